@@ -1,0 +1,3 @@
+# The finite-element peer of `make bench`.
+channels: [conda-forge]
+dependencies: [fenics=2019.1, scipy]
