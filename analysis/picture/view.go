@@ -1,0 +1,54 @@
+package picture
+
+import (
+	"fmt"
+
+	"fnmflow/quantity"
+)
+
+// maxChannels is the number of a field's channels that are drawn.
+const maxChannels = 8
+
+// A view is what one panel shows: a whole vector, or one channel of a field on at most two axes.
+type view struct {
+	title  string
+	axes   []quantity.Axis // none for a vector
+	labels []string        // of a vector's components
+	values []float64       // in C order
+}
+
+func (v view) isPlane() bool { return len(v.axes) == 2 }
+
+// views splits a sample into channels, and fixes every axis after the second at its middle point.
+func views(q quantity.Quantity, values []float64) []view {
+	if !q.IsField() {
+		return []view{{title: q.Name, labels: q.Labels, values: values}}
+	}
+	shown := min(len(q.Axes), 2)
+	hiddenPoints, middle, position := 1, 0, ""
+	for _, axis := range q.Axes[shown:] {
+		hiddenPoints *= axis.Len()
+		middle = middle*axis.Len() + axis.Len()/2
+		position += fmt.Sprintf(", %s = %.3g", axis.Name, axis.Coordinates[axis.Len()/2])
+	}
+	result := make([]view, min(q.Channels(), maxChannels))
+	for c := range result {
+		channel := make([]float64, q.Points()/hiddenPoints)
+		for i := range channel {
+			channel[i] = values[(i*hiddenPoints+middle)*q.Channels()+c]
+		}
+		result[c] = view{title: channelName(q, c) + position, axes: q.Axes[:shown], values: channel}
+	}
+	return result
+}
+
+func channelName(q quantity.Quantity, c int) string {
+	switch {
+	case q.Channels() == 1:
+		return q.Name
+	case c < len(q.Labels):
+		return q.Name + " " + q.Labels[c]
+	default:
+		return fmt.Sprintf("%s, channel %d of %d", q.Name, c+1, q.Channels())
+	}
+}
