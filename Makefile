@@ -50,7 +50,7 @@ lint: .tools/lint.installed $(call installed,$(TORCH_PYTHON))
 	cd $(GENERATOR) && go vet ./... && "$(LINT)/golangci-lint" run ./...
 	"$(LINT)/ruff" check
 	"$(LINT)/ruff" format --check
-	"$(LINT)/mypy" --python-executable $(TORCH_PYTHON)
+	$(TORCH_PYTHON) -m mypy
 
 bench: build $(call installed,$(TORCH_PYTHON) $(FENICS_PYTHON))
 	$(TORCH_PYTHON) bench/race.py --fenics-python $(FENICS_PYTHON) $(BENCH)

@@ -1,3 +1,3 @@
-# The PyTorch peer and the harness of `make bench`. `make lint` reads its type annotations.
+# The PyTorch peer and the harness of `make bench`. `make lint` runs mypy from here.
 channels: [conda-forge]
-dependencies: [python=3.12, pytorch-cpu=2.13, pyarrow=25, numpy=2]
+dependencies: [python=3.12, pytorch-cpu=2.13, pyarrow=25, numpy=2, mypy=1.20]
