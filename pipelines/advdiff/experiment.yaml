@@ -1,0 +1,14 @@
+# The quick experiment: the five models of the paper on advection-diffusion, in minutes.
+problem: advdiff
+groups:
+  d20: {kl-dim: 20}
+models:
+  F2F: {kind: fnm, inputs: [velocity], outputs: [state]}
+  F2V: {kind: fnm, inputs: [velocity], outputs: [moments]}
+  V2F: {kind: fnm, inputs: [z], outputs: [state]}
+  V2V: {kind: fnm, inputs: [z], outputs: [moments]}
+  MLP: {kind: mlp, inputs: [z], outputs: [moments]}
+training: {recipe: default, steps: 400}
+sizes: [32, 100, 316]
+seeds: [1, 2]
+test-size: 200

@@ -1,0 +1,197 @@
+package pipelines
+
+import (
+	_ "embed"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+//go:embed testdata/experiment.yaml
+var tiny string
+
+// load plans text as the experiment "tiny" of the working directory.
+func load(t *testing.T, text string) (Plan, error) {
+	t.Helper()
+	must(t, update(experimentFile("tiny"), []byte(text)))
+	return Load("tiny")
+}
+
+func mustLoad(t *testing.T, text string) Plan {
+	t.Helper()
+	p, err := load(t, text)
+	must(t, err)
+	return p
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func edited(t *testing.T, from, to string) string {
+	t.Helper()
+	if !strings.Contains(tiny, from) {
+		t.Fatalf("the experiment has no %q", from)
+	}
+	return strings.Replace(tiny, from, to, 1)
+}
+
+func TestSettingsReachTheStagesThatTakeThem(t *testing.T) {
+	t.Chdir(t.TempDir())
+	commands := map[string]string{}
+	for _, s := range mustLoad(t, tiny).steps {
+		commands[s.name] = strings.ReplaceAll(s.command(), "runs/tiny/", "")
+	}
+	for name, want := range map[string]string{
+		"sample_low_train": "bin/sample-params --problem advdiff --kl-dim 2 --n 12 --seed 1 --out data/low_train_params.parquet",
+		"sample_high_test": "bin/sample-params --problem advdiff --kl-dim 20 --n 6 --seed 2 --out data/high_test_params.parquet",
+		"solve_high_test":  "bin/solve-advdiff --params data/high_test_params.parquet --grid 25 --out data/high_test.parquet",
+		"train_low_F2F_n12_s1": "bin/train-fnm --data data/low_train.parquet --input velocity --output state " +
+			"--learning-rate 0.001 --modes 4 --steps 3 --width 8 --n 12 --seed 1 --out models/low_F2F_n12_s1.arrow",
+		"train_low_MLP_n12_s1": "bin/train-baseline --model mlp --data data/low_train.parquet --input z --output moments " +
+			"--learning-rate 0.001 --steps 3 --width 16 --n 12 --seed 1 --out models/low_MLP_n12_s1.arrow",
+	} {
+		if commands[name] != want {
+			t.Errorf("%s:\n got %s\nwant %s", name, commands[name], want)
+		}
+	}
+}
+
+func TestAnEditTouchesOnlyTheCommandsItChanges(t *testing.T) {
+	for _, c := range []struct{ name, from, to, want string }{
+		{"respelt and reordered", "modes: 4, learning-rate: 1e-3", "learning-rate: 0.0010, modes: 4", ""},
+		{"an alias", "{kl-dim: 2, grid: 25}\ngroups:\n  low: {}", "&base {kl-dim: 2, grid: 25}\ngroups:\n  low: *base", ""},
+		{"one model's setting", "width: 16", "width: 17", "train_high_MLP_n12_s1 train_low_MLP_n12_s1"},
+		{"a setting that only FNMs take", "modes: 4", "modes: 5", "train_high_F2F_n12_s1 train_low_F2F_n12_s1"},
+		{"one group's setting", "kl-dim: 20", "kl-dim: 21", "sample_high_test sample_high_train"},
+		{"the test size", "test-size: 6", "test-size: 7", "sample_high_test sample_low_test"},
+		{"a smaller size", "[12]", "[12, 8]", "evaluate_high_F2F_n8_s1 evaluate_high_MLP_n8_s1 evaluate_low_F2F_n8_s1 " +
+			"evaluate_low_MLP_n8_s1 report train_high_F2F_n8_s1 train_high_MLP_n8_s1 train_low_F2F_n8_s1 train_low_MLP_n8_s1"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			before, longAgo := mustLoad(t, tiny), time.Unix(1e9, 0)
+			must(t, before.WriteMake())
+			for _, s := range before.steps {
+				must(t, os.Chtimes(before.commandFile(s), longAgo, longAgo))
+			}
+			after := mustLoad(t, edited(t, c.from, c.to))
+			must(t, after.WriteMake())
+			var touched []string
+			for _, s := range after.steps {
+				info, err := os.Stat(after.commandFile(s))
+				must(t, err)
+				if info.ModTime().After(longAgo) {
+					touched = append(touched, s.name)
+				}
+			}
+			slices.Sort(touched)
+			if got := strings.Join(touched, " "); got != c.want {
+				t.Errorf("touched %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestDVCAndMakeGetTheSameSteps(t *testing.T) {
+	t.Chdir(t.TempDir())
+	p := mustLoad(t, tiny)
+	var dvc struct {
+		Stages map[string]struct {
+			Cmd        string
+			Deps, Outs []string
+		}
+	}
+	must(t, yaml.Unmarshal(p.dvcStages(), &dvc))
+	rules := string(p.makeRules())
+	if recipes := strings.Count(rules, "$(RUN)"); len(dvc.Stages) != 17 || recipes != 17 {
+		t.Errorf("DVC has %d steps and Make %d, want 17", len(dvc.Stages), recipes)
+	}
+	for name, s := range dvc.Stages {
+		rule := s.Outs[0] + ": " + strings.Join(s.Deps, " ") + " runs/tiny/.cmd/" + name + "\n\t@echo " + name + "\n\t@$(RUN) " + s.Cmd + "\n"
+		if !strings.Contains(rules, rule) {
+			t.Errorf("the Make rules lack\n%s", rule)
+		}
+	}
+}
+
+func TestCheckDVCSeesAStaleFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	p := mustLoad(t, tiny)
+	must(t, p.WriteDVC())
+	must(t, p.CheckDVC())
+	if mustLoad(t, edited(t, "steps: 3", "steps: 4")).CheckDVC() == nil {
+		t.Error("a dvc.yaml from before the edit passed the check")
+	}
+}
+
+func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
+	upTo := func(n int) string {
+		numbers := make([]string, n)
+		for i := range numbers {
+			numbers[i] = strconv.Itoa(i + 1)
+		}
+		return "[" + strings.Join(numbers, ", ") + "]"
+	}
+	long := strings.Repeat("x", 32)
+	for _, c := range []struct{ text, want string }{
+		{edited(t, "sizes:", "size:"), `:10: unknown key "size"; the keys here are: problem, groups`},
+		{edited(t, "steps:", "stpes:"), `:9: unknown key "stpes"`},
+		{edited(t, "grid:", "mach:"), `:2: unknown key "mach"; the keys here are: grid, kl-dim`},
+		{edited(t, "width: 16", "modes: 16"), `:8: unknown key "modes"`},
+		{edited(t, "test-size: 6\n", ""), `:1: the key "test-size" is missing`},
+		{edited(t, "kind: mlp, ", ""), `:8: the key "kind" is missing`},
+		{edited(t, "problem: advdiff", "problem: heat"), `:1: found "heat", want one of advdiff`},
+		{edited(t, "steps: 3", "steps: 2.7"), `:9: found "2.7", want a whole number`},
+		{edited(t, "steps: 3", `steps: "3"`), `:9: found the quoted text "3", want a whole number`},
+		{edited(t, "[12]", "[010]"), `:10: found "010", want a whole number`},
+		{edited(t, "[12]", "[0]"), `:10: found "0", want a whole number from 1`},
+		{edited(t, "[12]", "[99999999999]"), `:10: found "99999999999", want a whole number`},
+		{edited(t, "[12]", "12"), `:10: found "12", want a list`},
+		{edited(t, "[12]", "[]"), `:10: the list is empty`},
+		{edited(t, "[1]", "[1, 1]"), `:11: 1 is listed twice`},
+		{edited(t, "test-size: 6", "test-size:"), `:12: found nothing, want a whole number`},
+		{edited(t, "1e-3", ".nan"), `:9: found ".nan", want a number`},
+		{edited(t, "1e-3", "1e999"), `:9: found "1e999", want a number`},
+		{edited(t, "1e-3", "[1]"), `:9: found a list, want a number`},
+		{edited(t, "steps: 3", "recipe: a;b"), `:9: found "a;b", want one of default, paper`},
+		{edited(t, "[velocity]", "[$(x)]"), `:7: found "$(x)", want one of z, velocity`},
+		{edited(t, "low:", "a b:"), `:4: "a b" cannot be a label`},
+		{edited(t, "low:", "../up:"), `:4: "../up" cannot be a label`},
+		{edited(t, "F2F:", `"${x}":`), `:7: "${x}" cannot be a label`},
+		{edited(t, "MLP:", "f2f:"), `:8: "f2f" repeats the key on line 7`},
+		{edited(t, "\n  low: {}\n  high: {kl-dim: 20}", " {}"), `:3: found no entries`},
+		{edited(t, "  low", "\tlow"), `line 4`},
+		{edited(t, "[1]", upTo(251)), `:11: groups, models, sizes and seeds make 1004 runs and the limit is 1000`},
+		{strings.NewReplacer("[1]", upTo(250), "low", long, "MLP", long).Replace(tiny), "shorten the labels"},
+		{tiny + "---\n" + tiny, "more follows the first YAML document"},
+		{tiny + strings.Repeat("#", maxFileBytes), "larger than the limit of 64 KiB"},
+		{"- a\n", ":1: found a list, want a mapping"},
+		{"# nothing\n", "the file is empty"},
+	} {
+		t.Chdir(t.TempDir())
+		_, err := load(t, c.text)
+		if err == nil || !strings.HasPrefix(err.Error(), experimentFile("tiny")) || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got error %v, want the file's name and %s", err, c.want)
+		}
+	}
+}
+
+func TestBadExperimentNames(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, update(filepath.Join("pipelines", "a b", "experiment.yaml"), []byte(tiny)))
+	for name, want := range map[string]string{"a b": "cannot name an experiment", "typo": "which has a b"} {
+		if _, err := Load(name); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Load(%q): got error %v, want %s", name, err, want)
+		}
+	}
+}

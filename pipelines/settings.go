@@ -1,0 +1,96 @@
+package pipelines
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A problem names the stage that solves it, the columns of its data sets, and the settings of its two stages.
+type problem struct {
+	name, solver      string
+	columns           []string
+	sampling, solving flags
+}
+
+var problems = map[string]problem{
+	"advdiff": {
+		name:     "advdiff",
+		solver:   "solve-advdiff",
+		columns:  []string{"z", "velocity", "state", "moments"},
+		sampling: flags{"kl-dim": count},
+		solving:  flags{"grid": count},
+	},
+}
+
+func (p problem) flags() flags { return merged(p.sampling, p.solving) }
+
+// A trainer is the stage that trains one kind of model, the arguments that select that kind, and its settings.
+type trainer struct {
+	stage string
+	args  []string
+	flags flags
+}
+
+var trainers = map[string]trainer{
+	"fnm":  {"train-fnm", nil, fnmFlags},
+	"mlp":  {"train-baseline", []string{"--model", "mlp"}, baselineFlags},
+	"mean": {"train-baseline", []string{"--model", "mean"}, nil},
+}
+
+var baselineFlags = flags{
+	"recipe":         word("default", "paper"),
+	"width":          count,
+	"layers":         count,
+	"batch":          count,
+	"epochs":         count,
+	"steps":          count,
+	"learning-rate":  amount,
+	"weight-decay":   amount,
+	"optimizer":      word("adam", "soap", "muon"),
+	"loss":           word("relative", "squared"),
+	"norm":           word("l2", "h1"),
+	"validation":     amount,
+	"time-limit":     amount,
+	"vector-scaling": word("standard", "prior"),
+}
+
+var fnmFlags = merged(baselineFlags, flags{"modes": count})
+
+// flags gives each setting of a stage its type.
+type flags map[string]flagType
+
+// A flagType checks a value and returns its one spelling on a command line, so that 1e-3 for 0.001 reruns nothing.
+type flagType func(*reader, *yaml.Node) string
+
+func count(r *reader, n *yaml.Node) string { return strconv.Itoa(r.integer(n, 1)) }
+
+func amount(r *reader, n *yaml.Node) string { return strconv.FormatFloat(r.number(n), 'g', -1, 64) }
+
+func word(choices ...string) flagType {
+	return func(r *reader, n *yaml.Node) string { return r.oneOf(n, choices) }
+}
+
+// settings holds checked values by flag name.
+type settings map[string]string
+
+// args returns the settings that a stage takes, sorted, so that their order in the file reruns nothing.
+func (s settings) args(taken flags) []string {
+	var args []string
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if taken[name] != nil {
+			args = append(args, "--"+name, s[name])
+		}
+	}
+	return args
+}
+
+// merged returns the entries of both maps; those of over win.
+func merged[M ~map[string]V, V any](base, over M) M {
+	both := M{}
+	maps.Copy(both, base)
+	maps.Copy(both, over)
+	return both
+}
