@@ -1,0 +1,124 @@
+"""Races train-fnm and predict against torch_fnm.py.
+
+PyTorch is timed by its fastest step or pass with its faster transform, and fnmflow by its median step and its mean
+row, so noise favours the peer.
+"""
+
+import functools
+import hashlib
+import json
+import math
+import re
+import sys
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from cases import CASES
+from processes import ROOT, Finished, StageRun, run, stage
+from tables import Row
+
+# Keeping freed memory saves PyTorch nearly half of its time on the largest case.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "4000000000", "MALLOC_TRIM_THRESHOLD_": "8000000000"}
+MEMORY_CASE = "cell-f2f"
+
+
+@functools.cache
+def peak_gflops() -> float:
+    """The arithmetic peak of one core."""
+    output = run(["go", "test", "-run", "^$", "-bench", "Peak", "./internal/compute"], 1).stdout
+    return max(map(float, re.findall(r"([0-9.]+) GFLOP/s", output)))
+
+
+def logged(finished: Finished, field: str) -> str:
+    match = re.search(rf'\b{field}="?([^\s"]+)', finished.stderr)
+    return match[1] if match else sys.exit(f"bench: train-fnm did not log {field}=:\n{finished.stderr}")
+
+
+def repeats(seconds: float, peer_seconds: float, least: int) -> int:
+    """How many steps or batches fill the time, if ours is three times as fast as the peer."""
+    return max(least, math.ceil(3 * seconds / peer_seconds))
+
+
+class Race:
+    """One case. The first run of the peer fixes the amount of our work, which is then the same at every core count."""
+
+    def __init__(self, name: str, sections: Collection[str], seconds: float, scratch: Path) -> None:
+        self.name, self.case, self.sections, self.seconds = name, CASES[name], sections, seconds
+        self.scratch, self.model = scratch, scratch / "model.arrow"
+        self.steps = self.rows = 0
+        self.training_data = self.random_data("train", 2 * self.case.batch, x=self.case.source, y=self.case.target)
+
+    def random_data(self, name: str, rows: int, **shapes: tuple[int, ...]) -> Path:
+        random = np.random.default_rng(0)
+        columns = {
+            column: pa.FixedShapeTensorArray.from_numpy_ndarray(random.standard_normal((rows, *shape), np.float32))
+            for column, shape in shapes.items()
+        }
+        path = self.scratch / f"{name}.parquet"
+        pq.write_table(pa.table(columns), path, use_dictionary=False, compression="none")
+        return path
+
+    def peer(self, cores: int, *options: object, env: Mapping[str, str]) -> Finished:
+        script = ROOT / "bench" / "torch_fnm.py"
+        return run([sys.executable, script, self.name, "--threads", cores, *options], cores, env)
+
+    def train(self, cores: int, env: Mapping[str, str] | None = None) -> StageRun:
+        _, _, batch, width, modes = self.case
+        return stage(
+            "train-fnm", self.model, cores, env=env, data=self.training_data, input="x", output="y",
+            recipe="paper", width=width, modes=modes, batch=batch, steps=self.steps, seed=1,
+        )  # fmt: skip
+
+    def measure(self, cores: int) -> dict[str, Row]:
+        """Runs the peer and then ours, and returns a row for each chosen section that applies."""
+        tasks = ["train", "predict"] if "predict" in self.sections else ["train"]
+        peer = json.loads(self.peer(cores, "--seconds", self.seconds, "--tasks", *tasks, env=KEEP_FREED_MEMORY).stdout)
+        peer_step, transform = min((seconds, name) for name, seconds in peer["train"].items())
+        self.steps = self.steps or repeats(self.seconds, peer_step, least=5)
+        trained = self.train(cores)
+
+        rows = {}
+        if "train" in self.sections:
+            rows["train"] = self.step_row(trained, peer_step) | {
+                "floor_ms": 1e3 * float(logged(trained, "gflop_per_step")) / (cores * peak_gflops()),
+                "torch_transform": transform,
+                "model_sha256": hashlib.sha256(self.model.read_bytes()).hexdigest(),
+            }
+        if "predict" in self.sections:
+            rows["predict"] = self.predict_row(cores, min(peer["predict"].values()))
+        if "avx2" in self.sections and cores == 1:
+            rows["avx2"] = self.step_row(self.train(cores, {"FNMFLOW_KERNELS": "avx2"}), peer_step)
+        if "memory" in self.sections and cores == 1 and self.name == MEMORY_CASE:
+            # With the allocator's defaults and one transform alone, PyTorch needs less than in its timed run.
+            lean = self.peer(cores, "--seconds", 0, "--tasks", "train", "--transforms", transform, env={})
+            ours, theirs = trained.peak_megabytes, lean.peak_megabytes
+            rows["memory"] = {"ours_MB": ours, "torch_MB": theirs, "share": ours / theirs}
+        return {section: {"case": self.name, "cores": cores, **row} for section, row in rows.items()}
+
+    def step_row(self, trained: StageRun, peer_step: float) -> Row:
+        step = trained.timing["step_seconds"]
+        return {
+            "kernels": logged(trained, "kernels"),
+            "steps": self.steps,
+            "ours_ms": 1e3 * step,
+            "torch_ms": 1e3 * peer_step,
+            "ratio": peer_step / step,
+        }
+
+    def predict_row(self, cores: int, peer_pass: float) -> Row:
+        batch = self.case.batch
+        self.rows = self.rows or batch * repeats(self.seconds, peer_pass, least=2)
+        data = self.random_data("inputs", self.rows, x=self.case.source)
+        predicted = stage("predict", self.scratch / "predictions.parquet", cores, model=self.model, data=data)
+        ours, whole, peer = predicted.timing["work_seconds"], predicted.wall_seconds, peer_pass * self.rows / batch
+        return {
+            "rows": self.rows,
+            "ours_ms": 1e3 * ours / self.rows,
+            "torch_ms": 1e3 * peer / self.rows,
+            "ratio": peer / ours,
+            "whole_process_ms": 1e3 * whole / self.rows,
+            "whole_process_ratio": peer / whole,
+        }

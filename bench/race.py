@@ -1,0 +1,66 @@
+"""Races the binaries in bin/ against PyTorch and FEniCS, in turns, on the same cores.
+
+Prints Markdown tables, and writes them and the same figures as JSON to runs/bench/. A ratio above 1 means that
+fnmflow is faster. Through Make: make bench BENCH='--sections train --cases darcy-f2f --cores 1'
+"""
+
+import argparse
+import json
+import platform
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import advdiff_stages
+import tables
+from cases import CASES
+from networks import MEMORY_CASE, Race
+from processes import ROOT
+
+EVERY_CASE_SECTIONS = ["train", "predict"] + (["avx2"] if platform.machine() == "x86_64" else [])
+SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sections", nargs="+", default=SECTIONS, choices=SECTIONS)
+    parser.add_argument("--cases", nargs="+", default=list(CASES), choices=list(CASES))
+    parser.add_argument("--cores", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--seconds", type=float, default=0.4, help="rough time spent on each figure")
+    parser.add_argument("--fenics-python", default=sys.executable, help="a Python that has fenics and scipy")
+    return parser.parse_args()
+
+
+def measure(args: argparse.Namespace, scratch: Path) -> dict[str, list[tables.Row]]:
+    results = defaultdict(list)
+    for name in args.cases:
+        if set(args.sections) & set(EVERY_CASE_SECTIONS) or ("memory" in args.sections and name == MEMORY_CASE):
+            race = Race(name, args.sections, args.seconds, scratch)
+            for cores in args.cores:
+                print(f"bench: {name}, cores: {cores}", file=sys.stderr)
+                for section, row in race.measure(cores).items():
+                    results[section].append(row)
+    results["summary"] = tables.summary_rows(results)
+    results["scaling"] = tables.scaling_rows(results["train"])
+    if "solver" in args.sections:
+        results["solver"] = advdiff_stages.solver_rows(scratch, args.fenics_python)
+    if "overhead" in args.sections:
+        results["overhead"] = advdiff_stages.overhead_rows(scratch)
+    return {section: results[section] for section in tables.TITLES if results[section]}
+
+
+def main() -> None:
+    args = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        results = measure(args, Path(scratch))
+    report = "\n".join(tables.markdown(section, rows) for section, rows in results.items())
+    out = ROOT / "runs" / "bench"
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+    (out / "results.md").write_text(report)
+    print(report)
+
+
+if __name__ == "__main__":
+    main()

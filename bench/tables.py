@@ -1,0 +1,65 @@
+"""Summarises measurements and prints them as Markdown."""
+
+from collections import defaultdict
+from statistics import geometric_mean
+
+from cases import STANDARD
+
+type Row = dict[str, str | float]
+
+TITLES = {
+    "train": "A training step, in ms; the floor is its arithmetic at the processor's peak",
+    "predict": "Prediction, in ms a row",
+    "avx2": "A training step with our AVX2 kernels, against PyTorch with all instructions",
+    "summary": "PyTorch's time over ours",
+    "scaling": "Training on more cores: speed over that of one core",
+    "memory": "Peak resident memory in training",
+    "solver": "solve-advdiff, in CPU ms a sample",
+    "overhead": "Time outside a stage's work: start-up, reading, hashing and writing",
+}
+
+
+def summary_rows(results: dict[str, list[Row]]) -> list[Row]:
+    ratios = defaultdict(list)
+    for section in ("train", "predict", "avx2"):
+        for row in results[section]:
+            cases = "standard" if row["case"] in STANDARD else "untuned"
+            ratios[section, cases, row["cores"]].append(float(row["ratio"]))
+    return [
+        {
+            "section": section,
+            "cases": f"{len(values)} {cases}",
+            "cores": cores,
+            "geometric_mean": geometric_mean(values),
+            "lowest": min(values),
+        }
+        for (section, cases, cores), values in ratios.items()
+    ]
+
+
+def scaling_rows(training: list[Row]) -> list[Row]:
+    one_core = {row["case"]: row for row in training if row["cores"] == 1}
+    return [
+        {
+            "case": row["case"],
+            "cores": row["cores"],
+            "ours": float(base["ours_ms"]) / float(row["ours_ms"]),
+            "torch": float(base["torch_ms"]) / float(row["torch_ms"]),
+            "same_model_bytes": "yes" if row["model_sha256"] == base["model_sha256"] else "NO",
+        }
+        for row in training
+        if row["cores"] != 1 and (base := one_core.get(row["case"]))
+    ]
+
+
+def cell(value: str | float) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
+    return str(value)
+
+
+def markdown(section: str, rows: list[Row]) -> str:
+    columns = [column for column in rows[0] if column != "model_sha256"]
+    lines = [[column.replace("_", " ") for column in columns], ["---"] * len(columns)]
+    lines += [[cell(row[column]) for column in columns] for row in rows]
+    return f"## {TITLES[section]}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
