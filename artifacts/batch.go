@@ -1,0 +1,57 @@
+package artifacts
+
+// A Batch is some rows of a data set, in file order.
+type Batch struct {
+	// Rows holds the position of each row in the file, from 0.
+	Rows []int
+	IDs  []int64
+	// Failures holds why each sample failed, or "" if it did not. Only failed rows and Optional columns hold NaN or Inf.
+	Failures []string
+	// Values[c] holds the c-th column asked for, one flat sample after another.
+	Values [][]float64
+}
+
+// Len returns the number of rows.
+func (b *Batch) Len() int { return len(b.Rows) }
+
+// Sample returns the values of one column in one row of the batch.
+func (b *Batch) Sample(column, row int) []float64 {
+	size := len(b.Values[column]) / b.Len()
+	return b.Values[column][row*size : (row+1)*size : (row+1)*size]
+}
+
+// Hash returns the SampleHash of a row whose inputs are the first len(names) columns of the batch.
+func (b *Batch) Hash(row int, names []string) uint64 {
+	values := make([][]float64, len(names))
+	for column := range names {
+		values[column] = b.Sample(column, row)
+	}
+	return SampleHash(names, values)
+}
+
+// Usable returns the positions in the file of the rows that did not fail.
+func (b *Batch) Usable() []int {
+	usable := make([]int, 0, b.Len())
+	for i, row := range b.Rows {
+		if b.Failures[i] == "" {
+			usable = append(usable, row)
+		}
+	}
+	return usable
+}
+
+// keep drops all rows but the given ones, which are in the batch and increase.
+func (b *Batch) keep(rows []int) {
+	first := b.Rows[0]
+	for column, values := range b.Values {
+		size := len(values) / b.Len()
+		for i, row := range rows {
+			copy(values[i*size:], b.Sample(column, row-first))
+		}
+		b.Values[column] = values[:len(rows)*size]
+	}
+	for i, row := range rows {
+		b.Rows[i], b.IDs[i], b.Failures[i] = row, b.IDs[row-first], b.Failures[row-first]
+	}
+	b.Rows, b.IDs, b.Failures = b.Rows[:len(rows)], b.IDs[:len(rows)], b.Failures[:len(rows)]
+}

@@ -1,0 +1,157 @@
+// Package artifacts reads and writes the files that stages pass to each other: data sets (Parquet), models (Arrow
+// IPC) and timing side files. It is the only package that knows Arrow. docs/formats.md specifies the formats.
+//
+// Every write is atomic and gives the same bytes for the same content. Every read checks hashes before it decodes.
+// Errors are one line that starts with the file's path.
+package artifacts
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"fnmflow/quantity"
+)
+
+// FormatVersion is the version of the files written, and the newest that can be read.
+const FormatVersion = 1
+
+// Limits on what a file may declare. They are checked before anything of that size is allocated.
+const (
+	maxSampleValues = 1 << 26 // in one row of one column
+	maxBufferBytes  = 1 << 30 // in a footer or a Parquet page
+	maxRows         = 1<<31 - 1
+)
+
+// The columns that every data set has besides those in its Header.
+const (
+	idColumn     = "id"
+	statusColumn = "status"
+	statusOK     = "ok"
+)
+
+// metadataKey is where both formats keep their JSON description.
+const metadataKey = "fnmflow"
+
+// Provenance says how a file was made. It holds nothing that varies between runs with the same result.
+type Provenance struct {
+	Stage string `json:"stage"`
+	// Settings maps a flag's name to its value.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Inputs maps the role of an input file, such as "data", to its Fingerprint.
+	Inputs map[string]string `json:"inputs,omitempty"`
+}
+
+// A Type says how a column is stored.
+type Type string
+
+// The storage types. Int64 and Text columns hold one value a row.
+const (
+	Float32 Type = "float32"
+	Float64 Type = "float64"
+	Int64   Type = "int64"
+	Text    Type = "text"
+)
+
+// A Column is a quantity and its storage. A quantity with a name alone is a plain number.
+type Column struct {
+	quantity.Quantity
+	Type Type `json:"type"`
+	// Optional lets NaN and Inf stand for "no value". Otherwise only failed rows may hold them.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// ColumnsOf returns the usual storage of quantities: float32 for fields and float64 for vectors.
+func ColumnsOf(quantities ...quantity.Quantity) []Column {
+	columns := make([]Column, len(quantities))
+	for i, q := range quantities {
+		columns[i] = Column{Quantity: q, Type: Float64}
+		if q.IsField() {
+			columns[i].Type = Float32
+		}
+	}
+	return columns
+}
+
+func (c Column) isFloat() bool { return c.Type == Float32 || c.Type == Float64 }
+
+// isTensor reports whether a row holds a list and not a single value.
+func (c Column) isTensor() bool { return len(c.Shape()) > 0 }
+
+// rowBytes returns the stored size of one row, taking a text as 8 bytes.
+func (c Column) rowBytes() int {
+	if c.Type == Float32 {
+		return 4 * c.Size()
+	}
+	return 8 * c.Size()
+}
+
+// A Header describes a data set. Its columns do not include id and status.
+type Header struct {
+	Columns     []Column              `json:"columns"`
+	Priors      []quantity.Prior      `json:"priors,omitempty"`
+	Observables []quantity.Observable `json:"observables,omitempty"`
+	Provenance  Provenance            `json:"provenance"`
+	// Details is whatever else the writing stage tells the stage that reads the file.
+	Details json.RawMessage `json:"details,omitempty"`
+}
+
+// storedColumns returns the columns in file order, id and status first.
+func (h Header) storedColumns() []Column {
+	return append([]Column{
+		{Quantity: quantity.Quantity{Name: idColumn}, Type: Int64},
+		{Quantity: quantity.Quantity{Name: statusColumn}, Type: Text},
+	}, h.Columns...)
+}
+
+func (h Header) validate() error {
+	var names []string
+	for _, c := range h.storedColumns() {
+		switch {
+		case c.Name == "":
+			return errors.New("a column has no name")
+		case slices.Contains(names, c.Name):
+			return fmt.Errorf("two columns are named %q", c.Name)
+		case !c.isFloat() && c.Type != Int64 && c.Type != Text:
+			return fmt.Errorf("column %q has the unknown type %q", c.Name, c.Type)
+		case !c.isFloat() && c.isTensor():
+			return fmt.Errorf("column %q has shape %v, but a column of type %s holds one value a row", c.Name, c.Shape(), c.Type)
+		}
+		if err := checkShape(c.Shape()); err != nil {
+			return fmt.Errorf("column %q %w", c.Name, err)
+		}
+		names = append(names, c.Name)
+	}
+	return nil
+}
+
+// checkShape returns an error, worded to follow a column's name, unless shape is a possible shape of one sample.
+func checkShape(shape []int) error {
+	size := 1
+	for _, n := range shape {
+		if n < 1 || n > maxSampleValues/size {
+			return fmt.Errorf("has shape %v; a sample must have from 1 to %d values", shape, maxSampleValues)
+		}
+		size *= n
+	}
+	return nil
+}
+
+// decodeMetadata parses a file's description. The version comes first, as a newer file may not parse as this one.
+func decodeMetadata(text string, into any) error {
+	var stamp struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal([]byte(text), &stamp); err != nil {
+		return damaged(err)
+	}
+	if stamp.Version > FormatVersion {
+		return fmt.Errorf("has format version %d, and this fnmflow reads up to version %d; upgrade fnmflow",
+			stamp.Version, FormatVersion)
+	}
+	if err := json.Unmarshal([]byte(text), into); err != nil {
+		return damaged(err)
+	}
+	return nil
+}

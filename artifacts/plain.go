@@ -1,0 +1,145 @@
+package artifacts
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/parquet"
+	"github.com/apache/arrow/go/v15/parquet/schema"
+
+	"fnmflow/quantity"
+)
+
+// maxAxes is the most axes that a field of a plain file gets. Further dimensions are its components.
+const maxAxes = 3
+
+// inferHeader describes a plain Parquet file from its schema and its first row. A column that cannot be read is an
+// error only when it is asked for.
+func (d *Dataset) inferHeader() (err error) {
+	footer := d.parquet.MetaData()
+	var fieldMetadata map[string]map[string]string
+	if encoded := footer.KeyValueMetadata().FindValue(arrowSchemaKey); encoded != nil {
+		if fieldMetadata, err = decodeFieldMetadata(*encoded); err != nil {
+			return err
+		}
+	}
+	leavesOf := map[string]int{}
+	for i := range footer.Schema.NumColumns() {
+		leavesOf[footer.Schema.ColumnRoot(i).Name()]++
+	}
+	d.Unreadable = map[string]string{}
+	for i := range footer.Schema.NumColumns() {
+		name := footer.Schema.ColumnRoot(i).Name()
+		if leavesOf[name] > 1 {
+			d.Unreadable[name] = "is a struct or a map, or its name is used twice"
+			continue
+		}
+		l, err := d.inferLeaf(name, i, fieldMetadata[name])
+		if err != nil {
+			d.Unreadable[name] = err.Error()
+			continue
+		}
+		d.leaves[name] = l
+		if !l.isBookkeeping() {
+			d.Columns = append(d.Columns, l.Column)
+		}
+	}
+	return nil
+}
+
+// isBookkeeping reports whether l serves as the id or the status.
+func (l leaf) isBookkeeping() bool {
+	return !l.isTensor() && (l.Name == idColumn && l.Type == Int64 || l.Name == statusColumn && l.Type == Text)
+}
+
+func (d *Dataset) inferLeaf(name string, index int, fieldMetadata map[string]string) (l leaf, err error) {
+	defer recoverDamage(&err)
+	descriptor := d.parquet.MetaData().Schema.Column(index)
+	l = leaf{Column: Column{Quantity: quantity.Quantity{Name: name}}, index: index}
+	if l.Type, err = storageType(descriptor); err != nil || descriptor.MaxRepetitionLevel() == 0 {
+		return l, err
+	}
+	if l.Type == Text {
+		return l, errors.New("holds lists of text")
+	}
+	if l.Type == Int64 {
+		l.Type = Float64
+	}
+	if l.nesting, err = d.firstRowNesting(l); err != nil {
+		return l, err
+	}
+	l.Quantity, err = inferQuantity(name, l.nesting, fieldMetadata)
+	return l, err
+}
+
+func storageType(column *schema.Column) (Type, error) {
+	switch column.LogicalType().(type) {
+	case schema.StringLogicalType:
+		return Text, nil
+	case schema.NoLogicalType, *schema.IntLogicalType:
+		switch column.PhysicalType() {
+		case parquet.Types.Float:
+			return Float32, nil
+		case parquet.Types.Double:
+			return Float64, nil
+		case parquet.Types.Boolean, parquet.Types.Int32, parquet.Types.Int64:
+			return Int64, nil
+		}
+	}
+	return "", fmt.Errorf("has the Parquet type %s (%s); only float32, float64, integers, booleans and text can be read",
+		column.PhysicalType(), column.LogicalType())
+}
+
+// firstRowNesting returns the lengths of the nested lists in the first row of a column.
+func (d *Dataset) firstRowNesting(l leaf) ([]int, error) {
+	group := slices.IndexFunc(d.groupStarts[1:], func(end int) bool { return end > 0 })
+	if group < 0 {
+		return nil, errors.New("has no rows from which to tell its shape")
+	}
+	c, err := d.openCursor(l, group)
+	if err != nil {
+		return nil, err
+	}
+	return c.measureRow()
+}
+
+// inferQuantity makes a vector of a flat list, and a field of a deeper list or a tensor.
+func inferQuantity(name string, nesting []int, fieldMetadata map[string]string) (quantity.Quantity, error) {
+	q := quantity.Quantity{Name: name, Components: nesting}
+	size, shape := q.Size(), nesting
+	fits := func(shape []int) bool {
+		return checkShape(shape) == nil && quantity.Quantity{Components: shape}.Size() == size
+	}
+	var ours quantity.Quantity
+	if json.Unmarshal([]byte(fieldMetadata[quantityKey]), &ours) == nil && fits(ours.Shape()) {
+		ours.Name = name
+		return ours, nil
+	}
+	if fieldMetadata[ipc.ExtensionTypeKeyName] == tensorExtension {
+		var tensor tensorMetadata
+		text := fieldMetadata[ipc.ExtensionMetadataKeyName]
+		if json.Unmarshal([]byte(text), &tensor) != nil || !fits(tensor.Shape) {
+			return q, fmt.Errorf("is declared as the tensor %q, but its first row has %d values", text, size)
+		}
+		if !slices.IsSorted(tensor.Permutation) {
+			return q, fmt.Errorf("is a tensor with its axes permuted as %v; save it in C order", tensor.Permutation)
+		}
+		shape = tensor.Shape
+	} else if len(nesting) == 1 {
+		return q, nil
+	}
+	q.Components = nil
+	for _, n := range shape {
+		switch {
+		case n == 1: // a single point is no axis, and a single channel has none
+		case len(q.Axes) < maxAxes:
+			q.Axes = append(q.Axes, quantity.UniformAxis(fmt.Sprint("x", len(q.Axes)+1), n, 0, 1))
+		default:
+			q.Components = append(q.Components, n)
+		}
+	}
+	return q, nil
+}

@@ -1,0 +1,105 @@
+package artifacts
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Scan streams the named columns to visit, a few megabytes and at most 1024 rows at a time, and stops at its first
+// error. The batch is reused between calls. rows lists the positions to read, in increasing order; nil means all.
+// Row groups that hold none of them are not read.
+func (d *Dataset) Scan(names []string, rows []int, visit func(*Batch) error) error {
+	if _, err := d.Quantities(names...); err != nil {
+		return err
+	}
+	for i, row := range rows {
+		if row < 0 || row >= d.Rows() || i > 0 && row <= rows[i-1] {
+			panic("artifacts: rows must increase and lie within the data set")
+		}
+	}
+	s := d.newScanner(names)
+	step := rowsPerGroup(s.columns)
+	for group := range len(d.groupStarts) - 1 {
+		start, end := d.groupStarts[group], d.groupStarts[group+1]
+		if d.hashes != nil {
+			step = end - start // a hash covers a whole row group
+		}
+		s.enter(group)
+		for ; start < end && (rows == nil || len(rows) > 0 && rows[0] < end); start += step {
+			stop := min(start+step, end)
+			if err := s.read(start, stop); err != nil {
+				return err
+			}
+			if rows != nil {
+				count, _ := slices.BinarySearch(rows, stop)
+				if count == 0 {
+					continue
+				}
+				s.batch.keep(rows[:count])
+				rows = rows[count:]
+			}
+			if err := s.checkFinite(); err != nil {
+				return err
+			}
+			if err := visit(&s.batch); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Read returns what Scan would stream, as one batch. With no names it reads just the ids and failures, which is cheap.
+func (d *Dataset) Read(names []string, rows []int) (*Batch, error) {
+	all := &Batch{Values: make([][]float64, len(names))}
+	total := len(rows)
+	if rows == nil && d.hashes != nil { // the row count of a plain file is unchecked, so nothing is reserved for it
+		total = d.Rows()
+	}
+	err := d.Scan(names, rows, func(b *Batch) error {
+		for c, values := range b.Values {
+			if all.Len() == 0 {
+				all.Values[c] = make([]float64, 0, total*len(b.Sample(c, 0)))
+			}
+			all.Values[c] = append(all.Values[c], values...)
+		}
+		all.Rows = append(all.Rows, b.Rows...)
+		all.IDs = append(all.IDs, b.IDs...)
+		all.Failures = append(all.Failures, b.Failures...)
+		return nil
+	})
+	return all, err
+}
+
+// Integers returns the whole of an Int64 column.
+func (d *Dataset) Integers(name string) ([]int64, error) {
+	return readColumn(d, name, Int64, readNumbers[int64])
+}
+
+// Texts returns the whole of a Text column.
+func (d *Dataset) Texts(name string) ([]string, error) {
+	return readColumn(d, name, Text, (*cursor).readTexts)
+}
+
+func readColumn[T any](d *Dataset, name string, want Type, read func(*cursor, []T) error) ([]T, error) {
+	c, err := d.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	if c.Type != want {
+		return nil, fmt.Errorf("%s: column %q holds %s, where %s is needed", d.Path, name, c.Type, want)
+	}
+	var all []T
+	s := d.newScanner(nil)
+	for group := range len(d.groupStarts) - 1 {
+		s.enter(group)
+		for end := d.groupStarts[group+1]; len(all) < end; {
+			values := make([]T, min(end-len(all), groupRows))
+			if err := s.decode(name, func(c *cursor) error { return read(c, values) }); err != nil {
+				return nil, err
+			}
+			all = append(all, values...)
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,162 @@
+package artifacts
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A scanner holds the buffers and the position of one pass through a data set.
+type scanner struct {
+	*Dataset
+	names   []string
+	columns []Column // id, status and the named ones
+	batch   Batch
+	group   int
+	cursors map[string]*cursor
+	chunk   []byte
+}
+
+func (d *Dataset) newScanner(names []string) *scanner {
+	s := &scanner{Dataset: d, names: names, columns: Header{}.storedColumns(), cursors: map[string]*cursor{}}
+	s.batch.Values = make([][]float64, len(names))
+	for _, name := range names {
+		s.columns = append(s.columns, d.leaves[name].Column)
+	}
+	return s
+}
+
+func (s *scanner) enter(group int) {
+	s.group = group
+	clear(s.cursors)
+}
+
+// read fills the batch with the next rows of the group, which are those from start up to stop.
+func (s *scanner) read(start, stop int) error {
+	b, n := &s.batch, stop-start
+	b.Rows, b.IDs, b.Failures = resized(b.Rows, n), resized(b.IDs, n), resized(b.Failures, n)
+	for i := range n {
+		b.Rows[i], b.IDs[i], b.Failures[i] = start+i, int64(start+i), ""
+	}
+	if s.leaves[idColumn].isBookkeeping() {
+		if err := s.decode(idColumn, func(c *cursor) error { return readNumbers(c, b.IDs) }); err != nil {
+			return err
+		}
+	}
+	if s.leaves[statusColumn].isBookkeeping() {
+		if err := s.decode(statusColumn, func(c *cursor) error { return c.readTexts(b.Failures) }); err != nil {
+			return err
+		}
+		for i, status := range b.Failures {
+			if status == statusOK {
+				b.Failures[i] = ""
+			}
+		}
+	}
+	for i := range s.names {
+		if err := s.readValues(i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) readValues(column int) error {
+	b, l := &s.batch, s.leaves[s.names[column]]
+	count := b.Len() * l.Size()
+	if first := slices.Index(s.names, l.Name); first < column { // named twice, but a cursor passes only once
+		b.Values[column] = append(b.Values[column][:0], b.Values[first]...)
+		return nil
+	}
+	if l.Name == idColumn && l.isBookkeeping() {
+		b.Values[column] = resized(b.Values[column], count)
+		convert(b.Values[column], b.IDs)
+		return nil
+	}
+	if s.hashes == nil || !l.isFloat() {
+		b.Values[column] = resized(b.Values[column], count)
+		return s.decode(l.Name, func(c *cursor) error { return readNumbers(c, b.Values[column]) })
+	}
+	// A chunk of ours is one uncompressed page that ends with the values, so its levels need no decoding.
+	return s.inColumn(l.Name, func() error {
+		if err := s.verifyChunk(l); err != nil {
+			return err
+		}
+		stored := s.chunk[len(s.chunk)-b.Len()*l.rowBytes():]
+		values := resized(b.Values[column], count)
+		b.Values[column] = values
+		if l.Type == Float64 {
+			copy(bytesOf(values), stored)
+			return nil
+		}
+		for i := range values {
+			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(stored[4*i:])))
+		}
+		return nil
+	})
+}
+
+// decode calls read with the cursor of a column in the current group.
+func (s *scanner) decode(name string, read func(*cursor) error) error {
+	return s.inColumn(name, func() (err error) {
+		if s.cursors[name] == nil {
+			if s.hashes != nil {
+				if err := s.verifyChunk(s.leaves[name]); err != nil {
+					return err
+				}
+			}
+			if s.cursors[name], err = s.openCursor(s.leaves[name], s.group); err != nil {
+				return err
+			}
+		}
+		return read(s.cursors[name])
+	})
+}
+
+// inColumn runs read, and names the file and the column in its error or panic.
+func (s *scanner) inColumn(name string, read func() error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: column %q %w", s.Path, name, err)
+		}
+	}()
+	defer recoverDamage(&err)
+	return read()
+}
+
+// verifyChunk loads the bytes of a column in the current group into s.chunk and checks their hash.
+func (s *scanner) verifyChunk(l leaf) error {
+	place := s.parquet.MetaData().RowGroups[s.group].Columns[l.index].MetaData
+	if place.TotalCompressedSize > maxBufferBytes {
+		return fmt.Errorf("declares a page of %d bytes, and the limit is %d", place.TotalCompressedSize, maxBufferBytes)
+	}
+	s.chunk = resized(s.chunk, int(place.TotalCompressedSize))
+	if _, err := s.file.ReadAt(s.chunk, place.DataPageOffset); err != nil {
+		return fmt.Errorf("cannot be read: %w", withoutPath(err))
+	}
+	if hexHash(xxh3.Hash(s.chunk)) != s.hashes[s.group][l.index] {
+		return damaged(fmt.Sprintf("rows %d to %d do not match their hash; make or copy the file again",
+			s.groupStarts[s.group], s.groupStarts[s.group+1]-1))
+	}
+	return nil
+}
+
+// checkFinite refuses NaN and Inf in a plain file. In a file of ours, the Writer has done so and the hashes prove it.
+func (s *scanner) checkFinite() error {
+	if s.hashes != nil {
+		return nil
+	}
+	for column, name := range s.names {
+		for i, row := range s.batch.Rows {
+			values := s.batch.Sample(column, i)
+			if at := firstBeyond(values, math.MaxFloat64); at >= 0 && s.batch.Failures[i] == "" {
+				return fmt.Errorf("%s: column %q has %v at position %d of row %d; drop or fill that row",
+					s.Path, name, values[at], at, row)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package artifacts
+
+import (
+	"encoding/json"
+	"os"
+)
+
+// A Timing says how long a stage took to make an artifact. It lies in a side file, as it differs from run to run.
+type Timing struct {
+	WallSeconds float64 `json:"wall_seconds"`
+	CPUSeconds  float64 `json:"cpu_seconds"`
+	// WorkSeconds is the wall time of the stage's own work (solving, training, predicting), without reading and writing.
+	WorkSeconds float64 `json:"work_seconds"`
+	Rows        int     `json:"rows"`
+	Threads     int     `json:"threads"`
+	// StepSeconds is the median time of a training step, and 0 for other stages.
+	StepSeconds float64 `json:"step_seconds,omitempty"`
+}
+
+// TimingPath returns the path of the side file of an artifact.
+func TimingPath(artifact string) string { return artifact + ".time.json" }
+
+// WriteTiming writes the side file of an artifact.
+func WriteTiming(artifact string, timing Timing) error {
+	return WriteJSON(TimingPath(artifact), timing)
+}
+
+// ReadTiming reads the side file of an artifact. If there is none, the error is fs.ErrNotExist.
+func ReadTiming(artifact string) (Timing, error) {
+	var timing Timing
+	text, err := os.ReadFile(TimingPath(artifact))
+	if err == nil {
+		err = json.Unmarshal(text, &timing)
+	}
+	return timing, inFile(TimingPath(artifact), err)
+}

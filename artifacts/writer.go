@@ -1,0 +1,208 @@
+package artifacts
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+// A row group, and so a Batch, holds this many bytes or this many rows, whichever comes first.
+const (
+	groupBytes = 4 << 20
+	groupRows  = 1024
+)
+
+func rowsPerGroup(columns []Column) int {
+	rowBytes := 0
+	for _, c := range columns {
+		rowBytes += c.rowBytes()
+	}
+	return min(max(groupBytes/rowBytes, 1), groupRows)
+}
+
+// A Row is one sample to write. Values, Integers and Texts have an entry for each float, Int64 and Text column, in the
+// order of the header.
+type Row struct {
+	ID int64
+	// Failure is why the sample failed, and empty if it did not.
+	Failure string
+	// Values holds flat samples. An entry that is nil, or missing at the end, is stored as NaN, which only a failed
+	// row or an Optional column may hold.
+	Values   [][]float64
+	Integers []int64
+	Texts    []string
+}
+
+// A Writer writes a data set and holds one row group in memory. It serves one goroutine at a time.
+//
+//	w, err := artifacts.Create(path, header)
+//	...
+//	defer w.Discard()
+//	for ... { err = w.Append(row) ... }
+//	return w.Commit()
+type Writer struct {
+	path    string
+	pending *renameio.PendingFile
+	encoder *parquetEncoder
+	// chunks holds the rows not yet written, a slice for each stored column, in Parquet's plain encoding.
+	chunks          [][]byte
+	rows, groupRows int
+	narrowed        []float32
+	// err is the first failure. It sticks, so that a data set with a row missing cannot be committed.
+	err error
+}
+
+// Create starts a data set. Nothing appears at path before Commit.
+func Create(path string, header Header) (*Writer, error) {
+	if err := header.validate(); err != nil {
+		return nil, inFile(path, err)
+	}
+	pending, err := createPending(path)
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	w := newWriter(path, header, pending)
+	w.pending = pending
+	return w, nil
+}
+
+func newWriter(path string, header Header, sink io.Writer) *Writer {
+	encoder := newParquetEncoder(bufio.NewWriter(sink), header)
+	return &Writer{
+		path:      path,
+		encoder:   encoder,
+		chunks:    make([][]byte, len(encoder.columns)),
+		groupRows: rowsPerGroup(encoder.columns),
+	}
+}
+
+// Append copies one row into the data set.
+func (w *Writer) Append(row Row) error {
+	if w.err == nil {
+		w.err = w.encode(row)
+	}
+	if w.err == nil && w.rows == w.groupRows {
+		w.err = w.flush()
+	}
+	return inFile(w.path, w.err)
+}
+
+// Commit finishes the file and puts it in place.
+func (w *Writer) Commit() error {
+	defer w.Discard()
+	if err := w.finish(); err != nil {
+		return inFile(w.path, err)
+	}
+	return inFile(w.path, w.pending.CloseAtomicallyReplace())
+}
+
+// Discard abandons the data set and leaves any older file at its path. It does nothing after Commit.
+func (w *Writer) Discard() { discard(w.pending) }
+
+func (w *Writer) finish() error {
+	if w.err == nil && w.rows > 0 {
+		w.err = w.flush()
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.encoder.writeFooter()
+}
+
+func (w *Writer) flush() error {
+	err := w.encoder.writeGroup(w.chunks, w.rows)
+	for i := range w.chunks {
+		w.chunks[i] = w.chunks[i][:0]
+	}
+	w.rows = 0
+	return err
+}
+
+func (w *Writer) encode(row Row) error {
+	status := statusOK
+	if row.Failure != "" {
+		status = row.Failure
+	}
+	w.chunks[0] = binary.LittleEndian.AppendUint64(w.chunks[0], uint64(row.ID))
+	w.chunks[1] = appendText(w.chunks[1], status)
+	for i := 2; i < len(w.chunks); i++ {
+		switch c := w.encoder.columns[i]; c.Type {
+		case Int64:
+			w.chunks[i] = binary.LittleEndian.AppendUint64(w.chunks[i], uint64(row.Integers[0]))
+			row.Integers = row.Integers[1:]
+		case Text:
+			w.chunks[i] = appendText(w.chunks[i], row.Texts[0])
+			row.Texts = row.Texts[1:]
+		case Float32, Float64:
+			var values []float64
+			if len(row.Values) > 0 {
+				values, row.Values = row.Values[0], row.Values[1:]
+			}
+			if err := w.encodeFloats(i, values, row.Failure == "" && !c.Optional); err != nil {
+				return fmt.Errorf("column %q of the row with id %d %w", c.Name, row.ID, err)
+			}
+		}
+	}
+	if len(row.Values)+len(row.Integers)+len(row.Texts) > 0 {
+		panic("artifacts: a row has more entries than the header has columns")
+	}
+	w.rows++
+	return nil
+}
+
+func (w *Writer) encodeFloats(column int, values []float64, mustBeFinite bool) error {
+	c := w.encoder.columns[column]
+	if values == nil {
+		values = slices.Repeat([]float64{math.NaN()}, c.Size())
+	}
+	if len(values) != c.Size() {
+		return fmt.Errorf("has %d values, but its shape %v needs %d", len(values), c.Shape(), c.Size())
+	}
+	stored, largest := bytesOf(values), math.MaxFloat64
+	if c.Type == Float32 {
+		w.narrowed = resized(w.narrowed, len(values))
+		convert(w.narrowed, values)
+		stored, largest = bytesOf(w.narrowed), math.MaxFloat32
+	}
+	if at := firstBeyond(values, largest); mustBeFinite && at >= 0 {
+		return fmt.Errorf("has %v at position %d, which is not a finite %s", values[at], at, c.Type)
+	}
+	w.chunks[column] = append(w.chunks[column], stored...)
+	return nil
+}
+
+func appendText(chunk []byte, text string) []byte {
+	// Arrow readers refuse invalid UTF-8, which a solver's message may contain.
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	return append(binary.LittleEndian.AppendUint32(chunk, uint32(len(text))), text...)
+}
+
+// firstBeyond returns the position of the first value that is NaN or larger in magnitude than limit, or -1.
+func firstBeyond(values []float64, limit float64) int {
+	for i, v := range values {
+		if !(math.Abs(v) <= limit) {
+			return i
+		}
+	}
+	return -1
+}
+
+// resized returns a slice of length n with arbitrary content, in the memory of s if that is large enough.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+type number interface {
+	int32 | int64 | float32 | float64
+}
+
+func convert[To, From number](dst []To, src []From) {
+	dst = dst[:len(src)]
+	for i, v := range src {
+		dst[i] = To(v)
+	}
+}

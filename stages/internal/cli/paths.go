@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+
+	"fnmflow/artifacts"
+)
+
+type role int
+
+const (
+	inputFile role = iota
+	outputFile
+	outputFolder
+)
+
+type pathFlag struct {
+	name  string
+	value *string
+	role  role
+	files []string // of an output folder
+}
+
+func (s *Stage) addPath(name, usage string, role role, files ...string) *string {
+	value := s.Flags.String(name, "", usage)
+	s.paths = append(s.paths, pathFlag{name, value, role, files})
+	s.Unrecorded(name)
+	return value
+}
+
+// Input declares a required flag that names a file to read. Provenance records its hash under the flag's name.
+func (s *Stage) Input(name, usage string) *string {
+	s.Require(name)
+	return s.addPath(name, usage, inputFile)
+}
+
+// Output declares a required flag that names a file to write. Before the work starts, its folder is created and it is
+// checked to be writable, and to be no input and no other output.
+func (s *Stage) Output(name, usage string) *string {
+	s.Require(name)
+	return s.OptionalOutput(name, usage)
+}
+
+// OptionalOutput is Output for a flag that may be left out, and is then "".
+func (s *Stage) OptionalOutput(name, usage string) *string { return s.addPath(name, usage, outputFile) }
+
+// OutputFolder declares a required flag that names a folder in which the stage writes the given files, at least one.
+// Each is checked as an Output is.
+func (s *Stage) OutputFolder(name, usage string, files ...string) *string {
+	s.Require(name)
+	return s.addPath(name, usage, outputFolder, files...)
+}
+
+// operands describes the arguments that are not flags. The zero value allows none.
+type operands struct {
+	label string
+	many  bool
+}
+
+// InputArg declares that the stage takes one input file as an argument, Flags.Arg(0), shown in the help as label.
+func (s *Stage) InputArg(label string) { s.operands = operands{label: label} }
+
+// InputArgs declares that the stage takes one or more input files as arguments, Flags.Args().
+func (s *Stage) InputArgs(label string) { s.operands = operands{label: label, many: true} }
+
+func (o operands) synopsis() string {
+	switch {
+	case o.label == "":
+		return ""
+	case o.many:
+		return " " + o.label + "..."
+	}
+	return " " + o.label
+}
+
+func (o operands) check(args []string) error {
+	switch {
+	case o.label == "" && len(args) > 0:
+		return Usagef("unexpected argument %q", args[0])
+	case o.label != "" && len(args) == 0:
+		return Usagef("missing %s", o.label)
+	case !o.many && len(args) > 1:
+		return Usagef("unexpected argument %q after %s", args[1], o.label)
+	}
+	return nil
+}
+
+// outputs returns the files that the flag tells the stage to write.
+func (p pathFlag) outputs() []string {
+	if p.role == outputFile && *p.value != "" {
+		return []string{*p.value}
+	}
+	paths := make([]string, len(p.files))
+	for i, file := range p.files {
+		paths[i] = filepath.Join(*p.value, file)
+	}
+	return paths
+}
+
+func (s *Stage) prepareOutputs() error {
+	type use struct{ path, as string }
+	var uses []use
+	for _, arg := range s.Flags.Args() {
+		uses = append(uses, use{arg, "an input"})
+	}
+	for _, p := range s.paths {
+		if p.role == inputFile {
+			uses = append(uses, use{*p.value, "the input --" + p.name})
+		}
+	}
+	for _, p := range s.paths {
+		for _, path := range p.outputs() {
+			if err := artifacts.CheckWritable(path); err != nil {
+				return err
+			}
+			for _, other := range uses {
+				if samePlace(path, other.path) {
+					return Usagef("--%s would overwrite %s, which is %s", p.name, other.path, other.as)
+				}
+			}
+			uses = append(uses, use{path, "the output --" + p.name})
+		}
+	}
+	return nil
+}
+
+// samePlace reports whether two paths lead to one file, which need not exist yet.
+func samePlace(a, b string) bool {
+	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

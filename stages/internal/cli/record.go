@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"fnmflow/artifacts"
+)
+
+// Unrecorded keeps the named flags out of the provenance, as they do not change the result.
+func (s *Stage) Unrecorded(names ...string) {
+	for _, name := range names {
+		s.unrecorded[name] = true
+	}
+}
+
+// Provenance returns the stage's name, the current value of every flag but paths and Unrecorded ones, and the hash of
+// each input file. The values of a repeated flag are joined by commas. File arguments are named by their position,
+// from "1"; whether one may be missing is for the stage to say.
+func (s *Stage) Provenance() (artifacts.Provenance, error) {
+	p := artifacts.Provenance{Stage: s.name, Settings: map[string]string{}, Inputs: map[string]string{}}
+	s.Flags.VisitAll(func(flag *pflag.Flag) {
+		if s.unrecorded[flag.Name] {
+			return
+		}
+		p.Settings[flag.Name] = flag.Value.String()
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			p.Settings[flag.Name] = strings.Join(list.GetSlice(), ",")
+		}
+	})
+	for _, path := range s.paths {
+		if path.role != inputFile {
+			continue
+		}
+		hash, err := artifacts.Fingerprint(*path.value)
+		if err != nil {
+			return p, err
+		}
+		p.Inputs[path.name] = hash
+	}
+	for i, path := range s.Flags.Args() {
+		hash, err := artifacts.Fingerprint(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return p, err
+		}
+		p.Inputs[fmt.Sprint(i+1)] = hash
+	}
+	return p, nil
+}
+
+// WriteTiming writes the side file of the artifact at path. The stage gives WorkSeconds, Rows and perhaps StepSeconds;
+// the wall time, CPU time and threads are filled in.
+func (s *Stage) WriteTiming(path string, timing artifacts.Timing) error {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		return err
+	}
+	timing.WallSeconds = time.Since(s.started).Seconds()
+	timing.CPUSeconds = time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	timing.Threads = s.threads
+	return artifacts.WriteTiming(path, timing)
+}
