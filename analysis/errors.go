@@ -1,0 +1,71 @@
+// Package analysis measures surrogates: the errors of their predictions, and how those fall as the training set grows.
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/quantity"
+)
+
+// A Norm is the L2 norm of a field, by the quadrature of its grid, or the Euclidean norm of a vector.
+type Norm struct {
+	weights  []float64
+	channels int
+}
+
+// NormOf returns the norm for samples of q.
+func NormOf(q quantity.Quantity) Norm { return Norm{q.Weights(), q.Channels()} }
+
+// Compare returns ‖prediction − truth‖ and ‖truth‖ for one sample.
+func (n Norm) Compare(truth, prediction []float64) (distance, size float64) {
+	for point, weight := range n.weights {
+		for i := point * n.channels; i < (point+1)*n.channels; i++ {
+			difference := prediction[i] - truth[i]
+			distance += weight * difference * difference
+			size += weight * truth[i] * truth[i]
+		}
+	}
+	return math.Sqrt(distance), math.Sqrt(size)
+}
+
+// RelativeErrors divides each sample's distance from the truth by the size of the truth. Nothing is added to the
+// denominator, so the result does not depend on the units. Where the truth is exactly zero, the mean size over all
+// samples stands in for it, or 1 if that is zero too.
+func RelativeErrors(distances, sizes []float64) []float64 {
+	meanSize := stat.Mean(sizes, nil)
+	relative := make([]float64, len(distances))
+	for i, distance := range distances {
+		relative[i] = distance / cmp.Or(sizes[i], meanSize, 1)
+	}
+	return relative
+}
+
+// MedianAndWorst returns the index of the median error, the higher of two, and that of the largest.
+func MedianAndWorst(errors []float64) (median, worst int) {
+	order := make([]int, len(errors))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(errors[a], errors[b]) })
+	return order[len(order)/2], order[len(order)-1]
+}
+
+// Rate returns the r of the least-squares fit of log error = c − r·log N. It leaves out errors of zero, and is NaN
+// unless two sizes remain.
+func Rate(sizes []int, errors []float64) float64 {
+	var logN, logError []float64
+	for i, e := range errors {
+		if e > 0 {
+			logN, logError = append(logN, math.Log(float64(sizes[i]))), append(logError, math.Log(e))
+		}
+	}
+	if len(logN) < 2 {
+		return math.NaN()
+	}
+	_, slope := stat.LinearRegression(logN, logError, nil, false)
+	return -slope
+}

@@ -1,0 +1,135 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"fnmflow/quantity"
+)
+
+// MeanLabel labels the baseline that predicts the training mean whatever the input.
+const MeanLabel = "training mean"
+
+// A Key names one training run in an experiment.
+type Key struct {
+	// Group names the test data, and so a panel of the figure.
+	Group string `json:"group"`
+	Label string `json:"label"`
+	N     int    `json:"n"`
+	Seed  int64  `json:"seed"`
+}
+
+// ParseKey reads what String writes. The label may hold slashes.
+func ParseKey(text string) (Key, error) {
+	if parts := strings.Split(text, "/"); len(parts) >= 4 {
+		last := len(parts) - 1
+		n, nErr := strconv.Atoi(parts[last-1])
+		seed, seedErr := strconv.ParseInt(parts[last], 10, 64)
+		if nErr == nil && seedErr == nil && n > 0 {
+			return Key{parts[0], strings.Join(parts[1:last-1], "/"), n, seed}, nil
+		}
+	}
+	return Key{}, fmt.Errorf("%q is not GROUP/LABEL/N/SEED, as in d20/F2F/100/1", text)
+}
+
+func (k Key) String() string { return fmt.Sprintf("%s/%s/%d/%d", k.Group, k.Label, k.N, k.Seed) }
+
+// Compare orders keys by group, label, N and seed, with d2 before d10.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(compareNames(k.Group, other.Group), compareNames(k.Label, other.Label),
+		cmp.Compare(k.N, other.N), cmp.Compare(k.Seed, other.Seed))
+}
+
+// compareNames is alphabetical, except that a final number counts by its value.
+func compareNames(a, b string) int {
+	stem := func(name string) string { return strings.TrimRight(name, "0123456789") }
+	return cmp.Or(cmp.Compare(stem(a), stem(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+// A Run is the result of testing one trained model.
+type Run struct {
+	Key
+	// ValidationError is 0 if training held no rows out.
+	ValidationError float64 `json:"validation_error,omitempty"`
+	// TestData is the hash of the test set.
+	TestData   string  `json:"test_data"`
+	TestRows   int     `json:"test_rows"`
+	FailedRows int     `json:"failed_rows"`
+	Scores     []Score `json:"scores"`
+}
+
+// Score returns the run's score in the named quantity, if it has one.
+func (r Run) Score(name string) (Score, bool) {
+	for _, score := range r.Scores {
+		if score.Quantity.Name == name {
+			return score, true
+		}
+	}
+	return Score{}, false
+}
+
+// A Score says how well a model predicts one quantity: an output, or an observable computed from its outputs.
+type Score struct {
+	Quantity quantity.Quantity `json:"quantity"`
+	Errors
+	// Baseline holds the errors of the model's training mean. It is nil for an observable that the mean lacks.
+	Baseline *Errors `json:"baseline,omitempty"`
+	Typical  Example `json:"typical"`
+	Worst    Example `json:"worst"`
+}
+
+// Errors are means over the test samples.
+type Errors struct {
+	Relative float64 `json:"error"`
+	Absolute float64 `json:"abs_error"`
+}
+
+// An Example is one test sample, with its relative error.
+type Example struct {
+	ID         int64     `json:"id"`
+	Error      float64   `json:"error"`
+	Truth      []float64 `json:"truth"`
+	Prediction []float64 `json:"prediction"`
+}
+
+// Metrics is the content of metrics.json. A model that predicts no field, or no vector, lacks those entries.
+type Metrics struct {
+	FieldError  *float64          `json:"field_error,omitempty"`
+	QoIError    *float64          `json:"qoi_error,omitempty"`
+	QoIAbsError *float64          `json:"qoi_abs_error,omitempty"`
+	TestRows    int               `json:"test_rows"`
+	FailedRows  int               `json:"failed_rows"`
+	Quantities  map[string]Errors `json:"quantities"`
+}
+
+// Metrics averages the run's errors over its fields and over its vectors.
+func (r Run) Metrics() Metrics {
+	m := Metrics{TestRows: r.TestRows, FailedRows: r.FailedRows, Quantities: map[string]Errors{}}
+	var fields, vectors []Errors
+	for _, score := range r.Scores {
+		m.Quantities[score.Quantity.Name] = score.Errors
+		if score.Quantity.IsField() {
+			fields = append(fields, score.Errors)
+		} else {
+			vectors = append(vectors, score.Errors)
+		}
+	}
+	if len(fields) > 0 {
+		m.FieldError = new(average(fields).Relative)
+	}
+	if len(vectors) > 0 {
+		mean := average(vectors)
+		m.QoIError, m.QoIAbsError = &mean.Relative, &mean.Absolute
+	}
+	return m
+}
+
+func average(list []Errors) (mean Errors) {
+	for _, e := range list {
+		mean.Relative += e.Relative / float64(len(list))
+		mean.Absolute += e.Absolute / float64(len(list))
+	}
+	return mean
+}

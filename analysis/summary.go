@@ -1,0 +1,212 @@
+package analysis
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/quantity"
+)
+
+// A Summary is an experiment's runs, averaged over seeds.
+type Summary struct {
+	// Tables are ordered by group, with vectors before fields.
+	Tables []Table
+	// Missing lists the runs that were expected, or that a group's other labels, sizes and seeds imply, but are absent.
+	Missing []Key
+}
+
+// A Table compares the models of one group on one quantity.
+type Table struct {
+	Group    string
+	Quantity quantity.Quantity
+	Sizes    []int
+	// Curves are ordered by label, with the training mean last.
+	Curves []Curve
+}
+
+// A Curve is the error of one model against the size of its training set.
+type Curve struct {
+	Label string
+	// Points has an entry for each of the table's Sizes.
+	Points []Point
+}
+
+// A Point is a mean over seeds. Errors are NaN where no seed has them.
+type Point struct {
+	N, Seeds, MissingSeeds int
+	Errors
+	// Deviation is the sample standard deviation of the relative error, which takes two seeds.
+	Deviation       float64
+	ValidationError float64
+}
+
+// Rate returns the fitted r in error ∝ N⁻ʳ, or NaN.
+func (c Curve) Rate() float64 {
+	sizes, means := make([]int, len(c.Points)), make([]float64, len(c.Points))
+	for i, p := range c.Points {
+		sizes[i], means[i] = p.N, p.Relative
+	}
+	return Rate(sizes, means)
+}
+
+// Summarize averages runs over their seeds. The order of runs does not matter.
+func Summarize(runs []Run, expected []Key) (Summary, error) {
+	if len(runs) == 0 {
+		return Summary{}, errors.New("there is no result to aggregate")
+	}
+	runs = slices.SortedFunc(slices.Values(runs), func(a, b Run) int { return a.Compare(b.Key) })
+	if err := checkComparable(runs); err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Missing: missingRuns(runs, expected)}
+	for _, name := range distinct(runs, func(r Run) string { return r.Group }) {
+		g := group{
+			runs:    where(runs, func(r Run) bool { return r.Group == name }),
+			missing: where(summary.Missing, func(k Key) bool { return k.Group == name }),
+		}
+		for _, q := range g.quantities() {
+			summary.Tables = append(summary.Tables, g.table(q))
+		}
+	}
+	return summary, nil
+}
+
+// checkComparable takes sorted runs.
+func checkComparable(runs []Run) error {
+	for i, b := range runs[1:] {
+		switch a := runs[i]; {
+		case a.Key == b.Key:
+			return fmt.Errorf("run %v is given twice; tell two models apart with evaluate's --label or --group", a.Key)
+		case a.Group == b.Group && a.TestData != b.TestData:
+			return fmt.Errorf("runs %v and %v were scored on different test data; give each test set its own --group in evaluate",
+				a.Key, b.Key)
+		}
+	}
+	return nil
+}
+
+func missingRuns(runs []Run, expected []Key) []Key {
+	wanted := slices.Clone(expected)
+	present := map[Key]bool{}
+	for _, name := range distinct(runs, func(r Run) string { return r.Group }) {
+		members := where(runs, func(r Run) bool { return r.Group == name })
+		sizes, seeds := distinct(members, func(r Run) int { return r.N }), distinct(members, func(r Run) int64 { return r.Seed })
+		for _, label := range distinct(members, func(r Run) string { return r.Label }) {
+			for _, n := range sizes {
+				for _, seed := range seeds {
+					wanted = append(wanted, Key{name, label, n, seed})
+				}
+			}
+		}
+	}
+	for _, r := range runs {
+		present[r.Key] = true
+	}
+	missing := where(wanted, func(k Key) bool { return !present[k] })
+	slices.SortFunc(missing, Key.Compare)
+	return slices.Compact(missing)
+}
+
+// A group is the sorted runs that share test data, and those that it lacks.
+type group struct {
+	runs    []Run
+	missing []Key
+}
+
+func (g group) quantities() []quantity.Quantity {
+	byName := map[string]quantity.Quantity{}
+	for _, r := range g.runs {
+		for _, score := range r.Scores {
+			byName[score.Quantity.Name] = score.Quantity
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b quantity.Quantity) int {
+		return cmp.Or(cmp.Compare(len(a.Axes), len(b.Axes)), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// A measurement is the errors of one run in one quantity.
+type measurement struct {
+	Key
+	Errors
+	validationError float64
+}
+
+func (g group) table(q quantity.Quantity) Table {
+	sizes := slices.Concat(distinct(g.runs, func(r Run) int { return r.N }), distinct(g.missing, func(k Key) int { return k.N }))
+	slices.Sort(sizes)
+	t := Table{Group: g.runs[0].Group, Quantity: q, Sizes: slices.Compact(sizes)}
+	measurements := g.measurements(q.Name)
+	for _, label := range distinct(measurements, func(m measurement) string { return m.Label }) {
+		curve := Curve{Label: label}
+		for _, n := range t.Sizes {
+			point := meanOverSeeds(where(measurements, func(m measurement) bool { return m.Label == label && m.N == n }))
+			point.N = n
+			point.MissingSeeds = len(where(g.missing, func(k Key) bool { return k.Label == label && k.N == n }))
+			curve.Points = append(curve.Points, point)
+		}
+		t.Curves = append(t.Curves, curve)
+	}
+	return t
+}
+
+// measurements returns those of the models, then those of the training mean. Models of one size and seed can store
+// different means, such as the mean of an observable and the observable of a mean field; the best one counts.
+func (g group) measurements(name string) []measurement {
+	var models, baselines []measurement
+	for _, r := range g.runs {
+		score, ok := r.Score(name)
+		if !ok {
+			continue
+		}
+		models = append(models, measurement{r.Key, score.Errors, r.ValidationError})
+		if score.Baseline != nil {
+			baselines = append(baselines, measurement{Key: Key{r.Group, MeanLabel, r.N, r.Seed}, Errors: *score.Baseline})
+		}
+	}
+	slices.SortStableFunc(baselines, func(a, b measurement) int {
+		return cmp.Or(a.Compare(b.Key), cmp.Compare(a.Relative, b.Relative))
+	})
+	return append(models, slices.CompactFunc(baselines, func(a, b measurement) bool { return a.Key == b.Key })...)
+}
+
+func meanOverSeeds(measurements []measurement) Point {
+	var relative, absolute, validation []float64
+	for _, m := range measurements {
+		relative, absolute = append(relative, m.Relative), append(absolute, m.Absolute)
+		if m.validationError > 0 {
+			validation = append(validation, m.validationError)
+		}
+	}
+	point := Point{
+		Seeds:           len(measurements),
+		Errors:          Errors{stat.Mean(relative, nil), stat.Mean(absolute, nil)},
+		Deviation:       math.NaN(),
+		ValidationError: stat.Mean(validation, nil),
+	}
+	if point.Seeds > 1 {
+		point.Deviation = stat.StdDev(relative, nil)
+	}
+	return point
+}
+
+func where[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
+}
+
+// distinct returns the values that property takes over list, in order of first appearance.
+func distinct[T any, V comparable](list []T, property func(T) V) []V {
+	var values []V
+	for _, item := range list {
+		if value := property(item); !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
