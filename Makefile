@@ -24,7 +24,7 @@ build:
 
 # The thread count travels in the environment, so that it is no part of a command and changing it reruns nothing.
 pipeline: build
-	bin/plan "$$EXP"
+	bin/plan --experiment "$$EXP"
 	@GOMAXPROCS=$(THREADS) $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) -f "runs/$$EXP/rules.mk"
 
 plans:

@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-//go:embed testdata/experiment.yaml
+//go:embed testdata/tiny.yaml
 var tiny string
 
 // load plans text as the experiment "tiny" of the working directory.

@@ -1,0 +1,52 @@
+// Plan expands experiment files into Make rules and DVC pipelines.
+package main
+
+import (
+	"context"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/pipelines"
+	"fnmflow/stages/internal/cli"
+)
+
+func main() {
+	stage := cli.New("plan",
+		"Expands pipelines/NAME/experiment.yaml into runs/NAME/rules.mk and pipelines/NAME/dvc.yaml.",
+		"plan --experiment advdiff")
+	names := stage.Flags.StringArray("experiment", nil, "`NAME` of a folder under pipelines/; may repeat (default: all)")
+	check := stage.Flags.Bool("check", false, "fail if a dvc.yaml is stale, rather than rewrite it")
+	stage.Run(func(context.Context) (err error) {
+		if len(*names) == 0 {
+			if *names, err = pipelines.Names(); err != nil {
+				return err
+			}
+		}
+		for _, name := range *names {
+			if err := expand(name, *check); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func expand(name string, check bool) error {
+	plan, err := pipelines.Load(name)
+	if err != nil {
+		return err
+	}
+	updateDVC := plan.WriteDVC
+	if check {
+		updateDVC = plan.CheckDVC
+	}
+	if err := updateDVC(); err != nil {
+		return err
+	}
+	// Under DVC too, so that Make finds command files older than DVC's outputs and accepts those.
+	if err := plan.WriteMake(); err != nil {
+		return err
+	}
+	logrus.WithField("steps", plan.Len()).Info(name)
+	return nil
+}
