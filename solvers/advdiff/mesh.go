@@ -143,7 +143,7 @@ func intervalMean(u []float64, i int) float64 {
 }
 
 // speedLimit returns the largest |u| for which E changes slowly enough between samples for Simpson's rule.
-func (m *mesh) speedLimit() float64 { return diffusivity * float64(m.cells*m.perCell) }
+func (m *mesh) speedLimit() float64 { return diffusivity * float64(m.cells*m.perCell) / 2 }
 
 // roughness estimates the relative size of the ripples in φ that the nodes cannot show. A ripple δu in the assembled
 // velocity, of wavelength 2h or less, makes one of at most δu·h/πκ. Comparing two meshes would miss those that

@@ -1,6 +1,7 @@
 package advdiff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,9 +17,9 @@ const (
 	// MaxVelocityPoints limits a velocity: its points may be no closer than this many evenly spaced ones.
 	MaxVelocityPoints = 1<<16 + 1
 
-	minCells, maxCells = 64, 8192
-	// maxSpeed is within the speedLimit of the two finest meshes.
-	maxSpeed = 400
+	minCells, maxCells = 64, 16384
+	// maxSpeed is within the speedLimit of the three finest meshes.
+	maxSpeed = 200
 
 	// maxChange is the largest relative change from the mesh of twice the spacing at which a solution is accepted.
 	// Its error is a fifteenth of the change for a smooth velocity, and up to about the change for a noisy one.
@@ -110,25 +111,35 @@ func (s *Solver) Solve(dst, velocity []float64) error {
 		return fmt.Errorf("the speed reaches %.3g; the limit is %d", speed, maxSpeed)
 	}
 
+	l, err := s.refine(velocity, speed)
+	if err == nil {
+		s.sumSeries(dst, l)
+	}
+	return err
+}
+
+// refine halves the cells until the solution passes checkAccuracy. A velocity that the first two meshes do not
+// resolve must pass twice in a row, because two meshes may then agree by chance.
+func (s *Solver) refine(velocity []float64, speed float64) (*level, error) {
 	var coarse *level
-	var reason error
+	reason, passed := errUnchecked, false
 	for cells := minCells; cells <= maxCells; cells *= 2 {
 		fine := s.level(cells)
 		if speed > fine.speedLimit() {
 			continue
 		}
 		fine.assemble(velocity)
-		if reason = fine.evolve(); reason != nil {
-			coarse = nil
+		if err := fine.evolve(); err != nil {
+			coarse, reason, passed = nil, err, false
 			continue
 		}
-		if reason = checkAccuracy(coarse, fine); reason == nil {
-			s.sumSeries(dst, fine)
-			return nil
+		err := checkAccuracy(coarse, fine)
+		if err == nil && (passed || cells == 2*minCells) {
+			return fine, nil
 		}
-		coarse = fine
+		coarse, reason, passed = fine, cmp.Or(err, reason), err == nil
 	}
-	return reason
+	return nil, reason
 }
 
 func (s *Solver) level(cells int) *level {
@@ -139,7 +150,7 @@ func (s *Solver) level(cells int) *level {
 	return s.levels[cells]
 }
 
-var errUnchecked = errors.New("not converged: only the finest mesh gives a solution, so its error is unknown")
+var errUnchecked = errors.New("not converged: too few meshes give a solution to tell its error")
 
 // checkAccuracy returns why the solution on fine cannot be trusted, or nil. The other level may be nil.
 func checkAccuracy(coarse, fine *level) error {

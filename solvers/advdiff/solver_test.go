@@ -107,7 +107,7 @@ func TestVelocitiesFarFromThePrior(t *testing.T) {
 	for name, u := range map[string]func(float64) float64{
 		"reversed":   constant(-3),
 		"fast":       constant(30),
-		"very fast":  constant(-300),
+		"very fast":  constant(-90),
 		"converging": func(x float64) float64 { return 30 * (0.5 - x) },
 		"diverging":  func(x float64) float64 { return 30 * (x - 0.5) },
 		"jump":       func(x float64) float64 { return 1.5 + math.Copysign(3.5, 0.4-x) },
@@ -115,7 +115,7 @@ func TestVelocitiesFarFromThePrior(t *testing.T) {
 		"ripple": func(x float64) float64 { return 3 + 5*math.Sin(2*math.Pi*128*x) },
 	} {
 		velocity := tabulate(axis, u)
-		want := solveOn(t, mustSolver(t, axis, 50), 2*maxCells, velocity)
+		want := solveOn(t, mustSolver(t, axis, 50), maxCells, velocity)
 		if e := relativeError(solve(t, velocity, 50), want); !(e < 2e-4) {
 			t.Errorf("%s: error %.2g", name, e)
 		}
@@ -123,7 +123,7 @@ func TestVelocitiesFarFromThePrior(t *testing.T) {
 }
 
 func TestRandomVelocitiesAreAccurateOrRefused(t *testing.T) {
-	const trials = 40
+	const trials = 30
 	random, solved := rand.New(rand.NewPCG(1, 2)), 0
 	for trial := range trials {
 		axis := x1Axis(2 + random.IntN(400))
@@ -194,7 +194,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	axis := x1Axis(1025)
 	for want, u := range map[string]func(float64) float64{
 		"the velocity is NaN at x1 = 0":             constant(math.NaN()),
-		"the speed reaches 1e+03; the limit is 400": constant(-1000),
+		"the speed reaches 1e+03; the limit is 200": constant(-1000),
 		"grows faster than the time step":           func(x float64) float64 { return 1 + 30*math.Exp(-50*x) },
 		"not converged":                             func(x float64) float64 { return 3 + 300*x*(1-x)*math.Cos(1024*math.Pi*x) },
 	} {

@@ -1,0 +1,148 @@
+package solve
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// chunkValues bounds the values held for rows that wait to be written, though each thread always has room for one row.
+const chunkValues = 1 << 19
+
+// A pool solves a chunk of rows at a time, each into a slot of its own.
+type pool struct {
+	// columns lists the copied input, if there is one, then the outputs, then the observables.
+	columns     []artifacts.Column
+	firstOutput int
+	observers   []observer
+	funcs       []Func          // one for each thread
+	slots       [][][]float64   // [row of the chunk][column][value]
+	rows        []artifacts.Row // the results, which point into slots
+}
+
+// An observer computes a column from the columns at the given positions.
+type observer struct {
+	*quantity.Observer
+	fields []int
+}
+
+func newPool(job Job, threads, rows int) (*pool, error) {
+	p := &pool{}
+	var quantities []quantity.Quantity
+	if !slices.Contains(quantity.Names(job.Outputs), job.Input.Name) {
+		quantities, p.firstOutput = append(quantities, job.Input), 1
+	}
+	quantities = append(quantities, job.Outputs...)
+	for _, observable := range job.Observables {
+		prepared, err := observable.Prepare(quantities)
+		if err != nil {
+			return nil, err
+		}
+		o := observer{Observer: prepared}
+		for _, name := range observable.Fields {
+			o.fields = append(o.fields, slices.Index(quantity.Names(quantities), name))
+		}
+		p.observers, quantities = append(p.observers, o), append(quantities, o.Output)
+	}
+	p.columns = artifacts.ColumnsOf(quantities...)
+
+	for range min(threads, rows) {
+		f, err := job.NewFunc()
+		if err != nil {
+			return nil, err
+		}
+		p.funcs = append(p.funcs, f)
+	}
+
+	rowValues := 0
+	for _, q := range quantities {
+		rowValues += q.Size()
+	}
+	p.slots = make([][][]float64, min(rows, max(threads, chunkValues/rowValues)))
+	for i := range p.slots {
+		for _, q := range quantities {
+			p.slots[i] = append(p.slots[i], make([]float64, q.Size()))
+		}
+	}
+	p.rows = make([]artifacts.Row, len(p.slots))
+	return p, nil
+}
+
+// solve returns the results for as many rows of batch, from first, as there are slots. They last until the next call.
+func (p *pool) solve(ctx context.Context, batch *artifacts.Batch, first int, advance func(int)) ([]artifacts.Row, error) {
+	rows := p.rows[:min(len(p.rows), batch.Len()-first)]
+	var taken atomic.Int64
+	var threads sync.WaitGroup
+	for _, f := range p.funcs {
+		threads.Go(func() {
+			for ctx.Err() == nil {
+				i := int(taken.Add(1)) - 1
+				if i >= len(rows) {
+					return
+				}
+				rows[i] = artifacts.Row{ID: batch.IDs[first+i], Failure: batch.Failures[first+i]}
+				p.solveRow(f, &rows[i], p.slots[i], batch.Sample(0, first+i))
+				advance(1)
+			}
+		})
+	}
+	threads.Wait()
+	return rows, ctx.Err()
+}
+
+// solveRow gives row its values, or the copied input and a failure. A row that has already failed is not solved.
+func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []float64) {
+	row.Values = slot[:p.firstOutput]
+	if p.firstOutput > 0 {
+		copy(slot[0], input)
+	}
+	if row.Failure != "" {
+		return
+	}
+	if err := p.compute(f, slot, input); err != nil {
+		row.Failure = err.Error()
+		return
+	}
+	row.Values = slot
+}
+
+func (p *pool) compute(f Func, slot [][]float64, input []float64) error {
+	firstObservable := len(slot) - len(p.observers)
+	if err := f(slot[p.firstOutput:firstObservable], input); err != nil {
+		return err
+	}
+	for c, values := range slot[:firstObservable] {
+		if err := roundAsStored(p.columns[c], values); err != nil {
+			return err
+		}
+	}
+	for i, o := range p.observers {
+		fields := make([][]float64, len(o.fields))
+		for k, c := range o.fields {
+			fields[k] = slot[c]
+		}
+		if err := o.Apply(slot[firstObservable+i], fields...); err != nil {
+			return fmt.Errorf("%s: %w", o.Output.Name, err)
+		}
+	}
+	return nil
+}
+
+// roundAsStored rounds values to the column's precision. A value that is then not finite is an error.
+func roundAsStored(column artifacts.Column, values []float64) error {
+	for i, v := range values {
+		if column.Type == artifacts.Float32 {
+			values[i] = float64(float32(v))
+		}
+		if !(math.Abs(values[i]) <= math.MaxFloat64) {
+			return fmt.Errorf("%s reaches %.3g, which is not a finite %s", column.Name, v, column.Type)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+// Package solve is the driver of the solver stages. It streams the rows of a parameter file through a solver on all
+// threads and writes the results in the same order, so that the bytes do not depend on the number of threads and the
+// memory does not depend on the number of rows. A row that fails keeps its place and its reason.
+package solve
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+	"fnmflow/stages/internal/cli"
+)
+
+// A Func solves one sample. It fills outputs, which has a flat sample for each of the Job's Outputs, or returns why it
+// cannot. Its result must depend on input alone.
+type Func func(outputs [][]float64, input []float64) error
+
+// A Job says what a stage computes from each row.
+type Job struct {
+	// Input is the column of the parameter file to read. It is copied to the data set unless an output has its name.
+	Input   quantity.Quantity
+	Outputs []quantity.Quantity
+	// Observables are computed from the outputs as they are stored, so a reader who recomputes them gets the same.
+	Observables []quantity.Observable
+	Priors      []quantity.Prior
+	// NewFunc is called once for each thread that has work.
+	NewFunc func() (Func, error)
+}
+
+// Run solves every row of params and writes the data set, and its timing, to out. It is an error if no row is solved.
+func Run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, out string, job Job) error {
+	if params.Rows() == 0 {
+		return fmt.Errorf("%s: has no rows", params.Path)
+	}
+	pool, err := newPool(job, stage.Threads(), params.Rows())
+	if err != nil {
+		return fmt.Errorf("%s: %w", params.Path, err)
+	}
+	provenance, err := stage.Provenance()
+	if err != nil {
+		return err
+	}
+	writer, err := artifacts.Create(out, artifacts.Header{
+		Columns: pool.columns, Priors: job.Priors, Observables: job.Observables, Provenance: provenance,
+	})
+	if err != nil {
+		return err
+	}
+	defer writer.Discard()
+
+	var work time.Duration
+	var failed failures
+	advance := stage.Progress("solving", params.Rows())
+	err = params.Scan([]string{job.Input.Name}, nil, func(batch *artifacts.Batch) error {
+		for first := 0; first < batch.Len(); first += len(pool.slots) {
+			start := time.Now()
+			rows, err := pool.solve(ctx, batch, first, advance)
+			if err != nil {
+				return err
+			}
+			work += time.Since(start)
+			for _, row := range rows {
+				failed.note(row)
+				if err := writer.Append(row); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if failed.count == params.Rows() {
+		return fmt.Errorf("%s: no row could be solved; %s", params.Path, failed.first)
+	}
+	if err := writer.Commit(); err != nil {
+		return err
+	}
+	if failed.count > 0 {
+		logrus.Warnf("%d of %d rows failed and have their reasons in the status column; %s", failed.count, params.Rows(), failed.first)
+	}
+	logrus.Infof("solved %d rows into %s", params.Rows()-failed.count, out)
+	return stage.WriteTiming(out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: params.Rows()})
+}
+
+// failures counts failed rows and describes the first.
+type failures struct {
+	count int
+	first string
+}
+
+func (f *failures) note(row artifacts.Row) {
+	if row.Failure == "" {
+		return
+	}
+	if f.count++; f.count == 1 {
+		f.first = fmt.Sprintf("id %d: %s", row.ID, row.Failure)
+	}
+}

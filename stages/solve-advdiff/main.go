@@ -1,0 +1,37 @@
+// Command solve-advdiff solves the advection-diffusion problem for each row of a parameter file.
+package main
+
+import (
+	"context"
+
+	"fnmflow/artifacts"
+	"fnmflow/solvers/advdiff"
+	"fnmflow/stages/internal/cli"
+	"fnmflow/stages/internal/solve"
+)
+
+func main() {
+	stage := cli.New("solve-advdiff",
+		"Solves the advection-diffusion problem for each row of a parameter file, and stores the velocity, the state\n"+
+			"and its moments. The file needs a column z of Karhunen-Loève coefficients, or else a column velocity.",
+		"solve-advdiff --params params.parquet --out train.parquet")
+	path := stage.Input("params", "parameter `file`")
+	out := stage.Output("out", "data set `file` to write")
+	grid := stage.Flags.Int("grid", 33, "points along each axis of the stored fields; the accuracy does not depend on it")
+
+	stage.Run(func(ctx context.Context) error {
+		if err := advdiff.CheckGrid(*grid); err != nil {
+			return cli.Usagef("--grid: %w", err)
+		}
+		params, err := artifacts.Open(*path)
+		if err != nil {
+			return err
+		}
+		defer params.Close()
+		job, err := newJob(params, *grid)
+		if err != nil {
+			return err
+		}
+		return solve.Run(ctx, stage, params, *out, job)
+	})
+}
