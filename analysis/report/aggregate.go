@@ -1,0 +1,115 @@
+// Package report turns the errors files of an experiment into tables, a figure and a self-contained web page.
+package report
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/analysis"
+	"fnmflow/artifacts"
+)
+
+// The files that Aggregate writes, in this order.
+const (
+	ParquetFile = "table.parquet"
+	CSVFile     = "table.csv"
+	FigureFile  = "error.png"
+	PageFile    = "report.html"
+)
+
+// Sources are what a report is made from.
+type Sources struct {
+	// ErrorFiles that do not exist are reported as missing.
+	ErrorFiles []string
+	Expected   []analysis.Key
+	// SolverTimings are side files of data sets.
+	SolverTimings []string
+	Provenance    artifacts.Provenance
+}
+
+// Aggregate writes the report into the folder dir.
+func Aggregate(ctx context.Context, dir string, sources Sources) error {
+	e, err := readExperiment(sources)
+	if err != nil {
+		return err
+	}
+	var figure bytes.Buffer
+	if err := drawErrors(&figure, e.Tables); err != nil {
+		return err
+	}
+	page, err := e.page(ctx, figure.Bytes())
+	if err != nil {
+		return err
+	}
+	if missing := e.missing(); len(missing) > 0 {
+		logrus.Warnf("%d missing, first %s; the report lists them all", len(missing), missing[0])
+	}
+	rows := tableRows(e.Tables)
+	if err := writeParquet(filepath.Join(dir, ParquetFile), rows, sources.Provenance); err != nil {
+		return err
+	}
+	for _, file := range []struct {
+		name  string
+		write func(io.Writer) error
+	}{
+		{CSVFile, func(w io.Writer) error { return writeCSV(w, rows) }},
+		{FigureFile, func(w io.Writer) error { _, err := figure.WriteTo(w); return err }},
+		{PageFile, func(w io.Writer) error { return pageTemplate.Execute(w, page) }},
+	} {
+		if err := artifacts.WriteFile(filepath.Join(dir, file.name), file.write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An experiment is all that was found of the sources.
+type experiment struct {
+	analysis.Summary
+	runs        []timedRun // in the order of their keys
+	solvers     []solver
+	absentFiles []string
+}
+
+func readExperiment(sources Sources) (e experiment, err error) {
+	var runs []analysis.Run
+	for _, path := range sources.ErrorFiles {
+		run, err := readTimedRun(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			e.absentFiles = append(e.absentFiles, path)
+			continue
+		}
+		if err != nil {
+			return e, err
+		}
+		e.runs, runs = append(e.runs, run), append(runs, run.Run)
+	}
+	if len(runs) == 0 && len(e.absentFiles) > 0 {
+		return e, fmt.Errorf("%s does not exist, nor does any other errors file", e.absentFiles[0])
+	}
+	slices.SortFunc(e.runs, func(a, b timedRun) int { return a.Compare(b.Key) })
+	if e.solvers, err = readSolvers(sources.SolverTimings); err != nil {
+		return e, err
+	}
+	e.Summary, err = analysis.Summarize(runs, sources.Expected)
+	return e, err
+}
+
+func (e experiment) missing() []string {
+	var list []string
+	for _, key := range e.Missing {
+		list = append(list, "run "+key.String())
+	}
+	for _, path := range e.absentFiles {
+		list = append(list, "file "+path)
+	}
+	return list
+}

@@ -1,0 +1,176 @@
+package report
+
+import (
+	"image/color"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"fnmflow/analysis"
+	"fnmflow/analysis/picture"
+)
+
+// drawErrors writes a PNG of error against N, a panel for each table. Several groups each get a column.
+func drawErrors(w io.Writer, tables []analysis.Table) error {
+	var groups, quantities, labels []string
+	for _, t := range tables {
+		groups, quantities = appendNew(groups, t.Group), appendNew(quantities, t.Quantity.Name)
+		for _, curve := range t.Curves {
+			if curve.Label != analysis.MeanLabel {
+				labels = appendNew(labels, curve.Label)
+			}
+		}
+	}
+	tables = slices.Clone(tables)
+	slices.SortStableFunc(tables, func(a, b analysis.Table) int {
+		return slices.Index(quantities, a.Quantity.Name) - slices.Index(quantities, b.Quantity.Name)
+	})
+	panels := make([]picture.Panel, len(tables))
+	for i, t := range tables {
+		panels[i] = errorPanel(t, labels)
+	}
+	return picture.Sheet(w, panels, min(len(panels), max(len(groups), 2), 3), 360, 310)
+}
+
+func appendNew(list []string, name string) []string {
+	if slices.Contains(list, name) {
+		return list
+	}
+	return append(list, name)
+}
+
+// errorPanel draws a table above its legend. A label's place in labels decides its look.
+func errorPanel(t analysis.Table, labels []string) picture.Panel {
+	p := picture.NewPlot(tableTitle(t), "training samples N", "mean relative error")
+	bottom, top := errorRange(t)
+	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: color.Gray{Y: 0xe8}, Width: 0.5}})
+	var entries []legendEntry
+	var foreground []plot.Plotter
+	for _, curve := range t.Curves {
+		look := lookOf(slices.Index(labels, curve.Label))
+		entries = append(entries, legendEntry{curve.Label, look})
+		for _, points := range unbrokenStretches(curve.Points, func(p analysis.Point) bool { return p.Seeds > 1 }) {
+			p.Add(band{points, bottom, look.colour})
+		}
+		for _, points := range unbrokenStretches(curve.Points, func(analysis.Point) bool { return true }) {
+			means := make(plotter.XYs, len(points))
+			for i, point := range points {
+				means[i] = plotter.XY{X: float64(point.N), Y: point.Relative}
+			}
+			foreground = append(foreground,
+				&plotter.Line{XYs: means, LineStyle: look.line}, &plotter.Scatter{XYs: means, GlyphStyle: look.marker})
+		}
+	}
+	p.Add(foreground...)
+	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, sizeTicks(t.Sizes)
+	p.X.Min, p.X.Max = float64(t.Sizes[0])/1.2, float64(t.Sizes[len(t.Sizes)-1])*1.2
+	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
+	p.Y.Min, p.Y.Max = bottom, top
+	return func(tile draw.Canvas) { p.Draw(drawLegend(tile, entries, p.Legend.TextStyle)) }
+}
+
+// unbrokenStretches splits points around those that a log axis cannot show or that keep rejects, so that no line
+// bridges a missing result.
+func unbrokenStretches(points []analysis.Point, keep func(analysis.Point) bool) [][]analysis.Point {
+	var stretches [][]analysis.Point
+	start := 0
+	for i := range len(points) + 1 {
+		if i < len(points) && points[i].Relative > 0 && keep(points[i]) {
+			continue
+		}
+		if i > start {
+			stretches = append(stretches, points[start:i])
+		}
+		start = i + 1
+	}
+	return stretches
+}
+
+// errorRange holds every positive mean and the top of its band, and spans at least a factor of five.
+func errorRange(t analysis.Table) (bottom, top float64) {
+	bottom, top = math.Inf(1), 0
+	for _, curve := range t.Curves {
+		for _, p := range curve.Points {
+			if p.Relative > 0 {
+				bottom, top = min(bottom, p.Relative), max(top, p.Relative)
+			}
+			if p.Deviation > 0 {
+				top = max(top, p.Relative+2*p.Deviation)
+			}
+		}
+	}
+	if top == 0 {
+		return 0.1, 1
+	}
+	return min(bottom/2, top/4), top * 1.3
+}
+
+// A band shades two standard deviations either side of the mean, down to the bottom of the axis at most.
+type band struct {
+	points []analysis.Point
+	bottom float64
+	colour color.NRGBA
+}
+
+// Plot implements plot.Plotter.
+func (b band) Plot(c draw.Canvas, p *plot.Plot) {
+	x, y := p.Transforms(&c)
+	var upper, lower []vg.Point
+	for _, point := range b.points {
+		at := x(float64(point.N))
+		upper = append(upper, vg.Point{X: at, Y: y(point.Relative + 2*point.Deviation)})
+		lower = append(lower, vg.Point{X: at, Y: y(max(point.Relative-2*point.Deviation, b.bottom))})
+	}
+	slices.Reverse(lower)
+	outline := slices.Concat(upper, lower)
+	b.colour.A = 0x28
+	if len(b.points) == 1 {
+		c.StrokeLines(draw.LineStyle{Color: b.colour, Width: 10}, outline)
+	} else {
+		c.FillPolygon(b.colour, outline)
+	}
+}
+
+// sizeTicks marks every training size, and labels as many as have room.
+func sizeTicks(sizes []int) plot.ConstantTicks {
+	spacing := math.Pow(float64(sizes[len(sizes)-1])/float64(sizes[0]), 0.1)
+	ticks := make(plot.ConstantTicks, len(sizes))
+	labelled := 0.0
+	for i, n := range sizes {
+		ticks[i].Value = float64(n)
+		if ticks[i].Value >= labelled*spacing {
+			ticks[i].Label, labelled = strconv.Itoa(n), ticks[i].Value
+		}
+	}
+	return ticks
+}
+
+// logTicks labels powers of ten, and on a short axis their doubles and quintuples too.
+func logTicks(lo, hi float64) []plot.Tick {
+	var ticks []plot.Tick
+	for exponent := int(math.Floor(math.Log10(lo))); math.Pow10(exponent) <= hi; exponent++ {
+		for digit := 1; digit <= 9; digit++ {
+			tick := plot.Tick{Value: float64(digit) * math.Pow10(exponent)}
+			if digit == 1 || hi < 300*lo && (digit == 2 || digit == 5) {
+				tick.Label = strconv.FormatFloat(tick.Value, 'g', 3, 64)
+			}
+			if lo <= tick.Value && tick.Value <= hi {
+				ticks = append(ticks, tick)
+			}
+		}
+	}
+	return ticks
+}
+
+func tableTitle(t analysis.Table) string {
+	if t.Group == "" {
+		return t.Quantity.Name
+	}
+	return t.Group + ": " + t.Quantity.Name
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"html/template"
+	"slices"
+	"strconv"
+
+	"fnmflow/analysis"
+	"fnmflow/analysis/picture"
+	"fnmflow/quantity"
+)
+
+// maxTabulated is the length of the longest vector that is shown as numbers and not as a picture.
+const maxTabulated = 8
+
+// A gallery shows a typical and the worst test sample of one run in one quantity.
+type gallery struct {
+	Title    string
+	Open     bool
+	Exhibits []exhibit
+}
+
+// An exhibit has a Picture or Numbers.
+type exhibit struct {
+	Caption string
+	Picture template.URL
+	Numbers grid
+}
+
+// drawGalleries shows each model that predicts the named quantity at its largest N and first seed, best first.
+func drawGalleries(ctx context.Context, runs []timedRun, name string) ([]gallery, error) {
+	type scored struct {
+		analysis.Key
+		analysis.Score
+	}
+	var chosen []scored
+	for _, ofLabel := range splitBy(runs, func(r timedRun) string { return r.Label }) {
+		run := slices.MaxFunc(ofLabel, func(a, b timedRun) int { return cmp.Compare(a.N, b.N) })
+		if score, ok := run.Score(name); ok {
+			chosen = append(chosen, scored{run.Key, score})
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b scored) int { return cmp.Compare(a.Relative, b.Relative) })
+	galleries := make([]gallery, len(chosen))
+	for i, c := range chosen {
+		typical, typicalErr := newExhibit("Typical", c.Quantity, c.Typical)
+		worst, worstErr := newExhibit("Worst", c.Quantity, c.Worst)
+		if err := cmp.Or(typicalErr, worstErr, ctx.Err()); err != nil {
+			return nil, fmt.Errorf("run %v: %w", c.Key, err)
+		}
+		title := fmt.Sprintf("%s by %s (N = %d, seed %d)", name, c.Label, c.N, c.Seed)
+		galleries[i] = gallery{Title: title, Open: i == 0, Exhibits: []exhibit{typical, worst}}
+	}
+	return galleries, nil
+}
+
+func newExhibit(kind string, q quantity.Quantity, example analysis.Example) (exhibit, error) {
+	e := exhibit{Caption: fmt.Sprintf("%s sample: id %d, relative error %.2e", kind, example.ID, example.Error)}
+	if q.IsField() || q.Size() > maxTabulated {
+		var png bytes.Buffer
+		err := picture.Comparison(&png, q, example.Truth, example.Prediction)
+		e.Picture = inlinePNG(png.Bytes())
+		return e, err
+	}
+	e.Numbers.Header = []string{"Component", "Truth", "Prediction", "Prediction − truth"}
+	for i, truth := range example.Truth {
+		label, prediction := strconv.Itoa(i+1), example.Prediction[i]
+		if i < len(q.Labels) {
+			label = q.Labels[i]
+		}
+		row := cells(label, fmt.Sprintf("%#.5g", truth), fmt.Sprintf("%#.5g", prediction), fmt.Sprintf("%.1e", prediction-truth))
+		e.Numbers.Rows = append(e.Numbers.Rows, row)
+	}
+	return e, nil
+}

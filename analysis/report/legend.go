@@ -1,0 +1,67 @@
+package report
+
+import (
+	"image/color"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Okabe and Ito's colours stay distinct to colour-blind readers. Their number is coprime to that of the shapes.
+var (
+	colours = []color.NRGBA{
+		{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
+		{0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x00, 0x00, 0x00, 0xff},
+	}
+	shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}}
+)
+
+// A look is how one model is drawn in every panel.
+type look struct {
+	colour color.NRGBA
+	line   draw.LineStyle
+	marker draw.GlyphStyle
+}
+
+// lookOf returns the look of model i, and for a negative i the dashed grey of the training mean.
+func lookOf(i int) look {
+	colour, shape, dashes := color.NRGBA{0x80, 0x80, 0x80, 0xff}, draw.GlyphDrawer(draw.CrossGlyph{}), []vg.Length{4, 3}
+	if i >= 0 {
+		colour, shape, dashes = colours[i%len(colours)], shapes[i%len(shapes)], nil
+	}
+	return look{
+		colour: colour,
+		line:   draw.LineStyle{Color: colour, Width: 1.4, Dashes: dashes},
+		marker: draw.GlyphStyle{Color: colour, Radius: 2.8, Shape: shape},
+	}
+}
+
+type legendEntry struct {
+	label string
+	look  look
+}
+
+// drawLegend flows the entries along the foot of tile, where they hide no curve, and returns the space above them.
+func drawLegend(tile draw.Canvas, entries []legendEntry, style text.Style) draw.Canvas {
+	const indent, swatch, gap, lineHeight = 44, 18, 4, 14
+	places := make([]vg.Point, len(entries))
+	next := vg.Point{X: tile.Min.X + indent}
+	for i, entry := range entries {
+		width := swatch + gap + style.Width(entry.label)
+		if i > 0 && next.X+width > tile.Max.X {
+			next = vg.Point{X: tile.Min.X + indent, Y: next.Y - lineHeight}
+		}
+		places[i] = next
+		next.X += width + 3*gap
+	}
+	height := max(lineHeight-next.Y, 2*lineHeight)
+	style.YAlign = draw.YCenter
+	for i, entry := range entries {
+		x, y := places[i].X, tile.Min.Y+height+places[i].Y-lineHeight/2
+		tile.StrokeLine2(entry.look.line, x, y, x+swatch, y)
+		tile.DrawGlyph(entry.look.marker, vg.Point{X: x + swatch/2, Y: y})
+		tile.FillText(style, vg.Point{X: x + swatch + gap, Y: y}, entry.label)
+	}
+	return draw.Crop(tile, 0, 0, height+gap, 0)
+}

@@ -1,0 +1,140 @@
+package report
+
+import (
+	"context"
+	_ "embed" // for the page's template
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"math"
+	"slices"
+
+	"fnmflow/analysis"
+)
+
+//go:embed report.html.tmpl
+var pageSource string
+
+var pageTemplate = template.Must(template.New(PageFile).Parse(pageSource))
+
+const noValue = "–"
+
+// A page is the content of report.html, in words.
+type page struct {
+	Runs     int
+	Missing  []string
+	Figure   template.URL
+	Sections []section
+}
+
+// A section is about one group.
+type section struct {
+	Group                string
+	TestRows, FailedRows int
+	Errors               []grid
+	Time                 grid
+	Galleries            []gallery
+}
+
+// A grid is an HTML table. The first cell of each row is its heading.
+type grid struct {
+	Title, Caption string
+	Header         []string
+	Rows           [][]cell
+}
+
+type cell struct {
+	Text, Note string
+	Best       bool
+}
+
+func cells(texts ...string) []cell {
+	row := make([]cell, len(texts))
+	for i, text := range texts {
+		row[i].Text = text
+	}
+	return row
+}
+
+func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
+	p := page{Runs: len(e.runs), Missing: e.missing(), Figure: inlinePNG(figure)}
+	tablesByGroup := splitBy(e.Tables, func(t analysis.Table) string { return t.Group })
+	for i, runs := range splitBy(e.runs, func(r timedRun) string { return r.Group }) {
+		tables, first := tablesByGroup[i], runs[0]
+		s := section{Group: first.Group, TestRows: first.TestRows, FailedRows: first.FailedRows}
+		s.Time = timeGrid(runs, tables[0].Sizes, e.solversOf(first.TestData))
+		for _, t := range tables {
+			galleries, err := drawGalleries(ctx, runs, t.Quantity.Name)
+			if err != nil {
+				return p, err
+			}
+			s.Errors, s.Galleries = append(s.Errors, errorGrid(t)), append(s.Galleries, galleries...)
+		}
+		p.Sections = append(p.Sections, s)
+	}
+	return p, nil
+}
+
+func errorGrid(t analysis.Table) grid {
+	g := grid{
+		Title:  "Relative error in " + t.Quantity.String(),
+		Header: slices.Concat([]string{"Model"}, sizeHeadings("", t.Sizes), []string{"Rate"}),
+	}
+	for _, curve := range t.Curves {
+		row := cells(curve.Label)
+		for i, p := range curve.Points {
+			c := pointCell(p)
+			c.Best = p.Seeds > 0 && !slices.ContainsFunc(t.Curves, func(other analysis.Curve) bool {
+				return other.Points[i].Relative < p.Relative
+			})
+			row = append(row, c)
+		}
+		rate := noValue
+		if r := curve.Rate(); !math.IsNaN(r) {
+			rate = fmt.Sprintf("%.2f", r)
+		}
+		g.Rows = append(g.Rows, append(row, cell{Text: rate}))
+	}
+	return g
+}
+
+func pointCell(p analysis.Point) cell {
+	switch {
+	case p.Seeds == 0 && p.MissingSeeds > 0:
+		return cell{Text: "missing"}
+	case p.Seeds == 0:
+		return cell{Text: noValue}
+	}
+	c := cell{Text: fmt.Sprintf("%.2e", p.Relative), Note: "1 seed"}
+	if p.Seeds > 1 {
+		c.Note = fmt.Sprintf("± %.0e", 2*p.Deviation)
+	}
+	if p.MissingSeeds > 0 {
+		c.Note += fmt.Sprintf(", %d missing", p.MissingSeeds)
+	}
+	return c
+}
+
+func sizeHeadings(prefix string, sizes []int) []string {
+	headings := make([]string, len(sizes))
+	for i, n := range sizes {
+		headings[i] = fmt.Sprintf("%sN\u00a0=\u00a0%d", prefix, n)
+	}
+	return headings
+}
+
+func inlinePNG(png []byte) template.URL {
+	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(png))
+}
+
+// splitBy cuts list wherever name changes.
+func splitBy[T any](list []T, name func(T) string) [][]T {
+	var parts [][]T
+	for i, item := range list {
+		if i == 0 || name(item) != name(list[i-1]) {
+			parts = append(parts, nil)
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], item)
+	}
+	return parts
+}

@@ -1,0 +1,35 @@
+// Aggregate turns the errors files of an experiment into tables, a figure and a report.
+package main
+
+import (
+	"context"
+
+	"fnmflow/analysis"
+	"fnmflow/analysis/report"
+	"fnmflow/stages/internal/cli"
+)
+
+func main() {
+	stage := cli.New("aggregate", "Averages the results of evaluate over seeds, into tables, a figure and a report.",
+		"aggregate --out report --solver-timing test.parquet.time.json errors/*.parquet")
+	out := stage.OutputFolder("out", "`folder` for table.parquet, table.csv, error.png and report.html",
+		report.ParquetFile, report.CSVFile, report.FigureFile, report.PageFile)
+	solverTimings := stage.Flags.StringArray("solver-timing", nil, "timing `file` that a solver wrote beside its data set; repeats")
+	expected := stage.Flags.StringArray("expect", nil, "a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeats")
+	stage.Unrecorded("solver-timing")
+	stage.InputArgs("ERRORS.parquet")
+	stage.Run(func(ctx context.Context) (err error) {
+		sources := report.Sources{ErrorFiles: stage.Flags.Args(), SolverTimings: *solverTimings}
+		for _, text := range *expected {
+			key, err := analysis.ParseKey(text)
+			if err != nil {
+				return cli.Usagef("--expect %v", err)
+			}
+			sources.Expected = append(sources.Expected, key)
+		}
+		if sources.Provenance, err = stage.Provenance(); err != nil {
+			return err
+		}
+		return report.Aggregate(ctx, *out, sources)
+	})
+}
