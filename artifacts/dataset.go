@@ -202,8 +202,15 @@ func (d *Dataset) adopt(description string) error {
 	if err := stored.validate(); err != nil {
 		return err
 	}
+	info, err := d.file.Stat()
+	if err != nil {
+		return err
+	}
 	d.Header, d.Version, d.hashes = stored.Header, stored.Version, stored.Hashes
 	for i, c := range d.storedColumns() {
+		if c.Type != Text && int64(d.Rows()*c.rowBytes()) > info.Size() {
+			return damaged(fmt.Sprintf("%d rows of column %q cannot fit in its %d bytes", d.Rows(), c.Name, info.Size()))
+		}
 		d.leaves[c.Name] = leaf{Column: c, index: i}
 	}
 	return nil

@@ -25,13 +25,16 @@ func (d *Dataset) Scan(names []string, rows []int, visit func(*Batch) error) err
 			step = end - start // a hash covers a whole row group
 		}
 		s.enter(group)
-		for ; start < end && (rows == nil || len(rows) > 0 && rows[0] < end); start += step {
+		// A list that is too long shows only in the row after it, so that row is decoded too.
+		unconfirmed := false
+		for ; start < end && (rows == nil || unconfirmed || len(rows) > 0 && rows[0] < end); start += step {
 			stop := min(start+step, end)
 			if err := s.read(start, stop); err != nil {
 				return err
 			}
 			if rows != nil {
 				count, _ := slices.BinarySearch(rows, stop)
+				unconfirmed = count > 0 && rows[count-1] == stop-1
 				if count == 0 {
 					continue
 				}

@@ -144,7 +144,7 @@ func (w *Writer) encode(row Row) error {
 			if len(row.Values) > 0 {
 				values, row.Values = row.Values[0], row.Values[1:]
 			}
-			if err := w.encodeFloats(i, values, row.Failure == "" && !c.Optional); err != nil {
+			if err := w.encodeFloats(i, values, status == statusOK && !c.Optional); err != nil {
 				return fmt.Errorf("column %q of the row with id %d %w", c.Name, row.ID, err)
 			}
 		}

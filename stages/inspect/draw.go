@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"fnmflow/analysis/picture"
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// drawSample draws the fields of the sample with the given id, or its vectors if it has no field. A nil id picks the
+// first sample that did not fail.
+func drawSample(png, path string, id *int64) error {
+	data, err := artifacts.Open(path)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	var fields, vectors []quantity.Quantity
+	for _, c := range data.Columns {
+		if c.IsField() {
+			fields = append(fields, c.Quantity)
+		} else if len(c.Components) > 0 {
+			vectors = append(vectors, c.Quantity)
+		}
+	}
+	drawn := fields
+	if len(drawn) == 0 {
+		drawn = vectors
+	}
+	if len(drawn) == 0 {
+		return fmt.Errorf("%s: has no field or vector to draw", path)
+	}
+	row, err := findRow(data, id)
+	if err != nil {
+		return err
+	}
+	sample, err := data.Read(quantity.Names(drawn), []int{row})
+	if err != nil {
+		return err
+	}
+	return artifacts.WriteFile(png, func(w io.Writer) error { return picture.Sample(w, drawn, sample.Values) })
+}
+
+func findRow(data *artifacts.Dataset, id *int64) (int, error) {
+	index, err := data.Read(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	row := slices.Index(index.Failures, "")
+	if row < 0 {
+		return 0, fmt.Errorf("%s: has no sample to draw: %d rows, %d failed", data.Path, index.Len(), index.Len())
+	}
+	if id == nil {
+		return row, nil
+	}
+	if row = slices.Index(index.IDs, *id); row < 0 {
+		return 0, fmt.Errorf("%s: has no row with id %d; its ids lie between %d and %d",
+			data.Path, *id, slices.Min(index.IDs), slices.Max(index.IDs))
+	}
+	if reason := index.Failures[row]; reason != "" {
+		return 0, fmt.Errorf("%s: the sample with id %d failed: %s", data.Path, *id, reason)
+	}
+	return row, nil
+}

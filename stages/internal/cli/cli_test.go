@@ -1,0 +1,61 @@
+package cli_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/artifacts"
+	"fnmflow/stages/internal/cli"
+	"fnmflow/stages/internal/clitest"
+)
+
+func TestMain(m *testing.M)    { clitest.Main(m, "demo", demo) }
+func TestScripts(t *testing.T) { clitest.Run(t, nil) }
+
+// demo is a stage that writes its provenance to --out.
+func demo() {
+	stage := cli.New("demo", "Writes its provenance.", "demo --data in.txt --n 3 --out out.json")
+	stage.Input("data", "`file` to read")
+	out := stage.Output("out", "`file` to write")
+	stage.OptionalOutput("also", "another `file` to write")
+	n := stage.Flags.Int("n", 0, "number of rows")
+	stage.Flags.StringArray("input", nil, "a column")
+	terminate := stage.Flags.Bool("terminate", false, "send itself SIGTERM while writing")
+	stage.Require("n")
+	stage.Unrecorded("terminate")
+	stage.Run(func(ctx context.Context) error {
+		if *terminate {
+			return terminateWhileWriting(ctx, *out)
+		}
+		provenance, err := stage.Provenance()
+		if err != nil {
+			return err
+		}
+		advance := stage.Progress("working", *n)
+		advance(1)
+		logrus.WithField("rows", *n).Info("working")
+		logrus.Warn("careful")
+		if err := artifacts.WriteJSON(*out, provenance); err != nil {
+			return err
+		}
+		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: 0.5, Rows: *n})
+	})
+}
+
+func terminateWhileWriting(ctx context.Context, path string) error {
+	w, err := artifacts.Create(path, artifacts.Header{})
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	if err := syscall.Kill(os.Getpid(), syscall.SIGTERM); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return fmt.Errorf("writing: %w", ctx.Err())
+}
