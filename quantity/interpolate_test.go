@@ -11,7 +11,8 @@ import (
 
 // stretchedAxis returns n points on [0, length] whose spacing grows threefold.
 func stretchedAxis(n int, length float64) Axis {
-	return Axis{Name: "x", Coordinates: tabulate(UniformAxis("x", n, 0, 1), func(s float64) float64 { return length * (s + s*s) / 2 })}
+	stretch := func(s float64) float64 { return length * (s + s*s) / 2 }
+	return Axis{Name: "x", Coordinates: tabulate(UniformAxis("x", n, 0, 1), stretch)}
 }
 
 func tabulate(axis Axis, f func(float64) float64) []float64 {

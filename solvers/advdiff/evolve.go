@@ -6,7 +6,8 @@ import "errors"
 // of the transient of the next mode is over a thousand times smaller again.
 const settledChange = 1e-4
 
-var errRunaway = errors.New("the velocity falls so steeply from an inflow wall that the tracer grows faster than the time step can follow")
+var errRunaway = errors.New(
+	"the flow slows so sharply from an inflow wall that the tracer grows faster than the time step can follow")
 
 // A level solves all the modes on one mesh.
 type level struct {

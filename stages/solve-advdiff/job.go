@@ -64,7 +64,8 @@ func priorOf(params *artifacts.Dataset, dim int) (quantity.Prior, error) {
 	prior := advdiff.Prior(dim)
 	at := slices.IndexFunc(params.Priors, func(p quantity.Prior) bool { return p.Column == prior.Column })
 	if at >= 0 && params.Priors[at] != prior {
-		return prior, fmt.Errorf("column %q was drawn from the prior %+v, not from that of advdiff", prior.Column, params.Priors[at])
+		return prior, fmt.Errorf("column %q was drawn from the prior %+v, not from that of advdiff",
+			prior.Column, params.Priors[at])
 	}
 	return prior, prior.Validate()
 }

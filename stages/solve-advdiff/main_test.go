@@ -35,7 +35,8 @@ func drawn() [][]float64 {
 // writeInputs fills dir with parameter files. Their ids count down from 5000, and a nil sample is a failed row.
 func writeInputs(dir string) error {
 	write := func(name string, q quantity.Quantity, samples [][]float64, priors ...quantity.Prior) error {
-		w, err := artifacts.Create(filepath.Join(dir, name+".parquet"), artifacts.Header{Columns: artifacts.ColumnsOf(q), Priors: priors})
+		header := artifacts.Header{Columns: artifacts.ColumnsOf(q), Priors: priors}
+		w, err := artifacts.Create(filepath.Join(dir, name+".parquet"), header)
 		if err != nil {
 			return err
 		}

@@ -82,7 +82,8 @@ func Run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, out s
 		return err
 	}
 	if failed.count > 0 {
-		logrus.Warnf("%d of %d rows failed and have their reasons in the status column; %s", failed.count, params.Rows(), failed.first)
+		logrus.Warnf("%d of %d rows failed and have their reasons in the status column; %s",
+			failed.count, params.Rows(), failed.first)
 	}
 	logrus.Infof("solved %d rows into %s", params.Rows()-failed.count, out)
 	return stage.WriteTiming(out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: params.Rows()})
