@@ -1,6 +1,7 @@
 """Measures the stages on real advection-diffusion data, on one core."""
 
 import json
+import os
 from pathlib import Path
 
 from processes import ROOT, StageRun, run, stage
@@ -19,7 +20,9 @@ def solve(scratch: Path, name: str, seed: int) -> tuple[Path, dict[str, StageRun
 
 def solver_rows(scratch: Path, fenics_python: str) -> list[Row]:
     """Ours counts its whole process, start-up and files included; the peer counts its solves alone."""
-    peer = run([fenics_python, ROOT / "bench" / "advdiff_peer.py"], 1)
+    programs = (ROOT / fenics_python).parent  # FEniCS compiles its forms with the tools of its own environment
+    env = {"PATH": f"{programs}:{os.environ['PATH']}", "DIJITSO_CACHE_DIR": str(ROOT / ".tools/cache/dijitso")}
+    peer = run([fenics_python, ROOT / "bench" / "advdiff_peer.py"], 1, env)
     theirs = json.loads(peer.stdout.splitlines()[-1])["cpu_seconds_per_sample"]
     _, runs = solve(scratch, "train", seed=1)
     ours = runs["solve-advdiff"].timing["cpu_seconds"] / SAMPLES
@@ -36,7 +39,6 @@ def overhead_rows(scratch: Path) -> list[Row]:
     )
     runs["predict"] = stage("predict", scratch / "predictions.parquet", 1, model=model, data=test)
     runs["evaluate"] = stage("evaluate", errors, 1, model=model, data=test, metrics=scratch / "metrics.json")
-    runs["aggregate"] = stage("aggregate", scratch / "report", 1, errors)
     return [
         {
             "stage": name,

@@ -37,6 +37,15 @@ def logged(finished: Finished, field: str) -> str:
     return match[1] if match else sys.exit(f"bench: train-fnm did not log {field}=:\n{finished.stderr}")
 
 
+def tensor_field(name: str, shape: tuple[int, ...]) -> pa.Field:
+    """A column with our description of its grid, without which its channels would be read as one more axis."""
+    axes = [{"name": f"x{i + 1}", "coordinates": np.linspace(0, 1, n).tolist()} for i, n in enumerate(shape[:-1])]
+    quantity = {"name": name, "axes": axes, "components": [shape[-1]] if shape[-1] > 1 else []}
+    return pa.field(
+        name, pa.fixed_shape_tensor(pa.float32(), shape), metadata={"fnmflow:quantity": json.dumps(quantity)}
+    )
+
+
 def repeats(seconds: float, peer_seconds: float, least: int) -> int:
     """How many steps or batches fill the time, if ours is three times as fast as the peer."""
     return max(least, math.ceil(3 * seconds / peer_seconds))
@@ -53,12 +62,13 @@ class Race:
 
     def random_data(self, name: str, rows: int, **shapes: tuple[int, ...]) -> Path:
         random = np.random.default_rng(0)
-        columns = {
-            column: pa.FixedShapeTensorArray.from_numpy_ndarray(random.standard_normal((rows, *shape), np.float32))
-            for column, shape in shapes.items()
-        }
+        columns = [
+            pa.FixedShapeTensorArray.from_numpy_ndarray(random.standard_normal((rows, *shape), np.float32))
+            for shape in shapes.values()
+        ]
+        schema = pa.schema(tensor_field(column, shape) for column, shape in shapes.items())
         path = self.scratch / f"{name}.parquet"
-        pq.write_table(pa.table(columns), path, use_dictionary=False, compression="none")
+        pq.write_table(pa.table(columns, schema), path, use_dictionary=False, compression="none")
         return path
 
     def peer(self, cores: int, *options: object, env: Mapping[str, str]) -> Finished:

@@ -56,10 +56,8 @@ def run(command: Sequence[object], cores: int, env: Mapping[str, str] | None = N
     return finished
 
 
-def stage(
-    name: str, out: Path, cores: int, *files: Path, env: Mapping[str, str] | None = None, **flags: object
-) -> StageRun:
+def stage(name: str, out: Path, cores: int, env: Mapping[str, str] | None = None, **flags: object) -> StageRun:
     """Runs a binary of fnmflow; kl_dim=20 stands for --kl-dim=20."""
     options = [f"--{flag.replace('_', '-')}={value}" for flag, value in flags.items()]
-    finished = run([ROOT / "bin" / name, *options, f"--threads={cores}", f"--out={out}", *files], cores, env)
+    finished = run([ROOT / "bin" / name, *options, f"--threads={cores}", f"--out={out}"], cores, env)
     return StageRun(**vars(finished), timing=json.loads(Path(f"{out}.time.json").read_text()))

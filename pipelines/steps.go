@@ -76,7 +76,7 @@ func (e experiment) steps(dir string) []step {
 		args:       slices.Concat([]string{"--out", report}, reportArgs, errorFiles),
 		inputs:     errorFiles,
 		output:     path.Join(report, "report.html"),
-		byproducts: []string{path.Join(report, "table.parquet"), path.Join(report, "table.csv")},
+		byproducts: []string{path.Join(report, "table.parquet"), path.Join(report, "table.csv"), path.Join(report, "error.png")},
 	})
 }
 
