@@ -54,10 +54,18 @@ type Run struct {
 	// ValidationError is 0 if training held no rows out.
 	ValidationError float64 `json:"validation_error,omitempty"`
 	// TestData is the hash of the test set.
-	TestData   string  `json:"test_data"`
-	TestRows   int     `json:"test_rows"`
-	FailedRows int     `json:"failed_rows"`
-	Scores     []Score `json:"scores"`
+	TestData string `json:"test_data"`
+	Counts
+	Scores []Score `json:"scores"`
+}
+
+// Counts are numbers of rows in a test set.
+type Counts struct {
+	// TestRows were scored, and FailedRows left out.
+	TestRows   int `json:"test_rows"`
+	FailedRows int `json:"failed_rows"`
+	// TrainingRows are the test rows that the model was trained on.
+	TrainingRows int `json:"training_rows_in_test"`
 }
 
 // Score returns the run's score in the named quantity, if it has one.
@@ -96,17 +104,16 @@ type Example struct {
 
 // Metrics is the content of metrics.json. A model that predicts no field, or no vector, lacks those entries.
 type Metrics struct {
-	FieldError  *float64          `json:"field_error,omitempty"`
-	QoIError    *float64          `json:"qoi_error,omitempty"`
-	QoIAbsError *float64          `json:"qoi_abs_error,omitempty"`
-	TestRows    int               `json:"test_rows"`
-	FailedRows  int               `json:"failed_rows"`
-	Quantities  map[string]Errors `json:"quantities"`
+	FieldError  *float64 `json:"field_error,omitempty"`
+	QoIError    *float64 `json:"qoi_error,omitempty"`
+	QoIAbsError *float64 `json:"qoi_abs_error,omitempty"`
+	Counts
+	Quantities map[string]Errors `json:"quantities"`
 }
 
 // Metrics averages the run's errors over its fields and over its vectors.
 func (r Run) Metrics() Metrics {
-	m := Metrics{TestRows: r.TestRows, FailedRows: r.FailedRows, Quantities: map[string]Errors{}}
+	m := Metrics{Counts: r.Counts, Quantities: map[string]Errors{}}
 	var fields, vectors []Errors
 	for _, score := range r.Scores {
 		m.Quantities[score.Quantity.Name] = score.Errors

@@ -31,9 +31,11 @@ type page struct {
 type section struct {
 	Group                string
 	TestRows, FailedRows int
-	Errors               []grid
-	Time                 grid
-	Galleries            []gallery
+	// Tainted lists the runs that were tested on rows they were trained on.
+	Tainted   []analysis.Key
+	Errors    []grid
+	Time      grid
+	Galleries []gallery
 }
 
 // A grid is an HTML table. The first cell of each row is its heading.
@@ -62,6 +64,11 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 	for i, runs := range splitBy(e.runs, func(r timedRun) string { return r.Group }) {
 		tables, first := tablesByGroup[i], runs[0]
 		s := section{Group: first.Group, TestRows: first.TestRows, FailedRows: first.FailedRows}
+		for _, r := range runs {
+			if r.TrainingRows > 0 {
+				s.Tainted = append(s.Tainted, r.Key)
+			}
+		}
 		s.Time = timeGrid(runs, tables[0].Sizes, e.solversOf(first.TestData))
 		for _, t := range tables {
 			galleries, err := drawGalleries(ctx, runs, t.Quantity.Name)

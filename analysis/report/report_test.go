@@ -37,7 +37,7 @@ func read(t *testing.T, dir, name string) string {
 // writeRun writes the errors file of a model whose error in a vector and in a field is seed/N.
 func writeRun(t *testing.T, dir string, key analysis.Key, testData string) string {
 	t.Helper()
-	run := analysis.Run{Key: key, TestData: testData, TestRows: 9, FailedRows: 1}
+	run := analysis.Run{Key: key, TestData: testData, Counts: analysis.Counts{TestRows: 9, FailedRows: 1, TrainingRows: key.N / 16}}
 	example := analysis.Example{ID: 7, Error: 0.5, Truth: []float64{1, 2}, Prediction: []float64{1, 3}}
 	for _, q := range []quantity.Quantity{
 		{Name: "state", Axes: []quantity.Axis{quantity.UniformAxis("x", 2, 0, 1)}},
@@ -86,7 +86,7 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 	for _, want := range []string{
 		"run g/=&lt;b&gt;/16/3", "run g/=&lt;b&gt;/64/1", "lost.parquet", "1 seed, 1 missing", "<td>missing</td>", "<td>1.50</td>",
 		"<th>training mean</th>", "12.5 s", "40 µs", "20 ms", "500×", "Models ran on 2 threads", "leaving out 1 that failed",
-		"state by =&lt;b&gt; (N = 16, seed 1)", "<th>lift</th><td>2.0000</td><td>3.0000</td>",
+		"<ul><li>g/=&lt;b&gt;/16/1</li></ul>", "state by =&lt;b&gt; (N = 16, seed 1)", "<th>lift</th><td>2.0000</td><td>3.0000</td>",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the report lacks %q", want)

@@ -1,0 +1,107 @@
+package inference
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/analysis"
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// A Job names the files for running a model over a data set.
+type Job struct {
+	Model, Data, Out string
+	Threads          int
+	Provenance       artifacts.Provenance
+	// Progress starts a bar and returns the function that advances it.
+	Progress func(label string, total int) func(n int)
+}
+
+// An Evaluation is a Job that scores the model. Out is the errors file.
+type Evaluation struct {
+	Job
+	// Metrics is the path of metrics.json, or "".
+	Metrics string
+	// Label is by default the model's name.
+	Label, Group      string
+	AllowTrainingRows bool
+}
+
+// A history is what a model remembers of its training data.
+type history interface {
+	Saw(inputs [][]float64) bool
+	Mean(outputs []quantity.Quantity) [][]float64
+}
+
+// evaluate completes run with the scores of s on data, and writes it.
+func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data *artifacts.Dataset, run analysis.Run) (artifacts.Timing, error) {
+	sc, err := newScorer(s, data, h.Mean(s.outputs))
+	if err != nil {
+		return artifacts.Timing{}, err
+	}
+	advance, seen := e.Progress("evaluating", data.Rows()), 0
+	err = s.stream(ctx, data, sc.truthColumns, nil, func(sample sample) error {
+		advance(1)
+		if sample.failure() == "" && h.Saw(sample.values[:len(s.inputs)]) {
+			if !e.AllowTrainingRows {
+				return fmt.Errorf("%s: the model was trained on the row with id %d; test on other rows, or pass --allow-training-rows",
+					data.Path, sample.id())
+			}
+			seen++
+		}
+		return sc.add(sample)
+	})
+	timing := s.timing()
+	if err != nil {
+		return timing, err
+	}
+	if run.Scores, err = sc.finish(ctx); err != nil {
+		return timing, err
+	}
+	run.TestRows, run.FailedRows, run.TrainingRows = timing.Rows, data.Rows()-timing.Rows, seen
+	if run.TestData, err = artifacts.Fingerprint(data.Path); err != nil {
+		return timing, err
+	}
+	logRun(run)
+	if e.Metrics != "" {
+		if err := artifacts.WriteJSON(e.Metrics, run.Metrics()); err != nil {
+			return timing, err
+		}
+	}
+	if err := copyTiming(e.Model, analysis.TrainingOf(e.Out)); err != nil {
+		return timing, err
+	}
+	return timing, analysis.WriteRun(e.Out, run, sc.samples, e.Provenance)
+}
+
+func logRun(run analysis.Run) {
+	if run.FailedRows > 0 {
+		logrus.Warnf("left out %d of %d rows, which had failed", run.FailedRows, run.FailedRows+run.TestRows)
+	}
+	if run.TrainingRows > 0 {
+		logrus.Warnf("the model was trained on %d of the %d test rows", run.TrainingRows, run.TestRows)
+	}
+	fields := logrus.Fields{}
+	for _, score := range run.Scores {
+		fields[score.Quantity.Name] = fmt.Sprintf("%.2e", score.Relative)
+	}
+	logrus.WithFields(fields).Infof("mean relative error of %s on %d rows:", run.Label, run.TestRows)
+}
+
+// copyTiming gives one artifact the side file of another, or none if that has none.
+func copyTiming(from, to string) error {
+	timing, err := artifacts.ReadTiming(from)
+	if err == nil {
+		return artifacts.WriteTiming(to, timing)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.RemoveAll(artifacts.TimingPath(to))
+	}
+	return err
+}

@@ -1,0 +1,189 @@
+package inference
+
+import (
+	"context"
+	"errors"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/analysis"
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// In these tests the truth is u = a·x on three points, whose moments under the trapezoid rule are known.
+var (
+	slope    = quantity.Quantity{Name: "a"}
+	line     = quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("x", 3, 0, 1)}}
+	moments  = quantity.Quantity{Name: "moments", Components: []int{4}}
+	declared = []quantity.Observable{
+		{Kind: quantity.Moments, Column: "moments", Fields: []string{"u"}},
+		{Kind: quantity.Moments, Column: "unrelated", Fields: []string{"w"}},
+	}
+)
+
+func lineOf(a float64) []float64    { return []float64{0, a / 2, a} }
+func momentsOf(a float64) []float64 { return []float64{a / 2, a / math.Sqrt(8), 0, -1} }
+
+// offByOne predicts the line of slope a + 1 and, if asked, exact moments. It was trained on a = 100, with a mean of mean·x.
+type offByOne struct{ mean float64 }
+
+func (offByOne) Predict(outputs, inputs [][]float64) error {
+	for row, a := range inputs[0] {
+		copy(outputs[0][3*row:], lineOf(a+1))
+		if len(outputs) > 1 {
+			copy(outputs[1][4*row:], momentsOf(a))
+		}
+	}
+	return nil
+}
+
+func (offByOne) Saw(inputs [][]float64) bool { return inputs[0][0] == 100 }
+
+func (m offByOne) Mean(outputs []quantity.Quantity) [][]float64 {
+	return [][]float64{lineOf(m.mean), momentsOf(m.mean)}[:len(outputs)]
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, path string) *artifacts.Dataset {
+	t.Helper()
+	data, err := artifacts.Open(path)
+	check(t, err)
+	t.Cleanup(data.Close)
+	return data
+}
+
+// dataOf writes the first of the columns a, u and moments, with ids from 10. A slope of NaN is a failed row.
+func dataOf(t *testing.T, columns int, slopes ...float64) *artifacts.Dataset {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "data.parquet")
+	w, err := artifacts.Create(path, artifacts.Header{Columns: artifacts.ColumnsOf(slope, line, moments)[:columns]})
+	check(t, err)
+	for i, a := range slopes {
+		row := artifacts.Row{ID: int64(10 + i), Values: [][]float64{{a}, lineOf(a), momentsOf(a)}[:columns]}
+		if math.IsNaN(a) {
+			row.Failure = "diverged"
+		}
+		check(t, w.Append(row))
+	}
+	check(t, w.Commit())
+	return open(t, path)
+}
+
+func setUp(t *testing.T, outputs ...quantity.Quantity) (*surrogate, Evaluation) {
+	t.Helper()
+	s, err := newSurrogate(offByOne{}, []quantity.Quantity{slope}, outputs, declared)
+	check(t, err)
+	dir := t.TempDir()
+	return s, Evaluation{Job: Job{
+		Model: filepath.Join(dir, "model.arrow"), Out: filepath.Join(dir, "out.parquet"),
+		Progress: func(string, int) func(int) { return func(int) {} },
+	}}
+}
+
+func evaluated(t *testing.T, model offByOne, data *artifacts.Dataset, outputs ...quantity.Quantity) (analysis.Run, string) {
+	t.Helper()
+	s, e := setUp(t, outputs...)
+	e.AllowTrainingRows = true
+	_, err := e.evaluate(t.Context(), s, model, data, analysis.Run{})
+	check(t, err)
+	run, err := analysis.ReadRun(e.Out)
+	check(t, err)
+	return run, e.Out
+}
+
+func TestEvaluateMatchesClosedForms(t *testing.T) {
+	for _, columns := range []int{2, 3} { // with the true moments computed, and stored
+		run, path := evaluated(t, offByOne{mean: 2}, dataOf(t, columns, 4, math.NaN(), 1, 2), line)
+		field, qoi := run.Scores[0], run.Scores[1]
+		size := math.Sqrt(3.0 / 8) // of x, and of the first two moments of x
+		relative := func(a float64) float64 { return size / math.Hypot(a*size, 1) }
+		got := []float64{field.Relative, field.Absolute, field.Baseline.Relative, qoi.Relative, qoi.Absolute, qoi.Baseline.Absolute}
+		want := []float64{1.75 / 3, size, 0.5, (relative(4) + relative(1) + relative(2)) / 3, size, size}
+		if !floats.EqualApprox(got, want, 1e-14) {
+			t.Errorf("errors = %v, want %v", got, want)
+		}
+		if field.Typical.ID != 13 || field.Worst.ID != 12 || field.Worst.Error != 1 ||
+			!slices.Equal(field.Typical.Truth, lineOf(2)) || !floats.EqualApprox(qoi.Worst.Prediction, momentsOf(2), 1e-14) {
+			t.Errorf("examples are wrong in %+v", run.Scores)
+		}
+		if want := (analysis.Counts{TestRows: 3, FailedRows: 1}); run.Counts != want {
+			t.Errorf("counts = %+v, want %+v", run.Counts, want)
+		}
+		rows, err := open(t, path).Read([]string{"u_error"}, nil)
+		check(t, err)
+		if !floats.Same(rows.Values[0], []float64{0.25, math.NaN(), 1, 0.5}) || rows.Failures[1] != "diverged" {
+			t.Errorf("rows = %+v", rows)
+		}
+	}
+}
+
+func TestEvaluateScoresAnObservableBothWays(t *testing.T) {
+	run, _ := evaluated(t, offByOne{mean: 0}, dataOf(t, 3, 1, 100), line, moments)
+	direct, _ := run.Score("moments")
+	computed, _ := run.Score("moments_from_u")
+	if len(run.Scores) != 3 || direct.Relative != 0 || math.Abs(computed.Absolute-math.Sqrt(3.0/8)) > 1e-12 || run.TrainingRows != 1 {
+		t.Errorf("run = %+v", run)
+	}
+	if direct.Baseline == nil || computed.Baseline != nil {
+		t.Errorf("baselines = %v, %v; a constant mean field has no moments", direct.Baseline, computed.Baseline)
+	}
+}
+
+func TestEvaluateRefuses(t *testing.T) {
+	for want, slopes := range map[string][]float64{
+		"trained on the row with id 11":                     {1, 100},
+		"no row to test on":                                 {math.NaN()},
+		"id 10: the prediction has no moments: the field i": {-1},
+		"id 10: the truth has no moments":                   {0},
+	} {
+		s, e := setUp(t, line)
+		if _, err := e.evaluate(t.Context(), s, offByOne{}, dataOf(t, 2, slopes...), analysis.Run{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error = %v, want %q", err, want)
+		}
+	}
+}
+
+func TestPredictKeepsRowsInPlaceAcrossBatchesAndFailures(t *testing.T) {
+	slopes := floats.Span(make([]float64, 2500), -1, 2498) // the first prediction is constant
+	for _, failed := range []int{1, 2, 1023, 2048, 2499} {
+		slopes[failed] = math.NaN()
+	}
+	s, e := setUp(t, line)
+	check(t, s.writePredictions(t.Context(), dataOf(t, 1, slopes...), e.Job))
+	rows, err := open(t, e.Out).Read([]string{"u", "moments"}, nil)
+	check(t, err)
+	if rows.Len() != len(slopes) || !strings.Contains(rows.Failures[0], "constant") {
+		t.Fatalf("%d rows, the first with status %q", rows.Len(), rows.Failures[0])
+	}
+	for i := 1; i < len(slopes); i++ {
+		a := slopes[i]
+		right := slices.Equal(rows.Sample(0, i), lineOf(a+1)) && floats.EqualApprox(rows.Sample(1, i), momentsOf(a+1), 1e-12)
+		if rows.IDs[i] != int64(10+i) || right == math.IsNaN(a) || (rows.Failures[i] == "diverged") != math.IsNaN(a) {
+			t.Fatalf("row %d: id %d, status %q, u = %v for a = %v", i, rows.IDs[i], rows.Failures[i], rows.Sample(0, i), a)
+		}
+	}
+}
+
+func TestPredictStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	s, e := setUp(t, line)
+	if err := s.writePredictions(ctx, dataOf(t, 1, 1), e.Job); !errors.Is(err, context.Canceled) {
+		t.Errorf("error = %v", err)
+	}
+	if left, _ := filepath.Glob(filepath.Join(filepath.Dir(e.Out), "*")); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}

@@ -1,0 +1,202 @@
+// Package inference runs a trained model over a data set, to score it or to store its predictions.
+package inference
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// chunkValues bounds the predicted values held at once.
+const chunkValues = 1 << 21
+
+// A predictor maps any number of rows, one flat slice for each quantity.
+type predictor interface {
+	Predict(outputs, inputs [][]float64) error
+}
+
+// A surrogate is a model on particular grids, followed by the observables of its fields. The values of a sample are
+// listed as its inputs, the model's outputs, then the observables.
+type surrogate struct {
+	predictor
+	inputs, outputs []quantity.Quantity
+	observables     []observable
+	// busy is the time spent predicting, and predicted the number of rows.
+	busy      time.Duration
+	predicted int
+}
+
+type observable struct {
+	*quantity.Observer
+	// declared is as the model has it. Output has another name if the model also predicts that column directly.
+	declared quantity.Observable
+	fields   []int // positions in a sample's values
+}
+
+// newSurrogate keeps the observables that depend on an output and on nothing but inputs and outputs.
+func newSurrogate(p predictor, inputs, outputs []quantity.Quantity, declared []quantity.Observable) (*surrogate, error) {
+	s := &surrogate{predictor: p, inputs: inputs, outputs: outputs}
+	known := slices.Concat(inputs, outputs)
+	names := quantity.Names(known)
+	for _, o := range declared {
+		fields := make([]int, len(o.Fields))
+		for i, name := range o.Fields {
+			fields[i] = slices.Index(names, name)
+		}
+		if slices.Contains(fields, -1) || !slices.ContainsFunc(fields, func(at int) bool { return at >= len(inputs) }) {
+			continue
+		}
+		observer, err := o.Prepare(known)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(names, o.Column) {
+			observer.Output.Name += "_from_" + strings.Join(o.Fields, "_")
+		}
+		s.observables = append(s.observables, observable{observer, o, fields})
+	}
+	return s, nil
+}
+
+// results returns the model's outputs, then the observables.
+func (s *surrogate) results() []quantity.Quantity {
+	results := slices.Clone(s.outputs)
+	for _, o := range s.observables {
+		results = append(results, o.Output)
+	}
+	return results
+}
+
+// compute writes the observable of a sample to dst.
+func (o observable) compute(dst []float64, values [][]float64) error {
+	fields := make([][]float64, len(o.fields))
+	for i, at := range o.fields {
+		fields[i] = values[at]
+	}
+	if err := o.Apply(dst, fields...); err != nil {
+		return fmt.Errorf("%s: %w", o.Output.Name, err)
+	}
+	return nil
+}
+
+// A sample is one row of a data set and what the surrogate makes of it. Its slices are valid during a visit.
+type sample struct {
+	batch *artifacts.Batch
+	row   int
+	// values are nil if the row had failed before.
+	values [][]float64
+	// problem says why the prediction is unusable.
+	problem error
+}
+
+func (s sample) id() int64       { return s.batch.IDs[s.row] }
+func (s sample) failure() string { return s.batch.Failures[s.row] }
+
+// stream predicts the given rows of data, or all if rows is nil, and visits them in order. A sample's batch has the
+// inputs, then the extra columns.
+func (s *surrogate) stream(ctx context.Context, data *artifacts.Dataset, extra []string, rows []int, visit func(sample) error) error {
+	c := s.newChunk(data.Rows())
+	return data.Scan(append(quantity.Names(s.inputs), extra...), rows, func(batch *artifacts.Batch) error {
+		for start := 0; start < batch.Len(); {
+			samples, err := s.predictFrom(c, batch, start)
+			if err != nil {
+				return err
+			}
+			for _, sample := range samples {
+				if err := visit(sample); err != nil {
+					return err
+				}
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			start += len(samples)
+		}
+		return nil
+	})
+}
+
+// A chunk is the memory for predicting several rows at once.
+type chunk struct {
+	results [][]float64 // one flat sample after another
+	sizes   []int       // of one sample of each result
+	samples []sample
+}
+
+func (s *surrogate) newChunk(totalRows int) (c chunk) {
+	rowValues := 0
+	for _, q := range s.results() {
+		c.sizes, rowValues = append(c.sizes, q.Size()), rowValues+q.Size()
+	}
+	c.samples = make([]sample, max(1, min(chunkValues/rowValues, totalRows, 1024)))
+	for _, size := range c.sizes {
+		c.results = append(c.results, make([]float64, size*len(c.samples)))
+	}
+	for i := range c.samples {
+		c.samples[i].values = make([][]float64, len(s.inputs), len(s.inputs)+len(c.sizes))
+		for r, size := range c.sizes {
+			c.samples[i].values = append(c.samples[i].values, c.results[r][i*size:(i+1)*size])
+		}
+	}
+	return c
+}
+
+// predictFrom returns the failed row at start, or else predicts the rows from there to the next failed one, as far as
+// the chunk holds them.
+func (s *surrogate) predictFrom(c chunk, batch *artifacts.Batch, start int) ([]sample, error) {
+	n := 0
+	for n < len(c.samples) && start+n < batch.Len() && batch.Failures[start+n] == "" {
+		n++
+	}
+	if n == 0 {
+		return []sample{{batch: batch, row: start}}, nil
+	}
+	began := time.Now()
+	inputs, outputs := make([][]float64, len(s.inputs)), make([][]float64, len(s.outputs))
+	for i, q := range s.inputs {
+		inputs[i] = batch.Values[i][start*q.Size() : (start+n)*q.Size()]
+	}
+	for i := range outputs {
+		outputs[i] = c.results[i][:n*c.sizes[i]]
+	}
+	if err := s.Predict(outputs, inputs); err != nil {
+		return nil, err
+	}
+	for i := range n {
+		values := c.samples[i].values
+		for column := range s.inputs {
+			values[column] = batch.Sample(column, start+i)
+		}
+		c.samples[i] = sample{batch, start + i, values, s.complete(values)}
+	}
+	s.busy, s.predicted = s.busy+time.Since(began), s.predicted+n
+	return c.samples[:n], nil
+}
+
+// complete checks the outputs among a sample's values and computes the observables.
+func (s *surrogate) complete(values [][]float64) error {
+	results := values[len(s.inputs):]
+	for i, q := range s.outputs {
+		for _, v := range results[i] {
+			if !(math.Abs(v) <= math.MaxFloat64) {
+				return fmt.Errorf("the predicted %s holds %v", q.Name, v)
+			}
+		}
+	}
+	for i, o := range s.observables {
+		if err := o.compute(results[len(s.outputs)+i], values); err != nil {
+			return fmt.Errorf("the prediction has no %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *surrogate) timing() artifacts.Timing {
+	return artifacts.Timing{WorkSeconds: s.busy.Seconds(), Rows: s.predicted}
+}
