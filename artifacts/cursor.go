@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v15/parquet"
+	"github.com/apache/arrow/go/v15/parquet/compress"
 	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/schema"
 )
@@ -34,9 +35,12 @@ func (d *Dataset) openCursor(l leaf, group int) (*cursor, error) {
 	if slices.ContainsFunc(chunk.Encodings(), func(e parquet.Encoding) bool { return e.String() == "BYTE_STREAM_SPLIT" }) {
 		return nil, errors.New("has the BYTE_STREAM_SPLIT encoding, which cannot be read; save it without use_byte_stream_split")
 	}
+	if _, err := compress.GetCodec(chunk.Compression()); err != nil {
+		return nil, fmt.Errorf("is compressed with %s, which cannot be read; save it with snappy or zstd", chunk.Compression())
+	}
 	reader, err := rowGroup.Column(l.index)
 	if err != nil {
-		return nil, fmt.Errorf("cannot be decoded: %w", err)
+		return nil, damaged(err)
 	}
 	return &cursor{
 		leaf: l, reader: reader, row: d.groupStarts[group], rowsLeft: int(rowGroup.NumRows()), rowLevels: levelsOf(l.nesting),

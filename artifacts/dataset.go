@@ -65,9 +65,9 @@ func (d *Dataset) Close() { closeInput(d.file) }
 // Rows returns the number of rows, failed ones included.
 func (d *Dataset) Rows() int { return int(d.parquet.NumRows()) }
 
-// Has reports whether the header has a column of that name.
+// Has reports whether the file has a column of that name. If it is Unreadable, Column says why.
 func (d *Dataset) Has(name string) bool {
-	return slices.ContainsFunc(d.Columns, func(c Column) bool { return c.Name == name })
+	return d.Unreadable[name] != "" || slices.ContainsFunc(d.Columns, func(c Column) bool { return c.Name == name })
 }
 
 // Column returns the named column, or an error that lists the columns there are.

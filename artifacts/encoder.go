@@ -86,9 +86,13 @@ func parquetSchema(columns []Column) *schema.Schema {
 		if c.Type == Text {
 			logical = schema.StringLogicalType{}
 		}
-		fields[i] = schema.Must(schema.NewPrimitiveNodeLogical(c.Name, required, logical, physical[c.Type], -1, noID))
+		value := func(repetition parquet.Repetition) schema.Node {
+			return schema.Must(schema.NewPrimitiveNodeLogical(c.Name, repetition, logical, physical[c.Type], -1, noID))
+		}
+		fields[i] = value(required)
 		if c.isTensor() {
-			fields[i] = schema.Must(schema.ListOf(fields[i], required, noID))
+			// No element is ever null, but pyarrow restores the tensor type only if elements may be.
+			fields[i] = schema.Must(schema.ListOf(value(parquet.Repetitions.Optional), required, noID))
 		}
 	}
 	return schema.NewSchema(schema.MustGroup(schema.NewGroupNode("schema", required, fields, noID)))
@@ -129,14 +133,14 @@ func (e *parquetEncoder) writeGroup(chunks [][]byte, rows int) error {
 }
 
 // appendListLevels appends the run-length encoded levels of rows lists of size values each: the repetition levels
-// (0, 1, 1, ... in each row), then the definition levels (all 1), each after its length in bytes.
+// (0, 1, 1, ... in each row), then the definition levels (all 2: present), each after its length in bytes.
 func appendListLevels(page []byte, rows, size int) []byte {
 	run := func(level byte, count int) []byte { return append(binary.AppendUvarint(nil, uint64(count)<<1), level) }
 	row := run(0, 1)
 	if size > 1 {
 		row = append(row, run(1, size-1)...)
 	}
-	for _, levels := range [][]byte{bytes.Repeat(row, rows), run(1, rows*size)} {
+	for _, levels := range [][]byte{bytes.Repeat(row, rows), run(2, rows*size)} {
 		page = append(binary.LittleEndian.AppendUint32(page, uint32(len(levels))), levels...)
 	}
 	return page

@@ -27,7 +27,7 @@ func decodeWithArrow(t *testing.T, path string, group int) (values []float32, de
 // pqarrow writes a fixed-size list that is not nullable as nulls.
 func TestTrapRequiredListsAreNotNull(t *testing.T) {
 	values, definitions, repetitions := decodeWithArrow(t, writeExample(t, 2, 0), 0)
-	if len(values) != 12 || slices.Min(definitions) != 1 || !slices.Equal(repetitions, []int16{0, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1}) {
+	if len(values) != 12 || slices.Min(definitions) != 2 || !slices.Equal(repetitions, []int16{0, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1}) {
 		t.Errorf("Arrow reads %v with the levels %v and %v, want two lists of six values", values, definitions, repetitions)
 	}
 }

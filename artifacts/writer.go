@@ -74,12 +74,11 @@ func Create(path string, header Header) (*Writer, error) {
 
 func newWriter(path string, header Header, sink io.Writer) *Writer {
 	encoder := newParquetEncoder(bufio.NewWriter(sink), header)
-	return &Writer{
-		path:      path,
-		encoder:   encoder,
-		chunks:    make([][]byte, len(encoder.columns)),
-		groupRows: rowsPerGroup(encoder.columns),
+	w := &Writer{path: path, encoder: encoder, groupRows: rowsPerGroup(encoder.columns)}
+	for _, c := range encoder.columns {
+		w.chunks = append(w.chunks, make([]byte, 0, w.groupRows*c.rowBytes()))
 	}
+	return w
 }
 
 // Append copies one row into the data set.
