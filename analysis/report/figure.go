@@ -35,7 +35,7 @@ func drawErrors(w io.Writer, tables []analysis.Table) error {
 	for i, t := range tables {
 		panels[i] = errorPanel(t, labels)
 	}
-	return picture.Sheet(w, panels, min(len(panels), max(len(groups), 2), 3), 360, 310)
+	return picture.Sheet(w, panels, min(len(panels), max(len(groups), 2), 3), 320, 290)
 }
 
 func appendNew(list []string, name string) []string {

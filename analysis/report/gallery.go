@@ -38,7 +38,7 @@ func drawGalleries(ctx context.Context, runs []timedRun, name string) ([]gallery
 		analysis.Score
 	}
 	var chosen []scored
-	for _, ofLabel := range splitBy(runs, func(r timedRun) string { return r.Label }) {
+	for _, ofLabel := range splitBy(runs, labelOf) {
 		run := slices.MaxFunc(ofLabel, func(a, b timedRun) int { return cmp.Compare(a.N, b.N) })
 		if score, ok := run.Score(name); ok {
 			chosen = append(chosen, scored{run.Key, score})

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"math"
 	"slices"
+	"strings"
 
 	"fnmflow/analysis"
 )
@@ -33,8 +34,7 @@ type section struct {
 	TestRows, FailedRows int
 	// Tainted lists the runs that were tested on rows they were trained on.
 	Tainted   []analysis.Key
-	Errors    []grid
-	Time      grid
+	Grids     []grid
 	Galleries []gallery
 }
 
@@ -69,14 +69,14 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 				s.Tainted = append(s.Tainted, r.Key)
 			}
 		}
-		s.Time = timeGrid(runs, tables[0].Sizes, e.solversOf(first.TestData))
 		for _, t := range tables {
 			galleries, err := drawGalleries(ctx, runs, t.Quantity.Name)
 			if err != nil {
 				return p, err
 			}
-			s.Errors, s.Galleries = append(s.Errors, errorGrid(t)), append(s.Galleries, galleries...)
+			s.Grids, s.Galleries = append(s.Grids, errorGrid(t)), append(s.Galleries, galleries...)
 		}
+		s.Grids = append(s.Grids, trainingGrid(runs, tables[0].Sizes), predictionGrid(runs, e.solversOf(first.TestData)))
 		p.Sections = append(p.Sections, s)
 	}
 	return p, nil
@@ -85,7 +85,7 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 func errorGrid(t analysis.Table) grid {
 	g := grid{
 		Title:  "Relative error in " + t.Quantity.String(),
-		Header: slices.Concat([]string{"Model"}, sizeHeadings("", t.Sizes), []string{"Rate"}),
+		Header: sizeHeadings(t.Sizes, "Rate"),
 	}
 	for _, curve := range t.Curves {
 		row := cells(curve.Label)
@@ -98,7 +98,7 @@ func errorGrid(t analysis.Table) grid {
 		}
 		rate := noValue
 		if r := curve.Rate(); !math.IsNaN(r) {
-			rate = fmt.Sprintf("%.2f", r)
+			rate = strings.Replace(fmt.Sprintf("%.2f", r), "-0.00", "0.00", 1)
 		}
 		g.Rows = append(g.Rows, append(row, cell{Text: rate}))
 	}
@@ -122,12 +122,12 @@ func pointCell(p analysis.Point) cell {
 	return c
 }
 
-func sizeHeadings(prefix string, sizes []int) []string {
-	headings := make([]string, len(sizes))
-	for i, n := range sizes {
-		headings[i] = fmt.Sprintf("%sN\u00a0=\u00a0%d", prefix, n)
+func sizeHeadings(sizes []int, last string) []string {
+	headings := []string{"Model"}
+	for _, n := range sizes {
+		headings = append(headings, fmt.Sprint("N = ", n))
 	}
-	return headings
+	return append(headings, last)
 }
 
 func inlinePNG(png []byte) template.URL {

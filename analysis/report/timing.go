@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,46 +75,56 @@ func (e experiment) solversOf(testData string) []solver {
 	})
 }
 
-// timeGrid lists each model's training time at each size, and its time for a sample beside the solver's.
-func timeGrid(runs []timedRun, sizes []int, solvers []solver) grid {
-	g := grid{Header: slices.Concat([]string{"Model"}, sizeHeadings("Training, ", sizes), []string{"One sample"})}
-	if len(solvers) == 1 {
-		g.Header = append(g.Header, "Solver ÷ model")
-	}
-	threads := map[int]bool{}
-	for _, ofLabel := range splitBy(runs, func(r timedRun) string { return r.Label }) {
+// trainingGrid lists the time to train each model at each size.
+func trainingGrid(runs []timedRun, sizes []int) grid {
+	g := grid{Title: "Training time", Header: sizeHeadings(sizes, "Threads")}
+	for _, ofLabel := range splitBy(runs, labelOf) {
 		row := cells(ofLabel[0].Label)
-		var perSample []float64
-		training := map[int][]float64{}
+		seconds, threads := map[int][]float64{}, []int{}
 		for _, r := range ofLabel {
 			if r.training.WorkSeconds > 0 {
-				training[r.N], threads[r.training.Threads] = append(training[r.N], r.training.WorkSeconds), true
-			}
-			if r.prediction.Rows > 0 {
-				perSample, threads[r.prediction.Threads] = append(perSample, secondsPerRow(r.prediction)), true
+				seconds[r.N], threads = append(seconds[r.N], r.training.WorkSeconds), append(threads, r.training.Threads)
 			}
 		}
 		for _, n := range sizes {
-			row = append(row, cell{Text: formatSeconds(median(training[n]))})
+			row = append(row, cell{Text: formatSeconds(median(seconds[n]))})
 		}
-		row = append(row, cell{Text: formatSeconds(median(perSample))})
-		if len(solvers) == 1 {
-			row = append(row, cell{Text: formatRatio(secondsPerRow(solvers[0].Timing), median(perSample))})
-		}
-		g.Rows = append(g.Rows, row)
-	}
-	for _, s := range solvers {
-		row := make([]cell, len(g.Header))
-		row[0] = cell{Text: "solver", Note: s.dataName}
-		row[len(sizes)+1] = cell{Text: formatSeconds(secondsPerRow(s.Timing)), Note: formatThreads(s.Threads)}
-		g.Rows = append(g.Rows, row)
-	}
-	g.Caption = "Median wall time, without reading and writing. A sample's time is that of the test set divided by its rows."
-	if len(threads) > 0 {
-		g.Caption += " Models ran on " + formatThreads(slices.Sorted(maps.Keys(threads))...) + "."
+		g.Rows = append(g.Rows, append(row, cell{Text: formatThreads(threads...)}))
 	}
 	return g
 }
+
+// predictionGrid lists each model's time for a sample beside the solver's.
+func predictionGrid(runs []timedRun, solvers []solver) grid {
+	g := grid{
+		Title:   "Prediction time",
+		Caption: "Times are medians of wall time, without reading and writing. A sample's is that of its data set divided by the rows.",
+		Header:  []string{"Model", "One sample", "Threads", "Solver ÷ model"},
+	}
+	solverSeconds := 0.0
+	if len(solvers) == 1 {
+		solverSeconds = secondsPerRow(solvers[0].Timing)
+	}
+	for _, ofLabel := range splitBy(runs, labelOf) {
+		var seconds []float64
+		var threads []int
+		for _, r := range ofLabel {
+			if r.prediction.Rows > 0 {
+				seconds, threads = append(seconds, secondsPerRow(r.prediction)), append(threads, r.prediction.Threads)
+			}
+		}
+		typical := median(seconds)
+		g.Rows = append(g.Rows, cells(ofLabel[0].Label, formatSeconds(typical), formatThreads(threads...), formatRatio(solverSeconds, typical)))
+	}
+	for _, s := range solvers {
+		row := cells("solver", formatSeconds(secondsPerRow(s.Timing)), formatThreads(s.Threads), "")
+		row[0].Note = s.dataName
+		g.Rows = append(g.Rows, row)
+	}
+	return g
+}
+
+func labelOf(r timedRun) string { return r.Label }
 
 func secondsPerRow(t artifacts.Timing) float64 { return t.WorkSeconds / float64(t.Rows) }
 
@@ -145,7 +154,7 @@ func formatSeconds(seconds float64) string {
 
 func formatRatio(a, b float64) string {
 	switch {
-	case b == 0:
+	case a == 0 || b == 0:
 		return noValue
 	case a > 10*b:
 		return fmt.Sprintf("%.0f×", a/b)
@@ -154,8 +163,11 @@ func formatRatio(a, b float64) string {
 }
 
 func formatThreads(counts ...int) string {
-	if slices.Equal(counts, []int{1}) {
-		return "1 thread"
+	switch {
+	case len(counts) == 0:
+		return noValue
+	case slices.Min(counts) == slices.Max(counts):
+		return fmt.Sprint(counts[0])
 	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(counts), "[]"), " ", " or ") + " threads"
+	return fmt.Sprint(slices.Min(counts), " to ", slices.Max(counts))
 }
