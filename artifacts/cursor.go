@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/compress"
 	"github.com/apache/arrow/go/v15/parquet/file"
@@ -38,13 +39,27 @@ func (d *Dataset) openCursor(l leaf, group int) (*cursor, error) {
 	if _, err := compress.GetCodec(chunk.Compression()); err != nil {
 		return nil, fmt.Errorf("is compressed with %s, which cannot be read; save it with snappy or zstd", chunk.Compression())
 	}
-	reader, err := rowGroup.Column(l.index)
+	pages, err := rowGroup.GetColumnPageReader(l.index)
 	if err != nil {
 		return nil, damaged(err)
 	}
+	descriptor := d.parquet.MetaData().Schema.Column(l.index)
+	reader := file.NewColumnReader(descriptor, nonEmptyPages{pages}, memory.DefaultAllocator, d.parquet.BufferPool())
 	return &cursor{
 		leaf: l, reader: reader, row: d.groupStarts[group], rowsLeft: int(rowGroup.NumRows()), rowLevels: levelsOf(l.nesting),
 	}, nil
+}
+
+// nonEmptyPages skips data pages without values, which pyarrow can write and Arrow v15 takes for the column's end.
+type nonEmptyPages struct{ file.PageReader }
+
+func (p nonEmptyPages) Next() bool {
+	for p.PageReader.Next() {
+		if page, isData := p.Page().(file.DataPage); !isData || page.NumValues() > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // levelsOf returns the repetition levels of one row of nested lists.
