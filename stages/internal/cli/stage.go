@@ -156,6 +156,9 @@ func (s *Stage) helpText() string {
 	for _, name := range s.required {
 		s.Flags.Lookup(name).Usage += " (required)"
 	}
+	// A switch needs no value, and the help reads better without pflag's reminder that it may have one.
+	const optionalValue = "[=true|false]"
+	flags := strings.ReplaceAll(s.Flags.FlagUsagesWrapped(120), optionalValue, strings.Repeat(" ", len(optionalValue)))
 	return fmt.Sprintf("%s\n\nUsage:\n  %s [flags]%s\n\nExample:\n  %s\n\nFlags:\n%s", s.summary, s.name,
-		s.operands.synopsis(), strings.ReplaceAll(s.example, "\n", "\n  "), s.Flags.FlagUsagesWrapped(120))
+		s.operands.synopsis(), strings.ReplaceAll(s.example, "\n", "\n  "), flags)
 }
