@@ -1,0 +1,18 @@
+// Command _asm generates the vector kernels of package kernel. It is a module of its own, so that the product does not
+// depend on avo.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+)
+
+func main() {
+	flags := flag.NewFlagSet("_asm", flag.ExitOnError)
+	dir := flags.String("dir", ".", "folder of package kernel")
+	_ = flags.Parse(os.Args[1:])
+	if err := generateX86(*dir); err != nil {
+		log.Fatal(err)
+	}
+}

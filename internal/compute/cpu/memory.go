@@ -1,0 +1,153 @@
+package cpu
+
+import (
+	"iter"
+	"slices"
+
+	"fnmflow/internal/compute"
+)
+
+// An access is the use of a tensor by a step.
+type access struct {
+	*compute.Tensor
+	step   int
+	writes bool
+}
+
+func (s *sweep) accesses() iter.Seq[access] {
+	return func(yield func(access) bool) {
+		for i := range s.steps {
+			st := &s.steps[i]
+			for position := range st.Operands {
+				if t := &st.Operands[position]; t.Exists() && !yield(access{t, i, st.Writes(position)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// groupIntoPhases puts neighbouring sweeps that do not depend on each other into one phase.
+func groupIntoPhases(sweeps []*sweep) [][]*sweep {
+	var phases [][]*sweep
+	var written map[*compute.Buffer]bool // has every buffer of the current phase
+	for _, s := range sweeps {
+		depends := len(phases) == 0
+		for a := range s.accesses() {
+			wasWritten, used := written[a.Buffer]
+			depends = depends || used && (wasWritten || a.writes)
+		}
+		if depends {
+			phases, written = append(phases, nil), map[*compute.Buffer]bool{}
+		}
+		for a := range s.accesses() {
+			written[a.Buffer] = written[a.Buffer] || a.writes
+		}
+		phases[len(phases)-1] = append(phases[len(phases)-1], s)
+	}
+	return phases
+}
+
+// A placement is where a temporary lives: in the program's arena or, if it never leaves a block, in each thread's scratch.
+type placement struct {
+	size, offset int
+	first, last  int // phases in the arena, steps in scratch
+	scratch      bool
+}
+
+// A memoryPlan places every temporary, so that those that are never alive together share memory.
+type memoryPlan struct {
+	places         map[*compute.Buffer]*placement
+	arena, scratch int // elements
+}
+
+// planMemory places the temporaries, and changes the views of those in scratch to views of one block.
+func planMemory(phases [][]*sweep) memoryPlan {
+	plan := memoryPlan{places: map[*compute.Buffer]*placement{}}
+	owner := map[*compute.Buffer]*sweep{} // nil once a buffer is known to need the arena
+	var all []*placement
+	for i, sweeps := range phases {
+		for _, s := range sweeps {
+			for a := range s.accesses() {
+				if a.Buffer.Lifetime != compute.Temporary {
+					continue
+				}
+				if plan.places[a.Buffer] == nil {
+					plan.places[a.Buffer], owner[a.Buffer] = &placement{size: a.Buffer.Shape.Len(), first: i}, s
+					all = append(all, plan.places[a.Buffer])
+				}
+				plan.places[a.Buffer].last = i
+				if owner[a.Buffer] != s || !s.staysInBlock(*a.Tensor) {
+					owner[a.Buffer] = nil
+				}
+			}
+		}
+	}
+	for _, s := range slices.Concat(phases...) {
+		var local []*placement
+		for a := range s.accesses() {
+			if owner[a.Buffer] != s {
+				continue
+			}
+			p := plan.places[a.Buffer]
+			if size := s.shrinkToBlock(a.Tensor); !p.scratch {
+				*p = placement{size: size, first: a.step, scratch: true}
+				local = append(local, p)
+			}
+			p.last = a.step
+		}
+		plan.scratch = max(plan.scratch, place(local))
+	}
+	plan.arena = place(slices.DeleteFunc(all, func(p *placement) bool { return p.scratch }))
+	return plan
+}
+
+// staysInBlock reports whether t runs along the sweep's labels exactly as its buffer does.
+func (s *sweep) staysInBlock(t compute.Tensor) bool {
+	for _, p := range s.splits {
+		d := t.Buffer.Shape.Dim(p.label)
+		if p.label != 0 && (d.Size == 0 || t.Dim(p.label).Stride != d.Stride || t.Offset%(d.Stride*d.Size) >= d.Stride) {
+			return false
+		}
+	}
+	return true
+}
+
+// shrinkToBlock changes t to the view that it would be if its buffer held one block, and returns that buffer's size.
+func (s *sweep) shrinkToBlock(t *compute.Tensor) int {
+	size := t.Buffer.Shape.Len()
+	t.Shape = slices.Clone(t.Shape)
+	for _, d := range t.Buffer.Shape {
+		i := slices.IndexFunc(s.splits[:], func(p split) bool { return p.label == d.Label })
+		if i < 0 {
+			continue
+		}
+		shrink := func(x int) int {
+			whole := d.Stride * d.Size
+			return x/whole*d.Stride*min(d.Size, s.splits[i].blockLength) + x%whole
+		}
+		size, t.Offset = shrink(size), shrink(t.Offset)
+		for j := range t.Shape {
+			t.Shape[j].Stride = shrink(t.Shape[j].Stride)
+		}
+	}
+	return size
+}
+
+// place gives each placement, the largest first, the lowest offset that is free while it lives. It returns the total size.
+func place(placements []*placement) (total int) {
+	const align = cacheLine / 4
+	slices.SortStableFunc(placements, func(a, b *placement) int { return b.size - a.size })
+	var placed []*placement // by offset
+	for _, p := range placements {
+		for _, other := range placed {
+			if other.first <= p.last && p.first <= other.last && other.offset < p.offset+p.size {
+				p.offset = max(p.offset, roundUp(other.offset+other.size, align))
+			}
+		}
+		at, _ := slices.BinarySearchFunc(placed, p.offset, func(q *placement, offset int) int { return q.offset - offset })
+		placed = slices.Insert(placed, at, p)
+		total = max(total, p.offset+p.size)
+	}
+	return total
+}
