@@ -1,0 +1,94 @@
+package fourier
+
+import (
+	"slices"
+
+	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute"
+)
+
+// encode returns the argument of the first activation. The field v that enters the first Fourier layer is never
+// formed: its lifted part is linear in a few channels, and its decoded part is a series.
+func (n *Network) encode(b nn.Builder, inputs []compute.Tensor) preactivation {
+	var fields, vectors []compute.Tensor
+	for i, q := range n.inputs {
+		if q.IsField() {
+			fields = append(fields, n.toLatentGrid(b.Graph, q, inputs[i]))
+		} else {
+			vectors = append(vectors, nn.Flatten(inputs[i]))
+		}
+	}
+	first, batch := n.layer(b, 1), inputs[0].Pick("b")
+	grid, _ := n.torus.grid()
+	z := preactivation{field: compute.NewTemporary(batch, grid, compute.Dims("c", n.Width))}
+
+	var decoded compute.Tensor
+	if len(vectors) > 0 {
+		code := b.Dense("embed2", n.Width, b.GELU(b.Dense("embed1", n.Head, vectors...)))
+		decoded = n.torus.decode(b.Graph, code, n.torus.spectralWeight(b, "decoder", n.Width, n.Width))
+	}
+	series := decoded
+	if len(fields) > 0 {
+		x, few := n.stack(b, batch, fields)
+		channels := x.Dim('c').Size
+		lift := b.Weight("lift.matrix", nn.Matrix, channels-1, compute.Dims("co", channels, n.Width))
+		local := chain(b, lift, first.local)
+		z.complete = func() { b.Add(n.torus.restrict(z.field).Rename("c", "o"), x, local) }
+		if !decoded.Exists() && channels < batch.Len() && 2*channels < n.Width {
+			// Lifting the weights is cheaper than lifting the batch.
+			b.Sweep("k", func() { z.series = n.torus.convolve(b.Graph, few, chain(b, lift, first.spectral)) })
+			addConstant(b.Graph, z.series, first.bias)
+			return z
+		}
+		series = mapChannels(b, few, lift, decoded.Rename("c", "o"))
+	}
+	z.series = n.nonlocal(b, first, series)
+	if decoded.Exists() {
+		b.Add(z.series.Rename("c", "o"), decoded, first.local)
+	}
+	return z
+}
+
+// stack returns the channels that the lift reads, without padding, and their series: those of the fields, the
+// position along each axis that is not periodic, and the constant 1, which carries the lift's bias.
+func (n *Network) stack(b nn.Builder, batch compute.Shape, fields []compute.Tensor) (x, series compute.Tensor) {
+	given := 0
+	for _, field := range fields {
+		given += field.Dim('c').Size
+	}
+	fixed := n.positions(given)
+	channels, first := fixed.Dim('o').Size, 0
+	x = compute.NewTemporary(batch, fixed.Shape)
+	b.Sweep("bi", func() {
+		b.Add(x, compute.One, fixed)
+		for _, field := range fields {
+			own := field.Dim('c').Size
+			placing := make([]float64, own*channels)
+			for c := range own {
+				placing[c*channels+first+c] = 1
+			}
+			b.Add(x, field, compute.NewConstant(placing, compute.Dims("co", own, channels)))
+			first += own
+		}
+		x = x.Rename("o", "c")
+		series = n.torus.analyseSlices(b.Graph, x)
+	})
+	return x, n.torus.finishAnalysis(b.Graph, series)
+}
+
+// positions returns, at each point, some zeros, then the position from 0 to 1 along each bounded axis, then 1.
+func (n *Network) positions(zeros int) compute.Tensor {
+	_, domain := n.torus.grid()
+	var values []float64
+	for point := range domain.Len() {
+		values = append(values, slices.Repeat([]float64{0}, zeros)...)
+		for a, c := range n.torus.circles {
+			if axis := c.domain; !axis.IsPeriodic() {
+				x := axis.Coordinates[point/domain[a+1:].Len()%axis.Len()]
+				values = append(values, (x-axis.Start())/axis.Length())
+			}
+		}
+		values = append(values, 1)
+	}
+	return compute.NewConstant(values, domain, compute.Dims("o", len(values)/domain.Len()))
+}

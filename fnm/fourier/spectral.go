@@ -1,0 +1,95 @@
+package fourier
+
+import (
+	"math/bits"
+
+	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute"
+)
+
+// The weights act on complex coefficients X(k) = ∫ v(x)·exp(−i k·x) dx, "kspbc": the wavenumbers' sizes k, their signs
+// s on every axis but the last, and the real or imaginary part p. Conjugate symmetry gives the other half. Where a
+// wavenumber is zero its two signs are one mode, whose matrix is the mean of their two.
+
+// phase returns the factor of a product of cosines and sines in exp(i k·x): the product of ±i over its sines.
+// The last axis is bit 0 of parity and has no bit in sign.
+func phase(sign, parity int) complex128 {
+	turns := bits.OnesCount(uint(parity)) + 2*bits.OnesCount(uint(parity>>1&sign))
+	return []complex128{1, 1i, -1, -1i}[turns%4]
+}
+
+// phases returns Re(phase(s, T)·i^n)·factor as "sT" followed by parts, where n adds up the indices of the parts.
+func (t *torus) phases(parts string, factor float64) compute.Tensor {
+	parities := t.parities.Len()
+	shape := compute.Dims("Ts", parities, parities/2)
+	for _, label := range []byte(parts) {
+		shape = append(shape, compute.Dim{Label: label, Size: 2})
+	}
+	var values []float64
+	for parity := range parities {
+		for sign := range parities / 2 {
+			for index := range uint(1) << len(parts) {
+				values = append(values, factor*real(phase(sign, parity)*[]complex128{1, 1i, -1}[bits.OnesCount(index)]))
+			}
+		}
+	}
+	return compute.NewConstant(values, shape)
+}
+
+// toComplex returns the complex coefficients of a series.
+func (t *torus) toComplex(g *compute.Graph, series compute.Tensor) compute.Tensor {
+	return g.Product("kspbc", t.phases("p", 1), series)
+}
+
+// toSeries returns the series of Re Σ Y(k)·exp(i k·x), with each Y given in parts: Y = Σ y·i^(sum of the parts' indices).
+func (t *torus) toSeries(g *compute.Graph, y compute.Tensor, parts string) compute.Tensor {
+	return g.Product("bTko", t.phases(parts, 2/float64(t.parities.Len())), y).Rename("o", "c")
+}
+
+// spectralWeight returns a complex matrix for each mode, "ksqco", where q is the real or imaginary part.
+func (t *torus) spectralWeight(b nn.Builder, name string, in, out int) compute.Tensor {
+	return b.Weight(name+".spectral", nn.Spectral, in, compute.Dims("ksqco", t.modes.Len(), t.parities.Len()/2, 2, in, out))
+}
+
+// convolve returns the series of the convolution (3), which multiplies each coefficient by its matrix.
+func (t *torus) convolve(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
+	g.Sweep("k", func() { result = t.toSeries(g, g.Product("ksqpbo", t.toComplex(g, series), matrices), "qp") })
+	return result
+}
+
+// functional returns the linear functional layer (6), "bc": the sum of every part of every coefficient times its matrix.
+func (t *torus) functional(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
+	g.Sweep("k", func() { result = g.Product("bo", t.toComplex(g, series), matrices.Rename("q", "p")) })
+	return result.Rename("o", "c")
+}
+
+// decode returns the series of the linear decoder layer (7), whose coefficients are the vector z times each matrix.
+// It is also the series that analysing that field would give, so the next layer need not compute the field.
+func (t *torus) decode(g *compute.Graph, z, matrices compute.Tensor) (result compute.Tensor) {
+	g.Sweep("k", func() { result = g.Product("bTkc", t.present(), t.toSeries(g, g.Product("ksqbo", z, matrices), "q")) })
+	return result
+}
+
+// present returns "Tk": 0 for the terms of a series that hold the sine of wavenumber zero, and 1 for the others.
+func (t *torus) present() compute.Tensor {
+	values := make([]float64, 0, t.parities.Len()*t.modes.Len())
+	for parity := range t.parities.Len() {
+		for k := range t.modes.Len() {
+			value := 1.0
+			for bit := range t.modes {
+				modes := t.modes[len(t.modes)-1-bit].Size
+				if parity>>bit&1 == 1 && k%modes == 0 {
+					value = 0
+				}
+				k /= modes
+			}
+			values = append(values, value)
+		}
+	}
+	return compute.NewConstant(values, compute.Dims("Tk", t.parities.Len(), t.modes.Len()))
+}
+
+// addConstant adds bias, "o", to the field of a series.
+func addConstant(g *compute.Graph, series, bias compute.Tensor) {
+	g.Add(series.At('T', 0).At('k', 0), compute.One, bias.Rename("o", "c"))
+}
