@@ -1,0 +1,99 @@
+// Package fnm is the front door to surrogate models: [Train] one on a data set or [Load] one from a file, then predict
+// with a [Predictor]. All values are in physical units, laid out as package quantity describes.
+package fnm
+
+import (
+	"fmt"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/baseline"
+	"fnmflow/fnm/fourier"
+	"fnmflow/fnm/nn"
+	"fnmflow/fnm/train"
+	"fnmflow/quantity"
+)
+
+// The kinds of model.
+const (
+	Fourier = "fnm"  // a Fourier Neural Mapping
+	MLP     = "mlp"  // a fully connected network
+	Mean    = "mean" // the mean of the training outputs, whatever the input
+)
+
+// A Model is a trained surrogate. Its methods may be called concurrently.
+type Model struct {
+	Kind string
+	// Inputs and Outputs are the quantities that it maps, on the grids of its training data.
+	Inputs, Outputs []quantity.Quantity
+	// Observables and Priors are those of its training data.
+	Observables []quantity.Observable
+	Priors      []quantity.Prior
+	Training    Training
+
+	architecture    fourier.Architecture // an MLP has only Width and Layers
+	inputs, outputs []statistics
+	weights         []artifacts.Array
+	seen            []uint64 // hashes of the inputs of its rows, sorted
+}
+
+// Training records how a model was trained.
+type Training struct {
+	// Rows counts the labelled rows used, those for validation included.
+	Rows   int    `json:"rows"`
+	Seed   int64  `json:"seed"`
+	Recipe string `json:"recipe"`
+	Steps  int    `json:"steps"`
+	// ValidationError is the mean loss on the validation rows, and 0 if there were none.
+	ValidationError float64 `json:"validation_error"`
+}
+
+// statistics holds what a model knows of each value of a quantity.
+type statistics struct {
+	train.Scaling
+	mean, least, greatest []float64
+}
+
+// Name returns "F2F", "F2V", "V2F" or "V2V" for a Fourier Neural Mapping, with F for a side that has a field, or else
+// "MLP" or "mean".
+func (m *Model) Name() string {
+	letter := map[bool]string{true: "F", false: "V"}
+	switch m.Kind {
+	case Fourier:
+		return letter[hasField(m.Inputs)] + "2" + letter[hasField(m.Outputs)]
+	case MLP:
+		return "MLP"
+	}
+	return m.Kind
+}
+
+func hasField(quantities []quantity.Quantity) bool {
+	return slices.ContainsFunc(quantities, quantity.Quantity.IsField)
+}
+
+// Saw reports whether a sample with these inputs was among the model's training or validation rows.
+func (m *Model) Saw(inputs [][]float64) bool {
+	_, found := slices.BinarySearch(m.seen, artifacts.SampleHash(quantity.Names(m.Inputs), inputs))
+	return found
+}
+
+// Mean returns the mean of each output over the model's rows, on the grids of a [Predictor]'s Outputs.
+func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
+	means := make([][]float64, len(outputs))
+	for i, q := range outputs {
+		means[i] = slices.Clone(newRegridder(m.Outputs[i], q).apply(m.outputs[i].mean))
+	}
+	return means
+}
+
+func (m *Model) network() (nn.Network, error) {
+	switch m.Kind {
+	case Fourier:
+		return fourier.New(m.architecture, m.Inputs, m.Outputs)
+	case MLP:
+		return baseline.MLP{Outputs: m.Outputs, Width: m.architecture.Width, Layers: m.architecture.Layers}, nil
+	case Mean:
+		return baseline.Mean{Outputs: m.Outputs}, nil
+	}
+	return nil, fmt.Errorf("unknown kind of model %q; the kinds are %s, %s and %s", m.Kind, Fourier, MLP, Mean)
+}

@@ -1,0 +1,106 @@
+package fnm
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"fnmflow/fnm/train"
+)
+
+// The recipes.
+const (
+	DefaultRecipe = "default" // the best that we know, sized to the data
+	PaperRecipe   = "paper"   // as published
+)
+
+// The scalings of vector inputs.
+const (
+	StandardScaling = "standard" // the recipe's own
+	PriorScaling    = "prior"    // then each component is weighted by the size √τ of its mode in the prior
+)
+
+// Settings say what to train. Apart from the first three, a zero value leaves the choice to the recipe.
+type Settings struct {
+	Kind            string
+	Inputs, Outputs []string // columns
+
+	Recipe string
+	// Rows is the number of labelled rows to use, validation included. For one Seed, fewer rows are a subset of more.
+	Rows int
+	Seed int64
+	// Validation is the fraction of those rows that is held out to choose the best weights.
+	Validation *float64
+
+	Width, Modes, Layers int
+	VectorScaling        string
+
+	Batch int
+	// Epochs, Steps and TimeLimit each set the length of training. TimeLimit picks Steps by timing a short trial.
+	Epochs, Steps int
+	TimeLimit     time.Duration
+
+	Loss, Norm, Optimizer string
+	LearningRate          float64
+	WeightDecay           *float64
+
+	// Threads does not change the result.
+	Threads int
+	// Progress, if set, is called once with the number of steps, and returns the function to call after each.
+	Progress func(steps int) (advance func(n int))
+}
+
+// Validate reports the first setting that is unknown, out of range or at odds with another.
+func (s Settings) Validate() error {
+	for _, choice := range []struct {
+		name, value string
+		allowed     []string
+	}{
+		{"model", s.Kind, []string{Fourier, MLP, Mean}},
+		{"recipe", s.Recipe, []string{DefaultRecipe, PaperRecipe}},
+		{"vector scaling", s.VectorScaling, []string{StandardScaling, PriorScaling}},
+		{"loss", s.Loss, []string{train.Relative, train.Squared}},
+		{"norm", s.Norm, []string{train.L2, train.H1}},
+		{"optimizer", s.Optimizer, []string{train.Adam, train.SOAP, train.Muon}},
+	} {
+		if choice.value != "" && !slices.Contains(choice.allowed, choice.value) {
+			return fmt.Errorf("unknown %s %q; the choices are %s", choice.name, choice.value, strings.Join(choice.allowed, ", "))
+		}
+	}
+	const most = math.MaxInt32
+	for _, number := range []struct {
+		name         string
+		value, limit float64
+	}{
+		{"number of rows", float64(s.Rows), most}, {"width", float64(s.Width), maxWidth}, {"modes", float64(s.Modes), maxModes},
+		{"layers", float64(s.Layers), maxLayers}, {"batch", float64(s.Batch), most}, {"epochs", float64(s.Epochs), most},
+		{"steps", float64(s.Steps), most}, {"time limit", s.TimeLimit.Seconds(), most}, {"learning rate", s.LearningRate, math.MaxFloat32},
+		{"weight decay", valueOr(s.WeightDecay, 0), math.MaxFloat32}, {"validation fraction", valueOr(s.Validation, 0), 0.9},
+	} {
+		if !(number.value >= 0 && number.value <= number.limit) {
+			return fmt.Errorf("%s must be from 0 to %g, not %g", number.name, number.limit, number.value)
+		}
+	}
+	if min(s.Epochs, 1)+min(s.Steps, 1)+int(min(s.TimeLimit, 1)) > 1 {
+		return fmt.Errorf("give only one of epochs, steps and a time limit")
+	}
+	if len(s.Inputs) == 0 || len(s.Outputs) == 0 {
+		return fmt.Errorf("a model needs at least one input and one output")
+	}
+	columns := slices.Concat(s.Inputs, s.Outputs)
+	for i, name := range columns {
+		if slices.Contains(columns[:i], name) {
+			return fmt.Errorf("column %q is named twice among the inputs and outputs", name)
+		}
+	}
+	return nil
+}
+
+func valueOr(given *float64, otherwise float64) float64 {
+	if given != nil {
+		return *given
+	}
+	return otherwise
+}

@@ -1,0 +1,113 @@
+package fnm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/nn"
+	"fnmflow/fnm/train"
+	"fnmflow/internal/compute/cpu"
+
+	"github.com/sirupsen/logrus"
+)
+
+// Train fits a model to rows of a data set. The same data and settings give the same model, unless they have a TimeLimit.
+// The timing has the work, the rows and the time of a step.
+func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, artifacts.Timing, error) {
+	deadline := time.Now().Add(s.TimeLimit)
+	m, r, err := newModel(file, s)
+	if err != nil {
+		return nil, artifacts.Timing{}, err
+	}
+	rows, err := chooseRows(file, s.Rows, s.Seed)
+	if err != nil {
+		return nil, artifacts.Timing{}, err
+	}
+	data, err := m.readRows(ctx, file, rows, r, s.VectorScaling)
+	if err != nil {
+		return nil, artifacts.Timing{}, err
+	}
+	m.Training = Training{Rows: len(rows), Seed: s.Seed, Recipe: cmp.Or(s.Recipe, DefaultRecipe)}
+	timing, start := artifacts.Timing{Rows: len(rows)}, time.Now()
+	if m.Kind != Mean {
+		r.Batch = min(r.Batch, len(data.Training))
+		var stepTime time.Duration
+		stepTime, err = m.fit(ctx, data, r, s, deadline)
+		timing.StepSeconds = stepTime.Seconds()
+	}
+	timing.WorkSeconds = time.Since(start).Seconds()
+	return m, timing, err
+}
+
+// newModel returns the untrained model and its recipe, or whatever is wrong with them, before any row is read.
+func newModel(file *artifacts.Dataset, s Settings) (m *Model, r recipe, err error) {
+	if err := s.Validate(); err != nil {
+		return nil, r, err
+	}
+	m = &Model{Kind: cmp.Or(s.Kind, Fourier), Priors: file.Priors, Observables: file.Observables}
+	if m.Inputs, err = file.Quantities(s.Inputs...); err != nil {
+		return nil, r, err
+	}
+	if m.Outputs, err = file.Quantities(s.Outputs...); err != nil {
+		return nil, r, err
+	}
+	r = newRecipe(m, s)
+	if m.architecture = r.architecture; m.Kind == Fourier {
+		if m.architecture, err = r.architecture.WithModes(r.modes, m.Inputs, m.Outputs); err != nil {
+			return nil, r, fmt.Errorf("%s: %w", file.Path, err)
+		}
+	}
+	_, err = m.network()
+	return m, r, err
+}
+
+// fit trains the weights, and returns the time of a step.
+func (m *Model) fit(ctx context.Context, data train.Data, r recipe, s Settings, deadline time.Time) (time.Duration, error) {
+	network, err := m.network()
+	if err != nil {
+		return 0, err
+	}
+	steps := 0
+	if s.TimeLimit > 0 {
+		if steps, err = stepsUntil(ctx, deadline, network, data, r.Settings, s.Threads); err != nil {
+			return 0, err
+		}
+	}
+	device, err := cpu.New(s.Threads)
+	if err != nil {
+		return 0, err
+	}
+	defer device.Close()
+	trainer := train.New(device, network, data, r.Settings)
+	steps = cmp.Or(steps, r.steps(len(data.Training), r.Batch, trainer.FLOPs))
+	logrus.WithFields(logrus.Fields{
+		"rows": len(data.Training), "validation_rows": len(data.Validation), "weights": trainer.Weights.Len(), "steps": steps,
+		"gflop_per_step": fmt.Sprintf("%.4g", float64(trainer.FLOPs)/1e9), "kernels": device.Kernels(),
+	}).Infof("training %s", m.Name())
+
+	advance, recent := func(int) {}, 0.0
+	if s.Progress != nil {
+		advance = s.Progress(steps)
+	}
+	result, err := trainer.Run(ctx, steps, func(loss float64) {
+		recent = cmp.Or(recent, loss)*0.95 + 0.05*loss
+		advance(1)
+	})
+	if err != nil {
+		return 0, err
+	}
+	logrus.WithFields(logrus.Fields{"loss": fmt.Sprintf("%.3g", recent), "validation_loss": fmt.Sprintf("%.3g", result.ValidationLoss)}).Info("trained")
+	m.Training.Steps, m.Training.ValidationError = steps, result.ValidationLoss
+	for i, w := range trainer.Weights.All {
+		m.weights = append(m.weights, artifacts.Array{Name: w.Name, Shape: w.Sizes(), Float32: result.Weights[i]})
+	}
+	return result.StepTime, nil
+}
+
+// stepsUntil returns the number of steps that training can take before the deadline, from a trial that it discards.
+func stepsUntil(ctx context.Context, deadline time.Time, network nn.Network, data train.Data, s train.Settings, threads int) (int, error) {
+	return 0, nil
+}

@@ -1,0 +1,100 @@
+package train
+
+import (
+	"math"
+
+	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute"
+	"fnmflow/quantity"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// The losses and norms. A vector's norm is always the Euclidean one.
+const (
+	Relative = "relative" // (45): ‖y − prediction‖/(‖y‖ + floor)
+	Squared  = "squared"  // (46): ‖y − prediction‖²
+	L2       = "l2"
+	H1       = "h1" // L2 of the field and of its first derivatives
+)
+
+// A Loss measures the error of one sample, in physical proportions whatever the scaling, and adds it up over outputs.
+type Loss struct {
+	Kind, Norm string
+	// Floor is added to the norm of the truth, in units of the output's typical spread (1 if it is unscaled).
+	Floor float64
+}
+
+// record returns the loss of each sample, "b".
+func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []compute.Tensor) compute.Tensor {
+	total := compute.NewTemporary(targets[0].Pick("b"))
+	for i, column := range outputs {
+		// Dividing by the typical scale keeps single precision from overflowing in any units.
+		unit := floats.Norm(column.Scale, 2) / math.Sqrt(float64(len(column.Scale)))
+		scale := channelsFirst(column.Quantity, column.Scale, 1/unit)
+		difference := g.Affine("bcp", compute.Scalar(-1), targets[i], predictions[i])
+		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", scale, difference))
+		if l.Kind == Squared {
+			g.Add(total, errorSquared, compute.One)
+			continue
+		}
+		truth := g.Affine("bcp", scale, targets[i], channelsFirst(column.Quantity, column.Shift, 1/unit))
+		norm := g.Affine("b", compute.One, root(g, l.normSquared(g, column.Quantity, truth)), compute.Scalar(l.Floor))
+		g.Add(total, root(g, errorSquared), g.Power(norm, -1))
+	}
+	return total
+}
+
+// root returns √x, moved just enough to have a slope at zero.
+func root(g *compute.Graph, x compute.Tensor) compute.Tensor {
+	return g.Power(g.Affine("b", compute.One, x, compute.Scalar(1e-30)), 0.5)
+}
+
+// channelsFirst returns factor times one sample of q, as "cp".
+func channelsFirst(q quantity.Quantity, sample []float64, factor float64) compute.Tensor {
+	values, channels, points := make([]float64, len(sample)), q.Channels(), q.Points()
+	for i, x := range sample {
+		values[i%channels*points+i/channels] = factor * x
+	}
+	return compute.NewConstant(values, nn.BatchOf(q, 0)[1:])
+}
+
+// normSquared returns the squared norm of each sample of x, with integrals taken as means over the domain.
+func (l Loss) normSquared(g *compute.Graph, q quantity.Quantity, x compute.Tensor) compute.Tensor {
+	grid := make(compute.Shape, len(q.Axes))
+	for a, axis := range q.Axes {
+		grid[a] = compute.Dim{Label: 'A' + byte(a), Size: axis.Len()}
+	}
+	x = x.Regroup("p", grid)
+	square := g.Product(x.Labels(), x, x)
+	if l.Norm == H1 {
+		for a, axis := range q.Axes {
+			slope := nn.Along(g, x, grid[a].Label, differences(axis))
+			g.Add(square, slope, slope)
+		}
+	}
+	for a, axis := range q.Axes {
+		square = nn.Average(g, square, grid[a].Label, axis)
+	}
+	return g.Product("b", square, compute.One)
+}
+
+// differences returns the matrix of the derivative along an axis, taken as of length 1: central differences, which
+// wrap around a periodic axis and are one-sided at the ends of any other.
+func differences(axis quantity.Axis) []float64 {
+	n, x := axis.Len(), axis.Coordinates
+	matrix := make([]float64, n*n)
+	for i := range n {
+		before, after := max(i-1, 0), min(i+1, n-1)
+		if axis.IsPeriodic() {
+			before, after = (i+n-1)%n, (i+1)%n
+		}
+		distance := x[after] - x[before]
+		if distance <= 0 {
+			distance += axis.Period
+		}
+		matrix[i*n+after] += axis.Length() / distance
+		matrix[i*n+before] -= axis.Length() / distance
+	}
+	return matrix
+}

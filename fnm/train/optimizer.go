@@ -1,0 +1,78 @@
+package train
+
+import (
+	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute"
+	"fnmflow/internal/knob"
+)
+
+// The optimisers.
+const (
+	Adam = "adam"
+	SOAP = "soap"
+	Muon = "muon"
+)
+
+// An Optimizer holds the settings of the update rule.
+type Optimizer struct {
+	Method       string
+	LearningRate float64
+	Beta1, Beta2 float64
+	// WeightDecay shrinks the weights by that fraction of the learning rate each step or, if Coupled, is added to the
+	// gradient as the slope of ½·WeightDecay·w².
+	WeightDecay float64
+	Coupled     bool
+}
+
+// An updater records and steers the updates of one training run.
+type updater struct {
+	Optimizer
+	device compute.Device
+	// rules holds the scalars of Adam for weights, and for a direction that starts from zero.
+	rules  compute.Tensor
+	bases  basisTracker
+	stepOf [2][compute.AdamScalars]float32
+}
+
+func newUpdater(o Optimizer, device compute.Device) *updater {
+	return &updater{Optimizer: o, device: device, rules: compute.NewVariable(compute.Dims("rs", 2, compute.AdamScalars))}
+}
+
+// record adds the update of one weight to the training step.
+func (u *updater) record(g *compute.Graph, w nn.Weight, gradient compute.Tensor) {
+	first, second := compute.NewVariable(w.Shape), compute.NewVariable(w.Shape)
+	if u.Method == Adam || w.Role == nn.Bias {
+		g.Adam(w.Tensor, gradient, first, second, u.rules.At('r', 0))
+		return
+	}
+	scalar := func(index int) compute.Tensor { return u.rules.At('r', 0).At('s', index) }
+	if u.Coupled {
+		gradient = g.Affine(w.Labels(), scalar(compute.AdamCoupled), w.Tensor, gradient)
+	} else {
+		g.Set(w.Tensor, scalar(compute.AdamKeep), w.Tensor)
+	}
+	if u.Method == Muon {
+		u.recordMuon(g, w.Tensor, gradient, first)
+		return
+	}
+	u.recordSOAP(g, w.Tensor, gradient, first, second)
+}
+
+// prepare sets the scalars of a step, counted from 0, whose learning rate is scaled by factor.
+func (u *updater) prepare(step int, factor float64) {
+	rate := factor * u.LearningRate
+	rule := compute.AdamRule{Step: step + 1, Rate: rate, Beta1: u.Beta1, Beta2: u.Beta2, Epsilon: knob.F("eps", 1e-8)}
+	if u.Method == Muon {
+		u.stepOf[1][compute.AdamRate] = float32(-rate)
+	} else {
+		u.stepOf[1] = rule.Scalars()
+	}
+	if rule.Keep = 1; u.Coupled {
+		rule.Coupled = u.WeightDecay
+	} else {
+		rule.Keep -= rate * u.WeightDecay
+	}
+	u.stepOf[0] = rule.Scalars()
+	u.device.Write(u.rules, append(u.stepOf[0][:], u.stepOf[1][:]...))
+	u.bases.refreshIfDue(u.device, step)
+}

@@ -1,0 +1,108 @@
+package train
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"fnmflow/internal/knob"
+	"fnmflow/quantity"
+)
+
+// A Summary holds the statistics of each value of a quantity over the samples added so far.
+type Summary struct {
+	quantity.Quantity
+	Count          int
+	Mean, Min, Max []float64
+	squares        []float64 // Σ (x − Mean)²
+}
+
+// NewSummary returns the summary of no samples.
+func NewSummary(q quantity.Quantity) *Summary {
+	fill := func(x float64) []float64 { return slices.Repeat([]float64{x}, q.Size()) }
+	return &Summary{Quantity: q, Mean: fill(0), squares: fill(0), Min: fill(math.Inf(1)), Max: fill(math.Inf(-1))}
+}
+
+// Add includes one sample, by Welford's update.
+func (s *Summary) Add(sample []float64) {
+	s.Count++
+	share := 1 / float64(s.Count)
+	for i, x := range sample {
+		distance := x - s.Mean[i]
+		s.Mean[i] += distance * share
+		s.squares[i] += distance * (x - s.Mean[i])
+		if x < s.Min[i] {
+			s.Min[i] = x
+		}
+		if x > s.Max[i] {
+			s.Max[i] = x
+		}
+	}
+}
+
+// overPoints returns the mean of f over the values of one channel.
+func (s *Summary) overPoints(channel int, f func(i int) float64) float64 {
+	sum := 0.0
+	for i, channels := channel, s.Channels(); i < len(s.Mean); i += channels {
+		sum += f(i)
+	}
+	return sum / float64(s.Points())
+}
+
+// A Scaling relates a quantity to the numbers that a network sees: value = Shift + Scale·number, value by value.
+type Scaling struct {
+	Channels     int
+	Shift, Scale []float64
+}
+
+// Unscaled returns the scaling that changes nothing.
+func Unscaled(q quantity.Quantity) Scaling {
+	return Scaling{q.Channels(), make([]float64, q.Size()), slices.Repeat([]float64{1}, q.Size())}
+}
+
+// Standard returns the scaling under which each channel has mean zero and the given spread. A field's mean, and with
+// local > 0 its spread, are taken point by point, unless sampling noise explains how the mean varies: that would
+// only add noise to a problem that looks the same everywhere. local, from 0 to 1, is the power of a point's own spread
+// in its scale.
+func (s *Summary) Standard(spread, local float64) Scaling {
+	scaling := Unscaled(s.Quantity)
+	variance := func(i int) float64 { return s.squares[i] / float64(s.Count) }
+	for c := range scaling.Channels {
+		mean := s.overPoints(c, func(i int) float64 { return s.Mean[i] })
+		between := s.overPoints(c, func(i int) float64 { return (s.Mean[i] - mean) * (s.Mean[i] - mean) })
+		within := s.overPoints(c, variance)
+		const significant = 10 // times the variance of a sample mean
+		floor := knob.F("floor", 0.01)
+		for i := c; i < len(s.Mean); i += scaling.Channels {
+			shift, square := mean, within+between
+			if within > 0 && between*float64(s.Count) > significant*within {
+				shift, square = s.Mean[i], within*math.Pow(variance(i)/within+floor, local)
+			}
+			if square == 0 { // a constant: any scale serves
+				square = cmp.Or(mean*mean, 1)
+			}
+			scaling.Shift[i], scaling.Scale[i] = shift, math.Sqrt(square)/spread
+		}
+	}
+	return scaling
+}
+
+// Encode writes the numbers of one sample to dst, channels first.
+func (s Scaling) Encode(dst []float32, sample []float64) {
+	points := len(sample) / s.Channels
+	for c := range s.Channels {
+		for p, i := 0, c; p < points; p, i = p+1, i+s.Channels {
+			dst[c*points+p] = float32((sample[i] - s.Shift[i]) / s.Scale[i])
+		}
+	}
+}
+
+// Decode is the inverse of Encode.
+func (s Scaling) Decode(sample []float64, numbers []float32) {
+	points := len(sample) / s.Channels
+	for c := range s.Channels {
+		for p, i := 0, c; p < points; p, i = p+1, i+s.Channels {
+			sample[i] = s.Shift[i] + s.Scale[i]*float64(numbers[c*points+p])
+		}
+	}
+}

@@ -1,0 +1,83 @@
+// Package training is what the training stages share: their flags, and the way from a data set to a model file.
+package training
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm"
+	"fnmflow/stages/internal/cli"
+)
+
+// Run declares the flags that every model takes, then runs the stage. The stage's own flags must point into s.
+func Run(stage *cli.Stage, s *fnm.Settings) {
+	data := stage.Input("data", "data set `file` to learn from")
+	out := stage.Output("out", "model `file` to write")
+	f := stage.Flags
+	f.StringArrayVar(&s.Inputs, "input", nil, "input `column`; repeat it for several")
+	f.StringArrayVar(&s.Outputs, "output", nil, "output `column`; repeat it for several")
+	stage.Require("input", "output")
+	f.IntVar(&s.Rows, "n", 0, "labelled rows to use, validation included (default all)")
+	f.Int64Var(&s.Seed, "seed", 1, "seed of the choice of rows, the first weights and the batches")
+	f.StringVar(&s.Recipe, "recipe", fnm.DefaultRecipe, "default, or paper for the published one; it chooses whatever below is left out")
+	f.IntVar(&s.Width, "width", 0, "channels of a hidden layer")
+	f.IntVar(&s.Layers, "layers", 0, "number of layers")
+	f.IntVar(&s.Batch, "batch", 0, "rows in a step")
+	f.IntVar(&s.Epochs, "epochs", 0, "length of training, in passes over the rows")
+	f.IntVar(&s.Steps, "steps", 0, "length of training, in steps")
+	seconds := f.Float64("time-limit", 0, "length of training, in `seconds`; the model records the --steps that this came to")
+	stage.Unrecorded("time-limit")
+	f.StringVar(&s.Optimizer, "optimizer", "", "adam or soap")
+	f.Float64Var(&s.LearningRate, "learning-rate", 0, "highest learning rate")
+	weightDecay := f.Float64("weight-decay", 0, "weight decay")
+	f.StringVar(&s.Loss, "loss", "", "relative or squared")
+	f.StringVar(&s.Norm, "norm", "", "norm of a field's error: l2 or h1")
+	validation := f.Float64("validation", 0, "`fraction` of the rows held out to choose the best weights")
+	f.StringVar(&s.VectorScaling, "vector-scaling", "", "standard, or prior to weight parameters by the size of their modes")
+
+	stage.Run(func(ctx context.Context) error {
+		s.Threads, s.TimeLimit = stage.Threads(), time.Duration(*seconds*float64(time.Second))
+		s.Progress = func(steps int) func(int) { return stage.Progress("training", steps) }
+		if f.Changed("weight-decay") {
+			s.WeightDecay = weightDecay
+		}
+		if f.Changed("validation") {
+			s.Validation = validation
+		}
+		if err := s.Validate(); err != nil {
+			return cli.Usagef("%v", err)
+		}
+		return train(ctx, stage, *s, *data, *out)
+	})
+}
+
+func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPath, modelPath string) error {
+	data, err := artifacts.Open(dataPath)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	provenance, err := stage.Provenance()
+	if err != nil {
+		return err
+	}
+	model, timing, err := fnm.Train(ctx, data, s)
+	if err != nil {
+		return err
+	}
+	// What the recipe chose is no setting, and a time limit stands for the steps that it came to.
+	for name := range provenance.Settings {
+		if flag := stage.Flags.Lookup(name); !flag.Changed && (flag.DefValue == "0" || flag.DefValue == "") {
+			delete(provenance.Settings, name)
+		}
+	}
+	if s.TimeLimit > 0 {
+		provenance.Settings["steps"] = strconv.Itoa(model.Training.Steps)
+	}
+	if err := model.Save(modelPath, provenance); err != nil {
+		return err
+	}
+	return stage.WriteTiming(modelPath, timing)
+}
