@@ -28,7 +28,7 @@ MEMORY_CASE = "cell-f2f"
 @functools.cache
 def peak_gflops() -> float:
     """The arithmetic peak of one core."""
-    output = run(["go", "test", "-run", "^$", "-bench", "Peak", "./internal/compute"], 1).stdout
+    output = run(["go", "test", "-run", "^$", "-bench", "Peak", "./internal/compute/cpu"], 1).stdout
     return max(map(float, re.findall(r"([0-9.]+) GFLOP/s", output)))
 
 
