@@ -35,11 +35,11 @@ func TestSummaryAveragesWhatIsThereAndListsWhatIsNot(t *testing.T) {
 	var got []string
 	for _, table := range summary.Tables {
 		for _, curve := range table.Curves {
-			line := fmt.Sprintf("%s %s, rate %.2g", table.Group, curve.Label, curve.Rate())
+			line := fmt.Appendf(nil, "%s %s, rate %.2g", table.Group, curve.Label, curve.Rate())
 			for _, p := range curve.Points {
-				line += fmt.Sprintf("; N=%d: %.2g ± %.2g, %d missing", p.N, p.Relative, p.Deviation, p.MissingSeeds)
+				line = fmt.Appendf(line, "; N=%d: %.2g ± %.2g, %d missing", p.N, p.Relative, p.Deviation, p.MissingSeeds)
 			}
-			got = append(got, line)
+			got = append(got, string(line))
 		}
 	}
 	want := []string{

@@ -187,3 +187,15 @@ func TestPredictStopsWhenCancelled(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 }
+
+func TestOnlyAPlainFileTakesTheTrainedGrid(t *testing.T) {
+	data := dataOf(t, 3, 1)
+	flat := quantity.Quantity{Name: "moments", Axes: []quantity.Axis{quantity.UniformAxis("t", 4, 0, 9)}}
+	finer := quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("x", 5, 0, 1)}}
+	for version, want := range [][]quantity.Quantity{{flat, line}, {moments, line}} {
+		data.Version = version
+		if got, err := gridsIn(data, []quantity.Quantity{flat, finer}); err != nil || !slices.EqualFunc(got, want, quantity.Quantity.Equal) {
+			t.Errorf("version %d: grids = %v, %v; want %v", version, got, err, want)
+		}
+	}
+}
