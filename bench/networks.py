@@ -118,12 +118,12 @@ class Race:
             "ratio": peer_step / step,
         }
 
-    def predict_row(self, cores: int, peer_pass: float) -> Row:
+    def predict_row(self, cores: int, peer_row: float) -> Row:
         batch = self.case.batch
-        self.rows = self.rows or batch * repeats(self.seconds, peer_pass, least=2)
+        self.rows = self.rows or batch * repeats(self.seconds, batch * peer_row, least=2)
         data = self.random_data("inputs", self.rows, x=self.case.source)
         predicted = stage("predict", self.scratch / "predictions.parquet", cores, model=self.model, data=data)
-        ours, whole, peer = predicted.timing["work_seconds"], predicted.wall_seconds, peer_pass * self.rows / batch
+        ours, whole, peer = predicted.timing["work_seconds"], predicted.wall_seconds, peer_row * self.rows
         return {
             "rows": self.rows,
             "ours_ms": 1e3 * ours / self.rows,

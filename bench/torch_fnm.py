@@ -1,11 +1,12 @@
 """The four Fourier Neural Mappings in tuned PyTorch, in one to three dimensions: the peer of `make bench`.
 
 Prints one JSON line, {task: {transform: seconds}}, with the fastest time of a training step (forward, backward,
-Adam) and of a forward pass. The transforms are two ways to the kept Fourier coefficients: a full FFT, and a truncated
-DFT as matrix products. Fields are channels-last: [batch, *grid, channel].
+Adam) and of predicting a row. The transforms are two ways to the kept Fourier coefficients: a full FFT, and a
+truncated DFT as matrix products. Fields are channels-last: [batch, *grid, channel].
 """
 
 import argparse
+import functools
 import json
 import math
 import time
@@ -17,6 +18,8 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, pad
 
 LAYERS, HEAD, LATENT = 4, 128, 1024
+# `predict` batches up to this many rows whatever the case, so the peer gets the better of this batch and the case's.
+PREDICT_BATCH = 32
 
 
 def wavenumbers(dims: int, modes: int) -> list[Tensor]:
@@ -178,10 +181,11 @@ def fastest(work: Callable[[], object], seconds: float) -> float:
 
 def measure(case: Case, transform: Transform, task: str, seconds: float) -> float:
     model = FNM(case, transform)
-    x, y = torch.randn(case.batch, *case.source), torch.randn(case.batch, *case.target)
     if task == "predict":
         with torch.no_grad():
-            return fastest(lambda: model(x), seconds)
+            batches = (torch.randn(rows, *case.source) for rows in {case.batch, PREDICT_BATCH})
+            return min(fastest(functools.partial(model, x), seconds / 2) / len(x) for x in batches)
+    x, y = torch.randn(case.batch, *case.source), torch.randn(case.batch, *case.target)
     adam = torch.optim.Adam(model.parameters(), fused=True)
 
     def step() -> None:
