@@ -92,7 +92,8 @@ type Header struct {
 	Columns     []Column              `json:"columns"`
 	Priors      []quantity.Prior      `json:"priors,omitempty"`
 	Observables []quantity.Observable `json:"observables,omitempty"`
-	Provenance  Provenance            `json:"provenance"`
+	quantity.Physics
+	Provenance Provenance `json:"provenance"`
 	// Details is whatever else the writing stage tells the stage that reads the file.
 	Details json.RawMessage `json:"details,omitempty"`
 }
@@ -120,6 +121,9 @@ func (h Header) validate() error {
 		}
 		if err := checkShape(c.Shape()); err != nil {
 			return fmt.Errorf("column %q %w", c.Name, err)
+		}
+		if err := h.ValidateOn(c.Quantity); err != nil {
+			return err
 		}
 		names = append(names, c.Name)
 	}

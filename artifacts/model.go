@@ -27,7 +27,8 @@ type Model struct {
 	Outputs     []quantity.Quantity   `json:"outputs"`
 	Priors      []quantity.Prior      `json:"priors,omitempty"`
 	Observables []quantity.Observable `json:"observables,omitempty"`
-	Provenance  Provenance            `json:"provenance"`
+	quantity.Physics
+	Provenance Provenance `json:"provenance"`
 	// Spec belongs to the package that implements Kind. It is stored in compact form.
 	Spec   json.RawMessage `json:"spec,omitempty"`
 	Arrays []Array         `json:"arrays"`
@@ -82,6 +83,9 @@ func (m *Model) validate() error {
 	for _, q := range slices.Concat(m.Inputs, m.Outputs) {
 		if err := checkShape(q.Shape()); err != nil {
 			return fmt.Errorf("quantity %q %w", q.Name, err)
+		}
+		if err := m.ValidateOn(q); err != nil {
+			return err
 		}
 	}
 	taken := map[string]bool{trainingRowsColumn: true, checksumColumn: true}

@@ -3,23 +3,33 @@ package quantity
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
 
-// MaternKL is the kind of prior whose parameters z are the coefficients of a random field on [0, 1],
-//
-//	u(x) = Mean + Σ_{j=1..Dim} z_j √τ_j e_j(x),
-//
-// where τ_j and e_j, with e_j(0) > 0, are the Karhunen-Loève eigenpairs of the Matérn-3/2 kernel
-// (1 + r)·exp(−r), r = √3·|x − y|/LengthScale.
-const MaternKL = "matern-kl"
+// The kinds of prior.
+const (
+	// Uniform has independent components, uniform on [Low, High].
+	Uniform = "uniform"
+	// MaternKL has such components z too, as the coefficients of a random field on [0, 1],
+	//
+	//	u(x) = Mean + Σ_{j=1..Dim} z_j √τ_j e_j(x),
+	//
+	// where τ_j and e_j, with e_j(0) > 0, are the Karhunen-Loève eigenpairs of the Matérn-3/2 kernel
+	// (1 + r)·exp(−r), r = √3·|x − y|/LengthScale.
+	MaternKL = "matern-kl"
+	// Voronoi has Dim/5 sites (x, y), uniform on the unit square, and then a matrix (a11, a12, a22) for each, whose
+	// eigenvalues are uniform on [Low, High] and whose axes are turned by a uniform angle.
+	Voronoi = "voronoi"
+)
 
 // MaxPriorDim is the largest number of parameters that a prior may have.
 const MaxPriorDim = 10000
 
-// A Prior says how a parameter column is drawn: Dim independent components, uniform on [Low, High].
+// A Prior says how a parameter column of Dim values is drawn.
 // Validate one that comes from a file or a flag before calling its other methods.
 type Prior struct {
 	Kind   string  `json:"kind"`
@@ -37,13 +47,17 @@ type Prior struct {
 // Validate reports the first setting of p that is unknown or out of range.
 func (p Prior) Validate() error {
 	switch {
-	case p.Kind != MaternKL:
-		return fmt.Errorf("the prior of %q is of unknown kind %q; the known kind is %s", p.Column, p.Kind, MaternKL)
+	case p.Kind != Uniform && p.Kind != MaternKL && p.Kind != Voronoi:
+		return fmt.Errorf("the prior of %q is of unknown kind %q; the known kinds are %s, %s and %s",
+			p.Column, p.Kind, Uniform, MaternKL, Voronoi)
 	case p.Dim < 1 || p.Dim > MaxPriorDim:
 		return fmt.Errorf("the prior of %q has dimension %d; it must be from 1 to %d", p.Column, p.Dim, MaxPriorDim)
 	case !(p.Low < p.High):
 		return fmt.Errorf("the prior of %q has the empty range [%g, %g]", p.Column, p.Low, p.High)
-	case !(p.LengthScale > 0):
+	case p.Kind == Voronoi && (p.Dim%5 != 0 || p.Low <= 0):
+		return fmt.Errorf("the prior of %q has dimension %d and eigenvalues from %g; it needs 5 values a site and positive eigenvalues",
+			p.Column, p.Dim, p.Low)
+	case p.Kind == MaternKL && !(p.LengthScale > 0):
 		return fmt.Errorf("the prior of %q has length scale %g; it must be positive", p.Column, p.LengthScale)
 	}
 	return nil
@@ -58,13 +72,41 @@ func (p Prior) Draw(dst []float64, seed, index uint64) {
 	binary.LittleEndian.PutUint64(key[:], seed)
 	binary.LittleEndian.PutUint64(key[8:], index)
 	random := rand.New(rand.NewChaCha8(key))
-	for j := range dst[:p.Dim] {
-		dst[j] = p.Low + (p.High-p.Low)*random.Float64()
+	uniform := func() float64 { return p.Low + (p.High-p.Low)*random.Float64() }
+	if p.Kind != Voronoi {
+		for j := range dst[:p.Dim] {
+			dst[j] = uniform()
+		}
+		return
+	}
+	sites := p.Dim / 5
+	for s := range sites {
+		dst[2*s], dst[2*s+1] = random.Float64(), random.Float64()
+		first, second := uniform(), uniform()
+		sin, cos := math.Sincos(math.Pi * random.Float64())
+		a := dst[2*sites+3*s:]
+		a[0], a[1], a[2] = first*cos*cos+second*sin*sin, (first-second)*cos*sin, first*sin*sin+second*cos*cos
 	}
 }
 
-// Weights returns √τ_j for each component: the L2 norm of the change in the field per unit of z_j.
+// Describe says in a line how p draws its column.
+func (p Prior) Describe() string {
+	text := fmt.Sprintf("%d values, uniform on [%g, %g]", p.Dim, p.Low, p.High)
+	switch p.Kind {
+	case MaternKL:
+		return fmt.Sprintf("%s; %s coefficients of %s, with mean %g and length scale %g", text, p.Kind, p.Field, p.Mean, p.LengthScale)
+	case Voronoi:
+		return fmt.Sprintf("%d Voronoi sites of %s, with eigenvalues uniform on [%.4g, %.4g]", p.Dim/5, p.Field, p.Low, p.High)
+	}
+	return text
+}
+
+// Weights returns the importance of each component. For MaternKL that is √τ_j, the L2 norm of the change in the field
+// per unit of z_j, and for the other kinds it is 1.
 func (p Prior) Weights() []float64 {
+	if p.Kind != MaternKL {
+		return slices.Repeat([]float64{1}, p.Dim)
+	}
 	weights := make([]float64, p.Dim)
 	for j := range weights {
 		weights[j] = newMaternMode(j, p.LengthScale).weight
@@ -78,7 +120,7 @@ type Expansion struct {
 	modes [][]float64 // modes[j][i] = √τ_j e_j(x_i)
 }
 
-// Expansion tabulates the modes of p at the points of an axis within [0, 1].
+// Expansion tabulates the modes of a MaternKL prior at the points of an axis within [0, 1].
 func (p Prior) Expansion(at Axis) *Expansion {
 	modes := make([][]float64, p.Dim)
 	for j := range modes {

@@ -10,6 +10,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 	"fnmflow/solvers/advdiff"
+	"fnmflow/solvers/cell"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -19,35 +20,43 @@ func main() {
 	stage := cli.New("sample-params",
 		"Draws the parameters of a problem from its prior. Row i depends on the seed and i alone.",
 		"sample-params --problem advdiff --kl-dim 20 --n 1000 --seed 1 --out params.parquet")
-	problem := stage.Flags.String("problem", "", "`name` of the problem: advdiff")
-	klDim := stage.Flags.Int("kl-dim", 20, "number of Karhunen-Loève terms in the velocity")
+	problem := stage.Flags.String("problem", "", "`name` of the problem: advdiff, airfoil or cell")
+	klDim := stage.Flags.Int("kl-dim", 20, "number of Karhunen-Loève terms in the velocity of advdiff")
 	n := stage.Flags.Int("n", 0, "number of samples")
 	seed := stage.Flags.Uint64("seed", 1, "seed of the draws; give training and test data different ones")
 	out := stage.Output("out", "parameter `file` to write")
 	stage.Require("problem", "n")
 
 	stage.Run(func(ctx context.Context) error {
-		if *problem != "advdiff" {
-			return cli.Usagef("--problem is %q; the known problem is advdiff", *problem)
+		prior, known := map[string]quantity.Prior{
+			quantity.AdvdiffProblem: advdiff.Prior(*klDim),
+			quantity.AirfoilProblem: {Kind: quantity.Uniform, Column: "controls", Dim: 7, Low: -0.05, High: 0.05},
+			quantity.CellProblem:    cell.Prior(),
+		}[*problem]
+		if !known {
+			return cli.Usagef("--problem is %q; the known problems are advdiff, airfoil and cell", *problem)
+		}
+		if prior.Kind != quantity.MaternKL && stage.Flags.Changed("kl-dim") {
+			return cli.Usagef("--kl-dim is a setting of advdiff, not of %s", *problem)
 		}
 		if *n < 1 || *n > maxSamples {
 			return cli.Usagef("--n is %d; it must be from 1 to %d", *n, maxSamples)
 		}
-		prior := advdiff.Prior(*klDim)
 		if err := prior.Validate(); err != nil {
 			return cli.Usagef("--kl-dim: %w", err)
 		}
-		return writeSamples(ctx, stage, *out, prior, *n, *seed)
+		return writeSamples(ctx, stage, *out, *problem, prior, *n, *seed)
 	})
 }
 
-func writeSamples(ctx context.Context, stage *cli.Stage, out string, prior quantity.Prior, n int, seed uint64) error {
+func writeSamples(ctx context.Context, stage *cli.Stage, out, problem string, prior quantity.Prior, n int, seed uint64) error {
 	provenance, err := stage.Provenance()
 	if err != nil {
 		return err
 	}
 	writer, err := artifacts.Create(out, artifacts.Header{
-		Columns: artifacts.ColumnsOf(prior.Quantity()), Priors: []quantity.Prior{prior}, Provenance: provenance,
+		Columns: artifacts.ColumnsOf(prior.Quantity()), Priors: []quantity.Prior{prior},
+		Physics: quantity.Physics{Problem: problem}, Provenance: provenance,
 	})
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
@@ -21,6 +20,7 @@ func newJob(params *artifacts.Dataset, grid int) (solve.Job, error) {
 	job := solve.Job{
 		Outputs:     []quantity.Quantity{advdiff.Velocity(grid), advdiff.State(grid)},
 		Observables: []quantity.Observable{advdiff.Observable()},
+		Physics:     quantity.Physics{Problem: quantity.AdvdiffProblem},
 	}
 	name := advdiff.VelocityColumn
 	if _, unreadable := params.Unreadable[advdiff.ParameterColumn]; unreadable || params.Has(advdiff.ParameterColumn) {
@@ -38,8 +38,8 @@ func newJob(params *artifacts.Dataset, grid int) (solve.Job, error) {
 	var source velocitySource
 	storedAxis := advdiff.Velocity(grid).Axes[0]
 	if name == advdiff.ParameterColumn {
-		prior, err := priorOf(params, job.Input.Size())
-		if err != nil {
+		prior := advdiff.Prior(job.Input.Size())
+		if err := solve.CheckPrior(params, prior, quantity.AdvdiffProblem); err != nil {
 			return job, fmt.Errorf("%s: %w", params.Path, err)
 		}
 		job.Input, job.Priors, source = prior.Quantity(), []quantity.Prior{prior}, expanded(prior, storedAxis)
@@ -57,17 +57,6 @@ func newJob(params *artifacts.Dataset, grid int) (solve.Job, error) {
 		}, err
 	}
 	return job, nil
-}
-
-// priorOf returns the prior of the column z: the problem's own, which the file's, if it has one, must be.
-func priorOf(params *artifacts.Dataset, dim int) (quantity.Prior, error) {
-	prior := advdiff.Prior(dim)
-	at := slices.IndexFunc(params.Priors, func(p quantity.Prior) bool { return p.Column == prior.Column })
-	if at >= 0 && params.Priors[at] != prior {
-		return prior, fmt.Errorf("column %q was drawn from the prior %+v, not from that of advdiff",
-			prior.Column, params.Priors[at])
-	}
-	return prior, prior.Validate()
 }
 
 func expanded(prior quantity.Prior, storedAxis quantity.Axis) velocitySource {

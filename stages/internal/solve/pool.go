@@ -17,9 +17,10 @@ const chunkValues = 1 << 19
 
 // A pool solves a chunk of rows at a time, each into a slot of its own.
 type pool struct {
-	// columns lists the copied input, if there is one, then the outputs, then the observables.
+	// columns lists the copied input, if there is one, then the outputs, the residual and the observables.
 	columns     []artifacts.Column
 	firstOutput int
+	residual    int // the position of its column, or -1
 	observers   []observer
 	funcs       []Func          // one for each thread
 	slots       [][][]float64   // [row of the chunk][column][value]
@@ -33,16 +34,22 @@ type observer struct {
 }
 
 func newPool(job Job, threads, rows int) (*pool, error) {
-	p := &pool{}
+	p := &pool{residual: -1}
 	var quantities []quantity.Quantity
 	if !slices.Contains(quantity.Names(job.Outputs), job.Input.Name) {
 		quantities, p.firstOutput = append(quantities, job.Input), 1
 	}
 	quantities = append(quantities, job.Outputs...)
+	if job.Residual {
+		p.residual, quantities = len(quantities), append(quantities, quantity.Quantity{Name: "residual"})
+	}
 	for _, observable := range job.Observables {
 		prepared, err := observable.Prepare(quantities)
 		if err != nil {
 			return nil, err
+		}
+		if slices.Contains(quantity.Names(quantities), observable.Column) {
+			continue
 		}
 		o := observer{Observer: prepared}
 		for _, name := range observable.Fields {
@@ -51,6 +58,9 @@ func newPool(job Job, threads, rows int) (*pool, error) {
 		p.observers, quantities = append(p.observers, o), append(quantities, o.Output)
 	}
 	p.columns = artifacts.ColumnsOf(quantities...)
+	if job.Residual {
+		p.columns[p.residual].Optional = true
+	}
 
 	for range min(threads, rows) {
 		f, err := job.NewFunc()
@@ -96,7 +106,7 @@ func (p *pool) solve(ctx context.Context, batch *artifacts.Batch, first int, adv
 	return rows, ctx.Err()
 }
 
-// solveRow gives row its values, or the copied input and a failure. A row that has already failed is not solved.
+// solveRow gives row its values, or a failure with the copied input and the residual. A row that has already failed is not solved.
 func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []float64) {
 	row.Values = slot[:p.firstOutput]
 	if p.firstOutput > 0 {
@@ -105,8 +115,16 @@ func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []fl
 	if row.Failure != "" {
 		return
 	}
+	if p.residual >= 0 {
+		slot[p.residual][0] = math.NaN()
+	}
 	if err := p.compute(f, slot, input); err != nil {
 		row.Failure = err.Error()
+		if p.residual >= 0 {
+			row.Values = make([][]float64, p.residual+1)
+			copy(row.Values, slot[:p.firstOutput])
+			row.Values[p.residual] = slot[p.residual]
+		}
 		return
 	}
 	row.Values = slot
@@ -134,13 +152,14 @@ func (p *pool) compute(f Func, slot [][]float64, input []float64) error {
 	return nil
 }
 
-// roundAsStored rounds values to the column's precision. A value that is then not finite is an error.
+// roundAsStored rounds values to the column's precision. A value that is then not finite is an error, unless the
+// column is optional.
 func roundAsStored(column artifacts.Column, values []float64) error {
 	for i, v := range values {
 		if column.Type == artifacts.Float32 {
 			values[i] = float64(float32(v))
 		}
-		if !(math.Abs(values[i]) <= math.MaxFloat64) {
+		if !(math.Abs(values[i]) <= math.MaxFloat64) && !column.Optional {
 			return fmt.Errorf("%s reaches %.3g, which is not a finite %s", column.Name, v, column.Type)
 		}
 	}

@@ -6,6 +6,7 @@ package solve
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -25,10 +26,24 @@ type Job struct {
 	Input   quantity.Quantity
 	Outputs []quantity.Quantity
 	// Observables are computed from the outputs as they are stored, so a reader who recomputes them gets the same.
+	// Of several for one column, the first is computed and all are declared.
 	Observables []quantity.Observable
 	Priors      []quantity.Prior
+	Physics     quantity.Physics
+	// Residual adds the column "residual". A Func then has one more output, of one value, which is NaN until it sets it
+	// and is stored even if the row fails.
+	Residual bool
 	// NewFunc is called once for each thread that has work.
 	NewFunc func() (Func, error)
+}
+
+// CheckPrior returns an error if params says that the column of prior, the problem's own, was drawn from another.
+func CheckPrior(params *artifacts.Dataset, prior quantity.Prior, problem string) error {
+	at := slices.IndexFunc(params.Priors, func(p quantity.Prior) bool { return p.Column == prior.Column })
+	if at >= 0 && params.Priors[at] != prior {
+		return fmt.Errorf("column %q was drawn from the prior %+v, not from that of %s", prior.Column, params.Priors[at], problem)
+	}
+	return prior.Validate()
 }
 
 // Run solves every row of params and writes the data set, and its timing, to out. It is an error if no row is solved.
@@ -45,7 +60,7 @@ func Run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, out s
 		return err
 	}
 	writer, err := artifacts.Create(out, artifacts.Header{
-		Columns: pool.columns, Priors: job.Priors, Observables: job.Observables, Provenance: provenance,
+		Columns: pool.columns, Priors: job.Priors, Observables: job.Observables, Physics: job.Physics, Provenance: provenance,
 	})
 	if err != nil {
 		return err

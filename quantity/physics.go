@@ -1,0 +1,85 @@
+package quantity
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Physics is what a problem declares about all its samples. Data sets carry it, and models keep it.
+type Physics struct {
+	// Problem is "advdiff", "airfoil" or "cell", and empty for other data.
+	Problem     string       `json:"problem,omitempty"`
+	Symmetries  []Symmetry   `json:"symmetries,omitempty"`
+	Homogeneity *Homogeneity `json:"homogeneity,omitempty"`
+}
+
+// The problems of Huang, Nelsen and Trautner.
+const (
+	AdvdiffProblem = "advdiff"
+	AirfoilProblem = "airfoil"
+	CellProblem    = "cell"
+)
+
+// ValidateOn reports the first declaration that does not fit one of the quantities. Those about others are passed over.
+func (p Physics) ValidateOn(quantities ...Quantity) error {
+	for _, q := range quantities {
+		for _, s := range p.Symmetries {
+			if err := s.validateOn(q); err != nil {
+				return err
+			}
+		}
+		if p.Homogeneity != nil {
+			if err := p.Homogeneity.validateOn(q); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Homogeneity says that a sample stays a true sample when each channel is multiplied by sᵈ, for any s > 0.
+type Homogeneity struct {
+	// Degrees holds d, which is 0 or 1, for each channel of a column. A column that is absent has no known degrees.
+	Degrees map[string][]int `json:"degrees"`
+	// Scales lists, for an input column, positive channels of degree 1. Their mean is a measure of the sample's s.
+	Scales map[string][]int `json:"scales"`
+}
+
+// Covers reports whether the degrees of each of the quantities are known. A nil Homogeneity covers nothing.
+func (h *Homogeneity) Covers(quantities ...Quantity) bool {
+	return h != nil && !slices.ContainsFunc(quantities, func(q Quantity) bool { return h.Degrees[q.Name] == nil })
+}
+
+// Scale returns the mean, over the points of a sample of q, of the channels Scales[q.Name], of which there must be some.
+func (h *Homogeneity) Scale(q Quantity, sample []float64) float64 {
+	sum, chosen, channels := 0.0, h.Scales[q.Name], q.Channels()
+	for _, c := range chosen {
+		for i := c; i < len(sample); i += channels {
+			sum += sample[i]
+		}
+	}
+	return sum / float64(len(chosen)*q.Points())
+}
+
+// Multiply multiplies each channel of a sample of q by sᵈ, in place.
+func (h *Homogeneity) Multiply(q Quantity, sample []float64, s float64) {
+	degrees := h.Degrees[q.Name]
+	for c, degree := range degrees {
+		for i := c; degree == 1 && i < len(sample); i += len(degrees) {
+			sample[i] *= s
+		}
+	}
+}
+
+func (h *Homogeneity) validateOn(q Quantity) error {
+	degrees := h.Degrees[q.Name]
+	if degrees != nil && (len(degrees) != q.Channels() || slices.Min(degrees) < 0 || slices.Max(degrees) > 1) {
+		return fmt.Errorf("the degrees of homogeneity of %v are %v; each channel needs a 0 or a 1", q, degrees)
+	}
+	for _, c := range h.Scales[q.Name] {
+		if c < 0 || c >= len(degrees) || degrees[c] != 1 {
+			return fmt.Errorf("the scale of %v is taken from channel %d, which is not one of degree 1", q, c)
+		}
+	}
+	return nil
+}
