@@ -82,7 +82,7 @@ func (s Shape) index(label byte) int {
 func (s Shape) packed() Shape {
 	s = slices.Clone(s)
 	stride := 1
-	for i := len(s) - 1; i >= 0; i-- {
+	for i := range slices.Backward(s) {
 		s[i].Stride = stride
 		stride *= s[i].Size
 	}

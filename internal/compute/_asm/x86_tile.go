@@ -1,11 +1,16 @@
 package main
 
 import (
+	"unsafe"
+
 	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/kernel"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
+
+const fetchField, fetchStepField = int(unsafe.Offsetof(kernel.Args{}.Fetch)), int(unsafe.Offsetof(kernel.Args{}.FetchStep))
 
 // tile emits a product whose rows × vectors sums stay in registers. Each term loads a row of B and broadcasts an
 // element from each row of A, through any strides, so nothing has to be packed.
@@ -21,6 +26,9 @@ func (x *x86) tile(name string, rows, vectors int, masked bool) {
 	start, nextTile := x.loopOverTiles(compute.Dst, compute.A, compute.B, compute.C)
 	stride, triple := x.copyOf(x.field(rowField, compute.A)), x.GP64()
 	x.LEAQ(operand.Mem{Base: stride, Index: stride, Scale: 2}, triple)
+
+	upcoming := x.copyOf(operand.Mem{Base: x.bases, Disp: word * kernel.Upcoming})
+	x.ADDQ(x.field(fetchField, 0), upcoming)
 
 	x.Label("tile")
 	addend := start(compute.C)
@@ -69,6 +77,8 @@ func (x *x86) tile(name string, rows, vectors int, masked bool) {
 			x.VFMADD231PS(rowOfB[v], factor, sums[i*vectors+v])
 		}
 	}
+	x.PREFETCHT1(operand.Mem{Base: upcoming})
+	x.ADDQ(x.field(fetchStepField, 0), upcoming)
 	advance(termField)
 	x.repeatUntilZero(terms, "term")
 	advance(skipField)

@@ -19,6 +19,7 @@ type Device[T kernel.Float] struct {
 	kernels   kernel.Set
 	pool      *pool
 	variables map[*compute.Buffer][]T
+	arena     []T // for temporaries; programs take turns, so they share it
 	allocated int // slices so far
 }
 

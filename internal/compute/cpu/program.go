@@ -37,7 +37,12 @@ type operand struct {
 
 type block struct {
 	origin [2]int
-	calls  [][]call // of each step, shared by the blocks of one size
+	steps  []blockStep // shared by the blocks of one kind
+}
+
+type blockStep struct {
+	calls   []call
+	fetches *operand // the tensor whose next block the calls prefetch, if any
 }
 
 type thread struct {
@@ -49,31 +54,37 @@ type thread struct {
 func (l *lane) run(index int) {
 	t := &l.threads[index]
 	for _, b := range l.blocks {
-		for i, calls := range b.calls {
-			if len(calls) == 0 {
+		for i := range b.steps {
+			step := &b.steps[i]
+			if len(step.calls) == 0 {
 				continue
 			}
 			for position := range compute.Operands {
-				o := &l.operands[i][position]
-				if o.start == nil {
-					t.bases[position] = unsafe.Add(t.scratch, o.offset)
-					continue
-				}
-				t.bases[position] = unsafe.Add(o.start, o.offset+
-					b.origin[0]*o.indexStride[0]+b.origin[1]*o.indexStride[1]+l.index[0]*o.laneStride[0]+l.index[1]*o.laneStride[1])
+				t.bases[position] = l.address(&l.operands[i][position], b.origin, t)
 			}
-			for j := range calls {
-				calls[j].kernel(&calls[j].args, &t.bases)
+			t.bases[kernel.Upcoming] = t.scratch
+			if step.fetches != nil {
+				t.bases[kernel.Upcoming] = l.address(step.fetches, b.origin, t)
+			}
+			for j := range step.calls {
+				step.calls[j].kernel(&step.calls[j].args, &t.bases)
 			}
 		}
 	}
+}
+
+func (l *lane) address(o *operand, origin [2]int, t *thread) unsafe.Pointer {
+	if o.start == nil {
+		return unsafe.Add(t.scratch, o.offset)
+	}
+	return unsafe.Add(o.start, o.offset+
+		origin[0]*o.indexStride[0]+origin[1]*o.indexStride[1]+l.index[0]*o.laneStride[0]+l.index[1]*o.laneStride[1])
 }
 
 // A compiler holds the memory of the program being compiled.
 type compiler[T kernel.Float] struct {
 	*Device[T]
 	plan      memoryPlan
-	arena     []T
 	constants map[*compute.Buffer][]T
 	threads   []thread
 }
@@ -86,7 +97,10 @@ func (d *Device[T]) Compile(g *compute.Graph) compute.Program {
 	}
 	phases := groupIntoPhases(sweeps)
 	c := compiler[T]{Device: d, plan: planMemory(phases), constants: map[*compute.Buffer][]T{}}
-	c.arena, c.threads = d.allocate(c.plan.arena), make([]thread, d.pool.threads)
+	if d.arena == nil || c.plan.arena > len(d.arena) {
+		d.arena = d.allocate(c.plan.arena)
+	}
+	c.threads = make([]thread, d.pool.threads)
 	for i := range c.threads {
 		c.threads[i].scratch = address(d.allocate(c.plan.scratch))
 		c.threads[i].bases[kernel.Zeros] = address(d.allocate(kernel.ZeroBytes / d.kernels.Bytes))
@@ -134,7 +148,7 @@ func (c *compiler[T]) lanes(s *sweep) []*lane {
 			shortest = min(shortest, d.Size)
 		}
 	}
-	calls := map[blockKind][][]call{}
+	steps := map[blockKind][]blockStep{}
 	var lanes []*lane
 	for index := range s.splits[0].lanes * s.splits[1].lanes {
 		l := &lane{operands: operands, index: [2]int{index / s.splits[1].lanes, index % s.splits[1].lanes}, threads: c.threads}
@@ -144,10 +158,11 @@ func (c *compiler[T]) lanes(s *sweep) []*lane {
 				if inner.hi > shortest {
 					kind.clip = inner.hi
 				}
-				if calls[kind] == nil {
-					calls[kind] = c.lowerBlock(s, [2]interval{outer, inner}, kind.first)
+				if steps[kind] == nil {
+					steps[kind] = c.lowerBlock(s, [2]interval{outer, inner}, kind.first)
+					planPrefetch(s, operands, kind.length, steps[kind])
 				}
-				l.blocks = append(l.blocks, block{[2]int{outer.lo, inner.lo}, calls[kind]})
+				l.blocks = append(l.blocks, block{[2]int{outer.lo, inner.lo}, steps[kind]})
 			}
 		}
 		lanes = append(lanes, l)
@@ -181,8 +196,8 @@ func (c *compiler[T]) locate(t compute.Tensor, s *sweep) operand {
 }
 
 // lowerBlock returns the calls of each step on one block.
-func (c *compiler[T]) lowerBlock(s *sweep, block [2]interval, first [2]bool) [][]call {
-	calls := make([][]call, len(s.steps))
+func (c *compiler[T]) lowerBlock(s *sweep, block [2]interval, first [2]bool) []blockStep {
+	steps := make([]blockStep, len(s.steps))
 	for i, st := range s.steps {
 		domain, continues := st.Domain(), false
 		for j, p := range s.splits {
@@ -191,7 +206,7 @@ func (c *compiler[T]) lowerBlock(s *sweep, block [2]interval, first [2]bool) [][
 				continues = continues || !first[j] && !st.Operands[compute.Dst].Has(p.label)
 			}
 		}
-		calls[i] = lower(&c.kernels, st.Op, domain, continues)
+		steps[i].calls = lower(&c.kernels, st.Op, domain, continues)
 	}
-	return calls
+	return steps
 }

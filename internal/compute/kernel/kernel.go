@@ -11,19 +11,24 @@ import (
 	"fnmflow/internal/compute"
 )
 
-// Zeros is the position, after an operation's operands, of a row of ZeroBytes zeros.
+// The positions that follow an operation's operands.
 const (
-	Zeros     = compute.Operands
-	ZeroBytes = 512
+	Zeros    = compute.Operands + iota // a row of ZeroBytes zeros
+	Upcoming                           // memory that later calls will need
+	positions
 )
 
+// ZeroBytes is the length of the row at position Zeros.
+const ZeroBytes = 512
+
 // Bases holds the address of each operand.
-type Bases [compute.Operands + 1]unsafe.Pointer
+type Bases [positions]unsafe.Pointer
 
 // A Func is a kernel. Operand p starts at bases[p] + args.Offset[p].
 type Func func(args *Args, bases *Bases)
 
 // Args describes one call of a kernel. Offsets and strides are in bytes and indexed by the operand's position.
+// Tiles and Terms are at least 1, and Groups may be 0. For pointwise work, Row[C] is 0 or the size of an element.
 type Args struct {
 	Offset [compute.Operands]int
 	// Addend is the base that operand C is read from: C itself, Dst to go on with a sum, or Zeros.
@@ -37,6 +42,8 @@ type Args struct {
 	// group to the start of the next.
 	Terms, Groups int
 	Term, Skip    [compute.B + 1]int
+	// A product may prefetch from bases[Upcoming] + Fetch on, moving by FetchStep with each term of each tile.
+	Fetch, FetchStep int
 }
 
 // A Set is the kernels for one kind of processor and one precision.

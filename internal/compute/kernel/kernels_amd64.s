@@ -23,7 +23,7 @@ DATA maskTable<>+60(SB)/4, $0x00000000
 GLOBL maskTable<>(SB), RODATA|NOPTR, $64
 
 // func avx512Tile1x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile1x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -42,61 +42,65 @@ TEXT ·avx512Tile1x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), CX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), DX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), CX
-	VMOVUPS.Z (CX), K1, Z0
-	ADDQ      96(AX), CX
-	MOVQ      8(SP), CX
-	MOVQ      16(SP), DX
-	MOVQ      144(AX), BX
-	TESTQ     BX, BX
+	MOVQ      24(SP), DX
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      96(AX), DX
+	MOVQ      8(SP), DX
+	MOVQ      16(SP), BX
+	MOVQ      144(AX), SI
+	TESTQ     SI, SI
 	JZ        store
 
 group:
-	MOVQ 136(AX), SI
+	MOVQ 136(AX), DI
 
 term:
-	VMOVUPS.Z    (DX), K1, Z1
-	VBROADCASTSS (CX), Z2
+	VMOVUPS.Z    (BX), K1, Z1
+	VBROADCASTSS (DX), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	MOVQ         160(AX), DI
-	ADDQ         DI, CX
-	ADDQ         168(AX), DX
-	DECQ         SI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R8
+	ADDQ         R8, DX
+	ADDQ         168(AX), BX
+	DECQ         DI
 	JNZ          term
-	MOVQ         184(AX), SI
-	ADDQ         SI, CX
-	ADDQ         192(AX), DX
-	DECQ         BX
+	MOVQ         184(AX), DI
+	ADDQ         DI, DX
+	ADDQ         192(AX), BX
+	DECQ         SI
 	JNZ          group
 
 store:
-	MOVQ    (SP), CX
-	VMOVUPS Z0, K1, (CX)
-	ADDQ    72(AX), CX
-	MOVQ    104(AX), CX
-	ADDQ    CX, (SP)
-	MOVQ    112(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    120(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    128(AX), CX
-	ADDQ    CX, 24(SP)
+	MOVQ    (SP), DX
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    72(AX), DX
+	MOVQ    104(AX), DX
+	ADDQ    DX, (SP)
+	MOVQ    112(AX), DX
+	ADDQ    DX, 8(SP)
+	MOVQ    120(AX), DX
+	ADDQ    DX, 16(SP)
+	MOVQ    128(AX), DX
+	ADDQ    DX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile2x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile2x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -115,67 +119,71 @@ TEXT ·avx512Tile2x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), DX
-	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      96(AX), DX
-	VMOVUPS.Z (DX), K1, Z1
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
+	MOVQ      24(SP), BX
+	VMOVUPS.Z (BX), K1, Z0
+	ADDQ      96(AX), BX
+	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      96(AX), BX
+	MOVQ      8(SP), BX
+	MOVQ      16(SP), SI
+	MOVQ      144(AX), DI
+	TESTQ     DI, DI
 	JZ        store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS.Z    (BX), K1, Z2
-	VBROADCASTSS (DX), Z3
+	VMOVUPS.Z    (SI), K1, Z2
+	VBROADCASTSS (BX), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (DX)(CX*1), Z3
+	VBROADCASTSS (BX)(DX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, K1, (DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z1, K1, (DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Z0, K1, (BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z1, K1, (BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile3x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile3x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -194,73 +202,77 @@ TEXT ·avx512Tile3x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), DX
-	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      96(AX), DX
-	VMOVUPS.Z (DX), K1, Z1
-	ADDQ      96(AX), DX
-	VMOVUPS.Z (DX), K1, Z2
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
+	MOVQ      24(SP), BX
+	VMOVUPS.Z (BX), K1, Z0
+	ADDQ      96(AX), BX
+	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      96(AX), BX
+	VMOVUPS.Z (BX), K1, Z2
+	ADDQ      96(AX), BX
+	MOVQ      8(SP), BX
+	MOVQ      16(SP), SI
+	MOVQ      144(AX), DI
+	TESTQ     DI, DI
 	JZ        store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS.Z    (BX), K1, Z3
-	VBROADCASTSS (DX), Z4
+	VMOVUPS.Z    (SI), K1, Z3
+	VBROADCASTSS (BX), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (DX)(CX*1), Z4
+	VBROADCASTSS (BX)(DX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (DX)(CX*2), Z4
+	VBROADCASTSS (BX)(DX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, K1, (DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z1, K1, (DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z2, K1, (DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Z0, K1, (BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z1, K1, (BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z2, K1, (BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile4x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile4x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -279,79 +291,83 @@ TEXT ·avx512Tile4x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	MOVQ      16(SP), SI
-	MOVQ      144(AX), DI
-	TESTQ     DI, DI
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	MOVQ      16(SP), DI
+	MOVQ      144(AX), R8
+	TESTQ     R8, R8
 	JZ        store
 
 group:
-	MOVQ 136(AX), R8
+	MOVQ 136(AX), R9
 
 term:
-	VMOVUPS.Z    (SI), K1, Z4
-	VBROADCASTSS (BX), Z5
+	VMOVUPS.Z    (DI), K1, Z4
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (BX)(CX*1), Z5
+	VBROADCASTSS (SI)(DX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (BX)(CX*2), Z5
+	VBROADCASTSS (SI)(DX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (BX)(DX*1), Z5
+	VBROADCASTSS (SI)(BX*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	MOVQ         160(AX), R9
-	ADDQ         R9, BX
-	ADDQ         168(AX), SI
-	DECQ         R8
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R10
+	ADDQ         R10, SI
+	ADDQ         168(AX), DI
+	DECQ         R9
 	JNZ          term
-	MOVQ         184(AX), R8
-	ADDQ         R8, BX
-	ADDQ         192(AX), SI
-	DECQ         DI
+	MOVQ         184(AX), R9
+	ADDQ         R9, SI
+	ADDQ         192(AX), DI
+	DECQ         R8
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile5x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile5x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -370,88 +386,92 @@ TEXT ·avx512Tile5x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS.Z    (DI), K1, Z5
-	VBROADCASTSS (BX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (BX)(CX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (BX)(CX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
+	VMOVUPS.Z    (R8), K1, Z5
 	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (SI)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (SI)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (SI)(BX*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile6x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile6x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -470,94 +490,98 @@ TEXT ·avx512Tile6x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z5
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS.Z    (DI), K1, Z6
-	VBROADCASTSS (BX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (BX)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (BX)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
+	VMOVUPS.Z    (R8), K1, Z6
 	VBROADCASTSS (SI), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (SI)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (SI)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (SI)(BX*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (DI), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (SI)(CX*1), Z7
+	VBROADCASTSS (DI)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z5, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile7x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile7x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -576,100 +600,104 @@ TEXT ·avx512Tile7x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z6
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z6
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS.Z    (DI), K1, Z7
-	VBROADCASTSS (BX), Z8
-	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS (BX)(CX*1), Z8
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (BX)(CX*2), Z8
-	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS (BX)(DX*1), Z8
-	VFMADD231PS  Z7, Z8, Z3
+	VMOVUPS.Z    (R8), K1, Z7
 	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS (SI)(DX*1), Z8
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (SI)(DX*2), Z8
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS (SI)(BX*1), Z8
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z7, Z8, Z4
-	VBROADCASTSS (SI)(CX*1), Z8
+	VBROADCASTSS (DI)(DX*1), Z8
 	VFMADD231PS  Z7, Z8, Z5
-	VBROADCASTSS (SI)(CX*2), Z8
+	VBROADCASTSS (DI)(DX*2), Z8
 	VFMADD231PS  Z7, Z8, Z6
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z5, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile8x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile8x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -688,106 +716,110 @@ TEXT ·avx512Tile8x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z6
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z7
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z6
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z7
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS.Z    (DI), K1, Z8
-	VBROADCASTSS (BX), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(CX*1), Z9
-	VFMADD231PS  Z8, Z9, Z1
-	VBROADCASTSS (BX)(CX*2), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (BX)(DX*1), Z9
-	VFMADD231PS  Z8, Z9, Z3
+	VMOVUPS.Z    (R8), K1, Z8
 	VBROADCASTSS (SI), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS (SI)(CX*1), Z9
-	VFMADD231PS  Z8, Z9, Z5
-	VBROADCASTSS (SI)(CX*2), Z9
-	VFMADD231PS  Z8, Z9, Z6
+	VFMADD231PS  Z8, Z9, Z0
 	VBROADCASTSS (SI)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (SI)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (SI)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (DI)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (DI)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (DI)(BX*1), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z7, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z5, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z7, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile9x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile9x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -806,115 +838,119 @@ TEXT ·avx512Tile9x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z6
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z8
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z6
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z8
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS.Z    (R8), K1, Z9
-	VBROADCASTSS (BX), Z10
-	VFMADD231PS  Z9, Z10, Z0
-	VBROADCASTSS (BX)(CX*1), Z10
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (BX)(CX*2), Z10
-	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS (BX)(DX*1), Z10
-	VFMADD231PS  Z9, Z10, Z3
+	VMOVUPS.Z    (R9), K1, Z9
 	VBROADCASTSS (SI), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (SI)(CX*1), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (SI)(CX*2), Z10
-	VFMADD231PS  Z9, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z0
 	VBROADCASTSS (SI)(DX*1), Z10
-	VFMADD231PS  Z9, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (SI)(DX*2), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (SI)(BX*1), Z10
+	VFMADD231PS  Z9, Z10, Z3
 	VBROADCASTSS (DI), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (DI)(DX*1), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (DI)(DX*2), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (DI)(BX*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R8), Z10
 	VFMADD231PS  Z9, Z10, Z8
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z7, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z5, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z7, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile10x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile10x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -933,121 +969,125 @@ TEXT ·avx512Tile10x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z6
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z9
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z6
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z9
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS.Z    (R8), K1, Z10
-	VBROADCASTSS (BX), Z11
-	VFMADD231PS  Z10, Z11, Z0
-	VBROADCASTSS (BX)(CX*1), Z11
-	VFMADD231PS  Z10, Z11, Z1
-	VBROADCASTSS (BX)(CX*2), Z11
-	VFMADD231PS  Z10, Z11, Z2
-	VBROADCASTSS (BX)(DX*1), Z11
-	VFMADD231PS  Z10, Z11, Z3
+	VMOVUPS.Z    (R9), K1, Z10
 	VBROADCASTSS (SI), Z11
-	VFMADD231PS  Z10, Z11, Z4
-	VBROADCASTSS (SI)(CX*1), Z11
-	VFMADD231PS  Z10, Z11, Z5
-	VBROADCASTSS (SI)(CX*2), Z11
-	VFMADD231PS  Z10, Z11, Z6
+	VFMADD231PS  Z10, Z11, Z0
 	VBROADCASTSS (SI)(DX*1), Z11
-	VFMADD231PS  Z10, Z11, Z7
+	VFMADD231PS  Z10, Z11, Z1
+	VBROADCASTSS (SI)(DX*2), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (SI)(BX*1), Z11
+	VFMADD231PS  Z10, Z11, Z3
 	VBROADCASTSS (DI), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (DI)(DX*1), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS (DI)(DX*2), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (DI)(BX*1), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS (R8), Z11
 	VFMADD231PS  Z10, Z11, Z8
-	VBROADCASTSS (DI)(CX*1), Z11
+	VBROADCASTSS (R8)(DX*1), Z11
 	VFMADD231PS  Z10, Z11, Z9
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z7, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z5, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z7, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile11x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile11x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1066,127 +1106,131 @@ TEXT ·avx512Tile11x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z6
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z10
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z6
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z10
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS.Z    (R8), K1, Z11
-	VBROADCASTSS (BX), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (BX)(CX*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (BX)(CX*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (BX)(DX*1), Z12
-	VFMADD231PS  Z11, Z12, Z3
+	VMOVUPS.Z    (R9), K1, Z11
 	VBROADCASTSS (SI), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (SI)(CX*1), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (SI)(CX*2), Z12
-	VFMADD231PS  Z11, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z0
 	VBROADCASTSS (SI)(DX*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (SI)(DX*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (SI)(BX*1), Z12
+	VFMADD231PS  Z11, Z12, Z3
 	VBROADCASTSS (DI), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (DI)(DX*1), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (DI)(DX*2), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (DI)(BX*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R8), Z12
 	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (DI)(CX*1), Z12
+	VBROADCASTSS (R8)(DX*1), Z12
 	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (DI)(CX*2), Z12
+	VBROADCASTSS (R8)(DX*2), Z12
 	VFMADD231PS  Z11, Z12, Z10
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z7, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z5, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z7, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile12x1(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile12x1(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1205,133 +1249,137 @@ TEXT ·avx512Tile12x1(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z6
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z10
-	ADDQ      96(AX), BX
-	VMOVUPS.Z (BX), K1, Z11
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS.Z (SI), K1, Z0
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z4
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z6
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z10
+	ADDQ      96(AX), SI
+	VMOVUPS.Z (SI), K1, Z11
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS.Z    (R8), K1, Z12
-	VBROADCASTSS (BX), Z13
-	VFMADD231PS  Z12, Z13, Z0
-	VBROADCASTSS (BX)(CX*1), Z13
-	VFMADD231PS  Z12, Z13, Z1
-	VBROADCASTSS (BX)(CX*2), Z13
-	VFMADD231PS  Z12, Z13, Z2
-	VBROADCASTSS (BX)(DX*1), Z13
-	VFMADD231PS  Z12, Z13, Z3
+	VMOVUPS.Z    (R9), K1, Z12
 	VBROADCASTSS (SI), Z13
-	VFMADD231PS  Z12, Z13, Z4
-	VBROADCASTSS (SI)(CX*1), Z13
-	VFMADD231PS  Z12, Z13, Z5
-	VBROADCASTSS (SI)(CX*2), Z13
-	VFMADD231PS  Z12, Z13, Z6
+	VFMADD231PS  Z12, Z13, Z0
 	VBROADCASTSS (SI)(DX*1), Z13
-	VFMADD231PS  Z12, Z13, Z7
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (SI)(DX*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (SI)(BX*1), Z13
+	VFMADD231PS  Z12, Z13, Z3
 	VBROADCASTSS (DI), Z13
-	VFMADD231PS  Z12, Z13, Z8
-	VBROADCASTSS (DI)(CX*1), Z13
-	VFMADD231PS  Z12, Z13, Z9
-	VBROADCASTSS (DI)(CX*2), Z13
-	VFMADD231PS  Z12, Z13, Z10
+	VFMADD231PS  Z12, Z13, Z4
 	VBROADCASTSS (DI)(DX*1), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	VBROADCASTSS (DI)(DX*2), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (DI)(BX*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R8)(DX*1), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R8)(DX*2), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R8)(BX*1), Z13
 	VFMADD231PS  Z12, Z13, Z11
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z7, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, K1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z11, K1, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z5, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z7, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, K1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z11, K1, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile1x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile1x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1350,65 +1398,69 @@ TEXT ·avx512Tile1x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), CX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), DX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), CX
-	VMOVUPS   (CX), Z0
-	VMOVUPS.Z 64(CX), K1, Z1
-	ADDQ      96(AX), CX
-	MOVQ      8(SP), CX
-	MOVQ      16(SP), DX
-	MOVQ      144(AX), BX
-	TESTQ     BX, BX
+	MOVQ      24(SP), DX
+	VMOVUPS   (DX), Z0
+	VMOVUPS.Z 64(DX), K1, Z1
+	ADDQ      96(AX), DX
+	MOVQ      8(SP), DX
+	MOVQ      16(SP), BX
+	MOVQ      144(AX), SI
+	TESTQ     SI, SI
 	JZ        store
 
 group:
-	MOVQ 136(AX), SI
+	MOVQ 136(AX), DI
 
 term:
-	VMOVUPS      (DX), Z2
-	VMOVUPS.Z    64(DX), K1, Z3
-	VBROADCASTSS (CX), Z4
+	VMOVUPS      (BX), Z2
+	VMOVUPS.Z    64(BX), K1, Z3
+	VBROADCASTSS (DX), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	MOVQ         160(AX), DI
-	ADDQ         DI, CX
-	ADDQ         168(AX), DX
-	DECQ         SI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R8
+	ADDQ         R8, DX
+	ADDQ         168(AX), BX
+	DECQ         DI
 	JNZ          term
-	MOVQ         184(AX), SI
-	ADDQ         SI, CX
-	ADDQ         192(AX), DX
-	DECQ         BX
+	MOVQ         184(AX), DI
+	ADDQ         DI, DX
+	ADDQ         192(AX), BX
+	DECQ         SI
 	JNZ          group
 
 store:
-	MOVQ    (SP), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    72(AX), CX
-	MOVQ    104(AX), CX
-	ADDQ    CX, (SP)
-	MOVQ    112(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    120(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    128(AX), CX
-	ADDQ    CX, 24(SP)
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, K1, 64(DX)
+	ADDQ    72(AX), DX
+	MOVQ    104(AX), DX
+	ADDQ    DX, (SP)
+	MOVQ    112(AX), DX
+	ADDQ    DX, 8(SP)
+	MOVQ    120(AX), DX
+	ADDQ    DX, 16(SP)
+	MOVQ    128(AX), DX
+	ADDQ    DX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile2x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile2x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1427,74 +1479,78 @@ TEXT ·avx512Tile2x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), DX
-	VMOVUPS   (DX), Z0
-	VMOVUPS.Z 64(DX), K1, Z1
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z2
-	VMOVUPS.Z 64(DX), K1, Z3
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
+	MOVQ      24(SP), BX
+	VMOVUPS   (BX), Z0
+	VMOVUPS.Z 64(BX), K1, Z1
+	ADDQ      96(AX), BX
+	VMOVUPS   (BX), Z2
+	VMOVUPS.Z 64(BX), K1, Z3
+	ADDQ      96(AX), BX
+	MOVQ      8(SP), BX
+	MOVQ      16(SP), SI
+	MOVQ      144(AX), DI
+	TESTQ     DI, DI
 	JZ        store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (BX), Z4
-	VMOVUPS.Z    64(BX), K1, Z5
-	VBROADCASTSS (DX), Z6
+	VMOVUPS      (SI), Z4
+	VMOVUPS.Z    64(SI), K1, Z5
+	VBROADCASTSS (BX), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (DX)(CX*1), Z6
+	VBROADCASTSS (BX)(DX*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, K1, 64(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, K1, 64(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, K1, 64(BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, K1, 64(BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile3x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile3x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1513,83 +1569,87 @@ TEXT ·avx512Tile3x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), DX
-	VMOVUPS   (DX), Z0
-	VMOVUPS.Z 64(DX), K1, Z1
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z2
-	VMOVUPS.Z 64(DX), K1, Z3
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z4
-	VMOVUPS.Z 64(DX), K1, Z5
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
+	MOVQ      24(SP), BX
+	VMOVUPS   (BX), Z0
+	VMOVUPS.Z 64(BX), K1, Z1
+	ADDQ      96(AX), BX
+	VMOVUPS   (BX), Z2
+	VMOVUPS.Z 64(BX), K1, Z3
+	ADDQ      96(AX), BX
+	VMOVUPS   (BX), Z4
+	VMOVUPS.Z 64(BX), K1, Z5
+	ADDQ      96(AX), BX
+	MOVQ      8(SP), BX
+	MOVQ      16(SP), SI
+	MOVQ      144(AX), DI
+	TESTQ     DI, DI
 	JZ        store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (BX), Z6
-	VMOVUPS.Z    64(BX), K1, Z7
-	VBROADCASTSS (DX), Z8
+	VMOVUPS      (SI), Z6
+	VMOVUPS.Z    64(SI), K1, Z7
+	VBROADCASTSS (BX), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (DX)(CX*1), Z8
+	VBROADCASTSS (BX)(DX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (DX)(CX*2), Z8
+	VBROADCASTSS (BX)(DX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, K1, 64(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, K1, 64(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, K1, 64(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, K1, 64(BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, K1, 64(BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, K1, 64(BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile4x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile4x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1608,92 +1668,96 @@ TEXT ·avx512Tile4x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	MOVQ      16(SP), SI
-	MOVQ      144(AX), DI
-	TESTQ     DI, DI
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	MOVQ      16(SP), DI
+	MOVQ      144(AX), R8
+	TESTQ     R8, R8
 	JZ        store
 
 group:
-	MOVQ 136(AX), R8
+	MOVQ 136(AX), R9
 
 term:
-	VMOVUPS      (SI), Z8
-	VMOVUPS.Z    64(SI), K1, Z9
-	VBROADCASTSS (BX), Z10
+	VMOVUPS      (DI), Z8
+	VMOVUPS.Z    64(DI), K1, Z9
+	VBROADCASTSS (SI), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (BX)(CX*1), Z10
+	VBROADCASTSS (SI)(DX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (BX)(CX*2), Z10
+	VBROADCASTSS (SI)(DX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (BX)(DX*1), Z10
+	VBROADCASTSS (SI)(BX*1), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	MOVQ         160(AX), R9
-	ADDQ         R9, BX
-	ADDQ         168(AX), SI
-	DECQ         R8
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R10
+	ADDQ         R10, SI
+	ADDQ         168(AX), DI
+	DECQ         R9
 	JNZ          term
-	MOVQ         184(AX), R8
-	ADDQ         R8, BX
-	ADDQ         192(AX), SI
-	DECQ         DI
+	MOVQ         184(AX), R9
+	ADDQ         R9, SI
+	ADDQ         192(AX), DI
+	DECQ         R8
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile5x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile5x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1712,104 +1776,108 @@ TEXT ·avx512Tile5x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z10
-	VMOVUPS.Z    64(DI), K1, Z11
-	VBROADCASTSS (BX), Z12
+	VMOVUPS      (R8), Z10
+	VMOVUPS.Z    64(R8), K1, Z11
+	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (BX)(CX*1), Z12
+	VBROADCASTSS (SI)(DX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (BX)(CX*2), Z12
+	VBROADCASTSS (SI)(DX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (BX)(DX*1), Z12
+	VBROADCASTSS (SI)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (SI), Z12
+	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile6x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile6x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1828,113 +1896,117 @@ TEXT ·avx512Tile6x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z12
-	VMOVUPS.Z    64(DI), K1, Z13
-	VBROADCASTSS (BX), Z14
+	VMOVUPS      (R8), Z12
+	VMOVUPS.Z    64(R8), K1, Z13
+	VBROADCASTSS (SI), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (BX)(CX*1), Z14
+	VBROADCASTSS (SI)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (BX)(CX*2), Z14
+	VBROADCASTSS (SI)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (BX)(DX*1), Z14
+	VBROADCASTSS (SI)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (SI), Z14
+	VBROADCASTSS (DI), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (SI)(CX*1), Z14
+	VBROADCASTSS (DI)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, (SI)
+	VMOVUPS Z11, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile7x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile7x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -1953,122 +2025,126 @@ TEXT ·avx512Tile7x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS.Z 64(BX), K1, Z13
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS.Z 64(SI), K1, Z13
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z14
-	VMOVUPS.Z    64(DI), K1, Z15
-	VBROADCASTSS (BX), Z16
+	VMOVUPS      (R8), Z14
+	VMOVUPS.Z    64(R8), K1, Z15
+	VBROADCASTSS (SI), Z16
 	VFMADD231PS  Z14, Z16, Z0
 	VFMADD231PS  Z15, Z16, Z1
-	VBROADCASTSS (BX)(CX*1), Z16
+	VBROADCASTSS (SI)(DX*1), Z16
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (BX)(CX*2), Z16
+	VBROADCASTSS (SI)(DX*2), Z16
 	VFMADD231PS  Z14, Z16, Z4
 	VFMADD231PS  Z15, Z16, Z5
-	VBROADCASTSS (BX)(DX*1), Z16
+	VBROADCASTSS (SI)(BX*1), Z16
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (SI), Z16
+	VBROADCASTSS (DI), Z16
 	VFMADD231PS  Z14, Z16, Z8
 	VFMADD231PS  Z15, Z16, Z9
-	VBROADCASTSS (SI)(CX*1), Z16
+	VBROADCASTSS (DI)(DX*1), Z16
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	VBROADCASTSS (SI)(CX*2), Z16
+	VBROADCASTSS (DI)(DX*2), Z16
 	VFMADD231PS  Z14, Z16, Z12
 	VFMADD231PS  Z15, Z16, Z13
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, (SI)
+	VMOVUPS Z11, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile8x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile8x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -2087,131 +2163,135 @@ TEXT ·avx512Tile8x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS.Z 64(BX), K1, Z13
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z14
-	VMOVUPS.Z 64(BX), K1, Z15
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS.Z 64(SI), K1, Z13
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z14
+	VMOVUPS.Z 64(SI), K1, Z15
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z16
-	VMOVUPS.Z    64(DI), K1, Z17
-	VBROADCASTSS (BX), Z18
+	VMOVUPS      (R8), Z16
+	VMOVUPS.Z    64(R8), K1, Z17
+	VBROADCASTSS (SI), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
-	VBROADCASTSS (BX)(CX*1), Z18
+	VBROADCASTSS (SI)(DX*1), Z18
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS (BX)(CX*2), Z18
+	VBROADCASTSS (SI)(DX*2), Z18
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (BX)(DX*1), Z18
+	VBROADCASTSS (SI)(BX*1), Z18
 	VFMADD231PS  Z16, Z18, Z6
 	VFMADD231PS  Z17, Z18, Z7
-	VBROADCASTSS (SI), Z18
+	VBROADCASTSS (DI), Z18
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS (SI)(CX*1), Z18
+	VBROADCASTSS (DI)(DX*1), Z18
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (SI)(CX*2), Z18
+	VBROADCASTSS (DI)(DX*2), Z18
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
-	VBROADCASTSS (SI)(DX*1), Z18
+	VBROADCASTSS (DI)(BX*1), Z18
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z15
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, (SI)
+	VMOVUPS Z11, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z14, (SI)
+	VMOVUPS Z15, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile9x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile9x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -2230,143 +2310,147 @@ TEXT ·avx512Tile9x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS.Z 64(BX), K1, Z13
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z14
-	VMOVUPS.Z 64(BX), K1, Z15
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z16
-	VMOVUPS.Z 64(BX), K1, Z17
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS.Z 64(SI), K1, Z13
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z14
+	VMOVUPS.Z 64(SI), K1, Z15
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z16
+	VMOVUPS.Z 64(SI), K1, Z17
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS      (R8), Z18
-	VMOVUPS.Z    64(R8), K1, Z19
-	VBROADCASTSS (BX), Z20
+	VMOVUPS      (R9), Z18
+	VMOVUPS.Z    64(R9), K1, Z19
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z18, Z20, Z0
 	VFMADD231PS  Z19, Z20, Z1
-	VBROADCASTSS (BX)(CX*1), Z20
+	VBROADCASTSS (SI)(DX*1), Z20
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (BX)(CX*2), Z20
+	VBROADCASTSS (SI)(DX*2), Z20
 	VFMADD231PS  Z18, Z20, Z4
 	VFMADD231PS  Z19, Z20, Z5
-	VBROADCASTSS (BX)(DX*1), Z20
+	VBROADCASTSS (SI)(BX*1), Z20
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (SI), Z20
+	VBROADCASTSS (DI), Z20
 	VFMADD231PS  Z18, Z20, Z8
 	VFMADD231PS  Z19, Z20, Z9
-	VBROADCASTSS (SI)(CX*1), Z20
+	VBROADCASTSS (DI)(DX*1), Z20
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (SI)(CX*2), Z20
+	VBROADCASTSS (DI)(DX*2), Z20
 	VFMADD231PS  Z18, Z20, Z12
 	VFMADD231PS  Z19, Z20, Z13
-	VBROADCASTSS (SI)(DX*1), Z20
+	VBROADCASTSS (DI)(BX*1), Z20
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	VBROADCASTSS (DI), Z20
+	VBROADCASTSS (R8), Z20
 	VFMADD231PS  Z18, Z20, Z16
 	VFMADD231PS  Z19, Z20, Z17
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, (SI)
+	VMOVUPS Z11, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z14, (SI)
+	VMOVUPS Z15, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile10x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile10x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -2385,152 +2469,156 @@ TEXT ·avx512Tile10x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS.Z 64(BX), K1, Z13
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z14
-	VMOVUPS.Z 64(BX), K1, Z15
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z16
-	VMOVUPS.Z 64(BX), K1, Z17
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z18
-	VMOVUPS.Z 64(BX), K1, Z19
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS.Z 64(SI), K1, Z13
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z14
+	VMOVUPS.Z 64(SI), K1, Z15
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z16
+	VMOVUPS.Z 64(SI), K1, Z17
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z18
+	VMOVUPS.Z 64(SI), K1, Z19
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS      (R8), Z20
-	VMOVUPS.Z    64(R8), K1, Z21
-	VBROADCASTSS (BX), Z22
+	VMOVUPS      (R9), Z20
+	VMOVUPS.Z    64(R9), K1, Z21
+	VBROADCASTSS (SI), Z22
 	VFMADD231PS  Z20, Z22, Z0
 	VFMADD231PS  Z21, Z22, Z1
-	VBROADCASTSS (BX)(CX*1), Z22
+	VBROADCASTSS (SI)(DX*1), Z22
 	VFMADD231PS  Z20, Z22, Z2
 	VFMADD231PS  Z21, Z22, Z3
-	VBROADCASTSS (BX)(CX*2), Z22
+	VBROADCASTSS (SI)(DX*2), Z22
 	VFMADD231PS  Z20, Z22, Z4
 	VFMADD231PS  Z21, Z22, Z5
-	VBROADCASTSS (BX)(DX*1), Z22
+	VBROADCASTSS (SI)(BX*1), Z22
 	VFMADD231PS  Z20, Z22, Z6
 	VFMADD231PS  Z21, Z22, Z7
-	VBROADCASTSS (SI), Z22
+	VBROADCASTSS (DI), Z22
 	VFMADD231PS  Z20, Z22, Z8
 	VFMADD231PS  Z21, Z22, Z9
-	VBROADCASTSS (SI)(CX*1), Z22
+	VBROADCASTSS (DI)(DX*1), Z22
 	VFMADD231PS  Z20, Z22, Z10
 	VFMADD231PS  Z21, Z22, Z11
-	VBROADCASTSS (SI)(CX*2), Z22
+	VBROADCASTSS (DI)(DX*2), Z22
 	VFMADD231PS  Z20, Z22, Z12
 	VFMADD231PS  Z21, Z22, Z13
-	VBROADCASTSS (SI)(DX*1), Z22
+	VBROADCASTSS (DI)(BX*1), Z22
 	VFMADD231PS  Z20, Z22, Z14
 	VFMADD231PS  Z21, Z22, Z15
-	VBROADCASTSS (DI), Z22
+	VBROADCASTSS (R8), Z22
 	VFMADD231PS  Z20, Z22, Z16
 	VFMADD231PS  Z21, Z22, Z17
-	VBROADCASTSS (DI)(CX*1), Z22
+	VBROADCASTSS (R8)(DX*1), Z22
 	VFMADD231PS  Z20, Z22, Z18
 	VFMADD231PS  Z21, Z22, Z19
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, (SI)
+	VMOVUPS Z11, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z14, (SI)
+	VMOVUPS Z15, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z18, (SI)
+	VMOVUPS Z19, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile11x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile11x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -2549,161 +2637,165 @@ TEXT ·avx512Tile11x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS.Z 64(BX), K1, Z13
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z14
-	VMOVUPS.Z 64(BX), K1, Z15
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z16
-	VMOVUPS.Z 64(BX), K1, Z17
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z18
-	VMOVUPS.Z 64(BX), K1, Z19
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z20
-	VMOVUPS.Z 64(BX), K1, Z21
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS.Z 64(SI), K1, Z13
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z14
+	VMOVUPS.Z 64(SI), K1, Z15
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z16
+	VMOVUPS.Z 64(SI), K1, Z17
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z18
+	VMOVUPS.Z 64(SI), K1, Z19
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z20
+	VMOVUPS.Z 64(SI), K1, Z21
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS      (R8), Z22
-	VMOVUPS.Z    64(R8), K1, Z23
-	VBROADCASTSS (BX), Z24
+	VMOVUPS      (R9), Z22
+	VMOVUPS.Z    64(R9), K1, Z23
+	VBROADCASTSS (SI), Z24
 	VFMADD231PS  Z22, Z24, Z0
 	VFMADD231PS  Z23, Z24, Z1
-	VBROADCASTSS (BX)(CX*1), Z24
+	VBROADCASTSS (SI)(DX*1), Z24
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (BX)(CX*2), Z24
+	VBROADCASTSS (SI)(DX*2), Z24
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (BX)(DX*1), Z24
+	VBROADCASTSS (SI)(BX*1), Z24
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (SI), Z24
+	VBROADCASTSS (DI), Z24
 	VFMADD231PS  Z22, Z24, Z8
 	VFMADD231PS  Z23, Z24, Z9
-	VBROADCASTSS (SI)(CX*1), Z24
+	VBROADCASTSS (DI)(DX*1), Z24
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (SI)(CX*2), Z24
+	VBROADCASTSS (DI)(DX*2), Z24
 	VFMADD231PS  Z22, Z24, Z12
 	VFMADD231PS  Z23, Z24, Z13
-	VBROADCASTSS (SI)(DX*1), Z24
+	VBROADCASTSS (DI)(BX*1), Z24
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS (R8), Z24
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VBROADCASTSS (DI)(CX*1), Z24
+	VBROADCASTSS (R8)(DX*1), Z24
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	VBROADCASTSS (DI)(CX*2), Z24
+	VBROADCASTSS (R8)(DX*2), Z24
 	VFMADD231PS  Z22, Z24, Z20
 	VFMADD231PS  Z23, Z24, Z21
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, (SI)
+	VMOVUPS Z11, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z14, (SI)
+	VMOVUPS Z15, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z18, (SI)
+	VMOVUPS Z19, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z20, (SI)
+	VMOVUPS Z21, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile12x2(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile12x2(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -2722,170 +2814,174 @@ TEXT ·avx512Tile12x2(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS.Z 64(BX), K1, Z13
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z14
-	VMOVUPS.Z 64(BX), K1, Z15
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z16
-	VMOVUPS.Z 64(BX), K1, Z17
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z18
-	VMOVUPS.Z 64(BX), K1, Z19
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z20
-	VMOVUPS.Z 64(BX), K1, Z21
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z22
-	VMOVUPS.Z 64(BX), K1, Z23
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	LEAQ      (SI)(CX*4), DI
-	MOVQ      16(SP), R8
-	MOVQ      144(AX), R9
-	TESTQ     R9, R9
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS.Z 64(SI), K1, Z13
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z14
+	VMOVUPS.Z 64(SI), K1, Z15
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z16
+	VMOVUPS.Z 64(SI), K1, Z17
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z18
+	VMOVUPS.Z 64(SI), K1, Z19
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z20
+	VMOVUPS.Z 64(SI), K1, Z21
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z22
+	VMOVUPS.Z 64(SI), K1, Z23
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	LEAQ      (DI)(DX*4), R8
+	MOVQ      16(SP), R9
+	MOVQ      144(AX), R10
+	TESTQ     R10, R10
 	JZ        store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS      (R8), Z24
-	VMOVUPS.Z    64(R8), K1, Z25
-	VBROADCASTSS (BX), Z26
+	VMOVUPS      (R9), Z24
+	VMOVUPS.Z    64(R9), K1, Z25
+	VBROADCASTSS (SI), Z26
 	VFMADD231PS  Z24, Z26, Z0
 	VFMADD231PS  Z25, Z26, Z1
-	VBROADCASTSS (BX)(CX*1), Z26
+	VBROADCASTSS (SI)(DX*1), Z26
 	VFMADD231PS  Z24, Z26, Z2
 	VFMADD231PS  Z25, Z26, Z3
-	VBROADCASTSS (BX)(CX*2), Z26
+	VBROADCASTSS (SI)(DX*2), Z26
 	VFMADD231PS  Z24, Z26, Z4
 	VFMADD231PS  Z25, Z26, Z5
-	VBROADCASTSS (BX)(DX*1), Z26
+	VBROADCASTSS (SI)(BX*1), Z26
 	VFMADD231PS  Z24, Z26, Z6
 	VFMADD231PS  Z25, Z26, Z7
-	VBROADCASTSS (SI), Z26
+	VBROADCASTSS (DI), Z26
 	VFMADD231PS  Z24, Z26, Z8
 	VFMADD231PS  Z25, Z26, Z9
-	VBROADCASTSS (SI)(CX*1), Z26
+	VBROADCASTSS (DI)(DX*1), Z26
 	VFMADD231PS  Z24, Z26, Z10
 	VFMADD231PS  Z25, Z26, Z11
-	VBROADCASTSS (SI)(CX*2), Z26
+	VBROADCASTSS (DI)(DX*2), Z26
 	VFMADD231PS  Z24, Z26, Z12
 	VFMADD231PS  Z25, Z26, Z13
-	VBROADCASTSS (SI)(DX*1), Z26
+	VBROADCASTSS (DI)(BX*1), Z26
 	VFMADD231PS  Z24, Z26, Z14
 	VFMADD231PS  Z25, Z26, Z15
-	VBROADCASTSS (DI), Z26
+	VBROADCASTSS (R8), Z26
 	VFMADD231PS  Z24, Z26, Z16
 	VFMADD231PS  Z25, Z26, Z17
-	VBROADCASTSS (DI)(CX*1), Z26
+	VBROADCASTSS (R8)(DX*1), Z26
 	VFMADD231PS  Z24, Z26, Z18
 	VFMADD231PS  Z25, Z26, Z19
-	VBROADCASTSS (DI)(CX*2), Z26
+	VBROADCASTSS (R8)(DX*2), Z26
 	VFMADD231PS  Z24, Z26, Z20
 	VFMADD231PS  Z25, Z26, Z21
-	VBROADCASTSS (DI)(DX*1), Z26
+	VBROADCASTSS (R8)(BX*1), Z26
 	VFMADD231PS  Z24, Z26, Z22
 	VFMADD231PS  Z25, Z26, Z23
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, K1, 64(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z22, (BX)
-	VMOVUPS Z23, K1, 64(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z10, (SI)
+	VMOVUPS Z11, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z14, (SI)
+	VMOVUPS Z15, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z18, (SI)
+	VMOVUPS Z19, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z20, (SI)
+	VMOVUPS Z21, K1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z22, (SI)
+	VMOVUPS Z23, K1, 64(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile1x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile1x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -2904,69 +3000,73 @@ TEXT ·avx512Tile1x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), CX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), DX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), CX
-	VMOVUPS   (CX), Z0
-	VMOVUPS   64(CX), Z1
-	VMOVUPS.Z 128(CX), K1, Z2
-	ADDQ      96(AX), CX
-	MOVQ      8(SP), CX
-	MOVQ      16(SP), DX
-	MOVQ      144(AX), BX
-	TESTQ     BX, BX
+	MOVQ      24(SP), DX
+	VMOVUPS   (DX), Z0
+	VMOVUPS   64(DX), Z1
+	VMOVUPS.Z 128(DX), K1, Z2
+	ADDQ      96(AX), DX
+	MOVQ      8(SP), DX
+	MOVQ      16(SP), BX
+	MOVQ      144(AX), SI
+	TESTQ     SI, SI
 	JZ        store
 
 group:
-	MOVQ 136(AX), SI
+	MOVQ 136(AX), DI
 
 term:
-	VMOVUPS      (DX), Z3
-	VMOVUPS      64(DX), Z4
-	VMOVUPS.Z    128(DX), K1, Z5
-	VBROADCASTSS (CX), Z6
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS.Z    128(BX), K1, Z5
+	VBROADCASTSS (DX), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	MOVQ         160(AX), DI
-	ADDQ         DI, CX
-	ADDQ         168(AX), DX
-	DECQ         SI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R8
+	ADDQ         R8, DX
+	ADDQ         168(AX), BX
+	DECQ         DI
 	JNZ          term
-	MOVQ         184(AX), SI
-	ADDQ         SI, CX
-	ADDQ         192(AX), DX
-	DECQ         BX
+	MOVQ         184(AX), DI
+	ADDQ         DI, DX
+	ADDQ         192(AX), BX
+	DECQ         SI
 	JNZ          group
 
 store:
-	MOVQ    (SP), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    72(AX), CX
-	MOVQ    104(AX), CX
-	ADDQ    CX, (SP)
-	MOVQ    112(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    120(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    128(AX), CX
-	ADDQ    CX, 24(SP)
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, K1, 128(DX)
+	ADDQ    72(AX), DX
+	MOVQ    104(AX), DX
+	ADDQ    DX, (SP)
+	MOVQ    112(AX), DX
+	ADDQ    DX, 8(SP)
+	MOVQ    120(AX), DX
+	ADDQ    DX, 16(SP)
+	MOVQ    128(AX), DX
+	ADDQ    DX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile2x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile2x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -2985,81 +3085,85 @@ TEXT ·avx512Tile2x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), DX
-	VMOVUPS   (DX), Z0
-	VMOVUPS   64(DX), Z1
-	VMOVUPS.Z 128(DX), K1, Z2
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z3
-	VMOVUPS   64(DX), Z4
-	VMOVUPS.Z 128(DX), K1, Z5
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
+	MOVQ      24(SP), BX
+	VMOVUPS   (BX), Z0
+	VMOVUPS   64(BX), Z1
+	VMOVUPS.Z 128(BX), K1, Z2
+	ADDQ      96(AX), BX
+	VMOVUPS   (BX), Z3
+	VMOVUPS   64(BX), Z4
+	VMOVUPS.Z 128(BX), K1, Z5
+	ADDQ      96(AX), BX
+	MOVQ      8(SP), BX
+	MOVQ      16(SP), SI
+	MOVQ      144(AX), DI
+	TESTQ     DI, DI
 	JZ        store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPS.Z    128(BX), K1, Z8
-	VBROADCASTSS (DX), Z9
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	VMOVUPS.Z    128(SI), K1, Z8
+	VBROADCASTSS (BX), Z9
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DX)(CX*1), Z9
+	VBROADCASTSS (BX)(DX*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, K1, 128(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, 64(DX)
-	VMOVUPS Z5, K1, 128(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, K1, 128(BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, K1, 128(BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile3x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile3x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3078,93 +3182,97 @@ TEXT ·avx512Tile3x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), DX
-	VMOVUPS   (DX), Z0
-	VMOVUPS   64(DX), Z1
-	VMOVUPS.Z 128(DX), K1, Z2
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z3
-	VMOVUPS   64(DX), Z4
-	VMOVUPS.Z 128(DX), K1, Z5
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z6
-	VMOVUPS   64(DX), Z7
-	VMOVUPS.Z 128(DX), K1, Z8
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
+	MOVQ      24(SP), BX
+	VMOVUPS   (BX), Z0
+	VMOVUPS   64(BX), Z1
+	VMOVUPS.Z 128(BX), K1, Z2
+	ADDQ      96(AX), BX
+	VMOVUPS   (BX), Z3
+	VMOVUPS   64(BX), Z4
+	VMOVUPS.Z 128(BX), K1, Z5
+	ADDQ      96(AX), BX
+	VMOVUPS   (BX), Z6
+	VMOVUPS   64(BX), Z7
+	VMOVUPS.Z 128(BX), K1, Z8
+	ADDQ      96(AX), BX
+	MOVQ      8(SP), BX
+	MOVQ      16(SP), SI
+	MOVQ      144(AX), DI
+	TESTQ     DI, DI
 	JZ        store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (BX), Z9
-	VMOVUPS      64(BX), Z10
-	VMOVUPS.Z    128(BX), K1, Z11
-	VBROADCASTSS (DX), Z12
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS.Z    128(SI), K1, Z11
+	VBROADCASTSS (BX), Z12
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (DX)(CX*1), Z12
+	VBROADCASTSS (BX)(DX*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (DX)(CX*2), Z12
+	VBROADCASTSS (BX)(DX*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, K1, 128(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, 64(DX)
-	VMOVUPS Z5, K1, 128(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
-	VMOVUPS Z8, K1, 128(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, K1, 128(BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, K1, 128(BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, K1, 128(BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile4x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile4x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3183,105 +3291,109 @@ TEXT ·avx512Tile4x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS.Z 128(BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z3
-	VMOVUPS   64(BX), Z4
-	VMOVUPS.Z 128(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS   64(BX), Z7
-	VMOVUPS.Z 128(BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z9
-	VMOVUPS   64(BX), Z10
-	VMOVUPS.Z 128(BX), K1, Z11
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	MOVQ      16(SP), SI
-	MOVQ      144(AX), DI
-	TESTQ     DI, DI
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS.Z 128(SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z3
+	VMOVUPS   64(SI), Z4
+	VMOVUPS.Z 128(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS   64(SI), Z7
+	VMOVUPS.Z 128(SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z9
+	VMOVUPS   64(SI), Z10
+	VMOVUPS.Z 128(SI), K1, Z11
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	MOVQ      16(SP), DI
+	MOVQ      144(AX), R8
+	TESTQ     R8, R8
 	JZ        store
 
 group:
-	MOVQ 136(AX), R8
+	MOVQ 136(AX), R9
 
 term:
-	VMOVUPS      (SI), Z12
-	VMOVUPS      64(SI), Z13
-	VMOVUPS.Z    128(SI), K1, Z14
-	VBROADCASTSS (BX), Z15
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS.Z    128(DI), K1, Z14
+	VBROADCASTSS (SI), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (BX)(CX*1), Z15
+	VBROADCASTSS (SI)(DX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (BX)(CX*2), Z15
+	VBROADCASTSS (SI)(DX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (BX)(DX*1), Z15
+	VBROADCASTSS (SI)(BX*1), Z15
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	MOVQ         160(AX), R9
-	ADDQ         R9, BX
-	ADDQ         168(AX), SI
-	DECQ         R8
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R10
+	ADDQ         R10, SI
+	ADDQ         168(AX), DI
+	DECQ         R9
 	JNZ          term
-	MOVQ         184(AX), R8
-	ADDQ         R8, BX
-	ADDQ         192(AX), SI
-	DECQ         DI
+	MOVQ         184(AX), R9
+	ADDQ         R9, SI
+	ADDQ         192(AX), DI
+	DECQ         R8
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z5, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z8, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, (SI)
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS Z11, K1, 128(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile5x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile5x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3300,120 +3412,124 @@ TEXT ·avx512Tile5x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS.Z 128(BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z3
-	VMOVUPS   64(BX), Z4
-	VMOVUPS.Z 128(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS   64(BX), Z7
-	VMOVUPS.Z 128(BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z9
-	VMOVUPS   64(BX), Z10
-	VMOVUPS.Z 128(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS.Z 128(BX), K1, Z14
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS.Z 128(SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z3
+	VMOVUPS   64(SI), Z4
+	VMOVUPS.Z 128(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS   64(SI), Z7
+	VMOVUPS.Z 128(SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z9
+	VMOVUPS   64(SI), Z10
+	VMOVUPS.Z 128(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS.Z 128(SI), K1, Z14
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z15
-	VMOVUPS      64(DI), Z16
-	VMOVUPS.Z    128(DI), K1, Z17
-	VBROADCASTSS (BX), Z18
+	VMOVUPS      (R8), Z15
+	VMOVUPS      64(R8), Z16
+	VMOVUPS.Z    128(R8), K1, Z17
+	VBROADCASTSS (SI), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (BX)(CX*1), Z18
+	VBROADCASTSS (SI)(DX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (BX)(CX*2), Z18
+	VBROADCASTSS (SI)(DX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (BX)(DX*1), Z18
+	VBROADCASTSS (SI)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (SI), Z18
+	VBROADCASTSS (DI), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, K1, 128(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z5, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z8, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, (SI)
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS Z11, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, K1, 128(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile6x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile6x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3432,132 +3548,136 @@ TEXT ·avx512Tile6x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS.Z 128(BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z3
-	VMOVUPS   64(BX), Z4
-	VMOVUPS.Z 128(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS   64(BX), Z7
-	VMOVUPS.Z 128(BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z9
-	VMOVUPS   64(BX), Z10
-	VMOVUPS.Z 128(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS.Z 128(BX), K1, Z14
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z15
-	VMOVUPS   64(BX), Z16
-	VMOVUPS.Z 128(BX), K1, Z17
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS.Z 128(SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z3
+	VMOVUPS   64(SI), Z4
+	VMOVUPS.Z 128(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS   64(SI), Z7
+	VMOVUPS.Z 128(SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z9
+	VMOVUPS   64(SI), Z10
+	VMOVUPS.Z 128(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS.Z 128(SI), K1, Z14
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z15
+	VMOVUPS   64(SI), Z16
+	VMOVUPS.Z 128(SI), K1, Z17
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z18
-	VMOVUPS      64(DI), Z19
-	VMOVUPS.Z    128(DI), K1, Z20
-	VBROADCASTSS (BX), Z21
+	VMOVUPS      (R8), Z18
+	VMOVUPS      64(R8), Z19
+	VMOVUPS.Z    128(R8), K1, Z20
+	VBROADCASTSS (SI), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (BX)(CX*1), Z21
+	VBROADCASTSS (SI)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (BX)(CX*2), Z21
+	VBROADCASTSS (SI)(DX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (BX)(DX*1), Z21
+	VBROADCASTSS (SI)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (SI), Z21
+	VBROADCASTSS (DI), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (SI)(CX*1), Z21
+	VBROADCASTSS (DI)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, K1, 128(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z5, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z8, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, (SI)
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS Z11, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z15, (SI)
+	VMOVUPS Z16, 64(SI)
+	VMOVUPS Z17, K1, 128(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile7x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile7x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3576,144 +3696,148 @@ TEXT ·avx512Tile7x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS.Z 128(BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z3
-	VMOVUPS   64(BX), Z4
-	VMOVUPS.Z 128(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS   64(BX), Z7
-	VMOVUPS.Z 128(BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z9
-	VMOVUPS   64(BX), Z10
-	VMOVUPS.Z 128(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS.Z 128(BX), K1, Z14
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z15
-	VMOVUPS   64(BX), Z16
-	VMOVUPS.Z 128(BX), K1, Z17
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z18
-	VMOVUPS   64(BX), Z19
-	VMOVUPS.Z 128(BX), K1, Z20
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS.Z 128(SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z3
+	VMOVUPS   64(SI), Z4
+	VMOVUPS.Z 128(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS   64(SI), Z7
+	VMOVUPS.Z 128(SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z9
+	VMOVUPS   64(SI), Z10
+	VMOVUPS.Z 128(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS.Z 128(SI), K1, Z14
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z15
+	VMOVUPS   64(SI), Z16
+	VMOVUPS.Z 128(SI), K1, Z17
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z18
+	VMOVUPS   64(SI), Z19
+	VMOVUPS.Z 128(SI), K1, Z20
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z21
-	VMOVUPS      64(DI), Z22
-	VMOVUPS.Z    128(DI), K1, Z23
-	VBROADCASTSS (BX), Z24
+	VMOVUPS      (R8), Z21
+	VMOVUPS      64(R8), Z22
+	VMOVUPS.Z    128(R8), K1, Z23
+	VBROADCASTSS (SI), Z24
 	VFMADD231PS  Z21, Z24, Z0
 	VFMADD231PS  Z22, Z24, Z1
 	VFMADD231PS  Z23, Z24, Z2
-	VBROADCASTSS (BX)(CX*1), Z24
+	VBROADCASTSS (SI)(DX*1), Z24
 	VFMADD231PS  Z21, Z24, Z3
 	VFMADD231PS  Z22, Z24, Z4
 	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (BX)(CX*2), Z24
+	VBROADCASTSS (SI)(DX*2), Z24
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (BX)(DX*1), Z24
+	VBROADCASTSS (SI)(BX*1), Z24
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (SI), Z24
+	VBROADCASTSS (DI), Z24
 	VFMADD231PS  Z21, Z24, Z12
 	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS (SI)(CX*1), Z24
+	VBROADCASTSS (DI)(DX*1), Z24
 	VFMADD231PS  Z21, Z24, Z15
 	VFMADD231PS  Z22, Z24, Z16
 	VFMADD231PS  Z23, Z24, Z17
-	VBROADCASTSS (SI)(CX*2), Z24
+	VBROADCASTSS (DI)(DX*2), Z24
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z20
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, K1, 128(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z5, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z8, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, (SI)
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS Z11, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z15, (SI)
+	VMOVUPS Z16, 64(SI)
+	VMOVUPS Z17, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z18, (SI)
+	VMOVUPS Z19, 64(SI)
+	VMOVUPS Z20, K1, 128(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile8x3(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile8x3(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3732,156 +3856,160 @@ TEXT ·avx512Tile8x3(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS.Z 128(BX), K1, Z2
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z3
-	VMOVUPS   64(BX), Z4
-	VMOVUPS.Z 128(BX), K1, Z5
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS   64(BX), Z7
-	VMOVUPS.Z 128(BX), K1, Z8
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z9
-	VMOVUPS   64(BX), Z10
-	VMOVUPS.Z 128(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS.Z 128(BX), K1, Z14
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z15
-	VMOVUPS   64(BX), Z16
-	VMOVUPS.Z 128(BX), K1, Z17
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z18
-	VMOVUPS   64(BX), Z19
-	VMOVUPS.Z 128(BX), K1, Z20
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z21
-	VMOVUPS   64(BX), Z22
-	VMOVUPS.Z 128(BX), K1, Z23
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS.Z 128(SI), K1, Z2
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z3
+	VMOVUPS   64(SI), Z4
+	VMOVUPS.Z 128(SI), K1, Z5
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS   64(SI), Z7
+	VMOVUPS.Z 128(SI), K1, Z8
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z9
+	VMOVUPS   64(SI), Z10
+	VMOVUPS.Z 128(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS.Z 128(SI), K1, Z14
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z15
+	VMOVUPS   64(SI), Z16
+	VMOVUPS.Z 128(SI), K1, Z17
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z18
+	VMOVUPS   64(SI), Z19
+	VMOVUPS.Z 128(SI), K1, Z20
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z21
+	VMOVUPS   64(SI), Z22
+	VMOVUPS.Z 128(SI), K1, Z23
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z24
-	VMOVUPS      64(DI), Z25
-	VMOVUPS.Z    128(DI), K1, Z26
-	VBROADCASTSS (BX), Z27
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS.Z    128(R8), K1, Z26
+	VBROADCASTSS (SI), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS (BX)(CX*1), Z27
+	VBROADCASTSS (SI)(DX*1), Z27
 	VFMADD231PS  Z24, Z27, Z3
 	VFMADD231PS  Z25, Z27, Z4
 	VFMADD231PS  Z26, Z27, Z5
-	VBROADCASTSS (BX)(CX*2), Z27
+	VBROADCASTSS (SI)(DX*2), Z27
 	VFMADD231PS  Z24, Z27, Z6
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS (BX)(DX*1), Z27
+	VBROADCASTSS (SI)(BX*1), Z27
 	VFMADD231PS  Z24, Z27, Z9
 	VFMADD231PS  Z25, Z27, Z10
 	VFMADD231PS  Z26, Z27, Z11
-	VBROADCASTSS (SI), Z27
+	VBROADCASTSS (DI), Z27
 	VFMADD231PS  Z24, Z27, Z12
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS (SI)(CX*1), Z27
+	VBROADCASTSS (DI)(DX*1), Z27
 	VFMADD231PS  Z24, Z27, Z15
 	VFMADD231PS  Z25, Z27, Z16
 	VFMADD231PS  Z26, Z27, Z17
-	VBROADCASTSS (SI)(CX*2), Z27
+	VBROADCASTSS (DI)(DX*2), Z27
 	VFMADD231PS  Z24, Z27, Z18
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS (SI)(DX*1), Z27
+	VBROADCASTSS (DI)(BX*1), Z27
 	VFMADD231PS  Z24, Z27, Z21
 	VFMADD231PS  Z25, Z27, Z22
 	VFMADD231PS  Z26, Z27, Z23
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, K1, 128(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, K1, 128(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z5, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z8, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z9, (SI)
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS Z11, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z15, (SI)
+	VMOVUPS Z16, 64(SI)
+	VMOVUPS Z17, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z18, (SI)
+	VMOVUPS Z19, 64(SI)
+	VMOVUPS Z20, K1, 128(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z21, (SI)
+	VMOVUPS Z22, 64(SI)
+	VMOVUPS Z23, K1, 128(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile1x4(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile1x4(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3900,73 +4028,77 @@ TEXT ·avx512Tile1x4(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), CX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), DX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), CX
-	VMOVUPS   (CX), Z0
-	VMOVUPS   64(CX), Z1
-	VMOVUPS   128(CX), Z2
-	VMOVUPS.Z 192(CX), K1, Z3
-	ADDQ      96(AX), CX
-	MOVQ      8(SP), CX
-	MOVQ      16(SP), DX
-	MOVQ      144(AX), BX
-	TESTQ     BX, BX
+	MOVQ      24(SP), DX
+	VMOVUPS   (DX), Z0
+	VMOVUPS   64(DX), Z1
+	VMOVUPS   128(DX), Z2
+	VMOVUPS.Z 192(DX), K1, Z3
+	ADDQ      96(AX), DX
+	MOVQ      8(SP), DX
+	MOVQ      16(SP), BX
+	MOVQ      144(AX), SI
+	TESTQ     SI, SI
 	JZ        store
 
 group:
-	MOVQ 136(AX), SI
+	MOVQ 136(AX), DI
 
 term:
-	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
-	VMOVUPS      128(DX), Z6
-	VMOVUPS.Z    192(DX), K1, Z7
-	VBROADCASTSS (CX), Z8
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS.Z    192(BX), K1, Z7
+	VBROADCASTSS (DX), Z8
 	VFMADD231PS  Z4, Z8, Z0
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	MOVQ         160(AX), DI
-	ADDQ         DI, CX
-	ADDQ         168(AX), DX
-	DECQ         SI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R8
+	ADDQ         R8, DX
+	ADDQ         168(AX), BX
+	DECQ         DI
 	JNZ          term
-	MOVQ         184(AX), SI
-	ADDQ         SI, CX
-	ADDQ         192(AX), DX
-	DECQ         BX
+	MOVQ         184(AX), DI
+	ADDQ         DI, DX
+	ADDQ         192(AX), BX
+	DECQ         SI
 	JNZ          group
 
 store:
-	MOVQ    (SP), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    72(AX), CX
-	MOVQ    104(AX), CX
-	ADDQ    CX, (SP)
-	MOVQ    112(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    120(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    128(AX), CX
-	ADDQ    CX, 24(SP)
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, K1, 192(DX)
+	ADDQ    72(AX), DX
+	MOVQ    104(AX), DX
+	ADDQ    DX, (SP)
+	MOVQ    112(AX), DX
+	ADDQ    DX, 8(SP)
+	MOVQ    120(AX), DX
+	ADDQ    DX, 16(SP)
+	MOVQ    128(AX), DX
+	ADDQ    DX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile2x4(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile2x4(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -3985,88 +4117,92 @@ TEXT ·avx512Tile2x4(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), DX
-	VMOVUPS   (DX), Z0
-	VMOVUPS   64(DX), Z1
-	VMOVUPS   128(DX), Z2
-	VMOVUPS.Z 192(DX), K1, Z3
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z4
-	VMOVUPS   64(DX), Z5
-	VMOVUPS   128(DX), Z6
-	VMOVUPS.Z 192(DX), K1, Z7
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
+	MOVQ      24(SP), BX
+	VMOVUPS   (BX), Z0
+	VMOVUPS   64(BX), Z1
+	VMOVUPS   128(BX), Z2
+	VMOVUPS.Z 192(BX), K1, Z3
+	ADDQ      96(AX), BX
+	VMOVUPS   (BX), Z4
+	VMOVUPS   64(BX), Z5
+	VMOVUPS   128(BX), Z6
+	VMOVUPS.Z 192(BX), K1, Z7
+	ADDQ      96(AX), BX
+	MOVQ      8(SP), BX
+	MOVQ      16(SP), SI
+	MOVQ      144(AX), DI
+	TESTQ     DI, DI
 	JZ        store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS.Z    192(BX), K1, Z11
-	VBROADCASTSS (DX), Z12
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS.Z    192(SI), K1, Z11
+	VBROADCASTSS (BX), Z12
 	VFMADD231PS  Z8, Z12, Z0
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (DX)(CX*1), Z12
+	VBROADCASTSS (BX)(DX*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, K1, 192(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
-	VMOVUPS Z6, 128(DX)
-	VMOVUPS Z7, K1, 192(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, K1, 192(BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, K1, 192(BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile3x4(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile3x4(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -4085,128 +4221,15 @@ TEXT ·avx512Tile3x4(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
-
-tile:
-	MOVQ      24(SP), DX
-	VMOVUPS   (DX), Z0
-	VMOVUPS   64(DX), Z1
-	VMOVUPS   128(DX), Z2
-	VMOVUPS.Z 192(DX), K1, Z3
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z4
-	VMOVUPS   64(DX), Z5
-	VMOVUPS   128(DX), Z6
-	VMOVUPS.Z 192(DX), K1, Z7
-	ADDQ      96(AX), DX
-	VMOVUPS   (DX), Z8
-	VMOVUPS   64(DX), Z9
-	VMOVUPS   128(DX), Z10
-	VMOVUPS.Z 192(DX), K1, Z11
-	ADDQ      96(AX), DX
-	MOVQ      8(SP), DX
-	MOVQ      16(SP), BX
-	MOVQ      144(AX), SI
-	TESTQ     SI, SI
-	JZ        store
-
-group:
-	MOVQ 136(AX), DI
-
-term:
-	VMOVUPS      (BX), Z12
-	VMOVUPS      64(BX), Z13
-	VMOVUPS      128(BX), Z14
-	VMOVUPS.Z    192(BX), K1, Z15
-	VBROADCASTSS (DX), Z16
-	VFMADD231PS  Z12, Z16, Z0
-	VFMADD231PS  Z13, Z16, Z1
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (DX)(CX*1), Z16
-	VFMADD231PS  Z12, Z16, Z4
-	VFMADD231PS  Z13, Z16, Z5
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (DX)(CX*2), Z16
-	VFMADD231PS  Z12, Z16, Z8
-	VFMADD231PS  Z13, Z16, Z9
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z11
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
-	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
-	JNZ          group
-
-store:
-	MOVQ    (SP), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, K1, 192(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
-	VMOVUPS Z6, 128(DX)
-	VMOVUPS Z7, K1, 192(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Z8, (DX)
-	VMOVUPS Z9, 64(DX)
-	VMOVUPS Z10, 128(DX)
-	VMOVUPS Z11, K1, 192(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
-	DECQ    32(SP)
-	JNZ     tile
-	VZEROUPPER
-	RET
-
-// func avx512Tile4x4(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Tile4x4(SB), NOSPLIT, $40-16
-	MOVQ  args+0(FP), AX
-	MOVQ  bases+8(FP), CX
-	MOVQ  48(AX), DX
-	SUBQ  $0x00000030, DX
-	MOVL  $0x0000ffff, BX
-	BZHIL DX, BX, BX
-	KMOVW BX, K1
-	MOVQ  (CX), DX
-	ADDQ  (AX), DX
-	MOVQ  DX, (SP)
-	MOVQ  8(CX), DX
-	ADDQ  8(AX), DX
-	MOVQ  DX, 8(SP)
-	MOVQ  16(CX), DX
-	ADDQ  16(AX), DX
-	MOVQ  DX, 16(SP)
-	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
 	MOVQ      24(SP), BX
@@ -4225,11 +4248,6 @@ tile:
 	VMOVUPS   128(BX), Z10
 	VMOVUPS.Z 192(BX), K1, Z11
 	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS   128(BX), Z14
-	VMOVUPS.Z 192(BX), K1, Z15
-	ADDQ      96(AX), BX
 	MOVQ      8(SP), BX
 	MOVQ      16(SP), SI
 	MOVQ      144(AX), DI
@@ -4240,30 +4258,27 @@ group:
 	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS.Z    192(SI), K1, Z19
-	VBROADCASTSS (BX), Z20
-	VFMADD231PS  Z16, Z20, Z0
-	VFMADD231PS  Z17, Z20, Z1
-	VFMADD231PS  Z18, Z20, Z2
-	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (BX)(CX*1), Z20
-	VFMADD231PS  Z16, Z20, Z4
-	VFMADD231PS  Z17, Z20, Z5
-	VFMADD231PS  Z18, Z20, Z6
-	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (BX)(CX*2), Z20
-	VFMADD231PS  Z16, Z20, Z8
-	VFMADD231PS  Z17, Z20, Z9
-	VFMADD231PS  Z18, Z20, Z10
-	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (BX)(DX*1), Z20
-	VFMADD231PS  Z16, Z20, Z12
-	VFMADD231PS  Z17, Z20, Z13
-	VFMADD231PS  Z18, Z20, Z14
-	VFMADD231PS  Z19, Z20, Z15
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	VMOVUPS.Z    192(SI), K1, Z15
+	VBROADCASTSS (BX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (BX)(DX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (BX)(DX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
 	MOVQ         160(AX), R9
 	ADDQ         R9, BX
 	ADDQ         168(AX), SI
@@ -4292,11 +4307,6 @@ store:
 	VMOVUPS Z10, 128(BX)
 	VMOVUPS Z11, K1, 192(BX)
 	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, K1, 192(BX)
-	ADDQ    72(AX), BX
 	MOVQ    104(AX), BX
 	ADDQ    BX, (SP)
 	MOVQ    112(AX), BX
@@ -4310,8 +4320,142 @@ store:
 	VZEROUPPER
 	RET
 
+// func avx512Tile4x4(args *byte, bases *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Tile4x4(SB), NOSPLIT, $40-16
+	MOVQ  args+0(FP), AX
+	MOVQ  bases+8(FP), CX
+	MOVQ  48(AX), DX
+	SUBQ  $0x00000030, DX
+	MOVL  $0x0000ffff, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	MOVQ  (CX), DX
+	ADDQ  (AX), DX
+	MOVQ  DX, (SP)
+	MOVQ  8(CX), DX
+	ADDQ  8(AX), DX
+	MOVQ  DX, 8(SP)
+	MOVQ  16(CX), DX
+	ADDQ  16(AX), DX
+	MOVQ  DX, 16(SP)
+	MOVQ  40(AX), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
+
+tile:
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS   128(SI), Z2
+	VMOVUPS.Z 192(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS   64(SI), Z5
+	VMOVUPS   128(SI), Z6
+	VMOVUPS.Z 192(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS   64(SI), Z9
+	VMOVUPS   128(SI), Z10
+	VMOVUPS.Z 192(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS   128(SI), Z14
+	VMOVUPS.Z 192(SI), K1, Z15
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	MOVQ      16(SP), DI
+	MOVQ      144(AX), R8
+	TESTQ     R8, R8
+	JZ        store
+
+group:
+	MOVQ 136(AX), R9
+
+term:
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VMOVUPS      128(DI), Z18
+	VMOVUPS.Z    192(DI), K1, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (SI)(DX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (SI)(DX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (SI)(BX*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R10
+	ADDQ         R10, SI
+	ADDQ         168(AX), DI
+	DECQ         R9
+	JNZ          term
+	MOVQ         184(AX), R9
+	ADDQ         R9, SI
+	ADDQ         192(AX), DI
+	DECQ         R8
+	JNZ          group
+
+store:
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, K1, 192(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
+	DECQ    32(SP)
+	JNZ     tile
+	VZEROUPPER
+	RET
+
 // func avx512Tile5x4(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile5x4(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -4330,136 +4474,140 @@ TEXT ·avx512Tile5x4(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS   128(BX), Z2
-	VMOVUPS.Z 192(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS   64(BX), Z5
-	VMOVUPS   128(BX), Z6
-	VMOVUPS.Z 192(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS   64(BX), Z9
-	VMOVUPS   128(BX), Z10
-	VMOVUPS.Z 192(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS   128(BX), Z14
-	VMOVUPS.Z 192(BX), K1, Z15
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z16
-	VMOVUPS   64(BX), Z17
-	VMOVUPS   128(BX), Z18
-	VMOVUPS.Z 192(BX), K1, Z19
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS   128(SI), Z2
+	VMOVUPS.Z 192(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS   64(SI), Z5
+	VMOVUPS   128(SI), Z6
+	VMOVUPS.Z 192(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS   64(SI), Z9
+	VMOVUPS   128(SI), Z10
+	VMOVUPS.Z 192(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS   128(SI), Z14
+	VMOVUPS.Z 192(SI), K1, Z15
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z16
+	VMOVUPS   64(SI), Z17
+	VMOVUPS   128(SI), Z18
+	VMOVUPS.Z 192(SI), K1, Z19
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z20
-	VMOVUPS      64(DI), Z21
-	VMOVUPS      128(DI), Z22
-	VMOVUPS.Z    192(DI), K1, Z23
-	VBROADCASTSS (BX), Z24
+	VMOVUPS      (R8), Z20
+	VMOVUPS      64(R8), Z21
+	VMOVUPS      128(R8), Z22
+	VMOVUPS.Z    192(R8), K1, Z23
+	VBROADCASTSS (SI), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (BX)(CX*1), Z24
+	VBROADCASTSS (SI)(DX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (BX)(CX*2), Z24
+	VBROADCASTSS (SI)(DX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (BX)(DX*1), Z24
+	VBROADCASTSS (SI)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (SI), Z24
+	VBROADCASTSS (DI), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPS Z19, K1, 192(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, 64(SI)
+	VMOVUPS Z18, 128(SI)
+	VMOVUPS Z19, K1, 192(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx512Tile6x4(args *byte, bases *byte)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Tile6x4(SB), NOSPLIT, $40-16
 	MOVQ  args+0(FP), AX
 	MOVQ  bases+8(FP), CX
@@ -4478,144 +4626,148 @@ TEXT ·avx512Tile6x4(SB), NOSPLIT, $40-16
 	ADDQ  16(AX), DX
 	MOVQ  DX, 16(SP)
 	MOVQ  40(AX), DX
-	MOVQ  (CX)(DX*8), CX
-	ADDQ  24(AX), CX
-	MOVQ  CX, 24(SP)
-	MOVQ  64(AX), CX
-	MOVQ  CX, 32(SP)
-	MOVQ  80(AX), CX
-	LEAQ  (CX)(CX*2), DX
+	MOVQ  (CX)(DX*8), DX
+	ADDQ  24(AX), DX
+	MOVQ  DX, 24(SP)
+	MOVQ  64(AX), DX
+	MOVQ  DX, 32(SP)
+	MOVQ  80(AX), DX
+	LEAQ  (DX)(DX*2), BX
+	MOVQ  48(CX), CX
+	ADDQ  200(AX), CX
 
 tile:
-	MOVQ      24(SP), BX
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS   128(BX), Z2
-	VMOVUPS.Z 192(BX), K1, Z3
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS   64(BX), Z5
-	VMOVUPS   128(BX), Z6
-	VMOVUPS.Z 192(BX), K1, Z7
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS   64(BX), Z9
-	VMOVUPS   128(BX), Z10
-	VMOVUPS.Z 192(BX), K1, Z11
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS   128(BX), Z14
-	VMOVUPS.Z 192(BX), K1, Z15
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z16
-	VMOVUPS   64(BX), Z17
-	VMOVUPS   128(BX), Z18
-	VMOVUPS.Z 192(BX), K1, Z19
-	ADDQ      96(AX), BX
-	VMOVUPS   (BX), Z20
-	VMOVUPS   64(BX), Z21
-	VMOVUPS   128(BX), Z22
-	VMOVUPS.Z 192(BX), K1, Z23
-	ADDQ      96(AX), BX
-	MOVQ      8(SP), BX
-	LEAQ      (BX)(CX*4), SI
-	MOVQ      16(SP), DI
-	MOVQ      144(AX), R8
-	TESTQ     R8, R8
+	MOVQ      24(SP), SI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS   128(SI), Z2
+	VMOVUPS.Z 192(SI), K1, Z3
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS   64(SI), Z5
+	VMOVUPS   128(SI), Z6
+	VMOVUPS.Z 192(SI), K1, Z7
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS   64(SI), Z9
+	VMOVUPS   128(SI), Z10
+	VMOVUPS.Z 192(SI), K1, Z11
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS   128(SI), Z14
+	VMOVUPS.Z 192(SI), K1, Z15
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z16
+	VMOVUPS   64(SI), Z17
+	VMOVUPS   128(SI), Z18
+	VMOVUPS.Z 192(SI), K1, Z19
+	ADDQ      96(AX), SI
+	VMOVUPS   (SI), Z20
+	VMOVUPS   64(SI), Z21
+	VMOVUPS   128(SI), Z22
+	VMOVUPS.Z 192(SI), K1, Z23
+	ADDQ      96(AX), SI
+	MOVQ      8(SP), SI
+	LEAQ      (SI)(DX*4), DI
+	MOVQ      16(SP), R8
+	MOVQ      144(AX), R9
+	TESTQ     R9, R9
 	JZ        store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Z24
-	VMOVUPS      64(DI), Z25
-	VMOVUPS      128(DI), Z26
-	VMOVUPS.Z    192(DI), K1, Z27
-	VBROADCASTSS (BX), Z28
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS.Z    192(R8), K1, Z27
+	VBROADCASTSS (SI), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (BX)(CX*1), Z28
+	VBROADCASTSS (SI)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (BX)(CX*2), Z28
+	VBROADCASTSS (SI)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (BX)(DX*1), Z28
+	VBROADCASTSS (SI)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (SI), Z28
+	VBROADCASTSS (DI), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (SI)(CX*1), Z28
+	VBROADCASTSS (DI)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPS Z19, K1, 192(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPS Z23, K1, 192(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, 64(SI)
+	VMOVUPS Z18, 128(SI)
+	VMOVUPS Z19, K1, 192(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z20, (SI)
+	VMOVUPS Z21, 64(SI)
+	VMOVUPS Z22, 128(SI)
+	VMOVUPS Z23, K1, 192(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
@@ -5171,7 +5323,7 @@ done:
 	RET
 
 // func avx2Tile1x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5185,61 +5337,65 @@ TEXT ·avx2Tile1x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), CX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), DX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), CX
-	VMOVUPS (CX), Y0
-	ADDQ    96(AX), CX
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    144(AX), BX
-	TESTQ   BX, BX
+	MOVQ    24(SP), DX
+	VMOVUPS (DX), Y0
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), DX
+	MOVQ    16(SP), BX
+	MOVQ    144(AX), SI
+	TESTQ   SI, SI
 	JZ      store
 
 group:
-	MOVQ 136(AX), SI
+	MOVQ 136(AX), DI
 
 term:
-	VMOVUPS      (DX), Y1
-	VBROADCASTSS (CX), Y2
+	VMOVUPS      (BX), Y1
+	VBROADCASTSS (DX), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	MOVQ         160(AX), DI
-	ADDQ         DI, CX
-	ADDQ         168(AX), DX
-	DECQ         SI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R8
+	ADDQ         R8, DX
+	ADDQ         168(AX), BX
+	DECQ         DI
 	JNZ          term
-	MOVQ         184(AX), SI
-	ADDQ         SI, CX
-	ADDQ         192(AX), DX
-	DECQ         BX
+	MOVQ         184(AX), DI
+	ADDQ         DI, DX
+	ADDQ         192(AX), BX
+	DECQ         SI
 	JNZ          group
 
 store:
-	MOVQ    (SP), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    72(AX), CX
-	MOVQ    104(AX), CX
-	ADDQ    CX, (SP)
-	MOVQ    112(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    120(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    128(AX), CX
-	ADDQ    CX, 24(SP)
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    72(AX), DX
+	MOVQ    104(AX), DX
+	ADDQ    DX, (SP)
+	MOVQ    112(AX), DX
+	ADDQ    DX, 8(SP)
+	MOVQ    120(AX), DX
+	ADDQ    DX, 16(SP)
+	MOVQ    128(AX), DX
+	ADDQ    DX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile2x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5253,67 +5409,71 @@ TEXT ·avx2Tile2x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), DX
-	VMOVUPS (DX), Y0
-	ADDQ    96(AX), DX
-	VMOVUPS (DX), Y1
-	ADDQ    96(AX), DX
-	MOVQ    8(SP), DX
-	MOVQ    16(SP), BX
-	MOVQ    144(AX), SI
-	TESTQ   SI, SI
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Y0
+	ADDQ    96(AX), BX
+	VMOVUPS (BX), Y1
+	ADDQ    96(AX), BX
+	MOVQ    8(SP), BX
+	MOVQ    16(SP), SI
+	MOVQ    144(AX), DI
+	TESTQ   DI, DI
 	JZ      store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (BX), Y2
-	VBROADCASTSS (DX), Y3
+	VMOVUPS      (SI), Y2
+	VBROADCASTSS (BX), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (DX)(CX*1), Y3
+	VBROADCASTSS (BX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Y0, (DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Y1, (DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Y1, (BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile3x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5327,73 +5487,77 @@ TEXT ·avx2Tile3x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), DX
-	VMOVUPS (DX), Y0
-	ADDQ    96(AX), DX
-	VMOVUPS (DX), Y1
-	ADDQ    96(AX), DX
-	VMOVUPS (DX), Y2
-	ADDQ    96(AX), DX
-	MOVQ    8(SP), DX
-	MOVQ    16(SP), BX
-	MOVQ    144(AX), SI
-	TESTQ   SI, SI
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Y0
+	ADDQ    96(AX), BX
+	VMOVUPS (BX), Y1
+	ADDQ    96(AX), BX
+	VMOVUPS (BX), Y2
+	ADDQ    96(AX), BX
+	MOVQ    8(SP), BX
+	MOVQ    16(SP), SI
+	MOVQ    144(AX), DI
+	TESTQ   DI, DI
 	JZ      store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (BX), Y3
-	VBROADCASTSS (DX), Y4
+	VMOVUPS      (SI), Y3
+	VBROADCASTSS (BX), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (DX)(CX*1), Y4
+	VBROADCASTSS (BX)(DX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (DX)(CX*2), Y4
+	VBROADCASTSS (BX)(DX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ    (SP), DX
-	VMOVUPS Y0, (DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Y1, (DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Y2, (DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Y1, (BX)
+	ADDQ    72(AX), BX
+	VMOVUPS Y2, (BX)
+	ADDQ    72(AX), BX
+	MOVQ    104(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    112(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    120(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    128(AX), BX
+	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile4x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5407,79 +5571,83 @@ TEXT ·avx2Tile4x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	MOVQ    16(SP), SI
-	MOVQ    144(AX), DI
-	TESTQ   DI, DI
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), DI
+	MOVQ    144(AX), R8
+	TESTQ   R8, R8
 	JZ      store
 
 group:
-	MOVQ 136(AX), R8
+	MOVQ 136(AX), R9
 
 term:
-	VMOVUPS      (SI), Y4
-	VBROADCASTSS (BX), Y5
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (BX)(CX*1), Y5
+	VBROADCASTSS (SI)(DX*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (BX)(CX*2), Y5
+	VBROADCASTSS (SI)(DX*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (BX)(DX*1), Y5
+	VBROADCASTSS (SI)(BX*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	MOVQ         160(AX), R9
-	ADDQ         R9, BX
-	ADDQ         168(AX), SI
-	DECQ         R8
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R10
+	ADDQ         R10, SI
+	ADDQ         168(AX), DI
+	DECQ         R9
 	JNZ          term
-	MOVQ         184(AX), R8
-	ADDQ         R8, BX
-	ADDQ         192(AX), SI
-	DECQ         DI
+	MOVQ         184(AX), R9
+	ADDQ         R9, SI
+	ADDQ         192(AX), DI
+	DECQ         R8
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile5x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile5x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5493,88 +5661,92 @@ TEXT ·avx2Tile5x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	MOVQ    16(SP), DI
-	MOVQ    144(AX), R8
-	TESTQ   R8, R8
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	MOVQ    16(SP), R8
+	MOVQ    144(AX), R9
+	TESTQ   R9, R9
 	JZ      store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Y5
-	VBROADCASTSS (BX), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (BX)(CX*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (BX)(CX*2), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (BX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      (R8), Y5
 	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (SI)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (SI)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (SI)(BX*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile6x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile6x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5588,94 +5760,98 @@ TEXT ·avx2Tile6x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y5
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	MOVQ    16(SP), DI
-	MOVQ    144(AX), R8
-	TESTQ   R8, R8
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y5
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	MOVQ    16(SP), R8
+	MOVQ    144(AX), R9
+	TESTQ   R9, R9
 	JZ      store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Y6
-	VBROADCASTSS (BX), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (BX)(CX*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (BX)(CX*2), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (BX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
+	VMOVUPS      (R8), Y6
 	VBROADCASTSS (SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (SI)(BX*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (DI), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (SI)(CX*1), Y7
+	VBROADCASTSS (DI)(DX*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y5, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y5, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile7x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile7x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5689,100 +5865,104 @@ TEXT ·avx2Tile7x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	MOVQ    16(SP), DI
-	MOVQ    144(AX), R8
-	TESTQ   R8, R8
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	MOVQ    16(SP), R8
+	MOVQ    144(AX), R9
+	TESTQ   R9, R9
 	JZ      store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Y7
-	VBROADCASTSS (BX), Y8
-	VFMADD231PS  Y7, Y8, Y0
-	VBROADCASTSS (BX)(CX*1), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (BX)(CX*2), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (BX)(DX*1), Y8
-	VFMADD231PS  Y7, Y8, Y3
+	VMOVUPS      (R8), Y7
 	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y7, Y8, Y0
+	VBROADCASTSS (SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (SI)(BX*1), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y7, Y8, Y4
-	VBROADCASTSS (SI)(CX*1), Y8
+	VBROADCASTSS (DI)(DX*1), Y8
 	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS (SI)(CX*2), Y8
+	VBROADCASTSS (DI)(DX*2), Y8
 	VFMADD231PS  Y7, Y8, Y6
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y5, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y5, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile8x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile8x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5796,106 +5976,110 @@ TEXT ·avx2Tile8x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y7
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	MOVQ    16(SP), DI
-	MOVQ    144(AX), R8
-	TESTQ   R8, R8
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y7
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	MOVQ    16(SP), R8
+	MOVQ    144(AX), R9
+	TESTQ   R9, R9
 	JZ      store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Y8
-	VBROADCASTSS (BX), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(CX*1), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VBROADCASTSS (BX)(CX*2), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (BX)(DX*1), Y9
-	VFMADD231PS  Y8, Y9, Y3
+	VMOVUPS      (R8), Y8
 	VBROADCASTSS (SI), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS (SI)(CX*1), Y9
-	VFMADD231PS  Y8, Y9, Y5
-	VBROADCASTSS (SI)(CX*2), Y9
-	VFMADD231PS  Y8, Y9, Y6
+	VFMADD231PS  Y8, Y9, Y0
 	VBROADCASTSS (SI)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (SI)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (SI)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (DI)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (DI)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (DI)(BX*1), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y5, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y7, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y5, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y7, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile9x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile9x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -5909,115 +6093,119 @@ TEXT ·avx2Tile9x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y7
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y8
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	LEAQ    (SI)(CX*4), DI
-	MOVQ    16(SP), R8
-	MOVQ    144(AX), R9
-	TESTQ   R9, R9
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y7
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y8
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	LEAQ    (DI)(DX*4), R8
+	MOVQ    16(SP), R9
+	MOVQ    144(AX), R10
+	TESTQ   R10, R10
 	JZ      store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS      (R8), Y9
-	VBROADCASTSS (BX), Y10
-	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS (BX)(CX*1), Y10
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (BX)(CX*2), Y10
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS (BX)(DX*1), Y10
-	VFMADD231PS  Y9, Y10, Y3
+	VMOVUPS      (R9), Y9
 	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS (SI)(CX*1), Y10
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (SI)(CX*2), Y10
-	VFMADD231PS  Y9, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y0
 	VBROADCASTSS (SI)(DX*1), Y10
-	VFMADD231PS  Y9, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (SI)(DX*2), Y10
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (SI)(BX*1), Y10
+	VFMADD231PS  Y9, Y10, Y3
 	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DI)(DX*1), Y10
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(DX*2), Y10
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (DI)(BX*1), Y10
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS (R8), Y10
 	VFMADD231PS  Y9, Y10, Y8
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y5, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y7, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y8, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y5, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y7, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y8, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile10x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile10x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -6031,121 +6219,125 @@ TEXT ·avx2Tile10x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y7
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y8
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y9
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	LEAQ    (SI)(CX*4), DI
-	MOVQ    16(SP), R8
-	MOVQ    144(AX), R9
-	TESTQ   R9, R9
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y7
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y8
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y9
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	LEAQ    (DI)(DX*4), R8
+	MOVQ    16(SP), R9
+	MOVQ    144(AX), R10
+	TESTQ   R10, R10
 	JZ      store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS      (R8), Y10
-	VBROADCASTSS (BX), Y11
-	VFMADD231PS  Y10, Y11, Y0
-	VBROADCASTSS (BX)(CX*1), Y11
-	VFMADD231PS  Y10, Y11, Y1
-	VBROADCASTSS (BX)(CX*2), Y11
-	VFMADD231PS  Y10, Y11, Y2
-	VBROADCASTSS (BX)(DX*1), Y11
-	VFMADD231PS  Y10, Y11, Y3
+	VMOVUPS      (R9), Y10
 	VBROADCASTSS (SI), Y11
-	VFMADD231PS  Y10, Y11, Y4
-	VBROADCASTSS (SI)(CX*1), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VBROADCASTSS (SI)(CX*2), Y11
-	VFMADD231PS  Y10, Y11, Y6
+	VFMADD231PS  Y10, Y11, Y0
 	VBROADCASTSS (SI)(DX*1), Y11
-	VFMADD231PS  Y10, Y11, Y7
+	VFMADD231PS  Y10, Y11, Y1
+	VBROADCASTSS (SI)(DX*2), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS (SI)(BX*1), Y11
+	VFMADD231PS  Y10, Y11, Y3
 	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS (DI)(DX*1), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS (DI)(DX*2), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS (DI)(BX*1), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS (R8), Y11
 	VFMADD231PS  Y10, Y11, Y8
-	VBROADCASTSS (DI)(CX*1), Y11
+	VBROADCASTSS (R8)(DX*1), Y11
 	VFMADD231PS  Y10, Y11, Y9
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y5, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y7, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y8, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y9, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y5, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y7, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y8, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y9, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile11x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile11x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -6159,127 +6351,131 @@ TEXT ·avx2Tile11x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y7
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y8
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y9
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y10
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	LEAQ    (SI)(CX*4), DI
-	MOVQ    16(SP), R8
-	MOVQ    144(AX), R9
-	TESTQ   R9, R9
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y7
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y8
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y9
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y10
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	LEAQ    (DI)(DX*4), R8
+	MOVQ    16(SP), R9
+	MOVQ    144(AX), R10
+	TESTQ   R10, R10
 	JZ      store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMOVUPS      (R8), Y11
-	VBROADCASTSS (BX), Y12
-	VFMADD231PS  Y11, Y12, Y0
-	VBROADCASTSS (BX)(CX*1), Y12
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (BX)(CX*2), Y12
-	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS (BX)(DX*1), Y12
-	VFMADD231PS  Y11, Y12, Y3
+	VMOVUPS      (R9), Y11
 	VBROADCASTSS (SI), Y12
-	VFMADD231PS  Y11, Y12, Y4
-	VBROADCASTSS (SI)(CX*1), Y12
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (SI)(CX*2), Y12
-	VFMADD231PS  Y11, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y0
 	VBROADCASTSS (SI)(DX*1), Y12
-	VFMADD231PS  Y11, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (SI)(DX*2), Y12
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (SI)(BX*1), Y12
+	VFMADD231PS  Y11, Y12, Y3
 	VBROADCASTSS (DI), Y12
+	VFMADD231PS  Y11, Y12, Y4
+	VBROADCASTSS (DI)(DX*1), Y12
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (DI)(DX*2), Y12
+	VFMADD231PS  Y11, Y12, Y6
+	VBROADCASTSS (DI)(BX*1), Y12
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R8), Y12
 	VFMADD231PS  Y11, Y12, Y8
-	VBROADCASTSS (DI)(CX*1), Y12
+	VBROADCASTSS (R8)(DX*1), Y12
 	VFMADD231PS  Y11, Y12, Y9
-	VBROADCASTSS (DI)(CX*2), Y12
+	VBROADCASTSS (R8)(DX*2), Y12
 	VFMADD231PS  Y11, Y12, Y10
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y5, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y7, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y8, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y9, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y10, (BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y5, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y7, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y8, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y9, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y10, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile12x1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile12x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -6293,117 +6489,282 @@ TEXT ·avx2Tile12x1(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
+
+tile:
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y7
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y8
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y9
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y10
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y11
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	LEAQ    (DI)(DX*4), R8
+	MOVQ    16(SP), R9
+	MOVQ    144(AX), R10
+	TESTQ   R10, R10
+	JZ      store
+
+group:
+	MOVQ 136(AX), R11
+
+term:
+	VMOVUPS      (R9), Y12
+	VBROADCASTSS (SI), Y13
+	VFMADD231PS  Y12, Y13, Y0
+	VBROADCASTSS (SI)(DX*1), Y13
+	VFMADD231PS  Y12, Y13, Y1
+	VBROADCASTSS (SI)(DX*2), Y13
+	VFMADD231PS  Y12, Y13, Y2
+	VBROADCASTSS (SI)(BX*1), Y13
+	VFMADD231PS  Y12, Y13, Y3
+	VBROADCASTSS (DI), Y13
+	VFMADD231PS  Y12, Y13, Y4
+	VBROADCASTSS (DI)(DX*1), Y13
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (DI)(DX*2), Y13
+	VFMADD231PS  Y12, Y13, Y6
+	VBROADCASTSS (DI)(BX*1), Y13
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (R8), Y13
+	VFMADD231PS  Y12, Y13, Y8
+	VBROADCASTSS (R8)(DX*1), Y13
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (R8)(DX*2), Y13
+	VFMADD231PS  Y12, Y13, Y10
+	VBROADCASTSS (R8)(BX*1), Y13
+	VFMADD231PS  Y12, Y13, Y11
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
+	DECQ         R10
+	JNZ          group
+
+store:
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y3, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y5, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y7, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y8, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y9, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y10, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y11, (SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
+	DECQ    32(SP)
+	JNZ     tile
+	VZEROUPPER
+	RET
+
+// func avx2Tile1x2(args *byte, bases *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Tile1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ (CX), DX
+	ADDQ (AX), DX
+	MOVQ DX, (SP)
+	MOVQ 8(CX), DX
+	ADDQ 8(AX), DX
+	MOVQ DX, 8(SP)
+	MOVQ 16(CX), DX
+	ADDQ 16(AX), DX
+	MOVQ DX, 16(SP)
+	MOVQ 40(AX), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), DX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
+
+tile:
+	MOVQ    24(SP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), DX
+	MOVQ    16(SP), BX
+	MOVQ    144(AX), SI
+	TESTQ   SI, SI
+	JZ      store
+
+group:
+	MOVQ 136(AX), DI
+
+term:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSS (DX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R8
+	ADDQ         R8, DX
+	ADDQ         168(AX), BX
+	DECQ         DI
+	JNZ          term
+	MOVQ         184(AX), DI
+	ADDQ         DI, DX
+	ADDQ         192(AX), BX
+	DECQ         SI
+	JNZ          group
+
+store:
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    72(AX), DX
+	MOVQ    104(AX), DX
+	ADDQ    DX, (SP)
+	MOVQ    112(AX), DX
+	ADDQ    DX, 8(SP)
+	MOVQ    120(AX), DX
+	ADDQ    DX, 16(SP)
+	MOVQ    128(AX), DX
+	ADDQ    DX, 24(SP)
+	DECQ    32(SP)
+	JNZ     tile
+	VZEROUPPER
+	RET
+
+// func avx2Tile2x2(args *byte, bases *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Tile2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ (CX), DX
+	ADDQ (AX), DX
+	MOVQ DX, (SP)
+	MOVQ 8(CX), DX
+	ADDQ 8(AX), DX
+	MOVQ DX, 8(SP)
+	MOVQ 16(CX), DX
+	ADDQ 16(AX), DX
+	MOVQ DX, 16(SP)
+	MOVQ 40(AX), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
 	MOVQ    24(SP), BX
 	VMOVUPS (BX), Y0
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y1
+	VMOVUPS 32(BX), Y1
 	ADDQ    96(AX), BX
 	VMOVUPS (BX), Y2
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y7
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y8
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y9
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y10
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y11
+	VMOVUPS 32(BX), Y3
 	ADDQ    96(AX), BX
 	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	LEAQ    (SI)(CX*4), DI
-	MOVQ    16(SP), R8
-	MOVQ    144(AX), R9
-	TESTQ   R9, R9
+	MOVQ    16(SP), SI
+	MOVQ    144(AX), DI
+	TESTQ   DI, DI
 	JZ      store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (R8), Y12
-	VBROADCASTSS (BX), Y13
-	VFMADD231PS  Y12, Y13, Y0
-	VBROADCASTSS (BX)(CX*1), Y13
-	VFMADD231PS  Y12, Y13, Y1
-	VBROADCASTSS (BX)(CX*2), Y13
-	VFMADD231PS  Y12, Y13, Y2
-	VBROADCASTSS (BX)(DX*1), Y13
-	VFMADD231PS  Y12, Y13, Y3
-	VBROADCASTSS (SI), Y13
-	VFMADD231PS  Y12, Y13, Y4
-	VBROADCASTSS (SI)(CX*1), Y13
-	VFMADD231PS  Y12, Y13, Y5
-	VBROADCASTSS (SI)(CX*2), Y13
-	VFMADD231PS  Y12, Y13, Y6
-	VBROADCASTSS (SI)(DX*1), Y13
-	VFMADD231PS  Y12, Y13, Y7
-	VBROADCASTSS (DI), Y13
-	VFMADD231PS  Y12, Y13, Y8
-	VBROADCASTSS (DI)(CX*1), Y13
-	VFMADD231PS  Y12, Y13, Y9
-	VBROADCASTSS (DI)(CX*2), Y13
-	VFMADD231PS  Y12, Y13, Y10
-	VBROADCASTSS (DI)(DX*1), Y13
-	VFMADD231PS  Y12, Y13, Y11
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         168(AX), R8
-	DECQ         R10
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSS (BX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (BX)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y1, (BX)
+	VMOVUPS Y1, 32(BX)
 	ADDQ    72(AX), BX
 	VMOVUPS Y2, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y3, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y5, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y7, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y8, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y9, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y10, (BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y11, (BX)
+	VMOVUPS Y3, 32(BX)
 	ADDQ    72(AX), BX
 	MOVQ    104(AX), BX
 	ADDQ    BX, (SP)
@@ -6418,161 +6779,8 @@ store:
 	VZEROUPPER
 	RET
 
-// func avx2Tile1x2(args *byte, bases *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Tile1x2(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ bases+8(FP), CX
-	MOVQ (CX), DX
-	ADDQ (AX), DX
-	MOVQ DX, (SP)
-	MOVQ 8(CX), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ 16(CX), DX
-	ADDQ 16(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), CX
-
-tile:
-	MOVQ    24(SP), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	ADDQ    96(AX), CX
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    144(AX), BX
-	TESTQ   BX, BX
-	JZ      store
-
-group:
-	MOVQ 136(AX), SI
-
-term:
-	VMOVUPS      (DX), Y2
-	VMOVUPS      32(DX), Y3
-	VBROADCASTSS (CX), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	MOVQ         160(AX), DI
-	ADDQ         DI, CX
-	ADDQ         168(AX), DX
-	DECQ         SI
-	JNZ          term
-	MOVQ         184(AX), SI
-	ADDQ         SI, CX
-	ADDQ         192(AX), DX
-	DECQ         BX
-	JNZ          group
-
-store:
-	MOVQ    (SP), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    72(AX), CX
-	MOVQ    104(AX), CX
-	ADDQ    CX, (SP)
-	MOVQ    112(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    120(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    128(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
-	JNZ     tile
-	VZEROUPPER
-	RET
-
-// func avx2Tile2x2(args *byte, bases *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Tile2x2(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ bases+8(FP), CX
-	MOVQ (CX), DX
-	ADDQ (AX), DX
-	MOVQ DX, (SP)
-	MOVQ 8(CX), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ 16(CX), DX
-	ADDQ 16(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
-
-tile:
-	MOVQ    24(SP), DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    96(AX), DX
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	ADDQ    96(AX), DX
-	MOVQ    8(SP), DX
-	MOVQ    16(SP), BX
-	MOVQ    144(AX), SI
-	TESTQ   SI, SI
-	JZ      store
-
-group:
-	MOVQ 136(AX), DI
-
-term:
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	VBROADCASTSS (DX), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (DX)(CX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
-	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
-	JNZ          group
-
-store:
-	MOVQ    (SP), DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
-	DECQ    32(SP)
-	JNZ     tile
-	VZEROUPPER
-	RET
-
 // func avx2Tile3x2(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -6586,103 +6794,15 @@ TEXT ·avx2Tile3x2(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
-
-tile:
-	MOVQ    24(SP), DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    96(AX), DX
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	ADDQ    96(AX), DX
-	VMOVUPS (DX), Y4
-	VMOVUPS 32(DX), Y5
-	ADDQ    96(AX), DX
-	MOVQ    8(SP), DX
-	MOVQ    16(SP), BX
-	MOVQ    144(AX), SI
-	TESTQ   SI, SI
-	JZ      store
-
-group:
-	MOVQ 136(AX), DI
-
-term:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VBROADCASTSS (DX), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (DX)(CX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (DX)(CX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
-	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
-	JNZ          group
-
-store:
-	MOVQ    (SP), DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	ADDQ    72(AX), DX
-	VMOVUPS Y4, (DX)
-	VMOVUPS Y5, 32(DX)
-	ADDQ    72(AX), DX
-	MOVQ    104(AX), DX
-	ADDQ    DX, (SP)
-	MOVQ    112(AX), DX
-	ADDQ    DX, 8(SP)
-	MOVQ    120(AX), DX
-	ADDQ    DX, 16(SP)
-	MOVQ    128(AX), DX
-	ADDQ    DX, 24(SP)
-	DECQ    32(SP)
-	JNZ     tile
-	VZEROUPPER
-	RET
-
-// func avx2Tile4x2(args *byte, bases *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Tile4x2(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ bases+8(FP), CX
-	MOVQ (CX), DX
-	ADDQ (AX), DX
-	MOVQ DX, (SP)
-	MOVQ 8(CX), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ 16(CX), DX
-	ADDQ 16(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
 	MOVQ    24(SP), BX
@@ -6695,9 +6815,6 @@ tile:
 	VMOVUPS (BX), Y4
 	VMOVUPS 32(BX), Y5
 	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	VMOVUPS 32(BX), Y7
-	ADDQ    96(AX), BX
 	MOVQ    8(SP), BX
 	MOVQ    16(SP), SI
 	MOVQ    144(AX), DI
@@ -6708,20 +6825,19 @@ group:
 	MOVQ 136(AX), R8
 
 term:
-	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
-	VBROADCASTSS (BX), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (BX)(CX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (BX)(CX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (BX)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	VBROADCASTSS (BX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (BX)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (BX)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
 	MOVQ         160(AX), R9
 	ADDQ         R9, BX
 	ADDQ         168(AX), SI
@@ -6744,9 +6860,6 @@ store:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	ADDQ    72(AX), BX
 	MOVQ    104(AX), BX
 	ADDQ    BX, (SP)
 	MOVQ    112(AX), BX
@@ -6760,8 +6873,111 @@ store:
 	VZEROUPPER
 	RET
 
+// func avx2Tile4x2(args *byte, bases *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Tile4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ (CX), DX
+	ADDQ (AX), DX
+	MOVQ DX, (SP)
+	MOVQ 8(CX), DX
+	ADDQ 8(AX), DX
+	MOVQ DX, 8(SP)
+	MOVQ 16(CX), DX
+	ADDQ 16(AX), DX
+	MOVQ DX, 16(SP)
+	MOVQ 40(AX), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
+
+tile:
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), DI
+	MOVQ    144(AX), R8
+	TESTQ   R8, R8
+	JZ      store
+
+group:
+	MOVQ 136(AX), R9
+
+term:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (SI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (SI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (SI)(BX*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R10
+	ADDQ         R10, SI
+	ADDQ         168(AX), DI
+	DECQ         R9
+	JNZ          term
+	MOVQ         184(AX), R9
+	ADDQ         R9, SI
+	ADDQ         192(AX), DI
+	DECQ         R8
+	JNZ          group
+
+store:
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
+	DECQ    32(SP)
+	JNZ     tile
+	VZEROUPPER
+	RET
+
 // func avx2Tile5x2(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile5x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -6775,104 +6991,108 @@ TEXT ·avx2Tile5x2(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	VMOVUPS 32(BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	VMOVUPS 32(BX), Y7
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y8
-	VMOVUPS 32(BX), Y9
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	MOVQ    16(SP), DI
-	MOVQ    144(AX), R8
-	TESTQ   R8, R8
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	MOVQ    16(SP), R8
+	MOVQ    144(AX), R9
+	TESTQ   R9, R9
 	JZ      store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Y10
-	VMOVUPS      32(DI), Y11
-	VBROADCASTSS (BX), Y12
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (BX)(CX*1), Y12
+	VBROADCASTSS (SI)(DX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (BX)(CX*2), Y12
+	VBROADCASTSS (SI)(DX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (BX)(DX*1), Y12
+	VBROADCASTSS (SI)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (SI), Y12
+	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Tile6x2(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile6x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -6886,113 +7106,117 @@ TEXT ·avx2Tile6x2(SB), NOSPLIT, $40-16
 	ADDQ 16(AX), DX
 	MOVQ DX, 16(SP)
 	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 24(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 64(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 80(AX), CX
-	LEAQ (CX)(CX*2), DX
+	MOVQ (CX)(DX*8), DX
+	ADDQ 24(AX), DX
+	MOVQ DX, 24(SP)
+	MOVQ 64(AX), DX
+	MOVQ DX, 32(SP)
+	MOVQ 80(AX), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ 48(CX), CX
+	ADDQ 200(AX), CX
 
 tile:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y4
-	VMOVUPS 32(BX), Y5
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y6
-	VMOVUPS 32(BX), Y7
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y8
-	VMOVUPS 32(BX), Y9
-	ADDQ    96(AX), BX
-	VMOVUPS (BX), Y10
-	VMOVUPS 32(BX), Y11
-	ADDQ    96(AX), BX
-	MOVQ    8(SP), BX
-	LEAQ    (BX)(CX*4), SI
-	MOVQ    16(SP), DI
-	MOVQ    144(AX), R8
-	TESTQ   R8, R8
+	MOVQ    24(SP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	ADDQ    96(AX), SI
+	VMOVUPS (SI), Y10
+	VMOVUPS 32(SI), Y11
+	ADDQ    96(AX), SI
+	MOVQ    8(SP), SI
+	LEAQ    (SI)(DX*4), DI
+	MOVQ    16(SP), R8
+	MOVQ    144(AX), R9
+	TESTQ   R9, R9
 	JZ      store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMOVUPS      (DI), Y12
-	VMOVUPS      32(DI), Y13
-	VBROADCASTSS (BX), Y14
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS (SI), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (BX)(CX*1), Y14
+	VBROADCASTSS (SI)(DX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (BX)(CX*2), Y14
+	VBROADCASTSS (SI)(DX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (BX)(DX*1), Y14
+	VBROADCASTSS (SI)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (SI), Y14
+	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (SI)(CX*1), Y14
+	VBROADCASTSS (DI)(DX*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ    (SP), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	ADDQ    72(AX), BX
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	ADDQ    72(AX), BX
-	MOVQ    104(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    112(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    120(AX), BX
-	ADDQ    BX, 16(SP)
-	MOVQ    128(AX), BX
-	ADDQ    BX, 24(SP)
+	MOVQ    (SP), SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+	ADDQ    72(AX), SI
+	MOVQ    104(AX), SI
+	ADDQ    SI, (SP)
+	MOVQ    112(AX), SI
+	ADDQ    SI, 8(SP)
+	MOVQ    120(AX), SI
+	ADDQ    SI, 16(SP)
+	MOVQ    128(AX), SI
+	ADDQ    SI, 24(SP)
 	DECQ    32(SP)
 	JNZ     tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged1(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged1(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7012,61 +7236,65 @@ TEXT ·avx2Ragged1(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), CX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), DX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), CX
-	VMASKMOVPS (CX), Y0, Y1
-	ADDQ       96(AX), CX
-	MOVQ       8(SP), CX
-	MOVQ       16(SP), DX
-	MOVQ       144(AX), BX
-	TESTQ      BX, BX
+	MOVQ       24(SP), DX
+	VMASKMOVPS (DX), Y0, Y1
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), DX
+	MOVQ       16(SP), BX
+	MOVQ       144(AX), SI
+	TESTQ      SI, SI
 	JZ         store
 
 group:
-	MOVQ 136(AX), SI
+	MOVQ 136(AX), DI
 
 term:
-	VMASKMOVPS   (DX), Y0, Y2
-	VBROADCASTSS (CX), Y3
+	VMASKMOVPS   (BX), Y0, Y2
+	VBROADCASTSS (DX), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	MOVQ         160(AX), DI
-	ADDQ         DI, CX
-	ADDQ         168(AX), DX
-	DECQ         SI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R8
+	ADDQ         R8, DX
+	ADDQ         168(AX), BX
+	DECQ         DI
 	JNZ          term
-	MOVQ         184(AX), SI
-	ADDQ         SI, CX
-	ADDQ         192(AX), DX
-	DECQ         BX
+	MOVQ         184(AX), DI
+	ADDQ         DI, DX
+	ADDQ         192(AX), BX
+	DECQ         SI
 	JNZ          group
 
 store:
-	MOVQ       (SP), CX
-	VMASKMOVPS Y1, Y0, (CX)
-	ADDQ       72(AX), CX
-	MOVQ       104(AX), CX
-	ADDQ       CX, (SP)
-	MOVQ       112(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       120(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       128(AX), CX
-	ADDQ       CX, 24(SP)
+	MOVQ       (SP), DX
+	VMASKMOVPS Y1, Y0, (DX)
+	ADDQ       72(AX), DX
+	MOVQ       104(AX), DX
+	ADDQ       DX, (SP)
+	MOVQ       112(AX), DX
+	ADDQ       DX, 8(SP)
+	MOVQ       120(AX), DX
+	ADDQ       DX, 16(SP)
+	MOVQ       128(AX), DX
+	ADDQ       DX, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged2(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged2(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7086,67 +7314,71 @@ TEXT ·avx2Ragged2(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), DX
-	VMASKMOVPS (DX), Y0, Y1
-	ADDQ       96(AX), DX
-	VMASKMOVPS (DX), Y0, Y2
-	ADDQ       96(AX), DX
-	MOVQ       8(SP), DX
-	MOVQ       16(SP), BX
-	MOVQ       144(AX), SI
-	TESTQ      SI, SI
+	MOVQ       24(SP), BX
+	VMASKMOVPS (BX), Y0, Y1
+	ADDQ       96(AX), BX
+	VMASKMOVPS (BX), Y0, Y2
+	ADDQ       96(AX), BX
+	MOVQ       8(SP), BX
+	MOVQ       16(SP), SI
+	MOVQ       144(AX), DI
+	TESTQ      DI, DI
 	JZ         store
 
 group:
-	MOVQ 136(AX), DI
+	MOVQ 136(AX), R8
 
 term:
-	VMASKMOVPS   (BX), Y0, Y3
-	VBROADCASTSS (DX), Y4
+	VMASKMOVPS   (SI), Y0, Y3
+	VBROADCASTSS (BX), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (DX)(CX*1), Y4
+	VBROADCASTSS (BX)(DX*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R9
+	ADDQ         R9, BX
+	ADDQ         168(AX), SI
+	DECQ         R8
 	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
+	MOVQ         184(AX), R8
+	ADDQ         R8, BX
+	ADDQ         192(AX), SI
+	DECQ         DI
 	JNZ          group
 
 store:
-	MOVQ       (SP), DX
-	VMASKMOVPS Y1, Y0, (DX)
-	ADDQ       72(AX), DX
-	VMASKMOVPS Y2, Y0, (DX)
-	ADDQ       72(AX), DX
-	MOVQ       104(AX), DX
-	ADDQ       DX, (SP)
-	MOVQ       112(AX), DX
-	ADDQ       DX, 8(SP)
-	MOVQ       120(AX), DX
-	ADDQ       DX, 16(SP)
-	MOVQ       128(AX), DX
-	ADDQ       DX, 24(SP)
+	MOVQ       (SP), BX
+	VMASKMOVPS Y1, Y0, (BX)
+	ADDQ       72(AX), BX
+	VMASKMOVPS Y2, Y0, (BX)
+	ADDQ       72(AX), BX
+	MOVQ       104(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       112(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       120(AX), BX
+	ADDQ       BX, 16(SP)
+	MOVQ       128(AX), BX
+	ADDQ       BX, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged3(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged3(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7166,99 +7398,15 @@ TEXT ·avx2Ragged3(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
-
-tile:
-	MOVQ       24(SP), DX
-	VMASKMOVPS (DX), Y0, Y1
-	ADDQ       96(AX), DX
-	VMASKMOVPS (DX), Y0, Y2
-	ADDQ       96(AX), DX
-	VMASKMOVPS (DX), Y0, Y3
-	ADDQ       96(AX), DX
-	MOVQ       8(SP), DX
-	MOVQ       16(SP), BX
-	MOVQ       144(AX), SI
-	TESTQ      SI, SI
-	JZ         store
-
-group:
-	MOVQ 136(AX), DI
-
-term:
-	VMASKMOVPS   (BX), Y0, Y4
-	VBROADCASTSS (DX), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (DX)(CX*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (DX)(CX*2), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	MOVQ         160(AX), R8
-	ADDQ         R8, DX
-	ADDQ         168(AX), BX
-	DECQ         DI
-	JNZ          term
-	MOVQ         184(AX), DI
-	ADDQ         DI, DX
-	ADDQ         192(AX), BX
-	DECQ         SI
-	JNZ          group
-
-store:
-	MOVQ       (SP), DX
-	VMASKMOVPS Y1, Y0, (DX)
-	ADDQ       72(AX), DX
-	VMASKMOVPS Y2, Y0, (DX)
-	ADDQ       72(AX), DX
-	VMASKMOVPS Y3, Y0, (DX)
-	ADDQ       72(AX), DX
-	MOVQ       104(AX), DX
-	ADDQ       DX, (SP)
-	MOVQ       112(AX), DX
-	ADDQ       DX, 8(SP)
-	MOVQ       120(AX), DX
-	ADDQ       DX, 16(SP)
-	MOVQ       128(AX), DX
-	ADDQ       DX, 24(SP)
-	DECQ       32(SP)
-	JNZ        tile
-	VZEROUPPER
-	RET
-
-// func avx2Ragged4(args *byte, bases *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Ragged4(SB), NOSPLIT, $40-16
-	MOVQ    args+0(FP), AX
-	MOVQ    bases+8(FP), CX
-	MOVQ    48(AX), DX
-	SUBQ    $0x00000000, DX
-	MOVQ    DX, BX
-	LEAQ    maskTable<>+0(SB), DX
-	NEGQ    BX
-	VMOVUPS 32(DX)(BX*4), Y0
-	MOVQ    (CX), DX
-	ADDQ    (AX), DX
-	MOVQ    DX, (SP)
-	MOVQ    8(CX), DX
-	ADDQ    8(AX), DX
-	MOVQ    DX, 8(SP)
-	MOVQ    16(CX), DX
-	ADDQ    16(AX), DX
-	MOVQ    DX, 16(SP)
-	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
 	MOVQ       24(SP), BX
@@ -7267,8 +7415,6 @@ tile:
 	VMASKMOVPS (BX), Y0, Y2
 	ADDQ       96(AX), BX
 	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
 	ADDQ       96(AX), BX
 	MOVQ       8(SP), BX
 	MOVQ       16(SP), SI
@@ -7280,15 +7426,15 @@ group:
 	MOVQ 136(AX), R8
 
 term:
-	VMASKMOVPS   (SI), Y0, Y5
-	VBROADCASTSS (BX), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (BX)(CX*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (BX)(CX*2), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (BX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
+	VMASKMOVPS   (SI), Y0, Y4
+	VBROADCASTSS (BX), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (BX)(DX*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (BX)(DX*2), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
 	MOVQ         160(AX), R9
 	ADDQ         R9, BX
 	ADDQ         168(AX), SI
@@ -7308,8 +7454,6 @@ store:
 	ADDQ       72(AX), BX
 	VMASKMOVPS Y3, Y0, (BX)
 	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
 	MOVQ       104(AX), BX
 	ADDQ       BX, (SP)
 	MOVQ       112(AX), BX
@@ -7323,8 +7467,104 @@ store:
 	VZEROUPPER
 	RET
 
+// func avx2Ragged4(args *byte, bases *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Ragged4(SB), NOSPLIT, $40-16
+	MOVQ    args+0(FP), AX
+	MOVQ    bases+8(FP), CX
+	MOVQ    48(AX), DX
+	SUBQ    $0x00000000, DX
+	MOVQ    DX, BX
+	LEAQ    maskTable<>+0(SB), DX
+	NEGQ    BX
+	VMOVUPS 32(DX)(BX*4), Y0
+	MOVQ    (CX), DX
+	ADDQ    (AX), DX
+	MOVQ    DX, (SP)
+	MOVQ    8(CX), DX
+	ADDQ    8(AX), DX
+	MOVQ    DX, 8(SP)
+	MOVQ    16(CX), DX
+	ADDQ    16(AX), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    40(AX), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
+
+tile:
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	MOVQ       16(SP), DI
+	MOVQ       144(AX), R8
+	TESTQ      R8, R8
+	JZ         store
+
+group:
+	MOVQ 136(AX), R9
+
+term:
+	VMASKMOVPS   (DI), Y0, Y5
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (SI)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (SI)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (SI)(BX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R10
+	ADDQ         R10, SI
+	ADDQ         168(AX), DI
+	DECQ         R9
+	JNZ          term
+	MOVQ         184(AX), R9
+	ADDQ         R9, SI
+	ADDQ         192(AX), DI
+	DECQ         R8
+	JNZ          group
+
+store:
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
+	DECQ       32(SP)
+	JNZ        tile
+	VZEROUPPER
+	RET
+
 // func avx2Ragged5(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged5(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7344,88 +7584,92 @@ TEXT ·avx2Ragged5(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	MOVQ       16(SP), DI
-	MOVQ       144(AX), R8
-	TESTQ      R8, R8
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	MOVQ       16(SP), R8
+	MOVQ       144(AX), R9
+	TESTQ      R9, R9
 	JZ         store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMASKMOVPS   (DI), Y0, Y6
-	VBROADCASTSS (BX), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (BX)(CX*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (BX)(CX*2), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (BX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
+	VMASKMOVPS   (R8), Y0, Y6
 	VBROADCASTSS (SI), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (SI)(BX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (DI), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged6(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged6(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7445,94 +7689,98 @@ TEXT ·avx2Ragged6(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y6
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	MOVQ       16(SP), DI
-	MOVQ       144(AX), R8
-	TESTQ      R8, R8
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y6
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	MOVQ       16(SP), R8
+	MOVQ       144(AX), R9
+	TESTQ      R9, R9
 	JZ         store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMASKMOVPS   (DI), Y0, Y7
-	VBROADCASTSS (BX), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (BX)(CX*1), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (BX)(CX*2), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (BX)(DX*1), Y8
-	VFMADD231PS  Y7, Y8, Y4
+	VMASKMOVPS   (R8), Y0, Y7
 	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (SI)(BX*1), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y7, Y8, Y5
-	VBROADCASTSS (SI)(CX*1), Y8
+	VBROADCASTSS (DI)(DX*1), Y8
 	VFMADD231PS  Y7, Y8, Y6
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y6, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged7(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged7(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7552,100 +7800,104 @@ TEXT ·avx2Ragged7(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y6
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y7
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	MOVQ       16(SP), DI
-	MOVQ       144(AX), R8
-	TESTQ      R8, R8
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y6
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y7
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	MOVQ       16(SP), R8
+	MOVQ       144(AX), R9
+	TESTQ      R9, R9
 	JZ         store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMASKMOVPS   (DI), Y0, Y8
-	VBROADCASTSS (BX), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VBROADCASTSS (BX)(CX*1), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (BX)(CX*2), Y9
-	VFMADD231PS  Y8, Y9, Y3
-	VBROADCASTSS (BX)(DX*1), Y9
-	VFMADD231PS  Y8, Y9, Y4
+	VMASKMOVPS   (R8), Y0, Y8
 	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (SI)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (SI)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (SI)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y8, Y9, Y5
-	VBROADCASTSS (SI)(CX*1), Y9
+	VBROADCASTSS (DI)(DX*1), Y9
 	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS (SI)(CX*2), Y9
+	VBROADCASTSS (DI)(DX*2), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y6, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y7, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged8(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged8(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7665,106 +7917,110 @@ TEXT ·avx2Ragged8(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y6
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y7
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y8
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	MOVQ       16(SP), DI
-	MOVQ       144(AX), R8
-	TESTQ      R8, R8
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y6
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y7
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y8
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	MOVQ       16(SP), R8
+	MOVQ       144(AX), R9
+	TESTQ      R9, R9
 	JZ         store
 
 group:
-	MOVQ 136(AX), R9
+	MOVQ 136(AX), R10
 
 term:
-	VMASKMOVPS   (DI), Y0, Y9
-	VBROADCASTSS (BX), Y10
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (BX)(CX*1), Y10
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS (BX)(CX*2), Y10
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (BX)(DX*1), Y10
-	VFMADD231PS  Y9, Y10, Y4
+	VMASKMOVPS   (R8), Y0, Y9
 	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (SI)(CX*1), Y10
-	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS (SI)(CX*2), Y10
-	VFMADD231PS  Y9, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y1
 	VBROADCASTSS (SI)(DX*1), Y10
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (SI)(DX*2), Y10
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (SI)(BX*1), Y10
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(DX*1), Y10
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (DI)(DX*2), Y10
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS (DI)(BX*1), Y10
 	VFMADD231PS  Y9, Y10, Y8
-	MOVQ         160(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         168(AX), DI
-	DECQ         R9
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         168(AX), R8
+	DECQ         R10
 	JNZ          term
-	MOVQ         184(AX), R9
-	ADDQ         R9, BX
-	ADDQ         R9, SI
-	ADDQ         192(AX), DI
-	DECQ         R8
+	MOVQ         184(AX), R10
+	ADDQ         R10, SI
+	ADDQ         R10, DI
+	ADDQ         192(AX), R8
+	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y6, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y7, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y8, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged9(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged9(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7784,115 +8040,119 @@ TEXT ·avx2Ragged9(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y6
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y7
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y8
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y9
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	LEAQ       (SI)(CX*4), DI
-	MOVQ       16(SP), R8
-	MOVQ       144(AX), R9
-	TESTQ      R9, R9
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y6
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y7
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y8
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y9
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	LEAQ       (DI)(DX*4), R8
+	MOVQ       16(SP), R9
+	MOVQ       144(AX), R10
+	TESTQ      R10, R10
 	JZ         store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMASKMOVPS   (R8), Y0, Y10
-	VBROADCASTSS (BX), Y11
-	VFMADD231PS  Y10, Y11, Y1
-	VBROADCASTSS (BX)(CX*1), Y11
-	VFMADD231PS  Y10, Y11, Y2
-	VBROADCASTSS (BX)(CX*2), Y11
-	VFMADD231PS  Y10, Y11, Y3
-	VBROADCASTSS (BX)(DX*1), Y11
-	VFMADD231PS  Y10, Y11, Y4
+	VMASKMOVPS   (R9), Y0, Y10
 	VBROADCASTSS (SI), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VBROADCASTSS (SI)(CX*1), Y11
-	VFMADD231PS  Y10, Y11, Y6
-	VBROADCASTSS (SI)(CX*2), Y11
-	VFMADD231PS  Y10, Y11, Y7
+	VFMADD231PS  Y10, Y11, Y1
 	VBROADCASTSS (SI)(DX*1), Y11
-	VFMADD231PS  Y10, Y11, Y8
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS (SI)(DX*2), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS (SI)(BX*1), Y11
+	VFMADD231PS  Y10, Y11, Y4
 	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS (DI)(DX*1), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS (DI)(DX*2), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS (DI)(BX*1), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS (R8), Y11
 	VFMADD231PS  Y10, Y11, Y9
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y6, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y7, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y8, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y9, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y9, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged10(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged10(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -7912,121 +8172,125 @@ TEXT ·avx2Ragged10(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y6
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y7
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y8
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y9
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y10
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	LEAQ       (SI)(CX*4), DI
-	MOVQ       16(SP), R8
-	MOVQ       144(AX), R9
-	TESTQ      R9, R9
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y6
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y7
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y8
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y9
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y10
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	LEAQ       (DI)(DX*4), R8
+	MOVQ       16(SP), R9
+	MOVQ       144(AX), R10
+	TESTQ      R10, R10
 	JZ         store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMASKMOVPS   (R8), Y0, Y11
-	VBROADCASTSS (BX), Y12
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (BX)(CX*1), Y12
-	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS (BX)(CX*2), Y12
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (BX)(DX*1), Y12
-	VFMADD231PS  Y11, Y12, Y4
+	VMASKMOVPS   (R9), Y0, Y11
 	VBROADCASTSS (SI), Y12
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (SI)(CX*1), Y12
-	VFMADD231PS  Y11, Y12, Y6
-	VBROADCASTSS (SI)(CX*2), Y12
-	VFMADD231PS  Y11, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y1
 	VBROADCASTSS (SI)(DX*1), Y12
-	VFMADD231PS  Y11, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (SI)(DX*2), Y12
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (SI)(BX*1), Y12
+	VFMADD231PS  Y11, Y12, Y4
 	VBROADCASTSS (DI), Y12
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (DI)(DX*1), Y12
+	VFMADD231PS  Y11, Y12, Y6
+	VBROADCASTSS (DI)(DX*2), Y12
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (DI)(BX*1), Y12
+	VFMADD231PS  Y11, Y12, Y8
+	VBROADCASTSS (R8), Y12
 	VFMADD231PS  Y11, Y12, Y9
-	VBROADCASTSS (DI)(CX*1), Y12
+	VBROADCASTSS (R8)(DX*1), Y12
 	VFMADD231PS  Y11, Y12, Y10
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y6, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y7, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y8, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y9, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y10, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y9, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y10, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged11(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged11(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -8046,127 +8310,131 @@ TEXT ·avx2Ragged11(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y6
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y7
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y8
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y9
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y10
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y11
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	LEAQ       (SI)(CX*4), DI
-	MOVQ       16(SP), R8
-	MOVQ       144(AX), R9
-	TESTQ      R9, R9
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y6
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y7
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y8
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y9
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y10
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y11
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	LEAQ       (DI)(DX*4), R8
+	MOVQ       16(SP), R9
+	MOVQ       144(AX), R10
+	TESTQ      R10, R10
 	JZ         store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMASKMOVPS   (R8), Y0, Y12
-	VBROADCASTSS (BX), Y13
-	VFMADD231PS  Y12, Y13, Y1
-	VBROADCASTSS (BX)(CX*1), Y13
-	VFMADD231PS  Y12, Y13, Y2
-	VBROADCASTSS (BX)(CX*2), Y13
-	VFMADD231PS  Y12, Y13, Y3
-	VBROADCASTSS (BX)(DX*1), Y13
-	VFMADD231PS  Y12, Y13, Y4
+	VMASKMOVPS   (R9), Y0, Y12
 	VBROADCASTSS (SI), Y13
-	VFMADD231PS  Y12, Y13, Y5
-	VBROADCASTSS (SI)(CX*1), Y13
-	VFMADD231PS  Y12, Y13, Y6
-	VBROADCASTSS (SI)(CX*2), Y13
-	VFMADD231PS  Y12, Y13, Y7
+	VFMADD231PS  Y12, Y13, Y1
 	VBROADCASTSS (SI)(DX*1), Y13
-	VFMADD231PS  Y12, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y2
+	VBROADCASTSS (SI)(DX*2), Y13
+	VFMADD231PS  Y12, Y13, Y3
+	VBROADCASTSS (SI)(BX*1), Y13
+	VFMADD231PS  Y12, Y13, Y4
 	VBROADCASTSS (DI), Y13
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (DI)(DX*1), Y13
+	VFMADD231PS  Y12, Y13, Y6
+	VBROADCASTSS (DI)(DX*2), Y13
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DI)(BX*1), Y13
+	VFMADD231PS  Y12, Y13, Y8
+	VBROADCASTSS (R8), Y13
 	VFMADD231PS  Y12, Y13, Y9
-	VBROADCASTSS (DI)(CX*1), Y13
+	VBROADCASTSS (R8)(DX*1), Y13
 	VFMADD231PS  Y12, Y13, Y10
-	VBROADCASTSS (DI)(CX*2), Y13
+	VBROADCASTSS (R8)(DX*2), Y13
 	VFMADD231PS  Y12, Y13, Y11
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y6, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y7, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y8, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y9, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y10, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y11, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y9, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y10, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y11, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
 	RET
 
 // func avx2Ragged12(args *byte, bases *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Ragged12(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    bases+8(FP), CX
@@ -8186,126 +8454,130 @@ TEXT ·avx2Ragged12(SB), NOSPLIT, $40-16
 	ADDQ    16(AX), DX
 	MOVQ    DX, 16(SP)
 	MOVQ    40(AX), DX
-	MOVQ    (CX)(DX*8), CX
-	ADDQ    24(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    64(AX), CX
-	MOVQ    CX, 32(SP)
-	MOVQ    80(AX), CX
-	LEAQ    (CX)(CX*2), DX
+	MOVQ    (CX)(DX*8), DX
+	ADDQ    24(AX), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    64(AX), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    80(AX), DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    48(CX), CX
+	ADDQ    200(AX), CX
 
 tile:
-	MOVQ       24(SP), BX
-	VMASKMOVPS (BX), Y0, Y1
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y2
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y3
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y4
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y5
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y6
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y7
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y8
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y9
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y10
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y11
-	ADDQ       96(AX), BX
-	VMASKMOVPS (BX), Y0, Y12
-	ADDQ       96(AX), BX
-	MOVQ       8(SP), BX
-	LEAQ       (BX)(CX*4), SI
-	LEAQ       (SI)(CX*4), DI
-	MOVQ       16(SP), R8
-	MOVQ       144(AX), R9
-	TESTQ      R9, R9
+	MOVQ       24(SP), SI
+	VMASKMOVPS (SI), Y0, Y1
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y2
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y3
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y4
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y5
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y6
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y7
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y8
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y9
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y10
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y11
+	ADDQ       96(AX), SI
+	VMASKMOVPS (SI), Y0, Y12
+	ADDQ       96(AX), SI
+	MOVQ       8(SP), SI
+	LEAQ       (SI)(DX*4), DI
+	LEAQ       (DI)(DX*4), R8
+	MOVQ       16(SP), R9
+	MOVQ       144(AX), R10
+	TESTQ      R10, R10
 	JZ         store
 
 group:
-	MOVQ 136(AX), R10
+	MOVQ 136(AX), R11
 
 term:
-	VMASKMOVPS   (R8), Y0, Y13
-	VBROADCASTSS (BX), Y14
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (BX)(CX*1), Y14
-	VFMADD231PS  Y13, Y14, Y2
-	VBROADCASTSS (BX)(CX*2), Y14
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (BX)(DX*1), Y14
-	VFMADD231PS  Y13, Y14, Y4
+	VMASKMOVPS   (R9), Y0, Y13
 	VBROADCASTSS (SI), Y14
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (SI)(CX*1), Y14
-	VFMADD231PS  Y13, Y14, Y6
-	VBROADCASTSS (SI)(CX*2), Y14
-	VFMADD231PS  Y13, Y14, Y7
+	VFMADD231PS  Y13, Y14, Y1
 	VBROADCASTSS (SI)(DX*1), Y14
-	VFMADD231PS  Y13, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y2
+	VBROADCASTSS (SI)(DX*2), Y14
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (SI)(BX*1), Y14
+	VFMADD231PS  Y13, Y14, Y4
 	VBROADCASTSS (DI), Y14
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (DI)(CX*1), Y14
-	VFMADD231PS  Y13, Y14, Y10
-	VBROADCASTSS (DI)(CX*2), Y14
-	VFMADD231PS  Y13, Y14, Y11
+	VFMADD231PS  Y13, Y14, Y5
 	VBROADCASTSS (DI)(DX*1), Y14
+	VFMADD231PS  Y13, Y14, Y6
+	VBROADCASTSS (DI)(DX*2), Y14
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (DI)(BX*1), Y14
+	VFMADD231PS  Y13, Y14, Y8
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R8)(DX*1), Y14
+	VFMADD231PS  Y13, Y14, Y10
+	VBROADCASTSS (R8)(DX*2), Y14
+	VFMADD231PS  Y13, Y14, Y11
+	VBROADCASTSS (R8)(BX*1), Y14
 	VFMADD231PS  Y13, Y14, Y12
-	MOVQ         160(AX), R11
-	ADDQ         R11, BX
+	PREFETCHT1   (CX)
+	ADDQ         208(AX), CX
+	MOVQ         160(AX), R12
+	ADDQ         R12, SI
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         168(AX), R9
+	DECQ         R11
+	JNZ          term
+	MOVQ         184(AX), R11
 	ADDQ         R11, SI
 	ADDQ         R11, DI
-	ADDQ         168(AX), R8
+	ADDQ         R11, R8
+	ADDQ         192(AX), R9
 	DECQ         R10
-	JNZ          term
-	MOVQ         184(AX), R10
-	ADDQ         R10, BX
-	ADDQ         R10, SI
-	ADDQ         R10, DI
-	ADDQ         192(AX), R8
-	DECQ         R9
 	JNZ          group
 
 store:
-	MOVQ       (SP), BX
-	VMASKMOVPS Y1, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y2, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y3, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y4, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y5, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y6, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y7, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y8, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y9, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y10, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y11, Y0, (BX)
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y12, Y0, (BX)
-	ADDQ       72(AX), BX
-	MOVQ       104(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       112(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       120(AX), BX
-	ADDQ       BX, 16(SP)
-	MOVQ       128(AX), BX
-	ADDQ       BX, 24(SP)
+	MOVQ       (SP), SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y9, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y10, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y11, Y0, (SI)
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y12, Y0, (SI)
+	ADDQ       72(AX), SI
+	MOVQ       104(AX), SI
+	ADDQ       SI, (SP)
+	MOVQ       112(AX), SI
+	ADDQ       SI, 8(SP)
+	MOVQ       120(AX), SI
+	ADDQ       SI, 16(SP)
+	MOVQ       128(AX), SI
+	ADDQ       SI, 24(SP)
 	DECQ       32(SP)
 	JNZ        tile
 	VZEROUPPER
