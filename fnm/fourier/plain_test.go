@@ -56,10 +56,14 @@ func plainForward(n *Network, b nn.Builder, inputs []compute.Tensor) []compute.T
 
 func TestShortCutsLeaveTheMapUnchanged(t *testing.T) {
 	x, y := bounded("x", 12), bounded("y", 7)
-	outputs := quantities{field(2, x, y), vector(3)}
-	for name, inputs := range map[string]quantities{
-		"field": {field(1, x, y)}, "vector": {vector(2)}, "both": {field(1, x), vector(2)},
+	// The network takes a decoded field's series as it is. A quadrature gives the same only on a uniform torus.
+	u, w := periodic("x", 12), periodic("y", 7)
+	for name, e := range map[string]example{
+		"field":  {inputs: quantities{field(1, x, y)}, outputs: quantities{field(2, x, y), vector(3)}},
+		"vector": {inputs: quantities{vector(2)}, outputs: quantities{field(2, u, w), vector(3)}},
+		"both":   {inputs: quantities{field(1, u), vector(2)}, outputs: quantities{field(2, u, w), vector(3)}},
 	} {
+		inputs, outputs := e.inputs, e.outputs
 		for _, width := range []int{4, 12} { // the wide one joins the last layer to the head, and lifts the weights
 			t.Run(fmt.Sprint(name, width), func(t *testing.T) {
 				n := build(t, Architecture{Width: width, Head: 8, Layers: 4}, 3, inputs, outputs)
