@@ -1,0 +1,37 @@
+// Command solve-cell solves the cell problem of periodic homogenisation for each row of a parameter file.
+package main
+
+import (
+	"context"
+
+	"fnmflow/artifacts"
+	"fnmflow/solvers/cell"
+	"fnmflow/stages/internal/cli"
+	"fnmflow/stages/internal/solve"
+)
+
+func main() {
+	stage := cli.New("solve-cell",
+		"Solves the periodic cell problem for each row of a parameter file, and stores the coefficient, the correctors and\n"+
+			"the effective tensor. The file needs a column z of Voronoi parameters, or else an image in a column coefficient.",
+		"solve-cell --params params.parquet --out train.parquet")
+	path := stage.Input("params", "parameter `file`")
+	out := stage.Output("out", "data set `file` to write")
+	grid := stage.Flags.Int("grid", 0, "pixels along each side (default: 128 for z, and the size of an image)")
+
+	stage.Run(func(ctx context.Context) error {
+		if err := cell.CheckGrid(*grid); err != nil && *grid != 0 {
+			return cli.Usagef("--grid: %w", err)
+		}
+		params, err := artifacts.Open(*path)
+		if err != nil {
+			return err
+		}
+		defer params.Close()
+		job, err := newJob(params, *grid)
+		if err != nil {
+			return err
+		}
+		return solve.Run(ctx, stage, params, *out, job)
+	})
+}
