@@ -2,19 +2,20 @@ package fnm
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/fourier"
-	"fnmflow/fnm/nn"
 	"fnmflow/quantity"
 )
 
 // spec is the part of a model file's header that belongs to this package.
 type spec struct {
 	Architecture fourier.Architecture `json:"architecture"`
+	Homogeneous  bool                 `json:"homogeneous,omitempty"`
 	Training     Training             `json:"training"`
 }
 
@@ -44,7 +45,7 @@ func (m *Model) storedStatistics() iter.Seq[storedStatistic] {
 
 // Save writes the model to one file, atomically.
 func (m *Model) Save(path string, provenance artifacts.Provenance) error {
-	header, err := json.Marshal(spec{m.architecture, m.Training})
+	header, err := json.Marshal(spec{m.architecture, m.homogeneous, m.Training})
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 	}
 	return artifacts.WriteModel(path, &artifacts.Model{
 		Kind: m.Kind, Inputs: m.Inputs, Outputs: m.Outputs, Priors: m.Priors, Observables: m.Observables,
-		Provenance: provenance, Spec: header, Arrays: arrays, TrainingRows: m.seen,
+		Physics: m.Physics, Provenance: provenance, Spec: header, Arrays: arrays, TrainingRows: m.seen,
 	})
 }
 
@@ -78,8 +79,11 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	}
 	m := &Model{
 		Kind: file.Kind, Inputs: file.Inputs, Outputs: file.Outputs, Priors: file.Priors, Observables: file.Observables,
-		Training: header.Training, architecture: header.Architecture, seen: file.TrainingRows,
+		Physics: file.Physics, homogeneous: header.Homogeneous, Training: header.Training, architecture: header.Architecture, seen: file.TrainingRows,
 		inputs: make([]statistics, len(file.Inputs)), outputs: make([]statistics, len(file.Outputs)),
+	}
+	if m.homogeneous && m.scaleSource() < 0 {
+		return nil, errors.New("the model is marked homogeneous, but its physics does not say how")
 	}
 	arrays := map[string]artifacts.Array{}
 	for _, array := range file.Arrays {
@@ -90,15 +94,10 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 			return nil, fmt.Errorf("array %q has %d values, %v needs %d", s.name, len(*s.values), s.of, s.of.Size())
 		}
 	}
-	if err := m.checkSize(); err != nil {
-		return nil, err
-	}
-	network, err := m.network()
+	_, b, err := m.outline()
 	if err != nil {
 		return nil, err
 	}
-	b := nn.NewBuilder(&nn.Weights{})
-	network.Forward(b, nn.NewBatch(m.Inputs, 1))
 	for _, w := range b.All {
 		array := arrays[w.Name]
 		if !slices.Equal(array.Shape, w.Sizes()) || array.Float32 == nil {
@@ -107,31 +106,4 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 		m.weights = append(m.weights, array)
 	}
 	return m, nil
-}
-
-// Limits on an architecture, which are checked before anything of its size is made.
-const maxWidth, maxLayers, maxModes, maxLatentPoints = 1 << 14, 64, 1 << 12, 1 << 16
-
-func (m *Model) checkSize() error {
-	if m.Kind == Mean {
-		return nil
-	}
-	a := m.architecture
-	type size struct {
-		name               string
-		value, least, most int
-	}
-	sizes := []size{
-		{"inputs", len(m.Inputs), 1, maxWidth}, {"outputs", len(m.Outputs), 1, maxWidth},
-		{"width", a.Width, 1, maxWidth}, {"layers", a.Layers, 1, maxLayers}, {"latent points", a.LatentPoints, 0, maxLatentPoints},
-	}
-	for _, modes := range a.Modes {
-		sizes = append(sizes, size{"modes", modes, 1, maxModes}, size{"head", a.Head, 1, maxWidth})
-	}
-	for _, s := range sizes {
-		if s.value < s.least || s.value > s.most {
-			return fmt.Errorf("%s must be from %d to %d, not %d", s.name, s.least, s.most, s.value)
-		}
-	}
-	return nil
 }

@@ -3,13 +3,10 @@
 package fnm
 
 import (
-	"fmt"
 	"slices"
 
 	"fnmflow/artifacts"
-	"fnmflow/fnm/baseline"
 	"fnmflow/fnm/fourier"
-	"fnmflow/fnm/nn"
 	"fnmflow/fnm/train"
 	"fnmflow/quantity"
 )
@@ -26,12 +23,14 @@ type Model struct {
 	Kind string
 	// Inputs and Outputs are the quantities that it maps, on the grids of its training data.
 	Inputs, Outputs []quantity.Quantity
-	// Observables and Priors are those of its training data.
+	// Observables, Priors and Physics are those of its training data.
 	Observables []quantity.Observable
 	Priors      []quantity.Prior
+	Physics     quantity.Physics
 	Training    Training
 
 	architecture    fourier.Architecture // an MLP has only Width and Layers
+	homogeneous     bool                 // see normaliser
 	inputs, outputs []statistics
 	weights         []artifacts.Array
 	seen            []uint64 // hashes of the inputs of its rows, sorted
@@ -84,16 +83,4 @@ func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
 		means[i] = slices.Clone(newRegridder(m.Outputs[i], q).apply(m.outputs[i].mean))
 	}
 	return means
-}
-
-func (m *Model) network() (nn.Network, error) {
-	switch m.Kind {
-	case Fourier:
-		return fourier.New(m.architecture, m.Inputs, m.Outputs)
-	case MLP:
-		return baseline.MLP{Outputs: m.Outputs, Width: m.architecture.Width, Layers: m.architecture.Layers}, nil
-	case Mean:
-		return baseline.Mean{Outputs: m.Outputs}, nil
-	}
-	return nil, fmt.Errorf("unknown kind of model %q; the kinds are %s, %s and %s", m.Kind, Fourier, MLP, Mean)
 }

@@ -7,7 +7,6 @@ import (
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/cpu"
-	"fnmflow/internal/knob"
 	"fnmflow/quantity"
 )
 
@@ -34,6 +33,9 @@ type Predictor struct {
 	toModel, fromModel []regridder
 	largestBatch       int
 	batches            map[int]*batch // by number of rows
+	normaliser         normaliser
+	sample             [][]float64 // of each input
+	scales             []float64   // of each row of a batch
 	decoded            []float64
 }
 
@@ -45,7 +47,7 @@ type batch struct {
 
 // NewPredictor prepares the model for the given grids. The caller must Close the result.
 func (m *Model) NewPredictor(o Options) (*Predictor, error) {
-	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m, weights: &nn.Weights{}, batches: map[int]*batch{}}
+	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m, batches: map[int]*batch{}}
 	if p.Inputs == nil {
 		p.Inputs = m.Inputs
 	}
@@ -64,24 +66,31 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 	for i, q := range m.Outputs {
 		p.fromModel = append(p.fromModel, newRegridder(q, p.Outputs[i]))
 	}
-	var err error
-	if p.network, err = m.network(); err != nil {
+	network, outline, err := m.outline()
+	if err != nil {
 		return nil, err
 	}
+	p.network, p.weights, p.largestBatch = network, outline.Weights, largestBatch(outline.FLOPs())
 	if p.device, err = cpu.New(o.Threads); err != nil {
 		return nil, err
 	}
-	p.network.Forward(nn.NewBuilder(p.weights), nn.NewBatch(m.Inputs, 1))
 	for i, w := range p.weights.All {
 		p.device.Write(w.Tensor, m.weights[i].Float32)
 	}
-	largest := 0
-	for _, q := range slices.Concat(m.Inputs, m.Outputs) {
-		largest = max(largest, q.Size())
+	for _, q := range m.Outputs {
+		p.decoded = slices.Grow(p.decoded, q.Size())
 	}
-	p.decoded = make([]float64, largest)
-	p.largestBatch = knob.I("pbatch", 32)
+	p.normaliser, p.sample, p.scales = m.newNormaliser(m.Inputs), make([][]float64, len(m.Inputs)), make([]float64, p.largestBatch)
 	return p, nil
+}
+
+// largestBatch returns how many rows to predict at once, given the arithmetic of one. About 32 rows pay for reading the
+// weights. Small models take more, to pay for starting each operation, and large ones fewer, to bound their memory.
+func largestBatch(flops int) int {
+	const usual, most = 32, 256
+	const leastFLOPs, mostFLOPs = 1 << 28, 1 << 34
+	flops = max(flops, 1)
+	return max(1, min(mostFLOPs/flops, max(usual, min(most, leastFLOPs/flops))))
 }
 
 func checkGrids(given, trained []quantity.Quantity) error {
@@ -148,18 +157,22 @@ func checkLengths(values [][]float64, quantities []quantity.Quantity, rows int) 
 }
 
 func (p *Predictor) predictBatch(outputs, inputs [][]float64, first, rows int) {
-	b := p.batchFor(rows)
-	for i, q := range p.Inputs {
-		numbers, size, encoded := p.device.Values(b.inputs[i]), q.Size(), p.model.Inputs[i].Size()
-		for row := range rows {
-			p.model.inputs[i].Encode(numbers[row*encoded:], p.toModel[i].apply(inputs[i][(first+row)*size:][:size]))
+	m, b := p.model, p.batchFor(rows)
+	for row := range rows {
+		for i, q := range p.Inputs {
+			p.sample[i] = p.toModel[i].apply(inputs[i][(first+row)*q.Size():][:q.Size()])
+		}
+		p.scales[row] = p.normaliser.apply(p.sample)
+		for i, values := range p.sample {
+			m.inputs[i].Encode(p.device.Values(b.inputs[i])[row*len(values):], values)
 		}
 	}
 	b.Run()
 	for i, q := range p.Outputs {
-		numbers, size, sample := p.device.Values(b.outputs[i]), q.Size(), p.decoded[:p.model.Outputs[i].Size()]
-		for row := range rows {
-			p.model.outputs[i].Decode(sample, numbers[row*len(sample):])
+		numbers, size, sample := p.device.Values(b.outputs[i]), q.Size(), p.decoded[:m.Outputs[i].Size()]
+		for row, scale := range p.scales[:rows] {
+			m.outputs[i].Decode(sample, numbers[row*len(sample):])
+			p.normaliser.restore(m.Outputs[i], sample, scale)
 			copy(outputs[i][(first+row)*size:], p.fromModel[i].apply(sample))
 		}
 	}

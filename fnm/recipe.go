@@ -2,11 +2,9 @@ package fnm
 
 import (
 	"cmp"
-	"slices"
 
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/train"
-	"fnmflow/internal/knob"
 )
 
 // A recipe holds every choice that training needs.
@@ -15,6 +13,8 @@ type recipe struct {
 	architecture fourier.Architecture
 	modes        int
 	validation   float64
+	// usesPhysics lets training draw on the symmetries and the scaling law that the problem declares.
+	usesPhysics bool
 	// steps returns the length of training, given the training rows and the arithmetic of one step.
 	steps                   func(rows, batch, flops int) int
 	scaleInput, scaleOutput func(*train.Summary) train.Scaling
@@ -22,77 +22,9 @@ type recipe struct {
 
 func stepsOf(epochs, rows, batch int) int { return (epochs*rows + batch - 1) / batch }
 
-// paperRecipe returns the published recipe for advection-diffusion.
-func paperRecipe(m *Model) recipe {
-	unscaled := func(s *train.Summary) train.Scaling { return train.Unscaled(s.Quantity) }
-	r := recipe{
-		Settings: train.Settings{
-			Batch: 20, Start: train.PaperStart, Schedule: train.Staircase(5, 0.5),
-			Loss:      train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 1e-6},
-			Optimizer: train.Optimizer{Method: train.Adam, LearningRate: 1e-3, Beta1: 0.9, Beta2: 0.999, WeightDecay: 1e-4, Coupled: true},
-		},
-		architecture: fourier.Architecture{Axes: fourier.AxisNames(slices.Concat(m.Outputs, m.Inputs)...), Width: 32, Head: 128, Layers: 4},
-		modes:        12,
-		steps:        func(rows, batch, _ int) int { return stepsOf(500, rows, batch) },
-		scaleInput:   unscaled, scaleOutput: unscaled,
-	}
-	switch {
-	case m.Kind == MLP:
-		r.architecture = fourier.Architecture{Width: 2048, Layers: 3}
-	case len(r.architecture.Axes) == 0:
-		r.architecture.Axes, r.architecture.LatentPoints, r.architecture.Width = []string{fourier.LatentAxis}, 1024, 96
-	}
-	return r
-}
-
-// defaultRecipe returns the choices that did best on validation data; docs/training.md has the comparisons.
-func defaultRecipe(m *Model) recipe {
-	r := recipe{
-		Settings: train.Settings{
-			Batch: 20, Start: train.CentredStart, Schedule: train.Triangle(knob.F("warm", 0.05)),
-			Loss:      train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 0.01},
-			Optimizer: train.Optimizer{Method: train.SOAP, LearningRate: 3e-3, Beta1: knob.F("b1", 0.95), Beta2: knob.F("b2", 0.99), WeightDecay: 0.01},
-		},
-		architecture: fourier.Architecture{Axes: latentAxes(m), Width: 32, Head: knob.I("head", 64), Layers: 4},
-		modes:        12,
-		validation:   0.05,
-		steps:        func(rows, batch, _ int) int { return max(1000, stepsOf(100, rows, batch)) },
-		scaleInput:   func(s *train.Summary) train.Scaling { return s.Standard(knob.F("spread", 0.3), 0) },
-		scaleOutput:  func(s *train.Summary) train.Scaling { return s.Standard(knob.F("ospread", 1), knob.F("local", 1)) },
-	}
-	switch {
-	case m.Kind == MLP:
-		r.architecture = fourier.Architecture{Width: 128, Layers: 3}
-	case len(r.architecture.Axes) == 0:
-		r.architecture.Axes, r.architecture.LatentPoints = []string{fourier.LatentAxis}, knob.I("latent", 32)
-	}
-	return r
-}
-
-// latentAxes returns the axes of the inputs, and as few of the outputs' other axes as leave the head a modest number of
-// channels. No input varies along those others, so Fourier layers would gain little there and cost a factor of their length.
-func latentAxes(m *Model) []string {
-	maxChannels := knob.I("fold", 256)
-	axes := fourier.AxisNames(m.Inputs...)
-	for _, q := range m.Outputs {
-		channels := q.Size()
-		for _, axis := range q.Axes {
-			if slices.Contains(axes, axis.Name) {
-				channels /= axis.Len()
-			}
-		}
-		for _, axis := range q.Axes {
-			if !slices.Contains(axes, axis.Name) && (len(axes) == 0 || channels > maxChannels) {
-				axes, channels = append(axes, axis.Name), channels/axis.Len()
-			}
-		}
-	}
-	return axes
-}
-
 // newRecipe returns the recipe that the settings name, with the choices that they make themselves.
-func newRecipe(m *Model, s Settings) recipe {
-	r := defaultRecipe(m)
+func newRecipe(m *Model, s Settings, rows int) recipe {
+	r := defaultRecipe(m, rows)
 	if s.Recipe == PaperRecipe {
 		r = paperRecipe(m)
 	}
@@ -104,8 +36,16 @@ func newRecipe(m *Model, s Settings) recipe {
 	if s.Epochs > 0 || s.Steps > 0 {
 		r.steps = func(rows, batch, _ int) int { return cmp.Or(s.Steps, stepsOf(s.Epochs, rows, batch)) }
 	}
+	switch a := &r.architecture; {
+	case m.Kind == MLP:
+		*a = fourier.Architecture{Width: a.Width, Layers: a.Layers}
+	case len(a.Axes) == 0:
+		a.Axes = []string{fourier.LatentAxis}
+	default:
+		a.LatentPoints = 0
+	}
 	if m.Kind == Mean {
-		r.architecture = fourier.Architecture{}
+		r.architecture, r.usesPhysics = fourier.Architecture{}, false
 		r.scaleOutput = func(s *train.Summary) train.Scaling {
 			scaling := train.Unscaled(s.Quantity)
 			scaling.Shift = s.Mean

@@ -38,66 +38,108 @@ func chooseRows(data *artifacts.Dataset, n int, seed int64) ([]int, error) {
 
 // readRows reads the model's columns twice: for their statistics, which it stores in the model, then to scale them.
 // Only the scaled numbers, in single precision, stay in memory.
-func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []int, r recipe, vectorScaling string) (train.Data, error) {
+func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []int, r recipe, vectorScaling string) (data train.Data, err error) {
 	quantities, rows := slices.Concat(m.Inputs, m.Outputs), slices.Sorted(slices.Values(chosen))
-	names := quantity.Names(quantities)
-	scan := func(visit func(b *artifacts.Batch, row int)) error {
-		return file.Scan(names, rows, func(b *artifacts.Batch) error {
+	scan := func(visit func(sample [][]float64)) error {
+		sample := make([][]float64, len(quantities))
+		return file.Scan(quantity.Names(quantities), rows, func(b *artifacts.Batch) error {
 			for row := range b.Len() {
-				visit(b, row)
+				for c := range sample {
+					sample[c] = b.Sample(c, row)
+				}
+				visit(sample)
 			}
 			return ctx.Err()
 		})
 	}
-	summaries := make([]*train.Summary, len(quantities))
-	for c, q := range quantities {
-		summaries[c] = train.NewSummary(q)
-	}
-	err := scan(func(b *artifacts.Batch, row int) {
-		m.seen = append(m.seen, b.Hash(row, names[:len(m.Inputs)]))
-		for c, summary := range summaries {
-			summary.Add(b.Sample(c, row))
+	if r.usesPhysics {
+		if data.Symmetries, err = train.Group(m.Physics.Symmetries, quantities); err != nil {
+			return data, fmt.Errorf("%s: %w", file.Path, err)
 		}
-	})
-	if err != nil {
-		return train.Data{}, err
 	}
-	slices.Sort(m.seen)
-
-	known, columns := make([]statistics, len(quantities)), make([]train.Column, len(quantities))
-	m.inputs, m.outputs = known[:len(m.Inputs)], known[len(m.Inputs):]
-	for c, s := range summaries {
-		scale := r.scaleOutput
-		if c < len(m.Inputs) {
-			scale = r.scaleInput
-		}
-		known[c] = statistics{scale(s), s.Mean, s.Min, s.Max}
-		columns[c] = train.Column{Quantity: s.Quantity, Scaling: known[c].Scaling, Numbers: make([]float32, len(rows)*s.Size())}
+	if err := m.summarise(scan, r, data.Symmetries); err != nil {
+		return data, err
 	}
 	if vectorScaling == PriorScaling {
 		if err := m.weightByPrior(); err != nil {
-			return train.Data{}, fmt.Errorf("%s: %w", file.Path, err)
+			return data, fmt.Errorf("%s: %w", file.Path, err)
 		}
 	}
-	next := 0
-	err = scan(func(b *artifacts.Batch, row int) {
-		for c, column := range columns {
-			column.Encode(column.Numbers[next*column.Size():], b.Sample(c, row))
+
+	columns, normaliser, next := make([]train.Column, len(quantities)), m.newNormaliser(quantities), 0
+	for c, known := range slices.Concat(m.inputs, m.outputs) {
+		columns[c] = train.Column{Quantity: quantities[c], Scaling: known.Scaling, Numbers: make([]float32, len(rows)*quantities[c].Size())}
+	}
+	data.Inputs, data.Outputs = columns[:len(m.Inputs)], columns[len(m.Inputs):]
+	data.Training, data.Validation = split(chosen, rows, r.validation)
+	return data, scan(func(sample [][]float64) {
+		normaliser.apply(sample)
+		for c, values := range sample {
+			columns[c].Encode(columns[c].Numbers[next*len(values):], values)
 		}
 		next++
 	})
+}
 
-	data := train.Data{Inputs: columns[:len(m.Inputs)], Outputs: columns[len(m.Inputs):]}
-	for i, position := range chosen {
-		row, _ := slices.BinarySearch(rows, position)
-		// Validation rows are spread evenly through the order, so that fewer rows hold out a subset of what more do.
-		if math.Floor(float64(i+1)*r.validation) > math.Floor(float64(i)*r.validation) {
-			data.Validation = append(data.Validation, row)
-		} else {
-			data.Training = append(data.Training, row)
+// summarise stores the hashes, statistics and scalings of the rows. The scalings are those of the samples that the
+// network will see: normalised, and under the symmetries.
+func (m *Model) summarise(scan func(visit func(sample [][]float64)) error, r recipe, symmetries [][]quantity.Transform) error {
+	quantities := slices.Concat(m.Inputs, m.Outputs)
+	var raw, seen []*train.Summary
+	for _, q := range quantities {
+		raw = append(raw, train.NewSummary(q))
+	}
+	transformed := m.homogeneous || symmetries != nil
+	if seen = raw; transformed {
+		seen = nil
+		for _, q := range quantities {
+			seen = append(seen, train.NewSummary(q))
 		}
 	}
-	return data, err
+	normaliser, names, rng := m.newNormaliser(quantities), quantity.Names(m.Inputs), rand.New(rand.NewPCG(r.Seed, 3))
+	var image []float64
+	err := scan(func(sample [][]float64) {
+		m.seen = append(m.seen, artifacts.SampleHash(names, sample[:len(names)]))
+		for c, values := range sample {
+			raw[c].Add(values)
+		}
+		if !transformed {
+			return
+		}
+		normaliser.apply(sample)
+		chosen := rng.IntN(max(1, len(symmetries)))
+		for c, values := range sample {
+			if symmetries != nil {
+				image = slices.Grow(image[:0], len(values))[:len(values)]
+				symmetries[chosen][c].Apply(image, values)
+				values = image
+			}
+			seen[c].Add(values)
+		}
+	})
+	slices.Sort(m.seen)
+	for c, s := range raw {
+		if c < len(m.Inputs) {
+			m.inputs = append(m.inputs, statistics{r.scaleInput(seen[c]), s.Mean, s.Min, s.Max})
+		} else {
+			m.outputs = append(m.outputs, statistics{r.scaleOutput(seen[c]), s.Mean, s.Min, s.Max})
+		}
+	}
+	return err
+}
+
+// split returns the indices in sorted of the training and the validation rows. The latter are spread evenly through
+// the random order, so that fewer rows hold out a subset of what more do.
+func split(order, sorted []int, fraction float64) (training, validation []int) {
+	for i, position := range order {
+		row, _ := slices.BinarySearch(sorted, position)
+		if math.Floor(float64(i+1)*fraction) > math.Floor(float64(i)*fraction) {
+			validation = append(validation, row)
+		} else {
+			training = append(training, row)
+		}
+	}
+	return training, validation
 }
 
 // weightByPrior makes the network see each component of a prior's parameters in proportion to its weight √τ.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"fnmflow/artifacts"
@@ -36,6 +37,7 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, ar
 		r.Batch = min(r.Batch, len(data.Training))
 		var stepTime time.Duration
 		stepTime, err = m.fit(ctx, data, r, s, deadline)
+		runtime.GC() // the trainer's memory can now serve for saving the model
 		timing.StepSeconds = stepTime.Seconds()
 	}
 	timing.WorkSeconds = time.Since(start).Seconds()
@@ -47,20 +49,21 @@ func newModel(file *artifacts.Dataset, s Settings) (m *Model, r recipe, err erro
 	if err := s.Validate(); err != nil {
 		return nil, r, err
 	}
-	m = &Model{Kind: cmp.Or(s.Kind, Fourier), Priors: file.Priors, Observables: file.Observables}
+	m = &Model{Kind: cmp.Or(s.Kind, Fourier), Priors: file.Priors, Observables: file.Observables, Physics: file.Physics}
 	if m.Inputs, err = file.Quantities(s.Inputs...); err != nil {
 		return nil, r, err
 	}
 	if m.Outputs, err = file.Quantities(s.Outputs...); err != nil {
 		return nil, r, err
 	}
-	r = newRecipe(m, s)
+	r = newRecipe(m, s, cmp.Or(s.Rows, file.Rows()))
+	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
 	if m.architecture = r.architecture; m.Kind == Fourier {
 		if m.architecture, err = r.architecture.WithModes(r.modes, m.Inputs, m.Outputs); err != nil {
 			return nil, r, fmt.Errorf("%s: %w", file.Path, err)
 		}
 	}
-	_, err = m.network()
+	_, _, err = m.outline()
 	return m, r, err
 }
 
@@ -72,7 +75,7 @@ func (m *Model) fit(ctx context.Context, data train.Data, r recipe, s Settings, 
 	}
 	steps := 0
 	if s.TimeLimit > 0 {
-		if steps, err = stepsUntil(ctx, deadline, network, data, r.Settings, s.Threads); err != nil {
+		if steps, err = stepsBefore(ctx, deadline, network, data, r.Settings, s.Threads); err != nil {
 			return 0, err
 		}
 	}
@@ -107,7 +110,13 @@ func (m *Model) fit(ctx context.Context, data train.Data, r recipe, s Settings, 
 	return result.StepTime, nil
 }
 
-// stepsUntil returns the number of steps that training can take before the deadline, from a trial that it discards.
-func stepsUntil(ctx context.Context, deadline time.Time, network nn.Network, data train.Data, s train.Settings, threads int) (int, error) {
-	return 0, nil
+// stepsBefore returns the number of steps that training can take before the deadline, from a trial that it discards.
+func stepsBefore(ctx context.Context, deadline time.Time, network nn.Network, data train.Data, s train.Settings, threads int) (int, error) {
+	defer runtime.GC() // so that the real run reuses the trial's memory
+	device, err := cpu.New(threads)
+	if err != nil {
+		return 0, err
+	}
+	defer device.Close()
+	return train.New(device, network, data, s).StepsBefore(ctx, deadline)
 }

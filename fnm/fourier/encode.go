@@ -1,8 +1,6 @@
 package fourier
 
 import (
-	"slices"
-
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
 )
@@ -50,7 +48,7 @@ func (n *Network) encode(b nn.Builder, inputs []compute.Tensor) preactivation {
 }
 
 // stack returns the channels that the lift reads, without padding, and their series: those of the fields, the
-// position along each axis that is not periodic, and the constant 1, which carries the lift's bias.
+// positions, and the constant 1, which carries the lift's bias.
 func (n *Network) stack(b nn.Builder, batch compute.Shape, fields []compute.Tensor) (x, series compute.Tensor) {
 	given := 0
 	for _, field := range fields {
@@ -76,16 +74,15 @@ func (n *Network) stack(b nn.Builder, batch compute.Shape, fields []compute.Tens
 	return x, n.torus.finishAnalysis(b.Graph, series)
 }
 
-// positions returns, at each point, some zeros, then the position from 0 to 1 along each bounded axis, then 1.
+// positions returns, at each point, some zeros, then its position if the architecture asks for it, then 1.
 func (n *Network) positions(zeros int) compute.Tensor {
 	_, domain := n.torus.grid()
 	var values []float64
 	for point := range domain.Len() {
-		values = append(values, slices.Repeat([]float64{0}, zeros)...)
+		values = append(values, make([]float64, zeros)...)
 		for a, c := range n.torus.circles {
-			if axis := c.domain; !axis.IsPeriodic() {
-				x := axis.Coordinates[point/domain[a+1:].Len()%axis.Len()]
-				values = append(values, (x-axis.Start())/axis.Length())
+			if n.Positions {
+				values = c.appendPosition(values, point/domain[a+1:].Len()%domain[a].Size)
 			}
 		}
 		values = append(values, 1)

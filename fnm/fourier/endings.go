@@ -84,7 +84,10 @@ func (n *Network) vectorEnding(b nn.Builder) ending {
 		mean = n.torus.mean(b.Graph, b.GELU(mapChannels(b, v, matrix, bias)))
 	}
 	finish := func(outputs []compute.Tensor, series compute.Tensor) {
-		low := n.torus.functional(b.Graph, series, n.torus.spectralWeight(b, "functional", n.Width, n.Width))
+		low := series.At('T', 0).At('k', 0)
+		if !n.Invariant { // or else G's one matrix is part of Q's first
+			low = n.torus.functional(b.Graph, series, n.torus.spectralWeight(b, "functional", n.Width, n.Width))
+		}
 		auxiliary := b.Dense("auxiliary2", n.Width, mean) // the mean commutes with NN's second layer
 		hidden := b.GELU(b.Dense("readout", 2*n.Head, low, auxiliary))
 		for i, q := range n.outputs {

@@ -31,7 +31,7 @@ func (a Architecture) WithModes(modes int, inputs, outputs []quantity.Quantity) 
 	a.Modes = make([]int, len(a.Axes))
 	axes, err := a.latentAxes(inputs, outputs)
 	for i, axis := range axes {
-		a.Modes[i] = min(modes, newCircle(axis).carries())
+		a.Modes[i] = min(modes, newCircle(axis, a.PadPeriodic).carries())
 	}
 	return a, err
 }

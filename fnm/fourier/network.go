@@ -28,6 +28,13 @@ type Architecture struct {
 	Head  int `json:"head"`
 	// Layers counts the Fourier, decoder and functional layers on the way from an input to an output.
 	Layers int `json:"layers"`
+	// Positions adds each point's position to the channels of the input fields.
+	Positions bool `json:"positions,omitempty"`
+	// Invariant makes the functional layer keep the mode k = 0 alone. On periodic axes and without Positions, the
+	// output vectors then do not change when the input fields are shifted.
+	Invariant bool `json:"invariant,omitempty"`
+	// PadPeriodic pads periodic axes too, as if they ended at their first and last points.
+	PadPeriodic bool `json:"pad_periodic,omitempty"`
 }
 
 // LatentAxis names the only axis of a network without fields.
@@ -54,7 +61,7 @@ func New(a Architecture, inputs, outputs []quantity.Quantity) (*Network, error) 
 	if err != nil {
 		return nil, err
 	}
-	n.torus = newTorus(axes, a.Modes)
+	n.torus = newTorus(axes, a.Modes, a.PadPeriodic)
 	return n, nil
 }
 

@@ -47,8 +47,9 @@ type example struct {
 
 func examples() map[string]example {
 	x, y, z := bounded("x", 9), bounded("y", 6), periodic("z", 5)
-	narrow, wide := Architecture{Width: 3, Head: 5, Layers: 4}, Architecture{Width: 11, Head: 6, Layers: 3}
-	latent, folded := narrow, narrow
+	narrow, wide := Architecture{Width: 3, Head: 5, Layers: 4, Positions: true}, Architecture{Width: 11, Head: 6, Layers: 3}
+	latent, folded, invariant, padded := narrow, narrow, wide, narrow
+	invariant.Invariant, padded.PadPeriodic = true, true
 	latent.Axes, latent.LatentPoints = []string{LatentAxis}, 16
 	folded.Axes = []string{"x"}
 	return map[string]example{
@@ -57,6 +58,8 @@ func examples() map[string]example {
 		"F2F 2D wide":        {wide, quantities{field(1, x, z)}, quantities{field(1, x, z)}},
 		"F2F 3D":             {narrow, quantities{field(1, x, y, z)}, quantities{field(1, x, y, z)}},
 		"F2V":                {narrow, quantities{field(1, x, y)}, quantities{vector(3)}},
+		"F2V invariant":      {invariant, quantities{field(1, z)}, quantities{vector(3)}},
+		"padded period":      {padded, quantities{field(1, z)}, quantities{field(1, z)}},
 		"V2F":                {narrow, quantities{vector(4)}, quantities{field(1, y, z)}},
 		"V2V":                {latent, quantities{vector(4)}, quantities{vector(2)}},
 		"mixed":              {wide, quantities{field(2, y), vector(2), field(1, y, x), vector(1)}, quantities{vector(2), field(1, x, y), field(2, x)}},
@@ -103,7 +106,7 @@ func TestFinerGridsConvergeToOneMap(t *testing.T) {
 						values = append(values, math.Sin(2*at))
 					}
 				}
-				n := build(t, Architecture{Width: 4, Head: 5, Layers: 4}, 4, quantities{input}, quantities{field(1, x)})
+				n := build(t, Architecture{Width: 4, Head: 5, Layers: 4, Positions: true}, 4, quantities{input}, quantities{field(1, x)})
 				b, batch := nn.NewBuilder(weights), nn.NewBatch(quantities{input}, 1)
 				copy(device.Values(batch[0]), values)
 				y := nntest.Keep(b.Graph, n.Forward(b, batch)[0])
@@ -129,13 +132,17 @@ func TestPeriodicNetworkCommutesWithShifts(t *testing.T) {
 	const n1, n2 = 7, 10
 	q := quantities{field(1, periodic("x", n1), periodic("y", n2))}
 	device, b, batch := nntest.Reference(t), nn.NewBuilder(&nn.Weights{}), nn.NewBatch(q, 2)
-	y := nntest.Keep(b.Graph, build(t, Architecture{Width: 4, Head: 5, Layers: 3}, 3, q, q).Forward(b, batch)[0])
+	outputs := build(t, Architecture{Width: 4, Head: 5, Layers: 3, Invariant: true}, 3, q, append(q, vector(1))).Forward(b, batch)
+	y, number := nntest.Keep(b.Graph, outputs[0]), nntest.Keep(b.Graph, outputs[1])
 	nntest.Randomise(device, rand.New(rand.NewPCG(2, 2)), 0.5, append([]compute.Tensor{batch[0]}, b.Tensors()...)...)
 	shifted := func(p int) int { return n1*n2 + (p/n2+2)%n1*n2 + (p+3)%n2 }
 	for p := range n1 * n2 {
 		device.Values(batch[0])[shifted(p)] = device.Values(batch[0])[p]
 	}
 	device.Compile(b.Graph).Run()
+	if both := device.Values(number); math.Abs(both[0]-both[1]) > 1e-12 {
+		t.Errorf("the shift changes the vector output from %g to %g", both[0], both[1])
+	}
 	for p := range n1 * n2 {
 		if got, want := device.Values(y)[shifted(p)], device.Values(y)[p]; math.Abs(got-want) > 1e-12 {
 			t.Fatalf("point %d of the shifted input gives %g, want %g", p, got, want)

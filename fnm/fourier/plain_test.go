@@ -66,7 +66,7 @@ func TestShortCutsLeaveTheMapUnchanged(t *testing.T) {
 		inputs, outputs := e.inputs, e.outputs
 		for _, width := range []int{4, 12} { // the wide one joins the last layer to the head, and lifts the weights
 			t.Run(fmt.Sprint(name, width), func(t *testing.T) {
-				n := build(t, Architecture{Width: width, Head: 8, Layers: 4}, 3, inputs, outputs)
+				n := build(t, Architecture{Width: width, Head: 8, Layers: 4, Positions: true}, 3, inputs, outputs)
 				b, batch := nn.NewBuilder(&nn.Weights{}), nn.NewBatch(inputs, 6)
 				var results []compute.Tensor
 				for _, y := range slices.Concat(n.Forward(b, batch), plainForward(n, b, batch)) {

@@ -114,7 +114,7 @@ func TestSpectralLayersMatchADirectFourierSum(t *testing.T) {
 			for _, n := range sizes {
 				axes = append(axes, periodic("", n))
 			}
-			torus, b := newTorus(axes, modes), nn.NewBuilder(&nn.Weights{})
+			torus, b := newTorus(axes, modes, false), nn.NewBuilder(&nn.Weights{})
 			grid, _ := torus.grid()
 			v, z := compute.NewVariable(compute.Dims("b", 1), grid, compute.Dims("c", channels)), compute.NewVariable(compute.Dims("bc", 1, channels))
 			weights := torus.spectralWeight(b, "", channels, channels)

@@ -18,13 +18,18 @@ const padding = 1.0 / 8
 // extent and not on its grid, so a finer grid is a finer quadrature of the same layers.
 type circle struct {
 	domain  quantity.Axis
+	padded  bool
 	angles  []float64 // of each point
 	weights []float64 // of each point, adding up to 1
 }
 
-func newCircle(domain quantity.Axis) circle {
-	x, weights, length := slices.Clone(domain.Coordinates), domain.Weights(), domain.Length()
-	if !domain.IsPeriodic() {
+func newCircle(domain quantity.Axis, padPeriodic bool) circle {
+	covered := domain
+	if padPeriodic {
+		covered.Period = 0
+	}
+	x, weights, length := slices.Clone(domain.Coordinates), covered.Weights(), covered.Length()
+	if !covered.IsPeriodic() {
 		// Fields jump where the padding begins, so each side has its own rule: trapezoid inside, midpoint outside.
 		cells := max(1, int(math.Round(padding*float64(domain.Len()-1))))
 		width := padding * length / float64(cells)
@@ -36,7 +41,15 @@ func newCircle(domain quantity.Axis) circle {
 	for i := range x {
 		x[i], weights[i] = 2*math.Pi*(x[i]-domain.Start())/length, weights[i]/length
 	}
-	return circle{domain, x, weights}
+	return circle{domain, !covered.IsPeriodic(), x, weights}
+}
+
+// appendPosition appends a point's place between the ends, from 0 to 1, or its cosine and sine if there are no ends.
+func (c circle) appendPosition(dst []float64, point int) []float64 {
+	if c.padded {
+		return append(dst, c.angles[point]/c.angles[c.domain.Len()-1])
+	}
+	return append(dst, math.Cos(c.angles[point]), math.Sin(c.angles[point]))
 }
 
 // carries returns the number of wavenumbers, from 0, that lie below the grid's Nyquist limit.
@@ -65,7 +78,7 @@ type torus struct {
 	analysis, synthesis []compute.Tensor // of each axis: parity, wavenumber, point
 }
 
-func newTorus(axes []quantity.Axis, modes []int) *torus {
+func newTorus(axes []quantity.Axis, modes []int, padPeriodic bool) *torus {
 	d := len(axes)
 	t := &torus{
 		points:   pointLabels[:d],
@@ -73,7 +86,7 @@ func newTorus(axes []quantity.Axis, modes []int) *torus {
 		parities: compute.Dims(parityLabels[:d], slices.Repeat([]int{2}, d)...),
 	}
 	for a, axis := range axes {
-		c := newCircle(axis)
+		c := newCircle(axis, padPeriodic)
 		shape := compute.Shape{t.parities[a], t.modes[a], {Label: t.points[a], Size: len(c.angles)}}
 		weight := func(_, point int) float64 { return c.weights[point] }
 		multiplicity := func(k, _ int) float64 { return float64(min(k+1, 2)) } // k and −k

@@ -3,6 +3,7 @@ package train
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"fnmflow/fnm/nn"
@@ -25,7 +26,7 @@ func PaperStart(w nn.Weight) (low, high float64) {
 
 // CentredStart draws every weight around zero.
 func CentredStart(w nn.Weight) (low, high float64) {
-	bound := []float64{nn.Bias: knob.F("ibias", 1), nn.Matrix: knob.F("imatrix", 1), nn.Spectral: knob.F("ispectral", 0.1)}[w.Role] / math.Sqrt(float64(w.FanIn))
+	bound := []float64{nn.Bias: knob.F("ibias", 1), nn.Matrix: knob.F("imatrix", 1.7), nn.Spectral: knob.F("ispectral", 0.1)}[w.Role] / math.Sqrt(float64(w.FanIn))
 	if strings.HasPrefix(w.Name, "output") {
 		bound *= knob.F("iout", 1)
 	}
@@ -33,9 +34,10 @@ func CentredStart(w nn.Weight) (low, high float64) {
 }
 
 func initialise(device compute.Device, weights *nn.Weights, start Initialiser, rng *rand.PCG) {
+	var values []float32
 	for _, w := range weights.All {
 		low, high := start(w)
-		values := make([]float32, w.Len())
+		values = slices.Grow(values[:0], w.Len())[:w.Len()]
 		for i := range values {
 			values[i] = float32(low + (high-low)*0x1p-53*float64(rng.Uint64()>>11))
 		}

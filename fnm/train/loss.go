@@ -29,8 +29,7 @@ type Loss struct {
 func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []compute.Tensor) compute.Tensor {
 	total := compute.NewTemporary(targets[0].Pick("b"))
 	for i, column := range outputs {
-		// Dividing by the typical scale keeps single precision from overflowing in any units.
-		unit := floats.Norm(column.Scale, 2) / math.Sqrt(float64(len(column.Scale)))
+		unit := column.unit()
 		scale := channelsFirst(column.Quantity, column.Scale, 1/unit)
 		difference := g.Affine("bcp", compute.Scalar(-1), targets[i], predictions[i])
 		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", scale, difference))
@@ -44,6 +43,9 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 	}
 	return total
 }
+
+// unit returns the typical scale. Errors are measured in it, so that single precision holds them in any units.
+func (s Scaling) unit() float64 { return floats.Norm(s.Scale, 2) / math.Sqrt(float64(len(s.Scale))) }
 
 // root returns √x, moved just enough to have a slope at zero.
 func root(g *compute.Graph, x compute.Tensor) compute.Tensor {

@@ -3,7 +3,6 @@ package train
 import (
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
-	"fnmflow/internal/knob"
 )
 
 // The optimisers.
@@ -29,9 +28,9 @@ type updater struct {
 	Optimizer
 	device compute.Device
 	// rules holds the scalars of Adam for weights, and for a direction that starts from zero.
-	rules  compute.Tensor
-	bases  basisTracker
-	stepOf [2][compute.AdamScalars]float32
+	rules   compute.Tensor
+	bases   basisTracker
+	scalars []float32
 }
 
 func newUpdater(o Optimizer, device compute.Device) *updater {
@@ -61,18 +60,18 @@ func (u *updater) record(g *compute.Graph, w nn.Weight, gradient compute.Tensor)
 // prepare sets the scalars of a step, counted from 0, whose learning rate is scaled by factor.
 func (u *updater) prepare(step int, factor float64) {
 	rate := factor * u.LearningRate
-	rule := compute.AdamRule{Step: step + 1, Rate: rate, Beta1: u.Beta1, Beta2: u.Beta2, Epsilon: knob.F("eps", 1e-8)}
+	rule := compute.AdamRule{Step: step + 1, Rate: rate, Beta1: u.Beta1, Beta2: u.Beta2, Epsilon: 1e-8}
+	direction := rule.Scalars()
 	if u.Method == Muon {
-		u.stepOf[1][compute.AdamRate] = float32(-rate)
-	} else {
-		u.stepOf[1] = rule.Scalars()
+		direction[compute.AdamRate] = float32(-rate)
 	}
 	if rule.Keep = 1; u.Coupled {
 		rule.Coupled = u.WeightDecay
 	} else {
 		rule.Keep -= rate * u.WeightDecay
 	}
-	u.stepOf[0] = rule.Scalars()
-	u.device.Write(u.rules, append(u.stepOf[0][:], u.stepOf[1][:]...))
+	weights := rule.Scalars()
+	u.scalars = append(append(u.scalars[:0], weights[:]...), direction[:]...)
+	u.device.Write(u.rules, u.scalars)
 	u.bases.refreshIfDue(u.device, step)
 }

@@ -14,3 +14,8 @@ func Staircase(stages int, factor float64) Schedule {
 func Triangle(warmUp float64) Schedule {
 	return func(done float64) float64 { return min(done/warmUp, (1-done)/(1-warmUp)) }
 }
+
+// Cosine falls along half a wave of the cosine, to the factor last.
+func Cosine(last float64) Schedule {
+	return func(done float64) float64 { return last + (1-last)*(1+math.Cos(math.Pi*done))/2 }
+}

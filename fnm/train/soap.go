@@ -83,7 +83,7 @@ func (t *basisTracker) refreshIfDue(device compute.Device, step int) {
 	if len(t.bases) == 0 || step <= t.due {
 		return
 	}
-	t.due = step + min(knob.I("interval", 40), step/knob.I("growth", 4))
+	t.due = step + min(knob.I("interval", 100), step/knob.I("growth", 4))
 	var all sync.WaitGroup
 	for _, b := range t.bases {
 		device.Read(b.values, b.covariance)

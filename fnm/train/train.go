@@ -12,6 +12,7 @@ import (
 
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
+	"fnmflow/internal/knob"
 )
 
 // Settings say how to train. The result depends on nothing else but the network and the data.
@@ -34,6 +35,8 @@ type Trainer struct {
 	device             compute.Device
 	data               Data
 	feed               *feed
+	order              shuffler
+	rows               []int // of the current batch
 	updater            *updater
 	step, validation   *compute.Graph
 	losses             compute.Tensor // of each sample of the batch
@@ -78,40 +81,77 @@ const validations = 20
 
 // Run trains for a number of steps, and calls progress after each with the mean loss of its batch.
 func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64)) (Result, error) {
-	t.iteration = t.device.Compile(t.step)
-	initialise(t.device, t.Weights, t.Start, rand.NewPCG(t.Seed, 1))
-	order := shuffler{rng: rand.New(rand.NewPCG(t.Seed, 2)), rows: slices.Clone(t.data.Training)}
-	rows, times := make([]int, t.Batch), make([]time.Duration, min(steps, 1024))
+	t.begin()
+	times := make([]time.Duration, min(steps, 1024))
 	var best Result
 	for step := range steps {
-		if err := ctx.Err(); err != nil {
+		start := time.Now()
+		loss, err := t.takeStep(ctx, step, t.Schedule((float64(step)+0.5)/float64(steps)))
+		if err != nil {
 			return Result{}, err
 		}
-		start := time.Now()
-		order.deal(rows)
-		t.updater.prepare(step, t.Schedule((float64(step)+0.5)/float64(steps)))
-		loss := t.sumOfLosses(t.iteration, rows) / float64(t.Batch)
 		times[step%len(times)] = time.Since(start)
-		if !isFinite(loss) {
-			return Result{}, t.diverged(loss, step+1)
-		}
 		progress(loss)
 		if len(t.data.Validation) > 0 && (step+1)*validations/steps > step*validations/steps {
-			if loss := t.meanLoss(t.data.Validation); best.Weights == nil || loss < best.ValidationLoss {
+			if loss := t.meanLoss(t.data.Validation); best.Weights == nil || loss < knob.F("later", 1)*best.ValidationLoss {
 				best.Weights, best.ValidationLoss = t.readWeights(best.Weights), loss
 			}
 		}
 	}
+	// The last update has not been tried yet.
+	if loss := best.ValidationLoss + t.meanLoss(t.rows); !isFinite(loss) {
+		return Result{}, t.diverged(loss, steps)
+	}
 	if best.Weights == nil {
 		best.Weights = t.readWeights(nil)
 	}
-	// The last update has not been tried yet.
-	if loss := best.ValidationLoss + t.meanLoss(rows); !isFinite(loss) {
-		return Result{}, t.diverged(loss, steps)
-	}
 	slices.Sort(times)
-	best.StepTime = times[len(times)/2]
+	best.StepTime = times[len(times)*knob.I("q", 50)/100]
 	return best, nil
+}
+
+// StepsBefore returns how many steps a new trainer like this one could run before the deadline, and at least one.
+// It spends a small part of the time on trial steps, after which this trainer is used up.
+func (t *Trainer) StepsBefore(ctx context.Context, deadline time.Time) (int, error) {
+	const trialShare, margin = 0.03, 0.95
+	const lateStep = 1 << 20 // early steps have more than their share of an optimiser's upkeep
+	start := time.Now()
+	t.begin()
+	if _, err := t.takeStep(ctx, lateStep, 0); err != nil {
+		return 0, err
+	}
+	setUp, steps := time.Since(start), 0
+	for start = time.Now(); steps == 0 || time.Since(start).Seconds() < trialShare*time.Until(deadline).Seconds(); steps++ {
+		if _, err := t.takeStep(ctx, lateStep+1+steps, 0); err != nil {
+			return 0, err
+		}
+	}
+	step := time.Since(start).Seconds() / float64(steps)
+	// A forward pass is about a third of a step.
+	checks := float64(validations*((len(t.data.Validation)+t.Batch-1)/t.Batch)+1) / 3
+	return max(1, int(margin*(time.Until(deadline)-2*setUp).Seconds()/step-checks)), nil
+}
+
+func (t *Trainer) begin() {
+	t.iteration, t.rows = t.device.Compile(t.step), make([]int, t.Batch)
+	t.order = shuffler{rng: rand.New(rand.NewPCG(t.Seed, 2)), rows: slices.Clone(t.data.Training)}
+	initialise(t.device, t.Weights, t.Start, rand.NewPCG(t.Seed, 1))
+}
+
+// takeStep updates the weights from the next batch, at factor times the learning rate, and returns its mean loss.
+func (t *Trainer) takeStep(ctx context.Context, step int, factor float64) (float64, error) {
+	t.order.deal(t.rows)
+	if t.data.Symmetries == nil {
+		t.feed.load(t.rows)
+	} else {
+		t.feed.loadImages(t.rows, t.data.Symmetries, t.order.rng)
+	}
+	t.updater.prepare(step, factor)
+	loss := t.sumOfLosses(t.iteration, t.Batch) / float64(t.Batch)
+	if !isFinite(loss) {
+		return loss, t.diverged(loss, step+1)
+	}
+	return loss, ctx.Err()
 }
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
@@ -120,11 +160,10 @@ func (t *Trainer) diverged(loss float64, step int) error {
 	return fmt.Errorf("the loss became %v at step %d; lower the learning rate (%g) or rescale the data", loss, step, t.LearningRate)
 }
 
-func (t *Trainer) sumOfLosses(program compute.Program, rows []int) (sum float64) {
-	t.feed.load(rows)
+func (t *Trainer) sumOfLosses(program compute.Program, rows int) (sum float64) {
 	program.Run()
 	t.device.Read(t.lossesOnHost, t.losses)
-	for _, loss := range t.lossesOnHost[:len(rows)] {
+	for _, loss := range t.lossesOnHost[:rows] {
 		sum += float64(loss)
 	}
 	return sum
@@ -135,7 +174,8 @@ func (t *Trainer) meanLoss(rows []int) (mean float64) {
 		t.forward = t.device.Compile(t.validation)
 	}
 	for batch := range slices.Chunk(rows, t.Batch) {
-		mean += t.sumOfLosses(t.forward, batch) / float64(len(rows))
+		t.feed.load(batch)
+		mean += t.sumOfLosses(t.forward, len(batch)) / float64(len(rows))
 	}
 	return mean
 }

@@ -197,7 +197,13 @@ func (t Tensor) Regroup(labels string, shape Shape) Tensor {
 func (t Tensor) IsContiguous() bool { return t.isPacked(1) }
 
 func (s Shape) isPacked(unit int) bool {
-	return slices.EqualFunc(s, s.packed(), func(a, b Dim) bool { return a.Size == 1 || a.Stride == b.Stride*unit })
+	for _, d := range slices.Backward(s) {
+		if d.Size > 1 && d.Stride != unit {
+			return false
+		}
+		unit *= d.Size
+	}
+	return true
 }
 
 // isWhole reports whether t views every element of its buffer.

@@ -1,0 +1,60 @@
+package fnm
+
+import (
+	"math"
+	"slices"
+
+	"fnmflow/quantity"
+)
+
+// scaleSource returns the input that gives a sample's scale, or -1 unless the problem says how all the model's
+// quantities change with it.
+func (m *Model) scaleSource() int {
+	h := m.Physics.Homogeneity
+	if !h.Covers(slices.Concat(m.Inputs, m.Outputs)...) {
+		return -1
+	}
+	return slices.IndexFunc(m.Inputs, func(q quantity.Quantity) bool { return len(h.Scales[q.Name]) > 0 })
+}
+
+// A normaliser brings the samples of a homogeneous model to scale 1, so that the model obeys the problem's scaling law
+// exactly, far outside its data too. For any other model it does nothing.
+type normaliser struct {
+	*quantity.Homogeneity
+	source     int
+	quantities []quantity.Quantity
+	copies     [][]float64
+}
+
+// newNormaliser returns the normaliser for samples of the quantities, which start with the model's inputs.
+func (m *Model) newNormaliser(quantities []quantity.Quantity) normaliser {
+	if !m.homogeneous {
+		return normaliser{}
+	}
+	return normaliser{m.Physics.Homogeneity, m.scaleSource(), quantities, make([][]float64, len(quantities))}
+}
+
+// apply replaces each slice of sample by a normalised copy, valid until the next call, and returns the sample's scale.
+// A sample whose scale is not positive lies outside the problem, and gets NaN.
+func (n normaliser) apply(sample [][]float64) float64 {
+	if n.Homogeneity == nil {
+		return 1
+	}
+	scale := n.Scale(n.quantities[n.source], sample[n.source])
+	if scale <= 0 {
+		scale = math.NaN()
+	}
+	for i, q := range n.quantities {
+		n.copies[i] = append(n.copies[i][:0], sample[i]...)
+		n.Multiply(q, n.copies[i], 1/scale)
+		sample[i] = n.copies[i]
+	}
+	return scale
+}
+
+// restore brings a normalised sample of q back to its scale, in place.
+func (n normaliser) restore(q quantity.Quantity, sample []float64, scale float64) {
+	if n.Homogeneity != nil {
+		n.Multiply(q, sample, scale)
+	}
+}

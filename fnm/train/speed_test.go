@@ -1,0 +1,75 @@
+package train
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"fnmflow/fnm/fourier"
+	"fnmflow/internal/compute/cpu"
+	"fnmflow/quantity"
+)
+
+func shaped(shape ...int) []quantity.Quantity {
+	last := len(shape) - 1
+	q := quantity.Quantity{Components: shape[last:]}
+	for a, n := range shape[:last] {
+		q.Axes = append(q.Axes, quantity.UniformAxis(string(rune('x'+a)), n, 0, 1))
+	}
+	return []quantity.Quantity{q}
+}
+
+func noise(q quantity.Quantity, rows int) []Column {
+	rng, numbers := rand.New(rand.NewPCG(1, 1)), make([]float32, rows*q.Size())
+	for i := range numbers {
+		numbers[i] = float32(rng.NormFloat64())
+	}
+	return []Column{{q, Unscaled(q), numbers}}
+}
+
+// BenchmarkStep times a training step of the paper's networks; use -cpu to set the threads.
+func BenchmarkStep(b *testing.B) {
+	for _, c := range []struct {
+		name                string
+		in, out             []quantity.Quantity
+		batch, width, modes int
+	}{
+		{"advdiff-f2f", shaped(33, 33, 1), shaped(33, 33, 1), 20, 32, 12},
+		{"advdiff-f2v", shaped(33, 33, 1), shaped(4), 20, 32, 12},
+		{"advdiff-v2f", shaped(20), shaped(33, 33, 1), 20, 32, 12},
+		{"advdiff-v2v", shaped(20), shaped(4), 20, 96, 12},
+		{"airfoil-f2f", shaped(121, 2), shaped(121, 1), 64, 128, 12},
+		{"darcy-f2f", shaped(64, 64, 1), shaped(64, 64, 1), 20, 32, 12},
+		{"cell-f2f", shaped(128, 128, 3), shaped(128, 128, 2), 15, 64, 18},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			a := fourier.Architecture{Axes: fourier.AxisNames(c.in[0], c.out[0]), Width: c.width, Head: 128, Layers: 4, Positions: true}
+			if a.Axes == nil {
+				a.Axes, a.LatentPoints = []string{fourier.LatentAxis}, 1024
+			}
+			a, err := a.WithModes(c.modes, c.in, c.out)
+			if err != nil {
+				b.Fatal(err)
+			}
+			network, err := fourier.New(a, c.in, c.out)
+			if err != nil {
+				b.Fatal(err)
+			}
+			device, err := cpu.New(0)
+			if err != nil {
+				b.Fatal(err)
+			}
+			defer device.Close()
+			data := Data{Inputs: noise(c.in[0], c.batch), Outputs: noise(c.out[0], c.batch), Training: rand.Perm(c.batch)}
+			trainer := New(device, network, data, Settings{
+				Batch: c.batch, Loss: Loss{Relative, L2, 1e-6}, Start: PaperStart, Schedule: Staircase(1, 1),
+				Optimizer: Optimizer{Method: Adam, LearningRate: 1e-3, Beta1: 0.9, Beta2: 0.999},
+			})
+			result, err := trainer.Run(b.Context(), b.N, func(float64) {})
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(float64(result.StepTime.Nanoseconds()), "ns/op")
+			b.ReportMetric(float64(trainer.FLOPs)/float64(result.StepTime.Nanoseconds()), "GFLOP/s")
+		})
+	}
+}
