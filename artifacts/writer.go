@@ -185,7 +185,7 @@ func appendText(chunk []byte, text string) []byte {
 // firstBeyond returns the position of the first value that is NaN or larger in magnitude than limit, or -1.
 func firstBeyond(values []float64, limit float64) int {
 	for i, v := range values {
-		if !(math.Abs(v) <= limit) {
+		if !(-limit <= v && v <= limit) {
 			return i
 		}
 	}

@@ -56,17 +56,20 @@ func (k stiffness) apply(g *compute.Graph, dst, p compute.Tensor) {
 		t.Shape = slices.Concat(compute.Shape{{Label: 's', Size: 2, Stride: step}}, t.Shape)
 		return t
 	}
-	current := compute.NewVariable(k.shape())
-	onEdges := func(t compute.Tensor) compute.Tensor { return t.Slice('x', 0, k.at(k.n, 0)) }
-	for e, direction := range directions {
-		step := direction[0]*k.width + direction[1]
-		g.Set(onEdges(current), minusPlus, ends(onEdges(p), step))
-		g.Set(onEdges(current), onEdges(k.conductances[e]), onEdges(current))
-		record := g.Add
-		if e == 0 {
-			record = g.Set
+	// A few rows at a time, so that all but the conductances stay in cache.
+	const rows = 32
+	halo := k.width + alignment
+	currents := compute.NewVariable(compute.Dims("x", halo+rows*k.width))
+	for i := 0; i < k.n; i += rows {
+		lo, hi := k.at(i, 0), k.at(min(i+rows, k.n), 0)
+		edges, record := currents.Slice('x', 0, halo+hi-lo), g.Set
+		for e, direction := range directions {
+			step := direction[0]*k.width + direction[1]
+			g.Set(edges, minusPlus, ends(p.Slice('x', lo-halo, hi), step))
+			g.Set(edges, k.conductances[e].Slice('x', lo-halo, hi), edges)
+			record(dst.Slice('x', lo, hi), minusPlus, ends(edges.Slice('x', halo, halo+hi-lo), -step))
+			record = g.Add
 		}
-		record(k.nodes(dst), minusPlus, ends(k.nodes(current), -step))
 	}
 }
 

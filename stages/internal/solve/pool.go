@@ -155,12 +155,18 @@ func (p *pool) compute(f Func, slot [][]float64, input []float64) error {
 // roundAsStored rounds values to the column's precision. A value that is then not finite is an error, unless the
 // column is optional.
 func roundAsStored(column artifacts.Column, values []float64) error {
-	for i, v := range values {
-		if column.Type == artifacts.Float32 {
-			values[i] = float64(float32(v))
-		}
-		if !(math.Abs(values[i]) <= math.MaxFloat64) && !column.Optional {
+	narrow, largest := column.Type == artifacts.Float32, math.MaxFloat64
+	if narrow {
+		largest = math.MaxFloat32
+	}
+	for _, v := range values {
+		if !(-largest <= v && v <= largest) && !column.Optional {
 			return fmt.Errorf("%s reaches %.3g, which is not a finite %s", column.Name, v, column.Type)
+		}
+	}
+	if narrow {
+		for i, v := range values {
+			values[i] = float64(float32(v))
 		}
 	}
 	return nil
