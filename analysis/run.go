@@ -51,6 +51,8 @@ func compareNames(a, b string) int {
 // A Run is the result of testing one trained model.
 type Run struct {
 	Key
+	// Problem is that of the test set, if it names one.
+	Problem string `json:"problem,omitempty"`
 	// ValidationError is 0 if training held no rows out.
 	ValidationError float64 `json:"validation_error,omitempty"`
 	// TestData is the hash of the test set.
@@ -82,6 +84,8 @@ func (r Run) Score(name string) (Score, bool) {
 type Score struct {
 	Quantity quantity.Quantity `json:"quantity"`
 	Errors
+	// Alternative marks another formula for an observable, such as the energy form. It counts in no average of scores.
+	Alternative bool `json:"alternative,omitempty"`
 	// Baseline holds the errors of the model's training mean. It is nil for an observable that the mean lacks.
 	Baseline *Errors `json:"baseline,omitempty"`
 	Typical  Example `json:"typical"`
@@ -92,6 +96,23 @@ type Score struct {
 type Errors struct {
 	Relative float64 `json:"error"`
 	Absolute float64 `json:"abs_error"`
+}
+
+// A Measure picks one of the two Errors.
+type Measure string
+
+// The measures.
+const (
+	Relative Measure = "relative"
+	Absolute Measure = "absolute"
+)
+
+// In returns the error in one measure.
+func (e Errors) In(m Measure) float64 {
+	if m == Absolute {
+		return e.Absolute
+	}
+	return e.Relative
 }
 
 // An Example is one test sample, with its relative error.
@@ -119,7 +140,7 @@ func (r Run) Metrics() Metrics {
 		m.Quantities[score.Quantity.Name] = score.Errors
 		if score.Quantity.IsField() {
 			fields = append(fields, score.Errors)
-		} else {
+		} else if !score.Alternative {
 			vectors = append(vectors, score.Errors)
 		}
 	}

@@ -25,7 +25,9 @@ type Summary struct {
 type Table struct {
 	Group    string
 	Quantity quantity.Quantity
-	Sizes    []int
+	// Measure is the one to show: as in the paper, absolute for the cell problem's vectors and relative otherwise.
+	Measure Measure
+	Sizes   []int
 	// Curves are ordered by label, with the training mean last.
 	Curves []Curve
 }
@@ -41,16 +43,16 @@ type Curve struct {
 type Point struct {
 	N, Seeds, MissingSeeds int
 	Errors
-	// Deviation is the sample standard deviation of the relative error, which takes two seeds.
-	Deviation       float64
+	// Deviation is the sample standard deviation over seeds, which takes two.
+	Deviation       Errors
 	ValidationError float64
 }
 
 // Rate returns the fitted r in error ∝ N⁻ʳ, or NaN.
-func (c Curve) Rate() float64 {
+func (c Curve) Rate(m Measure) float64 {
 	sizes, means := make([]int, len(c.Points)), make([]float64, len(c.Points))
 	for i, p := range c.Points {
-		sizes[i], means[i] = p.N, p.Relative
+		sizes[i], means[i] = p.N, p.In(m)
 	}
 	return Rate(sizes, means)
 }
@@ -141,7 +143,10 @@ type measurement struct {
 func (g group) table(q quantity.Quantity) Table {
 	sizes := slices.Concat(distinct(g.runs, func(r Run) int { return r.N }), distinct(g.missing, func(k Key) int { return k.N }))
 	slices.Sort(sizes)
-	t := Table{Group: g.runs[0].Group, Quantity: q, Sizes: slices.Compact(sizes)}
+	t := Table{Group: g.runs[0].Group, Quantity: q, Measure: Relative, Sizes: slices.Compact(sizes)}
+	if g.runs[0].Problem == quantity.CellProblem && !q.IsField() {
+		t.Measure = Absolute
+	}
 	measurements := g.measurements(q.Name)
 	for _, label := range distinct(measurements, func(m measurement) string { return m.Label }) {
 		curve := Curve{Label: label}
@@ -187,11 +192,11 @@ func meanOverSeeds(measurements []measurement) Point {
 	point := Point{
 		Seeds:           len(measurements),
 		Errors:          Errors{stat.Mean(relative, nil), stat.Mean(absolute, nil)},
-		Deviation:       math.NaN(),
+		Deviation:       Errors{math.NaN(), math.NaN()},
 		ValidationError: stat.Mean(validation, nil),
 	}
 	if point.Seeds > 1 {
-		point.Deviation = stat.StdDev(relative, nil)
+		point.Deviation = Errors{stat.StdDev(relative, nil), stat.StdDev(absolute, nil)}
 	}
 	return point
 }

@@ -8,14 +8,10 @@ func (o Observable) prepareEffective(fields []Quantity) (*Observer, error) {
 		return nil, fmt.Errorf("needs a coefficient [n m 3] and a corrector [n m 2], not %v", fields)
 	}
 	cell := pixelGrid{fields[0].Axes[0].Len(), fields[0].Axes[1].Len()}
-	form := cell.meanFlux
-	if o.Kind == Energy {
-		form = cell.energy
-	}
 	return &Observer{
 		Output: Quantity{Name: o.Column, Components: []int{2, 2}, Labels: []string{"a11", "a12", "a21", "a22"}},
 		apply: func(dst []float64, fields [][]float64) error {
-			for i, sum := range form(fields[0], fields[1]) {
+			for i, sum := range cell.sum(fields[0], fields[1], o.Kind == Energy) {
 				dst[i] = sum / float64(cell.n1*cell.n2)
 			}
 			return nil
@@ -24,7 +20,7 @@ func (o Observable) prepareEffective(fields []Quantity) (*Observer, error) {
 }
 
 // A pixelGrid divides the unit torus. A is constant on pixel (i, j), and χ is bilinear between its values at the
-// pixel's corners (i, j) to (i+1, j+1). Both forms below are integrated exactly, and summed over the pixels.
+// pixel's corners (i, j) to (i+1, j+1).
 type pixelGrid struct{ n1, n2 int }
 
 // gradient returns the gradient at the centre of a pixel from the values at its corners.
@@ -33,46 +29,31 @@ func (g pixelGrid) gradient(c00, c01, c10, c11 float64) (d1, d2 float64) {
 	return (diagonal + antidiagonal) * float64(g.n1) / 2, (diagonal - antidiagonal) * float64(g.n2) / 2
 }
 
-// rows returns the coefficients of the pixels (i, ·), and the corrector along their two sides.
-func (g pixelGrid) rows(coefficient, corrector []float64, i int) (a, near, far []float64) {
-	return coefficient[3*i*g.n2:][:3*g.n2], corrector[2*i*g.n2:][:2*g.n2], corrector[2*((i+1)%g.n1)*g.n2:][:2*g.n2]
-}
-
-// meanFlux sums e_l·A(e_k + ∇χ_k). The gradient is linear, so its mean is its value at the centre.
-func (g pixelGrid) meanFlux(coefficient, corrector []float64) [4]float64 {
+// sum adds up, over the pixels, the exact mean of e_l·A(e_k + ∇χ_k), or for the energy of (e_l + ∇χ_l)·A(e_k + ∇χ_k).
+func (g pixelGrid) sum(coefficient, corrector []float64, energy bool) [4]float64 {
 	var s11, s12, s21, s22 float64
 	for i := range g.n1 {
-		a, near, far := g.rows(coefficient, corrector, i)
+		a, near, far := coefficient[3*i*g.n2:][:3*g.n2], corrector[2*i*g.n2:][:2*g.n2], corrector[2*((i+1)%g.n1)*g.n2:][:2*g.n2]
 		for j, next := g.n2-1, 0; j >= 0; j, next = j-1, j {
+			// At the centre, u = e_1 + ∇χ_1 and v = e_2 + ∇χ_2. They are linear, so these are their means too.
 			a11, a12, a22 := a[3*j], a[3*j+1], a[3*j+2]
 			u1, u2 := g.gradient(near[2*j], near[2*next], far[2*j], far[2*next])
 			v1, v2 := g.gradient(near[2*j+1], near[2*next+1], far[2*j+1], far[2*next+1])
 			u1, v2 = u1+1, v2+1
-			s11, s12 = s11+(a11*u1+a12*u2), s12+(a11*v1+a12*v2)
-			s21, s22 = s21+(a12*u1+a22*u2), s22+(a12*v1+a22*v2)
-		}
-	}
-	return [4]float64{s11, s12, s21, s22}
-}
-
-// energy sums (e_l + ∇χ_l)·A(e_k + ∇χ_k): its value at the centre, and what the twist χ00 − χ01 − χ10 + χ11 adds by
-// making each derivative vary across the pixel.
-func (g pixelGrid) energy(coefficient, corrector []float64) [4]float64 {
-	var s11, s12, s22 float64
-	for i := range g.n1 {
-		a, near, far := g.rows(coefficient, corrector, i)
-		for j, next := g.n2-1, 0; j >= 0; j, next = j-1, j {
-			a11, a12, a22 := a[3*j], a[3*j+1], a[3*j+2]
-			u1, u2 := g.gradient(near[2*j], near[2*next], far[2*j], far[2*next])
-			v1, v2 := g.gradient(near[2*j+1], near[2*next+1], far[2*j+1], far[2*next+1])
-			u1, v2 = u1+1, v2+1
+			au1, au2, av1, av2 := a11*u1+a12*u2, a12*u1+a22*u2, a11*v1+a12*v2, a12*v1+a22*v2
+			if !energy {
+				s11, s12, s21, s22 = s11+au1, s12+av1, s21+au2, s22+av2
+				continue
+			}
+			// The twist χ00 − χ01 − χ10 + χ11 makes each derivative vary across the pixel, which adds energy.
 			uTwist := near[2*j] - near[2*next] - far[2*j] + far[2*next]
 			vTwist := near[2*j+1] - near[2*next+1] - far[2*j+1] + far[2*next+1]
 			stiffness := (a11*float64(g.n1*g.n1) + a22*float64(g.n2*g.n2)) / 12
-			s11 += a11*u1*u1 + 2*a12*u1*u2 + a22*u2*u2 + stiffness*uTwist*uTwist
-			s12 += a11*u1*v1 + a12*(u1*v2+u2*v1) + a22*u2*v2 + stiffness*uTwist*vTwist
-			s22 += a11*v1*v1 + 2*a12*v1*v2 + a22*v2*v2 + stiffness*vTwist*vTwist
+			s11 += u1*au1 + u2*au2 + stiffness*uTwist*uTwist
+			s12 += u1*av1 + u2*av2 + stiffness*uTwist*vTwist
+			s22 += v1*av1 + v2*av2 + stiffness*vTwist*vTwist
+			s21 = s12
 		}
 	}
-	return [4]float64{s11, s12, s12, s22}
+	return [4]float64{s11, s12, s21, s22}
 }

@@ -105,3 +105,17 @@ func BenchmarkExpansionSetUp(b *testing.B) {
 		maternPrior(1000, 0.25).Expansion(UniformAxis("x", 1025, 0, 1))
 	}
 }
+
+func TestVoronoiMatricesHaveUniformEigenvaluesAndNoPreferredDirection(t *testing.T) {
+	const draws, sites = 4000, 2
+	prior, z := Prior{Kind: Voronoi, Dim: 5 * sites, Low: 1, High: 3}, make([]float64, 5*sites)
+	means := make([]float64, len(z)+2) // of z, of the least eigenvalue and of a12²
+	for index := range uint64(draws) {
+		prior.Draw(z, 1, index)
+		a11, a12, a22 := z[7], z[8], z[9]
+		floats.AddScaled(means, 1.0/draws, slices.Concat(z, []float64{(a11+a22)/2 - math.Hypot((a11-a22)/2, a12), a12 * a12}))
+	}
+	if want := []float64{0.5, 0.5, 0.5, 0.5, 2, 0, 2, 2, 0, 2, 5.0 / 3, 1.0 / 12}; floats.Distance(means, want, math.Inf(1)) > 0.025 {
+		t.Errorf("means = %.3f, want %.3f", means, want)
+	}
+}

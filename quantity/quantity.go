@@ -22,6 +22,11 @@ type Quantity struct {
 // IsField reports whether q varies over a grid.
 func (q Quantity) IsField() bool { return len(q.Axes) > 0 }
 
+// AxisIndex returns the position of the named axis, or -1.
+func (q Quantity) AxisIndex(name string) int {
+	return slices.IndexFunc(q.Axes, func(a Axis) bool { return a.Name == name })
+}
+
 // Shape returns the lengths of the axes, followed by the components.
 func (q Quantity) Shape() []int {
 	shape := make([]int, 0, len(q.Axes)+len(q.Components))

@@ -104,18 +104,18 @@ func (a Action) validateOn(q Quantity) error {
 		return fmt.Errorf("it swaps %d axes, not two", len(a.Swap))
 	}
 	for _, name := range a.Swap {
-		if q.axisIndex(name) < 0 {
+		if q.AxisIndex(name) < 0 {
 			return fmt.Errorf("there is no axis %q to swap", name)
 		}
-		if q.Axes[q.axisIndex(name)].Len() != q.Axes[q.axisIndex(a.Swap[0])].Len() {
+		if q.Axes[q.AxisIndex(name)].Len() != q.Axes[q.AxisIndex(a.Swap[0])].Len() {
 			return errors.New("it swaps axes of different lengths")
 		}
 	}
 	for _, r := range a.Reverse {
-		if q.axisIndex(r.Axis) < 0 {
+		if q.AxisIndex(r.Axis) < 0 {
 			return fmt.Errorf("there is no axis %q to reverse", r.Axis)
 		}
-		axis := q.Axes[q.axisIndex(r.Axis)]
+		axis := q.Axes[q.AxisIndex(r.Axis)]
 		if n := axis.Len(); math.Mod(r.About, 0.5) != 0 || !axis.IsPeriodic() && r.mirror(0, n) != n-1 {
 			return fmt.Errorf("axis %q cannot be reversed about the index %g", r.Axis, r.About)
 		}
@@ -131,11 +131,11 @@ func (a Action) sources(q Quantity) []int {
 			index[d], rest = rest%q.Axes[d].Len(), rest/q.Axes[d].Len()
 		}
 		for _, r := range slices.Backward(a.Reverse) {
-			d := q.axisIndex(r.Axis)
+			d := q.AxisIndex(r.Axis)
 			index[d] = r.mirror(index[d], q.Axes[d].Len())
 		}
 		if len(a.Swap) > 0 {
-			d, e := q.axisIndex(a.Swap[0]), q.axisIndex(a.Swap[1])
+			d, e := q.AxisIndex(a.Swap[0]), q.AxisIndex(a.Swap[1])
 			index[d], index[e] = index[e], index[d]
 		}
 		for d, i := range index {
@@ -146,10 +146,6 @@ func (a Action) sources(q Quantity) []int {
 }
 
 func (r Reversal) mirror(i, n int) int { return (int(math.Mod(2*r.About, float64(n))) - i + 2*n) % n }
-
-func (q Quantity) axisIndex(name string) int {
-	return slices.IndexFunc(q.Axes, func(a Axis) bool { return a.Name == name })
-}
 
 // Apply writes the image of sample to dst, which must not overlap it.
 func (t Transform) Apply(dst, sample []float64) {

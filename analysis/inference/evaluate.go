@@ -48,7 +48,7 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 	advance, seen := e.Progress("evaluating", data.Rows()), 0
 	err = s.stream(ctx, data, sc.truthColumns, nil, func(sample sample) error {
 		advance(1)
-		if sample.failure() == "" && h.Saw(sample.values[:len(s.inputs)]) {
+		if sample.failure() == "" && h.Saw(sample.values[:s.modelInputs]) {
 			if !e.AllowTrainingRows {
 				return fmt.Errorf("%s: the model was trained on the row with id %d; test on other rows, or pass --allow-training-rows",
 					data.Path, sample.id())

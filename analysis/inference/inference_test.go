@@ -83,7 +83,7 @@ func dataOf(t *testing.T, columns int, slopes ...float64) *artifacts.Dataset {
 
 func setUp(t *testing.T, outputs ...quantity.Quantity) (*surrogate, Evaluation) {
 	t.Helper()
-	s, err := newSurrogate(offByOne{}, []quantity.Quantity{slope}, outputs, declared)
+	s, err := newSurrogate(offByOne{}, []quantity.Quantity{slope}, nil, outputs, declared)
 	check(t, err)
 	dir := t.TempDir()
 	return s, Evaluation{Job: Job{

@@ -25,7 +25,7 @@ func Predict(ctx context.Context, job Job) (artifacts.Timing, error) {
 func Evaluate(ctx context.Context, e Evaluation) (artifacts.Timing, error) {
 	return e.with(true, func(s *surrogate, model *fnm.Model, data *artifacts.Dataset) (artifacts.Timing, error) {
 		key := analysis.Key{Group: e.Group, Label: cmp.Or(e.Label, model.Name()), N: model.Training.Rows, Seed: model.Training.Seed}
-		return e.evaluate(ctx, s, model, data, analysis.Run{Key: key, ValidationError: model.Training.ValidationError})
+		return e.evaluate(ctx, s, model, data, analysis.Run{Key: key, Problem: cmp.Or(data.Problem, model.Physics.Problem), ValidationError: model.Training.ValidationError})
 	})
 }
 
@@ -50,16 +50,43 @@ func (j Job) with(labelled bool, work func(*surrogate, *fnm.Model, *artifacts.Da
 			return none, err
 		}
 	}
+	outputs := options.Outputs
+	if !labelled {
+		outputs = model.Outputs
+	}
+	given, err := givenFields(data, model.Inputs, outputs, model.Observables)
+	if err != nil {
+		return none, err
+	}
+	if !labelled && len(given) > 0 && data.Version > 0 {
+		options.Outputs = following(outputs, given)
+	}
 	p, err := model.NewPredictor(options)
 	if err != nil {
 		return none, fmt.Errorf("%s: %w", j.Data, err)
 	}
 	defer p.Close()
-	s, err := newSurrogate(p, p.Inputs, p.Outputs, model.Observables)
+	s, err := newSurrogate(p, p.Inputs, given, p.Outputs, withWallsOf(data, model.Observables))
 	if err != nil {
-		return none, fmt.Errorf("%s: %w", j.Model, err)
+		return none, fmt.Errorf("%s on %s: %w", j.Model, j.Data, err)
 	}
 	return work(s, model, data)
+}
+
+// following returns the outputs with each axis replaced by that of the same name in the given fields.
+func following(outputs, given []quantity.Quantity) []quantity.Quantity {
+	outputs = slices.Clone(outputs)
+	for i := range outputs {
+		outputs[i].Axes = slices.Clone(outputs[i].Axes)
+		for _, field := range given {
+			for _, axis := range field.Axes {
+				if d := outputs[i].AxisIndex(axis.Name); d >= 0 {
+					outputs[i].Axes[d] = axis
+				}
+			}
+		}
+	}
+	return outputs
 }
 
 // gridsIn returns the trained quantities as the data has them. A plain Parquet file states no grid, so there a column

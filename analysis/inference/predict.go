@@ -7,7 +7,6 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
-	"fnmflow/quantity"
 )
 
 // writePredictions writes a row of results for each row of data.
@@ -15,7 +14,8 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 	header := artifacts.Header{Columns: artifacts.ColumnsOf(s.results()...), Provenance: job.Provenance}
 	for _, o := range s.observables {
 		if slices.Min(o.fields) >= len(s.inputs) {
-			header.Observables = append(header.Observables, quantity.Observable{Kind: o.declared.Kind, Column: o.Output.Name, Fields: o.declared.Fields})
+			o.declared.Column = o.Output.Name
+			header.Observables = append(header.Observables, o.declared)
 		}
 	}
 	w, err := artifacts.Create(job.Out, header)

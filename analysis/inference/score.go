@@ -125,6 +125,9 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 			sample.Errors = append(sample.Errors, analysis.Errors{Relative: relative[row], Absolute: t.distances[row]})
 		}
 		score.Quantity, score.Errors = q, t.average(t.distances)
+		if computed := i - len(sc.outputs); computed >= 0 {
+			score.Alternative = sc.observables[computed].alternative
+		}
 		if baseline := t.average(t.meanDistances); !math.IsNaN(baseline.Relative) {
 			score.Baseline = &baseline
 		}

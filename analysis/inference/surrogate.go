@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"fnmflow/artifacts"
@@ -25,43 +24,19 @@ type predictor interface {
 // listed as its inputs, the model's outputs, then the observables.
 type surrogate struct {
 	predictor
+	// inputs are read from the data. The model takes the first modelInputs, and observables need the others.
 	inputs, outputs []quantity.Quantity
+	modelInputs     int
 	observables     []observable
 	// busy is the time spent predicting, and predicted the number of rows.
 	busy      time.Duration
 	predicted int
 }
 
-type observable struct {
-	*quantity.Observer
-	// declared is as the model has it. Output has another name if the model also predicts that column directly.
-	declared quantity.Observable
-	fields   []int // positions in a sample's values
-}
-
-// newSurrogate keeps the observables that depend on an output and on nothing but inputs and outputs.
-func newSurrogate(p predictor, inputs, outputs []quantity.Quantity, declared []quantity.Observable) (*surrogate, error) {
-	s := &surrogate{predictor: p, inputs: inputs, outputs: outputs}
-	known := slices.Concat(inputs, outputs)
-	names := quantity.Names(known)
-	for _, o := range declared {
-		fields := make([]int, len(o.Fields))
-		for i, name := range o.Fields {
-			fields[i] = slices.Index(names, name)
-		}
-		if slices.Contains(fields, -1) || !slices.ContainsFunc(fields, func(at int) bool { return at >= len(inputs) }) {
-			continue
-		}
-		observer, err := o.Prepare(known)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(names, o.Column) {
-			observer.Output.Name += "_from_" + strings.Join(o.Fields, "_")
-		}
-		s.observables = append(s.observables, observable{observer, o, fields})
-	}
-	return s, nil
+// newSurrogate takes, besides the model's inputs and outputs, the given fields that only observables need.
+func newSurrogate(p predictor, inputs, given, outputs []quantity.Quantity, declared []quantity.Observable) (*surrogate, error) {
+	s := &surrogate{predictor: p, inputs: slices.Concat(inputs, given), modelInputs: len(inputs), outputs: outputs}
+	return s, s.addObservables(declared)
 }
 
 // results returns the model's outputs, then the observables.
@@ -71,18 +46,6 @@ func (s *surrogate) results() []quantity.Quantity {
 		results = append(results, o.Output)
 	}
 	return results
-}
-
-// compute writes the observable of a sample to dst.
-func (o observable) compute(dst []float64, values [][]float64) error {
-	fields := make([][]float64, len(o.fields))
-	for i, at := range o.fields {
-		fields[i] = values[at]
-	}
-	if err := o.Apply(dst, fields...); err != nil {
-		return fmt.Errorf("%s: %w", o.Output.Name, err)
-	}
-	return nil
 }
 
 // A sample is one row of a data set and what the surrogate makes of it. Its slices are valid during a visit.
@@ -158,8 +121,8 @@ func (s *surrogate) predictFrom(c chunk, batch *artifacts.Batch, start int) ([]s
 		return []sample{{batch: batch, row: start}}, nil
 	}
 	began := time.Now()
-	inputs, outputs := make([][]float64, len(s.inputs)), make([][]float64, len(s.outputs))
-	for i, q := range s.inputs {
+	inputs, outputs := make([][]float64, s.modelInputs), make([][]float64, len(s.outputs))
+	for i, q := range s.inputs[:s.modelInputs] {
 		inputs[i] = batch.Values[i][start*q.Size() : (start+n)*q.Size()]
 	}
 	for i := range outputs {

@@ -3,6 +3,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,9 @@ type Sources struct {
 	Expected   []analysis.Key
 	// SolverTimings are side files of data sets.
 	SolverTimings []string
-	Provenance    artifacts.Provenance
+	// Measure, unless empty, replaces that of every table.
+	Measure    analysis.Measure
+	Provenance artifacts.Provenance
 }
 
 // Aggregate writes the report into the folder dir.
@@ -100,6 +103,9 @@ func readExperiment(sources Sources) (e experiment, err error) {
 		return e, err
 	}
 	e.Summary, err = analysis.Summarize(runs, sources.Expected)
+	for i := range e.Tables {
+		e.Tables[i].Measure = cmp.Or(sources.Measure, e.Tables[i].Measure)
+	}
 	return e, err
 }
 

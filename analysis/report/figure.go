@@ -47,7 +47,7 @@ func appendNew(list []string, name string) []string {
 
 // errorPanel draws a table above its legend. A label's place in labels decides its look.
 func errorPanel(t analysis.Table, labels []string) picture.Panel {
-	p := picture.NewPlot(tableTitle(t), "training samples N", "mean relative error")
+	p := picture.NewPlot(tableTitle(t), "training samples N", "mean "+string(t.Measure)+" error")
 	bottom, top := errorRange(t)
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: color.Gray{Y: 0xe8}, Width: 0.5}})
 	var entries []legendEntry
@@ -55,13 +55,13 @@ func errorPanel(t analysis.Table, labels []string) picture.Panel {
 	for _, curve := range t.Curves {
 		look := lookOf(slices.Index(labels, curve.Label))
 		entries = append(entries, legendEntry{curve.Label, look})
-		for _, points := range unbrokenStretches(curve.Points, func(p analysis.Point) bool { return p.Seeds > 1 }) {
-			p.Add(band{points, bottom, look.colour})
+		for _, points := range unbrokenStretches(curve.Points, t.Measure, func(p analysis.Point) bool { return p.Seeds > 1 }) {
+			p.Add(band{points, t.Measure, bottom, look.colour})
 		}
-		for _, points := range unbrokenStretches(curve.Points, func(analysis.Point) bool { return true }) {
+		for _, points := range unbrokenStretches(curve.Points, t.Measure, func(analysis.Point) bool { return true }) {
 			means := make(plotter.XYs, len(points))
 			for i, point := range points {
-				means[i] = plotter.XY{X: float64(point.N), Y: point.Relative}
+				means[i] = plotter.XY{X: float64(point.N), Y: point.In(t.Measure)}
 			}
 			foreground = append(foreground,
 				&plotter.Line{XYs: means, LineStyle: look.line}, &plotter.Scatter{XYs: means, GlyphStyle: look.marker})
@@ -77,11 +77,11 @@ func errorPanel(t analysis.Table, labels []string) picture.Panel {
 
 // unbrokenStretches splits points around those that a log axis cannot show or that keep rejects, so that no line
 // bridges a missing result.
-func unbrokenStretches(points []analysis.Point, keep func(analysis.Point) bool) [][]analysis.Point {
+func unbrokenStretches(points []analysis.Point, m analysis.Measure, keep func(analysis.Point) bool) [][]analysis.Point {
 	var stretches [][]analysis.Point
 	start := 0
 	for i := range len(points) + 1 {
-		if i < len(points) && points[i].Relative > 0 && keep(points[i]) {
+		if i < len(points) && points[i].In(m) > 0 && keep(points[i]) {
 			continue
 		}
 		if i > start {
@@ -97,11 +97,12 @@ func errorRange(t analysis.Table) (bottom, top float64) {
 	bottom, top = math.Inf(1), 0
 	for _, curve := range t.Curves {
 		for _, p := range curve.Points {
-			if p.Relative > 0 {
-				bottom, top = min(bottom, p.Relative), max(top, p.Relative)
+			mean, deviation := p.In(t.Measure), p.Deviation.In(t.Measure)
+			if mean > 0 {
+				bottom, top = min(bottom, mean), max(top, mean)
 			}
-			if p.Deviation > 0 {
-				top = max(top, p.Relative+2*p.Deviation)
+			if deviation > 0 {
+				top = max(top, mean+2*deviation)
 			}
 		}
 	}
@@ -113,9 +114,10 @@ func errorRange(t analysis.Table) (bottom, top float64) {
 
 // A band shades two standard deviations either side of the mean, down to the bottom of the axis at most.
 type band struct {
-	points []analysis.Point
-	bottom float64
-	colour color.NRGBA
+	points  []analysis.Point
+	measure analysis.Measure
+	bottom  float64
+	colour  color.NRGBA
 }
 
 // Plot implements plot.Plotter.
@@ -123,9 +125,9 @@ func (b band) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
 	var upper, lower []vg.Point
 	for _, point := range b.points {
-		at := x(float64(point.N))
-		upper = append(upper, vg.Point{X: at, Y: y(point.Relative + 2*point.Deviation)})
-		lower = append(lower, vg.Point{X: at, Y: y(max(point.Relative-2*point.Deviation, b.bottom))})
+		at, mean, deviation := x(float64(point.N)), point.In(b.measure), point.Deviation.In(b.measure)
+		upper = append(upper, vg.Point{X: at, Y: y(mean + 2*deviation)})
+		lower = append(lower, vg.Point{X: at, Y: y(max(mean-2*deviation, b.bottom))})
 	}
 	slices.Reverse(lower)
 	outline := slices.Concat(upper, lower)

@@ -84,20 +84,20 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 
 func errorGrid(t analysis.Table) grid {
 	g := grid{
-		Title:  "Relative error in " + t.Quantity.String(),
+		Title:  "Mean " + string(t.Measure) + " error in " + t.Quantity.String(),
 		Header: sizeHeadings(t.Sizes, "Rate"),
 	}
 	for _, curve := range t.Curves {
 		row := cells(curve.Label)
 		for i, p := range curve.Points {
-			c := pointCell(p)
+			c := pointCell(p, t.Measure)
 			c.Best = p.Seeds > 0 && !slices.ContainsFunc(t.Curves, func(other analysis.Curve) bool {
-				return other.Points[i].Relative < p.Relative
+				return other.Points[i].In(t.Measure) < p.In(t.Measure)
 			})
 			row = append(row, c)
 		}
 		rate := noValue
-		if r := curve.Rate(); !math.IsNaN(r) {
+		if r := curve.Rate(t.Measure); !math.IsNaN(r) {
 			rate = strings.Replace(fmt.Sprintf("%.2f", r), "-0.00", "0.00", 1)
 		}
 		g.Rows = append(g.Rows, append(row, cell{Text: rate}))
@@ -105,16 +105,16 @@ func errorGrid(t analysis.Table) grid {
 	return g
 }
 
-func pointCell(p analysis.Point) cell {
+func pointCell(p analysis.Point, m analysis.Measure) cell {
 	switch {
 	case p.Seeds == 0 && p.MissingSeeds > 0:
 		return cell{Text: "missing"}
 	case p.Seeds == 0:
 		return cell{Text: noValue}
 	}
-	c := cell{Text: fmt.Sprintf("%.2e", p.Relative), Note: "1 seed"}
+	c := cell{Text: fmt.Sprintf("%.2e", p.In(m)), Note: "1 seed"}
 	if p.Seeds > 1 {
-		c.Note = fmt.Sprintf("± %.0e", 2*p.Deviation)
+		c.Note = fmt.Sprintf("± %.0e", 2*p.Deviation.In(m))
 	}
 	if p.MissingSeeds > 0 {
 		c.Note += fmt.Sprintf(", %d missing", p.MissingSeeds)

@@ -138,7 +138,7 @@ func TestLinesDoNotBridgeMissingResults(t *testing.T) {
 	for _, e := range []float64{4, 3, math.NaN(), 2, 0, 1} {
 		points = append(points, analysis.Point{Errors: analysis.Errors{Relative: e}})
 	}
-	stretches := unbrokenStretches(points, func(analysis.Point) bool { return true })
+	stretches := unbrokenStretches(points, analysis.Relative, func(analysis.Point) bool { return true })
 	if len(stretches) != 3 || len(stretches[0]) != 2 || stretches[1][0].Relative != 2 || stretches[2][0].Relative != 1 {
 		t.Errorf("stretches = %v, want [4 3] [2] [1]", stretches)
 	}

@@ -29,7 +29,7 @@ func tableRows(tables []analysis.Table) []artifacts.Row {
 					ID:       int64(len(rows)),
 					Texts:    []string{t.Group, t.Quantity.Name, curve.Label},
 					Integers: []int64{int64(p.N), int64(p.Seeds), int64(p.MissingSeeds)},
-					Values:   [][]float64{{p.Relative}, {p.Deviation}, {p.Absolute}, {p.ValidationError}, {curve.Rate()}},
+					Values:   [][]float64{{p.Relative}, {p.Deviation.Relative}, {p.Absolute}, {p.ValidationError}, {curve.Rate(t.Measure)}},
 				})
 			}
 		}

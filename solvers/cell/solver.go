@@ -20,8 +20,8 @@ const (
 	mildContrast = 10
 	// leastLoad stands in for a load that is zero but for rounding. That of one straight interface is about 1/√n.
 	leastLoad = 1e-4
-	// singleReduction is how far one round in float32 can be trusted to lower the residual.
-	singleReduction = 5e-5
+	// singleReduction is how far one round in float32 lowers the residual, well clear of its rounding errors.
+	singleReduction = 3e-4
 	maxIterations   = 50_000
 )
 

@@ -16,10 +16,15 @@ func main() {
 		report.ParquetFile, report.CSVFile, report.FigureFile, report.PageFile)
 	solverTimings := stage.Flags.StringArray("solver-timing", nil, "timing `file` that a solver wrote beside its data set; repeats")
 	expected := stage.Flags.StringArray("expect", nil, "a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeats")
+	measure := stage.Flags.String("error", "",
+		"`measure` to show, relative or absolute (default: absolute for the cell problem's tensors, else relative)")
 	stage.Unrecorded("solver-timing")
 	stage.InputArgs("ERRORS.parquet")
 	stage.Run(func(ctx context.Context) (err error) {
-		sources := report.Sources{ErrorFiles: stage.Flags.Args(), SolverTimings: *solverTimings}
+		sources := report.Sources{ErrorFiles: stage.Flags.Args(), SolverTimings: *solverTimings, Measure: analysis.Measure(*measure)}
+		if m := sources.Measure; m != "" && m != analysis.Relative && m != analysis.Absolute {
+			return cli.Usagef("--error is %q; it must be %s or %s", m, analysis.Relative, analysis.Absolute)
+		}
 		for _, text := range *expected {
 			key, err := analysis.ParseKey(text)
 			if err != nil {

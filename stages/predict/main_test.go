@@ -29,7 +29,7 @@ func TestOutputFollowsTheInputGridAndBringsItsObservable(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer data.Close()
-	if got, want := fmt.Sprint(data.Columns[0].Shape(), data.Observables), "[17 9] [{moments moments [state]}]"; got != want {
+	if got, want := fmt.Sprint(data.Columns[0].Shape(), len(data.Observables), data.Observables[0].Fields), "[17 9] 1 [state]"; got != want {
 		t.Fatalf("shape and observables = %s, want %s", got, want)
 	}
 	rows, err := data.Read([]string{"state", "moments"}, []int{23})
