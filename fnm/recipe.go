@@ -14,7 +14,8 @@ type recipe struct {
 	modes        int
 	validation   float64
 	// usesPhysics lets training draw on the symmetries and the scaling law that the problem declares.
-	usesPhysics bool
+	usesPhysics   bool
+	vectorScaling string
 	// steps returns the length of training, given the training rows and the arithmetic of one step.
 	steps                   func(rows, batch, flops int) int
 	scaleInput, scaleOutput func(*train.Summary) train.Scaling
@@ -33,6 +34,7 @@ func newRecipe(m *Model, s Settings, rows int) recipe {
 	r.Loss.Kind, r.Loss.Norm = cmp.Or(s.Loss, r.Loss.Kind), cmp.Or(s.Norm, r.Loss.Norm)
 	r.Method, r.LearningRate = cmp.Or(s.Optimizer, r.Method), cmp.Or(s.LearningRate, r.LearningRate)
 	r.WeightDecay, r.validation = valueOr(s.WeightDecay, r.WeightDecay), valueOr(s.Validation, r.validation)
+	r.vectorScaling = cmp.Or(s.VectorScaling, r.vectorScaling)
 	if s.Epochs > 0 || s.Steps > 0 {
 		r.steps = func(rows, batch, _ int) int { return cmp.Or(s.Steps, stepsOf(s.Epochs, rows, batch)) }
 	}

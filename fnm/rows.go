@@ -38,7 +38,7 @@ func chooseRows(data *artifacts.Dataset, n int, seed int64) ([]int, error) {
 
 // readRows reads the model's columns twice: for their statistics, which it stores in the model, then to scale them.
 // Only the scaled numbers, in single precision, stay in memory.
-func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []int, r recipe, vectorScaling string) (data train.Data, err error) {
+func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []int, r recipe) (data train.Data, err error) {
 	quantities, rows := slices.Concat(m.Inputs, m.Outputs), slices.Sorted(slices.Values(chosen))
 	scan := func(visit func(sample [][]float64)) error {
 		sample := make([][]float64, len(quantities))
@@ -60,7 +60,7 @@ func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []
 	if err := m.summarise(scan, r, data.Symmetries); err != nil {
 		return data, err
 	}
-	if vectorScaling == PriorScaling {
+	if r.vectorScaling == PriorScaling {
 		if err := m.weightByPrior(); err != nil {
 			return data, fmt.Errorf("%s: %w", file.Path, err)
 		}
@@ -144,7 +144,6 @@ func split(order, sorted []int, fraction float64) (training, validation []int) {
 
 // weightByPrior makes the network see each component of a prior's parameters in proportion to its weight √τ.
 func (m *Model) weightByPrior() error {
-	found := false
 	for _, prior := range m.Priors {
 		i := slices.Index(quantity.Names(m.Inputs), prior.Column)
 		if i < 0 || m.Inputs[i].Size() != prior.Dim {
@@ -156,10 +155,6 @@ func (m *Model) weightByPrior() error {
 		weights := prior.Weights()
 		floats.Scale(1/floats.Max(weights), weights)
 		floats.Div(m.inputs[i].Scale, weights)
-		found = true
-	}
-	if !found {
-		return fmt.Errorf("none of the inputs %v is drawn from a prior with weights", quantity.Names(m.Inputs))
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, ar
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
-	data, err := m.readRows(ctx, file, rows, r, s.VectorScaling)
+	data, err := m.readRows(ctx, file, rows, r)
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}

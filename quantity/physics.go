@@ -11,6 +11,9 @@ type Physics struct {
 	Problem     string       `json:"problem,omitempty"`
 	Symmetries  []Symmetry   `json:"symmetries,omitempty"`
 	Homogeneity *Homogeneity `json:"homogeneity,omitempty"`
+	// ShiftInvariant says that shifting the input fields along their periodic axes shifts the output fields with them
+	// and leaves the output vectors as they are.
+	ShiftInvariant bool `json:"shift_invariant,omitempty"`
 }
 
 // The problems of Huang, Nelsen and Trautner.

@@ -4,11 +4,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
-	"fnmflow/internal/knob"
 )
 
 // An Initialiser returns the interval on which the values of a weight start out uniform.
@@ -24,12 +22,9 @@ func PaperStart(w nn.Weight) (low, high float64) {
 	return -bound, bound
 }
 
-// CentredStart draws every weight around zero.
+// CentredStart gives matrices the variance 1/(channels in), and starts spectral weights small and around zero.
 func CentredStart(w nn.Weight) (low, high float64) {
-	bound := []float64{nn.Bias: knob.F("ibias", 1), nn.Matrix: knob.F("imatrix", 1.7), nn.Spectral: knob.F("ispectral", 0.1)}[w.Role] / math.Sqrt(float64(w.FanIn))
-	if strings.HasPrefix(w.Name, "output") {
-		bound *= knob.F("iout", 1)
-	}
+	bound := []float64{nn.Bias: 1, nn.Matrix: math.Sqrt(3), nn.Spectral: 0.1}[w.Role] / math.Sqrt(float64(w.FanIn))
 	return -bound, bound
 }
 

@@ -63,7 +63,7 @@ func (u *updater) prepare(step int, factor float64) {
 	rule := compute.AdamRule{Step: step + 1, Rate: rate, Beta1: u.Beta1, Beta2: u.Beta2, Epsilon: 1e-8}
 	direction := rule.Scalars()
 	if u.Method == Muon {
-		direction[compute.AdamRate] = float32(-rate)
+		direction[compute.AdamRate] = float32(rate) // Muon has no bias to correct
 	}
 	if rule.Keep = 1; u.Coupled {
 		rule.Coupled = u.WeightDecay

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"fnmflow/internal/knob"
 	"fnmflow/quantity"
 )
 
@@ -60,28 +59,28 @@ func Unscaled(q quantity.Quantity) Scaling {
 	return Scaling{q.Channels(), make([]float64, q.Size()), slices.Repeat([]float64{1}, q.Size())}
 }
 
-// Standard returns the scaling under which each channel has mean zero and the given spread. A field's mean, and with
-// local > 0 its spread, are taken point by point, unless sampling noise explains how the mean varies: that would
-// only add noise to a problem that looks the same everywhere. local, from 0 to 1, is the power of a point's own spread
-// in its scale.
-func (s *Summary) Standard(spread, local float64) Scaling {
+// Standard returns the scaling under which each channel has mean zero and the given spread. A field's mean, and if
+// local its spread, are taken point by point, unless sampling noise explains how the mean varies: that would only add
+// noise to a problem that looks the same everywhere.
+func (s *Summary) Standard(spread float64, local bool) Scaling {
+	const significant = 10 // times the variance of a sample mean
+	const floor = 0.01     // added to a point's variance, as a fraction of the channel's
 	scaling := Unscaled(s.Quantity)
 	variance := func(i int) float64 { return s.squares[i] / float64(s.Count) }
 	for c := range scaling.Channels {
 		mean := s.overPoints(c, func(i int) float64 { return s.Mean[i] })
 		between := s.overPoints(c, func(i int) float64 { return (s.Mean[i] - mean) * (s.Mean[i] - mean) })
 		within := s.overPoints(c, variance)
-		const significant = 10 // times the variance of a sample mean
-		floor := knob.F("floor", 0.01)
+		pointwise := within > 0 && between*float64(s.Count) > significant*within
 		for i := c; i < len(s.Mean); i += scaling.Channels {
 			shift, square := mean, within+between
-			if within > 0 && between*float64(s.Count) > significant*within {
-				shift, square = s.Mean[i], within*math.Pow(variance(i)/within+floor, local)
+			if pointwise {
+				shift, square = s.Mean[i], within
 			}
-			if square == 0 { // a constant: any scale serves
-				square = cmp.Or(mean*mean, 1)
+			if pointwise && local {
+				square = variance(i) + floor*within
 			}
-			scaling.Shift[i], scaling.Scale[i] = shift, math.Sqrt(square)/spread
+			scaling.Shift[i], scaling.Scale[i] = shift, cmp.Or(math.Sqrt(square), math.Abs(mean), 1)/spread
 		}
 	}
 	return scaling

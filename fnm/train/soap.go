@@ -1,11 +1,9 @@
 package train
 
 import (
-	"math"
 	"sync"
 
 	"fnmflow/internal/compute"
-	"fnmflow/internal/knob"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -13,7 +11,14 @@ import (
 // SOAP (Vyas et al., "SOAP: Improving and Stabilizing Shampoo using Adam") runs Adam in the eigenvectors of the
 // gradient's covariance along the rows and along the columns of each matrix. All modes of a spectral weight share them.
 
-var maxBasis = knob.I("maxbasis", 256)
+const (
+	// maxBasis is the longest side that gets a basis. Finding one costs the cube of its length.
+	maxBasis = 256
+	// longestInterval is the most steps between two refreshes of the bases.
+	longestInterval = 100
+	// memory is the share of the covariance that outlives a refresh.
+	memory = 0.5
+)
 
 // A basis belongs to one side of a weight. Its tensors are square, "RC".
 type basis struct {
@@ -72,7 +77,7 @@ func (t *basisTracker) add(device compute.Device, d compute.Dim, first, second c
 
 	g, rows, columns := &t.turning, basis{label: "R"}, basis{label: "C"}
 	g.Set(b.vectors, compute.One, columns.into(g, b.vectors, b.turn))
-	g.Set(b.covariance, compute.Scalar(knob.F("memory", 0.5)), rows.into(g, columns.into(g, b.covariance, b.turn), b.turn))
+	g.Set(b.covariance, compute.Scalar(memory), rows.into(g, columns.into(g, b.covariance, b.turn), b.turn))
 	g.Set(first, compute.One, b.into(g, first, b.turn))
 	g.Set(second, compute.One, b.into(g, second, g.Product("RC", b.turn, b.turn))) // variances mix by squared cosines
 	return b
@@ -83,7 +88,7 @@ func (t *basisTracker) refreshIfDue(device compute.Device, step int) {
 	if len(t.bases) == 0 || step <= t.due {
 		return
 	}
-	t.due = step + min(knob.I("interval", 100), step/knob.I("growth", 4))
+	t.due = step + min(longestInterval, step/4)
 	var all sync.WaitGroup
 	for _, b := range t.bases {
 		device.Read(b.values, b.covariance)
@@ -106,16 +111,10 @@ func improveBasis(values []float32, n int) {
 	for i, x := range values {
 		covariance.RawMatrix().Data[i] = float64(x)
 	}
+	var qr mat.QR
 	var q mat.Dense
-	if knob.I("eig", 0) == 1 && !math.IsNaN(mat.Sum(covariance)) {
-		var e mat.EigenSym
-		e.Factorize(mat.NewSymDense(n, covariance.RawMatrix().Data), true)
-		e.VectorsTo(&q)
-	} else {
-		var qr mat.QR
-		qr.Factorize(covariance)
-		qr.QTo(&q)
-	}
+	qr.Factorize(covariance)
+	qr.QTo(&q)
 	for i, x := range q.RawMatrix().Data {
 		values[i] = float32(x)
 	}

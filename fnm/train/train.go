@@ -12,7 +12,6 @@ import (
 
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
-	"fnmflow/internal/knob"
 )
 
 // Settings say how to train. The result depends on nothing else but the network and the data.
@@ -68,7 +67,7 @@ func New(device compute.Device, network nn.Network, data Data, s Settings) *Trai
 
 // A Result is the outcome of training.
 type Result struct {
-	// Weights holds the values of each weight: the best on the validation rows, or else the last.
+	// Weights holds the values of each weight: the last, unless earlier ones did clearly better on the validation rows.
 	Weights [][]float32
 	// ValidationLoss is their mean loss on those rows, and 0 if there are none.
 	ValidationLoss float64
@@ -76,15 +75,15 @@ type Result struct {
 	StepTime time.Duration
 }
 
-// validations is the number of times that a run measures the validation loss.
-const validations = 20
-
 // Run trains for a number of steps, and calls progress after each with the mean loss of its batch.
 func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64)) (Result, error) {
 	t.begin()
 	times := make([]time.Duration, min(steps, 1024))
-	var best Result
+	var best checkpoint
 	for step := range steps {
+		if step > 0 && step*validations/steps > (step-1)*validations/steps && len(t.data.Validation) > 0 {
+			t.keepIfBetter(&best)
+		}
 		start := time.Now()
 		loss, err := t.takeStep(ctx, step, t.Schedule((float64(step)+0.5)/float64(steps)))
 		if err != nil {
@@ -92,22 +91,15 @@ func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64
 		}
 		times[step%len(times)] = time.Since(start)
 		progress(loss)
-		if len(t.data.Validation) > 0 && (step+1)*validations/steps > step*validations/steps {
-			if loss := t.meanLoss(t.data.Validation); best.Weights == nil || loss < knob.F("later", 1)*best.ValidationLoss {
-				best.Weights, best.ValidationLoss = t.readWeights(best.Weights), loss
-			}
-		}
 	}
-	// The last update has not been tried yet.
-	if loss := best.ValidationLoss + t.meanLoss(t.rows); !isFinite(loss) {
+	if loss := mean(t.lossesOf(t.rows)); !isFinite(loss) { // the last update has not been tried yet
 		return Result{}, t.diverged(loss, steps)
 	}
-	if best.Weights == nil {
-		best.Weights = t.readWeights(nil)
+	if last := t.lossesOf(t.data.Validation); !best.clearlyBeats(last) {
+		best = checkpoint{t.readWeights(best.weights), last}
 	}
 	slices.Sort(times)
-	best.StepTime = times[len(times)*knob.I("q", 50)/100]
-	return best, nil
+	return Result{best.weights, mean(best.losses), times[len(times)/2]}, nil
 }
 
 // StepsBefore returns how many steps a new trainer like this one could run before the deadline, and at least one.
@@ -147,7 +139,7 @@ func (t *Trainer) takeStep(ctx context.Context, step int, factor float64) (float
 		t.feed.loadImages(t.rows, t.data.Symmetries, t.order.rng)
 	}
 	t.updater.prepare(step, factor)
-	loss := t.sumOfLosses(t.iteration, t.Batch) / float64(t.Batch)
+	loss := mean(t.run(t.iteration))
 	if !isFinite(loss) {
 		return loss, t.diverged(loss, step+1)
 	}
@@ -160,32 +152,16 @@ func (t *Trainer) diverged(loss float64, step int) error {
 	return fmt.Errorf("the loss became %v at step %d; lower the learning rate (%g) or rescale the data", loss, step, t.LearningRate)
 }
 
-func (t *Trainer) sumOfLosses(program compute.Program, rows int) (sum float64) {
+// run runs a program on the loaded batch, and returns the loss of each of its samples.
+func (t *Trainer) run(program compute.Program) []float32 {
 	program.Run()
 	t.device.Read(t.lossesOnHost, t.losses)
-	for _, loss := range t.lossesOnHost[:rows] {
-		sum += float64(loss)
-	}
-	return sum
+	return t.lossesOnHost
 }
 
-func (t *Trainer) meanLoss(rows []int) (mean float64) {
-	if t.forward == nil {
-		t.forward = t.device.Compile(t.validation)
-	}
-	for batch := range slices.Chunk(rows, t.Batch) {
-		t.feed.load(batch)
-		mean += t.sumOfLosses(t.forward, len(batch)) / float64(len(rows))
+func mean(losses []float32) (mean float64) {
+	for _, loss := range losses {
+		mean += float64(loss) / float64(len(losses))
 	}
 	return mean
-}
-
-func (t *Trainer) readWeights(dst [][]float32) [][]float32 {
-	for i, w := range t.Weights.All {
-		if i == len(dst) {
-			dst = append(dst, make([]float32, w.Len()))
-		}
-		t.device.Read(dst[i], w.Tensor)
-	}
-	return dst
 }

@@ -75,7 +75,7 @@ func TestWeightDecayReachesTheRidgeSolution(t *testing.T) {
 	for row := range 16 {
 		x[0].Numbers[row], data.Training = float32(1-row%2*2), append(data.Training, row)
 	}
-	for _, method := range []string{Adam, SOAP} {
+	for _, method := range []string{Adam, SOAP, Muon} {
 		o := Optimizer{Method: method, LearningRate: 0.05, WeightDecay: 8, Coupled: true}
 		result, err := newTrainer(t, data, o).Run(t.Context(), 400, ignore)
 		if err != nil || math.Abs(float64(result.Weights[0][0])-0.8) > 1e-3 {
@@ -96,11 +96,11 @@ func TestTheBestValidatedWeightsAreKept(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	last := trainer.meanLoss(data.Validation)
+	last := mean(trainer.lossesOf(data.Validation))
 	for i, w := range trainer.Weights.All {
 		trainer.device.Write(w.Tensor, result.Weights[i])
 	}
-	if kept := trainer.meanLoss(data.Validation); kept != result.ValidationLoss || kept > 0.9*last {
+	if kept := mean(trainer.lossesOf(data.Validation)); kept != result.ValidationLoss || kept > 0.9*last {
 		t.Errorf("kept weights have loss %g, reported as %g; the last have %g", kept, result.ValidationLoss, last)
 	}
 }

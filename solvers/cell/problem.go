@@ -66,8 +66,9 @@ func Physics() quantity.Physics {
 	}
 	swap[0], swap[1] = 1, 0
 	return quantity.Physics{
-		Problem:    quantity.CellProblem,
-		Symmetries: []quantity.Symmetry{reflection(), transposition(), renumbering("swap-sites", swap), renumbering("cycle-sites", cycle)},
+		Problem:        quantity.CellProblem,
+		ShiftInvariant: true,
+		Symmetries:     []quantity.Symmetry{reflection(), transposition(), renumbering("swap-sites", swap), renumbering("cycle-sites", cycle)},
 		Homogeneity: &quantity.Homogeneity{
 			Degrees: map[string][]int{
 				ParameterColumn: perSite([]int{0, 0}, []int{1, 1, 1}), CoefficientColumn: {1, 1, 1},

@@ -29,7 +29,7 @@ func Run(stage *cli.Stage, s *fnm.Settings) {
 	f.IntVar(&s.Steps, "steps", 0, "length of training, in steps")
 	seconds := f.Float64("time-limit", 0, "length of training, in `seconds`; the model records the --steps that this came to")
 	stage.Unrecorded("time-limit")
-	f.StringVar(&s.Optimizer, "optimizer", "", "adam or soap")
+	f.StringVar(&s.Optimizer, "optimizer", "", "adam, soap or muon")
 	f.Float64Var(&s.LearningRate, "learning-rate", 0, "highest learning rate")
 	weightDecay := f.Float64("weight-decay", 0, "weight decay")
 	f.StringVar(&s.Loss, "loss", "", "relative or squared")
