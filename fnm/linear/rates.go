@@ -12,7 +12,10 @@ type Rate struct {
 var noRate = Rate{Exponent: math.NaN()}
 
 // Inputs are the training and test distributions, whose covariances decay as j^(−2·Alpha) and j^(−2·TestAlpha).
-type Inputs struct{ Alpha, TestAlpha float64 }
+type Inputs struct {
+	Alpha     float64 `json:"alpha"`
+	TestAlpha float64 `json:"test_alpha"`
+}
 
 // admissible is assumption (A2).
 func (in Inputs) admissible() bool { return in.Alpha > 0.5 && in.TestAlpha >= 0 }

@@ -19,9 +19,9 @@ const MaxModes = 1 << 14
 // Gaussian inputs, under the priors of Corollary 4.11.
 type Study struct {
 	Inputs
-	Modes int
+	Modes int `json:"modes"`
 	// Noise is the standard deviation γ of each number observed.
-	Noise float64
+	Noise float64 `json:"noise"`
 }
 
 // PaperStudy is the setting of Figure 3 and Table 1.

@@ -1,0 +1,135 @@
+// Package study repeats the simulation of package linear, stores each repetition's errors, and averages them.
+package study
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/linear"
+	"fnmflow/quantity"
+)
+
+// Stage is the name of the stage that writes studies.
+const Stage = "study-linear"
+
+const (
+	maxSamples = 1_000_000_000
+	maxRows    = 1_000_000
+)
+
+// The columns of a study's file: N, and for each of linear.Estimators its errors in linear.Observables.
+const sizeColumn = "n"
+
+var errorColumns = [len(linear.Estimators)]string{"end_to_end_error", "full_field_error"}
+
+// details is what a study's header tells aggregate.
+type details struct {
+	Group string `json:"group"`
+	linear.Study
+}
+
+// A Design is a study, repeated at each of some numbers of training samples.
+type Design struct {
+	linear.Study
+	// Group names the study in a report.
+	Group       string
+	Sizes       []int
+	Repetitions int
+	Seed        uint64
+}
+
+// Validate returns an error that starts with the name of the first setting that is out of range.
+func (d Design) Validate() error {
+	for i, n := range d.Sizes {
+		if n < 1 || n > maxSamples {
+			return fmt.Errorf("n holds %d; each size must be from 1 to %d", n, maxSamples)
+		}
+		if slices.Contains(d.Sizes[:i], n) {
+			return fmt.Errorf("n holds %d twice", n)
+		}
+	}
+	if most := maxRows / max(len(d.Sizes), 1); d.Repetitions < 2 || d.Repetitions > most {
+		return fmt.Errorf("repetitions is %d; with these sizes it must be from 2 to %d", d.Repetitions, most)
+	}
+	return d.Study.Validate()
+}
+
+// Rows returns the number of repetitions at all sizes.
+func (d Design) Rows() int { return len(d.Sizes) * d.Repetitions }
+
+// Run writes a data set with a row for each size and repetition of a valid design. It calls advance(1) for each.
+func (d Design) Run(ctx context.Context, path string, provenance artifacts.Provenance, threads int, advance func(int)) error {
+	header, err := d.header(provenance)
+	if err != nil {
+		return err
+	}
+	w, err := artifacts.Create(path, header)
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	for i, n := range d.Sizes {
+		results, err := d.repeat(ctx, n, threads, advance)
+		if err != nil {
+			return err
+		}
+		for repetition, errors := range results {
+			row := artifacts.Row{ID: int64(i*d.Repetitions + repetition), Integers: []int64{int64(n)}}
+			for e := range errors {
+				row.Values = append(row.Values, errors[e][:])
+			}
+			if err := w.Append(row); err != nil {
+				return err
+			}
+		}
+	}
+	return w.Commit()
+}
+
+func (d Design) repeat(ctx context.Context, n, threads int, advance func(int)) ([]linear.Errors, error) {
+	results := make([]linear.Errors, d.Repetitions)
+	var taken atomic.Int64
+	workers, ctx := errgroup.WithContext(ctx)
+	for range min(threads, d.Repetitions) {
+		workers.Go(func() (err error) {
+			trial := d.Trial(n)
+			for ctx.Err() == nil {
+				i := int(taken.Add(1)) - 1
+				if i >= len(results) {
+					break
+				}
+				if results[i], err = trial.Repeat(d.Seed, i); err != nil {
+					return err
+				}
+				advance(1)
+			}
+			return ctx.Err()
+		})
+	}
+	return results, workers.Wait()
+}
+
+func (d Design) header(provenance artifacts.Provenance) (h artifacts.Header, err error) {
+	h.Provenance = provenance
+	h.Columns = append([]artifacts.Column{{Quantity: quantity.Quantity{Name: sizeColumn}, Type: artifacts.Int64}},
+		artifacts.ColumnsOf(errorQuantities()...)...)
+	h.Details, err = json.Marshal(details{d.Group, d.Study})
+	return h, err
+}
+
+func errorQuantities() (quantities []quantity.Quantity) {
+	var labels []string
+	for _, q := range linear.Observables {
+		labels = append(labels, q.Name)
+	}
+	for _, name := range errorColumns {
+		quantities = append(quantities, quantity.Quantity{Name: name, Components: []int{len(labels)}, Labels: labels})
+	}
+	return quantities
+}
