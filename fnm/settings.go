@@ -22,9 +22,9 @@ const (
 	PriorScaling    = "prior"    // then each component is weighted by the size √τ of its mode in the prior
 )
 
-// Settings say what to train. Apart from the first three, a zero value leaves the choice to the recipe.
+// Settings say what to train. Apart from the columns, a zero value leaves the choice to the recipe.
 type Settings struct {
-	Kind            string
+	Kind            string   // Fourier if empty
 	Inputs, Outputs []string // columns
 
 	Recipe string
@@ -58,7 +58,6 @@ func (s Settings) Validate() error {
 		name, value string
 		allowed     []string
 	}{
-		{"model", s.Kind, []string{Fourier, MLP, Mean}},
 		{"recipe", s.Recipe, []string{DefaultRecipe, PaperRecipe}},
 		{"vector scaling", s.VectorScaling, []string{StandardScaling, PriorScaling}},
 		{"loss", s.Loss, []string{train.Relative, train.Squared}},
@@ -80,7 +79,7 @@ func (s Settings) Validate() error {
 		{"weight decay", valueOr(s.WeightDecay, 0), math.MaxFloat32}, {"validation fraction", valueOr(s.Validation, 0), 0.9},
 	} {
 		if !(number.value >= 0 && number.value <= number.limit) {
-			return fmt.Errorf("%s must be from 0 to %g, not %g", number.name, number.limit, number.value)
+			return fmt.Errorf("%s must be from 0 to %.10g, not %.10g", number.name, number.limit, number.value)
 		}
 	}
 	if min(s.Epochs, 1)+min(s.Steps, 1)+int(min(s.TimeLimit, 1)) > 1 {

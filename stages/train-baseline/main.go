@@ -13,5 +13,5 @@ func main() {
 		"train-baseline --model mlp --data train.parquet --input z --output moments --out model.arrow")
 	var settings fnm.Settings
 	stage.Flags.StringVar(&settings.Kind, "model", fnm.MLP, "mlp, a fully connected network, or mean, the mean of the training outputs")
-	training.Run(stage, &settings)
+	training.Run(stage, &settings, fnm.MLP, fnm.Mean)
 }

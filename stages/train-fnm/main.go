@@ -13,5 +13,5 @@ func main() {
 		"train-fnm --data train.parquet --input velocity --output state --n 100 --seed 1 --out model.arrow")
 	settings := fnm.Settings{Kind: fnm.Fourier}
 	stage.Flags.IntVar(&settings.Modes, "modes", 0, "Fourier modes kept along each axis (default: the recipe's)")
-	training.Run(stage, &settings)
+	training.Run(stage, &settings, fnm.Fourier)
 }

@@ -3,16 +3,21 @@ package training
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
 	"fnmflow/stages/internal/cli"
+
+	"github.com/spf13/pflag"
 )
 
 // Run declares the flags that every model takes, then runs the stage. The stage's own flags must point into s.
-func Run(stage *cli.Stage, s *fnm.Settings) {
+// kinds lists the kinds of model that the stage trains.
+func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	data := stage.Input("data", "data set `file` to learn from")
 	out := stage.Output("out", "model `file` to write")
 	f := stage.Flags
@@ -46,11 +51,27 @@ func Run(stage *cli.Stage, s *fnm.Settings) {
 		if f.Changed("validation") {
 			s.Validation = validation
 		}
+		if !slices.Contains(kinds, s.Kind) {
+			return cli.Usagef("unknown model %q; the choices are %s", s.Kind, strings.Join(kinds, ", "))
+		}
+		if err := refuseZeros(f); err != nil {
+			return err
+		}
 		if err := s.Validate(); err != nil {
 			return cli.Usagef("%v", err)
 		}
 		return train(ctx, stage, *s, *data, *out)
 	})
+}
+
+// refuseZeros returns an error for a flag that is given as 0, where the settings would take that as left out.
+func refuseZeros(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(f *pflag.Flag) {
+		if f.Value.String() == "0" && !slices.Contains([]string{"seed", "threads", "weight-decay", "validation"}, f.Name) {
+			err = cli.Usagef("--%s must be above 0; leave it out for the default", f.Name)
+		}
+	})
+	return err
 }
 
 func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPath, modelPath string) error {
