@@ -40,7 +40,7 @@ func newRegridder(from, to quantity.Quantity) regridder {
 		if target := to.Axes[a]; !axis.Equal(target) {
 			size = size / axis.Len() * target.Len()
 			r = append(r, axisRegridder{
-				axis.Resampler(target), inner, make([]float64, axis.Len()), make([]float64, target.Len()), make([]float64, size),
+				axis.Resampler(target, quantity.Wide), inner, make([]float64, axis.Len()), make([]float64, target.Len()), make([]float64, size),
 			})
 		}
 	}

@@ -3,58 +3,71 @@ package quantity
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
-// stencilWidth is the number of points that an interpolated value is made from.
-const stencilWidth = 6
+// The numbers of points that an interpolated value is made from.
+const (
+	// Narrow suits a function that its grid resolves well.
+	Narrow = 6
+	// Wide comes close to the best that any method can do with a peak only a few points across.
+	Wide = 16
+)
 
-// A Resampler carries values from one axis to another through the polynomial on the six surrounding points (on all
-// of them, if there are fewer). It copies the values at shared points exactly, wraps around a periodic axis, and holds
-// the end values beyond the ends of any other. Several goroutines may share it.
+// A Resampler carries values from one axis to another through the polynomial on the surrounding points. It copies the
+// values at shared points exactly, wraps around a periodic axis, and holds the end values beyond the ends of any other.
+// Several goroutines may share it.
 type Resampler struct {
-	stencils []stencil // one for each point of the target
+	stencils [][]term // one for each point of the target
 }
 
-// A stencil is the sum of weight[k]·values[index[k]]. Unused entries have weight 0.
-type stencil struct {
-	index  [stencilWidth]int32
-	weight [stencilWidth]float64
+type term struct {
+	index  int
+	weight float64
 }
 
-// Resampler returns the Resampler from a to the points of to.
-func (a Axis) Resampler(to Axis) Resampler {
-	stencils := make([]stencil, to.Len())
+// Resampler returns the Resampler from a to the points of to. Its stencils have Narrow points (or all, if there are
+// fewer), and up to width where that does not amplify noise, as it would near an end or on a very uneven grid.
+func (a Axis) Resampler(to Axis, width int) Resampler {
+	const mostGain = 2
+	stencils := make([][]term, to.Len())
 	for i, x := range to.Coordinates {
-		stencils[i] = a.stencilAt(x)
+		for points := width; ; points -= 2 {
+			stencil, gain := a.stencilAt(x, points)
+			if stencils[i] = stencil; gain <= mostGain || points <= Narrow {
+				break
+			}
+		}
 	}
 	return Resampler{stencils}
 }
 
 // Apply writes the resampled values to dst, which has the length of the target axis.
 func (r Resampler) Apply(dst, values []float64) {
-	for i := range r.stencils {
-		s, sum := &r.stencils[i], 0.0
-		for k := range stencilWidth {
-			sum += s.weight[k] * values[s.index[k]]
+	for i, stencil := range r.stencils {
+		sum := 0.0
+		for _, t := range stencil {
+			sum += t.weight * values[t.index]
 		}
 		dst[i] = sum
 	}
 }
 
-// Interpolation returns a.Resampler(to) as a dense matrix, [to.Len()][a.Len()].
+// Interpolation returns a.Resampler(to, Wide) as a dense matrix, [to.Len()][a.Len()].
 func (a Axis) Interpolation(to Axis) []float64 {
 	matrix := make([]float64, to.Len()*a.Len())
-	for i, s := range a.Resampler(to).stencils {
-		for k, j := range s.index {
-			matrix[i*a.Len()+int(j)] += s.weight[k]
+	for i, stencil := range a.Resampler(to, Wide).stencils {
+		for _, t := range stencil {
+			matrix[i*a.Len()+t.index] += t.weight
 		}
 	}
 	return matrix
 }
 
-// stencilAt returns the Lagrange weights for the value at x.
-func (a Axis) stencilAt(x float64) stencil {
-	n, width := a.Len(), stencilWidth
+// stencilAt returns the Lagrange weights for the value at x that are not zero, and the sum of their sizes.
+func (a Axis) stencilAt(x float64, width int) (stencil []term, gain float64) {
+	n := a.Len()
 	if a.IsPeriodic() {
 		x -= a.Period * math.Floor((x-a.Start())/a.Period)
 	} else {
@@ -67,20 +80,21 @@ func (a Axis) stencilAt(x float64) stencil {
 		first = min(max(first, 0), n-width)
 	}
 
-	var s stencil
-	var nodes [stencilWidth]float64
-	for k := range width {
-		j := ((first+k)%n + n) % n
-		turns := (first + k - j) / n
-		s.index[k], nodes[k] = int32(j), a.Coordinates[j]+float64(turns)*a.Period
+	index := func(k int) int { return ((first+k)%n + n) % n }
+	nodes, weights := make([]float64, width), slices.Repeat([]float64{1}, width)
+	for k := range nodes {
+		turns := (first + k - index(k)) / n
+		nodes[k] = a.Coordinates[index(k)] + float64(turns)*a.Period
 	}
-	for k := range width {
-		s.weight[k] = 1
-		for l := range width {
+	for k := range nodes {
+		for l := range nodes {
 			if l != k {
-				s.weight[k] *= (x - nodes[l]) / (nodes[k] - nodes[l])
+				weights[k] *= (x - nodes[l]) / (nodes[k] - nodes[l])
 			}
 		}
+		if weights[k] != 0 {
+			stencil = append(stencil, term{index(k), weights[k]})
+		}
 	}
-	return s
+	return stencil, floats.Norm(weights, 1)
 }

@@ -25,7 +25,7 @@ func tabulate(axis Axis, f func(float64) float64) []float64 {
 
 func resample(from, to Axis, values []float64) []float64 {
 	dst := make([]float64, to.Len())
-	from.Resampler(to).Apply(dst, values)
+	from.Resampler(to, Narrow).Apply(dst, values)
 	return dst
 }
 
@@ -35,7 +35,7 @@ func resamplingError(from, to Axis, f func(float64) float64) float64 {
 
 func TestPolynomialsAreReproduced(t *testing.T) {
 	for n := 2; n < 10; n++ {
-		degree := float64(min(n, stencilWidth) - 1)
+		degree := float64(min(n, Narrow) - 1)
 		f := func(x float64) float64 { return math.Pow(x+0.3, degree) }
 		if e := resamplingError(stretchedAxis(n, 1), UniformAxis("x", 41, 0, 1), f); !(e < 1e-13) {
 			t.Errorf("%d points: error %.2g", n, e)
@@ -74,8 +74,23 @@ func TestInterpolationMatrixMatchesResampler(t *testing.T) {
 		values := tabulate(from, math.Exp)
 		var got mat.VecDense
 		got.MulVec(mat.NewDense(to.Len(), from.Len(), from.Interpolation(to)), mat.NewVecDense(from.Len(), values))
-		if want := resample(from, to, values); !floats.EqualApprox(got.RawVector().Data, want, 1e-14) {
+		want := make([]float64, to.Len())
+		if from.Resampler(to, Wide).Apply(want, values); !floats.EqualApprox(got.RawVector().Data, want, 1e-14) {
 			t.Errorf("got %v, want %v", got.RawVector().Data, want)
 		}
+	}
+}
+
+func TestWideStencilsResolvePeaksWithoutAmplifyingNoise(t *testing.T) {
+	from, to := UniformAxis("x", 33, 0, 1), UniformAxis("x", 129, 0, 1)
+	peak := func(x float64) float64 { return math.Exp(-(x - 0.4) * (x - 0.4) / 0.005) }
+	got := make([]float64, to.Len())
+	from.Resampler(to, Wide).Apply(got, tabulate(from, peak))
+	if wide, narrow := floats.Distance(got, tabulate(to, peak), math.Inf(1)), resamplingError(from, to, peak); !(wide < narrow/5) {
+		t.Errorf("error %.2g with wide stencils and %.2g with narrow ones", wide, narrow)
+	}
+	// 3.11 is the Lebesgue constant of six even points, which the ends need; that of sixteen is 513.
+	if gain := mat.Norm(mat.NewDense(to.Len(), from.Len(), from.Interpolation(to)), math.Inf(1)); gain > 3.11 {
+		t.Errorf("noise can grow %.3g times", gain)
 	}
 }

@@ -49,7 +49,7 @@ func newMesh(cells, minPanels int, input quantity.Axis) *mesh {
 	}
 	return &mesh{
 		cells: cells, nodes: nodes, perCell: perCell,
-		fromInput: input.Resampler(samples), fromNodes: nodes.Resampler(samples),
+		fromInput: input.Resampler(samples, quantity.Narrow), fromNodes: nodes.Resampler(samples, quantity.Narrow),
 		source: source, velocity: make([]float64, samples.Len()), rows: make([]row, nodes.Len()),
 		nodeVelocity: make([]float64, nodes.Len()), smoothVelocity: make([]float64, samples.Len()),
 	}

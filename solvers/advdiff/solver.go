@@ -145,7 +145,7 @@ func (s *Solver) refine(velocity []float64, speed float64) (*level, error) {
 func (s *Solver) level(cells int) *level {
 	if s.levels[cells] == nil {
 		s.levels[cells] = newLevel(newMesh(cells, s.minPanels, s.input))
-		s.toGrid[cells] = s.levels[cells].nodes.Resampler(s.grid)
+		s.toGrid[cells] = s.levels[cells].nodes.Resampler(s.grid, quantity.Narrow)
 	}
 	return s.levels[cells]
 }

@@ -78,5 +78,5 @@ func resampled(column quantity.Quantity, storedAxis quantity.Axis) (velocitySour
 		axis = advdiff.Velocity(n).Axes[0]
 	}
 	unchanged := func(dst, input []float64) { copy(dst, input) }
-	return velocitySource{axis: axis, solvedAt: unchanged, stored: axis.Resampler(storedAxis).Apply}, nil
+	return velocitySource{axis: axis, solvedAt: unchanged, stored: axis.Resampler(storedAxis, quantity.Narrow).Apply}, nil
 }
