@@ -9,6 +9,7 @@ export EXP
 INTEROP_PYTHON ?= .tools/interop/bin/python
 TORCH_PYTHON   ?= .tools/torch/bin/python
 FENICS_PYTHON  ?= .tools/fenics/bin/python
+SU2_PYTHON     ?= .tools/su2/bin/python
 installed = $(patsubst .tools/%/bin/python,.tools/%.installed,$(1))
 
 LINT      := $(CURDIR)/.tools/lint/bin
@@ -52,8 +53,8 @@ lint: .tools/lint.installed $(call installed,$(TORCH_PYTHON))
 	"$(LINT)/ruff" format --check
 	$(TORCH_PYTHON) -m mypy
 
-bench: build $(call installed,$(TORCH_PYTHON) $(FENICS_PYTHON))
-	$(TORCH_PYTHON) bench/race.py --fenics-python $(FENICS_PYTHON) $(BENCH)
+bench: build $(call installed,$(TORCH_PYTHON) $(FENICS_PYTHON) $(SU2_PYTHON))
+	$(TORCH_PYTHON) bench/race.py --fenics-python $(FENICS_PYTHON) --su2-python $(SU2_PYTHON) $(BENCH)
 
 .tools/%.installed: tools/%.yaml
 	rm -rf .tools/$*

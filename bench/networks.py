@@ -32,6 +32,13 @@ def peak_gflops() -> float:
     return max(map(float, re.findall(r"([0-9.]+) GFLOP/s", output)))
 
 
+@functools.cache
+def latency_program() -> Path:
+    program = ROOT / "runs" / "bench" / "latency"
+    run(["go", "build", "-o", program, "./bench/latency"], 1)
+    return program
+
+
 def logged(finished: Finished, field: str) -> str:
     match = re.search(rf'\b{field}="?([^\s"]+)', finished.stderr)
     return match[1] if match else sys.exit(f"bench: train-fnm did not log {field}=:\n{finished.stderr}")
@@ -84,7 +91,7 @@ class Race:
 
     def measure(self, cores: int) -> dict[str, Row]:
         """Runs the peer and then ours, and returns a row for each chosen section that applies."""
-        tasks = ["train", "predict"] if "predict" in self.sections else ["train"]
+        tasks = ["train", *(task for task in ("predict", "latency") if task in self.sections)]
         peer = json.loads(self.peer(cores, "--seconds", self.seconds, "--tasks", *tasks, env=KEEP_FREED_MEMORY).stdout)
         peer_step, transform = min((seconds, name) for name, seconds in peer["train"].items())
         self.steps = self.steps or repeats(self.seconds, peer_step, least=5)
@@ -99,6 +106,8 @@ class Race:
             }
         if "predict" in self.sections:
             rows["predict"] = self.predict_row(cores, min(peer["predict"].values()))
+        if "latency" in self.sections:
+            rows["latency"] = self.latency_row(cores, min(peer["latency"].values()))
         if "avx2" in self.sections and cores == 1:
             rows["avx2"] = self.step_row(self.train(cores, {"FNMFLOW_KERNELS": "avx2"}), peer_step)
         if "memory" in self.sections and cores == 1 and self.name == MEMORY_CASE:
@@ -131,4 +140,17 @@ class Race:
             "ratio": peer / ours,
             "whole_process_ms": 1e3 * whole / self.rows,
             "whole_process_ratio": peer / whole,
+        }
+
+    def latency_row(self, cores: int, peer_row: float) -> Row:
+        options = ["--model", self.model, "--rows", self.case.batch, "--time", f"{self.seconds / 2}s"]
+        ours = json.loads(run([latency_program(), *options], cores).stdout)
+        one_row = self.random_data("one", 1, x=self.case.source)
+        process = stage("predict", self.scratch / "predictions.parquet", cores, model=self.model, data=one_row)
+        return {
+            "row_of_a_batch_ms": 1e3 * ours["row_of_many"],
+            "one_row_ms": 1e3 * ours["one_row"],
+            "torch_one_row_ms": 1e3 * peer_row,
+            "ratio": peer_row / ours["one_row"],
+            "predict_process_ms": 1e3 * process.wall_seconds,
         }

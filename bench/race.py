@@ -1,4 +1,4 @@
-"""Races the binaries in bin/ against PyTorch and FEniCS, in turns, on the same cores.
+"""Races the binaries in bin/ against PyTorch, FEniCS, SciPy and SU2, in turns, on the same cores.
 
 Prints Markdown tables, and writes them and the same figures as JSON to runs/bench/. A ratio above 1 means that
 fnmflow is faster. Through Make: make bench BENCH='--sections train --cases darcy-f2f --cores 1'
@@ -12,14 +12,16 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import advdiff_stages
+import accuracy
 import tables
 from cases import CASES
 from networks import MEMORY_CASE, Race
 from processes import ROOT
 
-EVERY_CASE_SECTIONS = ["train", "predict"] + (["avx2"] if platform.machine() == "x86_64" else [])
-SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead"]
+import stages
+
+EVERY_CASE_SECTIONS = ["train", "predict", "latency"] + (["avx2"] if platform.machine() == "x86_64" else [])
+SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cores", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--seconds", type=float, default=0.4, help="rough time spent on each figure")
     parser.add_argument("--fenics-python", default=sys.executable, help="a Python that has fenics and scipy")
+    parser.add_argument("--su2-python", default=sys.executable, help="a Python that has scipy, beside SU2_CFD")
     return parser.parse_args()
 
 
@@ -44,9 +47,13 @@ def measure(args: argparse.Namespace, scratch: Path) -> dict[str, list[tables.Ro
     results["summary"] = tables.summary_rows(results)
     results["scaling"] = tables.scaling_rows(results["train"])
     if "solver" in args.sections:
-        results["solver"] = advdiff_stages.solver_rows(scratch, args.fenics_python)
+        results["solver"] = stages.solver_rows(scratch, {"fenics": args.fenics_python, "su2": args.su2_python})
     if "overhead" in args.sections:
-        results["overhead"] = advdiff_stages.overhead_rows(scratch)
+        results["overhead"] = stages.overhead_rows(scratch)
+    if "accuracy" in args.sections:
+        results["accuracy"] = accuracy.accuracy_rows(scratch, max(args.cores))
+    if "grids" in args.sections:
+        results["grids"] = accuracy.grid_rows(scratch, max(args.cores))
     return {section: results[section] for section in tables.TITLES if results[section]}
 
 

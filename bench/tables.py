@@ -10,18 +10,21 @@ type Row = dict[str, str | float]
 TITLES = {
     "train": "A training step, in ms; the floor is its arithmetic at the processor's peak",
     "predict": "Prediction, in ms a row",
+    "latency": "Prediction through the Go API, in ms a row",
     "avx2": "A training step with our AVX2 kernels, against PyTorch with all instructions",
     "summary": "PyTorch's time over ours",
     "scaling": "Training on more cores: speed over that of one core",
     "memory": "Peak resident memory in training",
-    "solver": "solve-advdiff, in CPU ms a sample",
+    "solver": "The solvers, in CPU ms a sample",
     "overhead": "Time outside a stage's work: start-up, reading, hashing and writing",
+    "accuracy": "Time to an accurate model of advection-diffusion",
+    "grids": "Field error of a model trained on 33 points",
 }
 
 
 def summary_rows(results: dict[str, list[Row]]) -> list[Row]:
     ratios = defaultdict(list)
-    for section in ("train", "predict", "avx2"):
+    for section in ("train", "predict", "latency", "avx2"):
         for row in results[section]:
             cases = "standard" if row["case"] in STANDARD else "untuned"
             ratios[section, cases, row["cores"]].append(float(row["ratio"]))

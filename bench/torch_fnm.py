@@ -185,6 +185,9 @@ def measure(case: Case, transform: Transform, task: str, seconds: float) -> floa
         with torch.no_grad():
             batches = (torch.randn(rows, *case.source) for rows in {case.batch, PREDICT_BATCH})
             return min(fastest(functools.partial(model, x), seconds / 2) / len(x) for x in batches)
+    if task == "latency":
+        with torch.no_grad():
+            return fastest(functools.partial(model, torch.randn(1, *case.source)), seconds / 4)
     x, y = torch.randn(case.batch, *case.source), torch.randn(case.batch, *case.target)
     adam = torch.optim.Adam(model.parameters(), fused=True)
 
@@ -199,7 +202,7 @@ def measure(case: Case, transform: Transform, task: str, seconds: float) -> floa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=list(CASES))
-    parser.add_argument("--tasks", nargs="+", default=["train", "predict"], choices=["train", "predict"])
+    parser.add_argument("--tasks", nargs="+", default=["train", "predict"], choices=["train", "predict", "latency"])
     parser.add_argument("--transforms", nargs="+", default=list(TRANSFORMS), choices=list(TRANSFORMS))
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=2, help="least time spent on each figure")
