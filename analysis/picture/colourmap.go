@@ -48,11 +48,16 @@ func (s scale) colour(v float64) color.RGBA {
 
 // colourMap draws a plane with its first axis to the right and its second upwards, beside a colour bar.
 func colourMap(v view, s scale) Panel {
-	const barWidth, labelWidth, gap = 9, 44, 8
 	p := NewPlot(v.title, v.axes[0].Name, v.axes[1].Name)
 	left, right := span(v.axes[0].Coordinates)
 	bottom, top := span(v.axes[1].Coordinates)
 	p.Add(plotter.NewImage(raster(v, s), left, bottom, right, top))
+	return withColourBar(p, s)
+}
+
+// withColourBar draws p with the scale to its right.
+func withColourBar(p *plot.Plot, s scale) Panel {
+	const barWidth, labelWidth, gap = 9, 44, 8
 	return func(tile draw.Canvas) {
 		axes := draw.Crop(tile, 0, -(gap + barWidth + labelWidth), 0, 0)
 		p.Draw(axes)

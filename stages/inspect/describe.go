@@ -164,9 +164,7 @@ func (p *page) model(path, hash string) error {
 
 func (p *page) origins(priors []quantity.Prior, observables []quantity.Observable, made artifacts.Provenance) {
 	for _, prior := range priors {
-		p.add("Priors", prior.Column, fmt.Sprintf(
-			"%d values, uniform on [%g, %g]; %s coefficients of %s, with mean %g and length scale %g",
-			prior.Dim, prior.Low, prior.High, prior.Kind, prior.Field, prior.Mean, prior.LengthScale))
+		p.add("Priors", prior.Column, prior.Describe())
 	}
 	for _, o := range observables {
 		p.add("Observables", o.Column, o.Kind+" of "+strings.Join(o.Fields, ", "))

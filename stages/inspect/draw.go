@@ -33,15 +33,23 @@ func drawSample(png, path string, id *int64) error {
 	if len(drawn) == 0 {
 		return fmt.Errorf("%s: has no field or vector to draw", path)
 	}
+	sample, err := readSample(data, drawn, id)
+	if err != nil {
+		return err
+	}
+	return artifacts.WriteFile(png, func(w io.Writer) error { return picture.Sample(w, drawn, sample) })
+}
+
+func readSample(data *artifacts.Dataset, quantities []quantity.Quantity, id *int64) ([][]float64, error) {
 	row, err := findRow(data, id)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	sample, err := data.Read(quantity.Names(drawn), []int{row})
+	sample, err := data.Read(quantity.Names(quantities), []int{row})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return artifacts.WriteFile(png, func(w io.Writer) error { return picture.Sample(w, drawn, sample.Values) })
+	return sample.Values, nil
 }
 
 func findRow(data *artifacts.Dataset, id *int64) (int, error) {

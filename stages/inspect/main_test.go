@@ -24,6 +24,7 @@ func writeArtifacts(dir string) error {
 		{Name: "z", Components: []int{2}},
 		{Name: "line", Axes: []quantity.Axis{x1}},
 		{Name: "flow", Axes: []quantity.Axis{x1, x2}, Components: []int{2}, Labels: []string{"u", "v"}},
+		{Name: "heat", Axes: []quantity.Axis{x1, x2}},
 		{Name: "volume", Axes: []quantity.Axis{x1, x2, x3}},
 	}
 	made := artifacts.Provenance{

@@ -1,0 +1,84 @@
+package picture
+
+import (
+	"fmt"
+	"image"
+	"io"
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+
+	"fnmflow/quantity"
+)
+
+// A Window is the part of the plane that is drawn.
+type Window struct{ Left, Right, Bottom, Top float64 }
+
+// Extent returns the window that holds all of points, which are pairs (x, y).
+func Extent(points []float64) Window {
+	var x, y []float64
+	for k := 0; k < len(points); k += 2 {
+		x, y = append(x, points[k]), append(y, points[k+1])
+	}
+	var w Window
+	w.Left, w.Right = span(x)
+	w.Bottom, w.Top = span(y)
+	return w
+}
+
+// OnMesh draws each channel of some 2D fields in physical space, where their grid point k lies at points[2k:2k+2].
+func OnMesh(w io.Writer, points []float64, window Window, fields []quantity.Quantity, values [][]float64) error {
+	// The margins hold the labels and the colour bar. What they leave has the window's proportions, within reason.
+	const width, marginsAcross, marginsDown = 400, 116, 66
+	aspect := min(max((window.Top-window.Bottom)/(window.Right-window.Left), 0.2), 2)
+	var panels []Panel
+	for i, q := range fields {
+		if len(q.Axes) != 2 || 2*q.Points() != len(points) {
+			return fmt.Errorf("%v is no 2D field on a mesh of %d points", q, len(points)/2)
+		}
+		for _, v := range views(q, values[i]) {
+			s := sequentialScale(v.values)
+			p := NewPlot(v.title, "x", "y")
+			p.Add(plotter.NewImage(meshRaster(v, points, window, aspect, s), window.Left, window.Bottom, window.Right, window.Top))
+			panels = append(panels, withColourBar(p, s))
+		}
+	}
+	return Sheet(w, panels, min(len(panels), 2), width, vg.Length(aspect)*(width-marginsAcross)+marginsDown)
+}
+
+// meshRaster cuts each cell into two triangles, on which the field is linear. What no cell covers stays transparent.
+func meshRaster(v view, points []float64, window Window, aspect float64, s scale) *image.RGBA {
+	const columns = 640
+	rows := math.Round(aspect * columns)
+	img := image.NewRGBA(image.Rect(0, 0, columns, int(rows)))
+	pixel := func(k int) complex128 {
+		return complex((points[2*k]-window.Left)/(window.Right-window.Left)*columns-0.5,
+			(window.Top-points[2*k+1])/(window.Top-window.Bottom)*rows-0.5)
+	}
+	cross := func(a, b complex128) float64 { return imag(cmplx.Conj(a) * b) }
+	fill := func(i, j, k int) {
+		a, b, c := pixel(i), pixel(j), pixel(k)
+		area := cross(b-a, c-a)
+		for y := math.Ceil(max(min(imag(a), imag(b), imag(c)), 0)); y <= min(max(imag(a), imag(b), imag(c)), rows); y++ {
+			for x := math.Ceil(max(min(real(a), real(b), real(c)), 0)); x <= min(max(real(a), real(b), real(c)), columns); x++ {
+				z := complex(x, y)
+				wa, wb, wc := cross(b-z, c-z)/area, cross(c-z, a-z)/area, cross(a-z, b-z)/area
+				if min(wa, wb, wc) >= -1e-9 {
+					value := wa*v.values[i] + wb*v.values[j] + wc*v.values[k]
+					img.SetRGBA(int(x), int(y), s.colour(min(max(value, s.lo), s.hi)))
+				}
+			}
+		}
+	}
+	n := v.axes[1].Len()
+	for i := range v.axes[0].Len() - 1 {
+		for j := range n - 1 {
+			k := i*n + j
+			fill(k, k+n, k+n+1)
+			fill(k, k+n+1, k+1)
+		}
+	}
+	return img
+}
