@@ -1,6 +1,9 @@
 package euler
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	// sweeps is the number of Gauss-Seidel sweeps in a step.
@@ -112,7 +115,7 @@ func (s *smoother) relax() {
 	clear(s.known)
 	for sweep := sweeps; sweep > 0; sweep-- {
 		if sweep%2 == 0 {
-			for n := len(s.spokes) - 1; n >= 0; n-- {
+			for n := range slices.Backward(s.spokes) {
 				s.solveSpokes(s.spokes[n:n+1], false)
 			}
 			continue
@@ -150,8 +153,7 @@ func (s *smoother) solveSpokes(spokes []line, downstream bool) {
 	}
 	for n := range spokes {
 		var x single
-		for k := len(spokes[n].cells) - 1; k >= 0; k-- {
-			c := spokes[n].cells[k]
+		for k, c := range slices.Backward(spokes[n].cells) {
 			x = s.work[n][k].minus(s.along[next][c].apply(x))
 			s.change[c] = x
 		}
