@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from processes import stage
-from stages import solve
+from stage_runs import solve
 from tables import Row
 
 MODELS = {

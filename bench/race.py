@@ -13,12 +13,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import accuracy
+import stage_runs
 import tables
 from cases import CASES
 from networks import MEMORY_CASE, Race
 from processes import ROOT
-
-import stages
 
 EVERY_CASE_SECTIONS = ["train", "predict", "latency"] + (["avx2"] if platform.machine() == "x86_64" else [])
 SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids"]
@@ -47,9 +46,9 @@ def measure(args: argparse.Namespace, scratch: Path) -> dict[str, list[tables.Ro
     results["summary"] = tables.summary_rows(results)
     results["scaling"] = tables.scaling_rows(results["train"])
     if "solver" in args.sections:
-        results["solver"] = stages.solver_rows(scratch, {"fenics": args.fenics_python, "su2": args.su2_python})
+        results["solver"] = stage_runs.solver_rows(scratch, {"fenics": args.fenics_python, "su2": args.su2_python})
     if "overhead" in args.sections:
-        results["overhead"] = stages.overhead_rows(scratch)
+        results["overhead"] = stage_runs.overhead_rows(scratch)
     if "accuracy" in args.sections:
         results["accuracy"] = accuracy.accuracy_rows(scratch, max(args.cores))
     if "grids" in args.sections:
