@@ -50,7 +50,7 @@ func TestSizesMayLieInSeveralFiles(t *testing.T) {
 	}
 	noisier := small
 	noisier.Noise *= 2
-	for want, other := range map[string]string{"N = 10 is given twice": ten, "its settings differ": write(t, noisier, "", 1, 30)} {
+	for want, other := range map[string]string{"size 10 is given twice": ten, "its settings differ": write(t, noisier, "", 1, 30)} {
 		if _, err := Summarize([]string{ten, other}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)
 		}

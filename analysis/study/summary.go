@@ -104,7 +104,7 @@ func (g group) add(part group) error {
 	}
 	for _, n := range part.sizes() {
 		if g.results[n] != nil {
-			return fmt.Errorf("N = %d is given twice", n)
+			return fmt.Errorf("size %d is given twice", n)
 		}
 		g.results[n] = part.results[n]
 	}

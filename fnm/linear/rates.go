@@ -9,6 +9,15 @@ type Rate struct {
 	Log      bool
 }
 
+// At returns the bound at N = n, up to its constant. Its logarithm is log 2N, as in (34), which is positive at N = 1.
+func (r Rate) At(n float64) float64 {
+	bound := math.Pow(n, -r.Exponent)
+	if r.Log {
+		bound *= math.Log(2 * n)
+	}
+	return bound
+}
+
 var noRate = Rate{Exponent: math.NaN()}
 
 // Inputs are the training and test distributions, whose covariances decay as j^(−2·Alpha) and j^(−2·TestAlpha).
@@ -58,6 +67,6 @@ func saturating(shortfall, scale float64) Rate {
 
 // Exponents is Corollary 4.11, as (40): the two rates without a shift, which depend on α and β through their sum alone.
 // They meet at r = −1/2, and at r = −smoothness − 1/2, where both are zero.
-func Exponents(smoothness, r float64) (endToEnd, fullField float64) {
-	return 1 - 1/(2+2*smoothness+2*r), 1 - 2*max(-r, 0)/(1+2*smoothness)
+func Exponents(smoothness, r float64) [len(Estimators)]float64 {
+	return [...]float64{endToEnd: 1 - 1/(2+2*smoothness+2*r), fullField: 1 - 2*max(-r, 0)/(1+2*smoothness)}
 }

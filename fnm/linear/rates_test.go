@@ -8,9 +8,9 @@ import (
 func TestTheoryOfTable1(t *testing.T) {
 	for i, want := range [][2]float64{{0.714, 0.455}, {0.818, 0.818}, {0.867, 1}} {
 		q := Observables[i]
-		ee, ff := Exponents(PaperStudy.Alpha+poissonBeta, q.R)
 		for e, rate := range PaperStudy.Theory(q) {
-			if corollary := []float64{ee, ff}[e]; math.Abs(rate.Exponent-want[e]) > 5e-4 || math.Abs(rate.Exponent-corollary) > 1e-15 || rate.Log {
+			corollary := Exponents(PaperStudy.Alpha+poissonBeta, q.R)[e]
+			if math.Abs(rate.Exponent-want[e]) > 5e-4 || math.Abs(rate.Exponent-corollary) > 1e-15 || rate.Log {
 				t.Errorf("%s, %s: the theorem gives %v and the corollary %g, want %g", Estimators[e], q.Name, rate, corollary, want[e])
 			}
 		}
