@@ -9,8 +9,14 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxRuns bounds groups × models × sizes × seeds.
+// maxRuns bounds groups × models × sizes × seeds, and the groups × sizes of a study.
 const maxRuns = 1000
+
+// An expander is an experiment of either kind, as read from its file.
+type expander interface {
+	// steps returns the steps that fill dir, each after those it depends on. The last writes the report.
+	steps(dir string) []step
+}
 
 // An experiment trains every model at every size and seed on the data of every group.
 // All its text has been checked to mean nothing to a shell, to Make or to DVC.
@@ -36,20 +42,26 @@ type model struct {
 	training        settings
 }
 
+// document reads a study if root has the key "study", and otherwise an experiment with models.
+func (r *reader) document(root *yaml.Node) expander {
+	for key := range r.entries(root, func(*yaml.Node) {}) {
+		if key == "study" {
+			return r.study(root)
+		}
+	}
+	return r.experiment(root)
+}
+
 func (r *reader) experiment(root *yaml.Node) experiment {
 	keys := r.record(root, []string{"problem", "groups", "models", "sizes", "seeds", "test-size"}, "settings", "training")
 	e := experiment{problem: choose(r, keys["problem"], problems)}
 
-	problemFlags := e.problem.flags()
-	shared := r.settings(keys["settings"], problemFlags)
-	for label, node := range r.labelled(keys["groups"]) {
-		e.groups = append(e.groups, group{label, merged(shared, r.settings(node, problemFlags))})
-	}
+	e.groups = r.groups(keys, e.problem.flags())
 	training := r.settings(keys["training"], fnmFlags)
 	for label, node := range r.labelled(keys["models"]) {
 		e.models = append(e.models, r.model(label, node, e.problem, training))
 	}
-	e.sizes = list(r, keys["sizes"], func(n *yaml.Node) int { return r.integer(n, 1) })
+	e.sizes = r.sizes(keys["sizes"])
 	e.seeds = list(r, keys["seeds"], func(n *yaml.Node) int { return r.integer(n, 0) })
 	e.testSize = r.integer(keys["test-size"], 1)
 
@@ -58,6 +70,19 @@ func (r *reader) experiment(root *yaml.Node) experiment {
 			runs, maxRuns)
 	}
 	return e
+}
+
+// groups reads the keys "groups" and "settings", which holds what the groups share.
+func (r *reader) groups(keys map[string]*yaml.Node, known flags) (groups []group) {
+	shared := r.settings(keys["settings"], known)
+	for label, node := range r.labelled(keys["groups"]) {
+		groups = append(groups, group{label, merged(shared, r.settings(node, known))})
+	}
+	return groups
+}
+
+func (r *reader) sizes(node *yaml.Node) []int {
+	return list(r, node, func(n *yaml.Node) int { return r.integer(n, 1) })
 }
 
 func (r *reader) model(label string, node *yaml.Node, p problem, shared settings) model {

@@ -30,32 +30,32 @@ var (
 
 const labelRule = "use up to 32 letters, digits and hyphens, and start with a letter or digit"
 
-func readExperiment(path string) (experiment, error) {
+func readExperiment(path string) (expander, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return experiment{}, err
+		return nil, err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
-		return experiment{}, err
+		return nil, err
 	}
 	if len(text) > maxFileBytes {
-		return experiment{}, fmt.Errorf("%s: larger than the limit of %d KiB", path, maxFileBytes>>10)
+		return nil, fmt.Errorf("%s: larger than the limit of %d KiB", path, maxFileBytes>>10)
 	}
 
 	var document, next yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return experiment{}, fmt.Errorf("%s: the file is empty", path)
+		return nil, fmt.Errorf("%s: the file is empty", path)
 	} else if err != nil {
-		return experiment{}, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) {
-		return experiment{}, fmt.Errorf("%s: more follows the first YAML document; keep one experiment in a file", path)
+		return nil, fmt.Errorf("%s: more follows the first YAML document; keep one experiment in a file", path)
 	}
 	r := reader{path: path}
-	e := r.experiment(document.Content[0])
+	e := r.document(document.Content[0])
 	return e, r.err
 }
 

@@ -53,7 +53,6 @@ func (e experiment) runs() []run {
 	return runs
 }
 
-// steps returns the steps that fill dir, each after those it depends on. The last writes the report.
 func (e experiment) steps(dir string) []step {
 	var steps []step
 	var reportArgs, errorFiles []string
@@ -69,15 +68,22 @@ func (e experiment) steps(dir string) []step {
 		reportArgs = append(reportArgs, "--expect", fmt.Sprintf("%s/%s/%d/%d", r.group.label, r.model.label, r.size, r.seed))
 		errorFiles = append(errorFiles, evaluate.output)
 	}
+	return append(steps, reportStep(dir, reportArgs, errorFiles, "error.png"))
+}
+
+func reportStep(dir string, args, inputs []string, figures ...string) step {
 	report := path.Join(dir, "report")
-	return append(steps, step{
-		name:       "report",
-		stage:      "aggregate",
-		args:       slices.Concat([]string{"--out", report}, reportArgs, errorFiles),
-		inputs:     errorFiles,
-		output:     path.Join(report, "report.html"),
-		byproducts: []string{path.Join(report, "table.parquet"), path.Join(report, "table.csv"), path.Join(report, "error.png")},
-	})
+	s := step{
+		name:   "report",
+		stage:  "aggregate",
+		args:   slices.Concat([]string{"--out", report}, args, inputs),
+		inputs: inputs,
+		output: path.Join(report, "report.html"),
+	}
+	for _, file := range append([]string{"table.parquet", "table.csv"}, figures...) {
+		s.byproducts = append(s.byproducts, path.Join(report, file))
+	}
+	return s
 }
 
 func dataFile(dir string, g group, part string) string {

@@ -1,0 +1,55 @@
+package pipelines
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var studyFlags = flags{"modes": count, "alpha": amount, "test-alpha": amount, "noise": amount, "repetitions": count}
+
+// A study repeats the linear theory's simulation at every size for every group. It has no data sets and no models.
+type study struct {
+	stage  string
+	groups []group
+	sizes  []int
+	seed   int
+}
+
+func (r *reader) study(root *yaml.Node) study {
+	keys := r.record(root, []string{"study", "groups", "sizes", "seed"}, "settings")
+	s := study{
+		stage:  "study-" + r.oneOf(keys["study"], []string{"linear"}),
+		groups: r.groups(keys, studyFlags),
+		sizes:  r.sizes(keys["sizes"]),
+		seed:   r.integer(keys["seed"], 0),
+	}
+	if runs := len(s.groups) * len(s.sizes); runs > maxRuns {
+		r.fail(keys["sizes"], "groups and sizes make %d runs and the limit is %d; split the experiment", runs, maxRuns)
+	}
+	return s
+}
+
+// steps lists the smallest sizes first: they take longest.
+func (s study) steps(dir string) []step {
+	var steps []step
+	var errorFiles []string
+	for _, size := range slices.Sorted(slices.Values(s.sizes)) {
+		for _, g := range s.groups {
+			name := fmt.Sprintf("%s_n%d", g.label, size)
+			errors := path.Join(dir, "errors", name+".parquet")
+			steps = append(steps, step{
+				name:  "study_" + name,
+				stage: s.stage,
+				args: append(g.settings.args(studyFlags),
+					"--group", g.label, "--n", strconv.Itoa(size), "--seed", strconv.Itoa(s.seed), "--out", errors),
+				output: errors,
+			})
+			errorFiles = append(errorFiles, errors)
+		}
+	}
+	return append(steps, reportStep(dir, nil, errorFiles, "error.png", "rates.png"))
+}
