@@ -121,6 +121,10 @@ func (r *reversal) reverse(sweep Sweep) {
 		case Power:
 			p := b.Buffer.Values[0]
 			factor(a, r.g.Product(a.Labels(), r.g.Power(a, p-1), b), upstream)
+		case InverseCholesky:
+			if r.depends[a.Buffer] {
+				r.g.Add(r.gradient(a), One, r.g.reverseInverseCholesky(dst, upstream))
+			}
 		default:
 			panic(fmt.Sprintf("compute: operation %d has no gradient", op.Kind))
 		}

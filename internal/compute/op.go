@@ -22,6 +22,8 @@ const (
 	Power
 	// Adam updates the weights Dst and the moments C and D from the gradient A, with the [AdamRule] stored at B.
 	Adam
+	// InverseCholesky is Dst = L⁻¹, where A = L·Lᵀ with L lower triangular. It takes the matrix whole.
+	InverseCholesky
 )
 
 // The positions of an operation's operands.

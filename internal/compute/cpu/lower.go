@@ -41,6 +41,8 @@ func lower(kernels *kernel.Set, op compute.Op, domain compute.Shape, continues b
 		l.product(addend)
 	case compute.Copy:
 		l.copy()
+	case compute.InverseCholesky:
+		l.calls = []call{{l.InverseCholesky, kernel.Args{Columns: domain[0].Size}}}
 	default:
 		l.pointwise(op, map[compute.Kind]kernel.Func{
 			compute.GELU: l.GELU, compute.GELUBackward: l.GELUBackward, compute.Power: l.Power, compute.Adam: l.Adam,

@@ -66,7 +66,7 @@ func (s split) grains() int { return ceilDiv(s.size, s.grain) }
 
 func newSweep(source compute.Sweep) *sweep {
 	labels := source.Labels
-	if labels == "" {
+	if labels == "" && source.Ops[0].Kind != compute.InverseCholesky {
 		labels = chooseLabel(source.Ops[0])
 	}
 	s := &sweep{splits: [2]split{{size: 1, grain: 1}, {size: 1, grain: 1}}}

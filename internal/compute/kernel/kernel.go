@@ -66,6 +66,8 @@ type Set struct {
 	Multiply Func
 	// The pointwise operations of the same names in package compute.
 	GELU, GELUBackward, Power, Adam Func
+	// InverseCholesky is the operation of that name, on a matrix of Columns rows and columns.
+	InverseCholesky Func
 }
 
 // Variable is the environment variable that selects a set by name.

@@ -24,7 +24,8 @@ func Portable[T Float]() Set {
 		Power:    power[T],
 		Adam:     adam[T],
 
-		GELUBackward: geluBackward[T],
+		GELUBackward:    geluBackward[T],
+		InverseCholesky: inverseCholesky[T],
 	}
 }
 
