@@ -23,6 +23,18 @@ var problems = map[string]problem{
 		sampling: flags{"kl-dim": count},
 		solving:  flags{"grid": count},
 	},
+	"airfoil": {
+		name:    "airfoil",
+		solver:  "solve-euler",
+		columns: []string{"controls", "surface", "mesh", "surface_pressure", "pressure", "forces"},
+		solving: flags{"mach": amount, "aoa": amount, "side-cells": count, "wake-cells": count, "outward-cells": count},
+	},
+	"cell": {
+		name:    "cell",
+		solver:  "solve-cell",
+		columns: []string{"z", "coefficient", "corrector", "effective"},
+		solving: flags{"grid": count},
+	},
 }
 
 func (p problem) flags() flags { return merged(p.sampling, p.solving) }

@@ -8,7 +8,6 @@ models:
   V2F: {kind: fnm, inputs: [z], outputs: [state]}
   V2V: {kind: fnm, inputs: [z], outputs: [moments]}
   MLP: {kind: mlp, inputs: [z], outputs: [moments]}
-training: {recipe: default, steps: 400}
-sizes: [32, 100, 316]
+sizes: [32, 100, 316, 1000]
 seeds: [1, 2]
-test-size: 200
+test-size: 500
