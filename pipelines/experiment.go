@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"fnmflow/internal/strictyaml"
 )
 
 // maxRuns bounds groups × models × sizes × seeds, and the groups × sizes of a study.
@@ -42,19 +44,9 @@ type model struct {
 	training        settings
 }
 
-// document reads a study if root has the key "study", and otherwise an experiment with models.
-func (r *reader) document(root *yaml.Node) expander {
-	for key := range r.entries(root, func(*yaml.Node) {}) {
-		if key == "study" {
-			return r.study(root)
-		}
-	}
-	return r.experiment(root)
-}
-
 func (r *reader) experiment(root *yaml.Node) experiment {
-	keys := r.record(root, []string{"problem", "groups", "models", "sizes", "seeds", "test-size"}, "settings", "training")
-	e := experiment{problem: choose(r, keys["problem"], problems)}
+	keys := r.Record(root, []string{"problem", "groups", "models", "sizes", "seeds", "test-size"}, "settings", "training")
+	e := experiment{problem: strictyaml.Choose(r.Reader, keys["problem"], problems)}
 
 	e.groups = r.groups(keys, e.problem.flags())
 	training := r.settings(keys["training"], fnmFlags)
@@ -62,11 +54,11 @@ func (r *reader) experiment(root *yaml.Node) experiment {
 		e.models = append(e.models, r.model(label, node, e.problem, training))
 	}
 	e.sizes = r.sizes(keys["sizes"])
-	e.seeds = list(r, keys["seeds"], func(n *yaml.Node) int { return r.integer(n, 0) })
-	e.testSize = r.integer(keys["test-size"], 1)
+	e.seeds = strictyaml.List(r.Reader, keys["seeds"], func(n *yaml.Node) int { return r.Integer(n, 0) })
+	e.testSize = r.Integer(keys["test-size"], 1)
 
 	if runs := len(e.groups) * len(e.models) * len(e.sizes) * len(e.seeds); runs > maxRuns {
-		r.fail(keys["seeds"], "groups, models, sizes and seeds make %d runs and the limit is %d; split the experiment",
+		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d runs and the limit is %d; split the experiment",
 			runs, maxRuns)
 	}
 	return e
@@ -82,25 +74,25 @@ func (r *reader) groups(keys map[string]*yaml.Node, known flags) (groups []group
 }
 
 func (r *reader) sizes(node *yaml.Node) []int {
-	return list(r, node, func(n *yaml.Node) int { return r.integer(n, 1) })
+	return strictyaml.List(r.Reader, node, func(n *yaml.Node) int { return r.Integer(n, 1) })
 }
 
 func (r *reader) model(label string, node *yaml.Node, p problem, shared settings) model {
-	keys := r.record(node, []string{"kind", "inputs", "outputs"}, "training")
-	column := func(n *yaml.Node) string { return r.oneOf(n, p.columns) }
-	trainer := choose(r, keys["kind"], trainers)
+	keys := r.Record(node, []string{"kind", "inputs", "outputs"}, "training")
+	column := func(n *yaml.Node) string { return r.OneOf(n, p.columns) }
+	trainer := strictyaml.Choose(r.Reader, keys["kind"], trainers)
 	return model{
 		label:    label,
 		trainer:  trainer,
-		inputs:   list(r, keys["inputs"], column),
-		outputs:  list(r, keys["outputs"], column),
+		inputs:   strictyaml.List(r.Reader, keys["inputs"], column),
+		outputs:  strictyaml.List(r.Reader, keys["outputs"], column),
 		training: merged(shared, r.settings(keys["training"], trainer.flags)),
 	}
 }
 
 func (r *reader) settings(node *yaml.Node, known flags) settings {
 	values := settings{}
-	for key, value := range r.mapping(node, slices.Sorted(maps.Keys(known))) {
+	for key, value := range r.Mapping(node, slices.Sorted(maps.Keys(known))) {
 		values[key] = known[key](r, value)
 	}
 	return values

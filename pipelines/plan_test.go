@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"fnmflow/internal/strictyaml"
 )
 
 //go:embed testdata/tiny.yaml
@@ -174,7 +176,7 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 		{edited(t, "[1]", upTo(251)), `:11: groups, models, sizes and seeds make 1004 runs and the limit is 1000`},
 		{strings.NewReplacer("[1]", upTo(250), "low", long, "MLP", long).Replace(tiny), "shorten the labels"},
 		{tiny + "---\n" + tiny, "more follows the first YAML document"},
-		{tiny + strings.Repeat("#", maxFileBytes), "larger than the limit of 64 KiB"},
+		{tiny + strings.Repeat("#", strictyaml.MaxFileBytes), "larger than the limit of 64 KiB"},
 		{"- a\n", ":1: found a list, want a mapping"},
 		{"# nothing\n", "the file is empty"},
 	} {

@@ -27,7 +27,7 @@ var problems = map[string]problem{
 		name:    "airfoil",
 		solver:  "solve-euler",
 		columns: []string{"controls", "surface", "mesh", "surface_pressure", "pressure", "forces"},
-		solving: flags{"mach": amount, "aoa": amount, "side-cells": count, "wake-cells": count, "outward-cells": count},
+		solving: flags{"mach": amount, "aoa": signed, "side-cells": count, "wake-cells": count, "outward-cells": count},
 	},
 	"cell": {
 		name:    "cell",
@@ -49,6 +49,7 @@ type trainer struct {
 var trainers = map[string]trainer{
 	"fnm":  {"train-fnm", nil, fnmFlags},
 	"mlp":  {"train-baseline", []string{"--model", "mlp"}, baselineFlags},
+	"gp":   {"train-baseline", []string{"--model", "gp"}, nil},
 	"mean": {"train-baseline", []string{"--model", "mean"}, nil},
 }
 
@@ -77,12 +78,14 @@ type flags map[string]flagType
 // A flagType checks a value and returns its one spelling on a command line, so that 1e-3 for 0.001 reruns nothing.
 type flagType func(*reader, *yaml.Node) string
 
-func count(r *reader, n *yaml.Node) string { return strconv.Itoa(r.integer(n, 1)) }
+func count(r *reader, n *yaml.Node) string { return strconv.Itoa(r.Integer(n, 1)) }
 
-func amount(r *reader, n *yaml.Node) string { return strconv.FormatFloat(r.number(n), 'g', -1, 64) }
+func amount(r *reader, n *yaml.Node) string { return strconv.FormatFloat(r.NotNegative(n), 'g', -1, 64) }
+
+func signed(r *reader, n *yaml.Node) string { return strconv.FormatFloat(r.Number(n), 'g', -1, 64) }
 
 func word(choices ...string) flagType {
-	return func(r *reader, n *yaml.Node) string { return r.oneOf(n, choices) }
+	return func(r *reader, n *yaml.Node) string { return r.OneOf(n, choices) }
 }
 
 // settings holds checked values by flag name.

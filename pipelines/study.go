@@ -20,15 +20,15 @@ type study struct {
 }
 
 func (r *reader) study(root *yaml.Node) study {
-	keys := r.record(root, []string{"study", "groups", "sizes", "seed"}, "settings")
+	keys := r.Record(root, []string{"study", "groups", "sizes", "seed"}, "settings")
 	s := study{
-		stage:  "study-" + r.oneOf(keys["study"], []string{"linear"}),
+		stage:  "study-" + r.OneOf(keys["study"], []string{"linear"}),
 		groups: r.groups(keys, studyFlags),
 		sizes:  r.sizes(keys["sizes"]),
-		seed:   r.integer(keys["seed"], 0),
+		seed:   r.Integer(keys["seed"], 0),
 	}
 	if runs := len(s.groups) * len(s.sizes); runs > maxRuns {
-		r.fail(keys["sizes"], "groups and sizes make %d runs and the limit is %d; split the experiment", runs, maxRuns)
+		r.Fail(keys["sizes"], "groups and sizes make %d runs and the limit is %d; split the experiment", runs, maxRuns)
 	}
 	return s
 }
