@@ -80,7 +80,9 @@ type flagType func(*reader, *yaml.Node) string
 
 func count(r *reader, n *yaml.Node) string { return strconv.Itoa(r.Integer(n, 1)) }
 
-func amount(r *reader, n *yaml.Node) string { return strconv.FormatFloat(r.NotNegative(n), 'g', -1, 64) }
+func amount(r *reader, n *yaml.Node) string {
+	return strconv.FormatFloat(r.NotNegative(n), 'g', -1, 64)
+}
 
 func signed(r *reader, n *yaml.Node) string { return strconv.FormatFloat(r.Number(n), 'g', -1, 64) }
 
