@@ -55,18 +55,26 @@ func Aggregate(ctx context.Context, dir string, sources Sources) error {
 	if missing := e.missing(); len(missing) > 0 {
 		logrus.Warnf("%d missing, first %s; the report lists them all", len(missing), missing[0])
 	}
-	rows := tableRows(e.Tables)
-	if err := writeParquet(filepath.Join(dir, ParquetFile), rows, sources.Provenance); err != nil {
+	return writeReport(dir, errorTable(e.Tables), sources.Provenance, pngFile(FigureFile, &figure),
+		file{PageFile, func(w io.Writer) error { return pageTemplate.Execute(w, page) }})
+}
+
+// A file is one part of a report.
+type file struct {
+	name  string
+	write func(io.Writer) error
+}
+
+func pngFile(name string, png *bytes.Buffer) file {
+	return file{name, func(w io.Writer) error { _, err := png.WriteTo(w); return err }}
+}
+
+// writeReport writes the table in both its forms, and then the other files in order.
+func writeReport(dir string, t table, provenance artifacts.Provenance, others ...file) error {
+	if err := t.writeParquet(filepath.Join(dir, ParquetFile), provenance); err != nil {
 		return err
 	}
-	for _, file := range []struct {
-		name  string
-		write func(io.Writer) error
-	}{
-		{CSVFile, func(w io.Writer) error { return writeCSV(w, rows) }},
-		{FigureFile, func(w io.Writer) error { _, err := figure.WriteTo(w); return err }},
-		{PageFile, func(w io.Writer) error { return pageTemplate.Execute(w, page) }},
-	} {
+	for _, file := range append([]file{{CSVFile, t.writeCSV}}, others...) {
 		if err := artifacts.WriteFile(filepath.Join(dir, file.name), file.write); err != nil {
 			return err
 		}

@@ -16,6 +16,8 @@ import (
 	"fnmflow/analysis/picture"
 )
 
+const panelWidth, panelHeight = 320, 290
+
 // drawErrors writes a PNG of error against N, a panel for each table. Several groups each get a column.
 func drawErrors(w io.Writer, tables []analysis.Table) error {
 	var groups, quantities, labels []string
@@ -33,9 +35,9 @@ func drawErrors(w io.Writer, tables []analysis.Table) error {
 	})
 	panels := make([]picture.Panel, len(tables))
 	for i, t := range tables {
-		panels[i] = errorPanel(t, labels)
+		panels[i] = withLegend(errorPlot(t, labels))
 	}
-	return picture.Sheet(w, panels, min(len(panels), max(len(groups), 2), 3), 320, 290)
+	return picture.Sheet(w, panels, min(len(panels), max(len(groups), 2), 3), panelWidth, panelHeight)
 }
 
 func appendNew(list []string, name string) []string {
@@ -45,8 +47,8 @@ func appendNew(list []string, name string) []string {
 	return append(list, name)
 }
 
-// errorPanel draws a table above its legend. A label's place in labels decides its look.
-func errorPanel(t analysis.Table, labels []string) picture.Panel {
+// errorPlot draws a table. A label's place in labels decides its look.
+func errorPlot(t analysis.Table, labels []string) (*plot.Plot, []legendEntry) {
 	p := picture.NewPlot(tableTitle(t), "training samples N", "mean "+string(t.Measure)+" error")
 	bottom, top := errorRange(t)
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: color.Gray{Y: 0xe8}, Width: 0.5}})
@@ -72,7 +74,20 @@ func errorPanel(t analysis.Table, labels []string) picture.Panel {
 	p.X.Min, p.X.Max = float64(t.Sizes[0])/1.2, float64(t.Sizes[len(t.Sizes)-1])*1.2
 	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	p.Y.Min, p.Y.Max = bottom, top
-	return func(tile draw.Canvas) { p.Draw(drawLegend(tile, entries, p.Legend.TextStyle)) }
+	return p, entries
+}
+
+// withLegend draws p above its legend. It draws the vertical label itself, for on a log axis gonum leaves room for one
+// near the top.
+func withLegend(p *plot.Plot, entries []legendEntry) picture.Panel {
+	label := p.Y.Label
+	label.TextStyle.Rotation, p.Y.Label.Text = math.Pi/2, " "
+	return func(tile draw.Canvas) {
+		tile = drawLegend(tile, entries, p.Legend.TextStyle)
+		p.Draw(tile)
+		data := p.DataCanvas(tile)
+		tile.FillText(label.TextStyle, vg.Point{X: tile.Min.X + label.TextStyle.Font.Size, Y: data.Center().Y}, label.Text)
+	}
 }
 
 // unbrokenStretches splits points around those that a log axis cannot show or that keep rejects, so that no line
@@ -141,7 +156,7 @@ func (b band) Plot(c draw.Canvas, p *plot.Plot) {
 
 // sizeTicks marks every training size, and labels as many as have room.
 func sizeTicks(sizes []int) plot.ConstantTicks {
-	spacing := math.Pow(float64(sizes[len(sizes)-1])/float64(sizes[0]), 0.1)
+	spacing := math.Pow(float64(sizes[len(sizes)-1])/float64(sizes[0]), 0.12)
 	ticks := make(plot.ConstantTicks, len(sizes))
 	labelled := 0.0
 	for i, n := range sizes {

@@ -2,7 +2,7 @@ package report
 
 import (
 	"context"
-	_ "embed" // for the page's template
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -13,10 +13,11 @@ import (
 	"fnmflow/analysis"
 )
 
-//go:embed report.html.tmpl
-var pageSource string
+//go:embed *.html.tmpl
+var templates embed.FS
 
-var pageTemplate = template.Must(template.New(PageFile).Parse(pageSource))
+// pageTemplate is report.html.tmpl, and knows the other by its name.
+var pageTemplate = template.Must(template.ParseFS(templates, "report.html.tmpl", "study.html.tmpl"))
 
 const noValue = "–"
 

@@ -13,31 +13,38 @@ import (
 	"fnmflow/quantity"
 )
 
-// The columns of table.parquet and table.csv, in the order of tableRows.
-var (
-	textColumns    = []string{"group", "quantity", "label"}
-	integerColumns = []string{"n", "seeds", "missing_seeds"}
-	numberColumns  = []string{"error", "error_std", "abs_error", "validation_error", "rate"}
-)
+// A table is the content of table.parquet and table.csv.
+type table struct {
+	texts, integers, numbers []string // the names of its columns, by type
+	rows                     []artifacts.Row
+}
 
-func tableRows(tables []analysis.Table) []artifacts.Row {
-	var rows []artifacts.Row
+func (t *table) add(texts []string, integers []int, numbers ...float64) {
+	row := artifacts.Row{ID: int64(len(t.rows)), Texts: texts, Values: slices.Collect(slices.Chunk(numbers, 1))}
+	for _, n := range integers {
+		row.Integers = append(row.Integers, int64(n))
+	}
+	t.rows = append(t.rows, row)
+}
+
+func errorTable(tables []analysis.Table) table {
+	out := table{
+		texts:    []string{"group", "quantity", "label"},
+		integers: []string{"n", "seeds", "missing_seeds"},
+		numbers:  []string{"error", "error_std", "abs_error", "validation_error", "rate"},
+	}
 	for _, t := range tables {
 		for _, curve := range t.Curves {
 			for _, p := range curve.Points {
-				rows = append(rows, artifacts.Row{
-					ID:       int64(len(rows)),
-					Texts:    []string{t.Group, t.Quantity.Name, curve.Label},
-					Integers: []int64{int64(p.N), int64(p.Seeds), int64(p.MissingSeeds)},
-					Values:   [][]float64{{p.Relative}, {p.Deviation.Relative}, {p.Absolute}, {p.ValidationError}, {curve.Rate(t.Measure)}},
-				})
+				out.add([]string{t.Group, t.Quantity.Name, curve.Label}, []int{p.N, p.Seeds, p.MissingSeeds},
+					p.Relative, p.Deviation.Relative, p.Absolute, p.ValidationError, curve.Rate(t.Measure))
 			}
 		}
 	}
-	return rows
+	return out
 }
 
-func writeParquet(path string, rows []artifacts.Row, provenance artifacts.Provenance) error {
+func (t *table) writeParquet(path string, provenance artifacts.Provenance) error {
 	header := artifacts.Header{Provenance: provenance}
 	add := func(names []string, storage artifacts.Type) {
 		for _, name := range names {
@@ -45,15 +52,15 @@ func writeParquet(path string, rows []artifacts.Row, provenance artifacts.Proven
 			header.Columns = append(header.Columns, column)
 		}
 	}
-	add(textColumns, artifacts.Text)
-	add(integerColumns, artifacts.Int64)
-	add(numberColumns, artifacts.Float64)
+	add(t.texts, artifacts.Text)
+	add(t.integers, artifacts.Int64)
+	add(t.numbers, artifacts.Float64)
 	w, err := artifacts.Create(path, header)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
-	for _, row := range rows {
+	for _, row := range t.rows {
 		if err := w.Append(row); err != nil {
 			return err
 		}
@@ -61,9 +68,9 @@ func writeParquet(path string, rows []artifacts.Row, provenance artifacts.Proven
 	return w.Commit()
 }
 
-func writeCSV(w io.Writer, rows []artifacts.Row) error {
-	records := [][]string{slices.Concat(textColumns, integerColumns, numberColumns)}
-	for _, row := range rows {
+func (t *table) writeCSV(w io.Writer) error {
+	records := [][]string{slices.Concat(t.texts, t.integers, t.numbers)}
+	for _, row := range t.rows {
 		var record []string
 		for _, text := range row.Texts {
 			record = append(record, asSpreadsheetText(text))

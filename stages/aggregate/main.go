@@ -3,17 +3,19 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/report"
+	"fnmflow/analysis/study"
 	"fnmflow/stages/internal/cli"
 )
 
 func main() {
-	stage := cli.New("aggregate", "Averages the results of evaluate over seeds, into tables, a figure and a report.",
+	stage := cli.New("aggregate", "Averages the results of evaluate, or those of study-linear, into tables, figures and a report.",
 		"aggregate --out report --solver-timing test.parquet.time.json errors/*.parquet")
 	out := stage.OutputFolder("out", "`folder` for table.parquet, table.csv, error.png and report.html",
-		report.ParquetFile, report.CSVFile, report.FigureFile, report.PageFile)
+		report.ParquetFile, report.CSVFile, report.FigureFile, report.RatesFile, report.PageFile)
 	solverTimings := stage.Flags.StringArray("solver-timing", nil, "timing `file` that a solver wrote beside its data set; repeats")
 	expected := stage.Flags.StringArray("expect", nil, "a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeats")
 	measure := stage.Flags.String("error", "",
@@ -35,6 +37,14 @@ func main() {
 		if sources.Provenance, err = stage.Provenance(); err != nil {
 			return err
 		}
-		return report.Aggregate(ctx, *out, sources)
+		if !slices.ContainsFunc(sources.ErrorFiles, study.IsStudy) {
+			return report.Aggregate(ctx, *out, sources)
+		}
+		for _, name := range []string{"solver-timing", "expect", "error"} {
+			if stage.Flags.Changed(name) {
+				return cli.Usagef("--%s does not apply to the files of %s", name, study.Stage)
+			}
+		}
+		return report.AggregateStudies(*out, sources.ErrorFiles, sources.Provenance)
 	})
 }

@@ -1,18 +1,31 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"testing"
 
 	"fnmflow/analysis"
+	"fnmflow/analysis/study"
 	"fnmflow/artifacts"
+	"fnmflow/fnm/linear"
 	"fnmflow/quantity"
 	"fnmflow/stages/internal/clitest"
 )
 
-func TestMain(m *testing.M)    { clitest.Main(m, "aggregate", main) }
-func TestScripts(t *testing.T) { clitest.Run(t, writeRuns) }
+func TestMain(m *testing.M) { clitest.Main(m, "aggregate", main) }
+func TestScripts(t *testing.T) {
+	clitest.Run(t, func(dir string) error { return errors.Join(writeRuns(dir), writeStudy(dir, 16), writeStudy(dir, 64)) })
+}
+
+func writeStudy(dir string, n int) error {
+	design := study.Design{Study: linear.PaperStudy, Group: "g", Sizes: []int{n}, Repetitions: 5}
+	design.Modes = 50
+	path := filepath.Join(dir, fmt.Sprintf("study%d.parquet", n))
+	return design.Run(context.Background(), path, artifacts.Provenance{Stage: study.Stage}, 1, func(int) {})
+}
 
 // writeRuns writes errors files of models whose error is 1/N, and a data set that is no errors file.
 func writeRuns(dir string) error {
