@@ -1,20 +1,29 @@
 package quantity
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // The kinds of prior.
 const (
 	// Uniform has independent components, uniform on [Low, High].
 	Uniform = "uniform"
-	// MaternKL has such components z too, as the coefficients of a random field on [0, 1],
+	// LogUniform has independent components on [Low, High] whose logarithms are uniform.
+	LogUniform = "log-uniform"
+	// Normal has independent normal components with Mean and Std.
+	Normal = "normal"
+	// Matern has standard normal components, the coefficients of a Gaussian field in any dimension with Mean, Std and
+	// the Matérn covariance of LengthScale and Smoothness. spectral.go has its modes.
+	Matern = "matern"
+	// LogMatern has the same components, and the exponential of that field.
+	LogMatern = "log-matern"
+	// MaternKL has components z, uniform on [Low, High], as the coefficients of a random field on [0, 1],
 	//
 	//	u(x) = Mean + Σ_{j=1..Dim} z_j √τ_j e_j(x),
 	//
@@ -25,6 +34,8 @@ const (
 	// eigenvalues are uniform on [Low, High] and whose axes are turned by a uniform angle.
 	Voronoi = "voronoi"
 )
+
+var priorKinds = []string{Uniform, LogUniform, Normal, Matern, LogMatern, MaternKL, Voronoi}
 
 // MaxPriorDim is the largest number of parameters that a prior may have.
 const MaxPriorDim = 10000
@@ -37,27 +48,40 @@ type Prior struct {
 	Dim    int     `json:"dim"`
 	Low    float64 `json:"low"`
 	High   float64 `json:"high"`
+	Std    float64 `json:"std,omitempty"`
 
 	// Field names the field that the parameters expand into.
 	Field       string  `json:"field,omitempty"`
 	Mean        float64 `json:"mean,omitempty"`
 	LengthScale float64 `json:"length_scale,omitempty"`
+	Smoothness  float64 `json:"smoothness,omitempty"`
 }
+
+// IsBounded reports whether p has a range, Low to High. The other priors have normal components.
+func (p Prior) IsBounded() bool { return p.Kind != Normal && !p.isSpectral() }
+
+func (p Prior) isSpectral() bool { return p.Kind == Matern || p.Kind == LogMatern }
 
 // Validate reports the first setting of p that is unknown or out of range.
 func (p Prior) Validate() error {
 	switch {
-	case p.Kind != Uniform && p.Kind != MaternKL && p.Kind != Voronoi:
-		return fmt.Errorf("the prior of %q is of unknown kind %q; the known kinds are %s, %s and %s",
-			p.Column, p.Kind, Uniform, MaternKL, Voronoi)
+	case !slices.Contains(priorKinds, p.Kind):
+		return fmt.Errorf("the prior of %q is of unknown kind %q; the known kinds are %s",
+			p.Column, p.Kind, strings.Join(priorKinds, ", "))
 	case p.Dim < 1 || p.Dim > MaxPriorDim:
 		return fmt.Errorf("the prior of %q has dimension %d; it must be from 1 to %d", p.Column, p.Dim, MaxPriorDim)
-	case !(p.Low < p.High):
+	case p.IsBounded() && !(p.Low < p.High):
 		return fmt.Errorf("the prior of %q has the empty range [%g, %g]", p.Column, p.Low, p.High)
+	case p.Kind == LogUniform && p.Low <= 0:
+		return fmt.Errorf("the prior of %q is %s from %g; its range must be positive", p.Column, p.Kind, p.Low)
+	case !p.IsBounded() && !(p.Std > 0):
+		return fmt.Errorf("the prior of %q has standard deviation %g; it must be positive", p.Column, p.Std)
+	case p.isSpectral() && !(p.Smoothness > 0):
+		return fmt.Errorf("the prior of %q has smoothness %g; it must be positive", p.Column, p.Smoothness)
 	case p.Kind == Voronoi && (p.Dim%5 != 0 || p.Low <= 0):
 		return fmt.Errorf("the prior of %q has dimension %d and eigenvalues from %g; it needs 5 values a site and positive eigenvalues",
 			p.Column, p.Dim, p.Low)
-	case p.Kind == MaternKL && !(p.LengthScale > 0):
+	case (p.Kind == MaternKL || p.isSpectral()) && !(p.LengthScale > 0):
 		return fmt.Errorf("the prior of %q has length scale %g; it must be positive", p.Column, p.LengthScale)
 	}
 	return nil
@@ -66,33 +90,67 @@ func (p Prior) Validate() error {
 // Quantity describes the parameter column.
 func (p Prior) Quantity() Quantity { return Quantity{Name: p.Column, Components: []int{p.Dim}} }
 
-// Draw writes a sample to dst, [Dim]. The sample depends on seed and index alone.
+// Draw writes sample index of the random design to dst, [Dim].
 func (p Prior) Draw(dst []float64, seed, index uint64) {
-	var key [32]byte
-	binary.LittleEndian.PutUint64(key[:], seed)
-	binary.LittleEndian.PutUint64(key[8:], index)
-	random := rand.New(rand.NewChaCha8(key))
-	uniform := func() float64 { return p.Low + (p.High-p.Low)*random.Float64() }
+	u := make([]float64, p.Dim)
+	randomPoint(u, seed, index)
+	p.Quantile(dst, u)
+}
+
+// Quantile maps a point u of the unit cube, [Dim], to the parameters dst, [Dim], so that uniform points follow the prior.
+// Component j depends on u[j] alone and increases with it, except in a Voronoi prior, where each five make one site.
+func (p Prior) Quantile(dst, u []float64) {
 	if p.Kind != Voronoi {
-		for j := range dst[:p.Dim] {
-			dst[j] = uniform()
+		for j := range p.Dim {
+			dst[j] = p.componentQuantile(u[j])
 		}
 		return
 	}
 	sites := p.Dim / 5
 	for s := range sites {
-		dst[2*s], dst[2*s+1] = random.Float64(), random.Float64()
-		first, second := uniform(), uniform()
-		sin, cos := math.Sincos(math.Pi * random.Float64())
+		site := u[5*s:]
+		dst[2*s], dst[2*s+1] = site[0], site[1]
+		first, second := p.componentQuantile(site[2]), p.componentQuantile(site[3])
+		sin, cos := math.Sincos(math.Pi * site[4])
 		a := dst[2*sites+3*s:]
 		a[0], a[1], a[2] = first*cos*cos+second*sin*sin, (first-second)*cos*sin, first*sin*sin+second*cos*cos
 	}
 }
 
+func (p Prior) componentQuantile(u float64) float64 {
+	switch p.Kind {
+	case LogUniform:
+		logLow := math.Log(p.Low)
+		return min(max(math.Exp(logLow+(math.Log(p.High)-logLow)*u), p.Low), p.High)
+	case Normal:
+		return p.Mean + p.Std*normalQuantile(u)
+	case Matern, LogMatern:
+		return normalQuantile(u)
+	}
+	return p.Low + (p.High-p.Low)*u
+}
+
+// normalQuantile stays finite on the faces of the cube, at 8.2 standard deviations.
+func normalQuantile(u float64) float64 {
+	const margin = 0x1p-53
+	return distuv.UnitNormal.Quantile(min(max(u, margin), 1-margin))
+}
+
 // Describe says in a line how p draws its column.
 func (p Prior) Describe() string {
-	text := fmt.Sprintf("%d values, uniform on [%g, %g]", p.Dim, p.Low, p.High)
+	values := fmt.Sprintf("%d values, ", p.Dim)
+	if p.Dim == 1 {
+		values = ""
+	}
+	text := fmt.Sprintf("%suniform on [%g, %g]", values, p.Low, p.High)
 	switch p.Kind {
+	case LogUniform:
+		return fmt.Sprintf("%s%s on [%g, %g]", values, p.Kind, p.Low, p.High)
+	case Normal:
+		return fmt.Sprintf("%s%s with mean %g and standard deviation %g", values, p.Kind, p.Mean, p.Std)
+	case Matern, LogMatern:
+		return fmt.Sprintf("%sstandard normal; %s coefficients of %s, with mean %g, standard deviation %g, length scale %g and smoothness %g",
+			values, p.Kind, p.Field, p.Mean, p.Std, p.LengthScale, p.Smoothness)
 	case MaternKL:
 		return fmt.Sprintf("%s; %s coefficients of %s, with mean %g and length scale %g", text, p.Kind, p.Field, p.Mean, p.LengthScale)
 	case Voronoi:
@@ -116,17 +174,22 @@ func (p Prior) Weights() []float64 {
 
 // An Expansion maps a prior's parameters to its field at fixed points. Several goroutines may share it.
 type Expansion struct {
-	mean  float64
-	modes [][]float64 // modes[j][i] = √τ_j e_j(x_i)
+	mean        float64
+	modes       [][]float64 // modes[j][i] = √τ_j e_j(x_i)
+	exponential bool
 }
 
-// Expansion tabulates the modes of a MaternKL prior at the points of an axis within [0, 1].
-func (p Prior) Expansion(at Axis) *Expansion {
+// Expansion tabulates the modes of a prior's field on a grid. For MaternKL that is one axis within [0, 1]. For Matern
+// and LogMatern it is the field's own axes, or others with the same ends and periods.
+func (p Prior) Expansion(at ...Axis) *Expansion {
+	if p.isSpectral() {
+		return &Expansion{mean: p.Mean, modes: p.spectralModes(at), exponential: p.Kind == LogMatern}
+	}
 	modes := make([][]float64, p.Dim)
 	for j := range modes {
 		mode := newMaternMode(j, p.LengthScale)
-		modes[j] = make([]float64, at.Len())
-		for i, x := range at.Coordinates {
+		modes[j] = make([]float64, at[0].Len())
+		for i, x := range at[0].Coordinates {
 			modes[j][i] = mode.at(x)
 		}
 	}
@@ -140,5 +203,10 @@ func (e *Expansion) Apply(dst, z []float64) {
 	}
 	for j, mode := range e.modes {
 		floats.AddScaled(dst, z[j], mode)
+	}
+	if e.exponential {
+		for i, v := range dst {
+			dst[i] = math.Exp(v)
+		}
 	}
 }

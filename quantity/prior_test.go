@@ -88,7 +88,7 @@ func TestValidateNamesTheBadSetting(t *testing.T) {
 		t.Error(err)
 	}
 	for want, prior := range map[string]Prior{
-		`unknown kind "normal"`: {Kind: "normal"},
+		`unknown kind "cauchy"`: {Kind: "cauchy"},
 		"dimension 0":           maternPrior(0, 0.25),
 		"dimension 10001":       maternPrior(MaxPriorDim+1, 0.25),
 		"length scale 0":        maternPrior(2, 0),

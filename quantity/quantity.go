@@ -62,16 +62,20 @@ func (q Quantity) Size() int { return q.Points() * q.Channels() }
 func (q Quantity) Weights() []float64 {
 	weights := []float64{1}
 	for _, axis := range q.Axes {
-		inner := axis.Weights()
-		product := make([]float64, 0, len(weights)*len(inner))
-		for _, a := range weights {
-			for _, b := range inner {
-				product = append(product, a*b)
-			}
-		}
-		weights = product
+		weights = outerProduct(weights, axis.Weights())
 	}
 	return weights
+}
+
+// outerProduct returns outer[i]·inner[j] in C order.
+func outerProduct(outer, inner []float64) []float64 {
+	product := make([]float64, 0, len(outer)*len(inner))
+	for _, a := range outer {
+		for _, b := range inner {
+			product = append(product, a*b)
+		}
+	}
+	return product
 }
 
 // Equal reports whether q and other have the same name, grid and components.

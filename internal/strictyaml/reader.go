@@ -204,9 +204,7 @@ func (r *Reader) Mapping(n *yaml.Node, known []string) iter.Seq2[string, *yaml.N
 func (r *Reader) Record(n *yaml.Node, required []string, optional ...string) map[string]*yaml.Node {
 	values := maps.Collect(r.Mapping(n, slices.Concat(required, optional)))
 	for _, key := range required {
-		if n != nil && values[key] == nil {
-			r.Fail(n, "the key %q is missing", key)
-		}
+		r.Required(n, key)
 	}
 	return values
 }
@@ -228,4 +226,13 @@ func (r *Reader) Named(n *yaml.Node, pattern *regexp.Regexp, rule string) iter.S
 // Lookup returns the value of one key of a mapping, or nil, and passes over the other keys.
 func (r *Reader) Lookup(n *yaml.Node, key string) *yaml.Node {
 	return maps.Collect(r.Entries(n, func(*yaml.Node) {}))[key]
+}
+
+// Required is Lookup for a key that must be there.
+func (r *Reader) Required(n *yaml.Node, key string) *yaml.Node {
+	value := r.Lookup(n, key)
+	if n != nil && value == nil {
+		r.Fail(n, "the key %q is missing", key)
+	}
+	return value
 }

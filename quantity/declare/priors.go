@@ -1,0 +1,94 @@
+package declare
+
+import (
+	"cmp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"fnmflow/internal/strictyaml"
+	"fnmflow/quantity"
+)
+
+const (
+	// coefficientsSuffix turns the name of a random field into that of its coefficients.
+	coefficientsSuffix = "_z"
+	defaultSmoothness  = 1.5
+	// defaultVarianceShare sets the number of terms of a field that does not give it.
+	defaultVarianceShare = 0.99
+	// maxModeValues bounds terms × points over all fields, which is what their tables of modes hold.
+	maxModeValues = 1 << 26
+)
+
+type parameterReader func(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter
+
+var parameterReaders = map[string]parameterReader{
+	quantity.Uniform: bounded, quantity.LogUniform: bounded, quantity.Normal: normal,
+	quantity.Matern: randomField, quantity.LogMatern: randomField,
+}
+
+// ReadPriors returns the parameters of a priors file, in its order and with valid priors.
+func ReadPriors(path string) ([]quantity.Parameter, error) {
+	return strictyaml.ReadFile(path, func(r *strictyaml.Reader, root *yaml.Node) (parameters []quantity.Parameter) {
+		taken, modeValues := map[string]bool{}, 0
+		for name, node := range Columns(r, root) {
+			p := parameter(r, name, node)
+			for _, column := range p.Columns() {
+				if taken[strings.ToLower(column.Name)] {
+					r.Fail(node, "%q names both a parameter and the coefficients of a field; rename one", column.Name)
+				}
+				if taken[strings.ToLower(column.Name)] = true; column.IsField() {
+					modeValues += p.Dim * column.Points()
+				}
+			}
+			if modeValues > maxModeValues {
+				r.Fail(node, "with the %d terms of %q, terms × points is %d and the limit is %d; use fewer of either",
+					p.Dim, name, modeValues, maxModeValues)
+			}
+			parameters = append(parameters, p)
+		}
+		return parameters
+	})
+}
+
+func parameter(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
+	kind := r.Required(n, "kind")
+	read := strictyaml.Choose(r, kind, parameterReaders)
+	if r.Failed() {
+		return quantity.Parameter{}
+	}
+	p := read(r, name, n)
+	p.Kind = r.Text(kind)
+	if err := p.Validate(); err != nil {
+		r.Fail(n, "%v", err)
+	}
+	return p
+}
+
+func bounded(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
+	keys := r.Record(n, []string{"kind", "low", "high"}, "size")
+	return sized(r, keys["size"], quantity.Prior{Column: name, Low: r.Number(keys["low"]), High: r.Number(keys["high"])})
+}
+
+func normal(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
+	keys := r.Record(n, []string{"kind", "mean", "std"}, "size")
+	return sized(r, keys["size"], quantity.Prior{Column: name, Mean: r.Number(keys["mean"]), Std: r.Positive(keys["std"])})
+}
+
+func sized(r *strictyaml.Reader, size *yaml.Node, prior quantity.Prior) quantity.Parameter {
+	prior.Dim = cmp.Or(r.Integer(size, 1), 1)
+	return quantity.Parameter{Prior: prior, Scalar: size == nil}
+}
+
+func randomField(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
+	keys := r.Record(n, []string{"kind", "axes", "length-scale"}, "mean", "std", "smoothness", "terms")
+	p := quantity.Parameter{Axes: Axes(r, keys["axes"]), Prior: quantity.Prior{
+		Column: name + coefficientsSuffix, Field: name, Dim: r.Integer(keys["terms"], 1),
+		Mean: r.Number(keys["mean"]), Std: cmp.Or(r.Positive(keys["std"]), 1),
+		LengthScale: r.Positive(keys["length-scale"]), Smoothness: cmp.Or(r.Positive(keys["smoothness"]), defaultSmoothness),
+	}}
+	if p.Dim == 0 && !r.Failed() {
+		p.Dim = p.TermsFor(defaultVarianceShare, p.Axes)
+	}
+	return p
+}

@@ -1,0 +1,90 @@
+package declare
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fnmflow/quantity"
+)
+
+const priors = `load: {kind: normal, mean: -1, std: 0.1}
+ε: {kind: log-uniform, low: 1e-3, high: 1}
+x: {kind: uniform, low: -3, high: 3, size: 2}
+k:
+  kind: log-matern
+  axes: {x: {points: 3, from: -1}, y: {points: 4, period: 2}, z: {coordinates: [0, 0.1, 1]}}
+  length-scale: 0.5
+  terms: 7
+f: {kind: matern, axes: {x: {points: 9}}, length-scale: 0.25, smoothness: 2.5, mean: 3, std: 2}
+`
+
+func readPriors(t *testing.T, text string) ([]quantity.Parameter, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "priors.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return ReadPriors(path)
+}
+
+func TestPriorsAreReadInOrder(t *testing.T) {
+	parameters, err := readPriors(t, priors)
+	if err != nil {
+		t.Fatal(err)
+	}
+	joint := quantity.NewJoint(parameters...)
+	want := []quantity.Prior{
+		{Kind: quantity.Normal, Column: "load", Dim: 1, Mean: -1, Std: 0.1},
+		{Kind: quantity.LogUniform, Column: "ε", Dim: 1, Low: 1e-3, High: 1},
+		{Kind: quantity.Uniform, Column: "x", Dim: 2, Low: -3, High: 3},
+		{Kind: quantity.LogMatern, Column: "k_z", Field: "k", Dim: 7, Std: 1, LengthScale: 0.5, Smoothness: 1.5},
+		{Kind: quantity.Matern, Column: "f_z", Field: "f", Dim: 11, Mean: 3, Std: 2, LengthScale: 0.25, Smoothness: 2.5},
+	}
+	if !slices.Equal(joint.Priors, want) {
+		t.Errorf("got %+v\nwant %+v", joint.Priors, want)
+	}
+	if got, want := fmt.Sprint(joint.Columns), "[load [] ε [] x [2] k_z [7] k [3 4 3] over x, y, z f_z [11] f [9] over x]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	axes := []quantity.Axis{
+		quantity.UniformAxis("x", 3, -1, 1), quantity.PeriodicAxis("y", 4, 2), {Name: "z", Coordinates: []float64{0, 0.1, 1}},
+	}
+	if !slices.EqualFunc(parameters[3].Axes, axes, quantity.Axis.Equal) {
+		t.Errorf("got %v, want %v", parameters[3].Axes, axes)
+	}
+}
+
+func TestBadPriorsAreNamedWithTheirLine(t *testing.T) {
+	for _, c := range []struct{ from, to, want string }{
+		{"kind: normal", "kind: gaussian", `:1: found "gaussian", want one of log-matern, log-uniform, matern, normal, uniform`},
+		{"kind: normal, ", "", `:1: the key "kind" is missing`},
+		{"std: 0.1", "sd: 0.1", `:1: unknown key "sd"; the keys here are: kind, mean, std, size`},
+		{"std: 0.1", "std: 0", `:1: found "0", want a number above 0`},
+		{"std: 0.1", "std: 0,1", `:1: unknown key "1"`},
+		{"load:", "id:", `:1: "id" is a column of every data set`},
+		{"load:", "../load:", `:1: "../load" cannot be a name`},
+		{"load:", "X:", `:3: "x" repeats the key on line 1`},
+		{"load:", "k_z:", `:5: "k_z" names both a parameter and the coefficients of a field`},
+		{"1e-3", "0", `:2: the prior of "ε" is log-uniform from 0; its range must be positive`},
+		{"high: 3", "high: -3", `:3: the prior of "x" has the empty range [-3, -3]`},
+		{"high: 3", "high: .inf", `:3: found ".inf", want a number`},
+		{"size: 2", "size: 10001", `:3: the prior of "x" has dimension 10001`},
+		{"from: -1", "from: 2", `:6: axis "x" has 1.5 after 2; its coordinates must increase`},
+		{"points: 3, ", "", `:6: axis "x" needs points`},
+		{"points: 4", "points: 2000000000", `:6: with axis "y" the grid has more than the limit of 16777216 points`},
+		{"period: 2", "period: 2, to: 2", `:6: axis "y" has a period, which takes the place of to`},
+		{"1]}", "1], points: 3}", `:6: axis "z" has coordinates, which take the place`},
+		{"1]}", "1], period: 1}", `:6: axis "z" reaches 1, a whole period past its start`},
+		{"1]}", "1]}, t: {points: 2}", `:6: a field has up to 3 axes`},
+		{"points: 4", "points: 1500000", `:5: with the 7 terms of "k", terms × points is 94500000`},
+		{priors, "{}", `:1: found no entries`},
+	} {
+		if _, err := readPriors(t, strings.Replace(priors, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), "priors.yaml"+c.want) {
+			t.Errorf("got error %v, want %s", err, c.want)
+		}
+	}
+}

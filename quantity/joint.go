@@ -1,0 +1,56 @@
+package quantity
+
+// A Parameter is a column that a prior draws, with the grid of its field if that is drawn too.
+type Parameter struct {
+	Prior
+	// Scalar makes a column of Dim 1 a plain number and not a list.
+	Scalar bool
+	// Axes, if set, adds the column Field after the parameter's own.
+	Axes []Axis
+}
+
+// A Joint is the distribution of independent parameters. Several goroutines may share it.
+type Joint struct {
+	Priors []Prior
+	// Columns describes a sample: each prior's column, followed by its field if it has one.
+	Columns []Quantity
+	// Dim is the number of dimensions of the unit cube that Quantile maps.
+	Dim        int
+	expansions []*Expansion // for each prior, or nil
+}
+
+// NewJoint tabulates the modes of the fields. The priors must be valid.
+func NewJoint(parameters ...Parameter) *Joint {
+	j := &Joint{expansions: make([]*Expansion, len(parameters))}
+	for i, p := range parameters {
+		j.Priors, j.Columns, j.Dim = append(j.Priors, p.Prior), append(j.Columns, p.Columns()...), j.Dim+p.Dim
+		if p.Axes != nil {
+			j.expansions[i] = p.Expansion(p.Axes...)
+		}
+	}
+	return j
+}
+
+// Columns describes the parameter's column, and then its field if it has one.
+func (p Parameter) Columns() []Quantity {
+	switch {
+	case p.Axes != nil:
+		return []Quantity{p.Quantity(), {Name: p.Field, Axes: p.Axes}}
+	case p.Scalar:
+		return []Quantity{{Name: p.Column}}
+	}
+	return []Quantity{p.Quantity()}
+}
+
+// Quantile maps a point u of the unit cube, [Dim], to dst, which has a flat sample for each of the Columns.
+func (j *Joint) Quantile(dst [][]float64, u []float64) {
+	for i, prior := range j.Priors {
+		parameters := dst[0]
+		prior.Quantile(parameters, u)
+		dst, u = dst[1:], u[prior.Dim:]
+		if expansion := j.expansions[i]; expansion != nil {
+			expansion.Apply(dst[0], parameters)
+			dst = dst[1:]
+		}
+	}
+}
