@@ -1,6 +1,11 @@
 package quantity
 
-import "slices"
+import (
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // An Axis is one direction of a tensor-product grid. Fields share an axis when they give it the same name.
 type Axis struct {
@@ -9,6 +14,11 @@ type Axis struct {
 	Coordinates []float64 `json:"coordinates"`
 	// Period is the length after which a periodic axis repeats, and 0 on any other axis.
 	Period float64 `json:"period,omitempty"`
+	// Quadrature, if set, holds the weight of each point, in place of the trapezoid rule.
+	Quadrature []float64 `json:"quadrature,omitempty"`
+	// Positions, if set, makes the axis a list of scattered points, which Coordinates only numbers. It holds their
+	// coordinates along each direction of space, by name.
+	Positions map[string][]float64 `json:"positions,omitempty"`
 }
 
 // UniformAxis returns n ≥ 2 evenly spaced points from lo to hi, both included.
@@ -42,13 +52,25 @@ func (a Axis) Length() float64 {
 	return a.Coordinates[a.Len()-1] - a.Start()
 }
 
-// Equal reports whether a and other have the same name, points and period.
+// Equal reports whether a and other have the same name, points, period and weights.
 func (a Axis) Equal(other Axis) bool {
-	return a.Name == other.Name && a.Period == other.Period && slices.Equal(a.Coordinates, other.Coordinates)
+	return a.Name == other.Name && a.Period == other.Period && slices.Equal(a.Coordinates, other.Coordinates) &&
+		slices.Equal(a.Quadrature, other.Quadrature) && maps.EqualFunc(a.Positions, other.Positions, slices.Equal)
 }
 
-// Weights returns the weights of the trapezoid rule, which add up to Length.
+// Measure returns the sum of the Weights.
+func (a Axis) Measure() float64 {
+	if a.Quadrature != nil {
+		return floats.Sum(a.Quadrature)
+	}
+	return a.Length()
+}
+
+// Weights returns the axis's own quadrature weights, or else those of the trapezoid rule.
 func (a Axis) Weights() []float64 {
+	if a.Quadrature != nil {
+		return slices.Clone(a.Quadrature)
+	}
 	x, n := a.Coordinates, a.Len()
 	weights := make([]float64, n)
 	share := func(i, j int, interval float64) {

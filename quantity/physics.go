@@ -7,7 +7,7 @@ import (
 
 // Physics is what a problem declares about all its samples. Data sets carry it, and models keep it.
 type Physics struct {
-	// Problem is "advdiff", "airfoil" or "cell", and empty for other data.
+	// Problem is "advdiff", "airfoil", "cell" or "integral", and empty for other data.
 	Problem     string       `json:"problem,omitempty"`
 	Symmetries  []Symmetry   `json:"symmetries,omitempty"`
 	Homogeneity *Homogeneity `json:"homogeneity,omitempty"`
@@ -16,16 +16,21 @@ type Physics struct {
 	ShiftInvariant bool `json:"shift_invariant,omitempty"`
 }
 
-// The problems of Huang, Nelsen and Trautner.
+// The three problems of Huang, Nelsen and Trautner, and a nonlinear integral equation.
 const (
-	AdvdiffProblem = "advdiff"
-	AirfoilProblem = "airfoil"
-	CellProblem    = "cell"
+	AdvdiffProblem  = "advdiff"
+	AirfoilProblem  = "airfoil"
+	CellProblem     = "cell"
+	IntegralProblem = "integral"
 )
 
-// ValidateOn reports the first declaration that does not fit one of the quantities. Those about others are passed over.
+// ValidateOn reports the first declaration that does not fit one of the quantities, those of its own axes included.
+// Declarations about other quantities are passed over.
 func (p Physics) ValidateOn(quantities ...Quantity) error {
 	for _, q := range quantities {
+		if err := q.ValidatePoints(); err != nil {
+			return err
+		}
 		for _, s := range p.Symmetries {
 			if err := s.validateOn(q); err != nil {
 				return err

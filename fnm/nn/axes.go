@@ -41,9 +41,9 @@ func Resample(g *compute.Graph, x compute.Tensor, label byte, from, to quantity.
 
 // Average returns the mean of x along the labelled dimension, which lies on axis.
 func Average(g *compute.Graph, x compute.Tensor, label byte, axis quantity.Axis) compute.Tensor {
-	weights := axis.Weights()
+	weights, measure := axis.Weights(), axis.Measure()
 	for i := range weights {
-		weights[i] /= axis.Length()
+		weights[i] /= measure
 	}
 	rest := strings.Replace(x.Labels(), string(label), "", 1)
 	return g.Product(rest, compute.NewConstant(weights, x.Pick(string(label))), x)
