@@ -11,6 +11,7 @@ import (
 	"fnmflow/quantity"
 	"fnmflow/solvers/advdiff"
 	"fnmflow/solvers/cell"
+	"fnmflow/solvers/integral"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -20,24 +21,28 @@ func main() {
 	stage := cli.New("sample-params",
 		"Draws the parameters of a problem from its prior. Row i depends on the seed and i alone.",
 		"sample-params --problem advdiff --kl-dim 20 --n 1000 --seed 1 --out params.parquet")
-	problem := stage.Flags.String("problem", "", "`name` of the problem: advdiff, airfoil or cell")
-	klDim := stage.Flags.Int("kl-dim", 20, "number of Karhunen-Loève terms in the velocity of advdiff")
+	problem := stage.Flags.String("problem", "", "`name` of the problem: advdiff, airfoil, cell or integral")
+	klDim := stage.Flags.Int("kl-dim", 20, "number of terms in the velocity of advdiff, or in the forcing of integral, where the default is 12")
 	n := stage.Flags.Int("n", 0, "number of samples")
 	seed := stage.Flags.Uint64("seed", 1, "seed of the draws; give training and test data different ones")
 	out := stage.Output("out", "parameter `file` to write")
 	stage.Require("problem", "n")
 
 	stage.Run(func(ctx context.Context) error {
+		if *problem == quantity.IntegralProblem && !stage.Flags.Changed("kl-dim") {
+			*klDim = integral.DefaultModes
+		}
 		prior, known := map[string]quantity.Prior{
-			quantity.AdvdiffProblem: advdiff.Prior(*klDim),
-			quantity.AirfoilProblem: {Kind: quantity.Uniform, Column: "controls", Dim: 7, Low: -0.05, High: 0.05},
-			quantity.CellProblem:    cell.Prior(),
+			quantity.AdvdiffProblem:  advdiff.Prior(*klDim),
+			quantity.AirfoilProblem:  {Kind: quantity.Uniform, Column: "controls", Dim: 7, Low: -0.05, High: 0.05},
+			quantity.CellProblem:     cell.Prior(),
+			quantity.IntegralProblem: integral.Prior(*klDim),
 		}[*problem]
 		if !known {
-			return cli.Usagef("--problem is %q; the known problems are advdiff, airfoil and cell", *problem)
+			return cli.Usagef("--problem is %q; the known problems are advdiff, airfoil, cell and integral", *problem)
 		}
-		if prior.Kind != quantity.MaternKL && stage.Flags.Changed("kl-dim") {
-			return cli.Usagef("--kl-dim is a setting of advdiff, not of %s", *problem)
+		if *problem != quantity.AdvdiffProblem && *problem != quantity.IntegralProblem && stage.Flags.Changed("kl-dim") {
+			return cli.Usagef("--kl-dim is a setting of advdiff and integral, not of %s", *problem)
 		}
 		if *n < 1 || *n > maxSamples {
 			return cli.Usagef("--n is %d; it must be from 1 to %d", *n, maxSamples)
