@@ -2,6 +2,8 @@ package train
 
 import (
 	"math"
+	"strconv"
+	"strings"
 
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
@@ -18,8 +20,19 @@ const (
 	H1       = "h1" // L2 of the field and of its first derivatives
 )
 
+// MaxExponent is the largest p of an Lp norm. Higher powers of a small error are lost in single precision.
+const MaxExponent = 6
+
+// Exponent returns the p of a norm named "lp", such as "l1" or "l2.5", and whether it is from 1 to MaxExponent.
+func Exponent(norm string) (p float64, ok bool) {
+	digits, named := strings.CutPrefix(norm, "l")
+	p, err := strconv.ParseFloat(digits, 64)
+	return p, named && err == nil && p >= 1 && p <= MaxExponent
+}
+
 // A Loss measures the error of one sample, in physical proportions whatever the scaling, and adds it up over outputs.
 type Loss struct {
+	// Norm is H1 or has an [Exponent].
 	Kind, Norm string
 	// Floor is added to the norm of the truth, in units of the output's typical spread (1 if it is unscaled).
 	Floor float64
@@ -38,8 +51,8 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 			continue
 		}
 		truth := g.Affine("bcp", scale, targets[i], channelsFirst(column.Quantity, column.Shift, 1/unit))
-		norm := g.Affine("b", compute.One, root(g, l.normSquared(g, column.Quantity, truth)), compute.Scalar(l.Floor))
-		g.Add(total, root(g, errorSquared), g.Power(norm, -1))
+		norm := g.Affine("b", compute.One, power(g, l.normSquared(g, column.Quantity, truth), 0.5), compute.Scalar(l.Floor))
+		g.Add(total, power(g, errorSquared, 0.5), g.Power(norm, -1))
 	}
 	return total
 }
@@ -47,9 +60,9 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 // unit returns the typical scale. Errors are measured in it, so that single precision holds them in any units.
 func (s Scaling) unit() float64 { return floats.Norm(s.Scale, 2) / math.Sqrt(float64(len(s.Scale))) }
 
-// root returns √x, moved just enough to have a slope at zero.
-func root(g *compute.Graph, x compute.Tensor) compute.Tensor {
-	return g.Power(g.Affine("b", compute.One, x, compute.Scalar(1e-30)), 0.5)
+// power returns x^p, moved just enough to have a slope at zero.
+func power(g *compute.Graph, x compute.Tensor, p float64) compute.Tensor {
+	return g.Power(g.Affine(x.Labels(), compute.One, x, compute.Scalar(1e-30)), p)
 }
 
 // channelsFirst returns factor times one sample of q, as "cp".
@@ -75,10 +88,17 @@ func (l Loss) normSquared(g *compute.Graph, q quantity.Quantity, x compute.Tenso
 			g.Add(square, slope, slope)
 		}
 	}
-	for a, axis := range q.Axes {
-		square = nn.Average(g, square, grid[a].Label, axis)
+	mean := func(y compute.Tensor) compute.Tensor {
+		for a, axis := range q.Axes {
+			y = nn.Average(g, y, grid[a].Label, axis)
+		}
+		return y
 	}
-	return g.Product("b", square, compute.One)
+	if p, ok := Exponent(l.Norm); ok && p != 2 {
+		atPoints := g.Product("b"+grid.Labels(), square, compute.One) // the channels of a point are a Euclidean vector
+		return power(g, mean(power(g, atPoints, p/2)), 2/p)
+	}
+	return g.Product("b", mean(square), compute.One)
 }
 
 // differences returns the matrix of the derivative along an axis, taken as of length 1: central differences, which
