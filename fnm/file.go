@@ -9,14 +9,16 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/fourier"
+	"fnmflow/fnm/projection"
 	"fnmflow/quantity"
 )
 
 // spec is the part of a model file's header that belongs to this package.
 type spec struct {
-	Architecture fourier.Architecture `json:"architecture"`
-	Homogeneous  bool                 `json:"homogeneous,omitempty"`
-	Training     Training             `json:"training"`
+	Architecture fourier.Architecture    `json:"architecture"`
+	Projection   projection.Architecture `json:"projection,omitzero"`
+	Homogeneous  bool                    `json:"homogeneous,omitempty"`
+	Training     Training                `json:"training"`
 }
 
 // A storedStatistic is one array of a model's statistics, and its name in the file.
@@ -45,11 +47,11 @@ func (m *Model) storedStatistics() iter.Seq[storedStatistic] {
 
 // Save writes the model to one file, atomically.
 func (m *Model) Save(path string, provenance artifacts.Provenance) error {
-	header, err := json.Marshal(spec{m.architecture, m.homogeneous, m.Training})
+	header, err := json.Marshal(spec{m.architecture, m.projection, m.homogeneous, m.Training})
 	if err != nil {
 		return err
 	}
-	arrays := slices.Clone(m.weights)
+	arrays := slices.Concat(m.weights, m.design.arrays())
 	for s := range m.storedStatistics() {
 		arrays = append(arrays, artifacts.Array{Name: s.name, Shape: s.of.Shape(), Float64: *s.values})
 	}
@@ -79,7 +81,8 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	}
 	m := &Model{
 		Kind: file.Kind, Inputs: file.Inputs, Outputs: file.Outputs, Priors: file.Priors, Observables: file.Observables,
-		Physics: file.Physics, homogeneous: header.Homogeneous, Training: header.Training, architecture: header.Architecture, seen: file.TrainingRows,
+		Physics: file.Physics, homogeneous: header.Homogeneous, Training: header.Training, seen: file.TrainingRows,
+		architecture: header.Architecture, projection: header.Projection,
 		inputs: make([]statistics, len(file.Inputs)), outputs: make([]statistics, len(file.Outputs)),
 	}
 	if m.homogeneous && m.scaleSource() < 0 {
@@ -94,9 +97,16 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 			return nil, fmt.Errorf("array %q has %d values, %v needs %d", s.name, len(*s.values), s.of, s.of.Size())
 		}
 	}
-	_, b, err := m.outline()
+	b, err := m.build()
 	if err != nil {
 		return nil, err
+	}
+	for _, needed := range m.design.arrays() {
+		stored := arrays[needed.Name]
+		if len(stored.Float64) != len(needed.Float64) {
+			return nil, fmt.Errorf("array %q has shape %v, the architecture needs float64 %v", needed.Name, stored.Shape, needed.Shape)
+		}
+		copy(needed.Float64, stored.Float64)
 	}
 	for _, w := range b.All {
 		array := arrays[w.Name]

@@ -7,15 +7,18 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/fourier"
+	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
 	"fnmflow/quantity"
 )
 
 // The kinds of model.
 const (
-	Fourier = "fnm"  // a Fourier Neural Mapping
-	MLP     = "mlp"  // a fully connected network
-	Mean    = "mean" // the mean of the training outputs, whatever the input
+	Fourier       = "fnm"            // a Fourier Neural Mapping
+	Polynomial    = "polynomial"     // a network between the coefficients of orthonormal polynomials
+	LeraySchauder = "leray-schauder" // a network between two ε-nets
+	MLP           = "mlp"            // a fully connected network
+	Mean          = "mean"           // the mean of the training outputs, whatever the input
 )
 
 // A Model is a trained surrogate. Its methods may be called concurrently.
@@ -29,8 +32,10 @@ type Model struct {
 	Physics     quantity.Physics
 	Training    Training
 
-	architecture    fourier.Architecture // an MLP has only Width and Layers
-	homogeneous     bool                 // see normaliser
+	architecture    fourier.Architecture // the other kinds have only Width and Layers
+	projection      projection.Architecture
+	design          design
+	homogeneous     bool // see normaliser
 	inputs, outputs []statistics
 	weights         []artifacts.Array
 	seen            []uint64 // hashes of the inputs of its rows, sorted
@@ -54,7 +59,7 @@ type statistics struct {
 }
 
 // Name returns "F2F", "F2V", "V2F" or "V2V" for a Fourier Neural Mapping, with F for a side that has a field, or else
-// "MLP" or "mean".
+// "MLP", "fixed-point" or the kind.
 func (m *Model) Name() string {
 	letter := map[bool]string{true: "F", false: "V"}
 	switch m.Kind {
@@ -62,6 +67,10 @@ func (m *Model) Name() string {
 		return letter[hasField(m.Inputs)] + "2" + letter[hasField(m.Outputs)]
 	case MLP:
 		return "MLP"
+	case Polynomial:
+		if m.projection.FixedPoint {
+			return "fixed-point"
+		}
 	}
 	return m.Kind
 }
@@ -77,10 +86,15 @@ func (m *Model) Saw(inputs [][]float64) bool {
 }
 
 // Mean returns the mean of each output over the model's rows, on the grids of a [Predictor]'s Outputs.
+// It panics on grids that a predictor refuses.
 func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
 	means := make([][]float64, len(outputs))
 	for i, q := range outputs {
-		means[i] = slices.Clone(newRegridder(m.Outputs[i], q).apply(m.outputs[i].mean))
+		regrid, err := m.design.fromModel(i, q)
+		if err != nil {
+			panic(err)
+		}
+		means[i] = slices.Clone(regrid(m.outputs[i].mean))
 	}
 	return means
 }

@@ -3,38 +3,29 @@ package fnm
 import (
 	"fmt"
 
-	"fnmflow/fnm/baseline"
-	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/nn"
 )
 
-// outline returns the model's network and its graph for one sample, which lists the weights but holds no values.
-func (m *Model) outline() (nn.Network, nn.Builder, error) {
-	b := nn.NewBuilder(&nn.Weights{})
+// build gives the model its design, and returns its outline.
+func (m *Model) build() (b nn.Builder, err error) {
 	if err := m.checkSize(); err != nil {
-		return nil, b, err
+		return b, err
 	}
-	network, err := m.network()
-	if err != nil {
-		return nil, b, err
+	if m.design, err = m.newDesign(); err != nil {
+		return b, err
 	}
-	network.Forward(b, nn.NewBatch(m.Inputs, 1))
-	if b.Len() > maxWeights {
-		return nil, b, fmt.Errorf("the model would have %d weights, and the limit is %d; lower its width or modes", b.Len(), maxWeights)
+	if b = m.outline(); b.Len() > maxWeights {
+		return b, fmt.Errorf("the model would have %d weights, and the limit is %d; lower its width or modes", b.Len(), maxWeights)
 	}
-	return network, b, nil
+	return b, nil
 }
 
-func (m *Model) network() (nn.Network, error) {
-	switch m.Kind {
-	case Fourier:
-		return fourier.New(m.architecture, m.Inputs, m.Outputs)
-	case MLP:
-		return baseline.MLP{Outputs: m.Outputs, Width: m.architecture.Width, Layers: m.architecture.Layers}, nil
-	case Mean:
-		return baseline.Mean{Outputs: m.Outputs}, nil
-	}
-	return nil, fmt.Errorf("unknown kind of model %q; the kinds are %s, %s and %s", m.Kind, Fourier, MLP, Mean)
+// outline returns the graph of the model's network for one sample, which lists the weights but holds no values.
+func (m *Model) outline() nn.Builder {
+	b := nn.NewBuilder(&nn.Weights{})
+	network, reads := m.design.network()
+	network.Forward(b, nn.NewBatch(reads, 1))
+	return b
 }
 
 // Limits on an architecture, which are checked before anything of its size is made.

@@ -2,10 +2,12 @@ package fnm
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"fnmflow/fnm/nn"
-	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/cpu"
 	"fnmflow/quantity"
 )
@@ -20,68 +22,75 @@ type Options struct {
 
 // A Predictor runs a model. It serves one goroutine at a time.
 //
-// The network runs on the grid that it was trained on, and other grids are interpolated to and from it. A prediction
-// is therefore the same function on every grid.
+// The network runs on the grid that it was trained on, and other grids are interpolated to and from it, so a prediction
+// is the same function on every grid. A polynomial model does so through its polynomials, and takes any points.
 type Predictor struct {
 	// Inputs and Outputs give the grids in use.
 	Inputs, Outputs []quantity.Quantity
 
 	model              *Model
-	network            nn.Network
-	device             *cpu.Device[float32]
-	weights            *nn.Weights
+	engine             nn.Engine
+	runner             runner
 	toModel, fromModel []regridder
 	largestBatch       int
-	batches            map[int]*batch // by number of rows
+	batches            map[int]batch // by number of rows
 	normaliser         normaliser
 	sample             [][]float64 // of each input
 	scales             []float64   // of each row of a batch
 	decoded            []float64
-}
-
-// A batch is the network compiled for a number of rows.
-type batch struct {
-	compute.Program
-	inputs, outputs []compute.Tensor
+	reports            []Report
 }
 
 // NewPredictor prepares the model for the given grids. The caller must Close the result.
 func (m *Model) NewPredictor(o Options) (*Predictor, error) {
-	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m, batches: map[int]*batch{}}
+	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m, batches: map[int]batch{}}
 	if p.Inputs == nil {
 		p.Inputs = m.Inputs
 	}
-	if err := checkGrids(p.Inputs, m.Inputs); err != nil {
+	if err := checkQuantities(p.Inputs, m.Inputs); err != nil {
 		return nil, err
 	}
 	if p.Outputs == nil {
 		p.Outputs = m.outputsFollowing(p.Inputs)
 	}
-	if err := checkGrids(p.Outputs, m.Outputs); err != nil {
+	if err := checkQuantities(p.Outputs, m.Outputs); err != nil {
 		return nil, err
 	}
-	for i, q := range m.Inputs {
-		p.toModel = append(p.toModel, newRegridder(p.Inputs[i], q))
-	}
-	for i, q := range m.Outputs {
-		p.fromModel = append(p.fromModel, newRegridder(q, p.Outputs[i]))
-	}
-	network, outline, err := m.outline()
+	device, err := cpu.New(o.Threads)
 	if err != nil {
 		return nil, err
 	}
-	p.network, p.weights, p.largestBatch = network, outline.Weights, largestBatch(outline.FLOPs())
-	if p.device, err = cpu.New(o.Threads); err != nil {
-		return nil, err
+	outline := m.outline()
+	p.engine, p.largestBatch = nn.Engine{Device: device, Weights: outline.Weights}, largestBatch(outline.FLOPs())
+	for i, w := range outline.All {
+		device.Write(w.Tensor, m.weights[i].Float32)
 	}
-	for i, w := range p.weights.All {
-		p.device.Write(w.Tensor, m.weights[i].Float32)
+	if err := p.connect(m.design); err != nil {
+		p.Close()
+		return nil, err
 	}
 	for _, q := range m.Outputs {
 		p.decoded = slices.Grow(p.decoded, q.Size())
 	}
 	p.normaliser, p.sample, p.scales = m.newNormaliser(m.Inputs), make([][]float64, len(m.Inputs)), make([]float64, p.largestBatch)
 	return p, nil
+}
+
+// connect sets up the way from the predictor's inputs through the model to its outputs.
+func (p *Predictor) connect(d design) (err error) {
+	p.toModel, p.fromModel = make([]regridder, len(p.Inputs)), make([]regridder, len(p.Outputs))
+	for i, q := range p.Inputs {
+		if p.toModel[i], err = d.toModel(p.engine, i, q); err != nil {
+			return err
+		}
+	}
+	for i, q := range p.Outputs {
+		if p.fromModel[i], err = d.fromModel(i, q); err != nil {
+			return err
+		}
+	}
+	p.runner, err = d.newRunner(p.engine)
+	return err
 }
 
 // largestBatch returns how many rows to predict at once, given the arithmetic of one. About 32 rows pay for reading the
@@ -93,12 +102,16 @@ func largestBatch(flops int) int {
 	return max(1, min(mostFLOPs/flops, max(usual, min(most, leastFLOPs/flops))))
 }
 
-func checkGrids(given, trained []quantity.Quantity) error {
+// checkQuantities returns an error unless the given quantities are the trained ones, on whatever points.
+func checkQuantities(given, trained []quantity.Quantity) error {
 	if len(given) != len(trained) {
 		return fmt.Errorf("found %v, but the model was trained on %v", given, trained)
 	}
 	for i, q := range given {
-		if err := checkGrid(q, trained[i]); err != nil {
+		if q.Name != trained[i].Name || !slices.Equal(q.Components, trained[i].Components) || q.IsField() != trained[i].IsField() {
+			return fmt.Errorf("found %v, but the model was trained on %v", q, trained[i])
+		}
+		if err := q.ValidatePoints(); err != nil {
 			return err
 		}
 	}
@@ -106,11 +119,12 @@ func checkGrids(given, trained []quantity.Quantity) error {
 }
 
 func (m *Model) outputsFollowing(inputs []quantity.Quantity) []quantity.Quantity {
-	changed := map[string]quantity.Axis{}
+	type change struct{ from, to quantity.Axis }
+	changed := map[string]change{}
 	for i, q := range inputs {
-		for a, axis := range q.Axes {
-			if !axis.Equal(m.Inputs[i].Axes[a]) {
-				changed[axis.Name] = axis
+		for _, axis := range q.Axes {
+			if a := m.Inputs[i].AxisIndex(axis.Name); a >= 0 && !axis.Equal(m.Inputs[i].Axes[a]) {
+				changed[axis.Name] = change{m.Inputs[i].Axes[a], axis}
 			}
 		}
 	}
@@ -118,8 +132,8 @@ func (m *Model) outputsFollowing(inputs []quantity.Quantity) []quantity.Quantity
 	for i := range outputs {
 		outputs[i].Axes = slices.Clone(outputs[i].Axes)
 		for a, trained := range outputs[i].Axes {
-			if axis, ok := changed[trained.Name]; ok && nn.SameExtent(axis, trained) {
-				outputs[i].Axes[a] = axis
+			if c, ok := changed[trained.Name]; ok && nn.SameExtent(c.from, trained) {
+				outputs[i].Axes[a] = c.to
 			}
 		}
 	}
@@ -127,24 +141,40 @@ func (m *Model) outputsFollowing(inputs []quantity.Quantity) []quantity.Quantity
 }
 
 // Close releases the predictor's threads.
-func (p *Predictor) Close() { p.device.Close() }
+func (p *Predictor) Close() { p.engine.Close() }
+
+// Diagnostics names the Values of a [Report]. Most kinds of model have none.
+func (p *Predictor) Diagnostics() []string { return p.runner.diagnostics }
 
 // Predict fills outputs from inputs. Each holds a flat slice for each quantity, with any number of rows one after another.
+// If a row fails, it still fills the others, and returns the reason for the first.
 func (p *Predictor) Predict(outputs, inputs [][]float64) error {
+	reports, err := p.PredictAndReport(outputs, inputs)
+	for row := range reports {
+		if failure := reports[row].Failure; failure != "" {
+			return fmt.Errorf("row %d: %s", row, failure)
+		}
+	}
+	return err
+}
+
+// PredictAndReport is Predict with a report for each row, valid until the next call. A failed row is then no error.
+func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]Report, error) {
 	if len(inputs) != len(p.Inputs) || len(outputs) != len(p.Outputs) {
-		return fmt.Errorf("got %d inputs and %d outputs, but the model maps %v to %v", len(inputs), len(outputs), p.Inputs, p.Outputs)
+		return nil, fmt.Errorf("got %d inputs and %d outputs, but the model maps %v to %v", len(inputs), len(outputs), p.Inputs, p.Outputs)
 	}
 	rows := len(inputs[0]) / p.Inputs[0].Size()
 	if err := checkLengths(inputs, p.Inputs, rows); err != nil {
-		return err
+		return nil, err
 	}
 	if err := checkLengths(outputs, p.Outputs, rows); err != nil {
-		return err
+		return nil, err
 	}
+	reports := p.blankReports(rows)
 	for first := 0; first < rows; first += p.largestBatch {
-		p.predictBatch(outputs, inputs, first, min(p.largestBatch, rows-first))
+		p.predictBatch(outputs, inputs, first, reports[first:min(first+p.largestBatch, rows)])
 	}
-	return nil
+	return reports, nil
 }
 
 func checkLengths(values [][]float64, quantities []quantity.Quantity, rows int) error {
@@ -156,37 +186,45 @@ func checkLengths(values [][]float64, quantities []quantity.Quantity, rows int) 
 	return nil
 }
 
-func (p *Predictor) predictBatch(outputs, inputs [][]float64, first, rows int) {
-	m, b := p.model, p.batchFor(rows)
-	for row := range rows {
+func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports []Report) {
+	m, b := p.model, p.batchFor(len(reports))
+	for row := range reports {
 		for i, q := range p.Inputs {
-			p.sample[i] = p.toModel[i].apply(inputs[i][(first+row)*q.Size():][:q.Size()])
+			p.sample[i] = p.toModel[i](inputs[i][(first+row)*q.Size():][:q.Size()])
 		}
 		p.scales[row] = p.normaliser.apply(p.sample)
 		for i, values := range p.sample {
-			m.inputs[i].Encode(p.device.Values(b.inputs[i])[row*len(values):], values)
+			m.inputs[i].Encode(b.inputs[i][row*len(values):], values)
 		}
 	}
-	b.Run()
+	b.run(reports)
 	for i, q := range p.Outputs {
-		numbers, size, sample := p.device.Values(b.outputs[i]), q.Size(), p.decoded[:m.Outputs[i].Size()]
-		for row, scale := range p.scales[:rows] {
+		numbers, size, sample := b.outputs[i], q.Size(), p.decoded[:m.Outputs[i].Size()]
+		for row, scale := range p.scales[:len(reports)] {
 			m.outputs[i].Decode(sample, numbers[row*len(sample):])
 			p.normaliser.restore(m.Outputs[i], sample, scale)
-			copy(outputs[i][(first+row)*size:], p.fromModel[i].apply(sample))
+			if reports[row].Failure != "" {
+				floats.AddConst(math.NaN(), sample)
+			}
+			copy(outputs[i][(first+row)*size:], p.fromModel[i](sample))
 		}
 	}
 }
 
-func (p *Predictor) batchFor(rows int) *batch {
-	if p.batches[rows] == nil {
-		builder := nn.NewBuilder(p.weights)
-		b := &batch{inputs: nn.NewBatch(p.model.Inputs, rows), outputs: nn.NewBatch(p.model.Outputs, rows)}
-		for i, y := range p.network.Forward(builder, b.inputs) {
-			builder.Set(b.outputs[i], compute.One, y)
-		}
-		b.Program = p.device.Compile(builder.Graph)
-		p.batches[rows] = b
+func (p *Predictor) batchFor(rows int) batch {
+	if _, ok := p.batches[rows]; !ok {
+		p.batches[rows] = p.runner.newBatch(rows)
 	}
 	return p.batches[rows]
+}
+
+// blankReports returns a report for each row, in memory that the next call reuses.
+func (p *Predictor) blankReports(rows int) []Report {
+	for len(p.reports) < rows {
+		p.reports = append(p.reports, Report{Values: make([]float64, len(p.runner.diagnostics))})
+	}
+	for i := range rows {
+		p.reports[i].Failure, p.reports[i].Warning = "", ""
+	}
+	return p.reports[:rows]
 }

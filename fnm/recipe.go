@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"fnmflow/fnm/fourier"
+	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
 )
 
@@ -11,6 +12,7 @@ import (
 type recipe struct {
 	train.Settings
 	architecture fourier.Architecture
+	projection   projection.Architecture
 	modes        int
 	validation   float64
 	// usesPhysics lets training draw on the symmetries and the scaling law that the problem declares.
@@ -25,9 +27,14 @@ func stepsOf(epochs, rows, batch int) int { return (epochs*rows + batch - 1) / b
 
 // newRecipe returns the recipe that the settings name, with the choices that they make themselves.
 func newRecipe(m *Model, s Settings, rows int) recipe {
-	r := defaultRecipe(m, rows)
-	if s.Recipe == PaperRecipe {
+	var r recipe
+	switch {
+	case s.Recipe == PaperRecipe:
 		r = paperRecipe(m)
+	case s.isProjection():
+		r = projectionRecipe(m, s, rows)
+	default:
+		r = defaultRecipe(m, rows)
 	}
 	r.Seed, r.Batch, r.modes = uint64(s.Seed), cmp.Or(s.Batch, r.Batch), cmp.Or(s.Modes, r.modes)
 	r.architecture.Width, r.architecture.Layers = cmp.Or(s.Width, r.architecture.Width), cmp.Or(s.Layers, r.architecture.Layers)
@@ -39,7 +46,7 @@ func newRecipe(m *Model, s Settings, rows int) recipe {
 		r.steps = func(rows, batch, _ int) int { return cmp.Or(s.Steps, stepsOf(s.Epochs, rows, batch)) }
 	}
 	switch a := &r.architecture; {
-	case m.Kind == MLP:
+	case m.Kind != Fourier:
 		*a = fourier.Architecture{Width: a.Width, Layers: a.Layers}
 	case len(a.Axes) == 0:
 		a.Axes = []string{fourier.LatentAxis}

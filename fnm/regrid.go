@@ -8,10 +8,13 @@ import (
 	"fnmflow/quantity"
 )
 
-// checkGrid returns an error unless q is the trained quantity, perhaps on other points of the same domain.
+// checkGrid returns an error unless q lies on a grid of the same domain as the trained quantity.
 func checkGrid(q, trained quantity.Quantity) error {
 	named := func(a, b quantity.Axis) bool { return a.Name == b.Name }
-	if q.Name != trained.Name || !slices.Equal(q.Components, trained.Components) || !slices.EqualFunc(q.Axes, trained.Axes, named) {
+	if (q.IsScattered() || trained.IsScattered()) && !q.Equal(trained) {
+		return fmt.Errorf("%q is not on its training points, and only a %s model can go from or to other scattered points", q.Name, Polynomial)
+	}
+	if !slices.EqualFunc(q.Axes, trained.Axes, named) {
 		return fmt.Errorf("found %v, but the model was trained on %v", q, trained)
 	}
 	for a, axis := range q.Axes {
@@ -22,24 +25,24 @@ func checkGrid(q, trained quantity.Quantity) error {
 	return nil
 }
 
-// A regridder interpolates samples of a field from one grid to another, an axis at a time.
-type regridder []axisRegridder
+// An interpolator carries samples of a field from one grid to another, an axis at a time.
+type interpolator []axisInterpolator
 
-// An axisRegridder works on values shaped [outer][points][inner].
-type axisRegridder struct {
+// An axisInterpolator works on values shaped [outer][points][inner].
+type axisInterpolator struct {
 	quantity.Resampler
 	inner            int
 	from, to, result []float64
 }
 
-func newRegridder(from, to quantity.Quantity) regridder {
-	var r regridder
+func newInterpolator(from, to quantity.Quantity) interpolator {
+	var r interpolator
 	size, inner := from.Size(), from.Size()
 	for a, axis := range from.Axes {
 		inner /= axis.Len()
 		if target := to.Axes[a]; !axis.Equal(target) {
 			size = size / axis.Len() * target.Len()
-			r = append(r, axisRegridder{
+			r = append(r, axisInterpolator{
 				axis.Resampler(target, quantity.Wide), inner, make([]float64, axis.Len()), make([]float64, target.Len()), make([]float64, size),
 			})
 		}
@@ -48,7 +51,7 @@ func newRegridder(from, to quantity.Quantity) regridder {
 }
 
 // apply returns the sample on the new grid, valid until the next call.
-func (r regridder) apply(sample []float64) []float64 {
+func (r interpolator) apply(sample []float64) []float64 {
 	for _, a := range r {
 		for line := range len(sample) / len(a.from) {
 			outer, offset := line/a.inner, line%a.inner

@@ -65,6 +65,7 @@ func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []
 			return data, fmt.Errorf("%s: %w", file.Path, err)
 		}
 	}
+	m.design.rescale(m.inputs, m.outputs)
 
 	columns, normaliser, next := make([]train.Column, len(quantities)), m.newNormaliser(quantities), 0
 	for c, known := range slices.Concat(m.inputs, m.outputs) {

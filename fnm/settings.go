@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
 )
 
@@ -20,6 +21,12 @@ const (
 const (
 	StandardScaling = "standard" // the recipe's own
 	PriorScaling    = "prior"    // then each component is weighted by the size √τ of its mode in the prior
+)
+
+// The weight functions ρ of a polynomial model.
+const (
+	LearnedWeight = "learned"
+	FixedWeight   = "fixed" // ρ = 1
 )
 
 // Settings say what to train. Apart from the columns, a zero value leaves the choice to the recipe.
@@ -36,6 +43,14 @@ type Settings struct {
 
 	Width, Modes, Layers int
 	VectorScaling        string
+
+	// Degree, OutputDegree, Weight and FixedPoint are for a Polynomial model, and Centres and Overlap for a LeraySchauder
+	// one. [projection.Architecture] explains them. OutputDegree is Degree if left out.
+	Degree, OutputDegree int
+	Weight               string
+	FixedPoint           bool
+	Centres              int
+	Overlap              float64
 
 	Batch int
 	// Epochs, Steps and TimeLimit each set the length of training. TimeLimit picks Steps by timing a short trial.
@@ -61,12 +76,15 @@ func (s Settings) Validate() error {
 		{"recipe", s.Recipe, []string{DefaultRecipe, PaperRecipe}},
 		{"vector scaling", s.VectorScaling, []string{StandardScaling, PriorScaling}},
 		{"loss", s.Loss, []string{train.Relative, train.Squared}},
-		{"norm", s.Norm, []string{train.L2, train.H1}},
+		{"weight", s.Weight, []string{LearnedWeight, FixedWeight}},
 		{"optimizer", s.Optimizer, []string{train.Adam, train.SOAP, train.Muon}},
 	} {
 		if choice.value != "" && !slices.Contains(choice.allowed, choice.value) {
 			return fmt.Errorf("unknown %s %q; the choices are %s", choice.name, choice.value, strings.Join(choice.allowed, ", "))
 		}
+	}
+	if _, ok := train.Exponent(s.Norm); !ok && s.Norm != "" && s.Norm != train.H1 {
+		return fmt.Errorf("unknown norm %q; the choices are %s, %s and any other from l1 to l%d", s.Norm, train.L2, train.H1, train.MaxExponent)
 	}
 	const most = math.MaxInt32
 	for _, number := range []struct {
@@ -77,6 +95,8 @@ func (s Settings) Validate() error {
 		{"layers", float64(s.Layers), maxLayers}, {"batch", float64(s.Batch), most}, {"epochs", float64(s.Epochs), most},
 		{"steps", float64(s.Steps), most}, {"time limit", s.TimeLimit.Seconds(), most}, {"learning rate", s.LearningRate, math.MaxFloat32},
 		{"weight decay", valueOr(s.WeightDecay, 0), math.MaxFloat32}, {"validation fraction", valueOr(s.Validation, 0), 0.9},
+		{"degree", float64(s.Degree), projection.MaxDegree}, {"output degree", float64(s.OutputDegree), projection.MaxDegree},
+		{"centres", float64(s.Centres), projection.MaxDimension},
 	} {
 		if !(number.value >= 0 && number.value <= number.limit) {
 			return fmt.Errorf("%s must be from 0 to %.10g, not %.10g", number.name, number.limit, number.value)
@@ -93,6 +113,24 @@ func (s Settings) Validate() error {
 		if slices.Contains(columns[:i], name) {
 			return fmt.Errorf("column %q is named twice among the inputs and outputs", name)
 		}
+	}
+	return s.validateForKind()
+}
+
+func (s Settings) isProjection() bool { return s.Kind == Polynomial || s.Kind == LeraySchauder }
+
+func (s Settings) validateForKind() error {
+	switch {
+	case s.Kind != Polynomial && (s.Degree != 0 || s.OutputDegree != 0 || s.Weight != "" || s.FixedPoint):
+		return fmt.Errorf("only a %s model has a degree, a weight or a fixed point", Polynomial)
+	case s.Kind != LeraySchauder && (s.Centres != 0 || s.Overlap != 0):
+		return fmt.Errorf("only a %s model has centres and an overlap", LeraySchauder)
+	case s.Overlap != 0 && !(s.Overlap > 1 && s.Overlap <= projection.MaxOverlap):
+		return fmt.Errorf("overlap must be above 1 and at most %d, not %g", projection.MaxOverlap, s.Overlap)
+	case s.FixedPoint && s.OutputDegree != 0:
+		return fmt.Errorf("a fixed-point model has one space, and so no output degree of its own")
+	case s.isProjection() && s.Recipe == PaperRecipe:
+		return fmt.Errorf("there is no published recipe for a %s model", s.Kind)
 	}
 	return nil
 }

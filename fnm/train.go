@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/nn"
 	"fnmflow/fnm/train"
 	"fnmflow/internal/compute/cpu"
+	"fnmflow/quantity"
 
 	"github.com/sirupsen/logrus"
 )
@@ -30,6 +32,9 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, ar
 	data, err := m.readRows(ctx, file, rows, r)
 	if err != nil {
 		return nil, artifacts.Timing{}, err
+	}
+	if data, err = m.design.present(data); err != nil {
+		return nil, artifacts.Timing{}, fmt.Errorf("%s: %w", file.Path, err)
 	}
 	m.Training = Training{Rows: len(rows), Seed: s.Seed, Recipe: cmp.Or(s.Recipe, DefaultRecipe)}
 	timing, start := artifacts.Timing{Rows: len(rows)}, time.Now()
@@ -58,21 +63,22 @@ func newModel(file *artifacts.Dataset, s Settings) (m *Model, r recipe, err erro
 	}
 	r = newRecipe(m, s, cmp.Or(s.Rows, file.Rows()))
 	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
-	if m.architecture = r.architecture; m.Kind == Fourier {
+	if r.Loss.Norm == train.H1 && slices.ContainsFunc(m.Outputs, quantity.Quantity.IsScattered) {
+		return nil, r, fmt.Errorf("%s: the norm %s needs derivatives, which scattered points do not give", file.Path, train.H1)
+	}
+	if m.architecture, m.projection = r.architecture, r.projection; m.Kind == Fourier {
 		if m.architecture, err = r.architecture.WithModes(r.modes, m.Inputs, m.Outputs); err != nil {
 			return nil, r, fmt.Errorf("%s: %w", file.Path, err)
 		}
 	}
-	_, _, err = m.outline()
+	_, err = m.build()
 	return m, r, err
 }
 
 // fit trains the weights, and returns the time of a step.
 func (m *Model) fit(ctx context.Context, data train.Data, r recipe, s Settings, deadline time.Time) (time.Duration, error) {
-	network, err := m.network()
-	if err != nil {
-		return 0, err
-	}
+	network, _ := m.design.network()
+	var err error
 	steps := 0
 	if s.TimeLimit > 0 {
 		if steps, err = stepsBefore(ctx, deadline, network, data, r.Settings, s.Threads); err != nil {

@@ -17,8 +17,10 @@ import (
 // A Job names the files for running a model over a data set.
 type Job struct {
 	Model, Data, Out string
-	Threads          int
-	Provenance       artifacts.Provenance
+	// Points, unless empty, is a CSV file of the points at which to predict fields.
+	Points     string
+	Threads    int
+	Provenance artifacts.Provenance
 	// Progress starts a bar and returns the function that advances it.
 	Progress func(label string, total int) func(n int)
 }
@@ -45,9 +47,12 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 	if err != nil {
 		return artifacts.Timing{}, err
 	}
-	advance, seen := e.Progress("evaluating", data.Rows()), 0
+	advance, reports, seen, refused := e.Progress("evaluating", data.Rows()), newDigest(s.Diagnostics()), 0, 0
 	err = s.stream(ctx, data, sc.truthColumns, nil, func(sample sample) error {
 		advance(1)
+		if reports.add(sample); sample.report.Failure != "" {
+			refused++
+		}
 		if sample.failure() == "" && h.Saw(sample.values[:s.modelInputs]) {
 			if !e.AllowTrainingRows {
 				return fmt.Errorf("%s: the model was trained on the row with id %d; test on other rows, or pass --allow-training-rows",
@@ -61,10 +66,13 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 	if err != nil {
 		return timing, err
 	}
+	if reports.log(); refused > 0 {
+		logrus.Warnf("the model failed on %d of %d rows, and its mean errors leave them out; the status column says why", refused, timing.Rows)
+	}
 	if run.Scores, err = sc.finish(ctx); err != nil {
 		return timing, err
 	}
-	run.TestRows, run.FailedRows, run.TrainingRows = timing.Rows, data.Rows()-timing.Rows, seen
+	run.TestRows, run.FailedRows, run.TrainingRows = len(sc.positions), data.Rows()-len(sc.positions), seen
 	if run.TestData, err = artifacts.Fingerprint(data.Path); err != nil {
 		return timing, err
 	}

@@ -3,7 +3,9 @@ package inference
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +15,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
+	"fnmflow/fnm"
 	"fnmflow/quantity"
 )
 
@@ -31,16 +34,22 @@ func lineOf(a float64) []float64    { return []float64{0, a / 2, a} }
 func momentsOf(a float64) []float64 { return []float64{a / 2, a / math.Sqrt(8), 0, -1} }
 
 // offByOne predicts the line of slope a + 1 and, if asked, exact moments. It was trained on a = 100, with a mean of mean·x.
+// It reports a², and fails below a = −1.
 type offByOne struct{ mean float64 }
 
-func (offByOne) Predict(outputs, inputs [][]float64) error {
+func (offByOne) Diagnostics() []string { return []string{"square"} }
+
+func (offByOne) PredictAndReport(outputs, inputs [][]float64) (reports []fnm.Report, _ error) {
 	for row, a := range inputs[0] {
+		if reports = append(reports, fnm.Report{Values: []float64{a * a}}); a < -1 {
+			reports[row].Failure = "too steep"
+		}
 		copy(outputs[0][3*row:], lineOf(a+1))
 		if len(outputs) > 1 {
 			copy(outputs[1][4*row:], momentsOf(a))
 		}
 	}
-	return nil
+	return reports, nil
 }
 
 func (offByOne) Saw(inputs [][]float64) bool { return inputs[0][0] == 100 }
@@ -172,6 +181,40 @@ func TestPredictKeepsRowsInPlaceAcrossBatchesAndFailures(t *testing.T) {
 		right := slices.Equal(rows.Sample(0, i), lineOf(a+1)) && floats.EqualApprox(rows.Sample(1, i), momentsOf(a+1), 1e-12)
 		if rows.IDs[i] != int64(10+i) || right == math.IsNaN(a) || (rows.Failures[i] == "diverged") != math.IsNaN(a) {
 			t.Fatalf("row %d: id %d, status %q, u = %v for a = %v", i, rows.IDs[i], rows.Failures[i], rows.Sample(0, i), a)
+		}
+	}
+}
+
+func TestARowThatTheModelFailsOnKeepsItsPlaceAndDiagnostics(t *testing.T) {
+	data := dataOf(t, 2, 2, -3, math.NaN())
+	s, e := setUp(t, line)
+	check(t, s.writePredictions(t.Context(), data, e.Job))
+	rows, err := open(t, e.Out).Read([]string{"square", "u"}, nil)
+	check(t, err)
+	if !floats.Same(rows.Values[0], []float64{4, 9, math.NaN()}) || !slices.Equal(rows.Failures, []string{"", "too steep", "diverged"}) ||
+		!math.IsNaN(rows.Sample(1, 1)[0]) {
+		t.Errorf("rows = %+v", rows)
+	}
+	if run, _ := evaluated(t, offByOne{}, data, line); run.Counts != (analysis.Counts{TestRows: 1, FailedRows: 2}) || run.Scores[0].Relative != 0.5 {
+		t.Errorf("run = %+v", run)
+	}
+}
+
+func TestPointsReplaceTheGridOfFields(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "points.csv")
+	for content, want := range map[string]string{
+		"unused, x\n7, 0.25\n8, 0.125\n": "[u [2] over point moments [4]] map[x:[0.25 0.125]]",
+		"y\n1\n":                         `no column "x"`, "x\n": "no points", "": "no points", "x,x\n1,2\n": "two columns",
+		"x\n1\nnan\n": `x of point 2 is "nan"`, "x\n1,2\n": "line 2",
+	} {
+		check(t, os.WriteFile(path, []byte(content), 0o600))
+		outputs, err := atPoints([]quantity.Quantity{line, moments}, path)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(outputs, " ", outputs[0].Positions())
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q gives %s, want %s", content, got, want)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
+	"fnmflow/fnm"
 	"fnmflow/quantity"
 )
 
@@ -27,11 +28,13 @@ var (
 // halfCorrector maps a to half the true corrector, and never sees the coefficient.
 type halfCorrector struct{}
 
-func (halfCorrector) Predict(outputs, inputs [][]float64) error {
-	copy(outputs[0], slices.Repeat([]float64{-0.0625, 0, 0.0625, 0}, len(inputs[len(inputs)-1])))
-	return nil
+func (halfCorrector) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error) {
+	rows := len(inputs[len(inputs)-1])
+	copy(outputs[0], slices.Repeat([]float64{-0.0625, 0, 0.0625, 0}, rows))
+	return make([]fnm.Report, rows), nil
 }
 
+func (halfCorrector) Diagnostics() []string                { return nil }
 func (halfCorrector) Saw(inputs [][]float64) bool          { return len(inputs) != 1 }
 func (halfCorrector) Mean([]quantity.Quantity) [][]float64 { return [][]float64{{0, 0, 0, 0}} }
 

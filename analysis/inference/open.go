@@ -54,7 +54,14 @@ func (j Job) with(labelled bool, work func(*surrogate, *fnm.Model, *artifacts.Da
 	if !labelled {
 		outputs = model.Outputs
 	}
-	given, err := givenFields(data, model.Inputs, outputs, model.Observables)
+	observables := model.Observables
+	if j.Points != "" {
+		observables = nil // they are integrals, and the points come without weights
+		if options.Outputs, err = atPoints(model.Outputs, j.Points); err != nil {
+			return none, err
+		}
+	}
+	given, err := givenFields(data, model.Inputs, outputs, observables)
 	if err != nil {
 		return none, err
 	}
@@ -66,7 +73,7 @@ func (j Job) with(labelled bool, work func(*surrogate, *fnm.Model, *artifacts.Da
 		return none, fmt.Errorf("%s: %w", j.Data, err)
 	}
 	defer p.Close()
-	s, err := newSurrogate(p, p.Inputs, given, p.Outputs, withWallsOf(data, model.Observables))
+	s, err := newSurrogate(p, p.Inputs, given, p.Outputs, withWallsOf(data, observables))
 	if err != nil {
 		return none, fmt.Errorf("%s on %s: %w", j.Model, j.Data, err)
 	}

@@ -1,15 +1,17 @@
 package inference
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
+	"fnmflow/quantity"
 )
 
-// writePredictions writes a row of results for each row of data.
+// writePredictions writes a row of results and diagnostics for each row of data.
 func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Dataset, job Job) error {
 	header := artifacts.Header{Columns: artifacts.ColumnsOf(s.results()...), Provenance: job.Provenance}
 	for _, o := range s.observables {
@@ -18,27 +20,37 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 			header.Observables = append(header.Observables, o.declared)
 		}
 	}
+	for _, name := range s.Diagnostics() {
+		header.Columns = append(header.Columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: artifacts.Float64, Optional: true})
+	}
 	w, err := artifacts.Create(job.Out, header)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
-	advance, unusable := job.Progress("predicting", data.Rows()), 0
+	advance, reports, unusable := job.Progress("predicting", data.Rows()), newDigest(s.Diagnostics()), 0
+	values := make([][]float64, len(header.Columns))
 	err = s.stream(ctx, data, nil, nil, func(sample sample) error {
 		advance(1)
-		row := artifacts.Row{ID: sample.id(), Failure: sample.failure()}
+		reports.add(sample)
+		row := artifacts.Row{ID: sample.id(), Failure: cmp.Or(sample.failure(), sample.report.Failure), Values: values}
 		if sample.problem != nil {
 			row.Failure = sample.problem.Error()
+		}
+		if clear(values); row.Failure == "" {
+			copy(values, sample.values[len(s.inputs):])
+		} else if sample.failure() == "" {
 			unusable++
 		}
-		if row.Failure == "" {
-			row.Values = sample.values[len(s.inputs):]
+		for i := range sample.report.Values {
+			values[len(values)-len(sample.report.Values)+i] = sample.report.Values[i : i+1]
 		}
 		return w.Append(row)
 	})
 	if err != nil {
 		return err
 	}
+	reports.log()
 	if failed := data.Rows() - s.predicted; failed > 0 {
 		logrus.Warnf("%d of %d rows had failed in %s and stay failed", failed, data.Rows(), data.Path)
 	}

@@ -88,10 +88,11 @@ func (sc *scorer) load(s sample) (truth, mean [][]float64, err error) {
 	return truth, mean, nil
 }
 
-// add scores the next row of the data.
+// add scores the next row of the data, unless it had failed or the model fails on it.
 func (sc *scorer) add(s sample) error {
-	sc.samples = append(sc.samples, analysis.SampleErrors{ID: s.id(), Failure: s.failure()})
-	if s.failure() != "" {
+	failure := cmp.Or(s.failure(), s.report.Failure)
+	sc.samples = append(sc.samples, analysis.SampleErrors{ID: s.id(), Failure: failure})
+	if failure != "" {
 		return nil
 	}
 	truth, mean, err := sc.load(s)

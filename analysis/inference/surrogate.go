@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fnmflow/artifacts"
+	"fnmflow/fnm"
 	"fnmflow/quantity"
 )
 
@@ -17,7 +18,8 @@ const chunkValues = 1 << 21
 
 // A predictor maps any number of rows, one flat slice for each quantity.
 type predictor interface {
-	Predict(outputs, inputs [][]float64) error
+	PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error)
+	Diagnostics() []string
 }
 
 // A surrogate is a model on particular grids, followed by the observables of its fields. The values of a sample are
@@ -54,7 +56,8 @@ type sample struct {
 	row   int
 	// values are nil if the row had failed before.
 	values [][]float64
-	// problem says why the prediction is unusable.
+	// report is what the model says about its prediction, and problem why one that it stands by is unusable.
+	report  fnm.Report
 	problem error
 }
 
@@ -128,7 +131,8 @@ func (s *surrogate) predictFrom(c chunk, batch *artifacts.Batch, start int) ([]s
 	for i := range outputs {
 		outputs[i] = c.results[i][:n*c.sizes[i]]
 	}
-	if err := s.Predict(outputs, inputs); err != nil {
+	reports, err := s.PredictAndReport(outputs, inputs)
+	if err != nil {
 		return nil, err
 	}
 	for i := range n {
@@ -136,7 +140,9 @@ func (s *surrogate) predictFrom(c chunk, batch *artifacts.Batch, start int) ([]s
 		for column := range s.inputs {
 			values[column] = batch.Sample(column, start+i)
 		}
-		c.samples[i] = sample{batch, start + i, values, s.complete(values)}
+		if c.samples[i] = (sample{batch, start + i, values, reports[i], nil}); reports[i].Failure == "" {
+			c.samples[i].problem = s.complete(values)
+		}
 	}
 	s.busy, s.predicted = s.busy+time.Since(began), s.predicted+n
 	return c.samples[:n], nil

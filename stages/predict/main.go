@@ -13,6 +13,7 @@ func main() {
 		"predict --model model.arrow --data inputs.parquet --out predictions.parquet")
 	model := stage.Input("model", "model `file`")
 	data := stage.Input("data", "data set `file` with the model's input columns, on any grid")
+	points := stage.OptionalInput("points", "CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
 	out := stage.Output("out", "data set `file` to write")
 	stage.Run(func(ctx context.Context) error {
 		provenance, err := stage.Provenance()
@@ -20,7 +21,8 @@ func main() {
 			return err
 		}
 		timing, err := inference.Predict(ctx, inference.Job{
-			Model: *model, Data: *data, Out: *out, Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
+			Model: *model, Data: *data, Out: *out, Points: *points,
+			Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 		})
 		if err != nil {
 			return err

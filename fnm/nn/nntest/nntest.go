@@ -33,11 +33,7 @@ func Randomise(device compute.Device, rng *rand.Rand, deviation float64, variabl
 }
 
 // Keep returns a variable that the graph copies x to.
-func Keep(g *compute.Graph, x compute.Tensor) compute.Tensor {
-	kept := compute.NewVariable(x.Shape)
-	g.Set(kept, x, compute.One)
-	return kept
-}
+func Keep(g *compute.Graph, x compute.Tensor) compute.Tensor { return nn.Keep(g, x) }
 
 // A probe is a random linear function of a network's outputs, and its gradient for the weights and the inputs.
 type probe struct {

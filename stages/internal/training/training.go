@@ -38,7 +38,7 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	f.Float64Var(&s.LearningRate, "learning-rate", 0, "highest learning rate")
 	weightDecay := f.Float64("weight-decay", 0, "weight decay")
 	f.StringVar(&s.Loss, "loss", "", "relative or squared")
-	f.StringVar(&s.Norm, "norm", "", "norm of a field's error: l2 or h1")
+	f.StringVar(&s.Norm, "norm", "", "norm of a field's error: l2, h1, or another Lp norm from l1 to l6")
 	validation := f.Float64("validation", 0, "`fraction` of the rows held out to choose the best weights")
 	f.StringVar(&s.VectorScaling, "vector-scaling", "", "standard, or prior to weight parameters by the size of their modes")
 

@@ -1,0 +1,89 @@
+package fnm
+
+import (
+	"fnmflow/artifacts"
+	"fnmflow/fnm/nn"
+	"fnmflow/fnm/projection"
+	"fnmflow/fnm/train"
+	"fnmflow/quantity"
+)
+
+// leraySchauder is the design of a network between two ε-nets.
+type leraySchauder struct {
+	direct
+	nets projection.LeraySchauder
+}
+
+func newLeraySchauder(m *Model) (design, error) {
+	n, err := projection.NewLeraySchauder(m.projection, m.core(), m.Inputs, m.Outputs)
+	return leraySchauder{direct{n, m.Inputs, m.Outputs}, n}, err
+}
+
+func (d leraySchauder) network() (nn.Network, []quantity.Quantity) {
+	return d.Network, []quantity.Quantity{d.nets.Coordinates()}
+}
+
+func (d leraySchauder) arrays() []artifacts.Array {
+	of := func(side string, net projection.Net) []artifacts.Array {
+		return []artifacts.Array{
+			{Name: side + ".centres", Shape: []int{net.Len(), len(net.Centres) / net.Len()}, Float64: net.Centres},
+			{Name: side + ".radius", Shape: []int{1}, Float64: net.Radius},
+		}
+	}
+	return append(of("input", d.nets.Input), of("output", d.nets.Output)...)
+}
+
+// present chooses the nets among the training rows, and replaces the inputs by their coordinates.
+func (d leraySchauder) present(data train.Data) (train.Data, error) {
+	inputs, outputs := joiner(d.inputs, numbersOf(data.Inputs)), joiner(d.outputs, numbersOf(data.Outputs))
+	err := d.nets.ChooseNets(len(data.Training),
+		func(i int) []float32 { return inputs(data.Training[i]) }, func(i int) []float32 { return outputs(data.Training[i]) })
+	if err != nil {
+		return data, err
+	}
+	q, rows := d.nets.Coordinates(), len(data.Training)+len(data.Validation)
+	column := train.Column{Quantity: q, Scaling: train.Unscaled(q), Numbers: make([]float32, rows*q.Size())}
+	for row := range rows {
+		d.nets.Encode(column.Numbers[row*q.Size():][:q.Size()], inputs(row))
+	}
+	data.Inputs = []train.Column{column}
+	return data, nil
+}
+
+func (d leraySchauder) newRunner(e nn.Engine) (runner, error) {
+	_, reads := d.network()
+	size := reads[0].Size()
+	return runner{[]string{NetDistance, OutsideNet}, func(rows int) batch {
+		network, inputs := d.compile(e, reads, rows), newRows(d.inputs, rows)
+		sample := joiner(d.inputs, inputs)
+		return batch{inputs, network.outputs, func(reports []Report) {
+			for row := range reports {
+				distance, outside := d.nets.Encode(network.inputs[0][row*size:][:size], sample(row)), 0.0
+				if !(distance < 1) {
+					outside, reports[row].Warning = 1, "the input lies outside the ε-net, and is taken as the nearest centre"
+				}
+				copy(reports[row].Values, []float64{distance, outside})
+			}
+			network.run(reports)
+		}}
+	}}, nil
+}
+
+func numbersOf(columns []train.Column) (numbers [][]float32) {
+	for _, column := range columns {
+		numbers = append(numbers, column.Numbers)
+	}
+	return numbers
+}
+
+// joiner returns the function that gives one row of all the quantities as one slice, valid until its next call.
+func joiner(quantities []quantity.Quantity, numbers [][]float32) func(row int) []float32 {
+	var joined []float32
+	return func(row int) []float32 {
+		joined = joined[:0]
+		for i, q := range quantities {
+			joined = append(joined, numbers[i][row*q.Size():][:q.Size()]...)
+		}
+		return joined
+	}
+}

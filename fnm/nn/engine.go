@@ -1,0 +1,19 @@
+package nn
+
+import (
+	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/cpu"
+)
+
+// An Engine is a device that holds the trained values of some weights.
+type Engine struct {
+	*cpu.Device[float32]
+	Weights *Weights
+}
+
+// Keep returns a variable that the graph copies x to.
+func Keep(g *compute.Graph, x compute.Tensor) compute.Tensor {
+	kept := compute.NewVariable(x.Shape)
+	g.Set(kept, compute.One, x)
+	return kept
+}

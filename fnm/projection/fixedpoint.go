@@ -1,0 +1,125 @@
+package projection
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute"
+	"fnmflow/quantity"
+)
+
+// A FixedPoint is the right side of the projected equation (12), x = T_n(x) + P f, where T_n is a [Polynomial] and P the
+// projection under its ρ2. As a network it takes f and the true x, and is trained to give x back. An [Equation] then
+// finds x from f alone.
+type FixedPoint struct{ Polynomial }
+
+// NewFixedPoint returns the equation for one input f and one output x on the same points.
+func NewFixedPoint(a Architecture, core Core, inputs, outputs []quantity.Quantity) (FixedPoint, error) {
+	if len(inputs) != 1 || len(outputs) != 1 || !slices.Equal(a.InputDegrees, a.OutputDegrees) ||
+		!slices.EqualFunc(inputs[0].Axes, outputs[0].Axes, quantity.Axis.Equal) || inputs[0].Channels() != outputs[0].Channels() {
+		return FixedPoint{}, fmt.Errorf("x = T(x) + f needs one input f and one output x with the same points, channels and degree, not %v and %v", inputs, outputs)
+	}
+	t, err := NewPolynomial(a, core, inputs, outputs)
+	if err == nil && t.Outputs[0].Dimension() > MaxDimension {
+		err = fmt.Errorf("the projected equation would have %d unknowns, and the limit is %d; lower the degree", t.Outputs[0].Dimension(), MaxDimension)
+	}
+	return FixedPoint{t}, err
+}
+
+// Forward implements [nn.Network]. The inputs are f and x.
+func (n FixedPoint) Forward(b nn.Builder, inputs []compute.Tensor) []compute.Tensor {
+	first, second := n.Inputs[0].frame(b), n.Outputs[0].frame(b)
+	sum := second.analyse(b.Graph, inputs[0])
+	sum = b.Affine("bc", compute.One, n.coefficientsOfT(b, first, inputs[1]), sum)
+	return []compute.Tensor{second.synthesise(b.Graph, sum)}
+}
+
+// coefficientsOfT returns those of T_n(x) under ρ2, given the frame of ρ1.
+func (n FixedPoint) coefficientsOfT(b nn.Builder, first frame, x compute.Tensor) compute.Tensor {
+	return n.forward(b, []compute.Tensor{first.analyse(b.Graph, x)}, n.Outputs[0].Dimension())[0]
+}
+
+// tolerance is the residual at which an equation counts as solved. Single precision leaves about 1e-7.
+const tolerance = 1e-5
+
+// An Equation solves a trained FixedPoint. Its unknowns are the coefficients of x for ρ = 1, whose Euclidean norm is
+// that of L2(μ). It serves one goroutine at a time.
+type Equation struct {
+	newton           *newton
+	project, expand  mapping // f to the coefficients of P f, and coefficients to x
+	forcing, unknown []float64
+}
+
+// A mapping is a compiled map of one sample.
+type mapping struct {
+	compute.Program
+	from, to []float32
+}
+
+func newMapping(e nn.Engine, shape compute.Shape, record func(*compute.Graph, compute.Tensor) compute.Tensor) mapping {
+	g, from := &compute.Graph{}, compute.NewVariable(shape)
+	to := nn.Keep(g, record(g, from))
+	return mapping{e.Compile(g), e.Values(from), e.Values(to)}
+}
+
+// NewEquation returns the equation with the engine's weights.
+func (n FixedPoint) NewEquation(e nn.Engine) *Equation {
+	b, space := nn.NewBuilder(e.Weights), n.Outputs[0]
+	plain, first, second := space.plainFrame(), n.Inputs[0].frame(b).kept(b.Graph), space.frame(b).kept(b.Graph)
+	e.Compile(b.Graph).Run()
+	size := space.Dimension()
+	t := withDerivative(e, size, func(b nn.Builder, x compute.Tensor) compute.Tensor {
+		return plain.analyse(b.Graph, second.synthesise(b.Graph, n.coefficientsOfT(b, first, plain.synthesise(b.Graph, x))))
+	})
+	return &Equation{
+		newton: newNewton(t, size, tolerance), forcing: make([]float64, size), unknown: make([]float64, size),
+		project: newMapping(e, nn.BatchOf(space.points, 1), func(g *compute.Graph, f compute.Tensor) compute.Tensor {
+			return plain.analyse(g, second.synthesise(g, second.analyse(g, f)))
+		}),
+		expand: newMapping(e, compute.Dims("bc", 1, size), plain.synthesise),
+	}
+}
+
+// withDerivative compiles a map of size numbers, "bc". It runs on as many copies of x, and copy i gives row i of the
+// derivative as the gradient of its i-th result.
+func withDerivative(e nn.Engine, size int, record func(nn.Builder, compute.Tensor) compute.Tensor) operator {
+	b, copies, identity := nn.NewBuilder(e.Weights), compute.NewVariable(compute.Dims("bc", size, size)), make([]float64, size*size)
+	for i := range size {
+		identity[i*size+i] = 1
+	}
+	diagonal := b.Product("b", record(b, copies), compute.NewConstant(identity, copies.Shape))
+	values := nn.Keep(b.Graph, diagonal)
+	var slopes compute.Tensor
+	b.Backward(diagonal, []compute.Tensor{copies}, func(_ int, gradient compute.Tensor) { slopes = nn.Keep(b.Graph, gradient) })
+	program := e.Compile(b.Graph)
+	return func(value []float64, derivative *mat.Dense, x []float64) {
+		for row := range slices.Chunk(e.Values(copies), size) {
+			convert(row, x)
+		}
+		program.Run()
+		convert(value, e.Values(values))
+		convert(derivative.RawMatrix().Data, e.Values(slopes))
+	}
+}
+
+func convert[To, From float32 | float64](dst []To, source []From) {
+	for i, x := range source {
+		dst[i] = To(x)
+	}
+}
+
+// Solve writes the solution for f to x, starting from x = P f. Both are one scaled sample, channels first.
+func (q *Equation) Solve(x, f []float32) Solution {
+	copy(q.project.from, f)
+	q.project.Run()
+	convert(q.forcing, q.project.to)
+	copy(q.unknown, q.forcing)
+	solution := q.newton.solve(q.unknown, q.forcing)
+	convert(q.expand.from, q.unknown)
+	q.expand.Run()
+	copy(x, q.expand.to)
+	return solution
+}
