@@ -19,6 +19,7 @@ type x86 struct {
 	*build.Context
 	unit
 	maskTable operand.Mem // eight words of ones, then eight of zeros
+	double    bool        // whether tiles subtract products of float64
 
 	// Of the function being emitted:
 	args, bases reg.Register
@@ -30,12 +31,7 @@ func generateX86(dir string) error {
 		{name: "avx512", lanes: 16, rows: []int{12, 12, 8, 6}, square: 8},
 		{name: "avx2", lanes: 8, rows: []int{12, 6}, ragged: 12, square: 8},
 	}
-	context := build.NewContext()
-	maskTable := context.StaticGlobal("maskTable")
-	context.DataAttributes(attr.RODATA | attr.NOPTR)
-	for i := range 16 {
-		context.AddDatum(4*i, operand.U32(0xffffffff*uint32(1-i/8)))
-	}
+	context, maskTable := newContext()
 	for _, u := range units {
 		x := &x86{Context: context, unit: u, maskTable: maskTable}
 		for v, most := range u.rows {
@@ -51,6 +47,24 @@ func generateX86(dir string) error {
 			x.pointwise(name)
 		}
 	}
+	if err := writeAssembly(filepath.Join(dir, "kernels_amd64.s"), context); err != nil {
+		return err
+	}
+	return writeDeclarations(filepath.Join(dir, "kernels_amd64.go"), units...)
+}
+
+// newContext starts a file, and returns its table of masks.
+func newContext() (*build.Context, operand.Mem) {
+	context := build.NewContext()
+	maskTable := context.StaticGlobal("maskTable")
+	context.DataAttributes(attr.RODATA | attr.NOPTR)
+	for i := range 16 {
+		context.AddDatum(4*i, operand.U32(0xffffffff*uint32(1-i/8)))
+	}
+	return context, maskTable
+}
+
+func writeAssembly(path string, context *build.Context) error {
 	context.ConstraintExpr("!purego")
 	file, err := context.Result()
 	if err != nil {
@@ -63,10 +77,7 @@ func generateX86(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "kernels_amd64.s"), text, 0o644); err != nil {
-		return err
-	}
-	return writeDeclarations(filepath.Join(dir, "kernels_amd64.go"), units...)
+	return os.WriteFile(path, text, 0o644)
 }
 
 func (x *x86) isWide() bool { return x.lanes == 16 }

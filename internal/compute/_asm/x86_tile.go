@@ -18,8 +18,15 @@ func (x *x86) tile(name string, rows, vectors int, masked bool) {
 	x.begin(name)
 	if masked {
 		last := x.copyOf(x.field(columnsField, 0))
+		if x.double {
+			x.ADDQ(last, last) // masks count halves of a float64
+		}
 		x.SUBQ(operand.U32((vectors-1)*x.lanes), last)
 		x.selectFirst(last)
+	}
+	broadcast, accumulate := x.VBROADCASTSS, x.VFMADD231PS
+	if x.double {
+		broadcast, accumulate = x.VBROADCASTSD, x.VFNMADD231PD
 	}
 	partial := func(v int) bool { return masked && v == vectors-1 }
 	vectorAt := func(base reg.Register, v int) operand.Mem { return operand.Mem{Base: base, Disp: 4 * x.lanes * v} }
@@ -69,12 +76,12 @@ func (x *x86) tile(name string, rows, vectors int, masked bool) {
 	for i := range rows {
 		base := a[i/4]
 		factor := x.vector()
-		x.VBROADCASTSS([]operand.Mem{
+		broadcast([]operand.Mem{
 			{Base: base}, {Base: base, Index: stride, Scale: 1},
 			{Base: base, Index: stride, Scale: 2}, {Base: base, Index: triple, Scale: 1},
 		}[i%4], factor)
 		for v := range vectors {
-			x.VFMADD231PS(rowOfB[v], factor, sums[i*vectors+v])
+			accumulate(rowOfB[v], factor, sums[i*vectors+v])
 		}
 	}
 	x.PREFETCHT1(operand.Mem{Base: upcoming})

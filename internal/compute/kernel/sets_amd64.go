@@ -14,3 +14,5 @@ func vectorSets() []Set {
 	}
 	return sets
 }
+
+var doubleSets = map[string]func() DoubleSet{"avx512": avx512Double, "avx2": avx2Double}

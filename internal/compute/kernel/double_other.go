@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package kernel
+
+var doubleSets map[string]func() DoubleSet
