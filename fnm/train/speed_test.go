@@ -40,6 +40,8 @@ func BenchmarkStep(b *testing.B) {
 		{"airfoil-f2f", shaped(121, 2), shaped(121, 1), 64, 128, 12},
 		{"darcy-f2f", shaped(64, 64, 1), shaped(64, 64, 1), 20, 32, 12},
 		{"cell-f2f", shaped(128, 128, 3), shaped(128, 128, 2), 15, 64, 18},
+		{"cube", shaped(32, 32, 32, 1), shaped(32, 32, 32, 1), 4, 32, 8},
+		{"line", shaped(4096, 1), shaped(4096, 1), 20, 32, 12},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			a := fourier.Architecture{Axes: fourier.AxisNames(c.in[0], c.out[0]), Width: c.width, Head: 128, Layers: 4, Positions: true}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -95,7 +96,10 @@ func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64
 	if loss := mean(t.lossesOf(t.rows)); !isFinite(loss) { // the last update has not been tried yet
 		return Result{}, t.diverged(loss, steps)
 	}
-	if last := t.lossesOf(t.data.Validation); !best.clearlyBeats(last) {
+	last := t.lossesOf(t.data.Validation)
+	t.iteration, t.forward = nil, nil
+	runtime.GC() // their memory can now hold the result, which keeps the peak down
+	if !best.clearlyBeats(last) {
 		best = checkpoint{t.readWeights(best.weights), last}
 	}
 	slices.Sort(times)

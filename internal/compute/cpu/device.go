@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"unsafe"
+	"weak"
 
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/kernel"
@@ -19,7 +20,9 @@ type Device[T kernel.Float] struct {
 	kernels   kernel.Set
 	pool      *pool
 	variables map[*compute.Buffer][]T
-	arena     []T // for temporaries; programs take turns, so they share it
+	// Programs take turns, so they share the arena for their temporaries. It goes when the last of them does.
+	arena     weak.Pointer[T]
+	arenaSize int
 	allocated int // slices so far
 }
 
@@ -81,6 +84,16 @@ func (d *Device[T]) variable(b *compute.Buffer) []T {
 		d.variables[b] = d.allocate(b.Shape.Len())
 	}
 	return d.variables[b]
+}
+
+// arenaOf returns the start of an arena of at least n elements.
+func (d *Device[T]) arenaOf(n int) *T {
+	start := d.arena.Value()
+	if start == nil || n > d.arenaSize {
+		start = unsafe.SliceData(d.allocate(n + 1))
+		d.arena, d.arenaSize = weak.Make(start), n
+	}
+	return start
 }
 
 const cacheLine, hugePage = 64, 2 << 20

@@ -112,12 +112,15 @@ func (l *lowering) copy() {
 			l.addTile(l.Gather, args)
 			continue
 		}
+		// A panel of columns at a time, so that whole cache lines are read and written whatever the strides.
 		// The last tile of each side overlaps the one before it.
 		args.Rows, args.Columns = l.Square, l.Square
-		for j := 0; j < columns.size; j += l.Square {
+		for panel := 0; panel < columns.size; panel += panelColumns {
 			for i := 0; i < rows.size; i += l.Square {
-				args.Offset = rows.advance(columns.advance(at, min(j, columns.size-l.Square)), min(i, rows.size-l.Square))
-				l.addTile(l.Transpose, args)
+				for j := panel; j < min(columns.size, panel+panelColumns); j += l.Square {
+					args.Offset = rows.advance(columns.advance(at, min(j, columns.size-l.Square)), min(i, rows.size-l.Square))
+					l.addTile(l.Transpose, args)
+				}
 			}
 		}
 	}

@@ -84,9 +84,10 @@ func (l *lane) address(o *operand, origin [2]int, t *thread) unsafe.Pointer {
 // A compiler holds the memory of the program being compiled.
 type compiler[T kernel.Float] struct {
 	*Device[T]
-	plan      memoryPlan
-	constants map[*compute.Buffer][]T
-	threads   []thread
+	plan        memoryPlan
+	temporaries unsafe.Pointer
+	constants   map[*compute.Buffer][]T
+	threads     []thread
 }
 
 // Compile implements [compute.Device].
@@ -97,10 +98,7 @@ func (d *Device[T]) Compile(g *compute.Graph) compute.Program {
 	}
 	phases := groupIntoPhases(sweeps)
 	c := compiler[T]{Device: d, plan: planMemory(phases), constants: map[*compute.Buffer][]T{}}
-	if d.arena == nil || c.plan.arena > len(d.arena) {
-		d.arena = d.allocate(c.plan.arena)
-	}
-	c.threads = make([]thread, d.pool.threads)
+	c.temporaries, c.threads = unsafe.Pointer(d.arenaOf(c.plan.arena)), make([]thread, d.pool.threads)
 	for i := range c.threads {
 		c.threads[i].scratch = address(d.allocate(c.plan.scratch))
 		c.threads[i].bases[kernel.Zeros] = address(d.allocate(kernel.ZeroBytes / d.kernels.Bytes))
@@ -186,7 +184,7 @@ func (c *compiler[T]) locate(t compute.Tensor, s *sweep) operand {
 		p := c.plan.places[t.Buffer]
 		o.offset += p.offset * size
 		if !p.scratch {
-			o.start = address(c.arena)
+			o.start = c.temporaries
 		}
 	}
 	for i, p := range s.splits {
