@@ -23,24 +23,24 @@ func TestNormMatchesIntegralsOnAStretchedGrid(t *testing.T) {
 			truth, prediction = append(truth, a, math.Sin(b)), append(prediction, a+a*math.Cos(b), math.Sin(b))
 		}
 	}
-	distance, size := NormOf(quantity.Quantity{Axes: []quantity.Axis{x, y}, Components: []int{2}}).Compare(truth, prediction)
+	distance, size := quantity.NormOf(quantity.Quantity{Axes: []quantity.Axis{x, y}, Components: []int{2}}).Compare(truth, prediction)
 	if !near(distance, math.Sqrt(9*math.Pi), 1e-4) || !near(size, math.Sqrt(21*math.Pi), 1e-4) {
 		t.Errorf("distance, size = %v, %v; want √(9π), √(21π)", distance, size)
 	}
 }
 
 func TestRelativeErrorsDoNotDependOnUnits(t *testing.T) {
-	norm := NormOf(quantity.Quantity{Components: []int{2}})
+	norm := quantity.NormOf(quantity.Quantity{Components: []int{2}})
 	rapid.Check(t, func(t *rapid.T) {
 		unit := math.Pow10(rapid.IntRange(-30, 30).Draw(t, "exponent"))
 		distances, sizes := make([]float64, 2), make([]float64, 2)
 		distances[0], sizes[0] = norm.Compare([]float64{3 * unit, 4 * unit}, []float64{3 * unit, 5 * unit})
 		distances[1], sizes[1] = norm.Compare([]float64{0, 0}, []float64{0, unit})
-		if got := RelativeErrors(distances, sizes); !near(got[0], 0.2, 1e-12) || !near(got[1], 0.4, 1e-12) {
+		if got := quantity.RelativeErrors(distances, sizes); !near(got[0], 0.2, 1e-12) || !near(got[1], 0.4, 1e-12) {
 			t.Fatalf("errors = %v, want 1/5 and, against the mean size, 2/5", got)
 		}
 	})
-	if got := RelativeErrors([]float64{0, 2}, []float64{0, 0}); !slices.Equal(got, []float64{0, 2}) {
+	if got := quantity.RelativeErrors([]float64{0, 2}, []float64{0, 0}); !slices.Equal(got, []float64{0, 2}) {
 		t.Errorf("errors against an all-zero truth = %v, want the absolute ones", got)
 	}
 }

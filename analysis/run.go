@@ -53,8 +53,8 @@ type Run struct {
 	Key
 	// Problem is that of the test set, if it names one.
 	Problem string `json:"problem,omitempty"`
-	// ValidationError is 0 if training held no rows out.
-	ValidationError float64 `json:"validation_error,omitempty"`
+	// ValidationErrors holds the mean relative error of each quantity on the rows that training held out.
+	ValidationErrors map[string]float64 `json:"validation_errors,omitempty"`
 	// TestData is the hash of the test set.
 	TestData string `json:"test_data"`
 	Counts

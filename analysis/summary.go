@@ -32,6 +32,17 @@ type Table struct {
 	Curves []Curve
 }
 
+// Best returns the label of the model with the least validation error at the table's size i, and its point. Test errors
+// play no part in that choice. The label is empty if no model has a validation error.
+func (t Table) Best(i int) (label string, best Point) {
+	for _, curve := range t.Curves {
+		if p := curve.Points[i]; p.ValidationError > 0 && (label == "" || p.ValidationError < best.ValidationError) {
+			label, best = curve.Label, p
+		}
+	}
+	return label, best
+}
+
 // A Curve is the error of one model against the size of its training set.
 type Curve struct {
 	Label string
@@ -170,7 +181,7 @@ func (g group) measurements(name string) []measurement {
 		if !ok {
 			continue
 		}
-		models = append(models, measurement{r.Key, score.Errors, r.ValidationError})
+		models = append(models, measurement{r.Key, score.Errors, r.ValidationErrors[name]})
 		if score.Baseline != nil {
 			baselines = append(baselines, measurement{Key: Key{r.Group, MeanLabel, r.N, r.Seed}, Errors: *score.Baseline})
 		}

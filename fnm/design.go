@@ -17,6 +17,8 @@ import (
 type design interface {
 	// network returns what the trainer fits, and the quantities that it reads.
 	network() (nn.Network, []quantity.Quantity)
+	// dimension returns that of the space which the outputs are confined to by a projection, or 0.
+	dimension() int
 	// arrays returns what the model file holds besides weights and statistics. Load fills in their Float64.
 	arrays() []artifacts.Array
 	// rescale corrects the recipe's scalings, before the rows are encoded.
@@ -52,6 +54,8 @@ func (m *Model) newDesign() (design, error) {
 		return newPolynomial(m)
 	case LeraySchauder:
 		return newLeraySchauder(m)
+	case GaussianProcess:
+		return newGaussianProcess(m)
 	case MLP:
 		network = baseline.MLP{Outputs: m.Outputs, Width: m.architecture.Width, Layers: m.architecture.Layers}
 	case Mean:
@@ -66,7 +70,7 @@ func (m *Model) newDesign() (design, error) {
 			return nil, err
 		}
 	default:
-		return nil, fmt.Errorf("unknown kind of model %q; the kinds are %s, %s, %s, %s and %s", m.Kind, Fourier, Polynomial, LeraySchauder, MLP, Mean)
+		return nil, fmt.Errorf("unknown kind of model %q; the kinds are %s, %s, %s, %s, %s and %s", m.Kind, Fourier, Polynomial, LeraySchauder, MLP, GaussianProcess, Mean)
 	}
 	return direct{network, m.Inputs, m.Outputs}, nil
 }
@@ -79,6 +83,7 @@ type direct struct {
 }
 
 func (d direct) network() (nn.Network, []quantity.Quantity) { return d.Network, d.inputs }
+func (direct) dimension() int                               { return 0 }
 func (direct) arrays() []artifacts.Array                    { return nil }
 func (direct) rescale(_, _ []statistics)                    {}
 func (direct) present(data train.Data) (train.Data, error)  { return data, nil }

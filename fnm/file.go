@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"fnmflow/artifacts"
+	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
 	"fnmflow/quantity"
@@ -17,6 +18,7 @@ import (
 type spec struct {
 	Architecture fourier.Architecture    `json:"architecture"`
 	Projection   projection.Architecture `json:"projection,omitzero"`
+	Process      *gp.Layout              `json:"process,omitempty"`
 	Homogeneous  bool                    `json:"homogeneous,omitempty"`
 	Training     Training                `json:"training"`
 }
@@ -47,7 +49,7 @@ func (m *Model) storedStatistics() iter.Seq[storedStatistic] {
 
 // Save writes the model to one file, atomically.
 func (m *Model) Save(path string, provenance artifacts.Provenance) error {
-	header, err := json.Marshal(spec{m.architecture, m.projection, m.homogeneous, m.Training})
+	header, err := json.Marshal(spec{m.architecture, m.projection, m.process, m.homogeneous, m.Training})
 	if err != nil {
 		return err
 	}
@@ -82,11 +84,14 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	m := &Model{
 		Kind: file.Kind, Inputs: file.Inputs, Outputs: file.Outputs, Priors: file.Priors, Observables: file.Observables,
 		Physics: file.Physics, homogeneous: header.Homogeneous, Training: header.Training, seen: file.TrainingRows,
-		architecture: header.Architecture, projection: header.Projection,
+		architecture: header.Architecture, projection: header.Projection, process: header.Process,
 		inputs: make([]statistics, len(file.Inputs)), outputs: make([]statistics, len(file.Outputs)),
 	}
 	if m.homogeneous && m.scaleSource() < 0 {
 		return nil, errors.New("the model is marked homogeneous, but its physics does not say how")
+	}
+	if m.Kind == GaussianProcess && m.process == nil {
+		return nil, errors.New("the Gaussian process has no kernels")
 	}
 	arrays := map[string]artifacts.Array{}
 	for _, array := range file.Arrays {

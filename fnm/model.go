@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fnmflow/artifacts"
+	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
@@ -14,11 +15,12 @@ import (
 
 // The kinds of model.
 const (
-	Fourier       = "fnm"            // a Fourier Neural Mapping
-	Polynomial    = "polynomial"     // a network between the coefficients of orthonormal polynomials
-	LeraySchauder = "leray-schauder" // a network between two ε-nets
-	MLP           = "mlp"            // a fully connected network
-	Mean          = "mean"           // the mean of the training outputs, whatever the input
+	Fourier         = "fnm"            // a Fourier Neural Mapping
+	Polynomial      = "polynomial"     // a network between the coefficients of orthonormal polynomials
+	LeraySchauder   = "leray-schauder" // a network between two ε-nets
+	MLP             = "mlp"            // a fully connected network
+	GaussianProcess = "gp"             // Gaussian-process regression, on principal components for fields
+	Mean            = "mean"           // the mean of the training outputs, whatever the input
 )
 
 // A Model is a trained surrogate. Its methods may be called concurrently.
@@ -34,6 +36,7 @@ type Model struct {
 
 	architecture    fourier.Architecture // the other kinds have only Width and Layers
 	projection      projection.Architecture
+	process         *gp.Layout
 	design          design
 	homogeneous     bool // see normaliser
 	inputs, outputs []statistics
@@ -48,8 +51,9 @@ type Training struct {
 	Seed   int64  `json:"seed"`
 	Recipe string `json:"recipe"`
 	Steps  int    `json:"steps"`
-	// ValidationError is the mean loss on the validation rows, and 0 if there were none.
-	ValidationError float64 `json:"validation_error"`
+	// ValidationErrors holds the mean relative L2 error on the validation rows, whatever the loss, of each output and of
+	// each observable that is computed from them. One that some row has no prediction for is left out.
+	ValidationErrors map[string]float64 `json:"validation_errors,omitempty"`
 }
 
 // statistics holds what a model knows of each value of a quantity.
@@ -59,7 +63,7 @@ type statistics struct {
 }
 
 // Name returns "F2F", "F2V", "V2F" or "V2V" for a Fourier Neural Mapping, with F for a side that has a field, or else
-// "MLP", "fixed-point" or the kind.
+// "MLP", "GP", "fixed-point" or the kind.
 func (m *Model) Name() string {
 	letter := map[bool]string{true: "F", false: "V"}
 	switch m.Kind {
@@ -67,6 +71,8 @@ func (m *Model) Name() string {
 		return letter[hasField(m.Inputs)] + "2" + letter[hasField(m.Outputs)]
 	case MLP:
 		return "MLP"
+	case GaussianProcess:
+		return "GP"
 	case Polynomial:
 		if m.projection.FixedPoint {
 			return "fixed-point"
@@ -74,6 +80,10 @@ func (m *Model) Name() string {
 	}
 	return m.Kind
 }
+
+// Dimension returns the number of output coefficients of a polynomial model, the number of centres of a Leray-Schauder
+// one, and 0 for any other.
+func (m *Model) Dimension() int { return m.design.dimension() }
 
 func hasField(quantities []quantity.Quantity) bool {
 	return slices.ContainsFunc(quantities, quantity.Quantity.IsField)

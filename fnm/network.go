@@ -32,7 +32,7 @@ func (m *Model) outline() nn.Builder {
 const maxWidth, maxLayers, maxModes, maxLatentPoints, maxWeights = 1 << 14, 64, 1 << 10, 1 << 16, 1 << 28
 
 func (m *Model) checkSize() error {
-	if m.Kind == Mean {
+	if m.Kind == Mean || m.Kind == GaussianProcess && min(len(m.Inputs), len(m.Outputs)) > 0 {
 		return nil
 	}
 	a := m.architecture

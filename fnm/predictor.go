@@ -61,7 +61,7 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 		return nil, err
 	}
 	outline := m.outline()
-	p.engine, p.largestBatch = nn.Engine{Device: device, Weights: outline.Weights}, largestBatch(outline.FLOPs())
+	p.engine, p.largestBatch = nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}, largestBatch(outline.FLOPs())
 	for i, w := range outline.All {
 		device.Write(w.Tensor, m.weights[i].Float32)
 	}

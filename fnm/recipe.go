@@ -31,6 +31,8 @@ func newRecipe(m *Model, s Settings, rows int) recipe {
 	switch {
 	case s.Recipe == PaperRecipe:
 		r = paperRecipe(m)
+	case s.Kind == GaussianProcess:
+		r = gaussianProcessRecipe(m, rows)
 	case s.isProjection():
 		r = projectionRecipe(m, s, rows)
 	default:

@@ -129,10 +129,24 @@ func (s Settings) validateForKind() error {
 		return fmt.Errorf("overlap must be above 1 and at most %d, not %g", projection.MaxOverlap, s.Overlap)
 	case s.FixedPoint && s.OutputDegree != 0:
 		return fmt.Errorf("a fixed-point model has one space, and so no output degree of its own")
-	case s.isProjection() && s.Recipe == PaperRecipe:
+	case s.Kind == GaussianProcess && s.hasNetworkChoices():
+		return fmt.Errorf("a %s model is no network: it has no width, layers, batch, loss, optimizer or length of training", s.Kind)
+	case (s.isProjection() || s.Kind == GaussianProcess) && s.Recipe == PaperRecipe:
 		return fmt.Errorf("there is no published recipe for a %s model", s.Kind)
 	}
 	return nil
+}
+
+func (s Settings) hasNetworkChoices() bool {
+	return s.Width+s.Modes+s.Layers+s.Batch+s.Epochs+s.Steps > 0 || s.TimeLimit > 0 || s.Loss+s.Norm+s.Optimizer != "" ||
+		s.LearningRate > 0 || s.WeightDecay != nil
+}
+
+func (s Settings) progress(steps int) (advance func(n int)) {
+	if s.Progress == nil {
+		return func(int) {}
+	}
+	return s.Progress(steps)
 }
 
 func valueOr(given *float64, otherwise float64) float64 {

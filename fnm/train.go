@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fnmflow/artifacts"
+	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/nn"
 	"fnmflow/fnm/train"
 	"fnmflow/internal/compute/cpu"
@@ -29,6 +30,10 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, ar
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
+	if m.Kind == GaussianProcess && len(rows) > gp.MaxRows {
+		return nil, artifacts.Timing{}, fmt.Errorf("%s: a Gaussian process takes at most %d rows, not %d; use fewer with --n, or train a network",
+			file.Path, gp.MaxRows, len(rows))
+	}
 	data, err := m.readRows(ctx, file, rows, r)
 	if err != nil {
 		return nil, artifacts.Timing{}, err
@@ -38,15 +43,32 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, ar
 	}
 	m.Training = Training{Rows: len(rows), Seed: s.Seed, Recipe: cmp.Or(s.Recipe, DefaultRecipe)}
 	timing, start := artifacts.Timing{Rows: len(rows)}, time.Now()
-	if m.Kind != Mean {
+	validate := func() error { return m.validate(ctx, file, positions(rows, data.Validation), s.Threads) }
+	switch m.Kind {
+	case GaussianProcess:
+		err = m.fitProcess(ctx, data, s, validate)
+	case Mean:
+		err = validate()
+	default:
 		r.Batch = min(r.Batch, len(data.Training))
 		var stepTime time.Duration
 		stepTime, err = m.fit(ctx, data, r, s, deadline)
 		runtime.GC() // the trainer's memory can now serve for saving the model
-		timing.StepSeconds = stepTime.Seconds()
+		if timing.StepSeconds = stepTime.Seconds(); err == nil {
+			err = validate()
+		}
 	}
 	timing.WorkSeconds = time.Since(start).Seconds()
 	return m, timing, err
+}
+
+// positions returns where some of the chosen rows lie in their file, in ascending order, given their ranks among them.
+func positions(chosen, ranks []int) (found []int) {
+	sorted := slices.Sorted(slices.Values(chosen))
+	for _, rank := range slices.Sorted(slices.Values(ranks)) {
+		found = append(found, sorted[rank])
+	}
+	return found
 }
 
 // newModel returns the untrained model and its recipe, or whatever is wrong with them, before any row is read.
@@ -97,10 +119,7 @@ func (m *Model) fit(ctx context.Context, data train.Data, r recipe, s Settings, 
 		"gflop_per_step": fmt.Sprintf("%.4g", float64(trainer.FLOPs)/1e9), "kernels": device.Kernels(),
 	}).Infof("training %s", m.Name())
 
-	advance, recent := func(int) {}, 0.0
-	if s.Progress != nil {
-		advance = s.Progress(steps)
-	}
+	advance, recent := s.progress(steps), 0.0
 	result, err := trainer.Run(ctx, steps, func(loss float64) {
 		recent = cmp.Or(recent, loss)*0.95 + 0.05*loss
 		advance(1)
@@ -109,7 +128,7 @@ func (m *Model) fit(ctx context.Context, data train.Data, r recipe, s Settings, 
 		return 0, err
 	}
 	logrus.WithFields(logrus.Fields{"loss": fmt.Sprintf("%.3g", recent), "validation_loss": fmt.Sprintf("%.3g", result.ValidationLoss)}).Info("trained")
-	m.Training.Steps, m.Training.ValidationError = steps, result.ValidationLoss
+	m.Training.Steps = steps
 	for i, w := range trainer.Weights.All {
 		m.weights = append(m.weights, artifacts.Array{Name: w.Name, Shape: w.Sizes(), Float32: result.Weights[i]})
 	}

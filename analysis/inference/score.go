@@ -32,7 +32,7 @@ type scorer struct {
 
 // A tally holds, for one result, a norm for each row that was scored.
 type tally struct {
-	analysis.Norm
+	quantity.Norm
 	distances, meanDistances, sizes []float64
 }
 
@@ -57,7 +57,7 @@ func newScorer(s *surrogate, data *artifacts.Dataset, mean [][]float64) (*scorer
 		sc.truthAt = append(sc.truthAt, at)
 	}
 	for _, q := range s.results() {
-		sc.tallies = append(sc.tallies, tally{Norm: analysis.NormOf(q)})
+		sc.tallies = append(sc.tallies, tally{Norm: quantity.NormOf(q)})
 	}
 	return sc, nil
 }
@@ -120,7 +120,7 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 	scores := make([]analysis.Score, len(sc.tallies))
 	for i, q := range sc.results() {
 		t, score := sc.tallies[i], &scores[i]
-		relative := analysis.RelativeErrors(t.distances, t.sizes)
+		relative := quantity.RelativeErrors(t.distances, t.sizes)
 		for row, position := range sc.positions {
 			sample := &sc.samples[position]
 			sample.Errors = append(sample.Errors, analysis.Errors{Relative: relative[row], Absolute: t.distances[row]})
@@ -144,7 +144,7 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 }
 
 func (t tally) average(distances []float64) analysis.Errors {
-	return analysis.Errors{Relative: stat.Mean(analysis.RelativeErrors(distances, t.sizes), nil), Absolute: stat.Mean(distances, nil)}
+	return analysis.Errors{Relative: stat.Mean(quantity.RelativeErrors(distances, t.sizes), nil), Absolute: stat.Mean(distances, nil)}
 }
 
 // example returns one result in the row at a position of the file.

@@ -85,16 +85,16 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 
 func errorGrid(t analysis.Table) grid {
 	g := grid{
-		Title:  "Mean " + string(t.Measure) + " error in " + t.Quantity.String(),
-		Header: sizeHeadings(t.Sizes, "Rate"),
+		Title:   "Mean " + string(t.Measure) + " error in " + t.Quantity.String(),
+		Header:  sizeHeadings(t.Sizes, "Rate"),
+		Caption: verdict(t),
 	}
 	for _, curve := range t.Curves {
 		row := cells(curve.Label)
 		for i, p := range curve.Points {
 			c := pointCell(p, t.Measure)
-			c.Best = p.Seeds > 0 && !slices.ContainsFunc(t.Curves, func(other analysis.Curve) bool {
-				return other.Points[i].In(t.Measure) < p.In(t.Measure)
-			})
+			best, _ := t.Best(i)
+			c.Best = p.Seeds > 0 && curve.Label == best
 			row = append(row, c)
 		}
 		rate := noValue
@@ -104,6 +104,25 @@ func errorGrid(t analysis.Table) grid {
 		g.Rows = append(g.Rows, append(row, cell{Text: rate}))
 	}
 	return g
+}
+
+// verdict names the best model at the largest size that has one.
+func verdict(t analysis.Table) string {
+	for i := range slices.Backward(t.Sizes) {
+		label, best := t.Best(i)
+		if label == "" {
+			continue
+		}
+		text := fmt.Sprintf("The best model at N = %d is %s, with a mean relative error of %.2e on its validation rows. Bold marks the best by validation error at each N.",
+			best.N, label, best.ValidationError)
+		for _, curve := range t.Curves {
+			if p := curve.Points[i]; p.Seeds > 0 && math.IsNaN(p.ValidationError) && curve.Label != analysis.MeanLabel {
+				text += fmt.Sprintf(" %s has no validation error, and is not ranked.", curve.Label)
+			}
+		}
+		return text
+	}
+	return ""
 }
 
 func pointCell(p analysis.Point, m analysis.Measure) cell {

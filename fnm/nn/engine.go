@@ -9,6 +9,8 @@ import (
 type Engine struct {
 	*cpu.Device[float32]
 	Weights *Weights
+	// Threads is for work beside the device. 0 means one for each core.
+	Threads int
 }
 
 // Keep returns a variable that the graph copies x to.

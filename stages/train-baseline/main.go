@@ -12,6 +12,7 @@ func main() {
 		"Trains a simple model from some columns of a data set to others, for comparison.",
 		"train-baseline --model mlp --data train.parquet --input z --output moments --out model.arrow")
 	var settings fnm.Settings
-	stage.Flags.StringVar(&settings.Kind, "model", fnm.MLP, "mlp, a fully connected network, or mean, the mean of the training outputs")
-	training.Run(stage, &settings, fnm.MLP, fnm.Mean)
+	stage.Flags.StringVar(&settings.Kind, "model", fnm.MLP,
+		"mlp, a fully connected network; gp, a Gaussian process; or mean, the mean of the training outputs")
+	training.Run(stage, &settings, fnm.MLP, fnm.GaussianProcess, fnm.Mean)
 }

@@ -1,0 +1,100 @@
+package gp
+
+import (
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"fnmflow/internal/compute/dense"
+)
+
+// A frame gives the coordinates of a quantity's samples: their values, or else their principal components.
+type frame struct {
+	size, rank int
+	// mean and basis, [size][rank] with orthonormal columns, are nil if the values are the coordinates.
+	mean, basis []float64
+}
+
+// widen fills dst with the given rows of numbers, less mean if there is one, and returns it.
+func widen(dst dense.Matrix, numbers []float32, row func(i int) int, mean []float64) dense.Matrix {
+	for i := range dst.Rows {
+		values := dst.Row(i)
+		for j, number := range numbers[row(i)*len(values):][:len(values)] {
+			values[j] = float64(number)
+		}
+		if mean != nil {
+			floats.Sub(values, mean)
+		}
+	}
+	return dst
+}
+
+// project writes the coordinates of some rows of numbers to dst. Scratch has room for a block of the samples.
+func (f frame) project(dst dense.Matrix, numbers []float32, row func(i int) int, scratch []float64) {
+	if f.mean == nil {
+		widen(dst, numbers, row, nil)
+		return
+	}
+	for lo := 0; lo < dst.Rows; lo += blockRows {
+		block := dst.RowRange(lo, min(lo+blockRows, dst.Rows))
+		samples := widen(dense.Over(scratch, block.Rows, f.size), numbers, func(i int) int { return row(lo + i) }, f.mean)
+		dense.Product(block, samples, dense.Over(f.basis, f.size, f.rank))
+	}
+}
+
+// principalFrame returns the frame of at most limit principal components of the samples, which it overwrites. It leaves
+// out those whose spread is below tolerance times that of the first.
+//
+// Subspace iteration finds a few more directions than that, and a small singular value decomposition sorts them.
+func principalFrame(samples dense.Matrix, limit int, tolerance float64) frame {
+	const extra, iterations = 12, 3
+	f := frame{size: samples.Columns, mean: centre(samples), basis: []float64{}}
+	mixtures, rng := dense.New(min(limit+extra, samples.Rows, samples.Columns), samples.Rows), rand.New(rand.NewPCG(1, 1))
+	for i := range mixtures.Rows {
+		for j := range mixtures.Columns {
+			mixtures.Row(i)[j] = rng.NormFloat64()
+		}
+	}
+	var directions, scores dense.Matrix
+	for range iterations {
+		directions = orthonormalRows(product(mixtures, samples))
+		scores = product(samples, directions.T().Clone())
+		mixtures = orthonormalRows(scores.T().Clone())
+	}
+	var svd mat.SVD
+	if mixtures.Rows == 0 || !svd.Factorize(mat.NewDense(mixtures.Rows, scores.Columns, product(mixtures, scores).Flat()), mat.SVDThinV) {
+		return f // the samples are all the same
+	}
+	spreads := svd.Values(nil)
+	for f.rank < min(limit, len(spreads)) && spreads[f.rank] > tolerance*spreads[0] {
+		f.rank++
+	}
+	var v mat.Dense
+	svd.VTo(&v)
+	f.basis = product(directions.T(), dense.Over(v.RawMatrix().Data, directions.Rows, v.RawMatrix().Stride).ColumnRange(0, f.rank)).Flat()
+	return f
+}
+
+func product(a, b dense.Matrix) dense.Matrix {
+	return dense.Product(dense.New(a.Rows, b.Columns), a, b)
+}
+
+// orthonormalRows returns a basis for the span of m's rows, in their memory, by Gram-Schmidt done twice.
+func orthonormalRows(m dense.Matrix) dense.Matrix {
+	const dependent = 1e-12
+	kept := 0
+	for i := range m.Rows {
+		row := m.Row(i)
+		before := floats.Norm(row, 2)
+		for j := range 2 * kept {
+			other := m.Row(j % kept)
+			floats.AddScaled(row, -floats.Dot(row, other), other)
+		}
+		if after := floats.Norm(row, 2); after > dependent*before {
+			floats.ScaleTo(m.Row(kept), 1/after, row)
+			kept++
+		}
+	}
+	return m.RowRange(0, kept)
+}

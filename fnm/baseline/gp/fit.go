@@ -1,0 +1,156 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/fnm/train"
+	"fnmflow/internal/compute/dense"
+)
+
+// Fit returns the process conditioned on all the rows, and for validation the same one conditioned on the training rows
+// alone. Only those choose the components and kernels. They must be in random order. Progress is called with the
+// number of steps, and returns the function to call after each.
+func Fit(ctx context.Context, data train.Data, threads int, progress func(steps int) func(int)) (all, training *Process, err error) {
+	// Components of an input below 1e-4 of its first do not move a prediction; those of an output matter down to rounding.
+	p, rows, known := &Process{}, slices.Concat(data.Training, data.Validation), len(data.Training)
+	var x, y dense.Matrix
+	p.inputs, p.InputRanks, x = reduce(data.Inputs, rows, known, maxInputRank, 1e-4)
+	p.outputs, p.OutputRanks, y = reduce(data.Outputs, rows, known, maxOutputRank, 1e-6)
+	forms, values := groupForms(data.Outputs, p.OutputRanks, y)
+	usual, advance := usualLogarithms(x.RowRange(0, known), p.InputRanks), progress(2*len(forms))
+
+	p.Groups = make([]Group, len(forms))
+	err = inParallel(len(forms), threads, func(i int) error {
+		p.Groups[i] = tune(ctx, forms[i], x.RowRange(0, known), values[i], usual)
+		advance(1)
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+
+	const memory = 2 << 30 // for the matrices of all threads
+	all, training = p.on(x), p.on(x.RowRange(0, known))
+	err = inParallel(len(forms), min(workers(threads), memory/(8*x.Rows*x.Rows)), func(i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		factor, err := p.Groups[i].factorizeSurely(x)
+		if err != nil {
+			return err
+		}
+		for _, process := range []*Process{all, training} {
+			targets, means, _ := p.Groups[i].targets(values[i].RowRange(0, process.Rows))
+			process.means[i], process.weights[i] = means, factor.Leading(process.Rows).Solve(targets).Flat()
+		}
+		advance(1)
+		return nil
+	})
+	return all, training, err
+}
+
+// on returns p at the points x, with its means and weights still to be set.
+func (p Process) on(x dense.Matrix) *Process {
+	p.Rows, p.points = x.Rows, x.Flat()
+	p.means, p.weights = make([][]float64, len(p.Groups)), make([][]float64, len(p.Groups))
+	return &p
+}
+
+// factorizeSurely raises the noise if it has to. A kernel was tuned on some of the points, and more can lie closer.
+func (k *Kernel) factorizeSurely(x dense.Matrix) (dense.Cholesky, error) {
+	memory, z := dense.New(x.Rows, x.Rows), newCloud(x.Rows, x.Columns).place(x, k.Lengths)
+	for {
+		if factor, ok := k.factorize(memory, z); ok {
+			return factor, nil
+		} else if k.Noise > 1 {
+			return factor, errors.New("the Gaussian process's covariance is singular at any noise; check the inputs for huge values")
+		}
+		k.Noise = 10 * max(k.Noise, roundingNoise*float64(x.Rows))
+	}
+}
+
+// reduce returns the frame of each column, from the first known of the rows, and the coordinates of them all.
+func reduce(columns []train.Column, rows []int, known, limit int, tolerance float64) (frames []frame, ranks []int, coordinates dense.Matrix) {
+	const mostValues, leastSamples = 1 << 25, 256 // bound the memory that finding components takes
+	row := func(i int) int { return rows[i] }
+	for _, c := range columns {
+		f := frame{size: c.Size(), rank: c.Size()}
+		if hasComponents(c.Quantity) {
+			samples := dense.New(min(known, max(leastSamples, mostValues/f.size)), f.size)
+			f = principalFrame(widen(samples, c.Numbers, row, nil), limit, tolerance)
+		}
+		frames, ranks = append(frames, f), append(ranks, f.rank)
+	}
+	coordinates = dense.New(len(rows), total(ranks))
+	for i, part := range split(coordinates, ranks) {
+		frames[i].project(part, columns[i].Numbers, row, make([]float64, blockRows*frames[i].size))
+	}
+	return frames, ranks, coordinates
+}
+
+// split cuts m into runs of columns.
+func split(m dense.Matrix, widths []int) (parts []dense.Matrix) {
+	first := 0
+	for _, width := range widths {
+		parts, first = append(parts, m.ColumnRange(first, first+width)), first+width
+	}
+	return parts
+}
+
+// groupForms divides the coordinates y of the outputs into groups. It returns the forms that each may take, and its values.
+// A vector's values and the first principal components are alone in theirs. Later components matter less, so their
+// groups double in size, which bounds the time of a fit and of a prediction.
+func groupForms(outputs []train.Column, ranks []int, y dense.Matrix) (forms [][]Group, values []dense.Matrix) {
+	const alone = 8
+	for i, part := range split(y, ranks) {
+		for first, size := 0, 1; first < part.Columns; first += size {
+			c := outputs[i]
+			if hasComponents(c.Quantity) && first >= alone {
+				size = min(first, part.Columns-first)
+			}
+			own, choices := part.ColumnRange(first, first+size), []Group{{Size: size}}
+			if floor := -c.Shift[first] / c.Scale[first]; !hasComponents(c.Quantity) && floats.Min(own.Flat()) > floor+1e-6*math.Abs(floor) {
+				choices = append(choices, Group{Size: size, Floor: &floor})
+			}
+			forms, values = append(forms, choices), append(values, own)
+		}
+	}
+	return forms, values
+}
+
+// usualLogarithms returns those of the lengths and noise that tuning starts from. Under them, all inputs matter equally,
+// each coordinate of an input in proportion to its spread, and two typical points are about one length apart.
+func usualLogarithms(x dense.Matrix, ranks []int) (logarithms []float64) {
+	const noise = 1e-4
+	for _, part := range split(x, ranks) {
+		variance := 0.0
+		for k := range part.Columns {
+			variance += stat.PopVariance(part.ColumnRange(k, k+1).Flat(), nil)
+		}
+		length := cmp.Or(math.Sqrt(2*variance*float64(len(ranks))), 1)
+		logarithms = append(logarithms, slices.Repeat([]float64{math.Log(length)}, part.Columns)...)
+	}
+	return append(logarithms, math.Log(noise))
+}
+
+// workers returns the number of goroutines for a setting of threads, where 0 means one for each core.
+func workers(threads int) int { return min(cmp.Or(threads, math.MaxInt), runtime.GOMAXPROCS(0)) }
+
+// inParallel does jobs 0 to n-1, which are independent, so their results do not depend on the number of threads.
+func inParallel(n, threads int, job func(i int) error) error {
+	var jobs errgroup.Group
+	jobs.SetLimit(workers(threads))
+	for i := range n {
+		jobs.Go(func() error { return job(i) })
+	}
+	return jobs.Wait()
+}

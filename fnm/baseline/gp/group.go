@@ -1,0 +1,51 @@
+package gp
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/compute/dense"
+)
+
+// A Group is some consecutive coordinates of the outputs that share a kernel.
+type Group struct {
+	Size int `json:"size"`
+	Kernel
+	// Floor, if set, says that the process models log(y − Floor). It is the number that stands for a physical 0.
+	Floor *float64 `json:"floor,omitempty"`
+}
+
+// targets returns what the process models of the values y: their form in the group, less the means, which it also
+// returns. jacobian is what that form adds to −log p(y).
+func (g Group) targets(y dense.Matrix) (targets dense.Matrix, means []float64, jacobian float64) {
+	targets = y.Clone()
+	for i := 0; g.Floor != nil && i < y.Rows; i++ {
+		for c, value := range y.Row(i) {
+			targets.Row(i)[c] = math.Log(value - *g.Floor)
+			jacobian += targets.At(i, c) / float64(y.Columns)
+		}
+	}
+	return targets, centre(targets), jacobian
+}
+
+// restore is the inverse of targets for one row, in place.
+func (g Group) restore(row, means []float64) {
+	floats.Add(row, means)
+	for c := 0; g.Floor != nil && c < len(row); c++ {
+		row[c] = *g.Floor + math.Exp(row[c])
+	}
+}
+
+// centre subtracts the mean row from each row, and returns it.
+func centre(m dense.Matrix) []float64 {
+	mean := make([]float64, m.Columns)
+	for i := range m.Rows {
+		floats.Add(mean, m.Row(i))
+	}
+	floats.Scale(1/float64(m.Rows), mean)
+	for i := range m.Rows {
+		floats.Sub(m.Row(i), mean)
+	}
+	return mean
+}

@@ -1,0 +1,110 @@
+package gp
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/compute/dense"
+)
+
+// The families of kernel, as functions of the distance r in units of the length scales.
+const (
+	SquaredExponential = "squared-exponential" // exp(−r²/2)
+	Matern             = "matern-5/2"          // (1 + √5·r + 5r²/3)·exp(−√5·r)
+)
+
+var families = []string{SquaredExponential, Matern}
+
+// A Kernel is the correlation between the values at two points.
+type Kernel struct {
+	Family string `json:"family"`
+	// Lengths has a length scale for each coordinate.
+	Lengths []float64 `json:"lengths"`
+	// Noise is the variance of an observation's error over that of the process.
+	Noise float64 `json:"noise"`
+}
+
+// A cloud is some points z = x/ℓ.
+type cloud struct {
+	rows, columns dense.Matrix // a point in each
+	halfSquares   []float64    // |z|²/2
+}
+
+func newCloud(points, dimension int) cloud {
+	return cloud{dense.New(points, dimension), dense.New(dimension, points), make([]float64, points)}
+}
+
+// place fills c with the rows of x, in units of the lengths, and returns it.
+func (c cloud) place(x dense.Matrix, lengths []float64) cloud {
+	c = c.part(0, x.Rows)
+	for i := range x.Rows {
+		z := floats.DivTo(c.rows.Row(i), x.Row(i), lengths)
+		c.halfSquares[i] = floats.Dot(z, z) / 2
+	}
+	c.columns.Copy(c.rows.T())
+	return c
+}
+
+func (c cloud) part(lo, hi int) cloud {
+	return cloud{c.rows.RowRange(lo, hi), c.columns.ColumnRange(lo, hi), c.halfSquares[lo:hi]}
+}
+
+// A profile is a function of s = r²/2. It replaces each s by its value, and has scratch space of the same length.
+type profile func(s, scratch []float64)
+
+// correlations holds each family's k(s), and declines its −dk/ds.
+var (
+	correlations = map[string]profile{SquaredExponential: gaussian, Matern: matern(1, 1.0/3)}
+	declines     = map[string]profile{SquaredExponential: gaussian, Matern: matern(5.0/3, 0)}
+)
+
+func gaussian(s, _ []float64) {
+	floats.Scale(-1, s)
+	dense.Exp(s)
+}
+
+// matern returns (linear·(1 + t) + quadratic·t²)·exp(−t), with t = √5·r.
+func matern(linear, quadratic float64) profile {
+	return func(s, factors []float64) {
+		for j, half := range s {
+			t := math.Sqrt(10 * math.Abs(half)) // rounding can take s just below 0
+			s[j], factors[j] = -t, linear+t*(linear+quadratic*t)
+		}
+		dense.Exp(s)
+		for j, factor := range factors[:len(s)] {
+			s[j] *= factor
+		}
+	}
+}
+
+// between sets dst[i, j] to the profile's value for point i of a and point j of b, by |a − b|² = |a|² + |b|² − 2a·b.
+func (f profile) between(dst dense.Matrix, a, b cloud, scratch []float64) {
+	for i, half := range a.halfSquares {
+		row := dst.Row(i)
+		for j, other := range b.halfSquares {
+			row[j] = half + other
+		}
+	}
+	dense.SubtractProduct(dst, a.rows, b.columns)
+	for i := range dst.Rows {
+		f(dst.Row(i), scratch)
+	}
+}
+
+// factorize returns the factor of K + noise·I for the points, which it keeps in memory.
+func (k Kernel) factorize(memory dense.Matrix, z cloud) (dense.Cholesky, bool) {
+	n := memory.Rows
+	scratch := make([]float64, n)
+	for lo := 0; lo < n; lo += dense.Band {
+		hi := min(lo+dense.Band, n)
+		correlations[k.Family].between(memory.RowRange(lo, hi).ColumnRange(lo, n), z.part(lo, hi), z.part(lo, n), scratch)
+	}
+	for i := range n {
+		memory.Row(i)[i] = 1 + k.Noise + roundingNoise*float64(n)
+	}
+	return dense.Factorize(memory)
+}
+
+// roundingNoise, times the number of points, is noise that outweighs the rounding errors of most kernel matrices.
+const roundingNoise = 2e-16

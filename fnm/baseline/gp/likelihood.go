@@ -1,0 +1,88 @@
+package gp
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/compute/dense"
+)
+
+// A likelihood rates kernels by how well they explain the columns of y at the points x. Each column has its own
+// variance σ², at its best value yᵀC⁻¹y/n, where C = K + noise·I. What is left of −log p(y), for the mean column, is
+//
+//	½·log det C + (n/2)·log σ².
+type likelihood struct {
+	x, y dense.Matrix
+
+	// Of the latest kernel:
+	kernel Kernel
+	z      cloud
+	factor dense.Cholesky
+	alpha  dense.Matrix // C⁻¹y/σ, over the root of the number of columns
+
+	covariance, inverse, band dense.Matrix
+}
+
+// newLikelihood returns the likelihood for the points x. Its y is to be set.
+func newLikelihood(x dense.Matrix) *likelihood {
+	n := x.Rows
+	return &likelihood{x: x, z: newCloud(n, x.Columns), covariance: dense.New(n, n), inverse: dense.New(n, n), band: dense.New(dense.Band, n)}
+}
+
+// cost returns −log p(y), or +Inf if C is singular in double precision.
+func (l *likelihood) cost(k Kernel) float64 {
+	var ok bool
+	l.kernel = k
+	if l.factor, ok = k.factorize(l.covariance, l.z.place(l.x, k.Lengths)); !ok {
+		return math.Inf(1)
+	}
+	l.alpha = l.factor.Solve(l.y.Clone())
+	n, columns, cost := float64(l.y.Rows), float64(l.y.Columns), l.factor.LogDet()/2
+	for c := range l.y.Columns {
+		variance := 1e-100 // a column may be constant
+		for i := range l.y.Rows {
+			variance += l.y.At(i, c) * l.alpha.At(i, c) / n
+		}
+		if !(variance > 0) {
+			return math.Inf(1)
+		}
+		cost += n / 2 * math.Log(variance) / columns
+		for i := range l.y.Rows {
+			l.alpha.Row(i)[c] /= math.Sqrt(variance * columns)
+		}
+	}
+	return cost
+}
+
+// gradient writes that of the latest cost, which must be finite, in the logarithms of the lengths and then of the noise.
+// With W = C⁻¹ − α·αᵀ and H = −W·dk/ds element by element, they are
+//
+//	Σ_{j<i} H_ij·(z_i − z_j)²   and   ½·noise·tr W.
+func (l *likelihood) gradient(dst []float64) {
+	n, d := l.x.Rows, l.x.Columns
+	l.factor.Invert(l.inverse)
+	alphaT, hz := l.alpha.T().Clone(), dense.New(n, d)
+	sums, scratch := make([]float64, n), make([]float64, n) // of H, along row i and down column i
+	clear(dst)
+	for lo := 0; lo < n; lo += dense.Band {
+		hi := min(lo+dense.Band, n)
+		w, h := l.inverse.RowRange(lo, hi).ColumnRange(0, hi), l.band.RowRange(0, hi-lo).ColumnRange(0, hi)
+		dense.SubtractProduct(w, l.alpha.RowRange(lo, hi), alphaT.ColumnRange(0, hi))
+		declines[l.kernel.Family].between(h, l.z.part(lo, hi), l.z.part(0, hi), scratch)
+		for i := lo; i < hi; i++ {
+			row := h.Row(i - lo)
+			floats.Mul(row[:i], w.Row(i - lo)[:i])
+			clear(row[i:])
+			sums[i] += floats.Sum(row)
+			floats.Add(sums[:hi], row)
+			dst[d] += l.kernel.Noise * w.At(i-lo, i) / 2
+		}
+		dense.Product(hz.RowRange(lo, hi), h, l.z.rows.RowRange(0, hi))
+	}
+	for i := range n {
+		for k, z := range l.z.rows.Row(i) {
+			dst[k] += z * (z*sums[i] - 2*hz.At(i, k))
+		}
+	}
+}

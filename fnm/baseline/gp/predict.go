@@ -1,0 +1,111 @@
+package gp
+
+import (
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/compute/dense"
+)
+
+// Predictions go a block of rows and of the process's points at a time, so that their correlations stay in cache.
+const blockRows, blockPoints = 24, 512
+
+// A Predictor holds the memory for a process's predictions. It serves one goroutine at a time.
+type Predictor struct {
+	*Process
+	clouds  []cloud        // the points, in the lengths of each group
+	bases   []dense.Matrix // [rank][size], of each output that has components
+	workers []workspace
+}
+
+type workspace struct {
+	x, y, correlations dense.Matrix
+	z                  cloud
+	scratch            []float64
+}
+
+// NewPredictor prepares to predict with some threads, where 0 means one for each core.
+func (p *Process) NewPredictor(threads int) *Predictor {
+	r, dimension, scratch := &Predictor{Process: p, bases: make([]dense.Matrix, len(p.outputs))}, total(p.InputRanks), blockPoints
+	for _, g := range p.Groups {
+		r.clouds = append(r.clouds, newCloud(p.Rows, dimension).place(dense.Over(p.points, p.Rows, dimension), g.Lengths))
+	}
+	for _, f := range p.inputs {
+		scratch = max(scratch, blockRows*f.size)
+	}
+	for i, f := range p.outputs {
+		if scratch = max(scratch, blockRows*f.size); f.mean != nil {
+			r.bases[i] = dense.Over(f.basis, f.size, f.rank).T().Clone()
+		}
+	}
+	for range workers(threads) {
+		r.workers = append(r.workers, workspace{
+			dense.New(blockRows, dimension), dense.New(blockRows, total(p.OutputRanks)), dense.New(blockRows, blockPoints),
+			newCloud(blockRows, dimension), make([]float64, scratch),
+		})
+	}
+	return r
+}
+
+// Predict fills outputs from inputs, which hold some rows of numbers for each quantity.
+func (p *Predictor) Predict(outputs, inputs [][]float32) {
+	rows := len(inputs[0]) / p.inputs[0].size
+	work := func(worker int) {
+		for first := worker * blockRows; first < rows; first += len(p.workers) * blockRows {
+			p.predictBlock(p.workers[worker], outputs, inputs, first, min(blockRows, rows-first))
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < len(p.workers) && worker*blockRows < rows; worker++ {
+		others.Go(func() { work(worker) })
+	}
+	work(0)
+	others.Wait()
+}
+
+func (p *Predictor) predictBlock(w workspace, outputs, inputs [][]float32, first, rows int) {
+	x, y := w.x.RowRange(0, rows), w.y.RowRange(0, rows)
+	for i, part := range split(x, p.InputRanks) {
+		p.inputs[i].project(part, inputs[i], func(row int) int { return first + row }, w.scratch)
+	}
+	column := 0
+	for i, g := range p.Groups {
+		p.posteriorMean(w, i, y.ColumnRange(column, column+g.Size), x)
+		column += g.Size
+	}
+	for i, samples := range split(y, p.OutputRanks) {
+		f := p.outputs[i]
+		if f.mean != nil {
+			samples = dense.Product(dense.Over(w.scratch, rows, f.size), samples, p.bases[i])
+		}
+		for row := range rows {
+			if f.mean != nil {
+				floats.Add(samples.Row(row), f.mean)
+			}
+			numbers := outputs[i][(first+row)*f.size:][:f.size]
+			for j, value := range samples.Row(row) {
+				numbers[j] = float32(value)
+			}
+		}
+	}
+}
+
+// posteriorMean sets y to the coordinates of one group at the points x.
+func (p *Predictor) posteriorMean(w workspace, group int, y, x dense.Matrix) {
+	g := p.Groups[group]
+	z, weights := w.z.place(x, g.Lengths), dense.Over(p.weights[group], p.Rows, g.Size)
+	for row := range y.Rows {
+		clear(y.Row(row))
+	}
+	for lo := 0; lo < p.Rows; lo += blockPoints {
+		hi := min(lo+blockPoints, p.Rows)
+		k := w.correlations.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
+		correlations[g.Family].between(k, z, p.clouds[group].part(lo, hi), w.scratch)
+		dense.SubtractProduct(y, k, weights.RowRange(lo, hi))
+	}
+	for row := range y.Rows {
+		floats.Scale(-1, y.Row(row))
+		g.restore(y.Row(row), p.means[group])
+	}
+}

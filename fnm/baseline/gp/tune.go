@@ -1,0 +1,121 @@
+package gp
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/optimize"
+
+	"fnmflow/internal/compute/dense"
+)
+
+// Kernels are tuned on a few rows first, where a step is cheap, and then refined on more.
+const fewRows, mostTuningRows = 320, 1536
+
+// A candidate is one way to model a group, and its cost: −log of its posterior density, apart from a constant.
+type candidate struct {
+	Group
+	cost float64
+}
+
+func (c candidate) orBetter(other candidate) candidate {
+	if other.cost < c.cost {
+		return other
+	}
+	return c
+}
+
+// A tuner chooses how to model some columns y at the points x.
+type tuner struct {
+	*likelihood
+	values dense.Matrix
+	// usual holds the logarithms of the lengths and of the noise that the prior is centred on.
+	usual []float64
+}
+
+// newTuner returns the tuner on at most the first rows of x and y.
+func newTuner(x, y dense.Matrix, rows int, usual []float64) tuner {
+	rows = min(rows, x.Rows)
+	return tuner{newLikelihood(x.RowRange(0, rows)), y.RowRange(0, rows), usual}
+}
+
+// tune returns the best of the forms of a group, with the best family, lengths and noise.
+func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64) Group {
+	first, last := newTuner(x, y, fewRows, usual), newTuner(x, y, mostTuningRows, usual)
+	none := candidate{forms[0].with(families[0], usual), math.Inf(1)}
+	best := none
+	for _, family := range families {
+		start := none
+		for _, form := range forms {
+			start = start.orBetter(first.improve(ctx, form.with(family, usual), 60))
+		}
+		best = best.orBetter(last.improve(ctx, start.Group, 30))
+	}
+	return best.Group
+}
+
+// with returns g with the kernel that has the given logarithms of the lengths and then of the noise.
+func (g Group) with(family string, logarithms []float64) Group {
+	values := slices.Clone(logarithms)
+	for i := range values {
+		values[i] = math.Exp(values[i])
+	}
+	d := len(values) - 1
+	g.Kernel = Kernel{family, values[:d], values[d]}
+	return g
+}
+
+func (k Kernel) logarithms() []float64 {
+	values := append(slices.Clone(k.Lengths), k.Noise)
+	for i := range values {
+		values[i] = math.Log(values[i])
+	}
+	return values
+}
+
+// prior returns −log of a wide normal density on the logarithms, and adds its gradient to slope. It keeps lengths that
+// the data say little about from running off.
+func (t tuner) prior(slope, logarithms []float64) (cost float64) {
+	const lengthSpread, noiseSpread = 3, 10
+	for i, value := range logarithms {
+		variance := float64(lengthSpread * lengthSpread)
+		if i == len(logarithms)-1 {
+			variance = noiseSpread * noiseSpread
+		}
+		distance := value - t.usual[i]
+		cost += distance * distance / (2 * variance)
+		slope[i] += distance / variance
+	}
+	return cost
+}
+
+// improve returns the best kernel that some steps of L-BFGS find from that of start.
+func (t tuner) improve(ctx context.Context, start Group, steps int) candidate {
+	var jacobian float64
+	t.y, _, jacobian = start.targets(t.values)
+	best, latest := candidate{start, math.Inf(1)}, candidate{}
+	var at []float64
+	cost := func(logarithms []float64) float64 {
+		if !floats.Equal(logarithms, at) {
+			at, latest.Group = slices.Clone(logarithms), start.with(start.Family, logarithms)
+			latest.cost = t.cost(latest.Kernel) + jacobian + t.prior(make([]float64, len(at)), at)
+			best = best.orBetter(latest)
+		}
+		return latest.cost
+	}
+	gradient := func(slope, logarithms []float64) {
+		if clear(slope); cost(logarithms) < math.Inf(1) {
+			t.gradient(slope)
+			t.prior(slope, logarithms)
+		}
+	}
+	status := func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() }
+	settings := optimize.Settings{
+		MajorIterations: steps, FuncEvaluations: 3 * steps / 2, Converger: &optimize.FunctionConverge{Absolute: 0.3, Iterations: 4},
+	}
+	// Near the optimum, rounding can fail a line search. The best kernel so far stands however the search ends.
+	_, _ = optimize.Minimize(optimize.Problem{Func: cost, Grad: gradient, Status: status}, start.logarithms(), &settings, &optimize.LBFGS{})
+	return best
+}
