@@ -34,6 +34,8 @@ type Observable struct {
 	Incidence float64 `json:"incidence,omitempty"`
 	// Wall holds the first and the last i of the points (i, 0) that lie on the airfoil, if the fields of Forces are 2D.
 	Wall []int `json:"wall,omitempty"`
+	// At holds the coordinates of a Point.
+	At []float64 `json:"at,omitempty"`
 }
 
 // An Observer computes an Observable on particular grids. Several goroutines may share it.
@@ -62,9 +64,11 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 		prepare = o.prepareForces
 	case Effective, Energy:
 		prepare = o.prepareEffective
+	case Integral, Maximum, Point:
+		prepare = o.prepareFunctional
 	default:
-		return nil, fmt.Errorf("observable %q is of unknown kind %q; the known kinds are %s, %s, %s and %s",
-			o.Column, o.Kind, Moments, Forces, Effective, Energy)
+		return nil, fmt.Errorf("observable %q is of unknown kind %q; the known kinds are %s",
+			o.Column, o.Kind, strings.Join([]string{Moments, Forces, Effective, Energy, Integral, Maximum, Point}, ", "))
 	}
 	observer, err := prepare(fields)
 	if err != nil {
