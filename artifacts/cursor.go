@@ -94,8 +94,8 @@ func (c *cursor) measureRow() ([]int, error) {
 			}
 			levels = append(levels, level)
 		}
-		if len(levels) > maxSampleValues {
-			return nil, fmt.Errorf("has more than %d values in a row, which is the limit", maxSampleValues)
+		if len(levels) > MaxSampleValues {
+			return nil, fmt.Errorf("has more than %d values in a row, which is the limit", MaxSampleValues)
 		}
 	}
 	// The first list at a depth runs until the level first falls below that depth.

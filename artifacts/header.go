@@ -19,7 +19,8 @@ const FormatVersion = 1
 
 // Limits on what a file may declare. They are checked before anything of that size is allocated.
 const (
-	maxSampleValues = 1 << 26 // in one row of one column
+	// MaxSampleValues bounds one row of one column.
+	MaxSampleValues = 1 << 26
 	maxBufferBytes  = 1 << 30 // in a footer or a Parquet page
 	maxRows         = 1<<31 - 1
 )
@@ -70,6 +71,15 @@ func ColumnsOf(quantities ...quantity.Quantity) []Column {
 		if q.IsField() {
 			columns[i].Type = Float32
 		}
+	}
+	return columns
+}
+
+// ExactColumnsOf stores all quantities as float64, for values whose scale and offset are the user's.
+func ExactColumnsOf(quantities ...quantity.Quantity) []Column {
+	columns := ColumnsOf(quantities...)
+	for i := range columns {
+		columns[i].Type = Float64
 	}
 	return columns
 }
@@ -134,8 +144,8 @@ func (h Header) validate() error {
 func checkShape(shape []int) error {
 	size := 1
 	for _, n := range shape {
-		if n < 1 || n > maxSampleValues/size {
-			return fmt.Errorf("has shape %v; a sample must have from 1 to %d values", shape, maxSampleValues)
+		if n < 1 || n > MaxSampleValues/size {
+			return fmt.Errorf("has shape %v; a sample must have from 1 to %d values", shape, MaxSampleValues)
 		}
 		size *= n
 	}

@@ -152,7 +152,7 @@ func (s *scanner) checkFinite() error {
 	for column, name := range s.names {
 		for i, row := range s.batch.Rows {
 			values := s.batch.Sample(column, i)
-			if at := firstBeyond(values, math.MaxFloat64); at >= 0 && s.batch.Failures[i] == "" {
+			if at := FirstNotFinite(values); at >= 0 && s.batch.Failures[i] == "" {
 				return fmt.Errorf("%s: column %q has %v at position %d of row %d; drop or fill that row",
 					s.Path, name, values[at], at, row)
 			}

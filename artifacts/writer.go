@@ -182,6 +182,9 @@ func appendText(chunk []byte, text string) []byte {
 	return append(binary.LittleEndian.AppendUint32(chunk, uint32(len(text))), text...)
 }
 
+// FirstNotFinite returns the position of the first NaN or Inf, or -1.
+func FirstNotFinite(values []float64) int { return firstBeyond(values, math.MaxFloat64) }
+
 // firstBeyond returns the position of the first value that is NaN or larger in magnitude than limit, or -1.
 func firstBeyond(values []float64, limit float64) int {
 	for i, v := range values {

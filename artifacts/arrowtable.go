@@ -1,0 +1,211 @@
+package artifacts
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/arrio"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"fnmflow/quantity"
+)
+
+// An ArrowTable is another program's Arrow IPC file (Feather 2) or stream. Its columns are understood as those of a
+// plain Parquet file are.
+type ArrowTable struct {
+	Columns []Column
+	// Unreadable says, for each column that is missing from Columns, why it is.
+	Unreadable map[string]string
+
+	path   string
+	leaves map[string]leaf
+}
+
+var errEnough = errors.New("no more records are needed")
+
+// OpenArrowTable describes a table from its first row. It holds nothing open.
+func OpenArrowTable(path string) (*ArrowTable, error) {
+	t := &ArrowTable{Unreadable: map[string]string{}, path: path, leaves: map[string]leaf{}}
+	err := t.records(func(record arrow.Record) error {
+		for i, field := range record.Schema().Fields() {
+			l, err := arrowLeaf(field, record.Column(i))
+			if len(record.Schema().FieldIndices(field.Name)) > 1 {
+				err = errors.New("has a name that is used twice")
+			}
+			if err != nil {
+				t.Unreadable[field.Name] = err.Error()
+				continue
+			}
+			l.index = i
+			t.leaves[field.Name] = l
+			if !l.isBookkeeping() {
+				t.Columns = append(t.Columns, l.Column)
+			}
+		}
+		return errEnough
+	})
+	if err == nil {
+		err = errors.New("has no rows")
+	}
+	if !errors.Is(err, errEnough) {
+		return nil, inFile(path, err)
+	}
+	return t, nil
+}
+
+// Scan streams the named columns, which hold numbers, to visit one row at a time. The batch's IDs count the
+// rows, and it is reused between calls.
+func (t *ArrowTable) Scan(names []string, visit func(*Batch) error) error {
+	batch := Batch{Rows: []int{0}, IDs: []int64{0}, Failures: []string{""}, Values: make([][]float64, len(names))}
+	return inFile(t.path, t.records(func(record arrow.Record) (err error) {
+		for row := range int(record.NumRows()) {
+			batch.Failures[0] = ""
+			if status := t.leaves[statusColumn]; status.isBookkeeping() {
+				if column := record.Column(status.index); column.IsValid(row) && column.ValueStr(row) != statusOK {
+					batch.Failures[0] = strings.Clone(column.ValueStr(row)) // to outlive the record
+				}
+			}
+			for c, name := range names {
+				l := t.leaves[name]
+				if batch.Values[c], err = appendArrow(batch.Values[c][:0], record.Column(l.index), row, row+1, l.nesting); err != nil {
+					return fmt.Errorf("column %q %w in row %d", name, err, batch.Rows[0])
+				}
+			}
+			if err := visit(&batch); err != nil {
+				return err
+			}
+			batch.Rows[0]++
+			batch.IDs[0]++
+		}
+		return nil
+	}))
+}
+
+// records visits each record that has rows.
+func (t *ArrowTable) records(visit func(arrow.Record) error) (err error) {
+	f, err := os.Open(t.path)
+	if err != nil {
+		return err
+	}
+	defer closeInput(f)
+	defer recoverDamage(&err)
+	var reader arrio.Reader
+	bounded := ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator})
+	if format, _ := Identify(t.path); format == ModelFormat { // any other start is a stream's
+		reader, err = ipc.NewFileReader(f, bounded)
+	} else {
+		reader, err = ipc.NewReader(f, bounded)
+	}
+	for err == nil {
+		var record arrow.Record
+		if record, err = reader.Read(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a file that is cut off
+			return nil
+		}
+		if err == nil && record.NumRows() > 0 {
+			if err := visit(record); err != nil {
+				return err
+			}
+		}
+	}
+	return fmt.Errorf("is cut off or damaged: %s", err.Error())
+}
+
+func arrowLeaf(field arrow.Field, values arrow.Array) (l leaf, err error) {
+	l.Quantity = quantity.Quantity{Name: field.Name}
+	for row := 0; ; {
+		list, ok := values.(array.ListLike)
+		if !ok {
+			break
+		}
+		start, end := list.ValueOffsets(row)
+		if list.IsNull(row) || start == end {
+			return l, errors.New("has a null or an empty list in row 0")
+		}
+		l.nesting, values, row = append(l.nesting, int(end-start)), list.ListValues(), int(start)
+	}
+	switch id := values.DataType().ID(); {
+	case id == arrow.FLOAT32:
+		l.Type = Float32
+	case len(l.nesting) == 0 && (id == arrow.STRING || id == arrow.LARGE_STRING):
+		l.Type = Text
+	case len(l.nesting) == 0 && arrow.IsInteger(id):
+		l.Type = Int64
+	case id == arrow.FLOAT64 || id == arrow.BOOL || arrow.IsInteger(id):
+		l.Type = Float64
+	default:
+		return l, fmt.Errorf("has the Arrow type %s; only float32, float64, integers and booleans can be read", field.Type)
+	}
+	if err := checkShape(l.nesting); err != nil || len(l.nesting) == 0 {
+		return l, err
+	}
+	l.Quantity, err = inferQuantity(field.Name, l.nesting, field.Metadata.ToMap())
+	return l, err
+}
+
+// appendArrow appends the elements from start up to end, which must be lists of the given nesting. A null number is NaN.
+func appendArrow(dst []float64, values arrow.Array, start, end int, nesting []int) (_ []float64, err error) {
+	if len(nesting) > 0 {
+		list := values.(array.ListLike)
+		for i := start; i < end && err == nil; i++ {
+			from, to := list.ValueOffsets(i)
+			if list.IsNull(i) || int(to-from) != nesting[0] {
+				return nil, errors.New("is ragged or null: it does not have the shape of the first row")
+			}
+			dst, err = appendArrow(dst, list.ListValues(), int(from), int(to), nesting[1:])
+		}
+		return dst, err
+	}
+	number := arrowNumbers(values)
+	dst = slices.Grow(dst, end-start)
+	for i := start; i < end; i++ {
+		if values.IsNull(i) {
+			dst = append(dst, math.NaN())
+		} else {
+			dst = append(dst, number(i))
+		}
+	}
+	return dst, nil
+}
+
+func arrowNumbers(values arrow.Array) func(i int) float64 {
+	switch v := values.(type) {
+	case *array.Float32:
+		return widened(v.Value)
+	case *array.Float64:
+		return v.Value
+	case *array.Int8:
+		return widened(v.Value)
+	case *array.Int16:
+		return widened(v.Value)
+	case *array.Int32:
+		return widened(v.Value)
+	case *array.Int64:
+		return widened(v.Value)
+	case *array.Uint8:
+		return widened(v.Value)
+	case *array.Uint16:
+		return widened(v.Value)
+	case *array.Uint32:
+		return widened(v.Value)
+	case *array.Uint64:
+		return widened(v.Value)
+	}
+	return func(i int) float64 {
+		if values.(*array.Boolean).Value(i) {
+			return 1
+		}
+		return 0
+	}
+}
+
+func widened[T number | int8 | int16 | uint8 | uint16 | uint32 | uint64](value func(int) T) func(int) float64 {
+	return func(i int) float64 { return float64(value(i)) }
+}

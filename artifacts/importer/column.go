@@ -1,0 +1,163 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/quantity"
+)
+
+const maxAxes = 3
+
+// A column reads about this many values at once: few enough to stay in cache, or more where the file mixes its rows.
+const (
+	blockValues            = 1 << 15
+	interleavedBlockValues = 1 << 23
+)
+
+// A column reads the samples of one quantity from an array.
+type column struct {
+	artifacts.Column
+	source formats.Source
+	array  *array.Array
+	// strides holds, for each axis and then for the channels, the step within a row of the array.
+	strides []int
+	// block holds rows of the array, from row first on.
+	block, arranged []float64
+	first           int
+}
+
+func openColumn(files *array.Files, input Input) (*column, error) {
+	a, err := input.Source.Open(files)
+	if err != nil {
+		return nil, err
+	}
+	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}
+	if input.IsField && a.Element.FitsFloat32() {
+		c.Type = artifacts.Float32
+	}
+	if err := c.describe(input); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.source, err)
+	}
+	return c, nil
+}
+
+// dimension returns the dimension that a flag names among n.
+func dimension(flag string, d, n int) (int, error) {
+	if d >= n {
+		return 0, fmt.Errorf("has the dimensions 0 to %d, and --%s is %d", n-1, flag, d)
+	}
+	return (d + n) % n, nil
+}
+
+func (c *column) describe(input Input) error {
+	a := c.array
+	samples, err := dimension("sample-axis", input.SampleAxis, len(a.Shape))
+	if err != nil {
+		return err
+	}
+	if samples > 0 {
+		a.MoveToFront(samples)
+		a.Labels, a.Quantity, a.Failures = nil, nil, nil
+	}
+	if a.RowSize() > artifacts.MaxSampleValues {
+		return fmt.Errorf("has %d values in a sample, and the limit is %d", a.RowSize(), artifacts.MaxSampleValues)
+	}
+	shape := a.Shape[1:]
+	if input.Shape != nil {
+		if size, err := array.Size(input.Shape); err != nil || size != a.RowSize() {
+			return fmt.Errorf("has %d values in a sample, which do not fill --shape %v", a.RowSize(), input.Shape)
+		}
+		shape = input.Shape
+	}
+	switch {
+	case !input.IsField:
+		c.Quantity = quantity.Quantity{Labels: a.Labels, Components: slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })}
+		c.strides = []int{1}
+	case a.Quantity != nil && a.Quantity.IsField() && input.Shape == nil && input.ChannelAxis == 0:
+		c.Quantity = *a.Quantity
+		c.strides = array.Strides(c.gridShape())
+	default:
+		if err := c.describeField(shape, input.ChannelAxis); err != nil {
+			return err
+		}
+	}
+	c.Name = input.Name
+	return c.rename(input)
+}
+
+// describeField makes an evenly spaced axis of each dimension but that of the channels, and those of length 1.
+func (c *column) describeField(shape []int, channelAxis int) error {
+	channels, err := dimension("channel-axis", channelAxis, 1+len(shape))
+	if err != nil {
+		return err
+	}
+	channelStride := 1
+	for d, stride := range array.Strides(shape) {
+		switch n := shape[d]; {
+		case n == 1:
+		case d+1 == channels:
+			c.Components, channelStride = []int{n}, stride
+		default:
+			c.Axes, c.strides = append(c.Axes, quantity.UniformAxis(fmt.Sprint("x", len(c.Axes)+1), n, 0, 1)), append(c.strides, stride)
+		}
+	}
+	c.strides = append(c.strides, channelStride)
+	switch {
+	case len(c.Axes) == 0:
+		return fmt.Errorf("has samples of shape %v, which leaves no axis for a field; import it with --vector", shape)
+	case len(c.Axes) > maxAxes:
+		return fmt.Errorf("has samples of shape %v, and a field has at most %d axes; name its channels with --channel-axis", shape, maxAxes)
+	}
+	return nil
+}
+
+func (c *column) rename(input Input) error {
+	if input.Axes != nil && len(input.Axes) != len(c.Axes) {
+		return fmt.Errorf("--axes names %d axes, but it is read as %v; --channel-axis tells channels from axes", len(input.Axes), c.Quantity)
+	}
+	for d, name := range input.Axes {
+		c.Axes[d].Name = name
+	}
+	if input.Labels != nil {
+		if c.Labels = input.Labels; len(c.Labels) != c.Channels() {
+			return fmt.Errorf("--labels names %d channels, but %v has %d", len(c.Labels), c.Quantity, c.Channels())
+		}
+	}
+	return nil
+}
+
+// gridShape returns the length of each axis, and then the number of channels.
+func (c *column) gridShape() []int { return append(c.Shape()[:len(c.Axes)], c.Channels()) }
+
+// stored returns a row of the array, which is valid until the next call.
+func (c *column) stored(row int) ([]float64, error) {
+	size := c.array.RowSize()
+	if row < c.first || (row-c.first)*size >= len(c.block) {
+		budget := blockValues
+		if c.array.IsInterleaved() {
+			budget = interleavedBlockValues
+		}
+		n := size * min(max(budget/size, 1), c.array.Rows()-row)
+		c.first, c.block = row, slices.Grow(c.block[:0], n)[:n]
+		if err := c.array.Read(c.block, row); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.source, err)
+		}
+	}
+	return c.block[(row-c.first)*size:][:size], nil
+}
+
+// sample returns a row as the quantity lays it out. It is valid until the next call.
+func (c *column) sample(row int) ([]float64, error) {
+	values, err := c.stored(row)
+	inOrder := len(values) == c.Size() && c.strides[len(c.Axes)] == 1
+	if err != nil || inOrder {
+		return values, err
+	}
+	c.arranged = slices.Grow(c.arranged[:0], c.Size())[:c.Size()]
+	array.Rearrange(c.arranged, values, c.gridShape(), c.strides)
+	return c.arranged, nil
+}

@@ -1,0 +1,56 @@
+package importer
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"fnmflow/artifacts/importer/table"
+	"fnmflow/quantity"
+)
+
+// String tells how the files were understood, in a few lines for each column.
+func (im *Import) String() string {
+	var lines []string
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	add("%d samples", im.Rows)
+	for i, c := range im.Header.Columns {
+		add("%s: %s %v, %s", c.Name, map[bool]string{true: "field", false: "vector"}[c.IsField()], c.Shape(), c.Type)
+		if i < len(im.columns) {
+			from := im.columns[i]
+			add("  from %s: %s, shape %v", from.source, from.array.Origin, from.array.Shape)
+		} else {
+			o := im.Header.Observables[i-len(im.columns)]
+			add("  computed: %s of %s", o.Kind, o.Fields[0])
+		}
+		for _, axis := range c.Axes {
+			add("  axis %s: %s", axis.Name, describeAxis(axis))
+		}
+		if c.Labels != nil {
+			add("  labels: %s", table.List(c.Labels))
+		}
+	}
+	if im.Header.ShiftInvariant {
+		add("declared invariant under shifts along the periodic axes")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describeAxis(axis quantity.Axis) string {
+	if axis.IsScattered() {
+		var ranges []string
+		for _, name := range slices.Sorted(maps.Keys(axis.Positions)) {
+			ranges = append(ranges, fmt.Sprintf("%s in [%.6g, %.6g]", name, slices.Min(axis.Positions[name]), slices.Max(axis.Positions[name])))
+		}
+		return fmt.Sprintf("%d scattered points, %s, weights summing to %.4g", axis.Len(), strings.Join(ranges, ", "), axis.Measure())
+	}
+	spacing, end := "unevenly spaced", "]"
+	if isEvenlySpaced(quantity.Axis{Coordinates: axis.Coordinates}) {
+		spacing = "evenly spaced"
+	}
+	if axis.IsPeriodic() {
+		end = "), periodic"
+	}
+	return fmt.Sprintf("%d points, %s on [%.6g, %.6g%s", axis.Len(), spacing, axis.Start(), axis.Start()+axis.Length(), end)
+}

@@ -1,0 +1,204 @@
+// Package formats opens the arrays in other programs' files. A format is known by its first bytes, not by its extension.
+package formats
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/table"
+)
+
+// Limits on the containers in a file.
+const (
+	maxNesting = 16
+	maxEntries = 1 << 16
+)
+
+var errTooNested = fmt.Errorf("has more than %d entries or %d levels of nesting, which is the limit", maxEntries, maxNesting)
+
+// A Source is an array in a file.
+type Source struct {
+	Path string
+	// Key picks one of several arrays. Its parts are joined by "/".
+	Key   string
+	Table table.Options
+}
+
+func (s Source) String() string {
+	if s.Key == "" {
+		return s.Path
+	}
+	return s.Path + ":" + s.Key
+}
+
+// Open returns the array, which lives as long as files. An error starts with the path.
+func (s Source) Open(files *array.Files) (*array.Array, error) {
+	a, err := s.open(files)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = array.ErrCutOff
+	}
+	if err != nil && !strings.HasPrefix(err.Error(), s.Path+": ") {
+		err = fmt.Errorf("%s: %w", s.Path, err)
+	}
+	return a, err
+}
+
+func (s Source) open(files *array.Files) (*array.Array, error) {
+	data, err := files.Open(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	start, err := io.ReadAll(io.NewSectionReader(data, 0, matHeaderBytes))
+	if err != nil {
+		return nil, err
+	}
+	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	var found entries
+	switch {
+	case starts(npyMagic):
+		found = entries{"": func() (*array.Array, error) { return readNpy(data) }}
+	case starts("PK\x03\x04"), starts("PK\x05\x06"):
+		found, err = zipEntries(files, data)
+	case starts("\x80"):
+		found, err = oldTorchEntries(data)
+	case starts("MATLAB 7.3"):
+		return readHDF5(files, s, true)
+	case starts("MATLAB"):
+		found, err = matEntries(files, data)
+	case hasHDF5Signature(data):
+		return readHDF5(files, s, false)
+	case starts("PAR1"):
+		return readParquet(files, s)
+	case starts("ARROW1"), starts("\xff\xff\xff\xff"):
+		return readArrow(files, s)
+	default:
+		found = entries{"": func() (*array.Array, error) { return table.Read(files, data, s.Table) }}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found.open(s.Key)
+}
+
+// entries holds a function that opens each array of a file, by key. The key of a lone array is "".
+type entries map[string]func() (*array.Array, error)
+
+func (e entries) open(key string) (*array.Array, error) {
+	keys := slices.Sorted(maps.Keys(e))
+	if key == "" && len(keys) == 1 {
+		key = keys[0]
+	}
+	open, ok := e[key]
+	if !ok {
+		return nil, missingKey(key, keys)
+	}
+	a, err := open()
+	if err != nil && key != "" {
+		err = fmt.Errorf("%q %w", key, err)
+	}
+	return a, err
+}
+
+func missingKey(key string, keys []string) error {
+	switch {
+	case len(keys) == 0:
+		return errors.New("holds no array of numbers")
+	case len(keys) == 1 && keys[0] == "":
+		return fmt.Errorf("holds one array, which has no key; leave out :%s", key)
+	case key == "":
+		return fmt.Errorf("holds several arrays; choose one as FILE:KEY from %s", table.List(keys))
+	}
+	return fmt.Errorf("has no key %q; it has %s", key, table.List(keys))
+}
+
+// zipEntries lists a PyTorch file or an npz file.
+func zipEntries(files *array.Files, data *io.SectionReader) (entries, error) {
+	archive, err := zip.NewReader(data, data.Size())
+	if errors.Is(err, zip.ErrFormat) {
+		return nil, array.ErrCutOff // the directory is at the end
+	}
+	if err != nil {
+		return nil, err
+	}
+	members := map[string]*zip.File{}
+	for _, member := range archive.File {
+		members[member.Name] = member
+	}
+	unzip := func(name string) (*io.SectionReader, error) {
+		if members[name] == nil {
+			return nil, fmt.Errorf("is damaged: %q is missing from it", name)
+		}
+		return unzipMember(files, data, members[name])
+	}
+	found := entries{}
+	for _, member := range archive.File {
+		if folder, ok := strings.CutSuffix(member.Name, "/data.pkl"); ok {
+			return torchEntries(func(name string) (*io.SectionReader, error) { return unzip(folder + "/" + name) },
+				members[folder+"/byteorder"] != nil)
+		}
+		if member.Name == "xl/workbook.xml" {
+			return nil, errors.New("is an Excel workbook; save the sheet as CSV")
+		}
+		if key, ok := strings.CutSuffix(member.Name, ".npy"); ok {
+			found[key] = func() (*array.Array, error) {
+				content, err := unzip(member.Name)
+				if err != nil {
+					return nil, err
+				}
+				return readNpy(content)
+			}
+		}
+	}
+	return found, nil
+}
+
+// unzipMember checks a member's checksum and returns its content, in place if it is not compressed.
+func unzipMember(files *array.Files, data *io.SectionReader, member *zip.File) (*io.SectionReader, error) {
+	stream, err := member.Open()
+	if err != nil {
+		return nil, damaged(err)
+	}
+	defer stream.Close()
+	copyTo := func(w io.Writer) error {
+		_, err := io.Copy(w, stream)
+		return damaged(err)
+	}
+	if member.Method != zip.Store {
+		return files.Spool(copyTo)
+	}
+	if err := copyTo(io.Discard); err != nil {
+		return nil, err
+	}
+	offset, err := member.DataOffset()
+	return io.NewSectionReader(data, offset, int64(member.UncompressedSize64)), err
+}
+
+// damaged words the error of a decoder, which may be nil, to follow the name of the file.
+func damaged(err error) error {
+	if err == nil || errors.Is(err, array.ErrNoRoom) {
+		return err
+	}
+	return fmt.Errorf("is damaged: %w", err)
+}
+
+// rest returns data from offset on.
+func rest(data *io.SectionReader, offset int64) *io.SectionReader {
+	return io.NewSectionReader(data, offset, max(data.Size()-offset, 0))
+}
+
+// from notes in an array, unless there is an error, the format that it came from.
+func from(format string) func(*array.Array, error) (*array.Array, error) {
+	return func(a *array.Array, err error) (*array.Array, error) {
+		if err == nil {
+			a.Origin = fmt.Sprint(format, ", ", a.Element)
+		}
+		return a, err
+	}
+}

@@ -1,0 +1,232 @@
+package formats
+
+import (
+	"bufio"
+	"bytes"
+	"compress/zlib"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+
+	"fnmflow/artifacts/importer/array"
+)
+
+// A MATLAB file of version 5 to 7 is a header and a sequence of elements, each a type, a size and its data. A matrix
+// is an element made of others: flags, dimensions, a name, and then numbers in Fortran order or a struct's fields.
+const (
+	matHeaderBytes  = 128
+	maxMatPartBytes = 1 << 20 // in the flags, dimensions or names of a matrix
+
+	matMatrix, matCompressed = 14, 15
+
+	matStructClass, matFirstNumberClass, matLastNumberClass = 2, 6, 15
+	matComplexFlag                                          = 0x800
+)
+
+var matElements = map[uint32]array.Element{
+	1: {Kind: array.Int, Bytes: 1}, 2: {Kind: array.Uint, Bytes: 1},
+	3: {Kind: array.Int, Bytes: 2}, 4: {Kind: array.Uint, Bytes: 2},
+	5: {Kind: array.Int, Bytes: 4}, 6: {Kind: array.Uint, Bytes: 4},
+	7: {Kind: array.Float, Bytes: 4}, 9: {Kind: array.Float, Bytes: 8},
+	12: {Kind: array.Int, Bytes: 8}, 13: {Kind: array.Uint, Bytes: 8},
+}
+
+func matEntries(files *array.Files, data *io.SectionReader) (entries, error) {
+	var mark [2]byte
+	if _, err := data.ReadAt(mark[:], matHeaderBytes-2); err != nil {
+		return nil, err
+	}
+	order := map[string]binary.ByteOrder{"IM": binary.LittleEndian, "MI": binary.BigEndian}[string(mark[:])]
+	if order == nil {
+		return nil, errors.New("is damaged: its MATLAB header states no byte order")
+	}
+	found := entries{}
+	for at := int64(matHeaderBytes); at < data.Size(); {
+		tags := matReader{order: order, stream: rest(data, at)}
+		kind, size, _, err := tags.tag()
+		if err != nil {
+			return nil, err
+		}
+		if at+tags.offset+size > data.Size() {
+			return nil, array.ErrCutOff
+		}
+		variable := matVariable{files, order, io.NewSectionReader(data, at, tags.offset+size), kind == matCompressed}
+		r, err := variable.reader()
+		if err == nil {
+			_, err = variable.list(found, r, "", 0)
+		}
+		if err != nil {
+			return nil, err
+		}
+		at += tags.offset + size
+	}
+	return found, nil
+}
+
+// A matVariable is an element at the top of a file.
+type matVariable struct {
+	files      *array.Files
+	order      binary.ByteOrder
+	data       *io.SectionReader
+	compressed bool
+}
+
+func (v matVariable) reader() (*matReader, error) {
+	if !v.compressed {
+		return &matReader{order: v.order, stream: bufio.NewReader(rest(v.data, 0))}, nil
+	}
+	stream, err := zlib.NewReader(rest(v.data, 8))
+	return &matReader{order: v.order, stream: stream}, damaged(err)
+}
+
+// list adds the arrays of the next matrix to found, and returns where the matrix ends.
+func (v matVariable) list(found entries, r *matReader, key string, depth int) (end int64, err error) {
+	if depth > maxNesting || len(found) >= maxEntries {
+		return 0, errTooNested
+	}
+	kind, size, _, err := r.tag()
+	if end = r.offset + size; err != nil || kind != matMatrix || size == 0 {
+		return end, err
+	}
+	parts, err := r.parts(3)
+	if err != nil {
+		return 0, err
+	}
+	if len(parts[0]) < 4 {
+		return 0, errors.New("is damaged: a matrix has no flags")
+	}
+	flags := v.order.Uint32(parts[0])
+	var shape []int
+	for i := 0; i+4 <= len(parts[1]); i += 4 {
+		shape = append(shape, int(int32(v.order.Uint32(parts[1][i:]))))
+	}
+	if depth == 0 {
+		key = string(parts[2])
+	}
+	switch class, start := flags&0xff, r.offset; {
+	case key == "": // MATLAB's own bookkeeping
+	case class == matStructClass && slices.Equal(shape, []int{1, 1}):
+		return end, v.listFields(found, r, key, depth)
+	case class >= matFirstNumberClass && class <= matLastNumberClass && flags&matComplexFlag == 0:
+		found[key] = func() (*array.Array, error) { return v.read(start, shape) }
+	default:
+		found[key] = func() (*array.Array, error) {
+			return nil, errors.New("is complex, sparse, text, a cell array, a struct array or an object; save a full array of real numbers")
+		}
+	}
+	return end, nil
+}
+
+func (v matVariable) listFields(found entries, r *matReader, key string, depth int) error {
+	parts, err := r.parts(2) // the length of a name, and the names
+	if err != nil || len(parts[1]) == 0 {
+		return err
+	}
+	if len(parts[0]) != 4 || v.order.Uint32(parts[0]) == 0 {
+		return errors.New("is damaged: the names of a struct's fields have no length")
+	}
+	for padded := range slices.Chunk(parts[1], int(v.order.Uint32(parts[0]))) {
+		name, _, _ := bytes.Cut(padded, []byte{0})
+		end, err := v.list(found, r, path.Join(key, fmt.Sprintf("%.63s", name)), depth+1)
+		if err == nil {
+			err = r.skipTo(end)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read opens the numbers in the element at start.
+func (v matVariable) read(start int64, shape []int) (*array.Array, error) {
+	count, err := array.Size(shape)
+	if err != nil {
+		return nil, err
+	}
+	r, err := v.reader()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.skipTo(start); err != nil {
+		return nil, err
+	}
+	kind, size, _, err := r.tag()
+	if err != nil {
+		return nil, err
+	}
+	element, known := matElements[kind]
+	if !known || size != int64(count*element.Bytes) {
+		return nil, fmt.Errorf("is damaged: it has %d bytes of type %d for the shape %v", size, kind, shape)
+	}
+	element.BigEndian = v.order == binary.BigEndian
+	values := rest(v.data, r.offset)
+	if v.compressed {
+		if values, err = v.files.Unpack(r, size); err == nil {
+			_, err = io.Copy(io.Discard, r) // zlib checks its sum at the end
+		}
+		if err != nil {
+			return nil, damaged(err)
+		}
+	}
+	return from("MATLAB v5")(array.Dense(values, element, shape, true))
+}
+
+// A matReader reads elements from a stream and counts its bytes.
+type matReader struct {
+	order  binary.ByteOrder
+	stream io.Reader
+	offset int64
+}
+
+func (r *matReader) Read(p []byte) (int, error) {
+	n, err := r.stream.Read(p)
+	r.offset += int64(n)
+	return n, err
+}
+
+func (r *matReader) skipTo(offset int64) error {
+	if offset < r.offset {
+		return errors.New("is damaged: an element is longer than it declares")
+	}
+	_, err := io.CopyN(io.Discard, r, offset-r.offset)
+	return damaged(err)
+}
+
+// tag reads the type and the size of an element, and returns also where the next one starts.
+func (r *matReader) tag() (kind uint32, size, next int64, err error) {
+	if err := binary.Read(r, r.order, &kind); err != nil {
+		return 0, 0, 0, damaged(err)
+	}
+	if kind>>16 != 0 { // up to 4 bytes of data share 8 bytes with their tag
+		return kind & 0xffff, int64(kind >> 16), r.offset + 4, nil
+	}
+	var length uint32
+	err = binary.Read(r, r.order, &length)
+	return kind, int64(length), r.offset + (int64(length)+7)&^7, damaged(err)
+}
+
+// parts returns the data of the next n elements, which must be short.
+func (r *matReader) parts(n int) ([][]byte, error) {
+	parts := make([][]byte, n)
+	for i := range parts {
+		_, size, next, err := r.tag()
+		if err != nil {
+			return nil, err
+		}
+		if size > maxMatPartBytes {
+			return nil, fmt.Errorf("declares %d bytes of names or dimensions, and the limit is %d", size, maxMatPartBytes)
+		}
+		parts[i] = make([]byte, size)
+		if _, err := io.ReadFull(r, parts[i]); err != nil {
+			return nil, damaged(err)
+		}
+		if err := r.skipTo(next); err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
+}

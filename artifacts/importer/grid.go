@@ -1,0 +1,245 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/artifacts/importer/table"
+	"fnmflow/quantity"
+)
+
+// A Periodicity says whether an axis wraps around, and how the arrays store that.
+type Periodicity int
+
+// The periodicities.
+const (
+	NotPeriodic Periodicity = iota
+	// Periodic is HalfOpen, after a check that the arrays do not look Closed.
+	Periodic
+	// HalfOpen arrays stop one step short of the period.
+	HalfOpen
+	// Closed arrays repeat their first point at the end. The repeat is dropped.
+	Closed
+)
+
+// A Grid says where the points of an axis lie.
+type Grid struct {
+	// Extent, if set, holds the two ends.
+	Extent      []float64
+	Periodicity Periodicity
+	// Coordinates, if it has a path, is a list of increasing numbers, or scattered points as [points][directions].
+	Coordinates formats.Source
+	// Weights, if it has a path, holds the quadrature weight of each point.
+	Weights formats.Source
+}
+
+// apply gives the grid to each field that has an axis of that name.
+func (g Grid) apply(files *array.Files, name string, columns []*column) error {
+	stated, err := g.read(files, name)
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, c := range columns {
+		for _, axis := range c.Axes {
+			known = append(known, axis.Name)
+		}
+		d := c.AxisIndex(name)
+		if d < 0 {
+			continue
+		}
+		if g.Periodicity == Periodic {
+			if err := c.checkOpen(d); err != nil {
+				return err
+			}
+		}
+		if c.Axes[d], err = g.place(c.Axes[d], stated); err != nil {
+			return fmt.Errorf("axis %s of %s %w", name, c.Name, err)
+		}
+	}
+	if !slices.Contains(known, name) {
+		slices.Sort(known)
+		return fmt.Errorf("no field has an axis %q; the axes are %s", name, cmp.Or(table.List(slices.Compact(known)), "none"))
+	}
+	return nil
+}
+
+// read returns what the grid's files say of the axis.
+func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err error) {
+	if g.Weights.Path != "" {
+		if axis.Quadrature, _, err = readWhole(files, g.Weights); err != nil {
+			return axis, err
+		}
+	}
+	if g.Coordinates.Path == "" {
+		return axis, nil
+	}
+	values, a, err := readWhole(files, g.Coordinates)
+	if err != nil {
+		return axis, err
+	}
+	switch shape := slices.DeleteFunc(slices.Clone(a.Shape), func(n int) bool { return n == 1 }); {
+	case len(shape) == 1:
+		axis.Coordinates = values
+		for i := 1; i < len(values) && err == nil; i++ {
+			if values[i] <= values[i-1] {
+				err = fmt.Errorf("coordinates must increase, but %g follows %g; sort the points, in the fields too", values[i], values[i-1])
+			}
+		}
+	case len(shape) == 2 && shape[1] <= maxAxes:
+		axis, err = scattered(name, values, shape[1], axis.Quadrature)
+	default:
+		err = fmt.Errorf("has shape %v; coordinates are [points], or [points, directions] with up to %d directions", a.Shape, maxAxes)
+	}
+	if err != nil {
+		return axis, fmt.Errorf("%s: %w", g.Coordinates, err)
+	}
+	return axis, nil
+}
+
+// scattered returns the axis of points along x1, x2, ..., and estimates their weights if there are none.
+func scattered(name string, values []float64, directions int, weights []float64) (axis quantity.Axis, err error) {
+	positions := map[string][]float64{}
+	for i, x := range values {
+		direction := fmt.Sprint("x", i%directions+1)
+		positions[direction] = append(positions[direction], x)
+	}
+	if weights == nil {
+		if weights, err = quantity.EstimateWeights(positions); err != nil {
+			return axis, fmt.Errorf("%w, so their weights cannot be estimated; give them with --weights", err)
+		}
+	}
+	if points := len(values) / directions; len(weights) != points {
+		return axis, fmt.Errorf("has %d points, and --weights has %d", points, len(weights))
+	}
+	return quantity.ScatteredAxis(name, positions, weights), nil
+}
+
+func readWhole(files *array.Files, source formats.Source) ([]float64, *array.Array, error) {
+	a, err := source.Open(files)
+	if err != nil {
+		return nil, nil, err
+	}
+	size := a.Rows() * a.RowSize()
+	if size > artifacts.MaxSampleValues {
+		return nil, nil, fmt.Errorf("%s: has %d values, and the limit is %d", source, size, artifacts.MaxSampleValues)
+	}
+	values := make([]float64, size)
+	if err := a.Read(values, 0); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", source, err)
+	}
+	if at := artifacts.FirstNotFinite(values); at >= 0 {
+		return nil, nil, fmt.Errorf("%s: has %v at position %d", source, values[at], at)
+	}
+	return values, a, nil
+}
+
+// place returns the axis of one field on the grid. Its errors are worded to follow the axis.
+func (g Grid) place(axis, stated quantity.Axis) (quantity.Axis, error) {
+	n, isPeriodic := axis.Len(), g.Periodicity != NotPeriodic
+	for _, given := range []int{stated.Len(), len(stated.Quadrature)} {
+		if given > 0 && given != n {
+			return axis, fmt.Errorf("has %d points, but its coordinates or weights have %d; if it is another axis, name it with --axes", n, given)
+		}
+	}
+	switch {
+	case stated.Len() > 0:
+		stated.Name = axis.Name
+		axis = stated
+	case isEvenlySpaced(axis):
+		axis = g.spaceEvenly(axis)
+		axis.Quadrature, g.Extent = stated.Quadrature, nil
+	case stated.Quadrature != nil:
+		axis.Quadrature = stated.Quadrature
+	}
+	switch {
+	case axis.IsScattered() && isPeriodic:
+		return axis, errors.New("has scattered points, which cannot be periodic")
+	case isPeriodic:
+		return g.wrap(axis)
+	case g.Extent != nil:
+		return axis, errors.New("has coordinates, so --extent can only give its period, with --periodic")
+	}
+	return axis, nil
+}
+
+// spaceEvenly spreads the points of an axis over the grid's extent, or else over its own.
+func (g Grid) spaceEvenly(axis quantity.Axis) quantity.Axis {
+	n, start, end := axis.Len(), axis.Start(), axis.Start()+axis.Length()
+	if g.Extent != nil {
+		start, end = g.Extent[0], g.Extent[1]
+	}
+	if g.Periodicity != Periodic && g.Periodicity != HalfOpen && !axis.IsPeriodic() {
+		return quantity.UniformAxis(axis.Name, n, start, end)
+	}
+	axis = quantity.PeriodicAxis(axis.Name, n, end-start)
+	floats.AddConst(start, axis.Coordinates)
+	return axis
+}
+
+// wrap gives an axis its period.
+func (g Grid) wrap(axis quantity.Axis) (quantity.Axis, error) {
+	n := axis.Len()
+	span := axis.Coordinates[n-1] - axis.Start()
+	switch {
+	case g.Periodicity == Closed && n < 3:
+		return axis, errors.New("has too few points to drop one")
+	case g.Periodicity == Closed:
+		axis.Coordinates, axis.Period = axis.Coordinates[:n-1], span
+		if w := axis.Quadrature; w != nil {
+			axis.Quadrature = slices.Concat([]float64{w[0] + w[n-1]}, w[1:n-1])
+		}
+	case g.Extent != nil:
+		if axis.Period = g.Extent[1] - g.Extent[0]; axis.Period <= span {
+			return axis, fmt.Errorf("spans %g, which is not less than its period %g; if it repeats its first point, say --periodic %s=closed",
+				span, axis.Period, axis.Name)
+		}
+	case axis.IsPeriodic():
+	case isEvenlySpaced(axis):
+		axis.Period = span * float64(n) / float64(n-1)
+	default:
+		return axis, errors.New("is unevenly spaced, so its period cannot be told; give it with --extent")
+	}
+	return axis, nil
+}
+
+func isEvenlySpaced(axis quantity.Axis) bool {
+	const tolerance = 1e-6 // of the span: coordinates may have been float32
+	first, last := axis.Start(), axis.Coordinates[axis.Len()-1]
+	even := quantity.UniformAxis("", axis.Len(), first, last)
+	return axis.Quadrature == nil && floats.Distance(axis.Coordinates, even.Coordinates, math.Inf(1)) <= tolerance*(last-first)
+}
+
+// checkOpen returns an error if the first samples have the same values at both ends of an axis, but not one step in.
+func (c *column) checkOpen(d int) error {
+	const samples, tolerance = 16, 1e-4
+	n, stride := c.Axes[d].Len(), c.strides[d]
+	var gap, step float64
+	for row := range min(samples, c.array.Rows()) {
+		values, err := c.stored(row)
+		if err != nil {
+			return err
+		}
+		if artifacts.FirstNotFinite(values) >= 0 {
+			continue
+		}
+		for start := 0; start < len(values); start += n * stride {
+			for i := start; i < start+stride; i++ {
+				gap, step = gap+math.Abs(values[i+(n-1)*stride]-values[i]), step+math.Abs(values[i+stride]-values[i])
+			}
+		}
+	}
+	if gap < tolerance*step {
+		return fmt.Errorf("%s: has the same values at both ends of %s; say --periodic %[2]s=closed if the last point repeats the first, or else %[2]s=open",
+			c.source, c.Axes[d].Name)
+	}
+	return nil
+}

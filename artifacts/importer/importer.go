@@ -1,0 +1,177 @@
+// Package importer turns arrays in other programs' files into a data set. docs/import.md describes it for users, and
+// its errors name the flags of import-data.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/quantity"
+)
+
+// Last stands for the last dimension of an array.
+const Last = -1
+
+// An Input is an array that becomes a column.
+type Input struct {
+	Name    string
+	IsField bool
+	Source  formats.Source
+	// SampleAxis is the dimension that counts the samples.
+	SampleAxis int
+	// Shape, if set, reshapes each sample in C order.
+	Shape []int
+	// ChannelAxis is the dimension of a field's channels, after reshaping and with the samples as 0, or 0 for none.
+	ChannelAxis int
+	// Axes names a field's axes, by default x1, x2 and x3. Labels names the channels.
+	Axes, Labels []string
+}
+
+// A Request says what to import.
+type Request struct {
+	Inputs []Input
+	// Grids holds, by name, the axes that are not evenly spaced on [0, 1].
+	Grids map[string]Grid
+	// Observables are computed, and stored as further columns.
+	Observables    []quantity.Observable
+	ShiftInvariant bool
+	// AllowNaN keeps a sample with NaN or Inf as a failed row. Otherwise it is an error.
+	AllowNaN bool
+}
+
+// An Import is a Request whose files have been opened and understood.
+type Import struct {
+	// Header lacks only the provenance.
+	Header artifacts.Header
+	Rows   int
+
+	files     *array.Files
+	columns   []*column
+	observers []observer
+	allowNaN  bool
+}
+
+type observer struct {
+	*quantity.Observer
+	field  int // among the columns
+	values []float64
+}
+
+// Open reads what the files say about their arrays. The caller must Close the result.
+func Open(ctx context.Context, r Request) (*Import, error) {
+	im := &Import{files: array.NewFiles(ctx), allowNaN: r.AllowNaN}
+	if err := im.understand(r); err != nil {
+		im.Close()
+		return nil, err
+	}
+	return im, nil
+}
+
+// Close releases the files.
+func (im *Import) Close() { im.files.Close() }
+
+func (im *Import) understand(r Request) error {
+	for _, input := range r.Inputs {
+		input.Source.Table.AllowNaN = r.AllowNaN
+		c, err := openColumn(im.files, input)
+		if err != nil {
+			return err
+		}
+		im.columns = append(im.columns, c)
+		if first := im.columns[0]; c.array.Rows() != first.array.Rows() {
+			return fmt.Errorf("the sample counts differ: %s has %d (shape %v) and %s has %d (shape %v); check --header and --sample-axis",
+				first.source, first.array.Rows(), first.array.Shape, c.source, c.array.Rows(), c.array.Shape)
+		}
+		im.Rows = c.array.Rows()
+	}
+	if im.Rows > math.MaxInt32 {
+		return fmt.Errorf("%s: has %d samples, and the limit is %d", im.columns[0].source, im.Rows, math.MaxInt32)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Grids)) {
+		if err := r.Grids[name].apply(im.files, name, im.columns); err != nil {
+			return err
+		}
+	}
+	var quantities []quantity.Quantity
+	for _, c := range im.columns {
+		quantities = append(quantities, c.Quantity)
+		im.Header.Columns = append(im.Header.Columns, c.Column)
+	}
+	for _, o := range r.Observables {
+		prepared, err := o.Prepare(quantities)
+		if err != nil {
+			return err
+		}
+		field := slices.Index(quantity.Names(quantities), o.Fields[0])
+		im.observers = append(im.observers, observer{prepared, field, make([]float64, prepared.Output.Size())})
+		im.Header.Columns = append(im.Header.Columns, artifacts.ColumnsOf(prepared.Output)...)
+	}
+	im.Header.Observables, im.Header.ShiftInvariant = r.Observables, r.ShiftInvariant
+	return nil
+}
+
+// Write streams the samples to a data set at path, calling advance with each, and returns the number that failed.
+func (im *Import) Write(ctx context.Context, path string, advance func(n int)) (failed int, err error) {
+	w, err := artifacts.Create(path, im.Header)
+	if err != nil {
+		return 0, err
+	}
+	defer w.Discard()
+	for index := range im.Rows {
+		row, err := im.row(index)
+		if err != nil {
+			return 0, err
+		}
+		if row.Failure != "" {
+			failed++
+		}
+		if err := w.Append(row); err != nil {
+			return 0, err
+		}
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		advance(1)
+	}
+	return failed, w.Commit()
+}
+
+// row returns a sample, which is valid until the next call.
+func (im *Import) row(index int) (artifacts.Row, error) {
+	row := artifacts.Row{ID: int64(index)}
+	for _, c := range im.columns {
+		row.Failure = cmp.Or(row.Failure, c.array.Failures[index])
+	}
+	for _, c := range im.columns {
+		values, err := c.sample(index)
+		if err != nil {
+			return row, err
+		}
+		row.Values = append(row.Values, values)
+		if at := artifacts.FirstNotFinite(values); at >= 0 && row.Failure == "" {
+			if !im.allowNaN {
+				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; correct it, or keep the row as failed with --allow-nan",
+					c.source, index, values[at], at)
+			}
+			row.Failure = fmt.Sprintf("%s has %v", c.Name, values[at])
+		}
+	}
+	for _, o := range im.observers {
+		if row.Failure != "" {
+			break
+		}
+		if err := o.Apply(o.values, row.Values[o.field]); err != nil {
+			row.Failure = fmt.Sprintf("%s: %v", o.Output.Name, err)
+		} else {
+			row.Values = append(row.Values, o.values)
+		}
+	}
+	return row, nil
+}

@@ -1,0 +1,85 @@
+package table
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+)
+
+const maxLineBytes = 64 << 20
+
+// A record is a line that is not blank.
+type record struct {
+	line int
+	// cells have no blanks around them. Of the number written, the empty ones at the end are dropped.
+	cells   []string
+	written int
+}
+
+// records reads a table's lines from its start.
+type records struct {
+	limit  io.LimitedReader
+	reader *csv.Reader
+}
+
+func newRecords(data *io.SectionReader, delimiter rune) *records {
+	text := transform.NewReader(io.NewSectionReader(data, 0, data.Size()), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	if delimiter == ' ' {
+		text = transform.NewReader(text, runes.Map(func(r rune) rune {
+			if r == '\t' {
+				return ' '
+			}
+			return r
+		}))
+	}
+	r := &records{limit: io.LimitedReader{R: text}}
+	r.reader = csv.NewReader(&r.limit)
+	r.reader.Comma, r.reader.FieldsPerRecord, r.reader.LazyQuotes = delimiter, -1, true
+	r.reader.TrimLeadingSpace = delimiter != '\t'
+	return r
+}
+
+// next returns the next record, or io.EOF.
+func (r *records) next() (record, error) {
+	for {
+		r.limit.N = maxLineBytes
+		cells, err := r.reader.Read()
+		switch {
+		case r.limit.N == 0:
+			return record{}, fmt.Errorf("has a line of more than %d bytes, which is the limit", maxLineBytes)
+		case errors.Is(err, io.EOF):
+			return record{}, err
+		case err != nil:
+			return record{}, fmt.Errorf("cannot be read: %w", err)
+		}
+		filled := 0
+		for i, cell := range cells {
+			if cells[i] = strings.TrimSpace(cell); cells[i] != "" {
+				filled = i + 1
+			}
+		}
+		if filled > 0 {
+			line, _ := r.reader.FieldPos(0)
+			return record{line, cells[:filled], len(cells)}, nil
+		}
+	}
+}
+
+// numbers returns the values of the cells that are written as numbers, or as missing ones.
+func (r record) numbers() []float64 {
+	var values []float64
+	for _, cell := range r.cells {
+		if value, ok := parseNumber(cell); ok && cell != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (r record) isComment() bool { return r.cells[0] == "#" || strings.HasPrefix(r.cells[0], "# ") }

@@ -1,0 +1,192 @@
+// Package table reads tables of numbers from text, as programs and spreadsheets save them. Where a file can be read in
+// two ways it returns an error that names the option to settle it. Errors are worded to follow the name of the file.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fnmflow/artifacts/importer/array"
+)
+
+// NoHeader is the Options.Header of a table that starts with its data.
+const NoHeader = -1
+
+// Options settle what a file leaves open. The zero value finds out what can be told, and takes every column.
+type Options struct {
+	// Header is the number of the line that names the columns, from 1, or NoHeader.
+	Header int
+	// Delimiter is ',', ';', '\t', '|', or ' ' for any run of blanks.
+	Delimiter rune
+	// Decimal is '.' or ','.
+	Decimal rune
+	// Choose returns the positions of the columns to read. names is nil if the table has none.
+	Choose func(names []string, width int) ([]int, error)
+	// AllowNaN lets a cell be empty, NaN or infinite.
+	AllowNaN bool
+}
+
+// Pick returns the positions of the chosen columns.
+func (o Options) Pick(names []string, width int) ([]int, error) {
+	if o.Choose != nil {
+		return o.Choose(names, width)
+	}
+	positions := make([]int, width)
+	for i := range positions {
+		positions[i] = i
+	}
+	return positions, nil
+}
+
+// Read returns the chosen columns as an array, [rows][columns].
+func Read(files *array.Files, data *io.SectionReader, options Options) (*array.Array, error) {
+	l, err := findLayout(data, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Choose == nil && l.hasIndex {
+		return nil, fmt.Errorf("column 1 has no name, like the index that pandas writes; choose the columns, as in --columns 2-%d", l.width)
+	}
+	positions, err := options.Pick(l.names, l.width)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{layout: l, positions: positions, allowNaN: options.AllowNaN, marks: marks{stated: options.Decimal}}
+	values, err := files.Spool(func(w io.Writer) error { return p.parse(w, newRecords(data, l.delimiter)) })
+	if err != nil {
+		return nil, err
+	}
+	if err := p.marks.check(l.delimiter); err != nil {
+		return nil, err
+	}
+	a, err := array.Dense(values, array.Float64, []int{p.rows, len(positions)}, false)
+	if err != nil {
+		return nil, err
+	}
+	if l.names != nil {
+		for _, at := range positions {
+			a.Labels = append(a.Labels, l.names[at])
+		}
+	}
+	a.Origin = l.String()
+	if p.marks.comma.line > 0 {
+		a.Origin += ", decimal commas"
+	}
+	return a, nil
+}
+
+// A parser turns the records of a table into rows of numbers.
+type parser struct {
+	layout
+	positions []int
+	allowNaN  bool
+	marks     marks
+	rows      int
+}
+
+func (p *parser) parse(w io.Writer, records *records) error {
+	var raw []byte
+	row := make([]float64, len(p.positions))
+	for {
+		r, err := records.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if r.line < p.firstLine {
+			continue
+		}
+		if len(r.cells) > p.width || r.written < p.width {
+			return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns", r.line, len(r.cells), p.width)
+		}
+		for i, at := range p.positions {
+			if row[i], err = p.cell(r, at); err != nil {
+				return fmt.Errorf("line %d, column %s %w", r.line, p.columnName(at), err)
+			}
+		}
+		raw = array.Float64.AppendFloats(raw[:0], row)
+		if _, err := w.Write(raw); err != nil {
+			return err
+		}
+		p.rows++
+	}
+}
+
+func (p *parser) cell(r record, at int) (float64, error) {
+	text := ""
+	if at < len(r.cells) {
+		text = r.cells[at]
+	}
+	value, ok := parseNumber(text)
+	switch {
+	case !ok:
+		return 0, fmt.Errorf("holds %.40q, which is not a number; correct it, or choose other columns with --columns", text)
+	case !p.allowNaN && (math.IsNaN(value) || math.IsInf(value, 0)):
+		return 0, fmt.Errorf("holds %q where a finite number is needed; correct it, or keep the row as failed with --allow-nan", text)
+	}
+	return value, p.marks.note(text, r.line)
+}
+
+func (l layout) columnName(at int) string {
+	if l.names != nil && l.names[at] != "" {
+		return fmt.Sprintf("%.40q", l.names[at])
+	}
+	return strconv.Itoa(at + 1)
+}
+
+// Select returns an Options.Choose for a list of names, positions from 1, and ranges of positions such as "2-5".
+func Select(items []string) func(names []string, width int) ([]int, error) {
+	return func(names []string, width int) (positions []int, err error) {
+		for _, item := range items {
+			at := slices.Index(names, item)
+			from, to, isRange := parseRange(item)
+			isRange = isRange && 1 <= from && from <= to && to <= width
+			switch {
+			case at >= 0 && slices.Contains(names[at+1:], item):
+				return nil, fmt.Errorf("has two columns named %q; choose by position", item)
+			case at >= 0 && isRange && (from != at+1 || to != from):
+				return nil, fmt.Errorf("%q is both a position and the name of column %d; write a position as a range, like 3-3", item, at+1)
+			case at >= 0:
+				from, to = at+1, at+1
+			case !isRange && names == nil:
+				return nil, fmt.Errorf("has no column %q; its columns have no names, and the positions 1-%d", item, width)
+			case !isRange:
+				return nil, fmt.Errorf("has no column %q; it has the positions 1-%d, named %s", item, width, List(names))
+			}
+			for position := from; position <= to; position++ {
+				positions = append(positions, position-1)
+			}
+		}
+		return positions, nil
+	}
+}
+
+func parseRange(text string) (from, to int, ok bool) {
+	first, last, isRange := strings.Cut(text, "-")
+	if !isRange {
+		last = first
+	}
+	from, errFrom := strconv.Atoi(first)
+	to, errTo := strconv.Atoi(last)
+	return from, to, errFrom == nil && errTo == nil
+}
+
+// List quotes names for a message, and leaves out those that would make it too long.
+func List(names []string) string {
+	const most = 24
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.80q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}

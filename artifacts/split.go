@@ -1,0 +1,107 @@
+package artifacts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Split returns the positions of the training rows and of the test rows. Rows with the same values of the inputs fall
+// on one side, and the test side gets the share of the usable rows nearest to fraction that this allows. Failed rows go
+// to the training side. The side of a sample does not depend on the order of the rows.
+func (d *Dataset) Split(ctx context.Context, inputs []string, fraction float64, seed uint64) (train, test []int, err error) {
+	groups, usable := map[uint64][]int{}, 0
+	err = d.Scan(inputs, nil, func(b *Batch) error {
+		for _, values := range b.Values {
+			for i, v := range values {
+				if v == 0 {
+					values[i] = 0 // -0 is the same input
+				}
+			}
+		}
+		for i, row := range b.Rows {
+			if b.Failures[i] != "" {
+				train = append(train, row)
+				continue
+			}
+			rank := xxh3.HashSeed(bytesOf([]uint64{b.Hash(i, inputs)}), seed)
+			groups[rank], usable = append(groups[rank], row), usable+1
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(groups) < 2 {
+		return nil, nil, fmt.Errorf("%s: has %d different usable samples, and a split needs 2", d.Path, len(groups))
+	}
+	wanted, ranks := int(math.Round(fraction*float64(usable))), slices.Sorted(maps.Keys(groups))
+	for i, rank := range ranks {
+		// Each side gets at least one sample.
+		if rows := groups[rank]; i == 0 || i < len(ranks)-1 && 2*len(test)+len(rows) < 2*wanted {
+			test = append(test, rows...)
+		} else {
+			train = append(train, rows...)
+		}
+	}
+	slices.Sort(train)
+	slices.Sort(test)
+	return train, test, nil
+}
+
+// CopyRows starts a data set at path with the given rows, at least one, and all of d's columns and declarations. The
+// caller must Commit or Discard it.
+func (d *Dataset) CopyRows(ctx context.Context, path string, rows []int, provenance Provenance) (_ *Writer, err error) {
+	var floats []string
+	var integers [][]int64
+	var texts [][]string
+	for _, c := range d.Columns {
+		switch c.Type {
+		case Float32, Float64:
+			floats = append(floats, c.Name)
+		case Int64:
+			integers = append(integers, nil)
+			integers[len(integers)-1], err = d.Integers(c.Name)
+		case Text:
+			texts = append(texts, nil)
+			texts[len(texts)-1], err = d.Texts(c.Name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	header := d.Header
+	header.Provenance = provenance
+	w, err := Create(path, header)
+	if err != nil {
+		return nil, err
+	}
+	err = d.Scan(floats, rows, func(b *Batch) error {
+		for i, position := range b.Rows {
+			row := Row{ID: b.IDs[i], Failure: b.Failures[i]}
+			for c := range floats {
+				row.Values = append(row.Values, b.Sample(c, i))
+			}
+			for _, column := range integers {
+				row.Integers = append(row.Integers, column[position])
+			}
+			for _, column := range texts {
+				row.Texts = append(row.Texts, column[position])
+			}
+			if err := cmp.Or(w.Append(row), ctx.Err()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
+}

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"fnmflow/artifacts/importer"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/artifacts/importer/table"
+	"fnmflow/quantity"
+	"fnmflow/stages/internal/cli"
+)
+
+// A file is the value of a flag that reads NAME=FILE[:KEY].
+type file struct {
+	flag, name string
+	source     formats.Source
+}
+
+// flags holds the command line until all of it is known, as a setting may come before the file that it is about.
+type flags struct {
+	stage                    *cli.Stage
+	files                    []file
+	settings                 map[string]*[]string
+	shiftInvariant, allowNaN *bool
+}
+
+// An inputSetting is a flag that reads [NAME=]VALUE. Without a name it applies to each input that it suits.
+type inputSetting struct {
+	flag, usage string
+	fieldsOnly  bool
+	set         func(input *importer.Input, value string) error
+}
+
+var inputSettings = []inputSetting{
+	{"columns", "`[NAME=]LIST` of a table's columns to take: names, positions from 1, ranges such as 2-5", false, setColumns},
+	{"header", "`[NAME=]LINE` of a table that names its columns, or none", false, setHeader},
+	{"delimiter", "`[NAME=]WORD` between a table's cells: comma, semicolon, tab, bar or space", false, setDelimiter},
+	{"decimal", "`[NAME=]WORD` for a table's decimal mark: point or comma", false, setDecimal},
+	{"sample-axis", "`[NAME=]N` is the dimension that counts the samples: from 0, or last", false, setSampleAxis},
+	{"shape", "`[NAME=]AxB` reshapes each sample, in C order", true, setShape},
+	{"channel-axis", "`[NAME=]N` is the dimension of a field's channels: 1 for the one after the samples, or last", true, setChannelAxis},
+	{"axes", "`[NAME=]LIST` of names for a field's axes (default x1,x2,x3); fields share the axes of one name", true, setAxes},
+	{"labels", "`[NAME=]LIST` of names for the channels (default: a table's header)", false, setLabels},
+}
+
+func declareFlags(stage *cli.Stage) *flags {
+	f := &flags{stage: stage, settings: map[string]*[]string{}}
+	setting := func(name, usage string) { f.settings[name] = stage.Flags.StringArray(name, nil, usage) }
+	f.declareFile("field", "`NAME=FILE[:KEY]` is a function on a grid or on points; like all flags, it may be repeated")
+	f.declareFile("vector", "`NAME=FILE[:KEY]` is a list of numbers")
+	for _, s := range inputSettings {
+		setting(s.flag, s.usage)
+	}
+	setting("extent", "`AXIS=LOW:HIGH` are the ends of an axis (default 0:1)")
+	setting("periodic", "`AXES[=closed|open]` wrap around; closed says that the arrays repeat their first point at the end")
+	f.shiftInvariant = stage.Flags.Bool("shift-invariant", false,
+		"shifting the input fields along the periodic axes shifts the output fields and leaves the output vectors")
+	f.declareFile("coordinates", "`AXIS=FILE[:KEY]` holds increasing coordinates, or scattered points as [points, directions]")
+	f.declareFile("weights", "`AXIS=FILE[:KEY]` holds the length, area or volume that each point stands for")
+	setting("observable", "`NAME=KIND:FIELD` adds a column: the integral, moments or maximum of a field, or its value as point:FIELD@X,Y")
+	f.allowNaN = stage.Flags.Bool("allow-nan", false, "keep a sample with NaN or Inf as a failed row")
+	return f
+}
+
+func (f *flags) declareFile(flag, usage string) {
+	f.stage.Unrecorded(flag)
+	f.stage.Flags.Func(flag, usage, func(value string) error {
+		name, location, _ := strings.Cut(value, "=")
+		if name == "" || location == "" {
+			return errors.New("it must read NAME=FILE or NAME=FILE:KEY")
+		}
+		source := splitKey(location)
+		f.files = append(f.files, file{flag, name, source})
+		f.stage.NamedInput(flag+" "+name, source.Path)
+		return nil
+	})
+}
+
+// splitKey ends the path at the last colon before which it names a file, so that both may hold colons.
+func splitKey(location string) formats.Source {
+	for end := len(location); end > 0; end = strings.LastIndexByte(location[:end], ':') {
+		if _, err := os.Stat(location[:end]); err == nil {
+			return formats.Source{Path: location[:end], Key: strings.TrimPrefix(location[end:], ":")}
+		}
+	}
+	path, key, _ := strings.Cut(location, ":")
+	return formats.Source{Path: path, Key: key}
+}
+
+// keys returns what the provenance keeps of the flags that name files, besides their hashes.
+func (f *flags) keys() map[string]string {
+	keys := map[string]string{}
+	for _, file := range f.files {
+		if file.source.Key != "" {
+			keys[file.flag+" "+file.name] = file.source.Key
+		}
+	}
+	return keys
+}
+
+// each parses the values of a setting.
+func (f *flags) each(flag string, parse func(value string) error) error {
+	for _, value := range *f.settings[flag] {
+		if err := parse(value); err != nil {
+			return fmt.Errorf("--%s %s: %w", flag, value, err)
+		}
+	}
+	return nil
+}
+
+func (f *flags) request() (importer.Request, error) {
+	r := importer.Request{Grids: map[string]importer.Grid{}, ShiftInvariant: *f.shiftInvariant, AllowNaN: *f.allowNaN}
+	// The files of axes take the settings of tables too, so until then they pass for inputs.
+	inputs := make([]importer.Input, len(f.files))
+	for i, file := range f.files {
+		inputs[i] = importer.Input{Name: file.name, IsField: file.flag == "field", Source: file.source}
+	}
+	for _, s := range inputSettings {
+		if err := f.each(s.flag, func(value string) error { return s.apply(inputs, value) }); err != nil {
+			return r, err
+		}
+	}
+	for i, file := range f.files {
+		switch grid := r.Grids[file.name]; file.flag {
+		case "coordinates":
+			grid.Coordinates = inputs[i].Source
+			r.Grids[file.name] = grid
+		case "weights":
+			grid.Weights = inputs[i].Source
+			r.Grids[file.name] = grid
+		default:
+			r.Inputs = append(r.Inputs, inputs[i])
+		}
+	}
+	if len(r.Inputs) == 0 {
+		return r, errors.New("missing --field or --vector")
+	}
+	if r.ShiftInvariant && len(*f.settings["periodic"]) == 0 {
+		return r, errors.New("--shift-invariant needs --periodic")
+	}
+	return r, errors.Join(
+		f.each("extent", func(value string) error { return setExtent(r.Grids, value) }),
+		f.each("periodic", func(value string) error { return setPeriodic(r.Grids, value) }),
+		f.each("observable", func(value string) error {
+			o, err := quantity.ParseObservable(value)
+			r.Observables = append(r.Observables, o)
+			return err
+		}))
+}
+
+func (s inputSetting) apply(inputs []importer.Input, text string) error {
+	name, value, isNamed := strings.Cut(text, "=")
+	if !isNamed {
+		value = text
+	}
+	var names []string
+	for i := range inputs {
+		input := &inputs[i]
+		names = append(names, input.Name)
+		if isNamed && input.Name == name || !isNamed && (input.IsField || !s.fieldsOnly) {
+			if err := s.set(input, value); err != nil {
+				return err
+			}
+		}
+	}
+	if isNamed && !slices.Contains(names, name) {
+		return fmt.Errorf("nothing is named %q; there is %s", name, table.List(names))
+	}
+	return nil
+}
