@@ -105,3 +105,21 @@ func Names(quantities []Quantity) []string {
 	}
 	return names
 }
+
+// Describe lists quantities for messages, as in "load; state [33 33] over x1, x2".
+func Describe(quantities []Quantity) string {
+	texts := make([]string, len(quantities))
+	for i, q := range quantities {
+		texts[i] = strings.TrimSuffix(q.String(), " []")
+	}
+	return strings.Join(texts, "; ")
+}
+
+// NewSamples returns room for one sample of each quantity.
+func NewSamples(quantities []Quantity) [][]float64 {
+	samples := make([][]float64, len(quantities))
+	for i, q := range quantities {
+		samples[i] = make([]float64, q.Size())
+	}
+	return samples
+}

@@ -1,16 +1,20 @@
-// Command sample-params draws the parameters of a problem from its prior.
+// Command sample-params draws parameters from the prior of a built-in problem or from a priors file.
 package main
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
+	"fnmflow/quantity/declare"
 	"fnmflow/solvers/advdiff"
 	"fnmflow/solvers/cell"
+	"fnmflow/solvers/euler"
 	"fnmflow/solvers/integral"
 	"fnmflow/stages/internal/cli"
 )
@@ -19,48 +23,75 @@ const maxSamples = 1_000_000_000
 
 func main() {
 	stage := cli.New("sample-params",
-		"Draws the parameters of a problem from its prior. Row i depends on the seed and i alone.",
-		"sample-params --problem advdiff --kl-dim 20 --n 1000 --seed 1 --out params.parquet")
+		"Draws parameters from the prior of a built-in problem, or from your own priors. Except in a Latin hypercube,\n"+
+			"row i depends on the seed and i alone.",
+		"sample-params --problem advdiff --kl-dim 20 --n 1000 --seed 1 --out params.parquet\n"+
+			"sample-params --priors priors.yaml --design halton --n 200 --out params.parquet")
 	problem := stage.Flags.String("problem", "", "`name` of the problem: advdiff, airfoil, cell or integral")
+	priors := stage.OptionalInput("priors", "YAML `file` of named priors, in place of --problem")
 	klDim := stage.Flags.Int("kl-dim", 20, "number of terms in the velocity of advdiff, or in the forcing of integral, where the default is 12")
+	kind := stage.Flags.String("design", quantity.Random, "how the samples are spread: "+strings.Join(quantity.Designs, ", "))
 	n := stage.Flags.Int("n", 0, "number of samples")
 	seed := stage.Flags.Uint64("seed", 1, "seed of the draws; give training and test data different ones")
 	out := stage.Output("out", "parameter `file` to write")
-	stage.Require("problem", "n")
+	stage.Require("n")
 
-	stage.Run(func(ctx context.Context) error {
-		if *problem == quantity.IntegralProblem && !stage.Flags.Changed("kl-dim") {
+	stage.Run(func(ctx context.Context) (err error) {
+		hasTerms := *problem == quantity.AdvdiffProblem || *problem == quantity.IntegralProblem
+		switch {
+		case (*problem == "") == (*priors == ""):
+			return cli.Usagef("give either --problem or --priors")
+		case !hasTerms && stage.Flags.Changed("kl-dim"):
+			return cli.Usagef("--kl-dim is a setting of advdiff and integral, not of %s", cmp.Or(*problem, "--priors"))
+		case *n < 1 || *n > maxSamples:
+			return cli.Usagef("--n is %d; it must be from 1 to %d", *n, maxSamples)
+		case !hasTerms:
+			stage.Unrecorded("kl-dim")
+		case *problem == quantity.IntegralProblem && !stage.Flags.Changed("kl-dim"):
 			*klDim = integral.DefaultModes
 		}
-		prior, known := map[string]quantity.Prior{
-			quantity.AdvdiffProblem:  advdiff.Prior(*klDim),
-			quantity.AirfoilProblem:  {Kind: quantity.Uniform, Column: "controls", Dim: 7, Low: -0.05, High: 0.05},
-			quantity.CellProblem:     cell.Prior(),
-			quantity.IntegralProblem: integral.Prior(*klDim),
-		}[*problem]
-		if !known {
-			return cli.Usagef("--problem is %q; the known problems are advdiff, airfoil, cell and integral", *problem)
+		var parameters []quantity.Parameter
+		if *priors != "" {
+			stage.Unrecorded("problem")
+			parameters, err = declare.ReadPriors(*priors)
+		} else {
+			parameters, err = parametersOf(*problem, *klDim)
 		}
-		if *problem != quantity.AdvdiffProblem && *problem != quantity.IntegralProblem && stage.Flags.Changed("kl-dim") {
-			return cli.Usagef("--kl-dim is a setting of advdiff and integral, not of %s", *problem)
+		if err != nil {
+			return err
 		}
-		if *n < 1 || *n > maxSamples {
-			return cli.Usagef("--n is %d; it must be from 1 to %d", *n, maxSamples)
+		joint := quantity.NewJoint(parameters...)
+		design, err := quantity.NewDesign(*kind, *n, joint.Dim, *seed)
+		if err != nil {
+			return cli.Usagef("--design: %w", err)
 		}
-		if err := prior.Validate(); err != nil {
-			return cli.Usagef("--kl-dim: %w", err)
-		}
-		return writeSamples(ctx, stage, *out, *problem, prior, *n, *seed)
+		return writeSamples(ctx, stage, *out, *problem, joint, design, *n)
 	})
 }
 
-func writeSamples(ctx context.Context, stage *cli.Stage, out, problem string, prior quantity.Prior, n int, seed uint64) error {
+func parametersOf(problem string, klDim int) ([]quantity.Parameter, error) {
+	prior, known := map[string]quantity.Prior{
+		quantity.AdvdiffProblem:  advdiff.Prior(klDim),
+		quantity.AirfoilProblem:  euler.Prior(),
+		quantity.CellProblem:     cell.Prior(),
+		quantity.IntegralProblem: integral.Prior(klDim),
+	}[problem]
+	if !known {
+		return nil, cli.Usagef("--problem is %q; the known problems are advdiff, airfoil, cell and integral", problem)
+	}
+	if err := prior.Validate(); err != nil {
+		return nil, cli.Usagef("--kl-dim: %w", err)
+	}
+	return []quantity.Parameter{{Prior: prior}}, nil
+}
+
+func writeSamples(ctx context.Context, stage *cli.Stage, out, problem string, joint *quantity.Joint, design quantity.Design, n int) error {
 	provenance, err := stage.Provenance()
 	if err != nil {
 		return err
 	}
 	writer, err := artifacts.Create(out, artifacts.Header{
-		Columns: artifacts.ColumnsOf(prior.Quantity()), Priors: []quantity.Prior{prior},
+		Columns: artifacts.ExactColumnsOf(joint.Columns...), Priors: joint.Priors,
 		Physics: quantity.Physics{Problem: problem}, Provenance: provenance,
 	})
 	if err != nil {
@@ -70,14 +101,16 @@ func writeSamples(ctx context.Context, stage *cli.Stage, out, problem string, pr
 
 	var work time.Duration
 	advance := stage.Progress("sampling", n)
-	row := artifacts.Row{Values: [][]float64{make([]float64, prior.Dim)}}
-	for row.ID = range int64(n) {
+	point, row := make([]float64, joint.Dim), artifacts.Row{Values: quantity.NewSamples(joint.Columns)}
+	for i := range n {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		start := time.Now()
-		prior.Draw(row.Values[0], seed, uint64(row.ID))
+		design(point, i)
+		joint.Quantile(row.Values, point)
 		work += time.Since(start)
+		row.ID = int64(i)
 		if err := writer.Append(row); err != nil {
 			return err
 		}
@@ -86,6 +119,6 @@ func writeSamples(ctx context.Context, stage *cli.Stage, out, problem string, pr
 	if err := writer.Commit(); err != nil {
 		return err
 	}
-	logrus.Infof("drew %d samples of %s into %s", n, prior.Quantity(), out)
+	logrus.Infof("drew %d samples of %s into %s", n, quantity.Describe(joint.Columns), out)
 	return stage.WriteTiming(out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: n})
 }

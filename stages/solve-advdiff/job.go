@@ -30,20 +30,20 @@ func newJob(params *artifacts.Dataset, grid int) (solve.Job, error) {
 	if err != nil {
 		return job, fmt.Errorf("%w; the solver needs a column %s or %s", err, advdiff.ParameterColumn, advdiff.VelocityColumn)
 	}
-	job.Input = inputs[0]
-	if len(job.Input.Shape()) > 1 {
-		return job, fmt.Errorf("%s: column %q has shape %v; it must be one flat list a row", params.Path, name, job.Input.Shape())
+	job.Inputs = inputs
+	if len(inputs[0].Shape()) > 1 {
+		return job, fmt.Errorf("%s: column %q has shape %v; it must be one flat list a row", params.Path, name, inputs[0].Shape())
 	}
 
 	var source velocitySource
 	storedAxis := advdiff.Velocity(grid).Axes[0]
 	if name == advdiff.ParameterColumn {
-		prior := advdiff.Prior(job.Input.Size())
+		prior := advdiff.Prior(inputs[0].Size())
 		if err := solve.CheckPrior(params, prior, quantity.AdvdiffProblem); err != nil {
 			return job, fmt.Errorf("%s: %w", params.Path, err)
 		}
-		job.Input, job.Priors, source = prior.Quantity(), []quantity.Prior{prior}, expanded(prior, storedAxis)
-	} else if source, err = resampled(job.Input, storedAxis); err != nil {
+		job.Inputs[0], job.Priors, source = prior.Quantity(), []quantity.Prior{prior}, expanded(prior, storedAxis)
+	} else if source, err = resampled(inputs[0], storedAxis); err != nil {
 		return job, fmt.Errorf("%s: %w", params.Path, err)
 	}
 

@@ -37,7 +37,7 @@ func newJob(params *artifacts.Dataset, grid int) (solve.Job, error) {
 		return solve.Job{}, fmt.Errorf("%s: %w", params.Path, err)
 	}
 	return solve.Job{
-		Input: s.input, Outputs: []quantity.Quantity{cell.Coefficient(s.n), cell.Corrector(s.n)}, Residual: true,
+		Inputs: []quantity.Quantity{s.input}, Outputs: []quantity.Quantity{cell.Coefficient(s.n), cell.Corrector(s.n)}, Residual: true,
 		Priors: s.priors, Observables: cell.Observables(), Physics: cell.Physics(),
 		NewFunc: func() (solve.Func, error) {
 			solver, err := cell.NewSolver(s.n)

@@ -26,7 +26,7 @@ func newJob(params *artifacts.Dataset, problem euler.Problem) (solve.Job, error)
 		return solve.Job{}, fmt.Errorf("%s: %w", params.Path, err)
 	}
 	return solve.Job{
-		Input: prior.Quantity(), Outputs: problem.Fields(), Observables: problem.Observables(),
+		Inputs: []quantity.Quantity{prior.Quantity()}, Outputs: problem.Fields(), Observables: problem.Observables(),
 		Priors: []quantity.Prior{prior}, Physics: problem.Physics(), Residual: true,
 		NewFunc: func() (solve.Func, error) {
 			solver, err := euler.NewSolver(problem)

@@ -17,15 +17,17 @@ const chunkValues = 1 << 19
 
 // A pool solves a chunk of rows at a time, each into a slot of its own.
 type pool struct {
-	// columns lists the copied input, if there is one, then the outputs, the residual and the observables.
-	columns     []artifacts.Column
-	firstOutput int
-	residual    int // the position of its column, or -1
-	observers   []observer
-	funcs       []Func          // one for each thread
-	slots       [][][]float64   // [row of the chunk][column][value]
-	rows        []artifacts.Row // the results, which point into slots
+	// columns lists the copied inputs, then the outputs, the residual and the observables.
+	columns   []artifacts.Column
+	copied    []span // where each of those lies in a Func's input
+	residual  int    // the position of its column, or -1
+	observers []observer
+	funcs     []Func          // one for each thread
+	slots     [][][]float64   // [row of the chunk][column][value]
+	rows      []artifacts.Row // the results, which point into slots
 }
+
+type span struct{ start, end int }
 
 // An observer computes a column from the columns at the given positions.
 type observer struct {
@@ -36,8 +38,12 @@ type observer struct {
 func newPool(job Job, threads, rows int) (*pool, error) {
 	p := &pool{residual: -1}
 	var quantities []quantity.Quantity
-	if !slices.Contains(quantity.Names(job.Outputs), job.Input.Name) {
-		quantities, p.firstOutput = append(quantities, job.Input), 1
+	start := 0
+	for _, q := range job.Inputs {
+		if !slices.Contains(quantity.Names(job.Outputs), q.Name) {
+			quantities, p.copied = append(quantities, q), append(p.copied, span{start, start + q.Size()})
+		}
+		start += q.Size()
 	}
 	quantities = append(quantities, job.Outputs...)
 	if job.Residual {
@@ -58,6 +64,9 @@ func newPool(job Job, threads, rows int) (*pool, error) {
 		p.observers, quantities = append(p.observers, o), append(quantities, o.Output)
 	}
 	p.columns = artifacts.ColumnsOf(quantities...)
+	if job.Exact {
+		p.columns = artifacts.ExactColumnsOf(quantities...)
+	}
 	if job.Residual {
 		p.columns[p.residual].Optional = true
 	}
@@ -76,9 +85,7 @@ func newPool(job Job, threads, rows int) (*pool, error) {
 	}
 	p.slots = make([][][]float64, min(rows, max(threads, chunkValues/rowValues)))
 	for i := range p.slots {
-		for _, q := range quantities {
-			p.slots[i] = append(p.slots[i], make([]float64, q.Size()))
-		}
+		p.slots[i] = quantity.NewSamples(quantities)
 	}
 	p.rows = make([]artifacts.Row, len(p.slots))
 	return p, nil
@@ -91,13 +98,15 @@ func (p *pool) solve(ctx context.Context, batch *artifacts.Batch, first int, adv
 	var threads sync.WaitGroup
 	for _, f := range p.funcs {
 		threads.Go(func() {
+			var input []float64
 			for ctx.Err() == nil {
 				i := int(taken.Add(1)) - 1
 				if i >= len(rows) {
 					return
 				}
 				rows[i] = artifacts.Row{ID: batch.IDs[first+i], Failure: batch.Failures[first+i]}
-				p.solveRow(f, &rows[i], p.slots[i], batch.Sample(0, first+i))
+				input = AppendInput(input[:0], batch, first+i)
+				p.solveRow(f, &rows[i], p.slots[i], input)
 				advance(1)
 			}
 		})
@@ -106,11 +115,19 @@ func (p *pool) solve(ctx context.Context, batch *artifacts.Batch, first int, adv
 	return rows, ctx.Err()
 }
 
-// solveRow gives row its values, or a failure with the copied input and the residual. A row that has already failed is not solved.
+// AppendInput appends to dst what a Func gets for a row of a batch of the Job's Inputs.
+func AppendInput(dst []float64, batch *artifacts.Batch, row int) []float64 {
+	for column := range batch.Values {
+		dst = append(dst, batch.Sample(column, row)...)
+	}
+	return dst
+}
+
+// solveRow gives row its values, or a failure with the copied inputs and the residual. A row that has already failed is not solved.
 func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []float64) {
-	row.Values = slot[:p.firstOutput]
-	if p.firstOutput > 0 {
-		copy(slot[0], input)
+	row.Values = slot[:len(p.copied)]
+	for c, s := range p.copied {
+		copy(slot[c], input[s.start:s.end])
 	}
 	if row.Failure != "" {
 		return
@@ -122,7 +139,7 @@ func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []fl
 		row.Failure = err.Error()
 		if p.residual >= 0 {
 			row.Values = make([][]float64, p.residual+1)
-			copy(row.Values, slot[:p.firstOutput])
+			copy(row.Values, slot[:len(p.copied)])
 			row.Values[p.residual] = slot[p.residual]
 		}
 		return
@@ -132,7 +149,7 @@ func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []fl
 
 func (p *pool) compute(f Func, slot [][]float64, input []float64) error {
 	firstObservable := len(slot) - len(p.observers)
-	if err := f(slot[p.firstOutput:firstObservable], input); err != nil {
+	if err := f(slot[len(p.copied):firstObservable], input); err != nil {
 		return err
 	}
 	for c, values := range slot[:firstObservable] {

@@ -12,7 +12,7 @@ import (
 )
 
 func TestAFailedRowKeepsItsResidual(t *testing.T) {
-	job := Job{Input: quantity.Quantity{Name: "x"}, Outputs: []quantity.Quantity{{Name: "y"}}, Residual: true}
+	job := Job{Inputs: []quantity.Quantity{{Name: "x"}}, Outputs: []quantity.Quantity{{Name: "y"}}, Residual: true}
 	job.NewFunc = func() (Func, error) {
 		return func(outputs [][]float64, input []float64) error {
 			if input[0] < 0 {

@@ -17,13 +17,13 @@ import (
 )
 
 // A Func solves one sample. It fills outputs, which has a flat sample for each of the Job's Outputs, or returns why it
-// cannot. Its result must depend on input alone.
+// cannot. input holds the values of the Job's Inputs, one after another, and the result must depend on it alone.
 type Func func(outputs [][]float64, input []float64) error
 
 // A Job says what a stage computes from each row.
 type Job struct {
-	// Input is the column of the parameter file to read. It is copied to the data set unless an output has its name.
-	Input   quantity.Quantity
+	// Inputs are the columns of the parameter file to read. Each is copied to the data set unless an output has its name.
+	Inputs  []quantity.Quantity
 	Outputs []quantity.Quantity
 	// Observables are computed from the outputs as they are stored, so a reader who recomputes them gets the same.
 	// Of several for one column, the first is computed and all are declared.
@@ -33,6 +33,10 @@ type Job struct {
 	// Residual adds the column "residual". A Func then has one more output, of one value, which is NaN until it sets it
 	// and is stored even if the row fails.
 	Residual bool
+	// Exact stores fields as float64.
+	Exact bool
+	// EarlierWork is added to the time that the Funcs take, if they only collect results.
+	EarlierWork time.Duration
 	// NewFunc is called once for each thread that has work.
 	NewFunc func() (Func, error)
 }
@@ -41,7 +45,8 @@ type Job struct {
 func CheckPrior(params *artifacts.Dataset, prior quantity.Prior, problem string) error {
 	at := slices.IndexFunc(params.Priors, func(p quantity.Prior) bool { return p.Column == prior.Column })
 	if at >= 0 && params.Priors[at] != prior {
-		return fmt.Errorf("column %q was drawn from the prior %+v, not from that of %s", prior.Column, params.Priors[at], problem)
+		return fmt.Errorf("column %q was drawn from another prior (%s), not from that of %s",
+			prior.Column, params.Priors[at].Describe(), problem)
 	}
 	return prior.Validate()
 }
@@ -67,10 +72,10 @@ func Run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, out s
 	}
 	defer writer.Discard()
 
-	var work time.Duration
+	work := job.EarlierWork
 	var failed failures
 	advance := stage.Progress("solving", params.Rows())
-	err = params.Scan([]string{job.Input.Name}, nil, func(batch *artifacts.Batch) error {
+	err = params.Scan(quantity.Names(job.Inputs), nil, func(batch *artifacts.Batch) error {
 		for first := 0; first < batch.Len(); first += len(pool.slots) {
 			start := time.Now()
 			rows, err := pool.solve(ctx, batch, first, advance)
