@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"strings"
 	"syscall"
 	"time"
@@ -20,11 +21,14 @@ func (s *Stage) Unrecorded(names ...string) {
 	}
 }
 
+// RecordInput adds to the provenance the hash of an input that no flag names.
+func (s *Stage) RecordInput(name, hash string) { s.inputHashes[name] = hash }
+
 // Provenance returns the stage's name, the current value of every flag but paths and Unrecorded ones, and the hash of
 // each input file. The values of a repeated flag are joined by commas. File arguments are named by their position,
 // from "1"; whether one may be missing is for the stage to say.
 func (s *Stage) Provenance() (artifacts.Provenance, error) {
-	p := artifacts.Provenance{Stage: s.name, Settings: map[string]string{}, Inputs: map[string]string{}}
+	p := artifacts.Provenance{Stage: s.name, Settings: map[string]string{}, Inputs: maps.Clone(s.inputHashes)}
 	s.Flags.VisitAll(func(flag *pflag.Flag) {
 		if s.unrecorded[flag.Name] {
 			return

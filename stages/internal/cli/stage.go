@@ -42,6 +42,7 @@ type Stage struct {
 	name, summary, example string
 	required               []string
 	unrecorded             map[string]bool
+	inputHashes            map[string]string
 	paths                  []pathFlag
 	operands               operands
 	threads                int
@@ -55,9 +56,10 @@ func New(name, summary, example string) *Stage {
 	s := &Stage{
 		Flags: pflag.NewFlagSet(name, pflag.ContinueOnError),
 		name:  name, summary: summary, example: example,
-		unrecorded: map[string]bool{},
-		started:    time.Now(),
-		terminal:   newTerminal(name),
+		unrecorded:  map[string]bool{},
+		inputHashes: map[string]string{},
+		started:     time.Now(),
+		terminal:    newTerminal(name),
 	}
 	s.Flags.SortFlags = false
 	s.Flags.SetOutput(io.Discard)
