@@ -1,0 +1,128 @@
+package onnx
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute"
+)
+
+// recordedBatch is the number of samples that a network is recorded for. It only steers choices between equal formulas.
+const recordedBatch = 32
+
+// A translator turns the operations of a compute graph into ONNX nodes.
+type translator struct {
+	*graph
+	// buffers holds the current elements, in C order, of each buffer that depends on the inputs, and known all the others.
+	buffers map[*compute.Buffer]tensor
+	known   map[*compute.Buffer][]float32
+}
+
+// run translates the operations that depend on the buffers that t has so far. The engine computes the others now.
+func (t *translator) run(recorded *compute.Graph, e nn.Engine) error {
+	var ops []compute.Op
+	varies := map[*compute.Buffer]bool{}
+	for buffer := range t.buffers {
+		varies[buffer] = true
+	}
+	for _, sweep := range recorded.Sweeps {
+		for _, op := range sweep.Ops {
+			ops = append(ops, op)
+			if slices.ContainsFunc(op.Operands[:], func(x compute.Tensor) bool { return varies[x.Buffer] }) {
+				varies[op.Operands[compute.Dst].Buffer] = true
+			}
+		}
+	}
+	t.known = fold(ops, varies, e)
+	for _, op := range ops {
+		if varies[op.Operands[compute.Dst].Buffer] {
+			if err := t.translate(op); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fold returns the values of the buffers that do not vary, and that operations on those that do read.
+func fold(ops []compute.Op, varies map[*compute.Buffer]bool, e nn.Engine) map[*compute.Buffer][]float32 {
+	fixed, kept := &compute.Graph{}, map[*compute.Buffer]compute.Tensor{}
+	for _, op := range ops {
+		if !varies[op.Operands[compute.Dst].Buffer] {
+			fixed.Sweeps = append(fixed.Sweeps, compute.Sweep{Ops: []compute.Op{op}})
+			continue
+		}
+		for _, x := range op.Operands {
+			if x.Exists() && !varies[x.Buffer] && !kept[x.Buffer].Exists() {
+				kept[x.Buffer] = nn.Keep(fixed, compute.Tensor{Buffer: x.Buffer, Shape: x.Buffer.Shape})
+			}
+		}
+	}
+	e.Compile(fixed).Run()
+	known := map[*compute.Buffer][]float32{}
+	for buffer, copied := range kept {
+		known[buffer] = e.Values(copied)
+	}
+	return known
+}
+
+func (t *translator) read(x compute.Tensor) (operand, error) {
+	if values, ok := t.known[x.Buffer]; ok {
+		return operand{Shape: longDims(x), known: values[x.Offset:]}, nil
+	}
+	w, err := windowOf(x)
+	if err != nil {
+		return operand{}, err
+	}
+	return operand{Shape: w.shape, tensor: t.cut(t.buffers[x.Buffer], w)}, nil
+}
+
+func (t *translator) translate(op compute.Op) error {
+	dst := op.Operands[compute.Dst]
+	w, err := windowOf(dst)
+	if err != nil {
+		return err
+	}
+	whole, adds := slices.Equal(w.extents, w.sizes), op.Operands[compute.C].Buffer == dst.Buffer
+	var x [compute.Operands]operand
+	for position := compute.A; position <= compute.C; position++ {
+		if source := op.Operands[position]; source.Exists() && (whole || source.Buffer != dst.Buffer) {
+			if x[position], err = t.read(source); err != nil {
+				return err
+			}
+		}
+	}
+	var result operand
+	switch op.Kind {
+	case compute.Product:
+		result, err = t.product(w.shape, x[compute.A], x[compute.B])
+		if err == nil && op.Operands[compute.C].Exists() && (whole || !adds) {
+			result = t.combine("Add", w.shape, result, x[compute.C])
+		}
+	case compute.GELU:
+		result = operand{Shape: x[compute.A].Shape, tensor: t.gelu(x[compute.A].tensor)}
+	default:
+		err = fmt.Errorf("operation %d on the inputs has no translation", op.Kind)
+	}
+	if err != nil {
+		return err
+	}
+	elements := t.expand(t.arrange(result, each(w.shape.Labels())...), w.shape.Sizes())
+	switch {
+	case whole:
+		t.buffers[dst.Buffer] = elements
+	case adds:
+		t.buffers[dst.Buffer] = t.pointwise("Add", t.reshape(t.buffers[dst.Buffer], w.extents...), t.pad(elements, w))
+	default:
+		return fmt.Errorf("overwriting the part %v of a tensor has no translation", dst)
+	}
+	return nil
+}
+
+// gelu returns x·(1 + erf(x/√2))/2, in the order that runtimes recognise and fuse.
+func (g *graph) gelu(x tensor) tensor {
+	erf := g.pointwise("Erf", g.pointwise("Div", x, g.scalar(float32Type, math.Sqrt2)))
+	return g.pointwise("Mul", g.pointwise("Mul", x, g.pointwise("Add", erf, g.scalar(float32Type, 1))), g.scalar(float32Type, 0.5))
+}
