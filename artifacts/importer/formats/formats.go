@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -29,6 +30,18 @@ type Source struct {
 	// Key picks one of several arrays. Its parts are joined by "/".
 	Key   string
 	Table table.Options
+}
+
+// ParseSource reads FILE[:KEY]. It ends the path at the last colon before which it names a file, so that both
+// may hold colons.
+func ParseSource(location string) Source {
+	for end := len(location); end > 0; end = strings.LastIndexByte(location[:end], ':') {
+		if _, err := os.Stat(location[:end]); err == nil {
+			return Source{Path: location[:end], Key: strings.TrimPrefix(location[end:], ":")}
+		}
+	}
+	path, key, _ := strings.Cut(location, ":")
+	return Source{Path: path, Key: key}
 }
 
 func (s Source) String() string {
