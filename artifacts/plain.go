@@ -116,7 +116,7 @@ func inferQuantity(name string, nesting []int, fieldMetadata map[string]string) 
 	var ours quantity.Quantity
 	if json.Unmarshal([]byte(fieldMetadata[quantityKey]), &ours) == nil && fits(ours.Shape()) {
 		ours.Name = name
-		return ours, nil
+		return ours, ours.ValidatePoints()
 	}
 	if fieldMetadata[ipc.ExtensionTypeKeyName] == tensorExtension {
 		var tensor tensorMetadata

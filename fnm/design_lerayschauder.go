@@ -23,6 +23,8 @@ func (d leraySchauder) network() (nn.Network, []quantity.Quantity) {
 	return d.Network, []quantity.Quantity{d.nets.Coordinates()}
 }
 
+func (d leraySchauder) dimension() int { return d.nets.Output.Len() }
+
 func (d leraySchauder) arrays() []artifacts.Array {
 	of := func(side string, net projection.Net) []artifacts.Array {
 		return []artifacts.Array{

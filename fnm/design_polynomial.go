@@ -33,6 +33,13 @@ func newPolynomial(m *Model) (design, error) {
 	return polynomial{direct{n, m.Inputs, m.Outputs}, n.Inputs, n.Outputs}, err
 }
 
+func (d polynomial) dimension() (n int) {
+	for _, space := range d.to {
+		n += space.Dimension()
+	}
+	return n
+}
+
 func (d polynomial) rescale(_, outputs []statistics) {
 	for i, space := range d.to {
 		outputs[i].Shift = space.Nearest(outputs[i].Shift)
@@ -41,6 +48,7 @@ func (d polynomial) rescale(_, outputs []statistics) {
 
 // present tells the user how well the spaces hold the outputs, which no training can improve on.
 func (d polynomial) present(data train.Data) (train.Data, error) {
+	const poor = 0.02
 	rows := data.Training[:min(len(data.Training), 32)]
 	for i, column := range data.Outputs {
 		if !column.IsField() {
@@ -51,7 +59,12 @@ func (d polynomial) present(data train.Data) (train.Data, error) {
 			column.Decode(sample, column.Numbers[row*len(sample):])
 			misfit += d.to[i].Misfit(sample) / float64(len(rows))
 		}
-		logrus.Infof("%d coefficients hold %s to a relative error of %.1e", d.to[i].Dimension(), column.Name, misfit)
+		text := fmt.Sprintf("%d coefficients hold %s to a relative error of %.1e", d.to[i].Dimension(), column.Name, misfit)
+		if misfit > poor {
+			logrus.Warnf("%s; only a higher degree can do better", text)
+		} else {
+			logrus.Info(text)
+		}
 	}
 	return data, nil
 }

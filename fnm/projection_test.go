@@ -69,6 +69,29 @@ func TestPolynomialModelsPredictFromAndAtAnyPoints(t *testing.T) {
 	}
 }
 
+// The output is a narrow average of noise. Two coefficients can hold it only if ρ1 moves to where the average is taken.
+func TestALearnedWeightFindsWhereTheInputMatters(t *testing.T) {
+	axis := quantity.UniformAxis("s", 8, 0, 1)
+	columns := []quantity.Quantity{{Name: "f", Axes: []quantity.Axis{axis}}, {Name: "y"}}
+	data := dataSet(t, columns, quantity.Physics{}, func(i int) artifacts.Row {
+		rng, f := rand.New(rand.NewPCG(3, uint64(i))), make([]float64, axis.Len())
+		for j := range f {
+			f[j] = rng.NormFloat64()
+		}
+		return artifacts.Row{ID: int64(i), Values: [][]float64{f, {10 + f[2] + f[3]}}}
+	})
+	errorWith := func(weight string) float64 {
+		return trained(t, data, fnm.Settings{
+			Kind: fnm.Polynomial, Inputs: []string{"f"}, Outputs: []string{"y"}, Degree: 1, Weight: weight,
+			Width: 4, Layers: 1, Steps: 1500, Validation: new(0.25), Threads: 1,
+		}).Training.ValidationErrors["y"]
+	}
+	learned, fixed := errorWith(fnm.LearnedWeight), errorWith(fnm.FixedWeight)
+	if t.Logf("errors: %.2g learned, %.2g fixed", learned, fixed); !(learned < fixed/10) {
+		t.Error("learning ρ does not lower the error tenfold")
+	}
+}
+
 func TestFixedPointReportsItsEquation(t *testing.T) {
 	const a, b = -0.2, 0.1
 	p := must(reloaded(t, fnm.Settings{Kind: fnm.Polynomial, Degree: 1, FixedPoint: true}).NewPredictor(fnm.Options{}))
