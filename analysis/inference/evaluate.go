@@ -11,6 +11,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/table"
 	"fnmflow/quantity"
 )
 
@@ -18,11 +19,17 @@ import (
 type Job struct {
 	Model, Data, Out string
 	// Points, unless empty, is a CSV file of the points at which to predict fields.
-	Points     string
+	Points string
+	// Grid, unless empty, holds the number of points along each axis of the predicted fields, or one number for all.
+	Grid []int
+	// Table says how to read Data if it is a table of text.
+	Table      table.Options
 	Threads    int
 	Provenance artifacts.Provenance
 	// Progress starts a bar and returns the function that advances it.
 	Progress func(label string, total int) func(n int)
+
+	scratch string // a folder for what is converted on the way in or out
 }
 
 // An Evaluation is a Job that scores the model. Out is the errors file.

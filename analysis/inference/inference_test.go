@@ -204,11 +204,11 @@ func TestPointsReplaceTheGridOfFields(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "points.csv")
 	for content, want := range map[string]string{
 		"unused, x\n7, 0.25\n8, 0.125\n": "[u [2] over point moments [4]] map[x:[0.25 0.125]]",
-		"y\n1\n":                         `no column "x"`, "x\n": "no points", "": "no points", "x,x\n1,2\n": "two columns",
-		"x\n1\nnan\n": `x of point 2 is "nan"`, "x\n1,2\n": "line 2",
+		"y\n1\n":                         `no column "x"`, "x\n": "no rows", "": "no rows", "x,x\n1,2\n": "two columns",
+		"x\n1\nnan\n": `line 3, column "x" holds "nan"`, "x\n1,2\n": "line 2",
 	} {
 		check(t, os.WriteFile(path, []byte(content), 0o600))
-		outputs, err := atPoints([]quantity.Quantity{line, moments}, path)
+		outputs, err := atPoints(t.Context(), []quantity.Quantity{line, moments}, path)
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(outputs, " ", outputs[0].Positions())

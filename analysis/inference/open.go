@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"fnmflow/analysis"
@@ -12,18 +14,23 @@ import (
 	"fnmflow/quantity"
 )
 
-// Predict writes the model's outputs, and the observables computed from them, for each row of the data. It returns
-// the time that the predictions took.
-func Predict(ctx context.Context, job Job) (artifacts.Timing, error) {
-	return job.with(false, func(s *surrogate, _ *fnm.Model, data *artifacts.Dataset) (artifacts.Timing, error) {
-		err := s.writePredictions(ctx, data, job)
+// Predict writes the model's outputs, and the observables computed from them, for each row of the data. The data may be
+// a table, and the output is CSV, npy or npz if its extension says so. It returns the time that the predictions took.
+func Predict(ctx context.Context, job Job) (none artifacts.Timing, err error) {
+	if job.scratch, err = os.MkdirTemp(filepath.Dir(job.Out), ".predict-"); err != nil {
+		return none, err
+	}
+	defer func() { err = cmp.Or(err, os.RemoveAll(job.scratch)) }()
+	return job.with(ctx, false, func(s *surrogate, model *fnm.Model, data *artifacts.Dataset) (artifacts.Timing, error) {
+		s.excess = model.Excess
+		err := s.deliver(ctx, data, job)
 		return s.timing(), err
 	})
 }
 
 // Evaluate scores the model on the data and writes the errors file. It returns the time that the predictions took.
 func Evaluate(ctx context.Context, e Evaluation) (artifacts.Timing, error) {
-	return e.with(true, func(s *surrogate, model *fnm.Model, data *artifacts.Dataset) (artifacts.Timing, error) {
+	return e.with(ctx, true, func(s *surrogate, model *fnm.Model, data *artifacts.Dataset) (artifacts.Timing, error) {
 		key := analysis.Key{Group: e.Group, Label: cmp.Or(e.Label, model.Name()), N: model.Training.Rows, Seed: model.Training.Seed}
 		return e.evaluate(ctx, s, model, data, analysis.Run{Key: key, Problem: cmp.Or(data.Problem, model.Physics.Problem), ValidationErrors: model.Training.ValidationErrors})
 	})
@@ -31,12 +38,12 @@ func Evaluate(ctx context.Context, e Evaluation) (artifacts.Timing, error) {
 
 // with opens the job's files and calls work with the model set up on the grids of the data's inputs, and of its
 // outputs if the data is labelled.
-func (j Job) with(labelled bool, work func(*surrogate, *fnm.Model, *artifacts.Dataset) (artifacts.Timing, error)) (none artifacts.Timing, err error) {
+func (j Job) with(ctx context.Context, labelled bool, work func(*surrogate, *fnm.Model, *artifacts.Dataset) (artifacts.Timing, error)) (none artifacts.Timing, err error) {
 	model, err := fnm.Load(j.Model)
 	if err != nil {
 		return none, err
 	}
-	data, err := artifacts.Open(j.Data)
+	data, err := j.openData(ctx, model.Inputs)
 	if err != nil {
 		return none, err
 	}
@@ -57,8 +64,17 @@ func (j Job) with(labelled bool, work func(*surrogate, *fnm.Model, *artifacts.Da
 	observables := model.Observables
 	if j.Points != "" {
 		observables = nil // they are integrals, and the points come without weights
-		if options.Outputs, err = atPoints(model.Outputs, j.Points); err != nil {
+		if options.Outputs, err = atPoints(ctx, model.Outputs, j.Points); err != nil {
 			return none, err
+		}
+	}
+	if j.Grid != nil {
+		// An observable that needs another field has that field's grid.
+		observables = slices.DeleteFunc(slices.Clone(observables), func(o quantity.Observable) bool {
+			return len(predictedFields(o, outputs)) < len(o.Fields)
+		})
+		if options.Outputs, err = quantity.OnGrid(model.Outputs, j.Grid...); err != nil {
+			return none, fmt.Errorf("%s: %w", j.Model, err)
 		}
 	}
 	given, err := givenFields(data, model.Inputs, outputs, observables)

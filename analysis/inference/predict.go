@@ -20,7 +20,11 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 			header.Observables = append(header.Observables, o.declared)
 		}
 	}
-	for _, name := range s.Diagnostics() {
+	diagnostics, firstDiagnostic := s.Diagnostics(), len(header.Columns)
+	if s.excess != nil {
+		diagnostics = append(slices.Clip(diagnostics), outsideColumn)
+	}
+	for _, name := range diagnostics {
 		header.Columns = append(header.Columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: artifacts.Float64, Optional: true})
 	}
 	w, err := artifacts.Create(job.Out, header)
@@ -29,7 +33,7 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 	}
 	defer w.Discard()
 	advance, reports, unusable := job.Progress("predicting", data.Rows()), newDigest(s.Diagnostics()), 0
-	values := make([][]float64, len(header.Columns))
+	values, outside := make([][]float64, len(header.Columns)), rangeWatch{}
 	err = s.stream(ctx, data, nil, nil, func(sample sample) error {
 		advance(1)
 		reports.add(sample)
@@ -43,7 +47,12 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 			unusable++
 		}
 		for i := range sample.report.Values {
-			values[len(values)-len(sample.report.Values)+i] = sample.report.Values[i : i+1]
+			values[firstDiagnostic+i] = sample.report.Values[i : i+1]
+		}
+		if s.excess != nil && sample.values != nil {
+			excess := s.excess(sample.values[:s.modelInputs])
+			outside.add(row.ID, excess)
+			values[len(values)-1] = []float64{excess.Fraction}
 		}
 		return w.Append(row)
 	})
@@ -51,6 +60,7 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 		return err
 	}
 	reports.log()
+	outside.log(s.predicted)
 	if failed := data.Rows() - s.predicted; failed > 0 {
 		logrus.Warnf("%d of %d rows had failed in %s and stay failed", failed, data.Rows(), data.Path)
 	}

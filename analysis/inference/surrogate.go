@@ -30,6 +30,8 @@ type surrogate struct {
 	inputs, outputs []quantity.Quantity
 	modelInputs     int
 	observables     []observable
+	// excess, if set, compares the model's inputs with the ranges seen in training.
+	excess func(inputs [][]float64) fnm.Excess
 	// busy is the time spent predicting, and predicted the number of rows.
 	busy      time.Duration
 	predicted int

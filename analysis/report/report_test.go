@@ -153,16 +153,3 @@ func TestErrorAxisHasTwoLabels(t *testing.T) {
 		}
 	})
 }
-
-func TestTextStaysTextInASpreadsheet(t *testing.T) {
-	for _, text := range []string{"=1+1", "+x", "-x", "@x", " =x", "\tx", "007", "1e3", "1-2"} {
-		if got := asSpreadsheetText(text); got != "'"+text {
-			t.Errorf("%q is written as %q", text, got)
-		}
-	}
-	for _, text := range []string{"", "F2F", "2D", "a=b"} {
-		if got := asSpreadsheetText(text); got != text {
-			t.Errorf("%q is written as %q", text, got)
-		}
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -73,7 +72,7 @@ func (t *table) writeCSV(w io.Writer) error {
 	for _, row := range t.rows {
 		var record []string
 		for _, text := range row.Texts {
-			record = append(record, asSpreadsheetText(text))
+			record = append(record, artifacts.SpreadsheetText(text))
 		}
 		for _, n := range row.Integers {
 			record = append(record, strconv.FormatInt(n, 10))
@@ -88,14 +87,4 @@ func (t *table) writeCSV(w io.Writer) error {
 		records = append(records, record)
 	}
 	return csv.NewWriter(w).WriteAll(records)
-}
-
-var formulaNumberOrDate = regexp.MustCompile(`^\s*[-+=@]|^[\t\r]|^[\d.][-+\d.,:/eE%]*$`)
-
-// asSpreadsheetText puts an apostrophe before text that a spreadsheet would evaluate or convert.
-func asSpreadsheetText(text string) string {
-	if formulaNumberOrDate.MatchString(text) {
-		return "'" + text
-	}
-	return text
 }

@@ -1,16 +1,21 @@
 package importer
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/formats"
+	"fnmflow/artifacts/importer/table"
 	"fnmflow/quantity"
 )
 
-const maxAxes = 3
+const (
+	maxAxes     = 3
+	adviceOnNaN = "correct it, or keep the row as failed with --allow-nan"
+)
 
 // A column reads about this many values at once: few enough to stay in cache, or more where the file mixes its rows.
 const (
@@ -32,7 +37,12 @@ type column struct {
 
 func openColumn(files *array.Files, input Input) (*column, error) {
 	a, err := input.Source.Open(files)
-	if err != nil {
+	switch {
+	case errors.Is(err, table.ErrNotANumber):
+		return nil, fmt.Errorf("%w; correct it, or choose other columns with --columns", err)
+	case errors.Is(err, table.ErrNotFinite):
+		return nil, fmt.Errorf("%w; %s", err, adviceOnNaN)
+	case err != nil:
 		return nil, err
 	}
 	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}

@@ -16,7 +16,13 @@ func (im *Import) String() string {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	add("%d samples", im.Rows)
 	for i, c := range im.Header.Columns {
-		add("%s: %s %v, %s", c.Name, map[bool]string{true: "field", false: "vector"}[c.IsField()], c.Shape(), c.Type)
+		kind := "number"
+		if c.IsField() {
+			kind = fmt.Sprint("field ", c.Shape())
+		} else if c.Size() > 1 {
+			kind = fmt.Sprint("vector ", c.Shape())
+		}
+		add("%s: %s, %s", c.Name, kind, c.Type)
 		if i < len(im.columns) {
 			from := im.columns[i]
 			add("  from %s: %s, shape %v", from.source, from.array.Origin, from.array.Shape)

@@ -107,11 +107,7 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 
 // scattered returns the axis of points along x1, x2, ..., and estimates their weights if there are none.
 func scattered(name string, values []float64, directions int, weights []float64) (axis quantity.Axis, err error) {
-	positions := map[string][]float64{}
-	for i, x := range values {
-		direction := fmt.Sprint("x", i%directions+1)
-		positions[direction] = append(positions[direction], x)
-	}
+	positions := byColumn(values, []string{"x1", "x2", "x3"}[:directions])
 	if weights == nil {
 		if weights, err = quantity.EstimateWeights(positions); err != nil {
 			return axis, fmt.Errorf("%w, so their weights cannot be estimated; give them with --weights", err)
@@ -173,16 +169,15 @@ func (g Grid) place(axis, stated quantity.Axis) (quantity.Axis, error) {
 
 // spaceEvenly spreads the points of an axis over the grid's extent, or else over its own.
 func (g Grid) spaceEvenly(axis quantity.Axis) quantity.Axis {
-	n, start, end := axis.Len(), axis.Start(), axis.Start()+axis.Length()
+	start, end := axis.Start(), axis.Start()+axis.Length()
 	if g.Extent != nil {
 		start, end = g.Extent[0], g.Extent[1]
 	}
-	if g.Periodicity != Periodic && g.Periodicity != HalfOpen && !axis.IsPeriodic() {
-		return quantity.UniformAxis(axis.Name, n, start, end)
+	extent := quantity.Axis{Name: axis.Name, Coordinates: []float64{start, end}}
+	if g.Periodicity == Periodic || g.Periodicity == HalfOpen || axis.IsPeriodic() {
+		extent.Period = end - start
 	}
-	axis = quantity.PeriodicAxis(axis.Name, n, end-start)
-	floats.AddConst(start, axis.Coordinates)
-	return axis
+	return extent.Evenly(axis.Len())
 }
 
 // wrap gives an axis its period.

@@ -157,8 +157,7 @@ func (im *Import) row(index int) (artifacts.Row, error) {
 		row.Values = append(row.Values, values)
 		if at := artifacts.FirstNotFinite(values); at >= 0 && row.Failure == "" {
 			if !im.allowNaN {
-				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; correct it, or keep the row as failed with --allow-nan",
-					c.source, index, values[at], at)
+				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; %s", c.source, index, values[at], at, adviceOnNaN)
 			}
 			row.Failure = fmt.Sprintf("%s has %v", c.Name, values[at])
 		}

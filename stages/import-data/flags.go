@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -35,17 +34,14 @@ type inputSetting struct {
 	set         func(input *importer.Input, value string) error
 }
 
-var inputSettings = []inputSetting{
+var inputSettings = append(tableSettings(), []inputSetting{
 	{"columns", "`[NAME=]LIST` of a table's columns to take: names, positions from 1, ranges such as 2-5", false, setColumns},
-	{"header", "`[NAME=]LINE` of a table that names its columns, or none", false, setHeader},
-	{"delimiter", "`[NAME=]WORD` between a table's cells: comma, semicolon, tab, bar or space", false, setDelimiter},
-	{"decimal", "`[NAME=]WORD` for a table's decimal mark: point or comma", false, setDecimal},
 	{"sample-axis", "`[NAME=]N` is the dimension that counts the samples: from 0, or last", false, setSampleAxis},
 	{"shape", "`[NAME=]AxB` reshapes each sample, in C order", true, setShape},
 	{"channel-axis", "`[NAME=]N` is the dimension of a field's channels: 1 for the one after the samples, or last", true, setChannelAxis},
 	{"axes", "`[NAME=]LIST` of names for a field's axes (default x1,x2,x3); fields share the axes of one name", true, setAxes},
 	{"labels", "`[NAME=]LIST` of names for the channels (default: a table's header)", false, setLabels},
-}
+}...)
 
 func declareFlags(stage *cli.Stage) *flags {
 	f := &flags{stage: stage, settings: map[string]*[]string{}}
@@ -73,22 +69,11 @@ func (f *flags) declareFile(flag, usage string) {
 		if name == "" || location == "" {
 			return errors.New("it must read NAME=FILE or NAME=FILE:KEY")
 		}
-		source := splitKey(location)
+		source := formats.ParseSource(location)
 		f.files = append(f.files, file{flag, name, source})
 		f.stage.NamedInput(flag+" "+name, source.Path)
 		return nil
 	})
-}
-
-// splitKey ends the path at the last colon before which it names a file, so that both may hold colons.
-func splitKey(location string) formats.Source {
-	for end := len(location); end > 0; end = strings.LastIndexByte(location[:end], ':') {
-		if _, err := os.Stat(location[:end]); err == nil {
-			return formats.Source{Path: location[:end], Key: strings.TrimPrefix(location[end:], ":")}
-		}
-	}
-	path, key, _ := strings.Cut(location, ":")
-	return formats.Source{Path: path, Key: key}
 }
 
 // keys returns what the provenance keeps of the flags that name files, besides their hashes.

@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -26,22 +25,13 @@ func parseList(value string) ([]string, error) {
 	return items, nil
 }
 
-func parseChoice[T any](value string, choices map[string]T) (T, error) {
-	choice, ok := choices[value]
-	if !ok {
-		return choice, fmt.Errorf("the choices are %s", strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
-	}
-	return choice, nil
-}
-
-// parseCount reads a whole number from least on, or a word that stands for special.
-func parseCount(value string, least int, word string, special int) (int, error) {
-	if value == word {
-		return special, nil
+func parseDimension(value string, least int) (int, error) {
+	if value == "last" {
+		return importer.Last, nil
 	}
 	n, err := strconv.Atoi(value)
 	if err != nil || n < least {
-		return 0, fmt.Errorf("it must be a number from %d on, or %s", least, word)
+		return 0, fmt.Errorf("it must be a number from %d on, or last", least)
 	}
 	return n, nil
 }
@@ -52,23 +42,17 @@ func setColumns(input *importer.Input, value string) error {
 	return err
 }
 
-func setHeader(input *importer.Input, value string) (err error) {
-	input.Source.Table.Header, err = parseCount(value, 1, "none", table.NoHeader)
-	return err
-}
-
-func setDelimiter(input *importer.Input, value string) (err error) {
-	input.Source.Table.Delimiter, err = parseChoice(value, table.Delimiters)
-	return err
-}
-
-func setDecimal(input *importer.Input, value string) (err error) {
-	input.Source.Table.Decimal, err = parseChoice(value, map[string]rune{"point": '.', "comma": ','})
-	return err
+// tableSettings returns the settings that any reader of tables has.
+func tableSettings() (settings []inputSetting) {
+	for _, s := range table.Settings {
+		settings = append(settings, inputSetting{s.Name, "`[NAME=]" + s.Value + "` " + s.Usage, false,
+			func(input *importer.Input, value string) error { return s.Set(&input.Source.Table, value) }})
+	}
+	return settings
 }
 
 func setSampleAxis(input *importer.Input, value string) (err error) {
-	input.SampleAxis, err = parseCount(value, 0, "last", importer.Last)
+	input.SampleAxis, err = parseDimension(value, 0)
 	return err
 }
 
@@ -83,7 +67,7 @@ func setChannelAxis(input *importer.Input, value string) (err error) {
 	if !input.IsField {
 		return errNoField
 	}
-	input.ChannelAxis, err = parseCount(value, 1, "last", importer.Last)
+	input.ChannelAxis, err = parseDimension(value, 1)
 	return err
 }
 
@@ -115,12 +99,12 @@ func setExtent(grids map[string]importer.Grid, value string) error {
 }
 
 func setPeriodic(grids map[string]importer.Grid, value string) error {
-	list, ending, isStated := strings.Cut(value, "=")
-	names, err := parseList(list)
-	periodicity := importer.Periodic
-	if isStated && err == nil {
-		periodicity, err = parseChoice(ending, map[string]importer.Periodicity{"open": importer.HalfOpen, "closed": importer.Closed})
+	list, ending, _ := strings.Cut(value, "=")
+	periodicity, known := map[string]importer.Periodicity{"": importer.Periodic, "open": importer.HalfOpen, "closed": importer.Closed}[ending]
+	if !known {
+		return errors.New("the word after = must be closed or open")
 	}
+	names, err := parseList(list)
 	for _, name := range names {
 		grid := grids[name]
 		grid.Periodicity = periodicity

@@ -10,18 +10,31 @@ import (
 
 func main() {
 	stage := cli.New("predict", "Predicts a model's outputs, and the observables computed from them, for each row of a data set.",
-		"predict --model model.arrow --data inputs.parquet --out predictions.parquet")
+		"predict --model model.arrow --data inputs.parquet --out predictions.parquet\n"+
+			"predict --model model.arrow --data parameters.csv --grid 129x129 --out fields.npy")
 	model := stage.Input("model", "model `file`")
-	data := stage.Input("data", "data set `file` with the model's input columns, on any grid")
+	data := stage.Input("data", "data set `file` with the model's input columns, on any grid, or a CSV table with a column for each input value")
+	table := stage.TableOptions()
+	grid := stage.Flags.String("grid", "", "`points` along each axis of the predicted fields, such as 129 or 129x65")
 	points := stage.OptionalInput("points", "CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
-	out := stage.Output("out", "data set `file` to write")
+	out := stage.Output("out", "`file` to write: CSV, npy or npz if its extension says so, and otherwise a data set")
 	stage.Run(func(ctx context.Context) error {
+		var lengths []int
+		if *grid != "" {
+			var err error
+			if lengths, err = cli.ParseShape(*grid); err != nil {
+				return cli.Usagef("--grid %s: %w", *grid, err)
+			}
+			if *points != "" {
+				return cli.Usagef("--grid and --points both say where to predict; give one")
+			}
+		}
 		provenance, err := stage.Provenance()
 		if err != nil {
 			return err
 		}
 		timing, err := inference.Predict(ctx, inference.Job{
-			Model: *model, Data: *data, Out: *out, Points: *points,
+			Model: *model, Data: *data, Out: *out, Points: *points, Grid: lengths, Table: *table,
 			Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 		})
 		if err != nil {

@@ -15,9 +15,6 @@ const (
 	headCells   = 1 << 18
 )
 
-// Delimiters holds the delimiters by name.
-var Delimiters = map[string]rune{"comma": ',', "semicolon": ';', "tab": '\t', "bar": '|', "space": ' '}
-
 // A layout says where the numbers of a table are.
 type layout struct {
 	delimiter             rune
@@ -31,7 +28,7 @@ type layout struct {
 
 func (l layout) String() string {
 	text := "table"
-	for name, delimiter := range Delimiters {
+	for name, delimiter := range delimiters {
 		if delimiter == l.delimiter && l.width > 1 {
 			text = name + "-separated table"
 		}
@@ -112,11 +109,11 @@ func readHead(records *records) (head []record, err error) {
 	return head, nil
 }
 
-// widthOf returns the commonest number of cells among records, and of equals the first.
+// widthOf returns the commonest number of cells among records, and of equals the last.
 func widthOf(records []record) int {
 	counts, width := map[int]int{}, 0
 	for _, r := range records {
-		if counts[len(r.cells)]++; counts[len(r.cells)] > counts[width] {
+		if counts[len(r.cells)]++; counts[len(r.cells)] >= counts[width] {
 			width = len(r.cells)
 		}
 	}
@@ -135,7 +132,7 @@ func splitHead(head []record, headerLine int) (header *record, rows []record, er
 		return &head[at], head[at+1+first:], nil
 	}
 	numbered := slices.DeleteFunc(slices.Clone(head), func(r record) bool { return !hasNumbers(r) })
-	width := widthOf(numbered[len(numbered)/2:])
+	width := widthOf(numbered)
 	// A title may hold numbers too, but it starts with a word and does not have the width of the table.
 	first := slices.IndexFunc(head, func(r record) bool {
 		_, startsWithNumber := parseNumber(r.cells[0])
@@ -170,10 +167,13 @@ func splitHead(head []record, headerLine int) (header *record, rows []record, er
 // numbers, or it numbers the columns, or it lists coordinates.
 func (r record) mayHead(next record) bool {
 	const fewestCoordinates = 8 // fewer may rise by chance
-	values, below := r.numbers(), next.numbers()
-	if len(values) < len(below) {
-		return true
+	for i, cell := range r.cells[:min(len(r.cells), len(next.cells))] {
+		_, isNumber := parseNumber(cell)
+		if _, overNumber := parseNumber(next.cells[i]); overNumber && !isNumber {
+			return true
+		}
 	}
+	values, below := r.numbers(), next.numbers()
 	steps := make([]float64, len(values)-1)
 	for i := range steps {
 		steps[i] = values[i+1] - values[i]

@@ -3,6 +3,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,12 @@ import (
 
 // NoHeader is the Options.Header of a table that starts with its data.
 const NoHeader = -1
+
+// The errors of a cell.
+var (
+	ErrNotANumber = errors.New("not a number")
+	ErrNotFinite  = errors.New("not a finite number")
+)
 
 // Options settle what a file leaves open. The zero value finds out what can be told, and takes every column.
 type Options struct {
@@ -127,9 +134,9 @@ func (p *parser) cell(r record, at int) (float64, error) {
 	value, ok := parseNumber(text)
 	switch {
 	case !ok:
-		return 0, fmt.Errorf("holds %.40q, which is not a number; correct it, or choose other columns with --columns", text)
+		return 0, fmt.Errorf("holds %.40q, which is %w", text, ErrNotANumber)
 	case !p.allowNaN && (math.IsNaN(value) || math.IsInf(value, 0)):
-		return 0, fmt.Errorf("holds %q where a finite number is needed; correct it, or keep the row as failed with --allow-nan", text)
+		return 0, fmt.Errorf("holds %q, which is %w", text, ErrNotFinite)
 	}
 	return value, p.marks.note(text, r.line)
 }
@@ -166,6 +173,29 @@ func Select(items []string) func(names []string, width int) ([]int, error) {
 		}
 		return positions, nil
 	}
+}
+
+// Named returns the position of each wanted name among the names of a table's columns.
+func Named(wanted, names []string) ([]int, error) {
+	const twice = -1
+	found, positions := map[string]int{}, make([]int, len(wanted))
+	for at, name := range names {
+		if _, seen := found[name]; seen {
+			at = twice
+		}
+		found[name] = at
+	}
+	for i, name := range wanted {
+		at, ok := found[name]
+		switch {
+		case !ok:
+			return nil, fmt.Errorf("has no column %q; it needs %s, and has %s", name, List(wanted), cmp.Or(List(names), "no names"))
+		case at == twice:
+			return nil, fmt.Errorf("has two columns named %q", name)
+		}
+		positions[i] = at
+	}
+	return positions, nil
 }
 
 func parseRange(text string) (from, to int, ok bool) {

@@ -1,0 +1,64 @@
+package inference
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/quantity"
+)
+
+// openData opens the job's data. A table of inputs is first made a data set, in the job's scratch folder.
+func (j Job) openData(ctx context.Context, inputs []quantity.Quantity) (*artifacts.Dataset, error) {
+	if _, err := artifacts.Identify(j.Data); err == nil || j.scratch == "" {
+		return artifacts.Open(j.Data)
+	}
+	path := filepath.Join(j.scratch, "inputs.parquet")
+	if err := importer.FromTable(ctx, formats.Source{Path: j.Data, Table: j.Table}, inputs, path); err != nil {
+		return nil, err
+	}
+	data, err := artifacts.Open(path)
+	if err == nil {
+		data.Path = j.Data
+	}
+	return data, err
+}
+
+// deliver writes the predictions for data in the format that the extension of the job's output names.
+func (s *surrogate) deliver(ctx context.Context, data *artifacts.Dataset, job Job) error {
+	extension := strings.ToLower(filepath.Ext(job.Out))
+	switch {
+	case extension != ".csv" && extension != ".npy" && extension != ".npz":
+		return s.writePredictions(ctx, data, job)
+	case extension == ".npy" && len(s.outputs) > 1:
+		return fmt.Errorf("%s: an npy file holds one array, and the model predicts %v; write an npz file", job.Out, s.outputs)
+	}
+	out := job.Out
+	job.Out = filepath.Join(job.scratch, "predictions.parquet")
+	if err := s.writePredictions(ctx, data, job); err != nil {
+		return err
+	}
+	predictions, err := artifacts.Open(job.Out)
+	if err != nil {
+		return err
+	}
+	defer predictions.Close()
+	var names []string
+	for _, c := range predictions.Columns {
+		names = append(names, c.Name)
+	}
+	return artifacts.WriteFile(out, func(w io.Writer) error {
+		switch extension {
+		case ".csv":
+			return predictions.ExportCSV(ctx, w, names)
+		case ".npy":
+			return predictions.ExportNpy(ctx, w, names[0])
+		}
+		return predictions.ExportNpz(ctx, w, names)
+	})
+}

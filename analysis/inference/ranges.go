@@ -1,0 +1,33 @@
+package inference
+
+import (
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/fnm"
+)
+
+// outsideColumn holds the Fraction of each row's fnm.Excess.
+const outsideColumn = "outside_range"
+
+// A rangeWatch counts the rows that lie outside the ranges seen in training, and keeps the farthest.
+type rangeWatch struct {
+	count int
+	id    int64
+	worst fnm.Excess
+}
+
+func (w *rangeWatch) add(id int64, excess fnm.Excess) {
+	if excess.Fraction > 0 {
+		w.count++
+	}
+	if excess.Fraction > w.worst.Fraction {
+		w.id, w.worst = id, excess
+	}
+}
+
+func (w *rangeWatch) log(rows int) {
+	if w.count > 0 {
+		logrus.Warnf("%d of %d rows lie outside the ranges seen in training (see %s); farthest is the row with id %d, where %v",
+			w.count, rows, outsideColumn, w.id, w.worst)
+	}
+}

@@ -1,0 +1,110 @@
+package artifacts
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"fnmflow/quantity"
+)
+
+// ExportCSV writes the id, the status and each value of the named columns as a table. NaN is an empty cell.
+func (d *Dataset) ExportCSV(ctx context.Context, w io.Writer, names []string) error {
+	quantities, err := d.Quantities(names...)
+	if err != nil {
+		return err
+	}
+	table, record := csv.NewWriter(w), []string{idColumn, statusColumn}
+	for _, name := range quantity.ColumnNames(quantities) {
+		record = append(record, SpreadsheetText(name))
+	}
+	if err := table.Write(record); err != nil {
+		return err
+	}
+	err = d.Scan(names, nil, func(b *Batch) error {
+		for row, id := range b.IDs {
+			record = append(record[:0], strconv.FormatInt(id, 10), SpreadsheetText(cmp.Or(b.Failures[row], statusOK)))
+			for c, name := range names {
+				bits := map[bool]int{true: 32, false: 64}[d.leaves[name].Type == Float32]
+				for _, v := range b.Sample(c, row) {
+					if record = append(record, ""); !math.IsNaN(v) {
+						record[len(record)-1] = strconv.FormatFloat(v, 'g', -1, bits)
+					}
+				}
+			}
+			if err := table.Write(record); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+	table.Flush()
+	return cmp.Or(err, table.Error())
+}
+
+var formulaNumberOrDate = regexp.MustCompile(`^\s*[-+=@]|^[\t\r]|^[\d.][-+\d.,:/eE%]*$`)
+
+// SpreadsheetText puts an apostrophe before text that a spreadsheet would evaluate or convert.
+func SpreadsheetText(text string) string {
+	if formulaNumberOrDate.MatchString(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// ExportNpy writes one column of numbers as a NumPy array, rows first.
+func (d *Dataset) ExportNpy(ctx context.Context, w io.Writer, name string) error {
+	c, err := d.Column(name)
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(NpyHeader(c.Type, append([]int{d.Rows()}, c.Shape()...))); err != nil {
+		return err
+	}
+	var narrowed []float32
+	return d.Scan([]string{name}, nil, func(b *Batch) error {
+		stored := bytesOf(b.Values[0])
+		if c.Type == Float32 {
+			narrowed = resized(narrowed, len(b.Values[0]))
+			convert(narrowed, b.Values[0])
+			stored = bytesOf(narrowed)
+		}
+		_, err := w.Write(stored)
+		return cmp.Or(err, ctx.Err())
+	})
+}
+
+// ExportNpz writes the named columns as an archive of NumPy arrays.
+func (d *Dataset) ExportNpz(ctx context.Context, w io.Writer, names []string) error {
+	archive := zip.NewWriter(w)
+	for _, name := range names {
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store})
+		if err != nil {
+			return err
+		}
+		if err := d.ExportNpy(ctx, member, name); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// NpyHeader returns what comes before the values in an npy file: little-endian, in C order, and float64 unless t is Float32.
+func NpyHeader(t Type, shape []int) []byte {
+	const magic, alignment = "\x93NUMPY\x01\x00", 64
+	lengths := ""
+	for _, n := range shape {
+		lengths += fmt.Sprint(n, ",")
+	}
+	text := fmt.Sprintf("{'descr': '<f%d', 'fortran_order': False, 'shape': (%s), }", Column{Type: t}.rowBytes(), lengths)
+	text += strings.Repeat(" ", alignment-1-(len(magic)+2+len(text))%alignment) + "\n"
+	return append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(text))), text...)
+}

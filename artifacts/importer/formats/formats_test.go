@@ -1,0 +1,126 @@
+package formats
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/array"
+)
+
+// samples holds the key of the array in each file of testdata. interop/test_import.py tries many more forms.
+var samples = map[string]string{
+	"fortran.npy": "", "deflated.npz": "a", "plain.mat": "s/a", "deflated.mat": "s/a", "zipped.pt": "s/a", "old.pt": "s/a",
+}
+
+const whole = "[2 3] [0 1 2 3 4 5]"
+
+func sample(t testing.TB, name string) []byte {
+	content, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+// outcome returns the shape and the first values of the array in a file, or the error.
+func outcome(t *testing.T, content []byte, key string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	files := array.NewFiles(t.Context())
+	defer files.Close()
+	a, err := Source{Path: path, Key: key}.Open(files)
+	if err != nil {
+		return strings.TrimPrefix(err.Error(), path+": ")
+	}
+	values := make([]float64, min(a.Rows(), 100/a.RowSize())*a.RowSize())
+	if len(values) > 0 {
+		if err := a.Read(values, 0); err != nil {
+			t.Fatalf("an array that opened cannot be read: %v", err)
+		}
+	}
+	return fmt.Sprint(a.Shape, values)
+}
+
+func TestEachFormatGivesTheArrayOrSaysThatItIsCutOff(t *testing.T) {
+	for name, key := range samples {
+		content := sample(t, name)
+		if got := outcome(t, content, key); got != whole {
+			t.Errorf("%s gives %s", name, got)
+		}
+		for _, length := range []int{20, len(content) / 2, len(content) - 9, len(content) - 1} {
+			if got := outcome(t, content[:length], key); !strings.Contains(got, "is cut off") {
+				t.Errorf("the first %d bytes of %s give %s", length, name, got)
+			}
+		}
+	}
+}
+
+func TestWhatCannotBeReadIsNamed(t *testing.T) {
+	nested := slices.Concat(sample(t, "old.pt")[:15], []byte("N.N.]q\x00h\x00a.]."))
+	damagedValue := sample(t, "zipped.pt")
+	damagedValue[strings.Index(string(damagedValue), "\x00\x00\x00\x22\x40")]++ // in the value 9
+	for _, c := range []struct {
+		content   []byte
+		key, want string
+	}{
+		{sample(t, "plain.mat"), "a", `has no key "a"; it has "other", "s/a", "s/n"`},
+		{sample(t, "deflated.npz"), "", `choose one as FILE:KEY from "a", "other"`},
+		{sample(t, "fortran.npy"), "a", "leave out :a"},
+		{sample(t, "deflated.npz"), "other", `"other" holds complex numbers`},
+		{sample(t, "deflated.mat"), "other", "save a full array of real numbers"},
+		{sample(t, "zipped.pt"), "other", "not a plain tensor"},
+		{damagedValue, "s/a", "checksum"},
+		{nested, "", "16 levels of nesting"},
+		{slices.Concat(sample(t, "old.pt")[:15], []byte("\x8e\x00\x00\x00\x00\x00\x01\x00\x00.")), "", "is cut off"},
+		{[]byte("\x80\x04N."), "", "is a Python pickle"},
+		{[]byte(npyMagic + "\x02\x00\xff\xff\xff\xff"), "", "the limit is 65536"},
+		{artifacts.NpyHeader(artifacts.Float64, []int{1 << 20, 1 << 20}), "", "from 1 to 68719476736 values"},
+	} {
+		if got := outcome(t, c.content, c.key); !strings.Contains(got, c.want) {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
+func TestAMissingHDF5LibrarySaysHowToInstallIt(t *testing.T) {
+	t.Setenv(libraryVariable, filepath.Join(t.TempDir(), "libhdf5.so"))
+	if got := outcome(t, []byte(hdf5Signature), ""); !strings.Contains(got, "apt install libhdf5-dev") {
+		t.Error(got)
+	}
+}
+
+func TestHDF5BlocksTileAnArrayInOrder(t *testing.T) {
+	for _, shape := range [][]int{{3, 5, 7}, {5, 1000, 1000}, {2, 3, hdf5BlockValues + 1}} {
+		total, _ := array.Size(shape)
+		for done := 0; done < total; {
+			start, count, values := nextBlock(shape, done)
+			first, last := 0, 0
+			for d, stride := range array.Strides(shape) {
+				first, last = first+start[d]*stride, last+(start[d]+count[d]-1)*stride
+			}
+			if size, _ := array.Size(count); first != done || last != done+values-1 || size != values || values > hdf5BlockValues {
+				t.Fatalf("after %d values of %v comes the block %v at %v", done, shape, count, start)
+			}
+			done += values
+		}
+	}
+}
+
+func FuzzOpen(f *testing.F) {
+	for name, key := range samples {
+		f.Add(sample(f, name), key)
+	}
+	f.Fuzz(func(t *testing.T, content []byte, key string) {
+		t.Setenv(libraryVariable, os.DevNull) // libhdf5's parser is not ours to fuzz
+		if got := outcome(t, content, key); strings.Contains(got, "\n") && !strings.Contains(key, "\n") {
+			t.Errorf("the error has several lines: %s", got)
+		}
+	})
+}

@@ -1,0 +1,93 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/artifacts/importer/table"
+	"fnmflow/quantity"
+)
+
+// FromTable writes a data set of the quantities from a table with a column for each of their values. Columns are found by
+// quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order.
+func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
+	wanted := quantity.ColumnNames(quantities)
+	source.Table.Choose = func(names []string, width int) ([]int, error) {
+		if names != nil {
+			return table.Named(wanted, names)
+		}
+		return table.Options{}.Pick(nil, width)
+	}
+	files := array.NewFiles(ctx)
+	defer files.Close()
+	a, err := source.Open(files)
+	if err != nil {
+		return err
+	}
+	if len(a.Shape) > 2 || a.RowSize() != len(wanted) {
+		return fmt.Errorf("%s: has shape %v and no names, where %d columns are needed: %s", source, a.Shape, len(wanted), table.List(wanted))
+	}
+	if !slices.Equal(a.Labels, wanted) {
+		logrus.Infof("%s does not name its columns, so they are taken as %s", source, table.List(wanted))
+	}
+	header := artifacts.Header{}
+	for _, q := range quantities {
+		header.Columns = append(header.Columns, artifacts.Column{Quantity: q, Type: artifacts.Float64})
+	}
+	w, err := artifacts.Create(path, header)
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	rows := column{source: source, array: a}
+	for index := range a.Rows() {
+		values, err := rows.stored(index)
+		if err != nil {
+			return err
+		}
+		if at := artifacts.FirstNotFinite(values); at >= 0 {
+			return fmt.Errorf("%s: row %d (from 0) has %v for %s", source, index, values[at], wanted[at])
+		}
+		row := artifacts.Row{ID: int64(index)}
+		for _, q := range quantities {
+			row.Values, values = append(row.Values, values[:q.Size()]), values[q.Size():]
+		}
+		if err := cmp.Or(w.Append(row), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return w.Commit()
+}
+
+// ReadColumns returns the named columns of a table, each whole.
+func ReadColumns(ctx context.Context, path string, wanted []string) (map[string][]float64, error) {
+	files := array.NewFiles(ctx)
+	defer files.Close()
+	values, a, err := readWhole(files, formats.Source{Path: path, Table: table.Options{
+		Choose: func(names []string, _ int) ([]int, error) { return table.Named(wanted, names) },
+	}})
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(a.Labels, wanted) {
+		return nil, fmt.Errorf("%s: is not a table with the columns %s", path, table.List(wanted))
+	}
+	return byColumn(values, wanted), nil
+}
+
+// byColumn separates rows that hold a value for each name.
+func byColumn(values []float64, names []string) map[string][]float64 {
+	columns := map[string][]float64{}
+	for i, v := range values {
+		name := names[i%len(names)]
+		columns[name] = append(columns[name], v)
+	}
+	return columns
+}

@@ -1,0 +1,42 @@
+package fnm
+
+import "fmt"
+
+// An Excess says how far a sample lies outside the ranges of the inputs that a model saw in training.
+type Excess struct {
+	// Fraction is the distance beyond the nearer end of a range, over the range's length. It is 0 within all ranges, and
+	// infinite if an input that never varied has another value.
+	Fraction float64
+	// Name is that of the component or the field's channel that is farthest out, and Value its value there.
+	Name      string
+	Value     float64
+	Low, High float64
+}
+
+func (e Excess) String() string {
+	if e.Fraction == 0 {
+		return "within the ranges seen in training"
+	}
+	return fmt.Sprintf("%s is %.4g, and training saw %.4g to %.4g", e.Name, e.Value, e.Low, e.High)
+}
+
+// Excess compares one sample, a slice for each input on any grid, with the ranges seen in training. A vector has a range
+// for each component, and a field one for each channel, over all its points.
+func (m *Model) Excess(inputs [][]float64) (worst Excess) {
+	for i, q := range m.Inputs {
+		known, channels := m.inputs[i], q.Channels()
+		for c := range channels {
+			low, high := known.least[c], known.greatest[c]
+			for at := c; at < len(known.least); at += channels {
+				low, high = min(low, known.least[at]), max(high, known.greatest[at])
+			}
+			for at := c; at < len(inputs[i]); at += channels {
+				v := inputs[i][at]
+				if beyond := max(low-v, v-high); beyond > 0 && beyond/(high-low) > worst.Fraction {
+					worst = Excess{beyond / (high - low), q.ChannelName(c), v, low, high}
+				}
+			}
+		}
+	}
+	return worst
+}

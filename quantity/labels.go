@@ -1,0 +1,44 @@
+package quantity
+
+import (
+	"fmt"
+	"slices"
+)
+
+// ChannelName names a channel for messages: by its label, or else by the quantity's name and its index.
+func (q Quantity) ChannelName(c int) string {
+	return Quantity{Name: q.Name, Components: q.Components, Labels: q.Labels}.valueName(c, true)
+}
+
+// valueName names a value of a sample by its label if it has one and may use it, or else like u[3][0].
+func (q Quantity) valueName(at int, mayUseLabel bool) string {
+	if mayUseLabel && !q.IsField() && at < len(q.Labels) {
+		return q.Labels[at]
+	}
+	indices := ""
+	for _, n := range slices.Backward(q.Shape()) {
+		indices, at = fmt.Sprintf("[%d]%s", at%n, indices), at/n
+	}
+	return q.Name + indices
+}
+
+// ColumnNames returns, for a table with a column for each value of the quantities, the names of those columns. They are
+// a vector's labels, unless another column has one of them, and otherwise the quantity's name with indices.
+func ColumnNames(quantities []Quantity) (names []string) {
+	uses := map[string]int{"id": 1, "status": 1}
+	for _, q := range quantities {
+		for _, name := range q.Labels {
+			uses[name]++
+		}
+		if !slices.Contains(q.Labels, q.Name) {
+			uses[q.Name]++
+		}
+	}
+	for _, q := range quantities {
+		distinct := !slices.ContainsFunc(q.Labels, func(label string) bool { return uses[label] > 1 || label == "" })
+		for at := range q.Size() {
+			names = append(names, q.valueName(at, distinct))
+		}
+	}
+	return names
+}
