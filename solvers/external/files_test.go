@@ -1,0 +1,84 @@
+package external
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"fnmflow/quantity"
+)
+
+func withOutput(t *testing.T, output string) *Solver {
+	t.Helper()
+	s, err := readSolver(t, "{command: [sh], time-limit: 1, outputs: {u: {"+output+"}}}")
+	must(t, err)
+	return s
+}
+
+const grid = "axes: {x: {points: 2}, y: {points: 3}}"
+
+func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
+	for _, c := range []struct{ output, content, want string }{
+		{"", "\uFEFF" + `{"u": 1.5, "note": "NaN", "unused": -Infinity}`, "[1.5]"},
+		{"key: a/b, size: 2", `{"a": {"b": [1, 2]}}`, "[1 2]"},
+		{grid, `{"u": [[1, 2, 3], [4, 5, 6]]}`, "[1 2 3 4 5 6]"},
+		{grid, `{"u": [1, 2, 3, 4, 5, 6]}`, "[1 2 3 4 5 6]"},
+		{grid, `{"u": [[1, 4], [2, 5], [3, 6]]}`, "u has the shape [3 2], where the solver file declares the shape [2 3]"},
+		{grid, `{"u": [[1, 2, 3], [4, 5]]}`, "u is ragged"},
+		{"", `{"u": [1, 2]}`, "declares one number; give it a size or axes"},
+		{"", `{"u": []}`, "u holds [], which is not a number"},
+		{"", `{"u": "1.5"}`, `u holds "1.5", which is not a number`},
+		{"", `{"u": null}`, "u has NaN at position 0"},
+		{"", `{"u": 1.`, "results.json: is not JSON"},
+		{"file: r.csv", "v;u\r\n1;2,5\r\n", "[2.5]"},
+		{"file: r.csv", "2.5\n", "[2.5]"},
+		{"file: r.csv", "v,w\n1,2\n", `has no column "u"`},
+		{"file: r.csv", "u\nnan\n", "u has NaN at position 0"},
+		{"file: r.csv, size: 2", "1,5\n", "[1 5]"},
+		{"file: r.csv, columns: [c, a]", "a,b,c\n1,ok,3\n", "[3 1]"},
+		{"file: r.csv, columns: [p, q], axes: {x: {points: 2}}", "x,p,q\n0,1,2\n1,3,4\n", "[1 2 3 4]"},
+		{"file: r.csv, " + grid, "0,1,2\n0.5,0.25,1\n", "[0 1 2 0.5 0.25 1]"},
+		{"file: r.csv, " + grid, "1,2,3\n4,5\n", "r.csv: "},
+		{"file: r.npy", "\x93NUMPY\x01\x00", "r.npy: is cut off"},
+	} {
+		s, folder := withOutput(t, c.output), t.TempDir()
+		must(t, os.WriteFile(filepath.Join(folder, s.outputs[0].file), []byte(c.content), 0o666))
+		dst := quantity.NewSamples(s.Outputs())
+		err := s.readResults(dst, folder)
+		got := fmt.Sprint(dst[0])
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, c.want) || strings.Contains(got, folder) {
+			t.Errorf("{%s} of %q: got %s, want %s", c.output, c.content, got, c.want)
+		}
+	}
+}
+
+func TestParametersAreWrittenExactly(t *testing.T) {
+	sample := []parameter{{"a", nil, []float64{0.1 + 1e-16}}, {"b", nil, []float64{-3}}, {"u", []int{2, 3}, []float64{1, 2, 3, 4, 5, 6e-30}}}
+	folder := t.TempDir()
+	for _, format := range fileFormats {
+		must(t, (&Solver{format: format}).writeParameters(folder, sample))
+	}
+	for file, want := range map[string]string{
+		"parameters.json": `{"a":0.1000000000000001,"b":-3,"u":[[1,2,3],[4,5,6e-30]]}` + "\n",
+		"parameters.csv":  "a,b\n0.1000000000000001,-3\n",
+		"u.csv":           "1,2,3\n4,5,6e-30\n",
+	} {
+		if got, err := os.ReadFile(filepath.Join(folder, file)); string(got) != want {
+			t.Errorf("%s holds %q (%v), want %q", file, got, err, want)
+		}
+	}
+	got := [][]float64{make([]float64, 6)}
+	must(t, withOutput(t, "file: u.npy, "+grid).readResults(got, folder))
+	if fmt.Sprint(got[0]) != "[1 2 3 4 5 6e-30]" {
+		t.Errorf("u.npy holds %v", got[0])
+	}
+	command := (&Solver{command: []string{"run", "--b={b}", "{u} {print}"}}).commandFor(sample)
+	if got := strings.Join(command, " "); got != "run --b=-3 {u} {print}" {
+		t.Errorf("the command is %s", got)
+	}
+}

@@ -1,0 +1,99 @@
+package external
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"fnmflow/artifacts/importer/table"
+)
+
+// Python and C write these words where JSON has none. Strings are matched too, so that their insides are passed over.
+var stringOrNotFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?(?i:nan|inf(?:inity)?)`)
+
+// readJSON reads the value under the output's key, whose parts are joined by "/", or under its name.
+func (o output) readJSON(dst []float64, path string) error {
+	value, err := parseJSON(path)
+	if err != nil {
+		return err
+	}
+	keys := []string{o.Name}
+	if o.keys != nil {
+		keys = strings.Split(o.keys[0], "/")
+	}
+	for _, key := range keys {
+		object, _ := value.(map[string]any)
+		found := false
+		if value, found = object[key]; !found {
+			return fmt.Errorf("has no key %q; the keys there are [%s]", key, table.List(slices.Sorted(maps.Keys(object))))
+		}
+	}
+	var shape []int
+	for list, ok := value.([]any); ok && len(list) > 0; list, ok = list[0].([]any) {
+		shape = append(shape, len(list))
+	}
+	if err := o.checkShape(shape); err != nil {
+		return err
+	}
+	if err := flatten(dst, value, shape); err != nil {
+		return fmt.Errorf("%s %w", o.Name, err)
+	}
+	return nil
+}
+
+func parseJSON(path string) (value any, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, errUnreadable
+	}
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		return nil, err
+	}
+	if !json.Valid(text) {
+		text = stringOrNotFinite.ReplaceAllFunc(text, func(match []byte) []byte {
+			if match[0] == '"' {
+				return match
+			}
+			return []byte("null")
+		})
+	}
+	if err := json.Unmarshal(text, &value); err != nil {
+		return nil, fmt.Errorf("is not JSON: %w", err)
+	}
+	return value, nil
+}
+
+// flatten writes nested lists of the given shape to dst. A null is NaN.
+func flatten(dst []float64, value any, shape []int) error {
+	if len(shape) > 0 {
+		list, _ := value.([]any)
+		if len(list) != shape[0] {
+			return fmt.Errorf("is ragged: it has lists of %d and of %d items", shape[0], len(list))
+		}
+		size := len(dst) / len(list)
+		for i, item := range list {
+			if err := flatten(dst[i*size:][:size], item, shape[1:]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	switch number := value.(type) {
+	case float64:
+		dst[0] = number
+	case nil:
+		dst[0] = math.NaN()
+	default:
+		text, _ := json.Marshal(value) // it was JSON before
+		return fmt.Errorf("holds %.40s, which is not a number", text)
+	}
+	return nil
+}

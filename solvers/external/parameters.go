@@ -1,0 +1,122 @@
+package external
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/array"
+	"fnmflow/quantity"
+)
+
+// A parameter is one input of a sample.
+type parameter struct {
+	name   string
+	shape  []int
+	values []float64
+}
+
+func split(inputs []quantity.Quantity, sample []float64) []parameter {
+	parameters := make([]parameter, len(inputs))
+	for i, q := range inputs {
+		parameters[i], sample = parameter{q.Name, q.Shape(), sample[:q.Size()]}, sample[q.Size():]
+	}
+	return parameters
+}
+
+// sharedFile names the file of the parameters that have none of their own.
+func (s *Solver) sharedFile() string { return "parameters." + s.format }
+
+// hasOwnFile tells where a parameter goes: JSON has one file for all, CSV one for the plain numbers, npy one for each.
+func (s *Solver) hasOwnFile(shape []int) bool {
+	return s.format == npyFormat || s.format == csvFormat && len(shape) > 0
+}
+
+func (s *Solver) writeParameters(folder string, parameters []parameter) error {
+	writeOwn, writeShared := writeNpy, writeJSON
+	if s.format == csvFormat {
+		writeOwn, writeShared = writeMatrix, writeRecord
+	}
+	var shared []parameter
+	for _, p := range parameters {
+		if !s.hasOwnFile(p.shape) {
+			shared = append(shared, p)
+			continue
+		}
+		if err := artifacts.WriteFile(filepath.Join(folder, p.name+"."+s.format), func(w io.Writer) error { return writeOwn(w, p) }); err != nil {
+			return err
+		}
+	}
+	if shared == nil {
+		return nil
+	}
+	return artifacts.WriteFile(filepath.Join(folder, s.sharedFile()), func(w io.Writer) error { return writeShared(w, shared) })
+}
+
+func writeJSON(w io.Writer, parameters []parameter) error {
+	object := map[string]any{}
+	for _, p := range parameters {
+		object[p.name] = nested(p.values, p.shape)
+	}
+	return json.NewEncoder(w).Encode(object)
+}
+
+func nested(values []float64, shape []int) any {
+	switch len(shape) {
+	case 0:
+		return values[0]
+	case 1:
+		return values
+	}
+	var rows []any
+	for row := range slices.Chunk(values, len(values)/shape[0]) {
+		rows = append(rows, nested(row, shape[1:]))
+	}
+	return rows
+}
+
+// writeRecord writes plain numbers as a header and a row.
+func writeRecord(w io.Writer, parameters []parameter) error {
+	var header, row []string
+	for _, p := range parameters {
+		header, row = append(header, p.name), append(row, formatNumber(p.values[0]))
+	}
+	return csv.NewWriter(w).WriteAll([][]string{header, row})
+}
+
+// writeMatrix writes a line for each index along the first axis, and no header.
+func writeMatrix(w io.Writer, p parameter) error {
+	cells := make([]string, len(p.values))
+	for i, v := range p.values {
+		cells[i] = formatNumber(v)
+	}
+	return csv.NewWriter(w).WriteAll(slices.Collect(slices.Chunk(cells, len(cells)/p.shape[0])))
+}
+
+func writeNpy(w io.Writer, p parameter) error {
+	_, err := w.Write(array.Float64.AppendFloats(artifacts.NpyHeader(artifacts.Float64, p.shape), p.values))
+	return err
+}
+
+// formatNumber gives the shortest text that reads back as v.
+func formatNumber(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
+
+// commandFor returns the command with {name} replaced by the value of each parameter that is one number.
+func (s *Solver) commandFor(parameters []parameter) []string {
+	var pairs []string
+	for _, p := range parameters {
+		if len(p.values) == 1 {
+			pairs = append(pairs, "{"+p.name+"}", formatNumber(p.values[0]))
+		}
+	}
+	command, replacer := slices.Clone(s.command), strings.NewReplacer(pairs...)
+	for i := 1; i < len(command); i++ {
+		command[i] = replacer.Replace(command[i])
+	}
+	return command
+}

@@ -1,0 +1,66 @@
+package external
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestNoShellReadsTheCommand(t *testing.T) {
+	folder := t.TempDir()
+	const word = `$HOME; * "a b" > c`
+	if failure, err := execute(t.Context(), folder, []string{"echo", word}, time.Hour); failure != "" || err != nil || lastLogLine(folder) != word {
+		t.Errorf("got the failure %q, the error %v and the log %q", failure, err, lastLogLine(folder))
+	}
+}
+
+func TestAHungRunIsStopped(t *testing.T) {
+	failure, err := execute(t.Context(), t.TempDir(), []string{"sleep", "3600"}, 100*time.Millisecond)
+	if failure != "stopped at the time limit of 100ms" || err != nil {
+		t.Errorf("got the failure %q and the error %v", failure, err)
+	}
+}
+
+// The script's child ignores SIGTERM and holds a pipe open, whose end therefore tells that it has gone.
+func TestNoProcessOutlivesItsRun(t *testing.T) {
+	for ending, want := range map[string]error{"wait": context.Canceled, "exit": nil} {
+		folder := t.TempDir()
+		must(t, syscall.Mkfifo(filepath.Join(folder, "pipe"), 0o666))
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		ended := make(chan error)
+		go func() {
+			_, err := execute(ctx, folder, []string{"sh", "-c", "trap '' TERM; exec >pipe; sleep 3600 & echo started; " + ending}, time.Hour)
+			ended <- err
+		}()
+		pipe, err := os.Open(filepath.Join(folder, "pipe"))
+		must(t, err)
+		defer pipe.Close()
+		_, err = pipe.Read(make([]byte, 1))
+		must(t, err)
+		if want != nil {
+			cancel()
+		}
+		_, err = io.ReadAll(pipe)
+		must(t, err)
+		if err := <-ended; !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", ending, err, want)
+		}
+	}
+}
+
+func TestAFolderServesOneProcess(t *testing.T) {
+	s, folder := withOutput(t, ""), t.TempDir()
+	runs, err := s.Open(folder, nil)
+	must(t, err)
+	defer runs.Close()
+	if _, err := s.Open(folder, nil); err == nil || !strings.Contains(err.Error(), "another process is solving") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,119 @@
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/artifacts/importer/table"
+	"fnmflow/quantity"
+)
+
+// maxResultBytes is the size of the largest result file that is read.
+const maxResultBytes = 512 << 20
+
+var errUnreadable = errors.New("is not a file that can be read")
+
+func (s *Solver) checkResults(folder string) error {
+	return s.readResults(quantity.NewSamples(s.Outputs()), folder)
+}
+
+// readResults fills dst with the finite values of each output. Its errors do not name folder, as they become statuses.
+func (s *Solver) readResults(dst [][]float64, folder string) error {
+	for i, o := range s.outputs {
+		if err := o.read(dst[i], filepath.Join(folder, o.file)); err != nil {
+			return fmt.Errorf("%s: %w", o.file, err)
+		}
+	}
+	return nil
+}
+
+func (o output) read(dst []float64, path string) error {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.New("was not written")
+	case err != nil || !info.Mode().IsRegular():
+		return errUnreadable
+	case info.Size() > maxResultBytes:
+		return fmt.Errorf("is larger than the limit of %d MiB", maxResultBytes>>20)
+	}
+	read := o.readJSON
+	switch o.format() {
+	case csvFormat:
+		read = o.readTable
+	case npyFormat:
+		read = func(dst []float64, path string) error { return o.readArray(dst, formats.Source{Path: path}) }
+	}
+	if err := read(dst, path); err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(dst, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); at >= 0 {
+		return fmt.Errorf("%s has %v at position %d", o.Name, dst[at], at)
+	}
+	return nil
+}
+
+// readTable reads the output's columns, or else the column of its name, or else all of a table that has no header.
+func (o output) readTable(dst []float64, path string) error {
+	understood := false
+	choose := func(names []string, width int) ([]int, error) {
+		understood = true
+		switch {
+		case o.keys != nil:
+			return table.Select(o.keys)(names, width)
+		case names != nil:
+			return table.Select([]string{o.Name})(names, width)
+		}
+		return table.Options{}.Pick(names, width)
+	}
+	read := func(options table.Options) error {
+		options.Choose, options.AllowNaN = choose, true
+		return o.readArray(dst, formats.Source{Path: path, Table: options})
+	}
+	err := read(table.Options{})
+	// Where a line of numbers could be a header, or "1,5" one number, the declared shape tells.
+	if !understood && (read(table.Options{Header: table.NoHeader}) == nil || read(table.Options{Header: table.NoHeader, Delimiter: ','}) == nil) {
+		return nil
+	}
+	return err
+}
+
+func (o output) readArray(dst []float64, source formats.Source) error {
+	files := array.NewFiles(context.Background())
+	defer files.Close()
+	a, err := source.Open(files)
+	if err != nil {
+		// The advice after a semicolon names flags of import-data.
+		text := strings.TrimPrefix(err.Error(), source.Path+": ")
+		if cause, advice, _ := strings.Cut(text, "; "); strings.Contains(advice, " --") {
+			text = cause
+		}
+		return errors.New(text)
+	}
+	if err := o.checkShape(a.Shape); err != nil {
+		return err
+	}
+	return a.Read(dst, 0)
+}
+
+// checkShape accepts the declared shape, also with neighbouring dimensions merged or dimensions of length 1 added.
+func (o output) checkShape(shape []int) error {
+	blocks := append(array.Strides(o.Shape()), o.Size(), 1)
+	size, err := array.Size(shape)
+	if err != nil || size != o.Size() || slices.ContainsFunc(array.Strides(shape), func(n int) bool { return !slices.Contains(blocks, n) }) {
+		want := fmt.Sprint("the shape ", o.Shape())
+		if o.Size() == 1 {
+			want = "one number; give it a size or axes"
+		}
+		return fmt.Errorf("%s has the shape %v, where the solver file declares %s", o.Name, shape, want)
+	}
+	return nil
+}

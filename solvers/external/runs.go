@@ -1,0 +1,203 @@
+package external
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+	"fnmflow/quantity/declare"
+)
+
+const (
+	lockFile    = ".lock"
+	receiptFile = ".finished.json"
+)
+
+// Runs is a folder with a folder for each run. That is named by a hash of the solver and the sample, so no result can
+// be taken for another's. A sample holds the values of the inputs, one after another.
+// Several goroutines may share a Runs, as long as they solve different samples.
+type Runs struct {
+	solver   *Solver
+	inputs   []quantity.Quantity
+	folder   string
+	identity uint64
+	sources  []source
+	lock     *os.File
+}
+
+// A receipt is written once a run has ended well.
+type receipt struct {
+	Seconds float64 `json:"seconds"`
+	// Results holds the fingerprint of each result file, by name.
+	Results map[string]string `json:"results"`
+}
+
+// An Outcome says how a sample fared.
+type Outcome struct {
+	// Failure is why there is no result, or "". LastLogLine goes with it.
+	Failure, LastLogLine string
+	// Reused tells that the result was there already. Time is that of the run that made it.
+	Reused bool
+	Time   time.Duration
+}
+
+// Open creates the folder if need be, and holds it against other processes until Close.
+func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err error) {
+	if err := s.checkInputs(inputs); err != nil {
+		return nil, err
+	}
+	r = &Runs{solver: s, inputs: inputs, folder: folder}
+	if r.identity, r.sources, err = s.identify(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
+	}
+	if r.lock, err = os.Create(filepath.Join(folder, lockFile)); err != nil {
+		return nil, err
+	}
+	// Other errors come from file systems without locks, as some clusters have.
+	if err := syscall.Flock(int(r.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		r.Close()
+		return nil, fmt.Errorf("%s: another process is solving in this folder", folder)
+	}
+	return r, nil
+}
+
+func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
+	results := s.Columns()
+	for _, q := range inputs {
+		file, own := s.sharedFile(), s.hasOwnFile(q.Shape())
+		if own {
+			file = q.Name + "." + s.format
+		}
+		switch {
+		case slices.Contains(results, q.Name):
+			return fmt.Errorf("%s: the result %q has the name of a parameter; rename one", s.path, q.Name)
+		case own && (!declare.IsName(q.Name) || file == s.sharedFile()):
+			return fmt.Errorf("%s: the parameter %q cannot give its name to a file; rename it, or pass parameters as json", s.path, q.Name)
+		case slices.Contains(s.Files, file):
+			return fmt.Errorf("%s: %s is among the files, and is also where the parameters go; remove it there", s.path, file)
+		}
+	}
+	return nil
+}
+
+// Close releases the folder.
+func (r *Runs) Close() { _ = r.lock.Close() } // nothing was written to it
+
+// Folder returns the path that Open was given.
+func (r *Runs) Folder() string { return r.folder }
+
+// Identity returns a hash of the command and of the files that it uses.
+func (r *Runs) Identity() string { return fmt.Sprintf("%016x", r.identity) }
+
+// Name returns the name of a sample's folder.
+func (r *Runs) Name(sample []float64) string {
+	key := fmt.Sprintf("%s %x", r.Identity(), artifacts.SampleHash([]string{""}, [][]float64{sample}))
+	for _, q := range r.inputs {
+		key += fmt.Sprintf(" %q %v", q.Name, q.Shape())
+	}
+	return fmt.Sprintf("%016x", xxh3.HashString(key))
+}
+
+// Link makes the link id-N lead to the folder of the given Name.
+func (r *Runs) Link(id int64, name string) {
+	// The links are a convenience, which a file system may not offer.
+	link := filepath.Join(r.folder, fmt.Sprint("id-", id))
+	_ = os.Remove(link)
+	_ = os.Symlink(name, link)
+}
+
+// Solve runs the command on a sample, unless its folder holds a good result. An error is no fault of the sample's.
+func (r *Runs) Solve(ctx context.Context, sample []float64) (Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return Outcome{}, err
+	}
+	name := r.Name(sample)
+	folder := filepath.Join(r.folder, name)
+	if earlier, ok := readReceipt(folder); ok && r.solver.checkResults(folder) == nil {
+		return Outcome{Reused: true, Time: time.Duration(earlier.Seconds * float64(time.Second))}, nil
+	}
+	parameters := split(r.inputs, sample)
+	if err := r.prepare(folder, parameters); err != nil {
+		return Outcome{}, err
+	}
+	start := time.Now()
+	failure, err := execute(ctx, folder, r.solver.commandFor(parameters), r.solver.timeLimit)
+	outcome := Outcome{Time: time.Since(start)}
+	if err == nil {
+		err = checkUnchanged(r.sources)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	if failure == "" {
+		// The receipt comes first, so that correcting a wrong key or shape in the solver file costs no run.
+		if err := r.writeReceipt(folder, outcome.Time); err != nil {
+			return outcome, err
+		}
+		if err := r.solver.checkResults(folder); err != nil {
+			failure = err.Error()
+		}
+	}
+	if failure != "" {
+		outcome.Failure, outcome.LastLogLine = fmt.Sprintf("%s (log: %s)", failure, filepath.Join(name, logFile)), lastLogLine(folder)
+	}
+	return outcome, nil
+}
+
+// Read writes the results of a sample that is solved to dst, which has a flat sample for each of the solver's Outputs.
+func (r *Runs) Read(dst [][]float64, sample []float64) error {
+	return r.solver.readResults(dst, filepath.Join(r.folder, r.Name(sample)))
+}
+
+// prepare makes folder hold the solver's files and the parameters, and nothing from an earlier run.
+func (r *Runs) prepare(folder string, parameters []parameter) error {
+	if err := os.RemoveAll(folder); err != nil {
+		return err
+	}
+	if err := os.Mkdir(folder, 0o777); err != nil {
+		return err
+	}
+	for _, file := range r.solver.Files {
+		if err := copyFile(filepath.Join(folder, file), r.solver.original(file)); err != nil {
+			return err
+		}
+	}
+	return r.solver.writeParameters(folder, parameters)
+}
+
+func (r *Runs) writeReceipt(folder string, took time.Duration) error {
+	finished := receipt{Seconds: took.Seconds(), Results: map[string]string{}}
+	for _, o := range r.solver.outputs {
+		if hash, err := artifacts.Fingerprint(filepath.Join(folder, o.file)); err == nil {
+			finished.Results[o.file] = hash
+		}
+	}
+	return artifacts.WriteJSON(filepath.Join(folder, receiptFile), finished)
+}
+
+// readReceipt reports whether the run in folder ended well and its result files are as it left them.
+func readReceipt(folder string) (finished receipt, ok bool) {
+	text, err := os.ReadFile(filepath.Join(folder, receiptFile))
+	if err != nil || json.Unmarshal(text, &finished) != nil {
+		return finished, false
+	}
+	for file, want := range finished.Results {
+		if hash, err := artifacts.Fingerprint(filepath.Join(folder, file)); err != nil || hash != want {
+			return finished, false
+		}
+	}
+	return finished, true
+}

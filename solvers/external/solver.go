@@ -1,0 +1,162 @@
+// Package external runs a user's own simulator: one command for each sample, in a folder of its own, with parameters
+// and results in files. docs/your-solver.md describes the solver file and what the command must do.
+package external
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"fnmflow/internal/strictyaml"
+	"fnmflow/quantity"
+	"fnmflow/quantity/declare"
+)
+
+// The formats of parameter and result files, which are also their extensions.
+const (
+	jsonFormat = "json"
+	csvFormat  = "csv"
+	npyFormat  = "npy"
+)
+
+var fileFormats = []string{jsonFormat, csvFormat, npyFormat}
+
+const (
+	defaultResultFile = "results.json"
+	maxSeconds        = 1e9 // below the range of a time.Duration
+)
+
+// A Solver is what a solver file declares.
+type Solver struct {
+	// Files are copied into the folder of each run. Their paths are relative to the solver file's folder.
+	Files       []string
+	Observables []quantity.Observable
+
+	path      string
+	command   []string
+	format    string // of the parameters
+	timeLimit time.Duration
+	outputs   []output
+}
+
+// An output is a quantity and where a run leaves it.
+type output struct {
+	quantity.Quantity
+	file string
+	// keys holds a JSON file's key, or a CSV file's columns. It is empty if the solver file gives none.
+	keys []string
+}
+
+// Read reads a solver file.
+func Read(path string) (*Solver, error) {
+	return strictyaml.ReadFile(path, func(r *strictyaml.Reader, root *yaml.Node) *Solver {
+		keys := r.Record(root, []string{"command", "time-limit", "outputs"}, "files", "parameters", "observables")
+		s := &Solver{
+			path:      path,
+			format:    cmp.Or(r.OneOf(keys["parameters"], fileFormats), jsonFormat),
+			timeLimit: time.Duration(min(r.Positive(keys["time-limit"]), maxSeconds) * float64(time.Second)),
+		}
+		for _, word := range r.Items(keys["command"]) {
+			s.command = append(s.command, r.Scalar(word, "a word of the command", func(*yaml.Node) bool { return true }))
+		}
+		for _, item := range r.Items(keys["files"]) {
+			s.Files = append(s.Files, filesUnder(r, item)...)
+		}
+		slices.Sort(s.Files)
+		s.Files = slices.Compact(s.Files)
+		for name, node := range declare.Columns(r, keys["outputs"]) {
+			o := readOutput(r, name, node)
+			if slices.Contains(s.Files, o.file) {
+				r.Fail(node, "%s is among the files, so an old copy could pass for a result; remove it there", o.file)
+			}
+			s.outputs = append(s.outputs, o)
+		}
+		s.Observables = declare.Observables(r, keys["observables"], s.Outputs())
+		return s
+	})
+}
+
+// Outputs describes what each run gives.
+func (s *Solver) Outputs() []quantity.Quantity {
+	quantities := make([]quantity.Quantity, len(s.outputs))
+	for i, o := range s.outputs {
+		quantities[i] = o.Quantity
+	}
+	return quantities
+}
+
+// Columns returns the names of the outputs and the observables.
+func (s *Solver) Columns() []string {
+	names := quantity.Names(s.Outputs())
+	for _, o := range s.Observables {
+		names = append(names, o.Column)
+	}
+	return names
+}
+
+func readOutput(r *strictyaml.Reader, name string, n *yaml.Node) output {
+	keys := r.Record(n, nil, "file", "key", "columns", "axes", "size")
+	o := output{
+		Quantity: quantity.Quantity{Name: name, Axes: declare.Axes(r, keys["axes"])},
+		file:     cmp.Or(localPath(r, keys["file"]), defaultResultFile),
+		keys:     strictyaml.List(r, keys["columns"], r.Text),
+	}
+	if key := r.Text(keys["key"]); key != "" {
+		o.keys = []string{key}
+	}
+	if size := r.Integer(keys["size"], 1); size > 1 || size == 1 && !o.IsField() {
+		o.Components = []int{size}
+	} else if size == 0 && len(o.keys) > 1 {
+		o.Components, o.Labels = []int{len(o.keys)}, o.keys
+	}
+	switch format := o.format(); {
+	case !slices.Contains(fileFormats, format):
+		r.Fail(keys["file"], "%q must end in .%s", o.file, strings.Join(fileFormats, ", ."))
+	case keys["key"] != nil && format != jsonFormat:
+		r.Fail(keys["key"], "key is for JSON files, and %s is none", o.file)
+	case keys["columns"] != nil && format != csvFormat:
+		r.Fail(keys["columns"], "columns is for CSV files, and %s is none", o.file)
+	case o.Size() > declare.MaxValues:
+		r.Fail(n, "%q has %d values, and the limit is %d", name, o.Size(), declare.MaxValues)
+	}
+	return o
+}
+
+func (o output) format() string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), ".")) }
+
+// localPath reads a path that stays within the folder that it is relative to.
+func localPath(r *strictyaml.Reader, n *yaml.Node) string {
+	path := r.Text(n)
+	if path == "" {
+		return ""
+	}
+	if path = filepath.Clean(path); !filepath.IsLocal(path) || path == "." {
+		r.Fail(n, "%q must be a relative path to something inside its folder", path)
+		return ""
+	}
+	return path
+}
+
+// filesUnder returns the file that n names, or all the files in the folder that it names.
+func filesUnder(r *strictyaml.Reader, n *yaml.Node) (files []string) {
+	root := localPath(r, n)
+	if r.Failed() {
+		return nil
+	}
+	err := fs.WalkDir(os.DirFS(r.Folder()), root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	})
+	if err != nil {
+		r.Fail(n, "%v", err)
+	}
+	return files
+}
