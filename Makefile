@@ -1,8 +1,10 @@
-# make pipeline [EXP=name] builds the stages and runs an experiment; docs/pipelines.md has the details.
+# make pipeline [EXP=name or path/] builds the stages and runs an experiment; docs/pipelines.md has the details.
 
 EXP     ?= advdiff
 JOBS    ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 THREADS ?= 1
+# A folder's name may hold a $.
+override EXP := $(value EXP)
 export EXP
 
 # Set one of these to an absolute path to use an environment of your own in place of the one from tools/.
@@ -26,7 +28,8 @@ build:
 # The thread count travels in the environment, so that it is no part of a command and changing it reruns nothing.
 pipeline: build
 	bin/plan --experiment "$$EXP"
-	@GOMAXPROCS=$(THREADS) $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) -f "runs/$$EXP/rules.mk"
+	@case "$$EXP" in */*) root=$$EXP runs=runs;; *) root=. runs=runs/$$EXP;; esac; GOMAXPROCS=$(THREADS) \
+		$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) -C "$$root" -f "$$runs/rules.mk"
 
 plans:
 	go run ./stages/plan

@@ -14,6 +14,8 @@ import (
 // maxRuns bounds groups × models × sizes × seeds, and the groups × sizes of a study.
 const maxRuns = 1000
 
+const defaultTestFraction = "0.2"
+
 // An expander is an experiment of either kind, as read from its file.
 type expander interface {
 	// steps returns the steps that fill dir, each after those it depends on. The last writes the report.
@@ -21,20 +23,27 @@ type expander interface {
 }
 
 // An experiment trains every model at every size and seed on the data of every group.
-// All its text has been checked to mean nothing to a shell, to Make or to DVC.
 type experiment struct {
-	problem  problem
-	groups   []group
-	models   []model
-	sizes    []int
-	seeds    []int
-	testSize int
+	groups []dataGroup
+	models []model
+	sizes  []int
+	seeds  []int
+	// Simulated data has trainSize and testSize rows. Imported data is split by testFraction.
+	trainSize, testSize int
+	testFraction        string
 }
 
-// A group is one variant of the problem, with training and test data of its own.
+// A group is one variant of a problem or study.
 type group struct {
 	label    string
-	settings settings
+	node     *yaml.Node
+	settings map[string]*yaml.Node
+}
+
+// A dataGroup has training and test data of its own.
+type dataGroup struct {
+	label string
+	source
 }
 
 type model struct {
@@ -45,17 +54,40 @@ type model struct {
 }
 
 func (r *reader) experiment(root *yaml.Node) experiment {
-	keys := r.Record(root, []string{"problem", "groups", "models", "sizes", "seeds", "test-size"}, "settings", "training")
-	e := experiment{problem: strictyaml.Choose(r.Reader, keys["problem"], problems)}
+	var e experiment
+	problem := r.problemName(r.Required(root, "problem"))
+	required, optional := []string{"problem", "groups", "models", "sizes", "seeds"}, []string{"settings", "training"}
+	if problem == importedProblem {
+		optional = append(optional, "test-fraction")
+	} else {
+		required, optional = append(required, "test-size"), append(optional, "train-size")
+	}
+	keys := r.Record(root, required, optional...)
 
-	e.groups = r.groups(keys, e.problem.flags())
+	known, readSource := r.sourceReader(problem)
+	for _, g := range r.groups(keys, known) {
+		e.groups = append(e.groups, dataGroup{g.label, readSource(g)})
+	}
 	training := r.settings(keys["training"], fnmFlags)
 	for label, node := range r.labelled(keys["models"]) {
-		e.models = append(e.models, r.model(label, node, e.problem, training))
+		e.models = append(e.models, r.model(label, node, e.groups, training))
 	}
 	e.sizes = r.sizes(keys["sizes"])
 	e.seeds = strictyaml.List(r.Reader, keys["seeds"], func(n *yaml.Node) int { return r.Integer(n, 0) })
-	e.testSize = r.Integer(keys["test-size"], 1)
+	if r.Failed() {
+		return e
+	}
+	if e.trainSize = slices.Max(e.sizes); keys["train-size"] != nil {
+		e.trainSize = r.Integer(keys["train-size"], e.trainSize)
+	} else if problem == externalProblem {
+		e.trainSize = withSpareRows(e.trainSize)
+	}
+	e.testSize, e.testFraction = r.Integer(keys["test-size"], 1), defaultTestFraction
+	if fraction := keys["test-fraction"]; fraction != nil {
+		if e.testFraction = amount(r, fraction); r.Positive(fraction) >= 1 {
+			r.Fail(fraction, "test-fraction is %s; it must be below 1", e.testFraction)
+		}
+	}
 
 	if runs := len(e.groups) * len(e.models) * len(e.sizes) * len(e.seeds); runs > maxRuns {
 		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d runs and the limit is %d; split the experiment",
@@ -65,21 +97,33 @@ func (r *reader) experiment(root *yaml.Node) experiment {
 }
 
 // groups reads the keys "groups" and "settings", which holds what the groups share.
-func (r *reader) groups(keys map[string]*yaml.Node, known flags) (groups []group) {
-	shared := r.settings(keys["settings"], known)
+func (r *reader) groups(keys map[string]*yaml.Node, known []string) (groups []group) {
+	shared := r.Record(keys["settings"], nil, known...)
 	for label, node := range r.labelled(keys["groups"]) {
-		groups = append(groups, group{label, merged(shared, r.settings(node, known))})
+		groups = append(groups, group{label, node, merged(shared, r.Record(node, nil, known...))})
 	}
 	return groups
+}
+
+func (r *reader) required(g group, setting string) *yaml.Node {
+	if g.settings[setting] == nil {
+		r.Fail(g.node, "the group %q lacks the setting %q; give it there or under settings", g.label, setting)
+	}
+	return g.settings[setting]
 }
 
 func (r *reader) sizes(node *yaml.Node) []int {
 	return strictyaml.List(r.Reader, node, func(n *yaml.Node) int { return r.Integer(n, 1) })
 }
 
-func (r *reader) model(label string, node *yaml.Node, p problem, shared settings) model {
+func (r *reader) model(label string, node *yaml.Node, groups []dataGroup, shared settings) model {
 	keys := r.Record(node, []string{"kind", "inputs", "outputs"}, "training")
-	column := func(n *yaml.Node) string { return r.OneOf(n, p.columns) }
+	column := func(n *yaml.Node) (name string) {
+		for _, g := range groups {
+			name = r.OneOf(n, g.columns())
+		}
+		return name
+	}
 	trainer := strictyaml.Choose(r.Reader, keys["kind"], trainers)
 	return model{
 		label:    label,
@@ -91,9 +135,13 @@ func (r *reader) model(label string, node *yaml.Node, p problem, shared settings
 }
 
 func (r *reader) settings(node *yaml.Node, known flags) settings {
+	return r.values(r.Record(node, nil, slices.Sorted(maps.Keys(known))...), known)
+}
+
+func (r *reader) values(nodes map[string]*yaml.Node, known flags) settings {
 	values := settings{}
-	for key, value := range r.Mapping(node, slices.Sorted(maps.Keys(known))) {
-		values[key] = known[key](r, value)
+	for _, key := range slices.Sorted(maps.Keys(nodes)) {
+		values[key] = known[key](r, nodes[key])
 	}
 	return values
 }

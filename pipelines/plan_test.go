@@ -21,7 +21,7 @@ var tiny string
 // load plans text as the experiment "tiny" of the working directory.
 func load(t *testing.T, text string) (Plan, error) {
 	t.Helper()
-	must(t, update(experimentFile("tiny"), []byte(text)))
+	must(t, update(inCheckout("tiny").experimentFile(), []byte(text)))
 	return Load("tiny")
 }
 
@@ -182,7 +182,7 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 	} {
 		t.Chdir(t.TempDir())
 		_, err := load(t, c.text)
-		if err == nil || !strings.HasPrefix(err.Error(), experimentFile("tiny")) || !strings.Contains(err.Error(), c.want) {
+		if err == nil || !strings.HasPrefix(err.Error(), inCheckout("tiny").experimentFile()) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got error %v, want the file's name and %s", err, c.want)
 		}
 	}

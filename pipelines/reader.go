@@ -15,12 +15,15 @@ var labelPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,31}$`)
 const labelRule = "use up to 32 letters, digits and hyphens, and start with a letter or digit"
 
 // A reader reads an experiment file.
-type reader struct{ *strictyaml.Reader }
+type reader struct {
+	*strictyaml.Reader
+	place
+}
 
 // readExperiment reads a study if the file has the key "study", and otherwise an experiment with models.
-func readExperiment(path string) (expander, error) {
-	return strictyaml.ReadFile(path, func(file *strictyaml.Reader, root *yaml.Node) expander {
-		r := &reader{file}
+func readExperiment(where place) (expander, error) {
+	return strictyaml.ReadFile(where.onDisk(where.experimentFile()), func(file *strictyaml.Reader, root *yaml.Node) expander {
+		r := &reader{file, where}
 		if r.Lookup(root, "study") != nil {
 			return r.study(root)
 		}

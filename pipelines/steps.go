@@ -3,39 +3,53 @@ package pipelines
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// The seeds of the training and test parameters. They differ, so the two sets share no sample.
-const trainSeed, testSeed = 1, 2
-
-// A step is one run of a stage. Paths are relative to the project's root, and no argument needs quoting.
+// A step is one run of a stage. Its paths are relative to the root of its place.
 type step struct {
 	name, stage string
+	bin         string // the folder of the stage's binary
 	args        []string
-	inputs      []string
-	output      string   // what later steps depend on, and the target of the Make rule
-	byproducts  []string // files written beside output
+	sources     []string // the user's files that it reads. Unlike the paths below, they may hold any character
+	inputs      []string // what earlier steps wrote
+	output      string   // the target of the Make rule
+	byproducts  []string // files written beside output, and before it
 	metrics     string   // a JSON file for `dvc metrics`, or ""
 }
 
-func (s step) binary() string { return "bin/" + s.stage }
+func (s step) binary() string { return path.Join(s.bin, s.stage) }
 
-func (s step) command() string { return s.binary() + " " + strings.Join(s.args, " ") }
+// command returns a line for a POSIX shell.
+func (s step) command() string {
+	words := []string{s.binary()}
+	for _, arg := range s.args {
+		words = append(words, shellWord(arg))
+	}
+	return strings.Join(words, " ")
+}
 
-func (s step) dependencies() []string { return append([]string{s.binary()}, s.inputs...) }
+var plainWord = regexp.MustCompile(`^[\w./+-][\w./+=:,@-]*$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
 
 // A run is one model trained on size rows of a group's data with one seed.
 type run struct {
-	group      group
+	group      string
 	model      model
 	size, seed int
 }
 
 func (r run) name() string {
-	return fmt.Sprintf("%s_%s_n%d_s%d", r.group.label, r.model.label, r.size, r.seed)
+	return fmt.Sprintf("%s_%s_n%d_s%d", r.group, r.model.label, r.size, r.seed)
 }
 
 // runs lists the largest sizes first, so that parallel jobs end on the short runs and no core waits long.
@@ -45,7 +59,7 @@ func (e experiment) runs() []run {
 		for _, g := range e.groups {
 			for _, m := range e.models {
 				for _, seed := range e.seeds {
-					runs = append(runs, run{g, m, size, seed})
+					runs = append(runs, run{g.label, m, size, seed})
 				}
 			}
 		}
@@ -57,15 +71,17 @@ func (e experiment) steps(dir string) []step {
 	var steps []step
 	var reportArgs, errorFiles []string
 	for _, g := range e.groups {
-		steps = append(steps, e.dataSteps(dir, g, "train", slices.Max(e.sizes), trainSeed)...)
-		steps = append(steps, e.dataSteps(dir, g, "test", e.testSize, testSeed)...)
-		reportArgs = append(reportArgs, "--solver-timing", dataFile(dir, g, "test")+".time.json")
+		files := dataFiles{dir, g.label}
+		steps = append(steps, g.steps(e, files)...)
+		if _, solved := g.source.(simulated); solved {
+			reportArgs = append(reportArgs, "--solver-timing", files.file("test")+".time.json")
+		}
 	}
 	for _, r := range e.runs() {
 		train := trainStep(dir, r)
 		evaluate := evaluateStep(dir, r, train.output)
 		steps = append(steps, train, evaluate)
-		reportArgs = append(reportArgs, "--expect", fmt.Sprintf("%s/%s/%d/%d", r.group.label, r.model.label, r.size, r.seed))
+		reportArgs = append(reportArgs, "--expect", fmt.Sprintf("%s/%s/%d/%d", r.group, r.model.label, r.size, r.seed))
 		errorFiles = append(errorFiles, evaluate.output)
 	}
 	return append(steps, reportStep(dir, reportArgs, errorFiles, "error.png"))
@@ -86,30 +102,8 @@ func reportStep(dir string, args, inputs []string, figures ...string) step {
 	return s
 }
 
-func dataFile(dir string, g group, part string) string {
-	return path.Join(dir, "data", g.label+"_"+part+".parquet")
-}
-
-func (e experiment) dataSteps(dir string, g group, part string, rows, seed int) []step {
-	name := g.label + "_" + part
-	params, data := dataFile(dir, g, part+"_params"), dataFile(dir, g, part)
-	return []step{{
-		name:  "sample_" + name,
-		stage: "sample-params",
-		args: slices.Concat([]string{"--problem", e.problem.name}, g.settings.args(e.problem.sampling),
-			[]string{"--n", strconv.Itoa(rows), "--seed", strconv.Itoa(seed), "--out", params}),
-		output: params,
-	}, {
-		name:   "solve_" + name,
-		stage:  e.problem.solver,
-		args:   slices.Concat([]string{"--params", params}, g.settings.args(e.problem.solving), []string{"--out", data}),
-		inputs: []string{params},
-		output: data,
-	}}
-}
-
 func trainStep(dir string, r run) step {
-	data, model := dataFile(dir, r.group, "train"), path.Join(dir, "models", r.name()+".arrow")
+	data, model := dataFiles{dir, r.group}.file("train"), path.Join(dir, "models", r.name()+".arrow")
 	trainer := r.model.trainer
 	return step{
 		name:  "train_" + r.name(),
@@ -123,13 +117,13 @@ func trainStep(dir string, r run) step {
 }
 
 func evaluateStep(dir string, r run, model string) step {
-	data, stem := dataFile(dir, r.group, "test"), path.Join(dir, "errors", r.name())
+	data, stem := dataFiles{dir, r.group}.file("test"), path.Join(dir, "errors", r.name())
 	errors, metrics := stem+".parquet", stem+".json"
 	return step{
 		name:  "evaluate_" + r.name(),
 		stage: "evaluate",
 		args: []string{
-			"--model", model, "--data", data, "--group", r.group.label, "--label", r.model.label,
+			"--model", model, "--data", data, "--group", r.group, "--label", r.model.label,
 			"--metrics", metrics, "--out", errors,
 		},
 		inputs:  []string{model, data},

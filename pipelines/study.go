@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -14,18 +15,25 @@ var studyFlags = flags{"modes": count, "alpha": amount, "test-alpha": amount, "n
 // A study repeats the linear theory's simulation at every size for every group. It has no data sets and no models.
 type study struct {
 	stage  string
-	groups []group
+	groups []studyGroup
 	sizes  []int
 	seed   int
+}
+
+type studyGroup struct {
+	label    string
+	settings settings
 }
 
 func (r *reader) study(root *yaml.Node) study {
 	keys := r.Record(root, []string{"study", "groups", "sizes", "seed"}, "settings")
 	s := study{
-		stage:  "study-" + r.OneOf(keys["study"], []string{"linear"}),
-		groups: r.groups(keys, studyFlags),
-		sizes:  r.sizes(keys["sizes"]),
-		seed:   r.Integer(keys["seed"], 0),
+		stage: "study-" + r.OneOf(keys["study"], []string{"linear"}),
+		sizes: r.sizes(keys["sizes"]),
+		seed:  r.Integer(keys["seed"], 0),
+	}
+	for _, g := range r.groups(keys, slices.Sorted(maps.Keys(studyFlags))) {
+		s.groups = append(s.groups, studyGroup{g.label, r.values(g.settings, studyFlags)})
 	}
 	if runs := len(s.groups) * len(s.sizes); runs > maxRuns {
 		r.Fail(keys["sizes"], "groups and sizes make %d runs and the limit is %d; split the experiment", runs, maxRuns)

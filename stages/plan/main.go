@@ -12,9 +12,10 @@ import (
 
 func main() {
 	stage := cli.New("plan",
-		"Expands pipelines/NAME/experiment.yaml into runs/NAME/rules.mk and pipelines/NAME/dvc.yaml.",
-		"plan --experiment advdiff")
-	names := stage.Flags.StringArray("experiment", nil, "`NAME` of a folder under pipelines/; may repeat (default: all)")
+		"Expands pipelines/NAME/experiment.yaml into runs/NAME/rules.mk and pipelines/NAME/dvc.yaml,\n"+
+			"or FOLDER/experiment.yaml into FOLDER/runs/rules.mk and FOLDER/dvc.yaml.",
+		"plan --experiment advdiff\nplan --experiment ./my-study && make -C ./my-study -f runs/rules.mk")
+	names := stage.Flags.StringArray("experiment", nil, "`NAME` of a folder under pipelines/, or any folder's path with a slash in it; may repeat (default: all under pipelines/)")
 	check := stage.Flags.Bool("check", false, "fail if a dvc.yaml is stale, rather than rewrite it")
 	stage.Run(func(context.Context) (err error) {
 		if len(*names) == 0 {

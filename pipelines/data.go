@@ -1,0 +1,81 @@
+package pipelines
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The seeds of the training and test parameters. They differ, so the two sets share no sample.
+const trainSeed, testSeed = 1, 2
+
+// The problems that are the user's own.
+const externalProblem, importedProblem = "external", "imported"
+
+// A source gives one group its training and test data.
+type source interface {
+	columns() []string
+	steps(e experiment, files dataFiles) []step
+}
+
+// dataFiles names the data of one group.
+type dataFiles struct{ dir, group string }
+
+func (f dataFiles) name(part string) string { return f.group + "_" + part }
+func (f dataFiles) file(part string) string { return path.Join(f.dir, "data", f.name(part)+".parquet") }
+
+// sourceReader returns the settings that a problem has, and how to make a source of them.
+func (r *reader) sourceReader(name string) (known []string, read func(group) source) {
+	switch name {
+	case externalProblem:
+		return externalKeys, r.external
+	case importedProblem:
+		return importKeys(), r.imported
+	}
+	p := problems[name]
+	return slices.Sorted(maps.Keys(p.flags())), func(g group) source {
+		values := r.values(g.settings, p.flags())
+		sampler := step{args: append([]string{"--problem", p.name}, values.args(p.sampling)...)}
+		return simulated{names: p.columns, sampler: sampler, solver: step{stage: p.solver, args: values.args(p.solving)}}
+	}
+}
+
+func (r *reader) problemName(n *yaml.Node) string {
+	return r.OneOf(n, append(slices.Sorted(maps.Keys(problems)), externalProblem, importedProblem))
+}
+
+// simulated data is drawn from a prior and solved.
+type simulated struct {
+	names []string
+	// sampler and solver hold what their steps for training and for test data share.
+	sampler, solver step
+	// design holds the arguments that spread the training samples. Test samples are random, so their mean error is unbiased.
+	design []string
+}
+
+func (s simulated) columns() []string { return s.names }
+
+func (s simulated) steps(e experiment, files dataFiles) []step {
+	return slices.Concat(s.part(files, "train", e.trainSize, trainSeed, s.design), s.part(files, "test", e.testSize, testSeed, nil))
+}
+
+func (s simulated) part(files dataFiles, part string, rows, seed int, design []string) []step {
+	params, data := files.file(part+"_params"), files.file(part)
+	return []step{{
+		name:    "sample_" + files.name(part),
+		stage:   "sample-params",
+		args:    slices.Concat(s.sampler.args, design, []string{"--n", strconv.Itoa(rows), "--seed", strconv.Itoa(seed), "--out", params}),
+		sources: s.sampler.sources,
+		output:  params,
+	}, {
+		name:    "solve_" + files.name(part),
+		stage:   s.solver.stage,
+		args:    slices.Concat([]string{"--params", params}, s.solver.args, []string{"--out", data}),
+		inputs:  []string{params},
+		sources: s.solver.sources,
+		output:  data,
+	}}
+}

@@ -1,0 +1,51 @@
+package pipelines
+
+import (
+	"path"
+
+	"fnmflow/quantity"
+	"fnmflow/quantity/declare"
+	"fnmflow/solvers/external"
+)
+
+var externalKeys = []string{"design", "priors", "solver"}
+
+// withSpareRows returns how many rows to solve so that n are left when a twentieth of the runs fail.
+func withSpareRows(n int) int { return n + n/10 + 10 }
+
+// external reads a group that is drawn from a priors file and solved by the user's own command.
+func (r *reader) external(g group) source {
+	priorsNode, solverNode := r.required(g, "priors"), r.required(g, "solver")
+	priorsFile, solverFile := r.userFile(r.Text(priorsNode)), r.userFile(r.Text(solverNode))
+	s := simulated{
+		sampler: step{args: []string{"--priors", priorsFile}, sources: []string{priorsFile}},
+		solver:  step{stage: "solve-external", args: []string{"--solver", solverFile}, sources: []string{solverFile}},
+	}
+	if design := r.OneOf(g.settings["design"], quantity.Designs); design != "" && design != quantity.Random {
+		s.design = []string{"--design", design}
+	}
+	if r.Failed() {
+		return s
+	}
+
+	parameters, err := declare.ReadPriors(r.onDisk(priorsFile))
+	if err != nil {
+		r.Fail(priorsNode, "%v", err)
+		return s
+	}
+	for _, p := range parameters {
+		s.names = append(s.names, quantity.Names(p.Columns())...)
+	}
+	solver, err := external.Read(r.onDisk(solverFile))
+	if err != nil {
+		r.Fail(solverNode, "%v", err)
+		return s
+	}
+	s.names = append(s.names, solver.Columns()...)
+	for _, file := range solver.Files {
+		folder, _ := path.Split(solverFile)
+		s.solver.sources = append(s.solver.sources, folder+file)
+	}
+	s.solver.sources = append(s.solver.sources, solver.NamedFiles()...)
+	return s
+}

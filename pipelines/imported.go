@@ -1,0 +1,107 @@
+package pipelines
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"fnmflow/artifacts/importer/formats"
+)
+
+// The flags of import-data, by the form of their values.
+var (
+	importFiles    = []string{"field", "vector", "coordinates", "weights"}
+	importSettings = []string{
+		"columns", "header", "delimiter", "decimal", "sample-axis", "shape", "channel-axis", "axes", "labels",
+		"extent", "periodic", "observable",
+	}
+	importSwitches = []string{"shift-invariant", "allow-nan"}
+)
+
+func importKeys() []string { return slices.Concat(importFiles, importSettings, importSwitches) }
+
+// A name comes before "=" in a flag of import-data.
+var importNamePattern = regexp.MustCompile(`^[^=\pC]+$`)
+
+const importNameRule = `cannot be a name: it must be one line without "="`
+
+// imported data is read from the user's files and split.
+type imported struct {
+	names    []string
+	importer step
+}
+
+// imported reads a group whose settings are flags of import-data. A mapping stands for a NAME=VALUE for each entry.
+func (r *reader) imported(g group) source {
+	var im imported
+	add := func(args ...string) { im.importer.args = append(im.importer.args, args...) }
+	for _, flag := range importFiles {
+		for name, node := range r.Named(g.settings[flag], importNamePattern, importNameRule) {
+			location := r.userFile(r.Text(node))
+			add("--"+flag, name+"="+location)
+			if file := r.importedFile(node, location); !slices.Contains(im.importer.sources, file) {
+				im.importer.sources = append(im.importer.sources, file)
+			}
+			if flag == "field" || flag == "vector" {
+				im.names = append(im.names, name)
+			}
+		}
+	}
+	if im.names == nil {
+		r.Fail(g.node, "the group %q has neither the setting field nor vector", g.label)
+	}
+	for _, flag := range importSettings {
+		switch node := g.settings[flag]; {
+		case node == nil:
+		case node.Kind == yaml.ScalarNode && flag != "observable":
+			add("--"+flag, r.Text(node))
+		default:
+			for name, value := range r.Named(node, importNamePattern, importNameRule) {
+				if add("--"+flag, name+"="+r.Text(value)); flag == "observable" {
+					im.names = append(im.names, name)
+				}
+			}
+		}
+	}
+	for _, flag := range importSwitches {
+		if r.Bool(g.settings[flag]) {
+			add("--" + flag)
+		}
+	}
+	return im
+}
+
+// importedFile returns the FILE of FILE[:KEY], which must exist.
+func (r *reader) importedFile(n *yaml.Node, location string) string {
+	onDisk := r.onDisk(location)
+	file := formats.ParseSource(onDisk).Path
+	if _, err := os.Stat(file); err != nil {
+		r.Fail(n, "%v", err)
+	}
+	return strings.TrimSuffix(location, onDisk[len(file):])
+}
+
+func (im imported) columns() []string { return im.names }
+
+// steps tells samples apart by the inputs of the first model.
+func (im imported) steps(e experiment, files dataFiles) []step {
+	all, train, test := files.file("all"), files.file("train"), files.file("test")
+	return []step{{
+		name:    "import_" + files.group,
+		stage:   "import-data",
+		args:    slices.Concat(im.importer.args, []string{"--out", all}),
+		sources: im.importer.sources,
+		output:  all,
+	}, {
+		name:  "split_" + files.group,
+		stage: "split-data",
+		args: slices.Concat([]string{"--data", all}, repeated("--input", e.models[0].inputs),
+			[]string{"--test-fraction", e.testFraction, "--train", train, "--test", test}),
+		inputs:     []string{all},
+		output:     train,
+		byproducts: []string{test},
+	}}
+}
