@@ -53,6 +53,8 @@ type Run struct {
 	Key
 	// Problem is that of the test set, if it names one.
 	Problem string `json:"problem,omitempty"`
+	// Dimension is that of a projection model's output space, and 0 for any other model.
+	Dimension int `json:"dimension,omitempty"`
 	// ValidationErrors holds the mean relative error of each quantity on the rows that training held out.
 	ValidationErrors map[string]float64 `json:"validation_errors,omitempty"`
 	// TestData is the hash of the test set.

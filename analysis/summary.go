@@ -46,6 +46,8 @@ func (t Table) Best(i int) (label string, best Point) {
 // A Curve is the error of one model against the size of its training set.
 type Curve struct {
 	Label string
+	// Dimension is that of the label's runs.
+	Dimension int
 	// Points has an entry for each of the table's Sizes.
 	Points []Point
 }
@@ -161,6 +163,9 @@ func (g group) table(q quantity.Quantity) Table {
 	measurements := g.measurements(q.Name)
 	for _, label := range distinct(measurements, func(m measurement) string { return m.Label }) {
 		curve := Curve{Label: label}
+		if runs := where(g.runs, func(r Run) bool { return r.Label == label }); len(runs) > 0 {
+			curve.Dimension = runs[0].Dimension
+		}
 		for _, n := range t.Sizes {
 			point := meanOverSeeds(where(measurements, func(m measurement) bool { return m.Label == label && m.N == n }))
 			point.N = n

@@ -70,7 +70,12 @@ func (r *reader) experiment(root *yaml.Node) experiment {
 	}
 	training := r.settings(keys["training"], fnmFlags)
 	for label, node := range r.labelled(keys["models"]) {
-		e.models = append(e.models, r.model(label, node, e.groups, training))
+		for _, m := range r.models(label, node, e.groups, training) {
+			if slices.ContainsFunc(e.models, func(other model) bool { return other.label == m.label }) {
+				r.Fail(node, "two models are labelled %q", m.label)
+			}
+			e.models = append(e.models, m)
+		}
 	}
 	e.sizes = r.sizes(keys["sizes"])
 	e.seeds = strictyaml.List(r.Reader, keys["seeds"], func(n *yaml.Node) int { return r.Integer(n, 0) })
@@ -89,11 +94,35 @@ func (r *reader) experiment(root *yaml.Node) experiment {
 		}
 	}
 
-	if runs := len(e.groups) * len(e.models) * len(e.sizes) * len(e.seeds); runs > maxRuns {
+	if runs := e.count(); runs > maxRuns {
 		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d runs and the limit is %d; split the experiment",
 			runs, maxRuns)
 	}
 	return e
+}
+
+// count returns the number of runs.
+func (e experiment) count() int { return len(e.groups) * len(e.models) * len(e.sizes) * len(e.seeds) }
+
+// parts are experiments, perhaps on different problems, that share one report.
+type parts []experiment
+
+func (r *reader) parts(root *yaml.Node) (all parts) {
+	labels, runs := map[string]bool{}, 0
+	for _, node := range r.labelled(r.Record(root, []string{"parts"})["parts"]) {
+		e := r.experiment(node)
+		for _, g := range e.groups {
+			if labels[g.label] {
+				r.Fail(node, "two parts have a group %q", g.label)
+			}
+			labels[g.label] = true
+		}
+		if runs += e.count(); runs > maxRuns {
+			r.Fail(node, "the parts make more than %d runs; split the experiment", maxRuns)
+		}
+		all = append(all, e)
+	}
+	return all
 }
 
 // groups reads the keys "groups" and "settings", which holds what the groups share.
@@ -116,8 +145,9 @@ func (r *reader) sizes(node *yaml.Node) []int {
 	return strictyaml.List(r.Reader, node, func(n *yaml.Node) int { return r.Integer(n, 1) })
 }
 
-func (r *reader) model(label string, node *yaml.Node, groups []dataGroup, shared settings) model {
-	keys := r.Record(node, []string{"kind", "inputs", "outputs"}, "training")
+// models returns the model at node or, if it has a sweep, one for each value, labelled LABEL-VALUE.
+func (r *reader) models(label string, node *yaml.Node, groups []dataGroup, shared settings) []model {
+	keys := r.Record(node, []string{"kind", "inputs", "outputs"}, "training", "sweep")
 	column := func(n *yaml.Node) (name string) {
 		for _, g := range groups {
 			name = r.OneOf(n, g.columns())
@@ -125,13 +155,34 @@ func (r *reader) model(label string, node *yaml.Node, groups []dataGroup, shared
 		return name
 	}
 	trainer := strictyaml.Choose(r.Reader, keys["kind"], trainers)
-	return model{
+	m := model{
 		label:    label,
 		trainer:  trainer,
 		inputs:   strictyaml.List(r.Reader, keys["inputs"], column),
 		outputs:  strictyaml.List(r.Reader, keys["outputs"], column),
 		training: merged(shared, r.settings(keys["training"], trainer.flags)),
 	}
+	if keys["sweep"] == nil {
+		return []model{m}
+	}
+	var family []model
+	for setting, values := range r.Mapping(keys["sweep"], slices.Sorted(maps.Keys(trainer.flags))) {
+		if family != nil {
+			r.Fail(values, "a sweep varies one setting")
+		}
+		for _, value := range strictyaml.List(r.Reader, values, func(n *yaml.Node) string {
+			count(r, n) // only a whole number can end a label
+			return trainer.flags[setting](r, n)
+		}) {
+			member := m
+			member.label, member.training = label+"-"+value, merged(m.training, settings{setting: value})
+			family = append(family, member)
+		}
+	}
+	if family == nil {
+		r.Fail(keys["sweep"], "a sweep needs a setting and its values")
+	}
+	return family
 }
 
 func (r *reader) settings(node *yaml.Node, known flags) settings {

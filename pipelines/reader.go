@@ -20,14 +20,18 @@ type reader struct {
 	place
 }
 
-// readExperiment reads a study if the file has the key "study", and otherwise an experiment with models.
+// readExperiment reads a study if the file has the key "study", and otherwise an experiment with models, in
+// several parts if it has the key "parts".
 func readExperiment(where place) (expander, error) {
 	return strictyaml.ReadFile(where.onDisk(where.experimentFile()), func(file *strictyaml.Reader, root *yaml.Node) expander {
 		r := &reader{file, where}
 		if r.Lookup(root, "study") != nil {
 			return r.study(root)
 		}
-		return r.experiment(root)
+		if r.Lookup(root, "parts") != nil {
+			return r.parts(root)
+		}
+		return parts{r.experiment(root)}
 	})
 }
 

@@ -35,6 +35,13 @@ var problems = map[string]problem{
 		columns: []string{"z", "coefficient", "corrector", "effective"},
 		solving: flags{"grid": count},
 	},
+	"integral": {
+		name:     "integral",
+		solver:   "solve-integral",
+		columns:  []string{"z", "forcing", "solution"},
+		sampling: flags{"kl-dim": count},
+		solving:  flags{"grid": count, "layer": amount, "spacing": word("uniform", "gauss")},
+	},
 }
 
 func (p problem) flags() flags { return merged(p.sampling, p.solving) }
@@ -51,6 +58,10 @@ var trainers = map[string]trainer{
 	"mlp":  {"train-baseline", []string{"--model", "mlp"}, baselineFlags},
 	"gp":   {"train-baseline", []string{"--model", "gp"}, nil},
 	"mean": {"train-baseline", []string{"--model", "mean"}, nil},
+
+	"polynomial":     {"train-projection", nil, merged(polynomialFlags, flags{"output-degree": count})},
+	"fixed-point":    {"train-projection", []string{"--fixed-point"}, polynomialFlags},
+	"leray-schauder": {"train-projection", []string{"--model", "leray-schauder"}, merged(baselineFlags, flags{"centres": count, "overlap": amount})},
 }
 
 var baselineFlags = flags{
@@ -64,13 +75,15 @@ var baselineFlags = flags{
 	"weight-decay":   amount,
 	"optimizer":      word("adam", "soap", "muon"),
 	"loss":           word("relative", "squared"),
-	"norm":           word("l2", "h1"),
+	"norm":           word("l2", "h1", "l1", "l3", "l4", "l5", "l6"),
 	"validation":     amount,
 	"time-limit":     amount,
 	"vector-scaling": word("standard", "prior"),
 }
 
 var fnmFlags = merged(baselineFlags, flags{"modes": count})
+
+var polynomialFlags = merged(baselineFlags, flags{"degree": count, "weight": word("learned", "fixed")})
 
 // flags gives each setting of a stage its type.
 type flags map[string]flagType

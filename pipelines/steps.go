@@ -67,9 +67,18 @@ func (e experiment) runs() []run {
 	return runs
 }
 
-func (e experiment) steps(dir string) []step {
+func (all parts) steps(dir string) []step {
 	var steps []step
 	var reportArgs, errorFiles []string
+	for _, e := range all {
+		more, args, files := e.steps(dir)
+		steps, reportArgs, errorFiles = append(steps, more...), append(reportArgs, args...), append(errorFiles, files...)
+	}
+	return append(steps, reportStep(dir, reportArgs, errorFiles, "error.png"))
+}
+
+// steps returns those before the report, and what the report takes from them.
+func (e experiment) steps(dir string) (steps []step, reportArgs, errorFiles []string) {
 	for _, g := range e.groups {
 		files := dataFiles{dir, g.label}
 		steps = append(steps, g.steps(e, files)...)
@@ -84,7 +93,7 @@ func (e experiment) steps(dir string) []step {
 		reportArgs = append(reportArgs, "--expect", fmt.Sprintf("%s/%s/%d/%d", r.group, r.model.label, r.size, r.seed))
 		errorFiles = append(errorFiles, evaluate.output)
 	}
-	return append(steps, reportStep(dir, reportArgs, errorFiles, "error.png"))
+	return steps, reportArgs, errorFiles
 }
 
 func reportStep(dir string, args, inputs []string, figures ...string) step {

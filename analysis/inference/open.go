@@ -32,7 +32,9 @@ func Predict(ctx context.Context, job Job) (none artifacts.Timing, err error) {
 func Evaluate(ctx context.Context, e Evaluation) (artifacts.Timing, error) {
 	return e.with(ctx, true, func(s *surrogate, model *fnm.Model, data *artifacts.Dataset) (artifacts.Timing, error) {
 		key := analysis.Key{Group: e.Group, Label: cmp.Or(e.Label, model.Name()), N: model.Training.Rows, Seed: model.Training.Seed}
-		return e.evaluate(ctx, s, model, data, analysis.Run{Key: key, Problem: cmp.Or(data.Problem, model.Physics.Problem), ValidationErrors: model.Training.ValidationErrors})
+		return e.evaluate(ctx, s, model, data, analysis.Run{
+			Key: key, Problem: cmp.Or(data.Problem, model.Physics.Problem), Dimension: model.Dimension(), ValidationErrors: model.Training.ValidationErrors,
+		})
 	})
 }
 

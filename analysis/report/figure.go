@@ -19,9 +19,11 @@ import (
 const panelWidth, panelHeight = 320, 290
 
 // drawErrors writes a PNG of error against N, a panel for each table. Several groups each get a column.
+// A table of one N and several projections is drawn against their dimension.
 func drawErrors(w io.Writer, tables []analysis.Table) error {
 	var groups, quantities, labels []string
 	for _, t := range tables {
+		t, _ = t.ByDimension()
 		groups, quantities = appendNew(groups, t.Group), appendNew(quantities, t.Quantity.Name)
 		for _, curve := range t.Curves {
 			if curve.Label != analysis.MeanLabel {
@@ -35,7 +37,12 @@ func drawErrors(w io.Writer, tables []analysis.Table) error {
 	})
 	panels := make([]picture.Panel, len(tables))
 	for i, t := range tables {
-		panels[i] = withLegend(errorPlot(t, labels))
+		shown, byDimension := t.ByDimension()
+		p, entries := errorPlot(shown, labels)
+		if byDimension {
+			p.X.Label.Text = "dimension of the projection, at N = " + strconv.Itoa(t.Sizes[0])
+		}
+		panels[i] = withLegend(p, entries)
 	}
 	return picture.Sheet(w, panels, min(len(panels), max(len(groups), 2), 3), panelWidth, panelHeight)
 }
