@@ -11,14 +11,14 @@ func TestByDimensionJoinsFamiliesAndLevelsTheRest(t *testing.T) {
 	}
 	table := Table{Sizes: []int{100}, Curves: []Curve{curve("F2F", 0, 1), curve("nets-16", 16, 2), curve("poly-8", 45, 3), curve("poly-4", 15, 4)}}
 	turned, ok := table.ByDimension()
-	got := fmt.Sprint(ok, turned.Sizes)
+	got := fmt.Append(nil, ok, turned.Sizes)
 	for _, c := range turned.Curves {
-		got += " " + c.Label
+		got = fmt.Append(got, " ", c.Label)
 		for _, p := range c.Points {
-			got += fmt.Sprintf(" %d:%g", p.N, p.Relative)
+			got = fmt.Appendf(got, " %d:%g", p.N, p.Relative)
 		}
 	}
-	if want := "true [15 16 45] F2F 15:1 45:1 nets 16:2 poly 15:4 45:3"; got != want {
+	if want := "true [15 16 45] F2F 15:1 45:1 nets 16:2 poly 15:4 45:3"; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	table.Sizes = []int{100, 200}
