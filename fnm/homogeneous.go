@@ -1,7 +1,7 @@
 package fnm
 
 import (
-	"math"
+	"fmt"
 	"slices"
 
 	"fnmflow/quantity"
@@ -35,21 +35,22 @@ func (m *Model) newNormaliser(quantities []quantity.Quantity) normaliser {
 }
 
 // apply replaces each slice of sample by a normalised copy, valid until the next call, and returns the sample's scale.
-// A sample whose scale is not positive lies outside the problem, and gets NaN.
-func (n normaliser) apply(sample [][]float64) float64 {
+// A sample whose scale is not positive lies outside the problem.
+func (n normaliser) apply(sample [][]float64) (float64, error) {
 	if n.Homogeneity == nil {
-		return 1
+		return 1, nil
 	}
-	scale := n.Scale(n.quantities[n.source], sample[n.source])
-	if scale <= 0 {
-		scale = math.NaN()
+	source := n.quantities[n.source]
+	scale := n.Scale(source, sample[n.source])
+	if !(scale > 0) {
+		return 1, fmt.Errorf("the channels %v of %q have the mean %g, which must be positive", n.Scales[source.Name], source.Name, scale)
 	}
 	for i, q := range n.quantities {
 		n.copies[i] = append(n.copies[i][:0], sample[i]...)
 		n.Multiply(q, n.copies[i], 1/scale)
 		sample[i] = n.copies[i]
 	}
-	return scale
+	return scale, nil
 }
 
 // restore brings a normalised sample of q back to its scale, in place.

@@ -45,7 +45,7 @@ func (m *Model) checkSize() error {
 		{"width", a.Width, 1, maxWidth}, {"layers", a.Layers, 1, maxLayers}, {"latent points", a.LatentPoints, 0, maxLatentPoints},
 	}
 	for _, modes := range a.Modes {
-		sizes = append(sizes, size{"modes", modes, 1, maxModes}, size{"head", a.Head, 1, maxWidth})
+		sizes = append(sizes, size{"modes", modes, 1, maxModes}, size{"head", a.Head, 1, 2 * maxWidth})
 	}
 	for _, s := range sizes {
 		if s.value < s.least || s.value > s.most {

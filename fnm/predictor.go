@@ -192,7 +192,10 @@ func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports
 		for i, q := range p.Inputs {
 			p.sample[i] = p.toModel[i](inputs[i][(first+row)*q.Size():][:q.Size()])
 		}
-		p.scales[row] = p.normaliser.apply(p.sample)
+		var err error
+		if p.scales[row], err = p.normaliser.apply(p.sample); err != nil {
+			reports[row].Failure = err.Error()
+		}
 		for i, values := range p.sample {
 			m.inputs[i].Encode(b.inputs[i][row*len(values):], values)
 		}

@@ -2,6 +2,7 @@ package fnm
 
 import (
 	"cmp"
+	"slices"
 
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
@@ -47,13 +48,22 @@ func newRecipe(m *Model, s Settings, rows int) recipe {
 	if s.Epochs > 0 || s.Steps > 0 {
 		r.steps = func(rows, batch, _ int) int { return cmp.Or(s.Steps, stepsOf(s.Epochs, rows, batch)) }
 	}
-	switch a := &r.architecture; {
+	a := &r.architecture
+	a.Head = cmp.Or(a.Head, 2*a.Width)
+	switch {
 	case m.Kind != Fourier:
 		*a = fourier.Architecture{Width: a.Width, Layers: a.Layers}
 	case len(a.Axes) == 0:
 		a.Axes = []string{fourier.LatentAxis}
-	default:
+	case len(a.Axes) <= len(fourier.AxisNames(slices.Concat(m.Inputs, m.Outputs)...)):
 		a.LatentPoints = 0
+	}
+	if scale := r.scaleOutput; s.Recipe != PaperRecipe {
+		r.scaleOutput = func(s *train.Summary) train.Scaling {
+			scaling := scale(s)
+			s.Pin(scaling)
+			return scaling
+		}
 	}
 	if m.Kind == Mean {
 		r.architecture, r.usesPhysics = fourier.Architecture{}, false

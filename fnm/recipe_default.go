@@ -13,8 +13,8 @@ func defaultRecipe(m *Model, rows int) recipe {
 	r := recipe{
 		Settings: train.Settings{
 			Batch: 20, Start: train.CentredStart, Schedule: train.Triangle(0.05),
-			Loss:      train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 0.01},
-			Optimizer: train.Optimizer{Method: train.SOAP, LearningRate: 4e-3, Beta1: 0.95, Beta2: 0.97, WeightDecay: 5e-3},
+			Loss:      train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 0.01, Balance: 0.03},
+			Optimizer: train.Optimizer{Method: train.SOAP, LearningRate: 4e-3, Beta1: 0.95, Beta2: 0.97, Epsilon: 1e-12, WeightDecay: 5e-3},
 		},
 		architecture: fourier.Architecture{Axes: latentAxes(m), LatentPoints: 32, Width: 32, Layers: 4},
 		validation:   0.05, usesPhysics: true, vectorScaling: PriorScaling, steps: defaultSteps,
@@ -27,7 +27,6 @@ func defaultRecipe(m *Model, rows int) recipe {
 	if rows > 2000 {
 		a.Width = 48
 	}
-	a.Head = 2 * a.Width
 	a.Invariant = m.Physics.ShiftInvariant && !slices.ContainsFunc(m.Inputs, func(q quantity.Quantity) bool { return !q.IsField() })
 	a.Positions = !a.Invariant
 	if m.Kind == MLP {

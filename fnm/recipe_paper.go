@@ -47,14 +47,20 @@ func publishedFor(problem, model string) published {
 
 func paperRecipe(m *Model) recipe {
 	p := publishedFor(m.Physics.Problem, m.Name())
+	axes := fourier.AxisNames(slices.Concat(m.Outputs, m.Inputs)...)
+	if m.Physics.Problem == quantity.AdvdiffProblem && m.Name() == "F2V" && len(axes) == 1 {
+		// The paper gives the network the velocity on the whole square, although it is constant along x2.
+		field := m.Inputs[slices.IndexFunc(m.Inputs, quantity.Quantity.IsField)]
+		axes, p.latentPoints = append(axes, "x2"), field.Axes[0].Len()
+	}
 	unscaled := func(s *train.Summary) train.Scaling { return train.Unscaled(s.Quantity) }
 	return recipe{
 		Settings: train.Settings{
 			Batch: p.batch, Start: train.PaperStart, Schedule: p.schedule, Loss: p.loss,
-			Optimizer: train.Optimizer{Method: train.Adam, LearningRate: p.rate, Beta1: 0.9, Beta2: 0.999, WeightDecay: p.decay, Coupled: true},
+			Optimizer: train.Optimizer{Method: train.Adam, LearningRate: p.rate, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, WeightDecay: p.decay, Coupled: true},
 		},
 		architecture: fourier.Architecture{
-			Axes: fourier.AxisNames(slices.Concat(m.Outputs, m.Inputs)...), LatentPoints: p.latentPoints,
+			Axes: axes, LatentPoints: p.latentPoints,
 			Width: p.width, Head: 128, Layers: p.layers,
 			Positions:   m.Physics.Problem != quantity.AirfoilProblem || m.Name() != "F2F",
 			PadPeriodic: m.Name() != "V2V",

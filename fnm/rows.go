@@ -40,14 +40,16 @@ func chooseRows(data *artifacts.Dataset, n int, seed int64) ([]int, error) {
 // Only the scaled numbers, in single precision, stay in memory.
 func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []int, r recipe) (data train.Data, err error) {
 	quantities, rows := slices.Concat(m.Inputs, m.Outputs), slices.Sorted(slices.Values(chosen))
-	scan := func(visit func(sample [][]float64)) error {
+	scan := func(visit func(sample [][]float64) error) error {
 		sample := make([][]float64, len(quantities))
 		return file.Scan(quantity.Names(quantities), rows, func(b *artifacts.Batch) error {
 			for row := range b.Len() {
 				for c := range sample {
 					sample[c] = b.Sample(c, row)
 				}
-				visit(sample)
+				if err := visit(sample); err != nil {
+					return fmt.Errorf("%s: id %d: %w", file.Path, b.IDs[row], err)
+				}
 			}
 			return ctx.Err()
 		})
@@ -73,18 +75,21 @@ func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []
 	}
 	data.Inputs, data.Outputs = columns[:len(m.Inputs)], columns[len(m.Inputs):]
 	data.Training, data.Validation = split(chosen, rows, r.validation)
-	return data, scan(func(sample [][]float64) {
-		normaliser.apply(sample)
+	return data, scan(func(sample [][]float64) error {
+		if _, err := normaliser.apply(sample); err != nil {
+			return err
+		}
 		for c, values := range sample {
 			columns[c].Encode(columns[c].Numbers[next*len(values):], values)
 		}
 		next++
+		return nil
 	})
 }
 
 // summarise stores the hashes, statistics and scalings of the rows. The scalings are those of the samples that the
 // network will see: normalised, and under the symmetries.
-func (m *Model) summarise(scan func(visit func(sample [][]float64)) error, r recipe, symmetries [][]quantity.Transform) error {
+func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error, r recipe, symmetries [][]quantity.Transform) error {
 	quantities := slices.Concat(m.Inputs, m.Outputs)
 	var raw, seen []*train.Summary
 	for _, q := range quantities {
@@ -99,15 +104,17 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64)) error, r rec
 	}
 	normaliser, names, rng := m.newNormaliser(quantities), quantity.Names(m.Inputs), rand.New(rand.NewPCG(r.Seed, 3))
 	var image []float64
-	err := scan(func(sample [][]float64) {
+	err := scan(func(sample [][]float64) error {
 		m.seen = append(m.seen, artifacts.SampleHash(names, sample[:len(names)]))
 		for c, values := range sample {
 			raw[c].Add(values)
 		}
 		if !transformed {
-			return
+			return nil
 		}
-		normaliser.apply(sample)
+		if _, err := normaliser.apply(sample); err != nil {
+			return err
+		}
 		chosen := rng.IntN(max(1, len(symmetries)))
 		for c, values := range sample {
 			if symmetries != nil {
@@ -117,7 +124,11 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64)) error, r rec
 			}
 			seen[c].Add(values)
 		}
+		return nil
 	})
+	if err != nil {
+		return err
+	}
 	slices.Sort(m.seen)
 	for c, s := range raw {
 		if c < len(m.Inputs) {
@@ -126,7 +137,7 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64)) error, r rec
 			m.outputs = append(m.outputs, statistics{r.scaleOutput(seen[c]), s.Mean, s.Min, s.Max})
 		}
 	}
-	return err
+	return nil
 }
 
 // split returns the indices in sorted of the training and the validation rows. The latter are spread evenly through

@@ -136,4 +136,29 @@ func TestDeclaredPhysicsReachesBeyondTheData(t *testing.T) {
 	if got := predicted(t, must(fnm.Load(path)), fnm.Options{}, input)[0]; !(relativeError(got, truth(1000, -600)) < 0.01) || input[0] != 1000 {
 		t.Errorf("%v gives %v, want %v", input, got, truth(1000, -600))
 	}
+	p := must(must(fnm.Load(path)).NewPredictor(fnm.Options{}))
+	defer p.Close()
+	expectError(t, p.Predict([][]float64{make([]float64, 3)}, [][]float64{{-1, 0}}), `of "z" have the mean -1, which must be positive`)
+}
+
+func TestEveryChannelIsLearnedBesideConstantAndLargerOnes(t *testing.T) {
+	truth := func(a, b float64) []float64 { return []float64{3e-9 * a * a, 0, 1e2, 1e-3 * (2 + a*b)} }
+	columns := []quantity.Quantity{quantities(33)[0], quantities(33)[1], {Name: "q", Components: []int{4}}}
+	data := dataSet(t, columns, quantity.Physics{}, func(i int) artifacts.Row {
+		z := drawn(i)[0]
+		return artifacts.Row{ID: int64(i), Values: [][]float64{z, slices.Repeat([]float64{0.1}, 33), truth(z[0], z[1])}}
+	})
+	for _, kind := range []string{fnm.Fourier, fnm.GaussianProcess} {
+		s := small("z f", "q")
+		if s.Kind = kind; kind == fnm.GaussianProcess {
+			s.Width, s.Steps = 0, 0
+		}
+		// The constant input comes back rounded to single precision.
+		got := predicted(t, trained(t, data, s), fnm.Options{}, []float64{1.3, 0.4}, slices.Repeat([]float64{float64(float32(0.1))}, 33))[0]
+		for c, want := range truth(1.3, 0.4) {
+			if !(math.Abs(got[c]-want) <= 0.02*want+1e-15) {
+				t.Errorf("%s: channel %d is %g, want %g", kind, c, got[c], want)
+			}
+		}
+	}
 }

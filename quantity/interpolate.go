@@ -54,14 +54,19 @@ func (r Resampler) Apply(dst, values []float64) {
 	}
 }
 
+// Entries calls add with each term of the resampler's matrix. On a short periodic axis, several may share a place.
+func (r Resampler) Entries(add func(row, column int, weight float64)) {
+	for i, stencil := range r.stencils {
+		for _, t := range stencil {
+			add(i, t.index, t.weight)
+		}
+	}
+}
+
 // Interpolation returns a.Resampler(to, Wide) as a dense matrix, [to.Len()][a.Len()].
 func (a Axis) Interpolation(to Axis) []float64 {
 	matrix := make([]float64, to.Len()*a.Len())
-	for i, stencil := range a.Resampler(to, Wide).stencils {
-		for _, t := range stencil {
-			matrix[i*a.Len()+t.index] += t.weight
-		}
-	}
+	a.Resampler(to, Wide).Entries(func(row, column int, weight float64) { matrix[row*a.Len()+column] += weight })
 	return matrix
 }
 

@@ -39,11 +39,18 @@ func (a Architecture) WithModes(modes int, inputs, outputs []quantity.Quantity) 
 // latentAxes returns the finest grid that the quantities have along each of the architecture's axes.
 func (a Architecture) latentAxes(inputs, outputs []quantity.Quantity) ([]quantity.Axis, error) {
 	all := slices.Concat(outputs, inputs)
+	for _, name := range a.Axes {
+		if a.LatentPoints > 1 && !slices.Contains(AxisNames(all...), name) {
+			axis := quantity.UniformAxis(name, a.LatentPoints, 0, 1)
+			if name == LatentAxis {
+				axis = quantity.PeriodicAxis(name, a.LatentPoints, 1)
+			}
+			all = append(all, quantity.Quantity{Axes: []quantity.Axis{axis}})
+		}
+	}
 	if names := AxisNames(all...); len(names) > len(pointLabels) {
 		return nil, fmt.Errorf("the fields have %d axes (%s), and a Fourier Neural Mapping takes at most %d",
 			len(names), strings.Join(names, ", "), len(pointLabels))
-	} else if len(names) == 0 && a.LatentPoints > 1 {
-		all = []quantity.Quantity{{Axes: []quantity.Axis{quantity.PeriodicAxis(LatentAxis, a.LatentPoints, 1)}}}
 	}
 	unread := func(name string) bool { return !slices.Contains(a.Axes, name) }
 	if len(a.Axes) == 0 || len(a.Modes) != len(a.Axes) || slices.ContainsFunc(AxisNames(inputs...), unread) {

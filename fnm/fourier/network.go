@@ -21,7 +21,7 @@ type Architecture struct {
 	// Along any other axis of an output, the head has a channel for each point.
 	Axes  []string `json:"axes"`
 	Modes []int    `json:"modes"`
-	// LatentPoints is the size of the periodic axis of a network without fields.
+	// LatentPoints is the size of any of those axes that no field has.
 	LatentPoints int `json:"latent_points,omitempty"`
 	// Width counts the channels of the Fourier layers, and Head the hidden units of the small networks at either end.
 	Width int `json:"width"`
@@ -37,7 +37,7 @@ type Architecture struct {
 	PadPeriodic bool `json:"pad_periodic,omitempty"`
 }
 
-// LatentAxis names the only axis of a network without fields.
+// LatentAxis names the only axis, a periodic one, of a network without fields.
 const LatentAxis = "latent"
 
 // A Network is an architecture on particular grids. Networks on other grids can use the same weights.

@@ -33,7 +33,7 @@ func Group(symmetries []quantity.Symmetry, quantities []quantity.Quantity) ([][]
 	for _, generator := range generators {
 		c.add(slices.Clone(generator))
 	}
-	for next := 0; next < len(c.elements); next++ {
+	for next := 0; next < len(c.elements); next++ { //nolint:intrange // the list grows
 		for _, generator := range generators {
 			product := make([]quantity.Transform, len(generator))
 			for i := range product {

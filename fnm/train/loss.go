@@ -2,6 +2,7 @@ package train
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,9 @@ type Loss struct {
 	Kind, Norm string
 	// Floor is added to the norm of the truth, in units of the output's typical spread (1 if it is unscaled).
 	Floor float64
+	// Balance is the least weight of a channel's errors, beside those of the channel that varies most. Without it, a
+	// channel in small units would go unlearned.
+	Balance float64
 }
 
 // record returns the loss of each sample, "b".
@@ -45,7 +49,7 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 		unit := column.unit()
 		scale := channelsFirst(column.Quantity, column.Scale, 1/unit)
 		difference := g.Affine("bcp", compute.Scalar(-1), targets[i], predictions[i])
-		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", scale, difference))
+		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", channelsFirst(column.Quantity, column.balanced(l.Balance), 1/unit), difference))
 		if l.Kind == Squared {
 			g.Add(total, errorSquared, compute.One)
 			continue
@@ -59,6 +63,19 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 
 // unit returns the typical scale. Errors are measured in it, so that single precision holds them in any units.
 func (s Scaling) unit() float64 { return floats.Norm(s.Scale, 2) / math.Sqrt(float64(len(s.Scale))) }
+
+// balanced returns the scales, with each channel's raised until their norm is at least share of the largest channel's.
+func (s Scaling) balanced(share float64) []float64 {
+	norms, scales := make([]float64, s.Channels), slices.Clone(s.Scale)
+	for i, scale := range scales {
+		norms[i%s.Channels] = math.Hypot(norms[i%s.Channels], scale)
+	}
+	least := share * slices.Max(norms)
+	for i := range scales {
+		scales[i] *= max(1, least/norms[i%s.Channels])
+	}
+	return scales
+}
 
 // power returns x^p, moved just enough to have a slope at zero.
 func power(g *compute.Graph, x compute.Tensor, p float64) compute.Tensor {
@@ -84,7 +101,7 @@ func (l Loss) normSquared(g *compute.Graph, q quantity.Quantity, x compute.Tenso
 	square := g.Product(x.Labels(), x, x)
 	if l.Norm == H1 {
 		for a, axis := range q.Axes {
-			slope := nn.Along(g, x, grid[a].Label, differences(axis))
+			slope := nn.Along(g, x, grid[a].Label, axis.Len(), func(add func(int, int, float64)) { differences(axis, add) })
 			g.Add(square, slope, slope)
 		}
 	}
@@ -101,11 +118,10 @@ func (l Loss) normSquared(g *compute.Graph, q quantity.Quantity, x compute.Tenso
 	return g.Product("b", mean(square), compute.One)
 }
 
-// differences returns the matrix of the derivative along an axis, taken as of length 1: central differences, which
+// differences adds up the matrix of the derivative along an axis, taken as of length 1: central differences, which
 // wrap around a periodic axis and are one-sided at the ends of any other.
-func differences(axis quantity.Axis) []float64 {
+func differences(axis quantity.Axis, add func(row, column int, value float64)) {
 	n, x := axis.Len(), axis.Coordinates
-	matrix := make([]float64, n*n)
 	for i := range n {
 		before, after := max(i-1, 0), min(i+1, n-1)
 		if axis.IsPeriodic() {
@@ -115,8 +131,7 @@ func differences(axis quantity.Axis) []float64 {
 		if distance <= 0 {
 			distance += axis.Period
 		}
-		matrix[i*n+after] += axis.Length() / distance
-		matrix[i*n+before] -= axis.Length() / distance
+		add(i, after, axis.Length()/distance)
+		add(i, before, -axis.Length()/distance)
 	}
-	return matrix
 }

@@ -27,12 +27,12 @@ func TestLossesMatchTheirIntegrals(t *testing.T) {
 	errorH1, truthH1 := errorL2+2*math.Pi*math.Pi+1, truthL2+16
 	unit := column.unit()
 	for loss, want := range map[Loss]float64{
-		{Relative, L2, 0}:   math.Sqrt(errorL2 / truthL2),
-		{Relative, H1, 0}:   math.Sqrt(errorH1 / truthH1),
-		{Relative, L2, 2}:   math.Sqrt(errorL2) / (math.Sqrt(truthL2) + 2*unit),
-		{Relative, "l4", 0}: math.Pow((3.0/8+1.0/3+1.0/5)/(81+96+256.0/5), 0.25),
-		{Squared, L2, 0}:    errorL2 / (unit * unit),
-		{Squared, H1, 0}:    errorH1 / (unit * unit),
+		{Relative, L2, 0, 0}:   math.Sqrt(errorL2 / truthL2),
+		{Relative, H1, 0, 0}:   math.Sqrt(errorH1 / truthH1),
+		{Relative, L2, 2, 0}:   math.Sqrt(errorL2) / (math.Sqrt(truthL2) + 2*unit),
+		{Relative, "l4", 0, 0}: math.Pow((3.0/8+1.0/3+1.0/5)/(81+96+256.0/5), 0.25),
+		{Squared, L2, 0, 0}:    errorL2 / (unit * unit),
+		{Squared, H1, 0, 0}:    errorH1 / (unit * unit),
 	} {
 		device, numbers := nntest.Reference(t), make([]float32, q.Size())
 		batch := nn.NewBatch([]quantity.Quantity{q, q}, 1)
@@ -62,7 +62,7 @@ func (l lossOf) Forward(b nn.Builder, inputs []compute.Tensor) []compute.Tensor 
 func TestLossGradientsMatchFiniteDifferences(t *testing.T) {
 	field, vector := shaped(5, 4, 2)[0], shaped(3)[0]
 	columns := append(noise(field, 0), noise(vector, 0)...)
-	for _, loss := range []Loss{{Relative, L2, 0.1}, {Relative, H1, 0}, {Squared, L2, 0}, {Squared, H1, 0}, {Relative, "l1", 0}, {Squared, "l3.5", 0}} {
+	for _, loss := range []Loss{{Relative, L2, 0.1, 0}, {Relative, H1, 0, 0}, {Squared, L2, 0, 0}, {Squared, H1, 0, 0}, {Relative, "l1", 0, 0}, {Squared, "l3.5", 0, 0}} {
 		nntest.CheckGradients(t, lossOf{loss, columns}, []quantity.Quantity{field, vector, field, vector}, 3)
 	}
 }

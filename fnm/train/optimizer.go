@@ -17,6 +17,7 @@ type Optimizer struct {
 	Method       string
 	LearningRate float64
 	Beta1, Beta2 float64
+	Epsilon      float64
 	// WeightDecay shrinks the weights by that fraction of the learning rate each step or, if Coupled, is added to the
 	// gradient as the slope of ½·WeightDecay·w².
 	WeightDecay float64
@@ -60,7 +61,7 @@ func (u *updater) record(g *compute.Graph, w nn.Weight, gradient compute.Tensor)
 // prepare sets the scalars of a step, counted from 0, whose learning rate is scaled by factor.
 func (u *updater) prepare(step int, factor float64) {
 	rate := factor * u.LearningRate
-	rule := compute.AdamRule{Step: step + 1, Rate: rate, Beta1: u.Beta1, Beta2: u.Beta2, Epsilon: 1e-8}
+	rule := compute.AdamRule{Step: step + 1, Rate: rate, Beta1: u.Beta1, Beta2: u.Beta2, Epsilon: u.Epsilon}
 	direction := rule.Scalars()
 	if u.Method == Muon {
 		direction[compute.AdamRate] = float32(rate) // Muon has no bias to correct

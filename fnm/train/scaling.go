@@ -59,6 +59,27 @@ func Unscaled(q quantity.Quantity) Scaling {
 	return Scaling{q.Channels(), make([]float64, q.Size()), slices.Repeat([]float64{1}, q.Size())}
 }
 
+// A channelSpread splits the variance of a channel into that of its mean over the points, and that between samples.
+// A part that rounding explains is zero.
+type channelSpread struct{ mean, between, within float64 }
+
+func (s *Summary) variance(i int) float64 { return s.squares[i] / float64(s.Count) }
+
+func (s *Summary) spreadOf(channel int) (c channelSpread) {
+	const rounding = 1e-26 // of a variance, as a fraction of the mean square
+	c.mean = s.overPoints(channel, func(i int) float64 { return s.Mean[i] })
+	c.between = s.overPoints(channel, func(i int) float64 { return (s.Mean[i] - c.mean) * (s.Mean[i] - c.mean) })
+	c.within = s.overPoints(channel, s.variance)
+	noise := rounding * (c.mean*c.mean + c.between)
+	if c.within <= noise {
+		c.within = 0
+	}
+	if c.between <= noise {
+		c.between = 0
+	}
+	return c
+}
+
 // Standard returns the scaling under which each channel has mean zero and the given spread. A field's mean, and if
 // local its spread, are taken point by point, unless sampling noise explains how the mean varies: that would only add
 // noise to a problem that looks the same everywhere.
@@ -66,24 +87,36 @@ func (s *Summary) Standard(spread float64, local bool) Scaling {
 	const significant = 10 // times the variance of a sample mean
 	const floor = 0.01     // added to a point's variance, as a fraction of the channel's
 	scaling := Unscaled(s.Quantity)
-	variance := func(i int) float64 { return s.squares[i] / float64(s.Count) }
-	for c := range scaling.Channels {
-		mean := s.overPoints(c, func(i int) float64 { return s.Mean[i] })
-		between := s.overPoints(c, func(i int) float64 { return (s.Mean[i] - mean) * (s.Mean[i] - mean) })
-		within := s.overPoints(c, variance)
-		pointwise := within > 0 && between*float64(s.Count) > significant*within
-		for i := c; i < len(s.Mean); i += scaling.Channels {
-			shift, square := mean, within+between
+	for channel := range scaling.Channels {
+		c := s.spreadOf(channel)
+		pointwise := c.within > 0 && c.between*float64(s.Count) > significant*c.within
+		for i := channel; i < len(s.Mean); i += scaling.Channels {
+			shift, square := c.mean, c.within+c.between
 			if pointwise {
-				shift, square = s.Mean[i], within
+				shift, square = s.Mean[i], c.within
 			}
 			if pointwise && local {
-				square = variance(i) + floor*within
+				square = s.variance(i) + floor*c.within
 			}
-			scaling.Shift[i], scaling.Scale[i] = shift, cmp.Or(math.Sqrt(square), math.Abs(mean), 1)/spread
+			scaling.Shift[i], scaling.Scale[i] = shift, cmp.Or(math.Sqrt(square), math.Abs(c.mean), 1)/spread
 		}
 	}
 	return scaling
+}
+
+// Pin changes an output's scaling so that a channel which is the same in every sample is predicted as it is, whatever
+// the network says. It leaves such a channel a scale that is negligible beside every other.
+func (s *Summary) Pin(scaling Scaling) {
+	const negligible = 1e-9
+	scale := negligible * slices.Min(scaling.Scale)
+	for channel := range scaling.Channels {
+		if s.spreadOf(channel).within > 0 {
+			continue
+		}
+		for i := channel; i < len(s.Mean); i += scaling.Channels {
+			scaling.Shift[i], scaling.Scale[i] = s.Mean[i], scale
+		}
+	}
 }
 
 // Encode writes the numbers of one sample to dst, channels first.

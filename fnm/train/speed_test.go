@@ -63,8 +63,8 @@ func BenchmarkStep(b *testing.B) {
 			defer device.Close()
 			data := Data{Inputs: noise(c.in[0], c.batch), Outputs: noise(c.out[0], c.batch), Training: rand.Perm(c.batch)}
 			trainer := New(device, network, data, Settings{
-				Batch: c.batch, Loss: Loss{Relative, L2, 1e-6}, Start: PaperStart, Schedule: Staircase(1, 1),
-				Optimizer: Optimizer{Method: Adam, LearningRate: 1e-3, Beta1: 0.9, Beta2: 0.999},
+				Batch: c.batch, Loss: Loss{Relative, L2, 1e-6, 0}, Start: PaperStart, Schedule: Staircase(1, 1),
+				Optimizer: Optimizer{Method: Adam, LearningRate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8},
 			})
 			result, err := trainer.Run(b.Context(), b.N, func(float64) {})
 			if err != nil {

@@ -3,6 +3,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -81,6 +82,7 @@ func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64
 	t.begin()
 	times := make([]time.Duration, min(steps, 1024))
 	var best checkpoint
+	var first float64 // loss
 	for step := range steps {
 		if step > 0 && step*validations/steps > (step-1)*validations/steps && len(t.data.Validation) > 0 {
 			t.keepIfBetter(&best)
@@ -91,9 +93,11 @@ func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64
 			return Result{}, err
 		}
 		times[step%len(times)] = time.Since(start)
+		first = cmp.Or(first, loss)
 		progress(loss)
 	}
-	if loss := mean(t.lossesOf(t.rows)); !isFinite(loss) { // the last update has not been tried yet
+	const blownUp = 1e3
+	if loss := mean(t.lossesOf(t.rows)); !(loss <= blownUp*max(first, 1)) { // this also tries the last update
 		return Result{}, t.diverged(loss, steps)
 	}
 	last := t.lossesOf(t.data.Validation)
@@ -153,7 +157,7 @@ func (t *Trainer) takeStep(ctx context.Context, step int, factor float64) (float
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func (t *Trainer) diverged(loss float64, step int) error {
-	return fmt.Errorf("the loss became %v at step %d; lower the learning rate (%g) or rescale the data", loss, step, t.LearningRate)
+	return fmt.Errorf("the loss became %.3g at step %d; lower the learning rate (%g) or rescale the data", loss, step, t.LearningRate)
 }
 
 // run runs a program on the loaded batch, and returns the loss of each of its samples.

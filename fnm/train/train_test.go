@@ -44,9 +44,9 @@ func newTrainer(t *testing.T, data Data, o Optimizer) *Trainer {
 		t.Fatal(err)
 	}
 	t.Cleanup(device.Close)
-	o.Beta1, o.Beta2 = 0.9, 0.99
+	o.Beta1, o.Beta2, o.Epsilon = 0.9, 0.99, 1e-8
 	return New(device, affine{data.Outputs[0].Quantity}, data, Settings{
-		Seed: 1, Batch: 16, Loss: Loss{Squared, L2, 0}, Start: PaperStart, Schedule: Triangle(0.05), Optimizer: o,
+		Seed: 1, Batch: 16, Loss: Loss{Squared, L2, 0, 0}, Start: PaperStart, Schedule: Triangle(0.05), Optimizer: o,
 	})
 }
 
@@ -119,7 +119,7 @@ func TestDivergenceAndCancellationAreErrors(t *testing.T) {
 	}
 }
 
-func TestAStepDoesNotAllocate(t *testing.T) {
+func TestAStepOfAdamDoesNotAllocate(t *testing.T) {
 	trainer := newTrainer(t, illConditioned(), Optimizer{Method: Adam, LearningRate: 0.01})
 	trainer.begin()
 	ctx := t.Context()
