@@ -1,8 +1,6 @@
 package gp
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/internal/compute/dense"
@@ -55,11 +53,12 @@ type profile func(s, scratch []float64)
 
 // correlations holds each family's k(s), and declines its −dk/ds.
 var (
-	correlations = map[string]profile{SquaredExponential: gaussian, Matern: matern(1, 1.0/3)}
-	declines     = map[string]profile{SquaredExponential: gaussian, Matern: matern(5.0/3, 0)}
+	correlations = map[string]profile{SquaredExponential: decay, Matern: matern(1, 1.0/3)}
+	declines     = map[string]profile{SquaredExponential: decay, Matern: matern(5.0/3, 0)}
 )
 
-func gaussian(s, _ []float64) {
+// decay is exp(−s).
+func decay(s, _ []float64) {
 	floats.Scale(-1, s)
 	dense.Exp(s)
 }
@@ -67,24 +66,22 @@ func gaussian(s, _ []float64) {
 // matern returns (linear·(1 + t) + quadratic·t²)·exp(−t), with t = √5·r.
 func matern(linear, quadratic float64) profile {
 	return func(s, factors []float64) {
-		for j, half := range s {
-			t := math.Sqrt(10 * math.Abs(half)) // rounding can take s just below 0
-			s[j], factors[j] = -t, linear+t*(linear+quadratic*t)
+		factors = factors[:len(s)]
+		floats.Scale(10, s)
+		dense.Sqrt(s)
+		for j, t := range s {
+			factors[j] = linear + t*(linear+quadratic*t)
 		}
-		dense.Exp(s)
-		for j, factor := range factors[:len(s)] {
-			s[j] *= factor
-		}
+		decay(s, nil)
+		floats.Mul(s, factors)
 	}
 }
 
 // between sets dst[i, j] to the profile's value for point i of a and point j of b, by |a − b|² = |a|² + |b|² − 2a·b.
 func (f profile) between(dst dense.Matrix, a, b cloud, scratch []float64) {
 	for i, half := range a.halfSquares {
-		row := dst.Row(i)
-		for j, other := range b.halfSquares {
-			row[j] = half + other
-		}
+		copy(dst.Row(i), b.halfSquares)
+		floats.AddConst(half, dst.Row(i))
 	}
 	dense.SubtractProduct(dst, a.rows, b.columns)
 	for i := range dst.Rows {

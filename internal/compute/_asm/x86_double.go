@@ -23,7 +23,7 @@ func generateX86Double(dir string) error {
 		{name: "avx2Double", lanes: 8, rows: []int{6, 6}},
 	} {
 		x := &x86{Context: context, unit: u, maskTable: maskTable, double: true}
-		fmt.Fprintf(&sets, "\nfunc %[1]s() DoubleSet {\nreturn DoubleSet{Lanes: %[2]d, Exp: %[1]sExp, Tiles: [][]Func{\n", u.name, u.lanes/2)
+		fmt.Fprintf(&sets, "\nfunc %[1]s() DoubleSet {\nreturn DoubleSet{Lanes: %[2]d, Exp: %[1]sExp, Sqrt: %[1]sSqrt, Tiles: [][]Func{\n", u.name, u.lanes/2)
 		for v, most := range u.rows {
 			names := make([]string, most)
 			for i := range names {
@@ -35,7 +35,12 @@ func generateX86Double(dir string) error {
 		}
 		sets.WriteString("}}\n}\n")
 		x.exp(u.name + "Exp")
-		fmt.Fprintf(&declarations, declaration, u.name+"Exp")
+		x.inPlace(u.name+"Sqrt", func(values operand.Mem, result reg.VecVirtual) {
+			x.VXORPS(result.AsX(), result.AsX(), result.AsX())
+			x.VMAXPD(values, result, result) // in this order, NaN stays NaN
+			x.VSQRTPD(result, result)
+		})
+		fmt.Fprintf(&declarations, declaration+declaration, u.name+"Exp", u.name+"Sqrt")
 	}
 	if err := writeAssembly(filepath.Join(dir, "double_amd64.s"), context); err != nil {
 		return err
@@ -63,25 +68,29 @@ func (x *x86) exp(name string) {
 		x.VMOVUPD(constant(c), v)
 		return v
 	}
-	x.begin(name)
-	address, vectors := x.address(compute.Dst), x.copyOf(x.field(tilesField, 0))
-	least, values := load(kernel.LeastExponent), operand.Mem{Base: address}
+	x.inPlace(name, func(values operand.Mem, sum reg.VecVirtual) {
+		r, k, power := load(kernel.LeastExponent), x.vector(), load(rounder)
+		x.VMAXPD(values, r, r)
+		x.VFMADD231PD(constant(math.Log2E), r, power)
+		x.VSUBPD(constant(rounder), power, k)
+		x.VPSLLQ(operand.U8(52), power, power)
+		x.VFNMADD231PD(constant(ln2High), k, r)
+		x.VFNMADD231PD(constant(math.Ln2-ln2High), k, r)
+		x.VMOVUPD(constant(1/math.Gamma(degree+1)), sum)
+		for n := degree - 1.0; n >= 0; n-- {
+			x.VFMADD213PD(constant(1/math.Gamma(n+1)), r, sum)
+		}
+		x.VMULPD(power, sum, sum)
+	})
+}
 
+// inPlace emits the kernel that replaces each vector of Dst by the result of a formula.
+func (x *x86) inPlace(name string, formula func(values operand.Mem, result reg.VecVirtual)) {
+	x.begin(name)
+	address, vectors, result := x.address(compute.Dst), x.copyOf(x.field(tilesField, 0)), x.vector()
 	x.Label("vector")
-	r, k := x.vector(), x.vector()
-	x.VMAXPD(values, least, r) // in this order, NaN stays NaN
-	power := load(rounder)
-	x.VFMADD231PD(constant(math.Log2E), r, power)
-	x.VSUBPD(constant(rounder), power, k)
-	x.VPSLLQ(operand.U8(52), power, power)
-	x.VFNMADD231PD(constant(ln2High), k, r)
-	x.VFNMADD231PD(constant(math.Ln2-ln2High), k, r)
-	sum := load(1 / math.Gamma(degree+1))
-	for n := degree - 1.0; n >= 0; n-- {
-		x.VFMADD213PD(constant(1/math.Gamma(n+1)), r, sum)
-	}
-	x.VMULPD(power, sum, sum)
-	x.VMOVUPD(sum, values)
+	formula(operand.Mem{Base: address}, result)
+	x.VMOVUPD(result, operand.Mem{Base: address})
 	x.ADDQ(operand.U8(4*x.lanes), address)
 	x.repeatUntilZero(vectors, "vector")
 	x.end()

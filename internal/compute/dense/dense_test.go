@@ -83,15 +83,19 @@ func TestFactorizeRefusesAnIndefiniteMatrix(t *testing.T) {
 	}
 }
 
-func TestExpIsAccurateToRounding(t *testing.T) {
+func TestExpAndSqrtAreAccurateToRounding(t *testing.T) {
 	withEachSet(t, func(t *testing.T) {
 		x := []float64{math.NaN(), math.Inf(-1), 0, -1e300}
 		for i := range 1001 {
 			x = append(x, 3-0.1537*float64(i))
 		}
-		got := append([]float64{}, x...)
+		got, roots := append([]float64{}, x...), append([]float64{}, x...)
 		Exp(got)
+		Sqrt(roots)
 		for i := range x {
+			if want := math.Sqrt(max(x[i], 0)); fmt.Sprint(roots[i]) != fmt.Sprint(want) {
+				t.Errorf("sqrt(%v) = %v, want %v", x[i], roots[i], want)
+			}
 			if want := math.Exp(max(x[i], kernel.LeastExponent)); math.Abs(got[i]-want) > 5e-16*want || math.IsNaN(got[i]) != math.IsNaN(want) {
 				t.Errorf("exp(%v) = %v, want %v", x[i], got[i], want)
 			}

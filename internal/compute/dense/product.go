@@ -71,12 +71,17 @@ func (m Matrix) address(i, j int) unsafe.Pointer {
 }
 
 // Exp replaces each x, which must not be above 700, by exp(max(x, [kernel.LeastExponent])).
-func Exp(x []float64) {
+func Exp(x []float64) { inPlace(kernels.Exp, x) }
+
+// Sqrt replaces each x by √max(x, 0).
+func Sqrt(x []float64) { inPlace(kernels.Sqrt, x) }
+
+func inPlace(f kernel.Func, x []float64) {
 	call := calls.Get().(*kernelCall)
 	defer call.release()
 	run := func(vectors []float64) {
 		call.args.Tiles, call.bases[compute.Dst] = len(vectors)/kernels.Lanes, unsafe.Pointer(&vectors[0])
-		kernels.Exp(&call.args, &call.bases)
+		f(&call.args, &call.bases)
 	}
 	whole := len(x) - len(x)%kernels.Lanes
 	if whole > 0 {

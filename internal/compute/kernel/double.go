@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"fnmflow/internal/compute"
 )
@@ -16,6 +17,8 @@ type DoubleSet struct {
 	Tiles [][]Func
 	// Exp replaces each x in Tiles whole vectors at Dst by exp(max(x, LeastExponent)). No x may be above 700.
 	Exp Func
+	// Sqrt replaces them by √max(x, 0).
+	Sqrt Func
 }
 
 // LeastExponent keeps products of a few exponentials from being subnormal, which is slow.
@@ -26,7 +29,10 @@ func (s Set) Double() DoubleSet {
 	if vector, ok := doubleSets[s.Name]; ok {
 		return vector()
 	}
-	return DoubleSet{Lanes: portableLanes, Tiles: [][]Func{{subtractTile, subtractTile, subtractTile, subtractTile}}, Exp: exp}
+	return DoubleSet{
+		Lanes: portableLanes, Tiles: [][]Func{slices.Repeat([]Func{subtractTile}, portableRows)},
+		Exp: inPlace(math.Exp, LeastExponent), Sqrt: inPlace(math.Sqrt, 0),
+	}
 }
 
 func subtractTile(args *Args, bases *Bases) {
@@ -42,9 +48,11 @@ func subtractTile(args *Args, bases *Bases) {
 	}
 }
 
-func exp(args *Args, bases *Bases) {
-	for i := range args.Tiles * portableLanes {
-		x := at[float64](args, bases, compute.Dst, 8*i)
-		*x = math.Exp(max(*x, LeastExponent))
+func inPlace(f func(float64) float64, least float64) Func {
+	return func(args *Args, bases *Bases) {
+		for i := range args.Tiles * portableLanes {
+			x := at[float64](args, bases, compute.Dst, 8*i)
+			*x = f(max(*x, least))
+		}
 	}
 }

@@ -5,7 +5,7 @@
 package kernel
 
 func avx512Double() DoubleSet {
-	return DoubleSet{Lanes: 8, Exp: avx512DoubleExp, Tiles: [][]Func{
+	return DoubleSet{Lanes: 8, Exp: avx512DoubleExp, Sqrt: avx512DoubleSqrt, Tiles: [][]Func{
 		{avx512DoubleTile1x1, avx512DoubleTile2x1, avx512DoubleTile3x1, avx512DoubleTile4x1, avx512DoubleTile5x1, avx512DoubleTile6x1},
 		{avx512DoubleTile1x2, avx512DoubleTile2x2, avx512DoubleTile3x2, avx512DoubleTile4x2, avx512DoubleTile5x2, avx512DoubleTile6x2},
 		{avx512DoubleTile1x3, avx512DoubleTile2x3, avx512DoubleTile3x3, avx512DoubleTile4x3, avx512DoubleTile5x3, avx512DoubleTile6x3},
@@ -14,7 +14,7 @@ func avx512Double() DoubleSet {
 }
 
 func avx2Double() DoubleSet {
-	return DoubleSet{Lanes: 4, Exp: avx2DoubleExp, Tiles: [][]Func{
+	return DoubleSet{Lanes: 4, Exp: avx2DoubleExp, Sqrt: avx2DoubleSqrt, Tiles: [][]Func{
 		{avx2DoubleTile1x1, avx2DoubleTile2x1, avx2DoubleTile3x1, avx2DoubleTile4x1, avx2DoubleTile5x1, avx2DoubleTile6x1},
 		{avx2DoubleTile1x2, avx2DoubleTile2x2, avx2DoubleTile3x2, avx2DoubleTile4x2, avx2DoubleTile5x2, avx2DoubleTile6x2},
 	}}
@@ -96,6 +96,9 @@ func avx512DoubleTile6x4(args *Args, bases *Bases)
 func avx512DoubleExp(args *Args, bases *Bases)
 
 //go:noescape
+func avx512DoubleSqrt(args *Args, bases *Bases)
+
+//go:noescape
 func avx2DoubleTile1x1(args *Args, bases *Bases)
 
 //go:noescape
@@ -133,3 +136,6 @@ func avx2DoubleTile6x2(args *Args, bases *Bases)
 
 //go:noescape
 func avx2DoubleExp(args *Args, bases *Bases)
+
+//go:noescape
+func avx2DoubleSqrt(args *Args, bases *Bases)

@@ -2857,40 +2857,60 @@ GLOBL avx512DoubleExpConstants<>(SB), RODATA|NOPTR, $1280
 // func avx512DoubleExp(args *byte, bases *byte)
 // Requires: AVX, AVX512F
 TEXT ·avx512DoubleExp(SB), NOSPLIT, $0-16
-	MOVQ    args+0(FP), AX
-	MOVQ    bases+8(FP), CX
-	MOVQ    (CX), CX
-	ADDQ    (AX), CX
-	MOVQ    64(AX), AX
-	VMOVUPD avx512DoubleExpConstants<>+0(SB), Z0
+	MOVQ args+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ (CX), CX
+	ADDQ (AX), CX
+	MOVQ 64(AX), AX
 
 vector:
-	VMAXPD       (CX), Z0, Z1
-	VMOVUPD      avx512DoubleExpConstants<>+64(SB), Z3
-	VFMADD231PD  avx512DoubleExpConstants<>+128(SB), Z1, Z3
-	VSUBPD       avx512DoubleExpConstants<>+192(SB), Z3, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VFNMADD231PD avx512DoubleExpConstants<>+256(SB), Z2, Z1
-	VFNMADD231PD avx512DoubleExpConstants<>+320(SB), Z2, Z1
-	VMOVUPD      avx512DoubleExpConstants<>+384(SB), Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+448(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+512(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+576(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+640(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+704(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+768(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+832(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+896(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+960(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+1024(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+1088(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+1152(SB), Z1, Z2
-	VFMADD213PD  avx512DoubleExpConstants<>+1216(SB), Z1, Z2
-	VMULPD       Z3, Z2, Z2
-	VMOVUPD      Z2, (CX)
+	VMOVUPD      avx512DoubleExpConstants<>+0(SB), Z1
+	VMOVUPD      avx512DoubleExpConstants<>+64(SB), Z2
+	VMAXPD       (CX), Z1, Z1
+	VFMADD231PD  avx512DoubleExpConstants<>+128(SB), Z1, Z2
+	VSUBPD       avx512DoubleExpConstants<>+192(SB), Z2, Z0
+	VPSLLQ       $0x34, Z2, Z2
+	VFNMADD231PD avx512DoubleExpConstants<>+256(SB), Z0, Z1
+	VFNMADD231PD avx512DoubleExpConstants<>+320(SB), Z0, Z1
+	VMOVUPD      avx512DoubleExpConstants<>+384(SB), Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+448(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+512(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+576(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+640(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+704(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+768(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+832(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+896(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+960(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+1024(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+1088(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+1152(SB), Z1, Z0
+	VFMADD213PD  avx512DoubleExpConstants<>+1216(SB), Z1, Z0
+	VMULPD       Z2, Z0, Z0
+	VMOVUPD      Z0, (CX)
 	ADDQ         $0x40, CX
 	DECQ         AX
 	JNZ          vector
+	VZEROUPPER
+	RET
+
+// func avx512DoubleSqrt(args *byte, bases *byte)
+// Requires: AVX, AVX512F
+TEXT ·avx512DoubleSqrt(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ (CX), CX
+	ADDQ (AX), CX
+	MOVQ 64(AX), AX
+
+vector:
+	VXORPS  X0, X0, X0
+	VMAXPD  (CX), Z0, Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    $0x40, CX
+	DECQ    AX
+	JNZ     vector
 	VZEROUPPER
 	RET
 
@@ -4188,39 +4208,59 @@ GLOBL avx2DoubleExpConstants<>(SB), RODATA|NOPTR, $640
 // func avx2DoubleExp(args *byte, bases *byte)
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2DoubleExp(SB), NOSPLIT, $0-16
-	MOVQ    args+0(FP), AX
-	MOVQ    bases+8(FP), CX
-	MOVQ    (CX), CX
-	ADDQ    (AX), CX
-	MOVQ    64(AX), AX
-	VMOVUPD avx2DoubleExpConstants<>+0(SB), Y0
+	MOVQ args+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ (CX), CX
+	ADDQ (AX), CX
+	MOVQ 64(AX), AX
 
 vector:
-	VMAXPD       (CX), Y0, Y1
-	VMOVUPD      avx2DoubleExpConstants<>+32(SB), Y3
-	VFMADD231PD  avx2DoubleExpConstants<>+64(SB), Y1, Y3
-	VSUBPD       avx2DoubleExpConstants<>+96(SB), Y3, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VFNMADD231PD avx2DoubleExpConstants<>+128(SB), Y2, Y1
-	VFNMADD231PD avx2DoubleExpConstants<>+160(SB), Y2, Y1
-	VMOVUPD      avx2DoubleExpConstants<>+192(SB), Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+224(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+256(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+288(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+320(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+352(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+384(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+416(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+448(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+480(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+512(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+544(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+576(SB), Y1, Y2
-	VFMADD213PD  avx2DoubleExpConstants<>+608(SB), Y1, Y2
-	VMULPD       Y3, Y2, Y2
-	VMOVUPD      Y2, (CX)
+	VMOVUPD      avx2DoubleExpConstants<>+0(SB), Y1
+	VMOVUPD      avx2DoubleExpConstants<>+32(SB), Y2
+	VMAXPD       (CX), Y1, Y1
+	VFMADD231PD  avx2DoubleExpConstants<>+64(SB), Y1, Y2
+	VSUBPD       avx2DoubleExpConstants<>+96(SB), Y2, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VFNMADD231PD avx2DoubleExpConstants<>+128(SB), Y0, Y1
+	VFNMADD231PD avx2DoubleExpConstants<>+160(SB), Y0, Y1
+	VMOVUPD      avx2DoubleExpConstants<>+192(SB), Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+224(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+256(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+288(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+320(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+352(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+384(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+416(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+448(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+480(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+512(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+544(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+576(SB), Y1, Y0
+	VFMADD213PD  avx2DoubleExpConstants<>+608(SB), Y1, Y0
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      Y0, (CX)
 	ADDQ         $0x20, CX
 	DECQ         AX
 	JNZ          vector
+	VZEROUPPER
+	RET
+
+// func avx2DoubleSqrt(args *byte, bases *byte)
+// Requires: AVX
+TEXT ·avx2DoubleSqrt(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ bases+8(FP), CX
+	MOVQ (CX), CX
+	ADDQ (AX), CX
+	MOVQ 64(AX), AX
+
+vector:
+	VXORPS  X0, X0, X0
+	VMAXPD  (CX), Y0, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    $0x20, CX
+	DECQ    AX
+	JNZ     vector
 	VZEROUPPER
 	RET
