@@ -17,13 +17,13 @@ func (p Plan) WriteMake() error {
 		}
 	}
 	for _, s := range p.steps {
-		record := s.command() + "\n"
 		for _, source := range s.sources {
 			if err := link(p.onDisk(p.sourceLink(source)), p.onDisk(source)); err != nil {
 				return err
 			}
-			record += source + "\n" // so that Make sees one go
 		}
+		// With the sources in it, Make also sees one being removed.
+		record := strings.Join(append([]string{s.command()}, s.sources...), "\n") + "\n"
 		if err := update(p.onDisk(p.commandFile(s)), []byte(record)); err != nil {
 			return err
 		}

@@ -97,11 +97,11 @@ func TestANameIsNeverSyntax(t *testing.T) {
 		t.Errorf("Make's link leads to %q", target)
 	}
 	var dvc struct {
-		Stages map[string]struct{ Deps []string }
+		Stages map[string]struct{ Cmd string }
 	}
 	must(t, yaml.Unmarshal(p.dvcStages(), &dvc))
-	if deps := dvc.Stages["import_a"].Deps; !slices.Contains(deps, strings.Replace(name, "${", `\${`, 1)) {
-		t.Errorf("DVC depends on %q", deps)
+	if got := dvc.Stages["import_a"].Cmd; got != strings.Replace(importer.command(), "${", `\${`, 1) {
+		t.Errorf("DVC runs %q", got)
 	}
 }
 

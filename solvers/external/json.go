@@ -31,7 +31,7 @@ func (o output) readJSON(dst []float64, path string) error {
 	}
 	for _, key := range keys {
 		object, _ := value.(map[string]any)
-		found := false
+		var found bool
 		if value, found = object[key]; !found {
 			return fmt.Errorf("has no key %q; the keys there are [%s]", key, table.List(slices.Sorted(maps.Keys(object))))
 		}

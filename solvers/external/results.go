@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
@@ -55,8 +55,8 @@ func (o output) read(dst []float64, path string) error {
 	if err := read(dst, path); err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(dst, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); at >= 0 {
-		return fmt.Errorf("%s has %v at position %d", o.Name, dst[at], at)
+	if at := artifacts.FirstNotFinite(dst); at >= 0 {
+		return fmt.Errorf("%s has NaN or Inf at position %d", o.Name, at)
 	}
 	return nil
 }

@@ -104,11 +104,11 @@ func (r *Runs) Identity() string { return fmt.Sprintf("%016x", r.identity) }
 
 // Name returns the name of a sample's folder.
 func (r *Runs) Name(sample []float64) string {
-	key := fmt.Sprintf("%s %x", r.Identity(), artifacts.SampleHash([]string{""}, [][]float64{sample}))
+	key := fmt.Appendf(nil, "%s %x", r.Identity(), artifacts.SampleHash([]string{""}, [][]float64{sample}))
 	for _, q := range r.inputs {
-		key += fmt.Sprintf(" %q %v", q.Name, q.Shape())
+		key = fmt.Appendf(key, " %q %v", q.Name, q.Shape())
 	}
-	return fmt.Sprintf("%016x", xxh3.HashString(key))
+	return fmt.Sprintf("%016x", xxh3.Hash(key))
 }
 
 // Link makes the link id-N lead to the folder of the given Name.

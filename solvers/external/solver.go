@@ -128,7 +128,9 @@ func readOutput(r *strictyaml.Reader, name string, n *yaml.Node) output {
 	return o
 }
 
-func (o output) format() string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), ".")) }
+func (o output) format() string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), "."))
+}
 
 // localPath reads a path that stays within the folder that it is relative to.
 func localPath(r *strictyaml.Reader, n *yaml.Node) string {
