@@ -24,6 +24,9 @@ func defaultRecipe(m *Model, rows int) recipe {
 	}
 	a := &r.architecture
 	r.modes = []int{12, 20, 16, 8}[min(len(a.Axes), 3)]
+	if rows < 200 {
+		r.validation = 0.1 // fewer rows could not tell two models apart
+	}
 	if rows > 2000 {
 		a.Width = 48
 	}
