@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
@@ -118,10 +121,31 @@ func following(outputs, given []quantity.Quantity) []quantity.Quantity {
 // of the trained shape, or a flat list of as many values, is taken to be on the trained grid.
 func gridsIn(data *artifacts.Dataset, trained []quantity.Quantity) ([]quantity.Quantity, error) {
 	stored, err := data.Quantities(quantity.Names(trained)...)
+	if data.Version > 0 {
+		return stored, err
+	}
 	for i, q := range stored {
-		if data.Version == 0 && q.Size() == trained[i].Size() && (!q.IsField() || slices.Equal(q.Shape(), trained[i].Shape())) {
+		if q.Size() == trained[i].Size() && (!q.IsField() || slices.Equal(q.Shape(), trained[i].Shape())) {
 			stored[i] = trained[i]
+		} else if resized, ok := evenlyResized(trained[i], q.Shape()); ok && q.IsField() {
+			stored[i] = resized
 		}
 	}
 	return stored, err
+}
+
+// evenlyResized returns the field q with that shape, if the shape has q's axes and components and q's grid is even.
+func evenlyResized(q quantity.Quantity, shape []int) (quantity.Quantity, bool) {
+	uneven := func(a quantity.Axis) bool {
+		return floats.Distance(a.Coordinates, a.Evenly(a.Len()).Coordinates, math.Inf(1)) > 1e-6*a.Length()
+	}
+	axes := len(shape) - len(q.Components)
+	if axes != len(q.Axes) || q.IsScattered() || !slices.Equal(shape[axes:], q.Components) || slices.ContainsFunc(q.Axes, uneven) {
+		return q, false
+	}
+	resized, err := quantity.OnGrid([]quantity.Quantity{q}, shape[:axes]...)
+	if err != nil {
+		return q, false
+	}
+	return resized[0], true
 }
