@@ -100,9 +100,9 @@ func (d *Dataset) ExportNpz(ctx context.Context, w io.Writer, names []string) er
 // NpyHeader returns what comes before the values in an npy file: little-endian, in C order, and float64 unless t is Float32.
 func NpyHeader(t Type, shape []int) []byte {
 	const magic, alignment = "\x93NUMPY\x01\x00", 64
-	lengths := ""
+	var lengths []byte
 	for _, n := range shape {
-		lengths += fmt.Sprint(n, ",")
+		lengths = fmt.Append(lengths, n, ",")
 	}
 	text := fmt.Sprintf("{'descr': '<f%d', 'fortran_order': False, 'shape': (%s), }", Column{Type: t}.rowBytes(), lengths)
 	text += strings.Repeat(" ", alignment-1-(len(magic)+2+len(text))%alignment) + "\n"

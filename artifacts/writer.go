@@ -92,6 +92,9 @@ func (w *Writer) Append(row Row) error {
 	return inFile(w.path, w.err)
 }
 
+// SetProvenance replaces that of the header, so that the inputs can be hashed while the rows are written.
+func (w *Writer) SetProvenance(p Provenance) { w.encoder.metadata.Provenance = p }
+
 // Commit finishes the file and puts it in place.
 func (w *Writer) Commit() error {
 	defer w.Discard()
@@ -163,13 +166,14 @@ func (w *Writer) encodeFloats(column int, values []float64, mustBeFinite bool) e
 	if len(values) != c.Size() {
 		return fmt.Errorf("has %d values, but its shape %v needs %d", len(values), c.Shape(), c.Size())
 	}
-	stored, largest := bytesOf(values), math.MaxFloat64
+	stored := bytesOf(values)
 	if c.Type == Float32 {
 		w.narrowed = resized(w.narrowed, len(values))
 		convert(w.narrowed, values)
-		stored, largest = bytesOf(w.narrowed), math.MaxFloat32
+		stored = bytesOf(w.narrowed)
 	}
-	if at := firstBeyond(values, largest); mustBeFinite && at >= 0 {
+	if mustBeFinite && !allFinite(stored, c.Type) {
+		at := slices.IndexFunc(values, func(v float64) bool { return !isFinite(v) || c.Type == Float32 && !isFinite(float32(v)) })
 		return fmt.Errorf("has %v at position %d, which is not a finite %s", values[at], at, c.Type)
 	}
 	w.chunks[column] = append(w.chunks[column], stored...)
@@ -180,19 +184,6 @@ func appendText(chunk []byte, text string) []byte {
 	// Arrow readers refuse invalid UTF-8, which a solver's message may contain.
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	return append(binary.LittleEndian.AppendUint32(chunk, uint32(len(text))), text...)
-}
-
-// FirstNotFinite returns the position of the first NaN or Inf, or -1.
-func FirstNotFinite(values []float64) int { return firstBeyond(values, math.MaxFloat64) }
-
-// firstBeyond returns the position of the first value that is NaN or larger in magnitude than limit, or -1.
-func firstBeyond(values []float64, limit float64) int {
-	for i, v := range values {
-		if !(-limit <= v && v <= limit) {
-			return i
-		}
-	}
-	return -1
 }
 
 // resized returns a slice of length n with arbitrary content, in the memory of s if that is large enough.

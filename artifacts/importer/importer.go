@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
@@ -118,14 +119,18 @@ func (im *Import) understand(r Request) error {
 }
 
 // Write streams the samples to a data set at path, calling advance with each, and returns the number that failed.
-func (im *Import) Write(ctx context.Context, path string, advance func(n int)) (failed int, err error) {
+// It calls provenance, which reads the input files too, on another goroutine meanwhile.
+func (im *Import) Write(ctx context.Context, path string, provenance func() (artifacts.Provenance, error), advance func(n int)) (failed int, err error) {
+	provenance = sync.OnceValues(provenance)
+	go provenance() //nolint:errcheck // the call below returns the same
 	w, err := artifacts.Create(path, im.Header)
 	if err != nil {
 		return 0, err
 	}
 	defer w.Discard()
 	for index := range im.Rows {
-		row, err := im.row(index)
+		// The writer refuses NaN too, so unless more depends on it, it is looked for only to word that error.
+		row, err := im.row(index, im.allowNaN || im.observers != nil)
 		if err != nil {
 			return 0, err
 		}
@@ -133,18 +138,24 @@ func (im *Import) Write(ctx context.Context, path string, advance func(n int)) (
 			failed++
 		}
 		if err := w.Append(row); err != nil {
-			return 0, err
+			_, inFile := im.row(index, true)
+			return 0, cmp.Or(inFile, err)
 		}
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
 		advance(1)
 	}
+	made, err := provenance()
+	if err != nil {
+		return 0, err
+	}
+	w.SetProvenance(made)
 	return failed, w.Commit()
 }
 
 // row returns a sample, which is valid until the next call.
-func (im *Import) row(index int) (artifacts.Row, error) {
+func (im *Import) row(index int, findNaN bool) (artifacts.Row, error) {
 	row := artifacts.Row{ID: int64(index)}
 	for _, c := range im.columns {
 		row.Failure = cmp.Or(row.Failure, c.array.Failures[index])
@@ -155,7 +166,10 @@ func (im *Import) row(index int) (artifacts.Row, error) {
 			return row, err
 		}
 		row.Values = append(row.Values, values)
-		if at := artifacts.FirstNotFinite(values); at >= 0 && row.Failure == "" {
+		if !findNaN || row.Failure != "" {
+			continue
+		}
+		if at := artifacts.FirstNotFinite(values); at >= 0 {
 			if !im.allowNaN {
 				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; %s", c.source, index, values[at], at, adviceOnNaN)
 			}

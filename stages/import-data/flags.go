@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
@@ -76,15 +78,14 @@ func (f *flags) declareFile(flag, usage string) {
 	})
 }
 
-// keys returns what the provenance keeps of the flags that name files, besides their hashes.
-func (f *flags) keys() map[string]string {
-	keys := map[string]string{}
+// provenance keeps, of the flags that name files, the keys as well as the hashes.
+func (f *flags) provenance() (artifacts.Provenance, error) {
+	p, err := f.stage.Provenance()
 	for _, file := range f.files {
-		if file.source.Key != "" {
-			keys[file.flag+" "+file.name] = file.source.Key
-		}
+		p.Settings[file.flag+" "+file.name] = file.source.Key
 	}
-	return keys
+	maps.DeleteFunc(p.Settings, func(_, value string) bool { return value == "" })
+	return p, err
 }
 
 // each parses the values of a setting.

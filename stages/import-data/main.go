@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -35,11 +34,7 @@ func main() {
 		}
 		defer im.Close()
 		fmt.Println(im)
-		if im.Header.Provenance, err = stage.Provenance(); err != nil {
-			return err
-		}
-		maps.Copy(im.Header.Provenance.Settings, flags.keys())
-		failed, err := im.Write(ctx, *out, stage.Progress("importing", im.Rows))
+		failed, err := im.Write(ctx, *out, flags.provenance, stage.Progress("importing", im.Rows))
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/nlpodyssey/gopickle/pickle"
@@ -119,10 +120,11 @@ func items(value any) []any {
 
 // walkPickle visits each object within dicts, lists and tuples, with the keys and positions that lead to it.
 func walkPickle(root any, visit func(key string, object *call)) error {
+	const maxKeyBytes = 255
 	visited := 0
 	var walk func(value any, keys []string) error
 	walk = func(value any, keys []string) error {
-		if visited++; visited > maxEntries || len(keys) > maxNesting {
+		if visited += len(items(value)); visited > maxEntries || len(keys) > maxNesting {
 			return errTooNested
 		}
 		var children types.Dict
@@ -137,13 +139,17 @@ func walkPickle(root any, visit func(key string, object *call)) error {
 		case *call:
 			visit(strings.Join(keys, "/"), v)
 		}
+		visited += len(children)
 		for i, item := range items(value) {
-			children.Set(i, item)
+			children.Set(strconv.Itoa(i), item)
 		}
 		for _, child := range children {
-			switch child.Key.(type) {
-			case string, int:
-				if err := walk(child.Value, append(keys, fmt.Sprintf("%.255s", fmt.Sprint(child.Key)))); err != nil {
+			key, isNamed := child.Key.(string)
+			if number, ok := child.Key.(int); ok {
+				key, isNamed = strconv.Itoa(number), true
+			}
+			if isNamed && len(key) <= maxKeyBytes {
+				if err := walk(child.Value, append(keys, key)); err != nil {
 					return err
 				}
 			}

@@ -60,6 +60,9 @@ func (r *records) next() (record, error) {
 		}
 		filled := 0
 		for i, cell := range cells {
+			if strings.Contains(strings.TrimSpace(cell), "\r") {
+				return record{}, errors.New("is no text, or ends its lines with CR alone; save a table with LF or CRLF")
+			}
 			if cells[i] = strings.TrimSpace(cell); cells[i] != "" {
 				filled = i + 1
 			}

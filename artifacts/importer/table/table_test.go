@@ -65,6 +65,7 @@ var cases = []struct {
 	{"a,b\n1.5,NA\n3,\n", Options{AllowNaN: true}, "[1.5 NaN 3 NaN]"},
 	{"a,b\n1.5,2\n3,1_0\n", Options{}, "not a number"},
 	{"a,b\n1.5,2\n", Options{Choose: Select([]string{"c"})}, `no column "c"; it has the positions 1-2, named "a", "b"`},
+	{"a,b\r1,2\r", Options{}, "CR alone"},
 	{"a,b\n", Options{}, "no rows of numbers"},
 }
 
