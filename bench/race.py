@@ -1,4 +1,4 @@
-"""Races the binaries in bin/ against PyTorch, FEniCS, SciPy and SU2, in turns, on the same cores.
+"""Races the binaries in bin/ against PyTorch, FEniCS, SciPy, SU2 and scikit-learn, in turns, on the same cores.
 
 Prints Markdown tables, and writes them and the same figures as JSON to runs/bench/. A ratio above 1 means that
 fnmflow is faster. Through Make: make bench BENCH='--sections train --cases darcy-f2f --cores 1'
@@ -13,14 +13,16 @@ from collections import defaultdict
 from pathlib import Path
 
 import accuracy
+import gp_race
 import stage_runs
 import tables
 from cases import CASES
+from gp_peer import KERNELS
 from networks import MEMORY_CASE, Race
 from processes import ROOT
 
 EVERY_CASE_SECTIONS = ["train", "predict", "latency"] + (["avx2"] if platform.machine() == "x86_64" else [])
-SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids"]
+SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids", "gp"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,6 +33,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=0.4, help="rough time spent on each figure")
     parser.add_argument("--fenics-python", default=sys.executable, help="a Python that has fenics and scipy")
     parser.add_argument("--su2-python", default=sys.executable, help="a Python that has scipy, beside SU2_CFD")
+    parser.add_argument(
+        "--gp-data", nargs=4, action="append", metavar=("TRAIN", "TEST", "INPUT", "OUTPUT"), help="may be repeated"
+    )
+    parser.add_argument("--gp-kernels", nargs="*", default=KERNELS, choices=KERNELS, help="scikit-learn's")
     return parser.parse_args()
 
 
@@ -53,6 +59,8 @@ def measure(args: argparse.Namespace, scratch: Path) -> dict[str, list[tables.Ro
         results["accuracy"] = accuracy.accuracy_rows(scratch, max(args.cores))
     if "grids" in args.sections:
         results["grids"] = accuracy.grid_rows(scratch, max(args.cores))
+    if "gp" in args.sections:
+        results["gp"] = gp_race.gp_rows(scratch, args.gp_data, args.gp_kernels)
     return {section: results[section] for section in tables.TITLES if results[section]}
 
 

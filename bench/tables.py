@@ -19,6 +19,7 @@ TITLES = {
     "overhead": "Time outside a stage's work: start-up, reading, hashing and writing",
     "accuracy": "Time to an accurate model of advection-diffusion",
     "grids": "Field error of a model trained on 33 points",
+    "gp": "The Gaussian process, on one core",
 }
 
 
