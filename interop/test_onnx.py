@@ -25,7 +25,7 @@ CASES = {
     "homogeneous F2F": ("train-fnm", "", "cell", "coefficient", "corrector"),
     "homogeneous F2V": ("train-fnm", "", "cell", "coefficient", "effective"),
     "3D": ("train-fnm", "", "plain", "volume", "image"),
-    "one mode, one channel": ("train-fnm", "--modes 1 --width 1", "plain", "volume offset", "image scalar"),
+    "narrowest": ("train-fnm", "--modes 1 --width 1 --steps 1000", "plain", "volume offset", "image scalar"),
     "MLP": ("train-baseline", "--model mlp", "advdiff", "z velocity", "state moments"),
     "MLP, far from zero": ("train-baseline", "--model mlp", "plain", "offset", "scalar"),
     "homogeneous MLP": ("train-baseline", "--model mlp", "cell", "coefficient", "effective"),
@@ -46,7 +46,7 @@ def data(tmp_path_factory):
     volume, offset = rng.normal(size=(ROWS, 3, 5, 7)), rng.normal(size=(ROWS, 2))
     columns = {
         "volume": tensor_column(volume),
-        "image": tensor_column(np.cumsum(volume, axis=3)),
+        "image": tensor_column(5 + np.cumsum(volume, axis=3)),
         "offset": (1e6 + 1e-3 * offset).tolist(),
         "scalar": offset[:, 0] + 4,
     }
@@ -66,7 +66,7 @@ def export(case, data, folder, *export_flags):
     stage, flags, name, inputs, outputs = CASES[case]
     rows, model, exported = data / f"{name}.parquet", folder / "model.arrow", folder / "model.onnx"
     columns = [f"--input={c}" for c in inputs.split()] + [f"--output={c}" for c in outputs.split()]
-    run(stage, "--data", rows, *columns, *flags.split(), "--steps", 30, "--threads", 1, "--out", model)
+    run(stage, "--data", rows, *columns, "--steps", 30, *flags.split(), "--threads", 1, "--out", model)
     run("predict", "--model", model, "--data", rows, "--out", folder / "predicted.parquet")
     run("export-onnx", "--model", model, *export_flags, "--out", exported)
     return onnxruntime.InferenceSession(exported), rows, folder / "predicted.parquet"
@@ -83,7 +83,7 @@ def check_agreement(session, inputs, predicted, dtype):
             sizes = np.linalg.norm(want.reshape(ROWS, -1), axis=1)[:batch]
             assert np.all(errors <= TOLERANCE * sizes)
             # A short training leaves the mean to do most of the work, so also compare with what the network adds.
-            assert np.all(errors <= 1e-3 * np.linalg.norm(want.std(axis=0)) + 5e-7 * sizes)
+            assert np.all(errors <= 1e-3 * np.linalg.norm(want.std(axis=0)))
 
 
 @pytest.mark.parametrize("case", CASES)

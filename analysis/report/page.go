@@ -113,14 +113,15 @@ func verdict(t analysis.Table) string {
 		if label == "" {
 			continue
 		}
-		text := fmt.Sprintf("The best model at N = %d is %s, with a mean relative error of %.2e on its validation rows. Bold marks the best by validation error at each N.",
+		var text strings.Builder
+		fmt.Fprintf(&text, "The best model at N = %d is %s, with a mean relative error of %.2e on its validation rows. Bold marks the best by validation error at each N.",
 			best.N, label, best.ValidationError)
 		for _, curve := range t.Curves {
 			if p := curve.Points[i]; p.Seeds > 0 && math.IsNaN(p.ValidationError) && curve.Label != analysis.MeanLabel {
-				text += fmt.Sprintf(" %s has no validation error, and is not ranked.", curve.Label)
+				fmt.Fprintf(&text, " %s has no validation error, and is not ranked.", curve.Label)
 			}
 		}
-		return text
+		return text.String()
 	}
 	return ""
 }
