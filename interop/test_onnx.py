@@ -25,7 +25,7 @@ CASES = {
     "homogeneous F2F": ("train-fnm", "", "cell", "coefficient", "corrector"),
     "homogeneous F2V": ("train-fnm", "", "cell", "coefficient", "effective"),
     "3D": ("train-fnm", "", "plain", "volume", "image"),
-    "narrowest": ("train-fnm", "--modes 1 --width 1 --steps 1000", "plain", "volume offset", "image scalar"),
+    "narrowest": ("train-fnm", "--modes 1 --width 1 --steps 1000", "advdiff", "z velocity", "state moments"),
     "MLP": ("train-baseline", "--model mlp", "advdiff", "z velocity", "state moments"),
     "MLP, far from zero": ("train-baseline", "--model mlp", "plain", "offset", "scalar"),
     "homogeneous MLP": ("train-baseline", "--model mlp", "cell", "coefficient", "effective"),
