@@ -18,6 +18,14 @@ const (
 	quantityKey = "fnmflow:quantity"
 )
 
+// The positions of the members used, from Arrow's Message.fbs and Schema.fbs.
+const (
+	messageHeader                           = 2
+	schemaFields, schemaMetadata            = 1, 2
+	fieldName, fieldChildren, fieldMetadata = 0, 5, 6
+	pairKey, pairValue                      = 0, 1
+)
+
 type tensorMetadata struct {
 	Shape       []int `json:"shape"`
 	Permutation []int `json:"permutation,omitempty"`
@@ -60,8 +68,6 @@ func encodeArrowSchema(columns []Column) (string, error) {
 // flatbuffer itself: ipc.NewReader refuses types newer than itself, even in columns that nobody asked for, and
 // allocates whatever count a damaged schema declares. It panics on an offset that is out of range.
 func decodeFieldMetadata(encoded string) (map[string]map[string]string, error) {
-	// The positions of the members used, from Arrow's Message.fbs and Schema.fbs.
-	const messageHeader, schemaFields, fieldName, fieldMetadata, pairKey, pairValue = 2, 1, 0, 6, 0, 1
 	stream, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
 		return nil, damaged(err)

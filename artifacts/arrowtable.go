@@ -11,7 +11,6 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/arrio"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
@@ -97,25 +96,29 @@ func (t *ArrowTable) records(visit func(arrow.Record) error) (err error) {
 	}
 	defer closeInput(f)
 	defer recoverDamage(&err)
-	var reader arrio.Reader
-	bounded := ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator})
-	if format, _ := Identify(t.path); format == ModelFormat { // any other start is a stream's
-		reader, err = ipc.NewFileReader(f, bounded)
-	} else {
-		reader, err = ipc.NewReader(f, bounded)
+	info, err := f.Stat()
+	if err != nil {
+		return err
 	}
-	for err == nil {
-		var record arrow.Record
-		if record, err = reader.Read(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a file that is cut off
-			return nil
-		}
-		if err == nil && record.NumRows() > 0 {
+	reader, err := ipc.NewReaderFromMessageReader(newCheckedMessages(io.NewSectionReader(f, 0, info.Size())),
+		ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator}))
+	for err == nil && reader.Next() {
+		if record := reader.Record(); record.NumRows() > 0 {
 			if err := visit(record); err != nil {
 				return err
 			}
 		}
 	}
-	return fmt.Errorf("is cut off or damaged: %s", err.Error())
+	if err == nil {
+		err = reader.Err()
+	}
+	switch {
+	case errors.Is(err, errCutOff):
+		return errCutOff
+	case err != nil:
+		return damaged(err)
+	}
+	return nil
 }
 
 func arrowLeaf(field arrow.Field, values arrow.Array) (l leaf, err error) {

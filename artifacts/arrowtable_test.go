@@ -1,0 +1,68 @@
+package artifacts
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+)
+
+func TestAnArrowStreamReadsOrIsRefusedWithinBounds(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "u", Type: arrow.ListOf(arrow.PrimitiveTypes.Int16)}, {Name: "status", Type: arrow.BinaryTypes.String},
+	}, nil)
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema,
+		strings.NewReader(`[{"u": [1, -2], "status": "ok"}, {"u": [3, null], "status": "diverged"}]`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var stream bytes.Buffer
+	w := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+	if err := errors.Join(w.Write(record), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "table.arrow")
+	read := func(content []byte) (rows string, err error) {
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		table, err := OpenArrowTable(path)
+		if err != nil || len(table.Columns) == 0 {
+			return "", err
+		}
+		err = table.Scan([]string{table.Columns[0].Name}, func(b *Batch) error {
+			rows += fmt.Sprint(b.Values[0], b.Failures)
+			return nil
+		})
+		return rows, err
+	}
+	if rows, err := read(stream.Bytes()); err != nil || rows != "[1 -2] [][3 NaN] [diverged]" {
+		t.Errorf("rows = %s, %v", rows, err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for at := 3; at < stream.Len(); at += 4 {
+		if _, err := read(stream.Bytes()[:at]); !errors.Is(err, errCutOff) {
+			t.Errorf("the first %d bytes give %v", at, err)
+		}
+		// The high byte of each count, in turn.
+		changed := slices.Clone(stream.Bytes())
+		changed[at] = 0x7f
+		if _, err := read(changed); err != nil && strings.Contains(err.Error(), "\n") {
+			t.Errorf("the error has several lines: %v", err)
+		}
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 100<<20 {
+		t.Errorf("damaged files of %d bytes took %d bytes of memory", stream.Len(), after.TotalAlloc-before.TotalAlloc)
+	}
+}
