@@ -52,7 +52,6 @@ func defaultSteps(rows, batch, flops int) int {
 
 // latentAxes returns the axes of the inputs, and as few of the outputs' other axes as leave the head a modest number of
 // channels. No input varies along those others, so Fourier layers would gain little there and cost a factor of their length.
-// A periodic axis always stays, as features move freely along it.
 func latentAxes(m *Model) []string {
 	const maxChannels = 128
 	axes := fourier.AxisNames(m.Inputs...)
@@ -64,7 +63,7 @@ func latentAxes(m *Model) []string {
 			}
 		}
 		for _, axis := range q.Axes {
-			if !slices.Contains(axes, axis.Name) && (len(axes) == 0 || axis.IsPeriodic() || channels > maxChannels) {
+			if !slices.Contains(axes, axis.Name) && (len(axes) == 0 || channels > maxChannels) {
 				axes, channels = append(axes, axis.Name), channels/axis.Len()
 			}
 		}
