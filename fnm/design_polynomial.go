@@ -1,6 +1,7 @@
 package fnm
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -46,27 +47,39 @@ func (d polynomial) rescale(_, outputs []statistics) {
 	}
 }
 
-// present tells the user how well the spaces hold the outputs, which no training can improve on.
+// present tells the user how well the spaces hold the fields, which no training can improve on.
 func (d polynomial) present(data train.Data) (train.Data, error) {
-	const poor = 0.02
-	rows := data.Training[:min(len(data.Training), 32)]
+	for i, space := range d.from {
+		if column := data.Inputs[i]; column.IsField() {
+			if misfit := space.Misfit(firstSamples(column, data.Training)); misfit > poorMisfit {
+				logrus.Warnf("%d coefficients hold the input %s to a relative error of %.1e; the model cannot see the rest without a higher degree",
+					space.Dimension(), column.Name, misfit)
+			}
+		}
+	}
 	for i, column := range data.Outputs {
 		if !column.IsField() {
 			continue
 		}
-		misfit, sample := 0.0, make([]float64, column.Size())
-		for _, row := range rows {
-			column.Decode(sample, column.Numbers[row*len(sample):])
-			misfit += d.to[i].Misfit(sample) / float64(len(rows))
-		}
+		misfit := d.to[i].Misfit(firstSamples(column, data.Training))
 		text := fmt.Sprintf("%d coefficients hold %s to a relative error of %.1e", d.to[i].Dimension(), column.Name, misfit)
-		if misfit > poor {
+		if misfit > poorMisfit {
 			logrus.Warnf("%s; only a higher degree can do better", text)
 		} else {
 			logrus.Info(text)
 		}
 	}
 	return data, nil
+}
+
+// firstSamples returns the values of the first misfitRows of the rows.
+func firstSamples(column train.Column, rows []int) (samples [][]float64) {
+	for _, row := range rows[:min(len(rows), misfitRows)] {
+		sample := make([]float64, column.Size())
+		column.Decode(sample, column.Numbers[row*len(sample):])
+		samples = append(samples, sample)
+	}
+	return samples
 }
 
 func (d polynomial) toModel(e nn.Engine, i int, q quantity.Quantity) (regridder, error) {
@@ -82,6 +95,10 @@ func (d polynomial) fromModel(i int, q quantity.Quantity) (regridder, error) {
 		return unchanged, nil
 	}
 	transfer, err := d.to[i].To(q)
+	if errors.Is(err, projection.ErrGrowth) && checkGrid(q, d.outputs[i]) == nil {
+		// Polynomials that nearly fill a grid mean nothing between its points, but their values on it are sound.
+		return d.direct.fromModel(i, q)
+	}
 	return transfer.Apply, err
 }
 
@@ -100,6 +117,12 @@ func (d fixedPoint) network() (nn.Network, []quantity.Quantity) {
 // rescale gives f the scale of x, and both a polynomial shift, so that the scaled numbers obey an equation of the same form.
 func (d fixedPoint) rescale(inputs, outputs []statistics) {
 	d.polynomial.rescale(inputs, outputs)
+	for i, scale := range inputs[0].Scale {
+		// A constant channel of x has a negligible scale, under which f would have huge numbers.
+		if outputs[0].Scale[i] < 1e-6*scale {
+			outputs[0].Scale[i] = scale
+		}
+	}
 	inputs[0].Shift, inputs[0].Scale = d.to[0].Nearest(inputs[0].Shift), outputs[0].Scale
 }
 

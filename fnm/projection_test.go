@@ -92,6 +92,35 @@ func TestALearnedWeightFindsWhereTheInputMatters(t *testing.T) {
 	}
 }
 
+// The output is a peak two cells wide, which the degree that suits its 33 points cannot hold.
+func TestTheDefaultDegreeRisesToHoldTheOutput(t *testing.T) {
+	peakOn := func(n int) quantity.Quantity {
+		return quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("s", n, 0, 1)}}
+	}
+	peak := func(n int, height float64) (u []float64) {
+		for _, s := range peakOn(n).Axes[0].Coordinates {
+			u = append(u, height*math.Exp(-500*(s-0.5)*(s-0.5)))
+		}
+		return u
+	}
+	data := dataSet(t, []quantity.Quantity{{Name: "z"}, peakOn(33)}, quantity.Physics{}, func(i int) artifacts.Row {
+		height := 1 + float64(i)/rowsInFile
+		return artifacts.Row{ID: int64(i), Values: [][]float64{{height}, peak(33, height)}}
+	})
+	s := fnm.Settings{Kind: fnm.Polynomial, Inputs: []string{"z"}, Outputs: []string{"u"}, Width: 4, Layers: 1, Steps: 2000, LearningRate: 0.02, Threads: 1}
+	model := trained(t, data, s)
+	for n, limit := range map[int]float64{33: 0.01, 65: 0.1} {
+		got := predicted(t, model, fnm.Options{Outputs: []quantity.Quantity{peakOn(n)}}, []float64{1.3})[0]
+		if e := relativeError(got, peak(n, 1.3)); !(e < limit) {
+			t.Errorf("error %.2g on %d points, want under %g", e, n, limit)
+		}
+	}
+	s.Degree = 17
+	if e := trained(t, data, s).Training.ValidationErrors["u"]; !(e > 0.1) {
+		t.Errorf("error %.2g at a given degree, which must not be raised", e)
+	}
+}
+
 func TestFixedPointReportsItsEquation(t *testing.T) {
 	const a, b = -0.2, 0.1
 	p := must(reloaded(t, fnm.Settings{Kind: fnm.Polynomial, Degree: 1, FixedPoint: true}).NewPredictor(fnm.Options{}))
@@ -110,6 +139,21 @@ func TestFixedPointReportsItsEquation(t *testing.T) {
 	}
 	if err := p.Predict([][]float64{x}, inputs); err == nil || !strings.HasPrefix(err.Error(), "row 1: ") {
 		t.Errorf("Predict returns %v", err)
+	}
+}
+
+// The second channel of x is 1 in every sample, while that of f varies: x = (f₁, f₂ − f₁).
+func TestFixedPointTakesAConstantChannel(t *testing.T) {
+	columns := []quantity.Quantity{{Name: "f", Components: []int{2}}, {Name: "x", Components: []int{2}}}
+	data := dataSet(t, columns, quantity.Physics{}, func(i int) artifacts.Row {
+		a := 1 + float64(i)/rowsInFile
+		return artifacts.Row{ID: int64(i), Values: [][]float64{{a, 1 + a}, {a, 1}}}
+	})
+	model := trained(t, data, fnm.Settings{
+		Kind: fnm.Polynomial, FixedPoint: true, Inputs: []string{"f"}, Outputs: []string{"x"}, Width: 8, Layers: 1, Steps: 2000, Threads: 1,
+	})
+	if got := predicted(t, model, fnm.Options{}, []float64{1.3, 2.3})[0]; !(relativeError(got, []float64{1.3, 1}) < 0.01) {
+		t.Errorf("x = %v, want [1.3 1]", got)
 	}
 }
 

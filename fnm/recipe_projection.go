@@ -3,7 +3,11 @@ package fnm
 import (
 	"cmp"
 	"math"
+	"slices"
 
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/artifacts"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
@@ -46,4 +50,70 @@ func degreesOf(quantities []quantity.Quantity, given int) []int {
 		}
 	}
 	return degrees
+}
+
+// A misfit is the mean relative distance of misfitRows samples from a space. A poor one is worth a higher degree.
+const (
+	poorMisfit, goodMisfit = 0.02, 0.002
+	misfitRows             = 32
+)
+
+// raiseDegrees gives an output that its default degree holds poorly, in the first of the rows, the lowest degree that
+// holds it well, or else the highest that is affordable.
+func (m *Model) raiseDegrees(file *artifacts.Dataset, rows []int, s Settings) error {
+	if m.Kind != Polynomial || s.Degree != 0 || s.OutputDegree != 0 {
+		return nil
+	}
+	// Learning ρ2 factorises a matrix of the order of the polynomials in every step, and so does solving for a fixed point.
+	const mostFactorised = 256
+	batch, err := file.Read(quantity.Names(m.Outputs), slices.Sorted(slices.Values(rows[:min(len(rows), misfitRows)])))
+	if err != nil {
+		return err
+	}
+	a, raised := &m.projection, false
+	for i, q := range m.Outputs {
+		if !q.IsField() {
+			continue
+		}
+		samples := make([][]float64, batch.Len())
+		for row := range samples {
+			samples[row] = batch.Sample(i, row)
+		}
+		cheap, highest := projection.HighestDegree(q, mostFactorised), projection.HighestDegree(q, projection.MaxDimension)
+		if s.FixedPoint {
+			highest = projection.HighestDegree(q, mostFactorised/q.Channels())
+		} else if s.Weight == LearnedWeight {
+			highest = cheap
+		}
+		degree, err := degreeToHold(q, samples, a.OutputDegrees[i], highest)
+		if err != nil {
+			return err
+		}
+		if degree == a.OutputDegrees[i] {
+			continue
+		}
+		logrus.Infof("raising the degree of %s from %d to %d", q.Name, a.OutputDegrees[i], degree)
+		a.OutputDegrees[i], raised = degree, true
+		if s.FixedPoint {
+			a.InputDegrees[i] = degree
+		}
+		// ρ2 changes the basis of the output space and not the space, so nothing is lost with it.
+		a.FixedOutputWeight = a.FixedOutputWeight || degree > cheap
+	}
+	if raised {
+		_, err = m.build()
+	}
+	return err
+}
+
+// degreeToHold returns a degree from usual to highest for the samples. It stays usual unless that halves the misfit.
+func degreeToHold(q quantity.Quantity, samples [][]float64, usual, highest int) (int, error) {
+	misfits, err := projection.Misfits(q, usual, samples)
+	if err != nil || highest <= usual || !(misfits[usual] > poorMisfit) {
+		return usual, err
+	}
+	if misfits, err = projection.Misfits(q, highest, samples); err != nil || !(misfits[highest] < misfits[usual]/2) {
+		return usual, err
+	}
+	return slices.IndexFunc(misfits, func(misfit float64) bool { return misfit <= max(goodMisfit, misfits[highest]) }), nil
 }

@@ -34,6 +34,9 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, ar
 		return nil, artifacts.Timing{}, fmt.Errorf("%s: a Gaussian process takes at most %d rows, not %d; use fewer with --n, or train a network",
 			file.Path, gp.MaxRows, len(rows))
 	}
+	if err := m.raiseDegrees(file, rows, s); err != nil {
+		return nil, artifacts.Timing{}, err
+	}
 	data, err := m.readRows(ctx, file, rows, r)
 	if err != nil {
 		return nil, artifacts.Timing{}, err

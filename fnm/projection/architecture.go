@@ -17,8 +17,9 @@ type Architecture struct {
 	// InputDegrees and OutputDegrees hold the total degree of the polynomials of each quantity.
 	InputDegrees  []int `json:"input_degrees,omitempty"`
 	OutputDegrees []int `json:"output_degrees,omitempty"`
-	// FixedWeight keeps ρ = 1.
-	FixedWeight bool `json:"fixed_weight,omitempty"`
+	// FixedWeight keeps ρ = 1, and FixedOutputWeight does so for ρ2 alone.
+	FixedWeight       bool `json:"fixed_weight,omitempty"`
+	FixedOutputWeight bool `json:"fixed_output_weight,omitempty"`
 	// FixedPoint makes the model a [FixedPoint].
 	FixedPoint bool `json:"fixed_point,omitempty"`
 

@@ -51,12 +51,10 @@ func newBasis(q quantity.Quantity, degree int) (*basis, error) {
 	if degree < 0 || degree > MaxDegree {
 		return nil, fmt.Errorf("the degree must be from 0 to %d, not %d", MaxDegree, degree)
 	}
-	count := 1
-	for d, name := range slices.Sorted(maps.Keys(positions)) {
+	for _, name := range slices.Sorted(maps.Keys(positions)) {
 		b.directions = append(b.directions, direction{name, slices.Min(positions[name]), slices.Max(positions[name])})
-		count = count * (degree + d + 1) / (d + 1)
 	}
-	if most := min(MaxDimension, maxTable/q.Points()); count > most {
+	if count, most := monomialCount(len(positions), degree), mostMonomials(q); count > most {
 		return nil, fmt.Errorf("degree %d gives %v %d polynomials, and the limit on these points is %d", degree, q, count, most)
 	}
 	b.coordinates = b.normalise(positions)

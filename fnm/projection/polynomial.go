@@ -19,7 +19,7 @@ func NewPolynomial(a Architecture, core Core, inputs, outputs []quantity.Quantit
 	if n.Inputs, err = newSpaces("input", inputs, a.InputDegrees, a.FixedWeight); err != nil {
 		return n, err
 	}
-	n.Outputs, err = newSpaces("output", outputs, a.OutputDegrees, a.FixedWeight)
+	n.Outputs, err = newSpaces("output", outputs, a.OutputDegrees, a.FixedWeight || a.FixedOutputWeight)
 	return n, err
 }
 

@@ -1,7 +1,7 @@
 package projection
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -21,6 +21,9 @@ const (
 	// maxGrowth is the most that other points may magnify an error in the coefficients.
 	maxGrowth = 100
 )
+
+// ErrGrowth ends the error for points at which a space's polynomials swing too wide to be evaluated.
+var ErrGrowth = errors.New("train with a lower degree, or on points that crowd the boundary")
 
 // A Transfer carries samples from one set of points to another, through the coefficients of a polynomial.
 // It serves one goroutine at a time.
@@ -46,16 +49,6 @@ func (s Space) Nearest(sample []float64) []float64 {
 	return s.newTransfer(weighted(s.values, s.mu), s.values).Apply(sample)
 }
 
-// Misfit returns the distance of a sample from the space, relative to its norm, in L2(μ).
-func (s Space) Misfit(sample []float64) float64 {
-	var distance, size float64
-	for i, nearest := range s.Nearest(sample) {
-		mu := s.mu[i/s.points.Channels()]
-		distance, size = distance+mu*(sample[i]-nearest)*(sample[i]-nearest), size+mu*sample[i]*sample[i]
-	}
-	return math.Sqrt(distance / cmp.Or(size, 1))
-}
-
 // To returns the transfer that evaluates a polynomial of the space at the points of q.
 func (s Space) To(q quantity.Quantity) (*Transfer, error) {
 	coordinates, err := s.locate(q)
@@ -65,8 +58,8 @@ func (s Space) To(q quantity.Quantity) (*Transfer, error) {
 	// The longest column is the largest value that a polynomial of norm 1 can take.
 	values := s.at(coordinates)
 	if growth := longestColumn(values) / longestColumn(s.values); !(growth <= maxGrowth) {
-		return nil, fmt.Errorf("polynomials of degree %d grow %.2g times larger at the points of %v than at the training points; "+
-			"train with a lower degree, or on points that crowd the boundary", s.degree, growth, q)
+		return nil, fmt.Errorf("polynomials of degree %d grow %.2g times larger at the points of %v than at the training points; %w",
+			s.degree, growth, q, ErrGrowth)
 	}
 	return s.newTransfer(weighted(s.values, s.mu), values), nil
 }
