@@ -48,19 +48,44 @@ func findLayout(data *io.SectionReader, options Options) (l layout, err error) {
 	if err != nil {
 		return l, err
 	}
-	l.firstLine = rows[0].line
+	l.firstLine, l.width = rows[0].line, widthOf(rows)
+	if above := len(head) - len(rows) - 1; header == nil && options.Header == 0 && above >= 0 {
+		if header, err = l.lastResort(head[above], rows); err != nil {
+			return l, err
+		}
+	}
 	if header == nil {
-		l.width = widthOf(rows)
 		if options.Delimiter == 0 && l.delimiter == ',' && !slices.ContainsFunc(rows, func(r record) bool { return !r.mayBeOneNumber() }) {
 			return l, fmt.Errorf("line %d may be two integers or one number with a decimal comma; say --delimiter comma or --delimiter semicolon", l.firstLine)
 		}
 		return l, nil
+	}
+	if bare := header.uncommented(); len(bare.cells) >= l.width {
+		header = &bare
 	}
 	l.headerLine, l.width, l.hasIndex = header.line, len(header.cells), header.cells[0] == ""
 	if len(header.numbers()) < len(slices.DeleteFunc(slices.Clone(header.cells), func(name string) bool { return name == "" })) {
 		l.names = header.cells
 	}
 	return l, nil
+}
+
+// lastResort looks at the line above a table that seems to have no header. It returns that line if it is a comment with a
+// word for each column, and an error if it seems to name all columns but one, as R writes it.
+func (l layout) lastResort(above record, rows []record) (*record, error) {
+	names := above.uncommented()
+	switch {
+	case len(names.numbers()) > 0:
+	case above.isComment() && len(names.cells) == l.width && l.width > 1:
+		return &above, nil
+	case above.cells[0] == "#" && len(above.cells) == l.width && l.delimiter != ' ': // a column of row numbers
+		return &above, nil
+	case above.isComment() || len(names.cells) != l.width-1 || l.width < 3:
+	case l.delimiter != ' ' || rows[0].cells[0] == "1": // between blanks, any title has several cells
+		return nil, fmt.Errorf("line %d has %d names for %d columns; name each column, or say --header none to pass over it",
+			above.line, len(names.cells), l.width)
+	}
+	return nil, nil
 }
 
 // findDelimiter returns the delimiter under which the head has the most numbers, and that head.
@@ -155,7 +180,7 @@ func splitHead(head []record, headerLine int) (header *record, rows []record, er
 	case len(above) > 1:
 		return nil, nil, fmt.Errorf("lines %d and %d may each be the header; say which, as in --header %[1]d", above[0].line, above[1].line)
 	case len(above) == 1:
-		return &above[0], rows, nil
+		return splitHead(head, above[0].line) // no row with numbers below the header is a title
 	case len(rows) > 1 && rows[0].mayHead(rows[1]):
 		return nil, nil, fmt.Errorf("line %d (%.30s) may be a header or data; say --header %[1]d or --header none",
 			rows[0].line, strings.Join(rows[0].cells, " "))

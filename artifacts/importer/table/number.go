@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-var words = map[string]float64{"true": 1, "false": 0, "": math.NaN(), "na": math.NaN(), "n/a": math.NaN(), "#n/a": math.NaN(), "-nan": math.NaN()}
+var truthValues = map[string]float64{"true": 1, "false": 0}
+
+// missing lists what programs write for a value that they do not have, a spreadsheet's errors included.
+var missing = []string{"", "na", "n/a", "-nan", "#n/a", "#div/0!", "#num!", "#value!", "#ref!", "#name?", "#null!"}
 
 // respell takes a decimal comma, Fortran's exponent and the typographic minus to Go's spelling.
 var respell = strings.NewReplacer(",", ".", "D", "e", "d", "e", "−", "-")
@@ -22,8 +26,12 @@ func parseNumber(text string) (float64, bool) {
 	if value, err := strconv.ParseFloat(text, 64); err == nil {
 		return value, true
 	}
-	if value, ok := words[strings.ToLower(text)]; ok {
+	word := strings.ToLower(text)
+	if value, ok := truthValues[word]; ok {
 		return value, true
+	}
+	if slices.Contains(missing, word) {
+		return math.NaN(), true
 	}
 	value, err := strconv.ParseFloat(respell.Replace(text), 64)
 	return value, err == nil || errors.Is(err, strconv.ErrRange)

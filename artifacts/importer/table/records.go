@@ -86,3 +86,33 @@ func (r record) numbers() []float64 {
 }
 
 func (r record) isComment() bool { return r.cells[0] == "#" || strings.HasPrefix(r.cells[0], "# ") }
+
+// uncommented returns the record without the "#" that NumPy and gnuplot write before a header.
+func (r record) uncommented() record {
+	first, isMarked := strings.CutPrefix(r.cells[0], "#")
+	switch {
+	case !isMarked:
+	case first != "":
+		r.cells = append([]string{strings.TrimSpace(first)}, r.cells[1:]...)
+	case len(r.cells) > 1:
+		r.cells, r.written = r.cells[1:], r.written-1
+	}
+	return r
+}
+
+// swallowsRow reports whether a cell of several lines holds a row of the table, as it does after a stray quote.
+func (r record) swallowsRow(delimiter rune, width int) bool {
+	for _, cell := range r.cells {
+		_, below, _ := strings.Cut(cell, "\n")
+		for line := range strings.Lines(below) {
+			inner := record{cells: strings.Split(strings.TrimSpace(line), string(delimiter))}
+			if delimiter == ' ' {
+				inner.cells = strings.Fields(line)
+			}
+			if len(inner.cells) >= width-1 && len(inner.numbers()) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -110,6 +110,9 @@ func (p *parser) parse(w io.Writer, records *records) error {
 		if r.line < p.firstLine {
 			continue
 		}
+		if r.swallowsRow(p.delimiter, p.width) {
+			return fmt.Errorf("line %d opens a double quote that takes in the rows below it; close it at the end of its cell", r.line)
+		}
 		if len(r.cells) > p.width || r.written < p.width {
 			return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns", r.line, len(r.cells), p.width)
 		}
