@@ -28,3 +28,10 @@ def test_the_guide_leads_to_an_accurate_surrogate(tmp_path):
     arrays = np.load(tmp_path / "all.npz")
     np.testing.assert_allclose(arrays["temperature"], fine[:, ::4, ::4], atol=1e-6)
     np.testing.assert_allclose(arrays["heat"], table["heat"], rtol=1e-12)
+
+    new = pd.read_csv(tmp_path / "new.csv")
+    new.to_parquet(tmp_path / "new.parquet")
+    new.to_feather(tmp_path / "new.feather")
+    for name in "new.parquet", "new.feather":
+        run(tmp_path, "predict", "--model", "gp.arrow", "--data", name, "--out", "again.csv")
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "again.csv"), table)

@@ -10,12 +10,13 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
+	"fnmflow/fnm"
 	"fnmflow/quantity"
 )
 
 // openData opens the job's data. A table of inputs is first made a data set, in the job's scratch folder.
 func (j Job) openData(ctx context.Context, inputs []quantity.Quantity) (*artifacts.Dataset, error) {
-	if _, err := artifacts.Identify(j.Data); err == nil || j.scratch == "" {
+	if j.scratch == "" || !isTable(j.Data, inputs) {
 		return artifacts.Open(j.Data)
 	}
 	path := filepath.Join(j.scratch, "inputs.parquet")
@@ -27,6 +28,26 @@ func (j Job) openData(ctx context.Context, inputs []quantity.Quantity) (*artifac
 		data.Path = j.Data
 	}
 	return data, err
+}
+
+// isTable reports whether the file is to be read as a table of values: it is no data set and no model, or it is a plain
+// Parquet file that has a column for each input value in place of the inputs themselves.
+func isTable(path string, inputs []quantity.Quantity) bool {
+	switch format, err := artifacts.Identify(path); {
+	case err != nil:
+		return true
+	case format == artifacts.ModelFormat:
+		_, err := fnm.Load(path) // other programs' Arrow files start alike
+		return err != nil
+	}
+	data, err := artifacts.Open(path)
+	if err != nil {
+		return false
+	}
+	defer data.Close()
+	_, errWhole := data.Quantities(quantity.Names(inputs)...)
+	_, errValues := data.Quantities(quantity.ColumnNames(inputs)...)
+	return data.Version == 0 && errWhole != nil && errValues == nil
 }
 
 // deliver writes the predictions for data in the format that the extension of the job's output names.

@@ -36,7 +36,14 @@ type column struct {
 }
 
 func openColumn(files *array.Files, input Input) (*column, error) {
-	a, err := input.Source.Open(files)
+	source, unchosen := input.Source, input.Source.Table.Choose != nil
+	if unchosen {
+		source.Table.Choose = func(names []string, width int) ([]int, error) {
+			unchosen = false
+			return input.Source.Table.Choose(names, width)
+		}
+	}
+	a, err := source.Open(files)
 	switch {
 	case errors.Is(err, table.ErrNotANumber):
 		return nil, fmt.Errorf("%w; correct it, or choose other columns with --columns", err)
@@ -44,6 +51,8 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 		return nil, fmt.Errorf("%w; %s", err, adviceOnNaN)
 	case err != nil:
 		return nil, err
+	case unchosen:
+		return nil, fmt.Errorf("%s: is an array, and --columns chooses from tables only; give it to a table as --columns NAME=LIST", source)
 	}
 	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}
 	if input.IsField && a.Element.FitsFloat32() {
@@ -53,6 +62,11 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 		return nil, fmt.Errorf("%s: %w", c.source, err)
 	}
 	return c, nil
+}
+
+// squeezed returns shape without its dimensions of length 1.
+func squeezed(shape []int) []int {
+	return slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })
 }
 
 // dimension returns the dimension that a flag names among n.
@@ -85,7 +99,7 @@ func (c *column) describe(input Input) error {
 	}
 	switch {
 	case !input.IsField:
-		c.Quantity = quantity.Quantity{Labels: a.Labels, Components: slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })}
+		c.Quantity = quantity.Quantity{Labels: a.Labels, Components: squeezed(shape)}
 		c.strides = []int{1}
 	case a.Quantity != nil && a.Quantity.IsField() && input.Shape == nil && input.ChannelAxis == 0:
 		c.Quantity = *a.Quantity

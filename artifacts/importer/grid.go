@@ -86,7 +86,7 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 	if err != nil {
 		return axis, err
 	}
-	switch shape := slices.DeleteFunc(slices.Clone(a.Shape), func(n int) bool { return n == 1 }); {
+	switch shape := squeezed(a.Shape); {
 	case len(shape) == 1:
 		axis.Coordinates = values
 		for i := 1; i < len(values) && err == nil; i++ {

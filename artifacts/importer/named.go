@@ -16,7 +16,8 @@ import (
 )
 
 // FromTable writes a data set of the quantities from a table with a column for each of their values. Columns are found by
-// quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order.
+// quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order. The
+// samples of a lone quantity may also come as an array of its shape.
 func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
 	wanted := quantity.ColumnNames(quantities)
 	source.Table.Choose = func(names []string, width int) ([]int, error) {
@@ -31,10 +32,13 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 	if err != nil {
 		return err
 	}
-	if len(a.Shape) > 2 || a.RowSize() != len(wanted) {
+	isArray := len(a.Shape) > 2
+	switch {
+	case isArray && (len(quantities) > 1 || !slices.Equal(squeezed(a.Shape[1:]), squeezed(quantities[0].Shape()))):
+		return fmt.Errorf("%s: has samples of shape %v, where %v is needed; describe it with import-data", source, a.Shape[1:], quantities)
+	case a.RowSize() != len(wanted):
 		return fmt.Errorf("%s: has shape %v and no names, where %d columns are needed: %s", source, a.Shape, len(wanted), table.List(wanted))
-	}
-	if !slices.Equal(a.Labels, wanted) {
+	case !slices.Equal(a.Labels, wanted) && (len(quantities) > 1 || !quantities[0].IsField()):
 		logrus.Infof("%s does not name its columns, so they are taken as %s", source, table.List(wanted))
 	}
 	header := artifacts.Header{}
@@ -52,10 +56,10 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 		if err != nil {
 			return err
 		}
-		if at := artifacts.FirstNotFinite(values); at >= 0 {
+		row := artifacts.Row{ID: int64(index), Failure: a.Failures[index]}
+		if at := artifacts.FirstNotFinite(values); at >= 0 && row.Failure == "" {
 			return fmt.Errorf("%s: row %d (from 0) has %v for %s", source, index, values[at], wanted[at])
 		}
-		row := artifacts.Row{ID: int64(index)}
 		for _, q := range quantities {
 			row.Values, values = append(row.Values, values[:q.Size()]), values[q.Size():]
 		}
