@@ -58,14 +58,14 @@ func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 }
 
 func TestParametersAreWrittenExactly(t *testing.T) {
-	sample := []parameter{{"a", nil, []float64{0.1 + 1e-16}}, {"b", nil, []float64{-3}}, {"u", []int{2, 3}, []float64{1, 2, 3, 4, 5, 6e-30}}}
+	sample := []parameter{{"a", nil, []float64{0.1 + 1e-16}}, {"b", nil, []float64{-3e6}}, {"u", []int{2, 3}, []float64{1, 2, 3, 4, 5, 6e-30}}}
 	folder := t.TempDir()
 	for _, format := range fileFormats {
 		must(t, (&Solver{format: format}).writeParameters(folder, sample))
 	}
 	for file, want := range map[string]string{
-		"parameters.json": `{"a":0.1000000000000001,"b":-3,"u":[[1,2,3],[4,5,6e-30]]}` + "\n",
-		"parameters.csv":  "a,b\n0.1000000000000001,-3\n",
+		"parameters.json": `{"a":0.1000000000000001,"b":-3000000,"u":[[1,2,3],[4,5,6e-30]]}` + "\n",
+		"parameters.csv":  "a,b\n0.1000000000000001,-3000000\n",
 		"u.csv":           "1,2,3\n4,5,6e-30\n",
 	} {
 		if got, err := os.ReadFile(filepath.Join(folder, file)); string(got) != want {
@@ -78,7 +78,7 @@ func TestParametersAreWrittenExactly(t *testing.T) {
 		t.Errorf("u.npy holds %v", got[0])
 	}
 	command := (&Solver{command: []string{"run", "--b={b}", "{u} {print}"}}).commandFor(sample)
-	if got := strings.Join(command, " "); got != "run --b=-3 {u} {print}" {
+	if got := strings.Join(command, " "); got != "run --b=-3000000 {u} {print}" {
 		t.Errorf("the command is %s", got)
 	}
 }

@@ -3,14 +3,18 @@ package external
 import (
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"io"
+	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/table"
 	"fnmflow/quantity"
 )
 
@@ -103,8 +107,27 @@ func writeNpy(w io.Writer, p parameter) error {
 	return err
 }
 
-// formatNumber gives the shortest text that reads back as v.
-func formatNumber(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
+// formatNumber gives the shortest text that reads back as v. A whole number gets no exponent, as atoi reads 1e+06 as 1.
+func formatNumber(v float64) string {
+	if v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
+// placeholder matches an argument that is {NAME} or OPTION={NAME}. Braces within other text may be a script's own.
+var placeholder = regexp.MustCompile(`^(?:[\w.-]+=)?\{([\w-]+)\}$`)
+
+// checkPlaceholders refuses a placeholder that would reach the program as it is, where atof would read it as 0.
+func (s *Solver) checkPlaceholders(inputs []quantity.Quantity) error {
+	numbers := quantity.Names(slices.DeleteFunc(slices.Clone(inputs), func(q quantity.Quantity) bool { return q.Size() != 1 }))
+	for _, word := range s.command[1:] {
+		if match := placeholder.FindStringSubmatch(word); match != nil && !slices.Contains(numbers, match[1]) {
+			return fmt.Errorf("%s: the command has {%s}, but the parameters that are one number are [%s]", s.path, match[1], table.List(numbers))
+		}
+	}
+	return nil
+}
 
 // commandFor returns the command with {name} replaced by the value of each parameter that is one number.
 func (s *Solver) commandFor(parameters []parameter) []string {

@@ -90,7 +90,7 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 			return fmt.Errorf("%s: %s is among the files, and is also where the parameters go; remove it there", s.path, file)
 		}
 	}
-	return nil
+	return s.checkPlaceholders(inputs)
 }
 
 // Close releases the folder.
