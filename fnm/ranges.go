@@ -17,7 +17,12 @@ func (e Excess) String() string {
 	if e.Fraction == 0 {
 		return "within the ranges seen in training"
 	}
-	return fmt.Sprintf("%s is %.4g, and training saw %.4g to %.4g", e.Name, e.Value, e.Low, e.High)
+	digits := 4
+	text := func(v float64) string { return fmt.Sprintf("%.*g", digits, v) }
+	for digits < 17 && (text(e.Value) == text(e.Low) || text(e.Value) == text(e.High)) {
+		digits++
+	}
+	return fmt.Sprintf("%s is %s, and training saw %s to %s", e.Name, text(e.Value), text(e.Low), text(e.High))
 }
 
 // Excess compares one sample, a slice for each input on any grid, with the ranges seen in training. A vector has a range
