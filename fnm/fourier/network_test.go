@@ -109,7 +109,7 @@ func TestFinerGridsConvergeToOneMap(t *testing.T) {
 				n := build(t, Architecture{Width: 4, Head: 5, Layers: 4, Positions: true}, 4, quantities{input}, quantities{field(1, x)})
 				b, batch := nn.NewBuilder(weights), nn.NewBatch(quantities{input}, 1)
 				copy(device.Values(batch[0]), values)
-				y := nntest.Keep(b.Graph, n.Forward(b, batch)[0])
+				y := nn.Keep(b.Graph, n.Forward(b, batch)[0])
 				nntest.Randomise(device, rand.New(rand.NewPCG(1, 1)), 0.5, weights.Tensors()...)
 				device.Compile(b.Graph).Run()
 				return device.Values(y)
@@ -133,7 +133,7 @@ func TestPeriodicNetworkCommutesWithShifts(t *testing.T) {
 	q := quantities{field(1, periodic("x", n1), periodic("y", n2))}
 	device, b, batch := nntest.Reference(t), nn.NewBuilder(&nn.Weights{}), nn.NewBatch(q, 2)
 	outputs := build(t, Architecture{Width: 4, Head: 5, Layers: 3, Invariant: true}, 3, q, append(q, vector(1))).Forward(b, batch)
-	y, number := nntest.Keep(b.Graph, outputs[0]), nntest.Keep(b.Graph, outputs[1])
+	y, number := nn.Keep(b.Graph, outputs[0]), nn.Keep(b.Graph, outputs[1])
 	nntest.Randomise(device, rand.New(rand.NewPCG(2, 2)), 0.5, append([]compute.Tensor{batch[0]}, b.Tensors()...)...)
 	shifted := func(p int) int { return n1*n2 + (p/n2+2)%n1*n2 + (p+3)%n2 }
 	for p := range n1 * n2 {

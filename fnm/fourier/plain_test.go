@@ -70,7 +70,7 @@ func TestShortCutsLeaveTheMapUnchanged(t *testing.T) {
 				b, batch := nn.NewBuilder(&nn.Weights{}), nn.NewBatch(inputs, 6)
 				var results []compute.Tensor
 				for _, y := range slices.Concat(n.Forward(b, batch), plainForward(n, b, batch)) {
-					results = append(results, nntest.Keep(b.Graph, y))
+					results = append(results, nn.Keep(b.Graph, y))
 				}
 				device := nntest.Reference(t)
 				nntest.Randomise(device, rand.New(rand.NewPCG(1, 1)), 0.3, slices.Concat(batch, b.Tensors())...)

@@ -127,7 +127,7 @@ func TestSpectralLayersMatchADirectFourierSum(t *testing.T) {
 				return field
 			}
 			convolved := synthesise(torus.convolve(b.Graph, analyse(v), weights))
-			observed := nntest.Keep(b.Graph, torus.functional(b.Graph, analyse(v), weights))
+			observed := nn.Keep(b.Graph, torus.functional(b.Graph, analyse(v), weights))
 			series := torus.decode(b.Graph, z, weights)
 			decoded := synthesise(series)
 			shortCut := synthesise(torus.convolve(b.Graph, series, weights))

@@ -32,9 +32,6 @@ func Randomise(device compute.Device, rng *rand.Rand, deviation float64, variabl
 	}
 }
 
-// Keep returns a variable that the graph copies x to.
-func Keep(g *compute.Graph, x compute.Tensor) compute.Tensor { return nn.Keep(g, x) }
-
 // A probe is a random linear function of a network's outputs, and its gradient for the weights and the inputs.
 type probe struct {
 	nn.Builder
@@ -53,13 +50,13 @@ func newProbe(network nn.Network, inputs []quantity.Quantity, batch int) probe {
 		}
 		p.Add(sum, y, compute.NewConstant(factors, y.Shape))
 	}
-	p.value = Keep(p.Graph, sum)
+	p.value = nn.Keep(p.Graph, sum)
 	for _, w := range p.All {
 		p.names = append(p.names, w.Name)
 	}
 	p.variables, p.names = slices.Concat(p.Tensors(), x), slices.Concat(p.names, quantity.Names(inputs))
 	p.gradients = make([]compute.Tensor, len(p.variables))
-	p.Backward(sum, p.variables, func(i int, gradient compute.Tensor) { p.gradients[i] = Keep(p.Graph, gradient) })
+	p.Backward(sum, p.variables, func(i int, gradient compute.Tensor) { p.gradients[i] = nn.Keep(p.Graph, gradient) })
 	return p
 }
 
