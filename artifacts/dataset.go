@@ -25,6 +25,8 @@ type Dataset struct {
 	Version int
 	// Unreadable says, for each column of a plain file that is missing from Columns, why it is.
 	Unreadable map[string]string
+	// Gridded lists the columns of a plain file whose own metadata gives their axes.
+	Gridded []string
 
 	file    *os.File
 	parquet *file.Reader
@@ -68,6 +70,11 @@ func (d *Dataset) Rows() int { return int(d.parquet.NumRows()) }
 // Has reports whether the file has a column of that name. If it is Unreadable, Column says why.
 func (d *Dataset) Has(name string) bool {
 	return d.Unreadable[name] != "" || slices.ContainsFunc(d.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// StatesGrid reports whether the file says what the axes of a column are, if any. Otherwise they are inferred from its shape.
+func (d *Dataset) StatesGrid(name string) bool {
+	return d.Version > 0 || slices.Contains(d.Gridded, name)
 }
 
 // Column returns the named column, or an error that lists the columns there are.

@@ -43,6 +43,9 @@ func (d *Dataset) inferHeader() (err error) {
 			continue
 		}
 		d.leaves[name] = l
+		if stated, ok := statedQuantity(name, l.nesting, fieldMetadata[name]); ok && stated.IsField() {
+			d.Gridded = append(d.Gridded, name)
+		}
 		if !l.isBookkeeping() {
 			d.Columns = append(d.Columns, l.Column)
 		}
@@ -106,22 +109,29 @@ func (d *Dataset) firstRowNesting(l leaf) ([]int, error) {
 	return c.measureRow()
 }
 
+// fills reports whether a shape is valid and has as many values as lists of that nesting.
+func fills(shape, nesting []int) bool {
+	return checkShape(shape) == nil && quantity.Quantity{Components: shape}.Size() == quantity.Quantity{Components: nesting}.Size()
+}
+
+// statedQuantity returns the quantity in a column's metadata, if there is one of its size.
+func statedQuantity(name string, nesting []int, fieldMetadata map[string]string) (q quantity.Quantity, ok bool) {
+	ok = json.Unmarshal([]byte(fieldMetadata[quantityKey]), &q) == nil && fills(q.Shape(), nesting)
+	q.Name = name
+	return q, ok
+}
+
 // inferQuantity makes a vector of a flat list, and a field of a deeper list or a tensor.
 func inferQuantity(name string, nesting []int, fieldMetadata map[string]string) (quantity.Quantity, error) {
 	q := quantity.Quantity{Name: name, Components: nesting}
 	size, shape := q.Size(), nesting
-	fits := func(shape []int) bool {
-		return checkShape(shape) == nil && quantity.Quantity{Components: shape}.Size() == size
-	}
-	var ours quantity.Quantity
-	if json.Unmarshal([]byte(fieldMetadata[quantityKey]), &ours) == nil && fits(ours.Shape()) {
-		ours.Name = name
+	if ours, ok := statedQuantity(name, nesting, fieldMetadata); ok {
 		return ours, ours.ValidatePoints()
 	}
 	if fieldMetadata[ipc.ExtensionTypeKeyName] == tensorExtension {
 		var tensor tensorMetadata
 		text := fieldMetadata[ipc.ExtensionMetadataKeyName]
-		if json.Unmarshal([]byte(text), &tensor) != nil || !fits(tensor.Shape) {
+		if json.Unmarshal([]byte(text), &tensor) != nil || !fills(tensor.Shape, nesting) {
 			return q, fmt.Errorf("is declared as the tensor %q, but its first row has %d values", text, size)
 		}
 		if !slices.IsSorted(tensor.Permutation) {

@@ -108,8 +108,12 @@ func TestPlainFileKeepsAQuantityOfOurs(t *testing.T) {
 	header, _ := example(0)
 	c := counting(2, 6)
 	c.arrowColumn = header.Columns[1]
-	if got := open(t, writePlain(t, c)).Columns[0]; !got.Equal(c.arrowColumn.Quantity) {
-		t.Errorf("read %+v, want %+v", got, c.arrowColumn)
+	d := open(t, writePlain(t, c))
+	if got := d.Columns[0]; !got.Equal(c.arrowColumn.Quantity) || !d.StatesGrid("u") {
+		t.Errorf("read %+v with the grids of %v, want %+v", got, d.Gridded, c.arrowColumn)
+	}
+	if open(t, writePlain(t, counting(2, 3, 2))).StatesGrid("u") {
+		t.Error("a grid inferred from nested lists counts as stated")
 	}
 }
 

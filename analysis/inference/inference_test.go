@@ -231,6 +231,15 @@ func TestPredictStopsWhenCancelled(t *testing.T) {
 	}
 }
 
+func TestAPlainFileKeepsTheGridThatItStates(t *testing.T) {
+	data := dataOf(t, 2, 1)
+	data.Version, data.Gridded = 0, []string{"u"}
+	stretched := quantity.Quantity{Name: "u", Axes: []quantity.Axis{{Name: "x", Coordinates: []float64{0, 0.1, 1}}}}
+	if got, err := gridsIn(data, []quantity.Quantity{stretched}); err != nil || !got[0].Equal(line) {
+		t.Errorf("grids = %+v, %v; want %+v", got, err, line)
+	}
+}
+
 func TestOnlyAPlainFileTakesTheTrainedGrid(t *testing.T) {
 	data := dataOf(t, 3, 1)
 	flat := quantity.Quantity{Name: "moments", Axes: []quantity.Axis{quantity.UniformAxis("t", 4, 0, 9)}}

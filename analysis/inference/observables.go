@@ -84,7 +84,7 @@ func givenFields(data *artifacts.Dataset, inputs, outputs []quantity.Quantity, d
 			if err != nil {
 				return nil, err
 			}
-			if data.Version == 0 {
+			if !data.StatesGrid(name) {
 				stored[0] = onGridOf(outputs[slices.Index(quantity.Names(outputs), predicted[0])], stored[0])
 			}
 			given = append(given, stored[0])

@@ -86,7 +86,7 @@ func (j Job) with(ctx context.Context, labelled bool, work func(*surrogate, *fnm
 	if err != nil {
 		return none, err
 	}
-	if !labelled && len(given) > 0 && data.Version > 0 {
+	if !labelled && len(given) > 0 && data.StatesGrid(given[0].Name) {
 		options.Outputs = following(outputs, given)
 	}
 	p, err := model.NewPredictor(options)
@@ -117,14 +117,14 @@ func following(outputs, given []quantity.Quantity) []quantity.Quantity {
 	return outputs
 }
 
-// gridsIn returns the trained quantities as the data has them. A plain Parquet file states no grid, so there a column
+// gridsIn returns the trained quantities as the data has them. Where a plain Parquet file states no grid, a column
 // of the trained shape, or a flat list of as many values, is taken to be on the trained grid.
 func gridsIn(data *artifacts.Dataset, trained []quantity.Quantity) ([]quantity.Quantity, error) {
 	stored, err := data.Quantities(quantity.Names(trained)...)
-	if data.Version > 0 {
-		return stored, err
-	}
 	for i, q := range stored {
+		if data.StatesGrid(q.Name) {
+			continue
+		}
 		if q.Size() == trained[i].Size() && (!q.IsField() || slices.Equal(q.Shape(), trained[i].Shape())) {
 			stored[i] = trained[i]
 		} else if resized, ok := evenlyResized(trained[i], q.Shape()); ok && q.IsField() {
