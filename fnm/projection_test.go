@@ -69,6 +69,17 @@ func TestPolynomialModelsPredictFromAndAtAnyPoints(t *testing.T) {
 	}
 }
 
+func TestTheDefaultDegreeServesAsManyOtherRandomPoints(t *testing.T) {
+	model := reloaded(t, fnm.Settings{Kind: fnm.Polynomial, Weight: fnm.FixedWeight})
+	for seed := range uint64(5) {
+		axis := scattered(2+seed, 30)
+		f, want := solutionOn(axis, -0.2, -0.1)
+		if e := relativeError(predicted(t, model, fnm.Options{Inputs: equationOn(axis)[:1]}, f)[0], want); !(e < 0.03) {
+			t.Errorf("seed %d: error %.2g", seed, e)
+		}
+	}
+}
+
 // The output is a narrow average of noise. Two coefficients can hold it only if ρ1 moves to where the average is taken.
 func TestALearnedWeightFindsWhereTheInputMatters(t *testing.T) {
 	axis := quantity.UniformAxis("s", 8, 0, 1)

@@ -40,13 +40,18 @@ func projectionRecipe(m *Model, s Settings, rows int) recipe {
 }
 
 // degreesOf returns the given degree for each field, or else one that costs little and that its points can bear: on n
-// evenly spaced points, polynomials of a degree beyond about 3√n swing wide between them.
+// evenly spaced points, polynomials of a degree beyond about 3√n swing wide between them. Scattered points may lie
+// at random, and in d directions they then leave gaps that are too wide from a degree of about 1.2·n^(1/(d+1)).
 func degreesOf(quantities []quantity.Quantity, given int) []int {
 	degrees := make([]int, len(quantities))
 	for i, q := range quantities {
 		if directions := min(len(q.Positions()), 3); directions > 0 {
-			along := math.Pow(float64(q.Points()), 1/float64(directions))
-			degrees[i] = cmp.Or(given, min([]int{1: 32, 2: 16, 3: 8}[directions], int(3*math.Sqrt(along))))
+			n, d := float64(q.Points()), float64(directions)
+			bearable := 3 * math.Sqrt(math.Pow(n, 1/d))
+			if q.IsScattered() {
+				bearable = min(bearable, 1.2*math.Pow(n, 1/(d+1)))
+			}
+			degrees[i] = cmp.Or(given, min([]int{1: 32, 2: 16, 3: 8}[directions], int(bearable)))
 		}
 	}
 	return degrees
