@@ -44,6 +44,14 @@ func EndToEnd(u mat.Matrix, y, prior []float64, noise float64) (Posterior, error
 		p.Mean[j] *= math.Sqrt(prior[j]) / noise
 		p.Variance[j] *= prior[j]
 	}
+	return p.checked()
+}
+
+// checked returns p, unless data that were not finite have spoilt it.
+func (p Posterior) checked() (Posterior, error) {
+	if !(floats.Norm(p.Mean, 1) <= math.MaxFloat64) {
+		return Posterior{}, errors.New("the inputs or outputs are not finite, or too large")
+	}
 	return p, nil
 }
 
@@ -111,7 +119,7 @@ func FullField(u, y mat.Matrix, prior []float64, noise float64) (Posterior, erro
 		mat.Col(yj, j, y)
 		p.Mean[j], p.Variance[j] = eigenvaluePosterior(floats.Dot(uj, uj), floats.Dot(uj, yj), prior[j], noise)
 	}
-	return p, nil
+	return p.checked()
 }
 
 // eigenvaluePosterior needs only the sums uu = Σ_n u_nj² and uy = Σ_n u_nj y_nj of a mode's data.

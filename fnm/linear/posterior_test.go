@@ -120,3 +120,13 @@ func TestBadDataIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputsThatAreNotFiniteAreRefused(t *testing.T) {
+	u, y, prior := mat.NewDense(2, 1, []float64{1, 2}), []float64{1, math.NaN()}, []float64{1}
+	if p, err := EndToEnd(u, y, prior, 1); err == nil {
+		t.Errorf("EndToEnd returns %v", p)
+	}
+	if p, err := FullField(u, mat.NewDense(2, 1, y), prior, 1); err == nil {
+		t.Errorf("FullField returns %v", p)
+	}
+}
