@@ -93,10 +93,10 @@ func (p *Predictor) connect(d design) (err error) {
 	return err
 }
 
-// largestBatch returns how many rows to predict at once, given the arithmetic of one. About 32 rows pay for reading the
+// largestBatch returns how many rows to predict at once, given the arithmetic of one. About 16 rows pay for reading the
 // weights. Small models take more, to pay for starting each operation, and large ones fewer, to bound their memory.
 func largestBatch(flops int) int {
-	const usual, most = 32, 256
+	const usual, most = 16, 256
 	const leastFLOPs, mostFLOPs = 1 << 28, 1 << 34
 	flops = max(flops, 1)
 	return max(1, min(mostFLOPs/flops, max(usual, min(most, leastFLOPs/flops))))

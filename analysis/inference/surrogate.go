@@ -13,8 +13,8 @@ import (
 	"fnmflow/quantity"
 )
 
-// chunkValues bounds the predicted values held at once.
-const chunkValues = 1 << 21
+// A chunk holds the cachedValues that fit a cache, or else batchRows rows, but never more than mostValues.
+const cachedValues, batchRows, mostValues = 1 << 17, 16, 1 << 21
 
 // A predictor maps any number of rows, one flat slice for each quantity.
 type predictor interface {
@@ -102,7 +102,7 @@ func (s *surrogate) newChunk(totalRows int) (c chunk) {
 	for _, q := range s.results() {
 		c.sizes, rowValues = append(c.sizes, q.Size()), rowValues+q.Size()
 	}
-	c.samples = make([]sample, max(1, min(chunkValues/rowValues, totalRows, 1024)))
+	c.samples = make([]sample, max(1, min(max(cachedValues/rowValues/batchRows, 1)*batchRows, mostValues/rowValues, totalRows, 1024)))
 	for _, size := range c.sizes {
 		c.results = append(c.results, make([]float64, size*len(c.samples)))
 	}
