@@ -18,6 +18,8 @@ const (
 	// partialWork is the least work for each element of a lane's partial sums, which keeps adding them up cheap.
 	partialWork = 512
 	maxLanes    = 64
+	// Beyond fewLanes, a lane's share of a tensor must lie in pieces of pieceElements, or it waits for each by itself.
+	fewLanes, pieceElements = 16, 256
 	// panelColumns is the width of the widest tile. A sweep does not cut the vectorised dimension any finer.
 	panelColumns = 64
 )
@@ -120,6 +122,7 @@ func (s *sweep) hasAll(shape compute.Shape) bool {
 func (s *sweep) partition() {
 	outer, inner := &s.splits[0], &s.splits[1]
 	work, sums, unit := 0, 1, 1 // unit: elements of the largest tensor at one index of both labels
+	lanes := maxLanes
 	for _, st := range s.steps {
 		dst := st.Operands[compute.Dst]
 		work += st.Domain().Len() + pointwiseWork*dst.Len()
@@ -130,9 +133,12 @@ func (s *sweep) partition() {
 			if s.hasAll(t.Shape) {
 				unit = max(unit, t.Len()/max(1, t.Dim(outer.label).Size)/max(1, t.Dim(inner.label).Size))
 			}
+			if stride := t.Dim(outer.label).Stride; stride > 0 && outermostFirst(t.Shape)[0].Stride > stride {
+				lanes = min(lanes, max(fewLanes, outer.size*inner.size*stride/pieceElements))
+			}
 		}
 	}
-	lanes := min(maxLanes, work/laneWork, max(2, work/partialWork/sums))
+	lanes = min(lanes, work/laneWork, max(2, work/partialWork/sums))
 	lanes = 1 << (bits.Len(uint(max(1, lanes))) - 1)
 	outer.lanes = min(lanes, outer.grains())
 	inner.lanes = lanes / outer.lanes
