@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/sirupsen/logrus"
@@ -19,9 +20,11 @@ import (
 // quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order. The
 // samples of a lone quantity may also come as an array of its shape.
 func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
-	wanted := quantity.ColumnNames(quantities)
+	wanted, hasIDs := quantity.ColumnNames(quantities), false
 	source.Table.Choose = func(names []string, width int) ([]int, error) {
 		if names != nil {
+			_, err := table.Named(idColumn, names)
+			hasIDs = err == nil
 			return table.Named(wanted, names)
 		}
 		return table.Options{}.Pick(nil, width)
@@ -50,6 +53,10 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 		return err
 	}
 	defer w.Discard()
+	var ids []float64
+	if hasIDs {
+		ids = wholeIDs(files, source, a.Rows())
+	}
 	rows := column{source: source, array: a}
 	for index := range a.Rows() {
 		values, err := rows.stored(index)
@@ -57,6 +64,9 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 			return err
 		}
 		row := artifacts.Row{ID: int64(index), Failure: a.Failures[index]}
+		if ids != nil {
+			row.ID = int64(ids[index])
+		}
 		if at := artifacts.FirstNotFinite(values); at >= 0 && row.Failure == "" {
 			return fmt.Errorf("%s: row %d (from 0) has %v for %s", source, index, values[at], wanted[at])
 		}
@@ -68,6 +78,18 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 		}
 	}
 	return w.Commit()
+}
+
+var idColumn = []string{"id"}
+
+// wholeIDs returns a table's own ids, or nil unless each row has a whole number there. Row numbers would pass for them.
+func wholeIDs(files *array.Files, source formats.Source, rows int) []float64 {
+	source.Table.Choose = func(names []string, _ int) ([]int, error) { return table.Named(idColumn, names) }
+	ids, _, err := readWhole(files, source)
+	if err != nil || len(ids) != rows || slices.ContainsFunc(ids, func(id float64) bool { return id != math.Trunc(id) || math.Abs(id) > 1<<53 }) {
+		return nil
+	}
+	return ids
 }
 
 // ReadColumns returns the named columns of a table, each whole.
