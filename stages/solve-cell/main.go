@@ -23,15 +23,8 @@ func main() {
 		if err := cell.CheckGrid(*grid); err != nil && *grid != 0 {
 			return cli.Usagef("--grid: %w", err)
 		}
-		params, err := artifacts.Open(*path)
-		if err != nil {
-			return err
-		}
-		defer params.Close()
-		job, err := newJob(params, *grid)
-		if err != nil {
-			return err
-		}
-		return solve.Run(ctx, stage, params, *out, job)
+		return solve.RunFile(ctx, stage, *path, *out, func(params *artifacts.Dataset) (solve.Job, error) {
+			return newJob(params, *grid)
+		})
 	})
 }

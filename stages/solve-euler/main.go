@@ -35,15 +35,8 @@ func main() {
 				return err
 			}
 		}
-		params, err := artifacts.Open(*path)
-		if err != nil {
-			return err
-		}
-		defer params.Close()
-		job, err := newJob(params, problem)
-		if err != nil {
-			return err
-		}
-		return solve.Run(ctx, stage, params, *out, job)
+		return solve.RunFile(ctx, stage, *path, *out, func(params *artifacts.Dataset) (solve.Job, error) {
+			return newJob(params, problem)
+		})
 	})
 }

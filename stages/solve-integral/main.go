@@ -34,16 +34,9 @@ func main() {
 		if err := (integral.Forcing{Modes: 1, Layer: *layer}).Validate(); err != nil {
 			return cli.Usagef("--layer: %w", err)
 		}
-		params, err := artifacts.Open(*path)
-		if err != nil {
-			return err
-		}
-		defer params.Close()
-		job, err := newJob(params, newAxis(integral.AxisName, *grid, 0, 1), *layer)
-		if err != nil {
-			return err
-		}
-		return solve.Run(ctx, stage, params, *out, job)
+		return solve.RunFile(ctx, stage, *path, *out, func(params *artifacts.Dataset) (solve.Job, error) {
+			return newJob(params, newAxis(integral.AxisName, *grid, 0, 1), *layer)
+		})
 	})
 }
 

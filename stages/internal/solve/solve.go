@@ -51,6 +51,20 @@ func CheckPrior(params *artifacts.Dataset, prior quantity.Prior, problem string)
 	return prior.Validate()
 }
 
+// RunFile opens a parameter file and runs the job that newJob makes for it.
+func RunFile(ctx context.Context, stage *cli.Stage, path, out string, newJob func(*artifacts.Dataset) (Job, error)) error {
+	params, err := artifacts.Open(path)
+	if err != nil {
+		return err
+	}
+	defer params.Close()
+	job, err := newJob(params)
+	if err != nil {
+		return err
+	}
+	return Run(ctx, stage, params, out, job)
+}
+
 // Run solves every row of params and writes the data set, and its timing, to out. It is an error if no row is solved.
 func Run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, out string, job Job) error {
 	if params.Rows() == 0 {
