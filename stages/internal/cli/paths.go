@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"fnmflow/artifacts"
 )
@@ -15,24 +17,56 @@ const (
 	outputFolder
 )
 
-type pathFlag struct {
-	name  string
-	value *string
-	role  role
-	files []string // of an output folder
+// A usedPath is a file or folder that the command line names.
+type usedPath struct {
+	flag, path string
+	role       role
+	files      []string // of an output folder
 }
 
+// addPath declares a flag whose last value counts.
 func (s *Stage) addPath(name, usage string, role role, files ...string) *string {
-	value := s.Flags.String(name, "", usage)
-	s.paths = append(s.paths, pathFlag{name, value, role, files})
-	s.Unrecorded(name)
+	value := new(string)
+	s.addPathFlag(usedPath{flag: name, role: role, files: files}, usage, func(path string) {
+		s.paths = slices.DeleteFunc(s.paths, func(p usedPath) bool { return p.flag == name })
+		*value = path
+	})
 	return value
+}
+
+func (s *Stage) addPathFlag(use usedPath, usage string, set func(path string)) {
+	s.Flags.Func(use.flag, usage, func(path string) error {
+		if use.path = path; path == "" {
+			return errors.New("the path is empty")
+		}
+		set(path)
+		s.paths = append(s.paths, use)
+		return nil
+	})
+	s.Unrecorded(use.flag)
 }
 
 // Input declares a required flag that names a file to read. Provenance records its hash under the flag's name.
 func (s *Stage) Input(name, usage string) *string {
 	s.Require(name)
 	return s.addPath(name, usage, inputFile)
+}
+
+// OptionalInput is Input for a flag that may be left out, and is then "".
+func (s *Stage) OptionalInput(name, usage string) *string { return s.addPath(name, usage, inputFile) }
+
+// Inputs is Input for a flag that repeats. Provenance names the files after the first NAME-2, NAME-3 and so on.
+func (s *Stage) Inputs(name, usage string) *[]string {
+	s.Require(name)
+	values := new([]string)
+	s.addPathFlag(usedPath{flag: name}, usage, func(path string) { *values = append(*values, path) })
+	return values
+}
+
+// NamedInput declares, while a flag is being parsed, a file to read that is only part of the flag's value.
+// Provenance records its hash under name, and no output may overwrite it.
+func (s *Stage) NamedInput(name, path string) {
+	s.paths = append(s.paths, usedPath{flag: name, path: path})
 }
 
 // Output declares a required flag that names a file to write. Before the work starts, its folder is created and it is
@@ -87,13 +121,13 @@ func (o operands) check(args []string) error {
 }
 
 // outputs returns the files that the flag tells the stage to write.
-func (p pathFlag) outputs() []string {
-	if p.role == outputFile && *p.value != "" {
-		return []string{*p.value}
+func (p usedPath) outputs() []string {
+	if p.role == outputFile {
+		return []string{p.path}
 	}
 	paths := make([]string, len(p.files))
 	for i, file := range p.files {
-		paths[i] = filepath.Join(*p.value, file)
+		paths[i] = filepath.Join(p.path, file)
 	}
 	return paths
 }
@@ -106,7 +140,7 @@ func (s *Stage) prepareOutputs() error {
 	}
 	for _, p := range s.paths {
 		if p.role == inputFile {
-			uses = append(uses, use{*p.value, "the input --" + p.name})
+			uses = append(uses, use{p.path, "the input --" + p.flag})
 		}
 	}
 	for _, p := range s.paths {
@@ -116,10 +150,10 @@ func (s *Stage) prepareOutputs() error {
 			}
 			for _, other := range uses {
 				if samePlace(path, other.path) {
-					return Usagef("--%s would overwrite %s, which is %s", p.name, other.path, other.as)
+					return Usagef("--%s would overwrite %s, which is %s", p.flag, other.path, other.as)
 				}
 			}
-			uses = append(uses, use{path, "the output --" + p.name})
+			uses = append(uses, use{path, "the output --" + p.flag})
 		}
 	}
 	return nil

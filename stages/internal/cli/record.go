@@ -38,15 +38,20 @@ func (s *Stage) Provenance() (artifacts.Provenance, error) {
 			p.Settings[flag.Name] = strings.Join(list.GetSlice(), ",")
 		}
 	})
-	for _, path := range s.paths {
-		if path.role != inputFile {
+	repeats := map[string]int{}
+	for _, used := range s.paths {
+		if used.role != inputFile {
 			continue
 		}
-		hash, err := artifacts.Fingerprint(*path.value)
+		hash, err := artifacts.Fingerprint(used.path)
 		if err != nil {
 			return p, err
 		}
-		p.Inputs[path.name] = hash
+		name := used.flag
+		if repeats[name]++; repeats[name] > 1 {
+			name = fmt.Sprint(name, "-", repeats[name])
+		}
+		p.Inputs[name] = hash
 	}
 	for i, path := range s.Flags.Args() {
 		hash, err := artifacts.Fingerprint(path)

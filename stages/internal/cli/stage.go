@@ -43,7 +43,7 @@ type Stage struct {
 	required               []string
 	unrecorded             map[string]bool
 	inputHashes            map[string]string
-	paths                  []pathFlag
+	paths                  []usedPath
 	operands               operands
 	threads                int
 	help, version          bool
@@ -141,7 +141,7 @@ func (s *Stage) checkUsage() error {
 	}
 	var missing []string
 	for _, name := range s.required {
-		if flag := s.Flags.Lookup(name); !flag.Changed || flag.Value.String() == "" {
+		if flag := s.Flags.Lookup(name); !flag.Changed || flag.Value.Type() == "string" && flag.Value.String() == "" {
 			missing = append(missing, "--"+name)
 		}
 	}
