@@ -43,7 +43,7 @@ func (s *Stage) Provenance() (artifacts.Provenance, error) {
 		if used.role != inputFile {
 			continue
 		}
-		hash, err := artifacts.Fingerprint(used.path)
+		hash, err := s.fingerprint(used.path)
 		if err != nil {
 			return p, err
 		}
@@ -54,7 +54,7 @@ func (s *Stage) Provenance() (artifacts.Provenance, error) {
 		p.Inputs[name] = hash
 	}
 	for i, path := range s.Flags.Args() {
-		hash, err := artifacts.Fingerprint(path)
+		hash, err := s.fingerprint(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -64,6 +64,14 @@ func (s *Stage) Provenance() (artifacts.Provenance, error) {
 		p.Inputs[fmt.Sprint(i+1)] = hash
 	}
 	return p, nil
+}
+
+// fingerprint hashes each input once, however often the provenance is asked for.
+func (s *Stage) fingerprint(path string) (hash string, err error) {
+	if s.fingerprints[path] == "" {
+		s.fingerprints[path], err = artifacts.Fingerprint(path)
+	}
+	return s.fingerprints[path], err
 }
 
 // WriteTiming writes the side file of the artifact at path. The stage gives WorkSeconds, Rows and perhaps StepSeconds;

@@ -42,7 +42,8 @@ type Stage struct {
 	name, summary, example string
 	required               []string
 	unrecorded             map[string]bool
-	inputHashes            map[string]string
+	inputHashes            map[string]string // by role
+	fingerprints           map[string]string // by path
 	paths                  []usedPath
 	operands               operands
 	threads                int
@@ -56,10 +57,11 @@ func New(name, summary, example string) *Stage {
 	s := &Stage{
 		Flags: pflag.NewFlagSet(name, pflag.ContinueOnError),
 		name:  name, summary: summary, example: example,
-		unrecorded:  map[string]bool{},
-		inputHashes: map[string]string{},
-		started:     time.Now(),
-		terminal:    newTerminal(name),
+		unrecorded:   map[string]bool{},
+		inputHashes:  map[string]string{},
+		fingerprints: map[string]string{},
+		started:      time.Now(),
+		terminal:     newTerminal(name),
 	}
 	s.Flags.SortFlags = false
 	s.Flags.SetOutput(io.Discard)
