@@ -1,6 +1,9 @@
 package fnm
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // An Excess says how far a sample lies outside the ranges of the inputs that a model saw in training.
 type Excess struct {
@@ -44,4 +47,9 @@ func (m *Model) Excess(inputs [][]float64) (worst Excess) {
 		}
 	}
 	return worst
+}
+
+// Range returns the least and the greatest that training saw of each value of an input.
+func (m *Model) Range(input int) (least, greatest []float64) {
+	return slices.Clone(m.inputs[input].least), slices.Clone(m.inputs[input].greatest)
 }

@@ -23,7 +23,13 @@ type Joint struct {
 func NewJoint(parameters ...Parameter) *Joint {
 	j := &Joint{expansions: make([]*Expansion, len(parameters))}
 	for i, p := range parameters {
-		j.Priors, j.Columns, j.Dim = append(j.Priors, p.Prior), append(j.Columns, p.Columns()...), j.Dim+p.Dim
+		if i > 0 && p.Column == parameters[i-1].Column {
+			last := &j.Columns[len(j.Columns)-1]
+			last.Components = []int{last.Size() + p.Dim}
+		} else {
+			j.Columns = append(j.Columns, p.Columns()...)
+		}
+		j.Priors, j.Dim = append(j.Priors, p.Prior), j.Dim+p.Dim
 		if p.Axes != nil {
 			j.expansions[i] = p.Expansion(p.Axes...)
 		}
@@ -44,10 +50,13 @@ func (p Parameter) Columns() []Quantity {
 
 // Quantile maps a point u of the unit cube, [Dim], to dst, which has a flat sample for each of the Columns.
 func (j *Joint) Quantile(dst [][]float64, u []float64) {
+	filled := 0
 	for i, prior := range j.Priors {
 		parameters := dst[0]
-		prior.Quantile(parameters, u)
-		dst, u = dst[1:], u[prior.Dim:]
+		prior.Quantile(parameters[filled:], u)
+		if filled, u = filled+prior.Dim, u[prior.Dim:]; filled == len(parameters) {
+			dst, filled = dst[1:], 0
+		}
 		if expansion := j.expansions[i]; expansion != nil {
 			expansion.Apply(dst[0], parameters)
 			dst = dst[1:]

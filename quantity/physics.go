@@ -14,6 +14,8 @@ type Physics struct {
 	// ShiftInvariant says that shifting the input fields along their periodic axes shifts the output fields with them
 	// and leaves the output vectors as they are.
 	ShiftInvariant bool `json:"shift_invariant,omitempty"`
+	// Geometry holds the numbers that the problem needs, besides its parameters, to make its input fields.
+	Geometry map[string][]float64 `json:"geometry,omitempty"`
 }
 
 // The three problems of Huang, Nelsen and Trautner, and a nonlinear integral equation.

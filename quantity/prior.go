@@ -18,6 +18,8 @@ const (
 	LogUniform = "log-uniform"
 	// Normal has independent normal components with Mean and Std.
 	Normal = "normal"
+	// Constant has components that all equal Mean.
+	Constant = "constant"
 	// Matern has standard normal components, the coefficients of a Gaussian field in any dimension with Mean, Std and
 	// the Matérn covariance of LengthScale and Smoothness. spectral.go has its modes.
 	Matern = "matern"
@@ -35,12 +37,12 @@ const (
 	Voronoi = "voronoi"
 )
 
-var priorKinds = []string{Uniform, LogUniform, Normal, Matern, LogMatern, MaternKL, Voronoi}
+var priorKinds = []string{Uniform, LogUniform, Normal, Constant, Matern, LogMatern, MaternKL, Voronoi}
 
 // MaxPriorDim is the largest number of parameters that a prior may have.
 const MaxPriorDim = 10000
 
-// A Prior says how a parameter column of Dim values is drawn.
+// A Prior says how Dim values of a parameter column are drawn. Several in a row may share a column, and fill it in order.
 // Validate one that comes from a file or a flag before calling its other methods.
 type Prior struct {
 	Kind   string  `json:"kind"`
@@ -57,8 +59,10 @@ type Prior struct {
 	Smoothness  float64 `json:"smoothness,omitempty"`
 }
 
-// IsBounded reports whether p has a range, Low to High. The other priors have normal components.
-func (p Prior) IsBounded() bool { return p.Kind != Normal && !p.isSpectral() }
+// IsBounded reports whether p has a range, Low to High.
+func (p Prior) IsBounded() bool { return !p.isNormal() && p.Kind != Constant }
+
+func (p Prior) isNormal() bool { return p.Kind == Normal || p.isSpectral() }
 
 func (p Prior) isSpectral() bool { return p.Kind == Matern || p.Kind == LogMatern }
 
@@ -74,7 +78,7 @@ func (p Prior) Validate() error {
 		return fmt.Errorf("the prior of %q has the empty range [%g, %g]", p.Column, p.Low, p.High)
 	case p.Kind == LogUniform && p.Low <= 0:
 		return fmt.Errorf("the prior of %q is %s from %g; its range must be positive", p.Column, p.Kind, p.Low)
-	case !p.IsBounded() && !(p.Std > 0):
+	case p.isNormal() && !(p.Std > 0):
 		return fmt.Errorf("the prior of %q has standard deviation %g; it must be positive", p.Column, p.Std)
 	case p.isSpectral() && !(p.Smoothness > 0):
 		return fmt.Errorf("the prior of %q has smoothness %g; it must be positive", p.Column, p.Smoothness)
@@ -126,8 +130,10 @@ func (p Prior) componentQuantile(u float64) float64 {
 		return p.Mean + p.Std*normalQuantile(u)
 	case Matern, LogMatern:
 		return normalQuantile(u)
+	case Constant:
+		return p.Mean
 	}
-	return p.Low + (p.High-p.Low)*u
+	return min(p.Low+(p.High-p.Low)*u, p.High)
 }
 
 // normalQuantile stays finite on the faces of the cube, at 8.2 standard deviations.
@@ -148,6 +154,8 @@ func (p Prior) Describe() string {
 		return fmt.Sprintf("%s%s on [%g, %g]", values, p.Kind, p.Low, p.High)
 	case Normal:
 		return fmt.Sprintf("%s%s with mean %g and standard deviation %g", values, p.Kind, p.Mean, p.Std)
+	case Constant:
+		return fmt.Sprintf("%s%s at %g", values, p.Kind, p.Mean)
 	case Matern, LogMatern:
 		return fmt.Sprintf("%sstandard normal; %s coefficients of %s, with mean %g, standard deviation %g, length scale %g and smoothness %g",
 			values, p.Kind, p.Field, p.Mean, p.Std, p.LengthScale, p.Smoothness)

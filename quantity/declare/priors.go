@@ -23,7 +23,7 @@ const (
 type parameterReader func(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter
 
 var parameterReaders = map[string]parameterReader{
-	quantity.Uniform: bounded, quantity.LogUniform: bounded, quantity.Normal: normal,
+	quantity.Uniform: bounded, quantity.LogUniform: bounded, quantity.Normal: normal, quantity.Constant: constant,
 	quantity.Matern: randomField, quantity.LogMatern: randomField,
 }
 
@@ -32,7 +32,11 @@ func ReadPriors(path string) ([]quantity.Parameter, error) {
 	return strictyaml.ReadFile(path, func(r *strictyaml.Reader, root *yaml.Node) (parameters []quantity.Parameter) {
 		taken, modeValues := map[string]bool{}, 0
 		for name, node := range Columns(r, root) {
-			p := parameter(r, name, node)
+			parts := columnParts(r, name, node)
+			if r.Failed() {
+				return nil
+			}
+			p := parts[0]
 			for _, column := range p.Columns() {
 				if taken[strings.ToLower(column.Name)] {
 					r.Fail(node, "%q names both a parameter and the coefficients of a field; rename one", column.Name)
@@ -45,10 +49,30 @@ func ReadPriors(path string) ([]quantity.Parameter, error) {
 				r.Fail(node, "with the %d terms of %q, terms × points is %d and the limit is %d; use fewer of either",
 					p.Dim, name, modeValues, maxModeValues)
 			}
-			parameters = append(parameters, p)
+			parameters = append(parameters, parts...)
 		}
 		return parameters
 	})
+}
+
+// columnParts reads the prior of a column, or a list of priors that fill it in order.
+func columnParts(r *strictyaml.Reader, name string, n *yaml.Node) (parts []quantity.Parameter) {
+	if cmp.Or(n.Alias, n).Kind != yaml.SequenceNode {
+		return []quantity.Parameter{parameter(r, name, n)}
+	}
+	size := 0
+	for _, item := range r.Items(n) {
+		p := parameter(r, name, item)
+		if p.Axes != nil {
+			r.Fail(item, "a field cannot be a part of the list %q; give it a name of its own", name)
+		}
+		if size += p.Dim; size > quantity.MaxPriorDim {
+			r.Fail(item, "the list %q has more than %d values", name, quantity.MaxPriorDim)
+		}
+		p.Scalar = false
+		parts = append(parts, p)
+	}
+	return parts
 }
 
 func parameter(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
@@ -73,6 +97,11 @@ func bounded(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter
 func normal(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
 	keys := r.Record(n, []string{"kind", "mean", "std"}, "size")
 	return sized(r, keys["size"], quantity.Prior{Column: name, Mean: r.Number(keys["mean"]), Std: r.Positive(keys["std"])})
+}
+
+func constant(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
+	keys := r.Record(n, []string{"kind", "value"}, "size")
+	return sized(r, keys["size"], quantity.Prior{Column: name, Mean: r.Number(keys["value"])})
 }
 
 func sized(r *strictyaml.Reader, size *yaml.Node, prior quantity.Prior) quantity.Parameter {
