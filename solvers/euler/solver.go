@@ -32,13 +32,10 @@ func (s *Solver) Solve(fields [][]float64, controls []float64) (residual float64
 		return residual, err
 	}
 	surface, mesh, surfacePressure, pressure := fields[0], fields[1], fields[2], fields[3]
-	for k := range surfacePressure {
-		z := grid.At(grid.Wake+k, 0)
-		surface[2*k], surface[2*k+1] = real(z), imag(z)
+	if err := s.problem.Surface(surface, controls); err != nil {
+		return residual, err
 	}
-	for k, z := range grid.Points {
-		mesh[2*k], mesh[2*k+1] = real(z), imag(z)
-	}
+	writePoints(mesh, grid.Points)
 	s.multigrid.finest.wallPressure(surfacePressure)
 	s.multigrid.finest.pointPressure(pressure, surfacePressure)
 	return residual, nil

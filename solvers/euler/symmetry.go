@@ -7,13 +7,13 @@ import (
 	"fnmflow/solvers/euler/airfoil"
 )
 
-// Physics returns the problem's name and, at zero incidence with a symmetric base, its mirror symmetry.
+// Physics returns the problem's name, its geometry and, at zero incidence with a symmetric base, its mirror symmetry.
 //
 // Mirroring the design element in y = 0 would move its fixed node to −d8, so the mirrored controls describe the
 // mirrored shape raised by d8. That shift changes no pressure, but no action on the surface alone can know it. Hence
 // there are two declarations, each exact: one for the controls and one for the geometry, with the same mirrored flow.
 func (p Problem) Physics() quantity.Physics {
-	physics := quantity.Physics{Problem: quantity.AirfoilProblem}
+	physics := quantity.Physics{Problem: quantity.AirfoilProblem, Geometry: p.geometry()}
 	if p.Incidence != 0 || !p.Base.IsSymmetric() {
 		return physics
 	}

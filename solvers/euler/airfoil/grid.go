@@ -84,11 +84,16 @@ func NewGrid(shape Shape, size Size) (Grid, error) {
 	return g, g.checkConvex()
 }
 
-// innerLine returns the points from the nose to the end of the wake, by way of each side. The wake is level.
-func innerLine(shape Shape, size Size) (upper, lower []complex128, err error) {
+// Station returns the x of the points that lie k cells behind the nose.
+func (s Size) Station(k int) float64 {
+	root := math.Sin(tailAngle*(float64(k)/float64(s.Side))) / math.Sin(tailAngle)
+	return root * root
+}
+
+// Sides returns the grid's points on each side of the airfoil, from the nose to the tail.
+func Sides(shape Shape, size Size) (upper, lower []complex128, err error) {
 	for k := range size.Side + 1 {
-		root := math.Sin(tailAngle*(float64(k)/float64(size.Side))) / math.Sin(tailAngle)
-		x := root * root
+		x := size.Station(k)
 		top, bottom := shape(x)
 		if k == 0 || k == size.Side {
 			top = (top + bottom) / 2
@@ -97,6 +102,14 @@ func innerLine(shape Shape, size Size) (upper, lower []complex128, err error) {
 			return nil, nil, fmt.Errorf("the upper side is not above the lower at x = %.3g", x)
 		}
 		upper, lower = append(upper, complex(x, top)), append(lower, complex(x, bottom))
+	}
+	return upper, lower, nil
+}
+
+// innerLine returns the points from the nose to the end of the wake, by way of each side. The wake is level.
+func innerLine(shape Shape, size Size) (upper, lower []complex128, err error) {
+	if upper, lower, err = Sides(shape, size); err != nil {
+		return nil, nil, err
 	}
 	tail := upper[size.Side]
 	for _, distance := range geometric(real(tail-upper[size.Side-1]), farField-1, size.Wake)[1:] {
