@@ -28,9 +28,10 @@ const (
 
 // Sources are what a report is made from.
 type Sources struct {
-	// ErrorFiles that do not exist are reported as missing.
-	ErrorFiles []string
-	Expected   []analysis.Key
+	// Files are errors files, results of propagate, optimize and calibrate, and the solved candidates of optimize.
+	// Those that do not exist are reported as missing.
+	Files    []string
+	Expected []analysis.Key
 	// SolverTimings are side files of data sets.
 	SolverTimings []string
 	// Measure, unless empty, replaces that of every table.
@@ -38,25 +39,35 @@ type Sources struct {
 	Provenance artifacts.Provenance
 }
 
-// Aggregate writes the report into the folder dir.
+// Aggregate writes the report into the folder dir. Without errors files, that is the page alone.
 func Aggregate(ctx context.Context, dir string, sources Sources) error {
-	e, err := readExperiment(sources)
+	others := shelf{results: map[string][]*artifacts.Dataset{}}
+	defer others.close()
+	e, err := readExperiment(sources, &others)
 	if err != nil {
 		return err
 	}
 	var figure bytes.Buffer
-	if err := drawErrors(&figure, e.Tables); err != nil {
-		return err
+	if len(e.runs) > 0 {
+		if err := drawErrors(&figure, e.Tables); err != nil {
+			return err
+		}
 	}
 	page, err := e.page(ctx, figure.Bytes())
 	if err != nil {
 		return err
 	}
+	if page.Findings, err = others.findings(ctx); err != nil {
+		return err
+	}
 	if missing := e.missing(); len(missing) > 0 {
 		logrus.Warnf("%d missing, first %s; the report lists them all", len(missing), missing[0])
 	}
-	return writeReport(dir, errorTable(e.Tables), sources.Provenance, pngFile(FigureFile, &figure),
-		file{PageFile, func(w io.Writer) error { return pageTemplate.Execute(w, page) }})
+	writePage := func(w io.Writer) error { return pageTemplate.Execute(w, page) }
+	if len(e.runs) == 0 {
+		return artifacts.WriteFile(filepath.Join(dir, PageFile), writePage)
+	}
+	return writeReport(dir, errorTable(e.Tables), sources.Provenance, pngFile(FigureFile, &figure), file{PageFile, writePage})
 }
 
 // A file is one part of a report.
@@ -90,21 +101,29 @@ type experiment struct {
 	absentFiles []string
 }
 
-func readExperiment(sources Sources) (e experiment, err error) {
+func readExperiment(sources Sources, others *shelf) (e experiment, err error) {
 	var runs []analysis.Run
-	for _, path := range sources.ErrorFiles {
-		run, err := readTimedRun(path)
-		if errors.Is(err, fs.ErrNotExist) {
+	for _, path := range sources.Files {
+		switch taken, err := others.take(path); {
+		case errors.Is(err, fs.ErrNotExist):
 			e.absentFiles = append(e.absentFiles, path)
 			continue
+		case err != nil:
+			return e, err
+		case taken:
+			continue
 		}
+		run, err := readTimedRun(path)
 		if err != nil {
 			return e, err
 		}
 		e.runs, runs = append(e.runs, run), append(runs, run.Run)
 	}
-	if len(runs) == 0 && len(e.absentFiles) > 0 {
+	if len(e.absentFiles) == len(sources.Files) && len(e.absentFiles) > 0 {
 		return e, fmt.Errorf("%s does not exist, nor does any other errors file", e.absentFiles[0])
+	}
+	if len(runs) == 0 && len(others.results)+len(others.solved) > 0 {
+		return e, nil
 	}
 	slices.SortFunc(e.runs, func(a, b timedRun) int { return a.Compare(b.Key) })
 	if e.solvers, err = readSolvers(sources.SolverTimings); err != nil {

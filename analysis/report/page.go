@@ -27,6 +27,7 @@ type page struct {
 	Missing  []string
 	Figure   template.URL
 	Sections []section
+	Findings []finding
 }
 
 // A section is about one group.

@@ -62,21 +62,21 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 	testData, err := artifacts.Fingerprint(solved)
 	check(t, err)
 	sources := Sources{
-		ErrorFiles:    []string{filepath.Join(dir, "lost.parquet")},
+		Files:    []string{filepath.Join(dir, "lost.parquet")},
 		Expected:      []analysis.Key{{Group: "g", Label: label, N: 64, Seed: 1}},
 		SolverTimings: []string{artifacts.TimingPath(solved), filepath.Join(dir, "other.time.json")},
 	}
 	for _, run := range [][2]int{{4, 1}, {4, 3}, {16, 1}} {
 		key := analysis.Key{Group: "g", Label: label, N: run[0], Seed: int64(run[1])}
-		sources.ErrorFiles = append(sources.ErrorFiles, writeRun(t, dir, key, testData))
+		sources.Files = append(sources.Files, writeRun(t, dir, key, testData))
 	}
 	check(t, Aggregate(t.Context(), dir, sources))
 	untimedTable := read(t, dir, ParquetFile)
 
 	check(t, artifacts.WriteTiming(solved, artifacts.Timing{WorkSeconds: 2, Rows: 100, Threads: 1}))
 	check(t, artifacts.WriteTiming(filepath.Join(dir, "other"), artifacts.Timing{WorkSeconds: 7, Rows: 1, Threads: 1}))
-	check(t, artifacts.WriteTiming(sources.ErrorFiles[1], artifacts.Timing{WorkSeconds: 0.004, Rows: 100, Threads: 2}))
-	check(t, artifacts.WriteTiming(analysis.TrainingOf(sources.ErrorFiles[1]), artifacts.Timing{WorkSeconds: 12.5, Threads: 2}))
+	check(t, artifacts.WriteTiming(sources.Files[1], artifacts.Timing{WorkSeconds: 0.004, Rows: 100, Threads: 2}))
+	check(t, artifacts.WriteTiming(analysis.TrainingOf(sources.Files[1]), artifacts.Timing{WorkSeconds: 12.5, Threads: 2}))
 	check(t, Aggregate(t.Context(), dir, sources))
 	if read(t, dir, ParquetFile) != untimedTable {
 		t.Error("timings changed table.parquet")

@@ -12,7 +12,8 @@ import (
 )
 
 func main() {
-	stage := cli.New("aggregate", "Averages the results of evaluate, or those of study-linear, into tables, figures and a report.",
+	stage := cli.New("aggregate", "Averages the results of evaluate, or those of study-linear, into tables, figures and a report.\n"+
+		"The report also shows any results of propagate, optimize and calibrate, and checks candidates against their solved data set.",
 		"aggregate --out report --solver-timing test.parquet.time.json errors/*.parquet")
 	out := stage.OutputFolder("out", "`folder` for table.parquet, table.csv, error.png and report.html",
 		report.ParquetFile, report.CSVFile, report.FigureFile, report.RatesFile, report.PageFile)
@@ -21,9 +22,9 @@ func main() {
 	measure := stage.Flags.String("error", "",
 		"`measure` to show, relative or absolute (default: absolute for the cell problem's tensors, else relative)")
 	stage.Unrecorded("solver-timing")
-	stage.InputArgs("ERRORS.parquet")
+	stage.InputArgs("RESULT.parquet")
 	stage.Run(func(ctx context.Context) (err error) {
-		sources := report.Sources{ErrorFiles: stage.Flags.Args(), SolverTimings: *solverTimings, Measure: analysis.Measure(*measure)}
+		sources := report.Sources{Files: stage.Flags.Args(), SolverTimings: *solverTimings, Measure: analysis.Measure(*measure)}
 		if m := sources.Measure; m != "" && m != analysis.Relative && m != analysis.Absolute {
 			return cli.Usagef("--error is %q; it must be %s or %s", m, analysis.Relative, analysis.Absolute)
 		}
@@ -37,7 +38,7 @@ func main() {
 		if sources.Provenance, err = stage.Provenance(); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(sources.ErrorFiles, study.IsStudy) {
+		if !slices.ContainsFunc(sources.Files, study.IsStudy) {
 			return report.Aggregate(ctx, *out, sources)
 		}
 		for _, name := range []string{"solver-timing", "expect", "error"} {
@@ -45,6 +46,6 @@ func main() {
 				return cli.Usagef("--%s does not apply to the files of %s", name, study.Stage)
 			}
 		}
-		return report.AggregateStudies(*out, sources.ErrorFiles, sources.Provenance)
+		return report.AggregateStudies(*out, sources.Files, sources.Provenance)
 	})
 }
