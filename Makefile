@@ -1,11 +1,16 @@
 # make pipeline [EXP=name or path/] builds the stages and runs an experiment; docs/pipelines.md has the details.
 
 EXP     ?= advdiff
-JOBS    ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
-THREADS ?= 1
-# A folder's name may hold a $.
-override EXP := $(value EXP)
-export EXP
+PREFIX  ?= /usr/local
+# A folder's name may hold any character, so recipes take these from the environment, and Make never expands them.
+override EXP     := $(value EXP)
+override PREFIX  := $(value PREFIX)
+override DESTDIR := $(value DESTDIR)
+export EXP PREFIX DESTDIR
+MAKEOVERRIDES :=
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+export CGO_ENABLED := 0
 
 # Set one of these to an absolute path to use an environment of your own in place of the one from tools/.
 INTEROP_PYTHON ?= .tools/interop/bin/python
@@ -17,7 +22,7 @@ installed = $(patsubst .tools/%/bin/python,.tools/%.installed,$(1))
 LINT      := $(CURDIR)/.tools/lint/bin
 GENERATOR := internal/compute/_asm
 
-.PHONY: build pipeline plans generate test test-interop test-arm lint bench
+.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-cluster test-arm lint bench
 
 # Steps depend on the binaries, and go build touches even those that did not change: replace only those that did.
 build:
@@ -25,11 +30,23 @@ build:
 	@for new in bin/.new/*; do old=bin/$${new##*/}; \
 		cmp -s $$new $$old || { cp $$new $$old.tmp && mv $$old.tmp $$old; } || exit; done
 
-# The thread count travels in the environment, so that it is no part of a command and changing it reruns nothing.
-pipeline: build
+pipeline srun: build
 	bin/plan --experiment "$$EXP"
-	@case "$$EXP" in */*) root=$$EXP runs=runs;; *) root=. runs=runs/$$EXP;; esac; GOMAXPROCS=$(THREADS) \
-		$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) -C "$$root" -f "$$runs/rules.mk"
+	@case "$$EXP" in */*) root=$$EXP runs=runs;; *) root=. runs=runs/$$EXP;; esac; \
+		$(MAKE) --no-print-directory -C "$$root" --old-file="$$runs/rules.mk" -f "$$runs/rules.mk" $@
+
+sbatch: build
+	bin/plan --experiment "$$EXP"
+	bin/submit-jobs --experiment "$$EXP"
+
+cancel:
+	bin/submit-jobs --experiment "$$EXP" --cancel
+
+install: build
+	tools/install bin "$$DESTDIR$$PREFIX"
+
+dist:
+	tools/dist dist $(PLATFORMS)
 
 plans:
 	go run ./stages/plan
@@ -41,7 +58,11 @@ test:
 	go test ./...
 
 test-interop: build $(call installed,$(INTEROP_PYTHON))
-	$(INTEROP_PYTHON) -m pytest interop/
+	$(INTEROP_PYTHON) -m pytest interop/ --ignore interop/test_cluster.py
+
+# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+test-cluster: build $(call installed,$(INTEROP_PYTHON))
+	tools/with-slurm $(INTEROP_PYTHON) -m pytest interop/test_cluster.py
 
 # Needs qemu-aarch64, from Debian's qemu-user.
 test-arm:

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -59,23 +60,43 @@ type simulated struct {
 func (s simulated) columns() []string { return s.names }
 
 func (s simulated) steps(e experiment, files dataFiles) []step {
-	return slices.Concat(s.part(files, "train", e.trainSize, trainSeed, s.design), s.part(files, "test", e.testSize, testSeed, nil))
+	return slices.Concat(s.part(files, "train", e.trainSize, e.shards, trainSeed, s.design),
+		s.part(files, "test", e.testSize, e.shards, testSeed, nil))
 }
 
-func (s simulated) part(files dataFiles, part string, rows, seed int, design []string) []step {
-	params, data := files.file(part+"_params"), files.file(part)
-	return []step{{
+func (s simulated) part(files dataFiles, part string, rows, shards, seed int, design []string) []step {
+	params := files.file(part + "_params")
+	sample := step{
 		name:    "sample_" + files.name(part),
 		stage:   "sample-params",
 		args:    slices.Concat(s.sampler.args, design, []string{"--n", strconv.Itoa(rows), "--seed", strconv.Itoa(seed), "--out", params}),
 		sources: s.sampler.sources,
 		output:  params,
-	}, {
-		name:    "solve_" + files.name(part),
-		stage:   s.solver.stage,
-		args:    slices.Concat([]string{"--params", params}, s.solver.args, []string{"--out", data}),
-		inputs:  []string{params},
-		sources: s.solver.sources,
-		output:  data,
-	}}
+	}
+	return append([]step{sample}, s.solveSteps(files, part, params, min(shards, rows))...)
+}
+
+// solveSteps returns the steps that make a part's data set from a parameter file: one, or one a shard and a merge.
+func (s simulated) solveSteps(files dataFiles, part, params string, shards int) (steps []step) {
+	solve := func(name, out string, args ...string) step {
+		return step{
+			name:    "solve_" + name,
+			stage:   s.solver.stage,
+			args:    slices.Concat([]string{"--params", params}, s.solver.args, args, []string{"--out", out}),
+			inputs:  []string{params},
+			sources: s.solver.sources,
+			output:  out,
+		}
+	}
+	if shards <= 1 {
+		return []step{solve(files.name(part), files.file(part))}
+	}
+	merge := step{name: "merge_" + files.name(part), stage: "merge-shards", output: files.file(part)}
+	for i := 1; i <= shards; i++ {
+		name := fmt.Sprintf("%s_%dof%d", files.name(part), i, shards)
+		shard := solve(name, path.Join(files.dir, "shards", name+".parquet"), "--shard", fmt.Sprintf("%d/%d", i, shards))
+		steps, merge.inputs = append(steps, shard), append(merge.inputs, shard.output)
+	}
+	merge.args = append([]string{"--out", merge.output}, merge.inputs...)
+	return append(steps, merge)
 }

@@ -43,10 +43,15 @@ func (p Plan) dvcStages() []byte {
 		for _, source := range s.sources {
 			dependencies = append(dependencies, dvcText(source))
 		}
+		// Without persist, DVC would delete a good output before its successor is whole.
+		var outputs []string
+		for _, file := range s.outputs() {
+			outputs = append(outputs, file+": {persist: true}")
+		}
 		stages = fmt.Appendf(stages, "  %s: {wdir: %s, cmd: %s, deps: [%s], outs: [%s]", s.name, workingFolder, dvcText(s.command()),
-			strings.Join(dependencies, ", "), strings.Join(append([]string{s.output}, s.byproducts...), ", "))
+			strings.Join(dependencies, ", "), strings.Join(outputs, ", "))
 		if s.metrics != "" {
-			stages = fmt.Appendf(stages, ", metrics: [%s]", s.metrics)
+			stages = fmt.Appendf(stages, ", metrics: [%s: {persist: true}]", s.metrics)
 		}
 		stages = append(stages, "}\n"...)
 	}

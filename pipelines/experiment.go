@@ -11,7 +11,7 @@ import (
 	"fnmflow/internal/strictyaml"
 )
 
-// maxRuns bounds groups × models × sizes × seeds, and the groups × sizes of a study.
+// maxRuns bounds groups × models × sizes × seeds, groups × shards, and the groups × sizes of a study.
 const maxRuns = 1000
 
 const defaultTestFraction = "0.2"
@@ -31,6 +31,7 @@ type experiment struct {
 	// Simulated data has trainSize and testSize rows. Imported data is split by testFraction.
 	trainSize, testSize int
 	testFraction        string
+	shards              int // the steps that solve one data set; 0 if the file does not say
 }
 
 // A group is one variant of a problem or study.
@@ -53,16 +54,17 @@ type model struct {
 	training        settings
 }
 
-func (r *reader) experiment(root *yaml.Node) experiment {
+// experiment reads a mapping that may also have the keys in others, which the caller reads.
+func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	var e experiment
 	problem := r.problemName(r.Required(root, "problem"))
 	required, optional := []string{"problem", "groups", "models", "sizes", "seeds"}, []string{"settings", "training"}
 	if problem == importedProblem {
 		optional = append(optional, "test-fraction")
 	} else {
-		required, optional = append(required, "test-size"), append(optional, "train-size")
+		required, optional = append(required, "test-size"), append(optional, "train-size", "shards")
 	}
-	keys := r.Record(root, required, optional...)
+	keys := r.Record(root, required, append(optional, others...)...)
 
 	known, readSource := r.sourceReader(problem)
 	for _, g := range r.groups(keys, known) {
@@ -93,7 +95,9 @@ func (r *reader) experiment(root *yaml.Node) experiment {
 			r.Fail(fraction, "test-fraction is %s; it must be below 1", e.testFraction)
 		}
 	}
-
+	if e.shards = r.Integer(keys["shards"], 1); e.shards*len(e.groups) > maxRuns {
+		r.Fail(keys["shards"], "the groups have %d shards in all and the limit is %d", e.shards*len(e.groups), maxRuns)
+	}
 	if runs := e.count(); runs > maxRuns {
 		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d runs and the limit is %d; split the experiment",
 			runs, maxRuns)
@@ -109,7 +113,7 @@ type parts []experiment
 
 func (r *reader) parts(root *yaml.Node) (all parts) {
 	labels, runs := map[string]bool{}, 0
-	for _, node := range r.labelled(r.Record(root, []string{"parts"})["parts"]) {
+	for _, node := range r.labelled(r.Record(root, []string{"parts"}, resourcesKey)["parts"]) {
 		e := r.experiment(node)
 		for _, g := range e.groups {
 			if labels[g.label] {

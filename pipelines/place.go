@@ -33,6 +33,7 @@ func (p place) hasOwnFolder() bool { return p.folder == "." }
 func (p place) experimentFile() string { return path.Join(p.folder, "experiment.yaml") }
 func (p place) dvcFile() string        { return path.Join(p.folder, "dvc.yaml") }
 func (p place) rulesFile() string      { return path.Join(p.runs, "rules.mk") }
+func (p place) logs() string           { return path.Join(p.runs, "logs") }
 
 // userFile takes a path in the experiment file to one that steps can use.
 func (p place) userFile(file string) string { return under(p.folder, file) }

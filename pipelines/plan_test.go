@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,13 +85,13 @@ func TestAnEditTouchesOnlyTheCommandsItChanges(t *testing.T) {
 			before, longAgo := mustLoad(t, tiny), time.Unix(1e9, 0)
 			must(t, before.WriteMake())
 			for _, s := range before.steps {
-				must(t, os.Chtimes(before.commandFile(s), longAgo, longAgo))
+				must(t, os.Chtimes(before.commandFile(s.output), longAgo, longAgo))
 			}
 			after := mustLoad(t, edited(t, c.from, c.to))
 			must(t, after.WriteMake())
 			var touched []string
 			for _, s := range after.steps {
-				info, err := os.Stat(after.commandFile(s))
+				info, err := os.Stat(after.commandFile(s.output))
 				must(t, err)
 				if info.ModTime().After(longAgo) {
 					touched = append(touched, s.name)
@@ -109,19 +110,23 @@ func TestDVCAndMakeGetTheSameSteps(t *testing.T) {
 	p := mustLoad(t, tiny)
 	var dvc struct {
 		Stages map[string]struct {
-			Cmd        string
-			Deps, Outs []string
+			Cmd  string
+			Deps []string
+			Outs []map[string]struct{ Persist bool }
 		}
 	}
 	must(t, yaml.Unmarshal(p.dvcStages(), &dvc))
 	rules := string(p.makeRules())
-	if recipes := strings.Count(rules, "$(RUN)"); len(dvc.Stages) != 17 || recipes != 17 {
+	if recipes := strings.Count(rules, "\t@$(call run,"); len(dvc.Stages) != 17 || recipes != 17 {
 		t.Errorf("DVC has %d steps and Make %d, want 17", len(dvc.Stages), recipes)
 	}
 	for name, s := range dvc.Stages {
-		rule := s.Outs[0] + ": " + strings.Join(s.Deps, " ") + " runs/tiny/.cmd/" + name + "\n\t@echo " + name + "\n\t@$(RUN) " + s.Cmd + "\n"
-		if !strings.Contains(rules, rule) {
-			t.Errorf("the Make rules lack\n%s", rule)
+		for out, options := range s.Outs[0] {
+			rule := regexp.QuoteMeta(out+": "+strings.Join(s.Deps, " ")+" "+p.commandFile(out)) +
+				`.*\n\t@echo ` + name + `\n\t@\$\(call run,\w+,` + regexp.QuoteMeta(name+") "+s.Cmd+"\n")
+			if !regexp.MustCompile(rule).MatchString(rules) || !options.Persist {
+				t.Errorf("the output does not persist, or the Make rules lack\n%s", rule)
+			}
 		}
 	}
 }

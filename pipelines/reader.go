@@ -20,19 +20,29 @@ type reader struct {
 	place
 }
 
-// readExperiment reads a study if the file has the key "study", and otherwise an experiment with models, in
-// several parts if it has the key "parts".
-func readExperiment(where place) (expander, error) {
-	return strictyaml.ReadFile(where.onDisk(where.experimentFile()), func(file *strictyaml.Reader, root *yaml.Node) expander {
+func readPlan(where place) (Plan, error) {
+	var e expander
+	p, err := strictyaml.ReadFile(where.onDisk(where.experimentFile()), func(file *strictyaml.Reader, root *yaml.Node) Plan {
 		r := &reader{file, where}
-		if r.Lookup(root, "study") != nil {
-			return r.study(root)
-		}
-		if r.Lookup(root, "parts") != nil {
-			return r.parts(root)
-		}
-		return parts{r.experiment(root)}
+		e = r.expander(root)
+		return Plan{place: where, resources: r.resources(r.Lookup(root, resourcesKey))}
 	})
+	if err == nil {
+		p.steps = e.steps(where.runs)
+	}
+	return p, err
+}
+
+// expander reads a study if the file has the key "study", and otherwise an experiment with models, in
+// several parts if it has the key "parts".
+func (r *reader) expander(root *yaml.Node) expander {
+	if r.Lookup(root, "study") != nil {
+		return r.study(root)
+	}
+	if r.Lookup(root, "parts") != nil {
+		return r.parts(root)
+	}
+	return parts{r.experiment(root, resourcesKey)}
 }
 
 func (r *reader) labelled(n *yaml.Node) iter.Seq2[string, *yaml.Node] {

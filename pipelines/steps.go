@@ -23,11 +23,15 @@ type step struct {
 
 func (s step) binary() string { return path.Join(s.bin, s.stage) }
 
+func (s step) outputs() []string { return append([]string{s.output}, s.byproducts...) }
+
 // command returns a line for a POSIX shell.
-func (s step) command() string {
-	words := []string{s.binary()}
-	for _, arg := range s.args {
-		words = append(words, shellWord(arg))
+func (s step) command() string { return s.binary() + " " + shellWords(s.args) }
+
+func shellWords(texts []string) string {
+	words := make([]string, len(texts))
+	for i, text := range texts {
+		words[i] = shellWord(text)
 	}
 	return strings.Join(words, " ")
 }

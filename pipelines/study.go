@@ -26,7 +26,7 @@ type studyGroup struct {
 }
 
 func (r *reader) study(root *yaml.Node) study {
-	keys := r.Record(root, []string{"study", "groups", "sizes", "seed"}, "settings")
+	keys := r.Record(root, []string{"study", "groups", "sizes", "seed"}, "settings", resourcesKey)
 	s := study{
 		stage: "study-" + r.OneOf(keys["study"], []string{"linear"}),
 		sizes: r.sizes(keys["sizes"]),

@@ -14,3 +14,6 @@ training: {recipe: paper}
 sizes: [10, 32, 100, 316, 1000, 3162, 10000]
 seeds: [1, 2, 3, 4, 5]
 test-size: 1500
+resources:
+  default: {cpus: 1, memory: 2G, time: 30m}
+  train: {cpus: 4, memory: 4G, time: 6h}

@@ -11,3 +11,5 @@ models:
 sizes: [32, 100, 316, 1000]
 seeds: [1, 2]
 test-size: 500
+resources: # of each job on Slurm
+  default: {cpus: 1, memory: 2G, time: 30m}

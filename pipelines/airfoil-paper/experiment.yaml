@@ -15,3 +15,9 @@ training: {recipe: paper}
 sizes: [125, 250, 500, 1000, 2000]
 seeds: [1, 2, 3, 4, 5]
 test-size: 400
+shards: 8
+resources:
+  default: {cpus: 1, memory: 4G, time: 30m}
+  solve: {cpus: 2}
+  train: {cpus: 8, memory: 16G, time: 24h}
+  evaluate: {cpus: 4}

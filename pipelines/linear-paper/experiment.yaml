@@ -4,3 +4,5 @@ groups:
   paper: {modes: 4096, alpha: 0.75, noise: 1e-3, repetitions: 1000}
 sizes: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]
 seed: 1
+resources:
+  default: {cpus: 1, memory: 2G, time: 15m}

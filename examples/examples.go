@@ -1,0 +1,9 @@
+// Package examples holds the files of the worked examples, for new-experiment to write out.
+package examples
+
+import "embed"
+
+// Files has a folder for each example. Its files are listed, as a run in the checkout leaves others beside them.
+//
+//go:embed rod/experiment.yaml rod/priors.yaml rod/solver.yaml rod/simulate.py
+var Files embed.FS

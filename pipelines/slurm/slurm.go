@@ -1,0 +1,101 @@
+// Package slurm lists, submits and cancels the batch jobs of one folder, through Slurm's own commands.
+// It keeps no state: a job's comment says whose it is.
+package slurm
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Job is pending, running or ending.
+type Job struct {
+	ID, Name, Version string
+	Ending            bool // it has finished, failed or been cancelled, and its processes may still be there
+}
+
+// A Queue holds the jobs that write to one folder.
+type Queue struct {
+	Jobs      []Job // as Open found them
+	root, tag string
+}
+
+// Open lists the jobs that write to folder. Jobs run in root, and folder is relative to it.
+func Open(ctx context.Context, root, folder string) (Queue, error) {
+	absolute, err := filepath.Abs(root)
+	if err == nil {
+		absolute, err = filepath.EvalSymlinks(absolute)
+	}
+	if err != nil {
+		return Queue{}, err
+	}
+	q := Queue{root: root, tag: fmt.Sprintf("fnmflow:%.8x:", sha256.Sum256([]byte(filepath.Join(absolute, folder))))}
+	lines, err := Output(ctx, root, "", "squeue", "--me", "--all", "--noheader", "--format=%i %T %k %j")
+	for line := range strings.Lines(lines) {
+		if fields := strings.Fields(line); len(fields) == 4 {
+			if version, ours := strings.CutPrefix(fields[2], q.tag); ours {
+				q.Jobs = append(q.Jobs, Job{ID: fields[0], Name: fields[3], Version: version, Ending: fields[1] == "COMPLETING"})
+			}
+		}
+	}
+	return q, err
+}
+
+// A Request describes a job to submit.
+type Request struct {
+	Name, Version string // one word each
+	Script        string
+	Log           string // relative to the root, whose name Slurm would otherwise read as a pattern
+	Options       []string
+	AfterSuccess  []string // ids of jobs. If one fails, Slurm cancels this one
+}
+
+// Submit returns the id of a new job, which also waits until the older jobs of its name have ended.
+func (q Queue) Submit(ctx context.Context, r Request) (string, error) {
+	var dependencies []string
+	for _, id := range r.AfterSuccess {
+		dependencies = append(dependencies, "afterok:"+id)
+	}
+	for _, old := range q.Jobs {
+		if old.Name == r.Name {
+			dependencies = append(dependencies, "afterany:"+old.ID)
+		}
+	}
+	args := append([]string{"--parsable", "--job-name=" + r.Name, "--comment=" + q.tag + r.Version, "--output=" + r.Log}, r.Options...)
+	if dependencies != nil {
+		slices.Sort(dependencies)
+		args = append(args, "--kill-on-invalid-dep=yes", "--dependency="+strings.Join(slices.Compact(dependencies), ","))
+	}
+	answer, err := Output(ctx, q.root, r.Script, "sbatch", args...)
+	id, _, _ := strings.Cut(strings.TrimSpace(answer), ";") // a cluster's name may follow
+	return id, err
+}
+
+// Cancel cancels jobs. Those that run get SIGTERM first.
+func (q Queue) Cancel(ctx context.Context, jobs []Job) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	args := []string{"--quiet"}
+	for _, job := range jobs {
+		args = append(args, job.ID)
+	}
+	_, err := Output(ctx, q.root, "", "scancel", args...)
+	return err
+}
+
+// Output runs a program in folder and returns what it prints. An error holds its complaint.
+func Output(ctx context.Context, folder, input, program string, args ...string) (string, error) {
+	var complaint strings.Builder
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir, command.Stdin, command.Stderr = folder, strings.NewReader(input), &complaint
+	output, err := command.Output()
+	if err != nil && complaint.Len() > 0 {
+		err = fmt.Errorf("%s (%w)", strings.TrimSpace(complaint.String()), err)
+	}
+	return string(output), err
+}

@@ -1,0 +1,57 @@
+package pipelines
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fnmflow/examples"
+)
+
+var (
+	//go:embed */experiment.yaml
+	builtIn embed.FS
+	//go:embed starter.mk
+	starterMakefile []byte
+)
+
+// A Starter is an experiment with all that it needs in a folder of its own: the content of each file, by name.
+type Starter map[string][]byte
+
+// Starters returns the built-in experiments and the examples, by name.
+func Starters() map[string]Starter {
+	all := map[string]Starter{}
+	for _, tree := range []embed.FS{builtIn, examples.Files} {
+		files, _ := fs.Glob(tree, "*/*") // embedded files cannot fail to be listed or read
+		for _, file := range files {
+			name := filepath.Dir(file)
+			if all[name] == nil {
+				all[name] = Starter{"Makefile": starterMakefile}
+			}
+			all[name][filepath.Base(file)], _ = tree.ReadFile(file)
+		}
+	}
+	return all
+}
+
+// Write puts the starter in folder. If the folder has a file of the same name, or one that planning or running would
+// replace or that Make would read instead, it writes nothing.
+func (s Starter) Write(folder string) error {
+	names := slices.Sorted(maps.Keys(s))
+	for _, name := range append([]string{"GNUmakefile", "makefile", "dvc.yaml", "runs"}, names...) {
+		if _, err := os.Lstat(under(folder, name)); err == nil {
+			return fmt.Errorf("%s already exists, so nothing was written; choose an empty or new folder", under(folder, name))
+		}
+	}
+	for _, name := range names {
+		if err := update(under(folder, name), s[name]); err != nil {
+			return err
+		}
+	}
+	// With this link, make finds the stages even if they are not on the PATH.
+	return inOwnFolder(folder).linkBinaries()
+}
