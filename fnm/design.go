@@ -32,19 +32,25 @@ type design interface {
 	newRunner(nn.Engine) (runner, error)
 }
 
-// A regridder returns a sample on other points, valid until the next call.
-type regridder func(sample []float64) []float64
+// A regridder is a linear map between the samples on two sets of points. Its results are valid until its next call.
+type regridder interface {
+	Apply(sample []float64) []float64
+	// Transpose carries a gradient back, from the second set to the first.
+	Transpose(gradient []float64) []float64
+}
 
 // A runner makes batches, whose reports have a value for each of the diagnostics.
 type runner struct {
-	diagnostics []string
-	newBatch    func(rows int) batch
+	diagnostics                []string
+	newBatch, newGradientBatch func(rows int) batch
 }
 
 // A batch maps a fixed number of rows, which are encoded one after another for each quantity.
+// A gradient batch also sets dInputs = dOutputsᵀ·∂outputs/∂inputs.
 type batch struct {
-	inputs, outputs [][]float32
-	run             func(reports []Report)
+	inputs, outputs   [][]float32
+	dInputs, dOutputs [][]float32
+	run               func(reports []Report)
 }
 
 func (m *Model) newDesign() (design, error) {
@@ -92,32 +98,66 @@ func (d direct) toModel(_ nn.Engine, i int, q quantity.Quantity) (regridder, err
 	if err := checkGrid(q, d.inputs[i]); err != nil {
 		return nil, err
 	}
-	return newInterpolator(q, d.inputs[i]).apply, nil
+	return newInterpolator(q, d.inputs[i]), nil
 }
 
 func (d direct) fromModel(i int, q quantity.Quantity) (regridder, error) {
 	if err := checkGrid(q, d.outputs[i]); err != nil {
 		return nil, err
 	}
-	return newInterpolator(d.outputs[i], q).apply, nil
+	return newInterpolator(d.outputs[i], q), nil
 }
 
 func (d direct) newRunner(e nn.Engine) (runner, error) {
-	return runner{newBatch: func(rows int) batch { return d.compile(e, d.inputs, rows) }}, nil
+	return d.networkRunner(e, d.inputs), nil
 }
 
-// compile returns the batch that runs the network on the quantities that it reads.
-func (d direct) compile(e nn.Engine, reads []quantity.Quantity, rows int) (b batch) {
-	builder, inputs, outputs := nn.NewBuilder(e.Weights), nn.NewBatch(reads, rows), nn.NewBatch(d.outputs, rows)
-	for _, x := range inputs {
-		b.inputs = append(b.inputs, e.Values(x))
+// networkRunner returns the runner of the network on the quantities that it reads.
+func (d direct) networkRunner(e nn.Engine, reads []quantity.Quantity) runner {
+	record := func(rows int) (builder nn.Builder, inputs, results []compute.Tensor, b batch) {
+		builder, inputs = nn.NewBuilder(e.Weights), nn.NewBatch(reads, rows)
+		results, outputs := d.Forward(builder, inputs), nn.NewBatch(d.outputs, rows)
+		for i, y := range results {
+			builder.Set(outputs[i], compute.One, y)
+		}
+		return builder, inputs, results, batch{inputs: valuesOf(e, inputs), outputs: valuesOf(e, outputs)}
 	}
-	for i, y := range d.Forward(builder, inputs) {
-		builder.Set(outputs[i], compute.One, y)
-		b.outputs = append(b.outputs, e.Values(outputs[i]))
+	compile := func(builder nn.Builder, b batch) batch {
+		program := e.Compile(builder.Graph)
+		b.run = func([]Report) { program.Run() }
+		return b
 	}
-	program := e.Compile(builder.Graph)
-	b.run = func([]Report) { program.Run() }
+	return runner{
+		newBatch: func(rows int) batch {
+			builder, _, _, b := record(rows)
+			return compile(builder, b)
+		},
+		newGradientBatch: func(rows int) batch {
+			builder, inputs, results, b := record(rows)
+			dInputs, dOutputs := nn.NewBatch(reads, rows), nn.NewBatch(d.outputs, rows)
+			builder.PullBack(results, dOutputs, inputs, func(i int, gradient compute.Tensor) { builder.Set(dInputs[i], compute.One, gradient) })
+			b.dInputs, b.dOutputs = valuesOf(e, dInputs), valuesOf(e, dOutputs)
+			return compile(builder, b)
+		},
+	}
+}
+
+func valuesOf(e nn.Engine, variables []compute.Tensor) (values [][]float32) {
+	for _, v := range variables {
+		values = append(values, e.Values(v))
+	}
+	return values
+}
+
+// hostBatch returns a batch with memory of its own, and nothing to run yet.
+func (d direct) hostBatch(rows int) batch {
+	return batch{inputs: newRows(d.inputs, rows), outputs: newRows(d.outputs, rows)}
+}
+
+// hostGradientBatch is hostBatch with the memory for gradients too.
+func (d direct) hostGradientBatch(rows int) batch {
+	b := d.hostBatch(rows)
+	b.dInputs, b.dOutputs = newRows(d.inputs, rows), newRows(d.outputs, rows)
 	return b
 }
 

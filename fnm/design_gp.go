@@ -37,10 +37,18 @@ func (d gaussianProcess) arrays() []artifacts.Array { return d.process.Arrays() 
 
 func (d gaussianProcess) newRunner(e nn.Engine) (runner, error) {
 	p := d.process.NewPredictor(e.Threads)
-	return runner{newBatch: func(rows int) batch {
-		inputs, outputs := newRows(d.inputs, rows), newRows(d.outputs, rows)
-		return batch{inputs, outputs, func([]Report) { p.Predict(outputs, inputs) }}
-	}}, nil
+	return runner{
+		newBatch: func(rows int) batch {
+			b := d.hostBatch(rows)
+			b.run = func([]Report) { p.Predict(b.outputs, b.inputs) }
+			return b
+		},
+		newGradientBatch: func(rows int) batch {
+			b := d.hostGradientBatch(rows)
+			b.run = func([]Report) { p.Gradient(b.dInputs, b.dOutputs, b.outputs, b.inputs) }
+			return b
+		},
+	}, nil
 }
 
 // fitProcess calls validate while the process knows only the training rows, and then lets it know the others too.

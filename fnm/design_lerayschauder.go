@@ -39,14 +39,15 @@ func (d leraySchauder) arrays() []artifacts.Array {
 func (d leraySchauder) present(data train.Data) (train.Data, error) {
 	inputs, outputs := joiner(d.inputs, numbersOf(data.Inputs)), joiner(d.outputs, numbersOf(data.Outputs))
 	err := d.nets.ChooseNets(len(data.Training),
-		func(i int) []float32 { return inputs(data.Training[i]) }, func(i int) []float32 { return outputs(data.Training[i]) })
+		func(i int) []float32 { return inputs(int(data.Training[i])) }, func(i int) []float32 { return outputs(int(data.Training[i])) })
 	if err != nil {
 		return data, err
 	}
 	q, rows := d.nets.Coordinates(), len(data.Training)+len(data.Validation)
 	column := train.Column{Quantity: q, Scaling: train.Unscaled(q), Numbers: make([]float32, rows*q.Size())}
+	encoder := d.nets.NewEncoder()
 	for row := range rows {
-		d.nets.Encode(column.Numbers[row*q.Size():][:q.Size()], inputs(row))
+		encoder.Encode(column.Numbers[row*q.Size():][:q.Size()], inputs(row))
 	}
 	data.Inputs = []train.Column{column}
 	return data, nil
@@ -54,21 +55,51 @@ func (d leraySchauder) present(data train.Data) (train.Data, error) {
 
 func (d leraySchauder) newRunner(e nn.Engine) (runner, error) {
 	_, reads := d.network()
-	size := reads[0].Size()
-	return runner{[]string{NetDistance, OutsideNet}, func(rows int) batch {
-		network, inputs := d.compile(e, reads, rows), newRows(d.inputs, rows)
-		sample := joiner(d.inputs, inputs)
-		return batch{inputs, network.outputs, func(reports []Report) {
-			for row := range reports {
-				distance, outside := d.nets.Encode(network.inputs[0][row*size:][:size], sample(row)), 0.0
-				if !(distance < 1) {
-					outside, reports[row].Warning = 1, "the input lies outside the ε-net, and is taken as the nearest centre"
+	network, encoder := d.networkRunner(e, reads), d.nets.NewEncoder()
+	return runner{
+		diagnostics: []string{NetDistance, OutsideNet},
+		newBatch:    func(rows int) batch { return d.encoding(encoder, network.newBatch(rows), rows) },
+		newGradientBatch: func(rows int) batch {
+			inner := network.newGradientBatch(rows)
+			b := d.encoding(encoder, inner, rows)
+			forward, sample, size := b.run, joiner(d.inputs, b.inputs), d.nets.Input.Len()
+			b.dInputs, b.dOutputs = newRows(d.inputs, rows), inner.dOutputs
+			b.run = func(reports []Report) {
+				forward(reports)
+				for row := range reports {
+					d.share(b.dInputs, row, encoder.Gradient(inner.dInputs[0][row*size:][:size], sample(row)))
 				}
-				copy(reports[row].Values, []float64{distance, outside})
 			}
-			network.run(reports)
-		}}
-	}}, nil
+			return b
+		},
+	}, nil
+}
+
+// encoding returns the batch that runs the network on the coordinates of its inputs.
+func (d leraySchauder) encoding(encoder projection.Encoder, network batch, rows int) batch {
+	inputs, size := newRows(d.inputs, rows), d.nets.Input.Len()
+	sample := joiner(d.inputs, inputs)
+	return batch{inputs: inputs, outputs: network.outputs, run: func(reports []Report) {
+		for row := range reports {
+			distance, outside := encoder.Encode(network.inputs[0][row*size:][:size], sample(row)), 0.0
+			if !(distance < 1) {
+				outside, reports[row].Warning = 1, "the input lies outside the ε-net, and is taken as the nearest centre"
+			}
+			copy(reports[row].Values, []float64{distance, outside})
+		}
+		network.run(reports)
+	}}
+}
+
+// share writes a row of all the inputs, as a [joiner] gives it, to the numbers of each.
+func (d leraySchauder) share(numbers [][]float32, row int, joined []float64) {
+	for i, q := range d.inputs {
+		size := q.Size()
+		for j, value := range joined[:size] {
+			numbers[i][row*size+j] = float32(value)
+		}
+		joined = joined[size:]
+	}
 }
 
 func numbersOf(columns []train.Column) (numbers [][]float32) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/sirupsen/logrus"
 
@@ -73,10 +74,10 @@ func (d polynomial) present(data train.Data) (train.Data, error) {
 }
 
 // firstSamples returns the values of the first misfitRows of the rows.
-func firstSamples(column train.Column, rows []int) (samples [][]float64) {
+func firstSamples(column train.Column, rows []int32) (samples [][]float64) {
 	for _, row := range rows[:min(len(rows), misfitRows)] {
 		sample := make([]float64, column.Size())
-		column.Decode(sample, column.Numbers[row*len(sample):])
+		column.Decode(sample, column.Numbers[int(row)*len(sample):])
 		samples = append(samples, sample)
 	}
 	return samples
@@ -84,25 +85,22 @@ func firstSamples(column train.Column, rows []int) (samples [][]float64) {
 
 func (d polynomial) toModel(e nn.Engine, i int, q quantity.Quantity) (regridder, error) {
 	if q.Equal(d.inputs[i]) {
-		return unchanged, nil
+		return interpolator{}, nil
 	}
-	transfer, err := d.from[i].From(q, e)
-	return transfer.Apply, err
+	return d.from[i].From(q, e)
 }
 
 func (d polynomial) fromModel(i int, q quantity.Quantity) (regridder, error) {
 	if q.Equal(d.outputs[i]) {
-		return unchanged, nil
+		return interpolator{}, nil
 	}
 	transfer, err := d.to[i].To(q)
 	if errors.Is(err, projection.ErrGrowth) && checkGrid(q, d.outputs[i]) == nil {
 		// Polynomials that nearly fill a grid mean nothing between its points, but their values on it are sound.
 		return d.direct.fromModel(i, q)
 	}
-	return transfer.Apply, err
+	return transfer, err
 }
-
-func unchanged(sample []float64) []float64 { return sample }
 
 // fixedPoint is the design of a model that learns T, and predicts by solving x = T(x) + f.
 type fixedPoint struct {
@@ -137,17 +135,35 @@ func (d fixedPoint) newRunner(e nn.Engine) (runner, error) {
 		return runner{}, err
 	}
 	equation, size := d.equation.NewEquation(e), d.outputs[0].Size()
-	return runner{[]string{Residual, SpectralGap, ProjectionNorm}, func(rows int) batch {
-		b := batch{inputs: newRows(d.inputs, rows), outputs: newRows(d.outputs, rows)}
-		b.run = func(reports []Report) {
-			for row := range reports {
-				s := equation.Solve(b.outputs[0][row*size:][:size], b.inputs[0][row*size:][:size])
-				copy(reports[row].Values, []float64{s.Residual, s.Gap, norm})
-				if !s.Converged {
-					reports[row].Failure = fmt.Sprintf("the projected equation did not converge: its residual is %.2g", s.Residual)
+	solve := func(b batch, row int, report *Report) {
+		s := equation.Solve(b.outputs[0][row*size:][:size], b.inputs[0][row*size:][:size])
+		copy(report.Values, []float64{s.Residual, s.Gap, norm})
+		if !s.Converged {
+			report.Failure = fmt.Sprintf("the projected equation did not converge: its residual is %.2g", s.Residual)
+		}
+	}
+	newGradient := sync.OnceValue(equation.NewGradient)
+	return runner{
+		diagnostics: []string{Residual, SpectralGap, ProjectionNorm},
+		newBatch: func(rows int) batch {
+			b := d.hostBatch(rows)
+			b.run = func(reports []Report) {
+				for row := range reports {
+					solve(b, row, &reports[row])
 				}
 			}
-		}
-		return b
-	}}, nil
+			return b
+		},
+		newGradientBatch: func(rows int) batch {
+			b, gradient := d.hostGradientBatch(rows), newGradient()
+			b.run = func(reports []Report) {
+				for row := range reports {
+					if solve(b, row, &reports[row]); !gradient(b.dInputs[0][row*size:][:size], b.dOutputs[0][row*size:][:size]) {
+						reports[row].Failure = "the projected equation is singular at its solution"
+					}
+				}
+			}
+			return b
+		},
+	}, nil
 }

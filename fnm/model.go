@@ -104,7 +104,7 @@ func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
 		if err != nil {
 			panic(err)
 		}
-		means[i] = slices.Clone(regrid(m.outputs[i].mean))
+		means[i] = slices.Clone(regrid.Apply(m.outputs[i].mean))
 	}
 	return means
 }

@@ -1,6 +1,7 @@
 package fnm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -33,17 +34,18 @@ type Predictor struct {
 	runner             runner
 	toModel, fromModel []regridder
 	largestBatch       int
-	batches            map[int]batch // by number of rows
+	batches            batches
 	normaliser         normaliser
 	sample             [][]float64 // of each input
 	scales             []float64   // of each row of a batch
 	decoded            []float64
 	reports            []Report
+	gradients          *gradients // nil until the first is asked for
 }
 
 // NewPredictor prepares the model for the given grids. The caller must Close the result.
 func (m *Model) NewPredictor(o Options) (*Predictor, error) {
-	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m, batches: map[int]batch{}}
+	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m, batches: batches{}}
 	if p.Inputs == nil {
 		p.Inputs = m.Inputs
 	}
@@ -166,14 +168,8 @@ func (p *Predictor) Predict(outputs, inputs [][]float64) error {
 
 // PredictAndReport is Predict with a report for each row, valid until the next call. A failed row is then no error.
 func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]Report, error) {
-	if len(inputs) != len(p.Inputs) || len(outputs) != len(p.Outputs) {
-		return nil, fmt.Errorf("got %d inputs and %d outputs, but the model maps %v to %v", len(inputs), len(outputs), p.Inputs, p.Outputs)
-	}
-	rows := len(inputs[0]) / p.Inputs[0].Size()
-	if err := checkLengths(inputs, p.Inputs, rows); err != nil {
-		return nil, err
-	}
-	if err := checkLengths(outputs, p.Outputs, rows); err != nil {
+	rows, err := p.countRows(outputs, inputs)
+	if err != nil {
 		return nil, err
 	}
 	reports := p.blankReports(rows)
@@ -181,6 +177,15 @@ func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]Report, err
 		p.predictBatch(outputs, inputs, first, reports[first:min(first+p.largestBatch, rows)])
 	}
 	return reports, nil
+}
+
+// countRows returns the number of rows of the inputs, or an error unless every quantity has that many.
+func (p *Predictor) countRows(outputs, inputs [][]float64) (int, error) {
+	if len(inputs) != len(p.Inputs) || len(outputs) != len(p.Outputs) {
+		return 0, fmt.Errorf("got %d inputs and %d outputs, but the model maps %v to %v", len(inputs), len(outputs), p.Inputs, p.Outputs)
+	}
+	rows := len(inputs[0]) / p.Inputs[0].Size()
+	return rows, cmp.Or(checkLengths(inputs, p.Inputs, rows), checkLengths(outputs, p.Outputs, rows))
 }
 
 func checkLengths(values [][]float64, quantities []quantity.Quantity, rows int) error {
@@ -193,19 +198,8 @@ func checkLengths(values [][]float64, quantities []quantity.Quantity, rows int) 
 }
 
 func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports []Report) {
-	m, b := p.model, p.batchFor(len(reports))
-	for row := range reports {
-		for i, q := range p.Inputs {
-			p.sample[i] = p.toModel[i](inputs[i][(first+row)*q.Size():][:q.Size()])
-		}
-		var err error
-		if p.scales[row], err = p.normaliser.apply(p.sample); err != nil {
-			reports[row].Failure = err.Error()
-		}
-		for i, values := range p.sample {
-			m.inputs[i].Encode(b.inputs[i][row*len(values):], values)
-		}
-	}
+	m, b := p.model, p.batches.of(len(reports), p.runner.newBatch)
+	p.encode(b, inputs, first, reports)
 	b.run(reports)
 	for i, q := range p.Outputs {
 		numbers, size, sample := b.outputs[i], q.Size(), p.decoded[:m.Outputs[i].Size()]
@@ -215,16 +209,37 @@ func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports
 			if reports[row].Failure != "" {
 				floats.AddConst(math.NaN(), sample)
 			}
-			copy(outputs[i][(first+row)*size:], p.fromModel[i](sample))
+			copy(outputs[i][(first+row)*size:], p.fromModel[i].Apply(sample))
 		}
 	}
 }
 
-func (p *Predictor) batchFor(rows int) batch {
-	if _, ok := p.batches[rows]; !ok {
-		p.batches[rows] = p.runner.newBatch(rows)
+// encode fills the batch's inputs and the scales, from a row of the inputs for each report.
+func (p *Predictor) encode(b batch, inputs [][]float64, first int, reports []Report) {
+	for row := range reports {
+		for i, q := range p.Inputs {
+			p.sample[i] = p.toModel[i].Apply(inputs[i][(first+row)*q.Size():][:q.Size()])
+		}
+		var err error
+		if p.scales[row], err = p.normaliser.apply(p.sample); err != nil {
+			reports[row].Failure = err.Error()
+		}
+		for i, values := range p.sample {
+			p.model.inputs[i].Encode(b.inputs[i][row*len(values):], values)
+		}
 	}
-	return p.batches[rows]
+}
+
+// batches holds a batch for each number of rows so far.
+type batches map[int]batch
+
+func (known batches) of(rows int, newBatch func(rows int) batch) batch {
+	b, ok := known[rows]
+	if !ok {
+		b = newBatch(rows)
+		known[rows] = b
+	}
+	return b
 }
 
 // blankReports returns a report for each row, in memory that the next call reuses.

@@ -31,9 +31,12 @@ type interpolator []axisInterpolator
 // An axisInterpolator works on values shaped [outer][points][inner].
 type axisInterpolator struct {
 	quantity.Resampler
-	inner            int
-	from, to, result []float64
+	inner    int
+	from, to side
 }
+
+// A side is the memory for a sample on one grid, and for one line of it along the axis.
+type side struct{ sample, line []float64 }
 
 func newInterpolator(from, to quantity.Quantity) interpolator {
 	var r interpolator
@@ -41,29 +44,40 @@ func newInterpolator(from, to quantity.Quantity) interpolator {
 	for a, axis := range from.Axes {
 		inner /= axis.Len()
 		if target := to.Axes[a]; !axis.Equal(target) {
+			before := side{make([]float64, size), make([]float64, axis.Len())}
 			size = size / axis.Len() * target.Len()
-			r = append(r, axisInterpolator{
-				axis.Resampler(target, quantity.Wide), inner, make([]float64, axis.Len()), make([]float64, target.Len()), make([]float64, size),
-			})
+			after := side{make([]float64, size), make([]float64, target.Len())}
+			r = append(r, axisInterpolator{axis.Resampler(target, quantity.Wide), inner, before, after})
 		}
 	}
 	return r
 }
 
-// apply returns the sample on the new grid, valid until the next call.
-func (r interpolator) apply(sample []float64) []float64 {
+func (r interpolator) Apply(sample []float64) []float64 {
 	for _, a := range r {
-		for line := range len(sample) / len(a.from) {
-			outer, offset := line/a.inner, line%a.inner
-			for i := range a.from {
-				a.from[i] = sample[(outer*len(a.from)+i)*a.inner+offset]
-			}
-			a.Apply(a.to, a.from)
-			for i, x := range a.to {
-				a.result[(outer*len(a.to)+i)*a.inner+offset] = x
-			}
-		}
-		sample = a.result
+		sample = a.mapLines(a.to, a.Apply, a.from.line, sample)
 	}
 	return sample
+}
+
+func (r interpolator) Transpose(gradient []float64) []float64 {
+	for _, a := range slices.Backward(r) {
+		gradient = a.mapLines(a.from, a.Transpose, a.to.line, gradient)
+	}
+	return gradient
+}
+
+// mapLines copies each line of values to source, and lets f write the same line of dst's sample, which it returns.
+func (a axisInterpolator) mapLines(dst side, f func(dst, source []float64), source, values []float64) []float64 {
+	for line := range len(values) / len(source) {
+		outer, offset := line/a.inner, line%a.inner
+		for i := range source {
+			source[i] = values[(outer*len(source)+i)*a.inner+offset]
+		}
+		f(dst.line, source)
+		for i, x := range dst.line {
+			dst.sample[(outer*len(dst.line)+i)*a.inner+offset] = x
+		}
+	}
+	return dst.sample
 }

@@ -10,10 +10,18 @@ func (o Observable) prepareEffective(fields []Quantity) (*Observer, error) {
 	cell := pixelGrid{fields[0].Axes[0].Len(), fields[0].Axes[1].Len()}
 	return &Observer{
 		Output: Quantity{Name: o.Column, Components: []int{2, 2}, Labels: []string{"a11", "a12", "a21", "a22"}},
-		apply: func(dst []float64, fields [][]float64) error {
+		apply: func(dst []float64, fields operands) error {
 			for i, sum := range cell.sum(fields[0], fields[1], o.Kind == Energy) {
 				dst[i] = sum / float64(cell.n1*cell.n2)
 			}
+			return nil
+		},
+		gradient: func(dFields operands, dy []float64, fields operands) error {
+			var dSum [4]float64
+			for i := range dSum {
+				dSum[i] = dy[i] / float64(cell.n1*cell.n2)
+			}
+			cell.sumGradient(dFields, dSum, fields, o.Kind == Energy)
 			return nil
 		},
 	}, nil
@@ -56,4 +64,43 @@ func (g pixelGrid) sum(coefficient, corrector []float64, energy bool) [4]float64
 		}
 	}
 	return [4]float64{s11, s12, s21, s22}
+}
+
+// sumGradient adds the gradient of dSum·sum to those of the coefficient and the corrector. A pixel's share of dSum·sum is
+// Σ_k p_k·A·u_k, where u_k = e_k + ∇χ_k and p_k = Σ_l dSum_lk·e_l. For the energy, u_l takes the place of e_l, and only the
+// symmetric part of dSum counts. The twist is then a third component of u_k, on which A is the stiffness.
+func (g pixelGrid) sumGradient(dFields operands, dSum [4]float64, fields operands, energy bool) {
+	coefficient, corrector, dCoefficient, dCorrector := fields[0], fields[1], dFields[0], dFields[1]
+	n1, n2, shared := float64(g.n1), float64(g.n2), (dSum[1]+dSum[2])/2
+	for i := range g.n1 {
+		near, far := i*g.n2, (i+1)%g.n1*g.n2
+		for j, next := g.n2-1, 0; j >= 0; j, next = j-1, j {
+			at00, at01, at10, at11 := 2*(near+j), 2*(near+next), 2*(far+j), 2*(far+next)
+			var u [2][3]float64
+			for k := range u {
+				c00, c01, c10, c11 := corrector[at00+k], corrector[at01+k], corrector[at10+k], corrector[at11+k]
+				u[k][0], u[k][1] = g.gradient(c00, c01, c10, c11)
+				u[k][2] = c00 - c01 - c10 + c11
+				u[k][k]++
+			}
+			p, occurrences := [2][3]float64{{dSum[0], dSum[2]}, {dSum[1], dSum[3]}}, 1.0
+			for c := 0; energy && c < 3; c++ {
+				p[0][c], p[1][c], occurrences = dSum[0]*u[0][c]+shared*u[1][c], shared*u[0][c]+dSum[3]*u[1][c], 2
+			}
+			a, da := coefficient[3*(near+j):][:3], dCoefficient[3*(near+j):][:3]
+			for k := range u {
+				twists := p[k][2] * u[k][2] / 12
+				da[0] += p[k][0]*u[k][0] + twists*n1*n1
+				da[1] += p[k][0]*u[k][1] + p[k][1]*u[k][0]
+				da[2] += p[k][1]*u[k][1] + twists*n2*n2
+				along1 := occurrences * (a[0]*p[k][0] + a[1]*p[k][1]) * n1 / 2
+				along2 := occurrences * (a[1]*p[k][0] + a[2]*p[k][1]) * n2 / 2
+				twist := occurrences * (a[0]*n1*n1 + a[2]*n2*n2) * p[k][2] / 12
+				dCorrector[at00+k] += twist - along1 - along2
+				dCorrector[at01+k] += along2 - along1 - twist
+				dCorrector[at10+k] += along1 - along2 - twist
+				dCorrector[at11+k] += along1 + along2 + twist
+			}
+		}
+	}
 }

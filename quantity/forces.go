@@ -29,7 +29,7 @@ func (o Observable) prepareForces(fields []Quantity) (*Observer, error) {
 	sin, cos := math.Sincos(o.Incidence * math.Pi / 180)
 	return &Observer{
 		Output: Quantity{Name: o.Column, Components: []int{2}, Labels: []string{"drag", "lift"}},
-		apply: func(dst []float64, fields [][]float64) error {
+		apply: func(dst []float64, fields operands) error {
 			xy, pressure := fields[0], fields[1]
 			var fx, fy float64 // −Σ p̄ Δy and Σ p̄ Δx
 			for i := wall[0]; i < wall[1]; i++ {
@@ -39,6 +39,18 @@ func (o Observable) prepareForces(fields []Quantity) (*Observer, error) {
 				fy += mean * (xy[2*b] - xy[2*a])
 			}
 			dst[0], dst[1] = (fx*cos+fy*sin)/dynamicPressure, (fy*cos-fx*sin)/dynamicPressure
+			return nil
+		},
+		gradient: func(dFields operands, dy []float64, fields operands) error {
+			xy, pressure, dXY, dPressure := fields[0], fields[1], dFields[0], dFields[1]
+			dfx, dfy := (dy[0]*cos-dy[1]*sin)/dynamicPressure, (dy[0]*sin+dy[1]*cos)/dynamicPressure
+			for i := wall[0]; i < wall[1]; i++ {
+				a, b := i*stride, (i+1)*stride
+				mean, dMean := (pressure[a]+pressure[b])/2, dfy*(xy[2*b]-xy[2*a])-dfx*(xy[2*b+1]-xy[2*a+1])
+				dPressure[a], dPressure[b] = dPressure[a]+dMean/2, dPressure[b]+dMean/2
+				dXY[2*a], dXY[2*b] = dXY[2*a]-dfy*mean, dXY[2*b]+dfy*mean
+				dXY[2*a+1], dXY[2*b+1] = dXY[2*a+1]+dfx*mean, dXY[2*b+1]-dfx*mean
+			}
 			return nil
 		},
 	}, nil

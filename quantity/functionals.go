@@ -27,15 +27,7 @@ func (o Observable) prepareFunctional(fields []Quantity) (*Observer, error) {
 	field := fields[0]
 	output := Quantity{Name: o.Column, Components: field.Components, Labels: field.Labels}
 	if o.Kind == Maximum {
-		return &Observer{Output: output, apply: func(dst []float64, fields [][]float64) error {
-			copy(dst, fields[0])
-			for point := range slices.Chunk(fields[0], field.Channels()) {
-				for c, v := range point {
-					dst[c] = max(dst[c], v)
-				}
-			}
-			return nil
-		}}, nil
+		return &Observer{output, maximum, maximumGradient}, nil
 	}
 	weights := field.Weights()
 	if o.Kind == Point {
@@ -44,13 +36,47 @@ func (o Observable) prepareFunctional(fields []Quantity) (*Observer, error) {
 			return nil, err
 		}
 	}
-	return &Observer{Output: output, apply: func(dst []float64, fields [][]float64) error {
-		clear(dst)
-		for p, w := range weights {
-			floats.AddScaled(dst, w, fields[0][p*len(dst):][:len(dst)])
+	return &Observer{
+		Output: output,
+		apply: func(dst []float64, fields operands) error {
+			clear(dst)
+			for p, w := range weights {
+				floats.AddScaled(dst, w, fields[0][p*len(dst):][:len(dst)])
+			}
+			return nil
+		},
+		gradient: func(dFields operands, dy []float64, _ operands) error {
+			for p, w := range weights {
+				floats.AddScaled(dFields[0][p*len(dy):][:len(dy)], w, dy)
+			}
+			return nil
+		},
+	}, nil
+}
+
+func maximum(dst []float64, fields operands) error {
+	copy(dst, fields[0])
+	for point := range slices.Chunk(fields[0], len(dst)) {
+		for c, v := range point {
+			dst[c] = max(dst[c], v)
 		}
-		return nil
-	}}, nil
+	}
+	return nil
+}
+
+// maximumGradient adds each channel's dy to the first point at which that channel is largest.
+func maximumGradient(dFields operands, dy []float64, fields operands) error {
+	values := fields[0]
+	for c, slope := range dy {
+		largest := c
+		for i := c; i < len(values); i += len(dy) {
+			if values[i] > values[largest] {
+				largest = i
+			}
+		}
+		dFields[0][largest] += slope
+	}
+	return nil
 }
 
 // weightsAt returns the share of each of q's points in its value at a place, which has a coordinate for each direction:

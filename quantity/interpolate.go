@@ -54,6 +54,12 @@ func (r Resampler) Apply(dst, values []float64) {
 	}
 }
 
+// Transpose writes the product of the transpose of Apply's matrix and dTarget to dst, which has the length of the source axis.
+func (r Resampler) Transpose(dst, dTarget []float64) {
+	clear(dst)
+	r.Entries(func(row, column int, weight float64) { dst[column] += weight * dTarget[row] })
+}
+
 // Entries calls add with each term of the resampler's matrix. On a short periodic axis, several may share a place.
 func (r Resampler) Entries(add func(row, column int, weight float64)) {
 	for i, stencil := range r.stencils {

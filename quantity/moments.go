@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func (o Observable) prepareMoments(fields []Quantity) (*Observer, error) {
@@ -13,7 +15,10 @@ func (o Observable) prepareMoments(fields []Quantity) (*Observer, error) {
 	weights := fields[0].Weights()
 	return &Observer{
 		Output: Quantity{Name: o.Column, Components: []int{4}, Labels: []string{"mean", "std", "skewness", "kurtosis"}},
-		apply:  func(dst []float64, fields [][]float64) error { return moments(dst, fields[0], weights) },
+		apply:  func(dst []float64, fields operands) error { return moments(dst, fields[0], weights) },
+		gradient: func(dFields operands, dy []float64, fields operands) error {
+			return momentsGradient(dFields[0], dy, fields[0], weights)
+		},
 	}, nil
 }
 
@@ -43,6 +48,25 @@ func moments(dst, values, weights []float64) error {
 	dst[0], dst[1], dst[2], dst[3] = mean, std, m3/(m2*std), m4/(m2*m2)-3
 	if kurtosis := dst[3]; math.IsNaN(kurtosis) || math.IsInf(kurtosis, 0) {
 		return errors.New("the moments of the field are not finite")
+	}
+	return nil
+}
+
+// momentsGradient adds dyᵀ·∂moments/∂values to dValues. For a value of weight w, which lies t = (v − m)/σ from the mean,
+// the four derivatives are w/Σw times
+//
+//	1,   t,   3·(t² − skewness·t − 1)/σ,   4·(t³ − (kurtosis + 3)·t − skewness)/σ.
+func momentsGradient(dValues, dy, values, weights []float64) error {
+	var y [4]float64
+	if err := moments(y[:], values, weights); err != nil {
+		return err
+	}
+	mean, std, skewness, kurtosis, volume := y[0], y[1], y[2], y[3], floats.Sum(weights)
+	third, fourth := 3*dy[2]/std, 4*dy[3]/std
+	constant, linear := dy[0]-third-fourth*skewness, dy[1]-third*skewness-fourth*(kurtosis+3)
+	for i, w := range weights {
+		t := (values[i] - mean) / std
+		dValues[i] += w / volume * (constant + t*(linear+t*(third+t*fourth)))
 	}
 	return nil
 }

@@ -41,8 +41,17 @@ type Observable struct {
 // An Observer computes an Observable on particular grids. Several goroutines may share it.
 type Observer struct {
 	// Output describes the observable's column.
-	Output Quantity
-	apply  func(dst []float64, fields [][]float64) error
+	Output   Quantity
+	apply    func(dst []float64, fields operands) error
+	gradient func(dFields operands, dy []float64, fields operands) error
+}
+
+// operands holds a sample of each field of an observable. Unlike a slice, it is passed on without allocating.
+type operands [2][]float64
+
+func operandsOf(fields [][]float64) (o operands) {
+	copy(o[:], fields)
+	return o
 }
 
 // Prepare returns the Observer for the fields of o as they are described in available, which may hold others too.
@@ -79,4 +88,12 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 
 // Apply writes the observable of one sample to dst, [Output.Size()], given the values of the Observable's Fields in
 // their order. Where the observable is undefined it returns the reason. It panics on other lengths.
-func (o *Observer) Apply(dst []float64, fields ...[]float64) error { return o.apply(dst, fields) }
+func (o *Observer) Apply(dst []float64, fields ...[]float64) error {
+	return o.apply(dst, operandsOf(fields))
+}
+
+// Gradient adds dyᵀ·∂observable/∂fields[i] to dFields[i], for each field of one sample. Where the observable is undefined
+// it adds nothing and returns the reason. It does not allocate, and panics on other lengths.
+func (o *Observer) Gradient(dFields [][]float64, dy []float64, fields ...[]float64) error {
+	return o.gradient(operandsOf(dFields), dy, operandsOf(fields))
+}

@@ -71,6 +71,29 @@ func (h *Homogeneity) Scale(q Quantity, sample []float64) float64 {
 	return sum / float64(len(chosen)*q.Points())
 }
 
+// ScaleGradient adds dScale times the gradient of Scale to dSample.
+func (h *Homogeneity) ScaleGradient(q Quantity, dSample []float64, dScale float64) {
+	chosen, channels := h.Scales[q.Name], q.Channels()
+	share := dScale / float64(len(chosen)*q.Points())
+	for _, c := range chosen {
+		for i := c; i < len(dSample); i += channels {
+			dSample[i] += share
+		}
+	}
+}
+
+// Stretch returns dSample·sample over the channels of degree 1: the slope along log s of what Multiply gave, for a
+// function whose gradient there is dSample.
+func (h *Homogeneity) Stretch(q Quantity, dSample, sample []float64) (slope float64) {
+	degrees := h.Degrees[q.Name]
+	for c, degree := range degrees {
+		for i := c; degree == 1 && i < len(sample); i += len(degrees) {
+			slope += dSample[i] * sample[i]
+		}
+	}
+	return slope
+}
+
 // Multiply multiplies each channel of a sample of q by sᵈ, in place.
 func (h *Homogeneity) Multiply(q Quantity, sample []float64, s float64) {
 	degrees := h.Degrees[q.Name]

@@ -218,3 +218,18 @@ func (e *Expansion) Apply(dst, z []float64) {
 		}
 	}
 }
+
+// Gradient adds dFieldᵀ·∂field/∂z to dz, [Dim], given the field that Apply gave. It panics on other lengths.
+func (e *Expansion) Gradient(dz, dField, field []float64) {
+	for j, mode := range e.modes {
+		if !e.exponential {
+			dz[j] += floats.Dot(mode, dField)
+			continue
+		}
+		sum := 0.0
+		for i, m := range mode {
+			sum += m * field[i] * dField[i]
+		}
+		dz[j] += sum
+	}
+}

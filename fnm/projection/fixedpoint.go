@@ -57,12 +57,20 @@ type Equation struct {
 type mapping struct {
 	compute.Program
 	from, to []float32
+	// transposed compiles the transpose of the map, which must be linear.
+	transposed func() mapping
 }
 
 func newMapping(e nn.Engine, shape compute.Shape, record func(*compute.Graph, compute.Tensor) compute.Tensor) mapping {
 	g, from := &compute.Graph{}, compute.NewVariable(shape)
 	to := nn.Keep(g, record(g, from))
-	return mapping{e.Compile(g), e.Values(from), e.Values(to)}
+	return mapping{e.Compile(g), e.Values(from), e.Values(to), func() mapping {
+		return newMapping(e, to.Shape, func(g *compute.Graph, cotangent compute.Tensor) (gradient compute.Tensor) {
+			g.PullBack([]compute.Tensor{record(g, from)}, []compute.Tensor{cotangent}, []compute.Tensor{from},
+				func(_ int, t compute.Tensor) { gradient = t })
+			return gradient
+		})
+	}}
 }
 
 // NewEquation returns the equation with the engine's weights.
@@ -122,4 +130,21 @@ func (q *Equation) Solve(x, f []float32) Solution {
 	q.expand.Run()
 	copy(x, q.expand.to)
 	return solution
+}
+
+// NewGradient returns the function that writes dxᵀ·∂x/∂f to df, at the solution that Solve found last. By the implicit
+// function theorem, the coefficients of x move by (I − T′)⁻¹ times those of P f. It returns false if I − T′ is singular.
+func (q *Equation) NewGradient() func(df, dx []float32) bool {
+	project, expand := q.project.transposed(), q.expand.transposed()
+	dUnknown, dForcing := mat.NewVecDense(len(q.unknown), nil), mat.NewVecDense(len(q.forcing), nil)
+	return func(df, dx []float32) bool {
+		copy(expand.from, dx)
+		expand.Run()
+		convert(dUnknown.RawVector().Data, expand.to)
+		err := dForcing.SolveVec(q.newton.system().T(), dUnknown)
+		convert(project.from, dForcing.RawVector().Data)
+		project.Run()
+		copy(df, project.to)
+		return err == nil
+	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A LeraySchauder is the map of Theorem 2.1. F takes the coordinates of an input's projection onto one net, and gives
-// the factors of the centres of another. As a network it starts from those coordinates, which [LeraySchauder.Encode] gives.
+// the factors of the centres of another. As a network it starts from those coordinates, which an [Encoder] gives.
 type LeraySchauder struct {
 	Core
 	Input, Output Net
@@ -44,15 +44,36 @@ func (n LeraySchauder) Coordinates() quantity.Quantity {
 	return quantity.Quantity{Name: "coordinates", Components: []int{n.Input.Len()}}
 }
 
-// Encode writes the network's input for the sample x to dst, and returns what [Net.Project] does. The coordinates, whose
-// mean is 1/Len, are shifted to mean 0 and scaled so that their size depends little on Len and on the overlap.
-func (n LeraySchauder) Encode(dst, x []float32) (distance float64) {
-	coordinates := make([]float64, len(dst))
-	distance = n.Input.Project(coordinates, x)
-	for i, c := range coordinates {
-		dst[i] = float32((float64(len(dst))*c - 1) * (n.overlap - 1) / 3)
+// An Encoder gives the network's input for a sample. The coordinates, whose mean is 1/Len, are shifted to mean 0 and scaled
+// so that their size depends little on Len and on the overlap. It serves one goroutine at a time.
+type Encoder struct {
+	net                                Net
+	overlap                            float64
+	coordinates, dCoordinates, dSample []float64
+}
+
+// NewEncoder returns the encoder for the input net.
+func (n LeraySchauder) NewEncoder() Encoder {
+	return Encoder{n.Input, n.overlap, make([]float64, n.Input.Len()), make([]float64, n.Input.Len()), make([]float64, len(n.Input.mu))}
+}
+
+// Encode writes the network's input for the sample x to dst, and returns what [Net.Project] does.
+func (e Encoder) Encode(dst, x []float32) (distance float64) {
+	distance = e.net.Project(e.coordinates, x)
+	for i, c := range e.coordinates {
+		dst[i] = float32((float64(len(dst))*c - 1) * (e.overlap - 1) / 3)
 	}
 	return distance
+}
+
+// Gradient returns dEncodedᵀ·∂Encode/∂x, valid until the next call.
+func (e Encoder) Gradient(dEncoded, x []float32) []float64 {
+	for i, slope := range dEncoded {
+		e.dCoordinates[i] = float64(slope) * float64(len(dEncoded)) * (e.overlap - 1) / 3
+	}
+	clear(e.dSample)
+	e.net.projectGradient(e.dSample, e.dCoordinates, e.coordinates, x, e.net.Project(e.coordinates, x))
+	return e.dSample
 }
 
 // Forward implements [nn.Network].

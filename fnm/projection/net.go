@@ -86,3 +86,24 @@ func (n Net) Project(dst []float64, x []float32) (distance float64) {
 	floats.Scale(1/floats.Sum(dst), dst)
 	return distance
 }
+
+// projectGradient adds to dx the gradient of dc·c, where c holds the coordinates that Project gave for x, at the given
+// distance. Where a μ_i has a kink, at its centre and at its edge, its slope counts as 0. Outside the net, c is constant.
+func (n Net) projectGradient(dx, dc, c []float64, x []float32, distance float64) {
+	if !(distance < 1) {
+		return
+	}
+	total, mean := n.Radius[0]*(1-distance)/floats.Max(c), floats.Dot(c, dc) // Σ μ_i, from the nearest centre's share
+	for i, coordinate := range c {
+		if coordinate == 0 {
+			continue
+		}
+		centre := n.centre(i)
+		if length := n.distance(x, centre); length > 0 {
+			slope := (mean - dc[i]) / (total * length)
+			for j, weight := range n.mu {
+				dx[j] += slope * weight * (float64(x[j]) - centre[j])
+			}
+		}
+	}
+}

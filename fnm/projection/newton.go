@@ -57,13 +57,8 @@ func (s *newton) residual(x, f []float64) float64 {
 // step moves x along (I − T′)⁻¹·misfit. If that does not lower the misfit, it leaves x as it was and returns false.
 func (s *newton) step(x, f []float64) bool {
 	const shortest = 1e-3
-	var system mat.Dense
 	var direction mat.VecDense
-	system.Scale(-1, s.derivative)
-	for i := range x {
-		system.Set(i, i, 1+system.At(i, i))
-	}
-	if direction.SolveVec(&system, mat.NewVecDense(len(x), s.misfit)) != nil {
+	if direction.SolveVec(s.system(), mat.NewVecDense(len(x), s.misfit)) != nil {
 		return false
 	}
 	before := floats.Norm(s.misfit, 2)
@@ -76,6 +71,16 @@ func (s *newton) step(x, f []float64) bool {
 	copy(x, s.origin)
 	s.evaluate(x, f)
 	return false
+}
+
+// system returns I − T′.
+func (s *newton) system() *mat.Dense {
+	var system mat.Dense
+	system.Scale(-1, s.derivative)
+	for i := range s.value {
+		system.Set(i, i, 1+system.At(i, i))
+	}
+	return &system
 }
 
 // gap returns NaN if the derivative is not finite.

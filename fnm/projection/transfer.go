@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute/dense"
 	"fnmflow/quantity"
 )
 
@@ -28,20 +29,38 @@ var ErrGrowth = errors.New("train with a lower degree, or on points that crowd t
 // A Transfer carries samples from one set of points to another, through the coefficients of a polynomial.
 // It serves one goroutine at a time.
 type Transfer struct {
-	analysis, synthesis  *mat.Dense // [k][point], on the first set and on the second
-	coefficients, result *mat.Dense // [k][channel] and [point][channel]
+	analysis, synthesis dense.Matrix // [k][point], on the first set and on the second
+	coefficients        dense.Matrix // [k][channel]
+	first, second       []float64    // a sample on each set
 }
 
 func (s Space) newTransfer(analysis, synthesis *mat.Dense) *Transfer {
 	channels := s.points.Channels()
-	return &Transfer{analysis, synthesis, mat.NewDense(s.size(), channels, nil), mat.NewDense(synthesis.RawMatrix().Cols, channels, nil)}
+	from, to := viewOf(analysis), viewOf(synthesis)
+	return &Transfer{from, to, dense.New(s.size(), channels), make([]float64, from.Columns*channels), make([]float64, to.Columns*channels)}
+}
+
+func viewOf(m *mat.Dense) dense.Matrix {
+	raw := m.RawMatrix()
+	return dense.Over(raw.Data, raw.Rows, raw.Cols)
 }
 
 // Apply returns the sample on the second set of points, valid until the next call.
 func (t *Transfer) Apply(sample []float64) []float64 {
-	t.coefficients.Mul(t.analysis, mat.NewDense(t.analysis.RawMatrix().Cols, t.result.RawMatrix().Cols, sample))
-	t.result.Mul(t.synthesis.T(), t.coefficients)
-	return t.result.RawMatrix().Data
+	return t.carry(t.second, t.synthesis, t.analysis, sample)
+}
+
+// Transpose returns the gradient on the first set of points from that on the second, valid until the next call.
+func (t *Transfer) Transpose(gradient []float64) []float64 {
+	return t.carry(t.first, t.analysis, t.synthesis, gradient)
+}
+
+// carry sets dst = toᵀ·from·values, and returns it.
+func (t *Transfer) carry(dst []float64, to, from dense.Matrix, values []float64) []float64 {
+	channels := t.coefficients.Columns
+	dense.Product(t.coefficients, from, dense.Over(values, from.Columns, channels))
+	dense.Product(dense.Over(dst, to.Columns, channels), to.T(), t.coefficients)
+	return dst
 }
 
 // Nearest returns the polynomial that is nearest to a sample in L2(μ), on the same points.

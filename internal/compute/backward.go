@@ -10,6 +10,11 @@ import (
 // What done records then joins the current sweep where it can, so a large gradient is used while it is in cache.
 // Variables that the objective does not depend on are passed over.
 func (g *Graph) Backward(objective Tensor, variables []Tensor, done func(i int, gradient Tensor)) {
+	g.PullBack([]Tensor{objective}, []Tensor{One}, variables, done)
+}
+
+// PullBack is [Graph.Backward] for the objective Σ results[i]·cotangents[i], which it does not compute.
+func (g *Graph) PullBack(results, cotangents, variables []Tensor, done func(i int, gradient Tensor)) {
 	r := reversal{g: g, gradients: map[*Buffer]*Buffer{}, depends: map[*Buffer]bool{}, reads: map[*Buffer]int{}}
 	for _, v := range variables {
 		r.depends[v.Buffer] = true
@@ -18,7 +23,9 @@ func (g *Graph) Backward(objective Tensor, variables []Tensor, done func(i int, 
 	for _, sweep := range forward {
 		r.trace(sweep)
 	}
-	g.Add(r.gradient(objective), One, One)
+	for i, result := range results {
+		g.Add(r.gradient(result), One, cotangents[i])
+	}
 
 	finished := make([]bool, len(variables))
 	finish := func(labels string) {

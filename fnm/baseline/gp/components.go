@@ -32,7 +32,7 @@ func widen(dst dense.Matrix, numbers []float32, row func(i int) int, mean []floa
 
 // project writes the coordinates of some rows of numbers to dst. Scratch has room for a block of the samples.
 func (f frame) project(dst dense.Matrix, numbers []float32, row func(i int) int, scratch []float64) {
-	if f.mean == nil {
+	if f.basis == nil {
 		widen(dst, numbers, row, nil)
 		return
 	}
@@ -41,6 +41,39 @@ func (f frame) project(dst dense.Matrix, numbers []float32, row func(i int) int,
 		samples := widen(dense.Over(scratch, block.Rows, f.size), numbers, func(i int) int { return row(lo + i) }, f.mean)
 		dense.Product(block, samples, dense.Over(f.basis, f.size, f.rank))
 	}
+}
+
+// expand is the inverse of project, given the frame's basis from [basesOf]. Scratch has room for the samples.
+func (f frame) expand(numbers []float32, coordinates, basis dense.Matrix, scratch []float64) {
+	samples := coordinates
+	if f.basis != nil {
+		samples = dense.Product(dense.Over(scratch, coordinates.Rows, f.size), coordinates, basis)
+	}
+	for row := range samples.Rows {
+		if f.mean != nil {
+			floats.Add(samples.Row(row), f.mean)
+		}
+		for j, value := range samples.Row(row) {
+			numbers[row*f.size+j] = float32(value)
+		}
+	}
+}
+
+// linear returns the frame without its mean. The basis is orthonormal, so its project and expand are each other's transposes.
+func (f frame) linear() frame {
+	f.mean = nil
+	return f
+}
+
+// basesOf returns the basis, [rank][size], of each frame that has one.
+func basesOf(frames []frame) []dense.Matrix {
+	bases := make([]dense.Matrix, len(frames))
+	for i, f := range frames {
+		if f.basis != nil {
+			bases[i] = dense.Over(f.basis, f.size, f.rank).T().Clone()
+		}
+	}
+	return bases
 }
 
 // principalFrame returns the frame of at most limit principal components of the samples, which it overwrites. It leaves

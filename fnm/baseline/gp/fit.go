@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"math"
 	"runtime"
 	"slices"
@@ -79,9 +80,9 @@ func (k *Kernel) factorizeSurely(x dense.Matrix) (dense.Cholesky, error) {
 }
 
 // reduce returns the frame of each column, from the first known of the rows, and the coordinates of them all.
-func reduce(columns []train.Column, rows []int, known, limit int, tolerance float64) (frames []frame, ranks []int, coordinates dense.Matrix) {
+func reduce(columns []train.Column, rows []int32, known, limit int, tolerance float64) (frames []frame, ranks []int, coordinates dense.Matrix) {
 	const mostValues, leastSamples = 1 << 25, 256 // bound the memory that finding components takes
-	row := func(i int) int { return rows[i] }
+	row := func(i int) int { return int(rows[i]) }
 	for _, c := range columns {
 		f := frame{size: c.Size(), rank: c.Size()}
 		if hasComponents(c.Quantity) {
@@ -98,12 +99,12 @@ func reduce(columns []train.Column, rows []int, known, limit int, tolerance floa
 }
 
 // split cuts m into runs of columns.
-func split(m dense.Matrix, widths []int) (parts []dense.Matrix) {
-	first := 0
-	for _, width := range widths {
-		parts, first = append(parts, m.ColumnRange(first, first+width)), first+width
+func split(m dense.Matrix, widths []int) iter.Seq2[int, dense.Matrix] {
+	return func(yield func(int, dense.Matrix) bool) {
+		for i, first := 0, 0; i < len(widths) && yield(i, m.ColumnRange(first, first+widths[i])); i++ {
+			first += widths[i]
+		}
 	}
-	return parts
 }
 
 // groupForms divides the coordinates y of the outputs into groups. It returns the forms that each may take, and its values.

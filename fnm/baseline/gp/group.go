@@ -37,6 +37,13 @@ func (g Group) restore(row, means []float64) {
 	}
 }
 
+// restoreGradient turns the gradient with respect to the row y that restore gave into that with respect to its argument.
+func (g Group) restoreGradient(dy, y []float64) {
+	for c := 0; g.Floor != nil && c < len(dy); c++ {
+		dy[c] *= y[c] - *g.Floor
+	}
+}
+
 // centre subtracts the mean row from each row, and returns it.
 func centre(m dense.Matrix) []float64 {
 	mean := make([]float64, m.Columns)

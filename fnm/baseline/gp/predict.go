@@ -17,32 +17,33 @@ type Predictor struct {
 	clouds  []cloud        // the points, in the lengths of each group
 	bases   []dense.Matrix // [rank][size], of each output that has components
 	workers []workspace
+	others  sync.WaitGroup
+	transposes
 }
 
 type workspace struct {
 	x, y, correlations dense.Matrix
 	z                  cloud
 	scratch            []float64
+	slopes
 }
 
 // NewPredictor prepares to predict with some threads, where 0 means one for each core.
 func (p *Process) NewPredictor(threads int) *Predictor {
-	r, dimension, scratch := &Predictor{Process: p, bases: make([]dense.Matrix, len(p.outputs))}, total(p.InputRanks), blockPoints
+	r, dimension, scratch := &Predictor{Process: p, bases: basesOf(p.outputs)}, total(p.InputRanks), blockPoints
 	for _, g := range p.Groups {
 		r.clouds = append(r.clouds, newCloud(p.Rows, dimension).place(dense.Over(p.points, p.Rows, dimension), g.Lengths))
 	}
 	for _, f := range p.inputs {
 		scratch = max(scratch, blockRows*f.size)
 	}
-	for i, f := range p.outputs {
-		if scratch = max(scratch, blockRows*f.size); f.mean != nil {
-			r.bases[i] = dense.Over(f.basis, f.size, f.rank).T().Clone()
-		}
+	for _, f := range p.outputs {
+		scratch = max(scratch, blockRows*f.size)
 	}
 	for range workers(threads) {
 		r.workers = append(r.workers, workspace{
-			dense.New(blockRows, dimension), dense.New(blockRows, total(p.OutputRanks)), dense.New(blockRows, blockPoints),
-			newCloud(blockRows, dimension), make([]float64, scratch),
+			x: dense.New(blockRows, dimension), y: dense.New(blockRows, total(p.OutputRanks)), correlations: dense.New(blockRows, blockPoints),
+			z: newCloud(blockRows, dimension), scratch: make([]float64, scratch),
 		})
 	}
 	return r
@@ -50,21 +51,32 @@ func (p *Process) NewPredictor(threads int) *Predictor {
 
 // Predict fills outputs from inputs, which hold some rows of numbers for each quantity.
 func (p *Predictor) Predict(outputs, inputs [][]float32) {
-	rows := len(inputs[0]) / p.inputs[0].size
-	work := func(worker int) {
-		for first := worker * blockRows; first < rows; first += len(p.workers) * blockRows {
-			p.predictBlock(p.workers[worker], outputs, inputs, first, min(blockRows, rows-first))
-		}
-	}
-	var others sync.WaitGroup
-	for worker := 1; worker < len(p.workers) && worker*blockRows < rows; worker++ {
-		others.Go(func() { work(worker) })
-	}
-	work(0)
-	others.Wait()
+	p.run(task{outputs: outputs, inputs: inputs})
 }
 
-func (p *Predictor) predictBlock(w workspace, outputs, inputs [][]float32, first, rows int) {
+// A task is a prediction, and its gradient too if it has dOutputs.
+type task struct{ dInputs, dOutputs, outputs, inputs [][]float32 }
+
+// run shares the blocks of a task among the workers.
+func (p *Predictor) run(t task) {
+	rows := len(t.inputs[0]) / p.inputs[0].size
+	for worker := 1; worker < len(p.workers) && worker*blockRows < rows; worker++ {
+		p.others.Go(func() { p.work(worker, t, rows) })
+	}
+	p.work(0, t, rows)
+	p.others.Wait()
+}
+
+func (p *Predictor) work(worker int, t task, rows int) {
+	for first := worker * blockRows; first < rows; first += len(p.workers) * blockRows {
+		w, count := &p.workers[worker], min(blockRows, rows-first)
+		if p.predictBlock(w, t.outputs, t.inputs, first, count); t.dOutputs != nil {
+			p.gradientBlock(w, t.dInputs, t.dOutputs, first, count)
+		}
+	}
+}
+
+func (p *Predictor) predictBlock(w *workspace, outputs, inputs [][]float32, first, rows int) {
 	x, y := w.x.RowRange(0, rows), w.y.RowRange(0, rows)
 	for i, part := range split(x, p.InputRanks) {
 		p.inputs[i].project(part, inputs[i], func(row int) int { return first + row }, w.scratch)
@@ -74,25 +86,13 @@ func (p *Predictor) predictBlock(w workspace, outputs, inputs [][]float32, first
 		p.posteriorMean(w, i, y.ColumnRange(column, column+g.Size), x)
 		column += g.Size
 	}
-	for i, samples := range split(y, p.OutputRanks) {
-		f := p.outputs[i]
-		if f.mean != nil {
-			samples = dense.Product(dense.Over(w.scratch, rows, f.size), samples, p.bases[i])
-		}
-		for row := range rows {
-			if f.mean != nil {
-				floats.Add(samples.Row(row), f.mean)
-			}
-			numbers := outputs[i][(first+row)*f.size:][:f.size]
-			for j, value := range samples.Row(row) {
-				numbers[j] = float32(value)
-			}
-		}
+	for i, part := range split(y, p.OutputRanks) {
+		p.outputs[i].expand(outputs[i][first*p.outputs[i].size:], part, p.bases[i], w.scratch)
 	}
 }
 
 // posteriorMean sets y to the coordinates of one group at the points x.
-func (p *Predictor) posteriorMean(w workspace, group int, y, x dense.Matrix) {
+func (p *Predictor) posteriorMean(w *workspace, group int, y, x dense.Matrix) {
 	g := p.Groups[group]
 	z, weights := w.z.place(x, g.Lengths), dense.Over(p.weights[group], p.Rows, g.Size)
 	for row := range y.Rows {
