@@ -2,12 +2,12 @@ package fnm
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/artifacts"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
@@ -65,13 +65,19 @@ const (
 
 // raiseDegrees gives an output that its default degree holds poorly, in the first of the rows, the lowest degree that
 // holds it well, or else the highest that is affordable.
-func (m *Model) raiseDegrees(file *artifacts.Dataset, rows []int, s Settings) error {
+func (m *Model) raiseDegrees(ctx context.Context, rows draw, s Settings) error {
 	if m.Kind != Polynomial || s.Degree != 0 || s.OutputDegree != 0 {
 		return nil
 	}
 	// Learning ρ2 factorises a matrix of the order of the polynomials in every step, and so does solving for a fixed point.
 	const mostFactorised = 256
-	batch, err := file.Read(quantity.Names(m.Outputs), slices.Sorted(slices.Values(rows[:min(len(rows), misfitRows)])))
+	samples := make([][][]float64, len(m.Outputs))
+	err := rows.only(rows.order[:min(rows.len(), misfitRows)]).scan(ctx, quantity.Names(m.Outputs), func(sample [][]float64) error {
+		for i, values := range sample {
+			samples[i] = append(samples[i], slices.Clone(values))
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -80,17 +86,13 @@ func (m *Model) raiseDegrees(file *artifacts.Dataset, rows []int, s Settings) er
 		if !q.IsField() {
 			continue
 		}
-		samples := make([][]float64, batch.Len())
-		for row := range samples {
-			samples[row] = batch.Sample(i, row)
-		}
 		cheap, highest := projection.HighestDegree(q, mostFactorised), projection.HighestDegree(q, projection.MaxDimension)
 		if s.FixedPoint {
 			highest = projection.HighestDegree(q, mostFactorised/q.Channels())
 		} else if s.Weight == LearnedWeight {
 			highest = cheap
 		}
-		degree, err := degreeToHold(q, samples, a.OutputDegrees[i], highest)
+		degree, err := degreeToHold(q, samples[i], a.OutputDegrees[i], highest)
 		if err != nil {
 			return err
 		}

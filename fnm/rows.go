@@ -3,7 +3,6 @@ package fnm
 import (
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -11,52 +10,20 @@ import (
 	"fnmflow/fnm/train"
 	"fnmflow/quantity"
 
-	"github.com/sirupsen/logrus"
 	"gonum.org/v1/gonum/floats"
 )
 
-// chooseRows returns the positions of n rows that did not fail (all of them if n is 0), in the seed's random order.
-func chooseRows(data *artifacts.Dataset, n int, seed int64) ([]int, error) {
-	all, err := data.Read(nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	rows := all.Usable()
-	failed := data.Rows() - len(rows)
-	if len(rows) < max(n, 1) {
-		return nil, fmt.Errorf("%s: training needs %d rows, but there are %d usable and %d failed ones", data.Path, max(n, 1), len(rows), failed)
-	}
-	if failed > 0 {
-		logrus.Warnf("leaving out %d failed rows of %d", failed, data.Rows())
-	}
-	rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	if n > 0 {
-		rows = rows[:n]
-	}
-	return rows, nil
-}
-
 // readRows reads the model's columns twice: for their statistics, which it stores in the model, then to scale them.
 // Only the scaled numbers, in single precision, stay in memory.
-func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []int, r recipe) (data train.Data, err error) {
-	quantities, rows := slices.Concat(m.Inputs, m.Outputs), slices.Sorted(slices.Values(chosen))
+func (m *Model) readRows(ctx context.Context, rows draw, r recipe) (data train.Data, err error) {
+	quantities := slices.Concat(m.Inputs, m.Outputs)
 	scan := func(visit func(sample [][]float64) error) error {
-		sample := make([][]float64, len(quantities))
-		return file.Scan(quantity.Names(quantities), rows, func(b *artifacts.Batch) error {
-			for row := range b.Len() {
-				for c := range sample {
-					sample[c] = b.Sample(c, row)
-				}
-				if err := visit(sample); err != nil {
-					return fmt.Errorf("%s: id %d: %w", file.Path, b.IDs[row], err)
-				}
-			}
-			return ctx.Err()
-		})
+		return rows.scan(ctx, quantity.Names(quantities), visit)
 	}
+	m.seen = make([]uint64, 0, rows.len())
 	if r.usesPhysics {
 		if data.Symmetries, err = train.Group(m.Physics.Symmetries, quantities); err != nil {
-			return data, fmt.Errorf("%s: %w", file.Path, err)
+			return data, fmt.Errorf("%v: %w", rows.files, err)
 		}
 	}
 	if err := m.summarise(scan, r, data.Symmetries); err != nil {
@@ -64,17 +31,18 @@ func (m *Model) readRows(ctx context.Context, file *artifacts.Dataset, chosen []
 	}
 	if r.vectorScaling == PriorScaling {
 		if err := m.weightByPrior(); err != nil {
-			return data, fmt.Errorf("%s: %w", file.Path, err)
+			return data, fmt.Errorf("%v: %w", rows.files, err)
 		}
 	}
 	m.design.rescale(m.inputs, m.outputs)
 
 	columns, normaliser, next := make([]train.Column, len(quantities)), m.newNormaliser(quantities), 0
 	for c, known := range slices.Concat(m.inputs, m.outputs) {
-		columns[c] = train.Column{Quantity: quantities[c], Scaling: known.Scaling, Numbers: make([]float32, len(rows)*quantities[c].Size())}
+		columns[c] = train.Column{Quantity: quantities[c], Scaling: known.Scaling, Numbers: make([]float32, rows.len()*quantities[c].Size())}
 	}
 	data.Inputs, data.Outputs = columns[:len(m.Inputs)], columns[len(m.Inputs):]
-	data.Training, data.Validation = split(chosen, rows, r.validation)
+	data.Training, data.Validation = rows.split(m.seen)
+	slices.Sort(m.seen)
 	return data, scan(func(sample [][]float64) error {
 		if _, err := normaliser.apply(sample); err != nil {
 			return err
@@ -129,7 +97,6 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error,
 	if err != nil {
 		return err
 	}
-	slices.Sort(m.seen)
 	for c, s := range raw {
 		if c < len(m.Inputs) {
 			m.inputs = append(m.inputs, statistics{r.scaleInput(seen[c]), s.Mean, s.Min, s.Max})
@@ -138,20 +105,6 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error,
 		}
 	}
 	return nil
-}
-
-// split returns the indices in sorted of the training and the validation rows. The latter are spread evenly through
-// the random order, so that fewer rows hold out a subset of what more do.
-func split(order, sorted []int, fraction float64) (training, validation []int) {
-	for i, position := range order {
-		row, _ := slices.BinarySearch(sorted, position)
-		if math.Floor(float64(i+1)*fraction) > math.Floor(float64(i)*fraction) {
-			validation = append(validation, row)
-		} else {
-			training = append(training, row)
-		}
-	}
-	return training, validation
 }
 
 // weightByPrior makes the network see each component of a prior's parameters in proportion to its weight √τ.

@@ -36,6 +36,7 @@ type Settings struct {
 
 	Recipe string
 	// Rows is the number of labelled rows to use, validation included. For one Seed, fewer rows are a subset of more.
+	// Several data sets take turns to give a row.
 	Rows int
 	Seed int64
 	// Validation is the fraction of those rows that is held out to choose the best weights.

@@ -18,35 +18,39 @@ import (
 	"github.com/sirupsen/logrus"
 )
 
-// Train fits a model to rows of a data set. The same data and settings give the same model, unless they have a TimeLimit.
-// The timing has the work, the rows and the time of a step.
-func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, artifacts.Timing, error) {
-	deadline := time.Now().Add(s.TimeLimit)
-	m, r, err := newModel(file, s)
+// Train fits a model to rows of a data set, and of any others that agree with it. The same data and settings give the same
+// model, unless they have a TimeLimit. The timing has the work, the rows and the time of a step.
+func Train(ctx context.Context, file *artifacts.Dataset, s Settings, others ...*artifacts.Dataset) (*Model, artifacts.Timing, error) {
+	deadline, f := time.Now().Add(s.TimeLimit), append(files{file}, others...)
+	m, r, err := newModel(f, s, f.rows())
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
-	rows, err := chooseRows(file, s.Rows, s.Seed)
+	usable, repeats, err := m.usableRows(ctx, f, max(s.Rows, 1))
+	if repeats > 0 { // the recipe is sized to the rows
+		m, r, err = newModel(f, s, f.rows()-repeats)
+	}
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
-	if m.Kind == GaussianProcess && len(rows) > gp.MaxRows {
-		return nil, artifacts.Timing{}, fmt.Errorf("%s: a Gaussian process takes at most %d rows, not %d; use fewer with --n, or train a network",
-			file.Path, gp.MaxRows, len(rows))
+	rows := usable.draw(cmp.Or(s.Rows, usable.len()), s.Seed, r.validation)
+	if m.Kind == GaussianProcess && rows.len() > gp.MaxRows {
+		return nil, artifacts.Timing{}, fmt.Errorf("%v: a Gaussian process takes at most %d rows, not %d; use fewer with --n, or train a network",
+			f, gp.MaxRows, rows.len())
 	}
-	if err := m.raiseDegrees(file, rows, s); err != nil {
+	if err := m.raiseDegrees(ctx, rows, s); err != nil {
 		return nil, artifacts.Timing{}, err
 	}
-	data, err := m.readRows(ctx, file, rows, r)
+	data, err := m.readRows(ctx, rows, r)
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
 	if data, err = m.design.present(data); err != nil {
-		return nil, artifacts.Timing{}, fmt.Errorf("%s: %w", file.Path, err)
+		return nil, artifacts.Timing{}, fmt.Errorf("%v: %w", f, err)
 	}
-	m.Training = Training{Rows: len(rows), Seed: s.Seed, Recipe: cmp.Or(s.Recipe, DefaultRecipe)}
-	timing, start := artifacts.Timing{Rows: len(rows)}, time.Now()
-	validate := func() error { return m.validate(ctx, file, positions(rows, data.Validation), s.Threads) }
+	m.Training = Training{Rows: rows.len(), Seed: s.Seed, Recipe: cmp.Or(s.Recipe, DefaultRecipe)}
+	timing, start := artifacts.Timing{Rows: rows.len()}, time.Now()
+	validate := func() error { return m.validate(ctx, rows.only(data.Validation), s.Threads) }
 	switch m.Kind {
 	case GaussianProcess:
 		err = m.fitProcess(ctx, data, s, validate)
@@ -65,35 +69,23 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings) (*Model, ar
 	return m, timing, err
 }
 
-// positions returns where some of the chosen rows lie in their file, in ascending order, given their ranks among them.
-func positions(chosen, ranks []int) (found []int) {
-	sorted := slices.Sorted(slices.Values(chosen))
-	for _, rank := range slices.Sorted(slices.Values(ranks)) {
-		found = append(found, sorted[rank])
-	}
-	return found
-}
-
 // newModel returns the untrained model and its recipe, or whatever is wrong with them, before any row is read.
-func newModel(file *artifacts.Dataset, s Settings) (m *Model, r recipe, err error) {
+func newModel(f files, s Settings, rows int) (m *Model, r recipe, err error) {
 	if err := s.Validate(); err != nil {
 		return nil, r, err
 	}
-	m = &Model{Kind: cmp.Or(s.Kind, Fourier), Priors: file.Priors, Observables: file.Observables, Physics: file.Physics}
-	if m.Inputs, err = file.Quantities(s.Inputs...); err != nil {
+	m = &Model{Kind: cmp.Or(s.Kind, Fourier)}
+	if err := f.describe(m, s); err != nil {
 		return nil, r, err
 	}
-	if m.Outputs, err = file.Quantities(s.Outputs...); err != nil {
-		return nil, r, err
-	}
-	r = newRecipe(m, s, cmp.Or(s.Rows, file.Rows()))
+	r = newRecipe(m, s, cmp.Or(s.Rows, rows))
 	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
 	if r.Loss.Norm == train.H1 && slices.ContainsFunc(m.Outputs, quantity.Quantity.IsScattered) {
-		return nil, r, fmt.Errorf("%s: the norm %s needs derivatives, which scattered points do not give", file.Path, train.H1)
+		return nil, r, fmt.Errorf("%v: the norm %s needs derivatives, which scattered points do not give", f, train.H1)
 	}
 	if m.architecture, m.projection = r.architecture, r.projection; m.Kind == Fourier {
 		if m.architecture, err = r.architecture.WithModes(r.modes, m.Inputs, m.Outputs); err != nil {
-			return nil, r, fmt.Errorf("%s: %w", file.Path, err)
+			return nil, r, fmt.Errorf("%v: %w", f, err)
 		}
 	}
 	_, err = m.build()

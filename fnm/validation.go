@@ -23,7 +23,7 @@ type check struct {
 }
 
 // checks returns those of the outputs and of the observables that are computed from them, and the columns they need.
-func (m *Model) checks(file *artifacts.Dataset) (checks []*check, columns []string) {
+func (m *Model) checks(f files) (checks []*check, columns []string) {
 	outputs := quantity.Names(m.Outputs)
 	for _, q := range m.Outputs {
 		checks = append(checks, &check{name: q.Name, norm: quantity.NormOf(q), predict: func(c map[string][]float64) []float64 { return c[q.Name] }})
@@ -31,13 +31,13 @@ func (m *Model) checks(file *artifacts.Dataset) (checks []*check, columns []stri
 	columns = slices.Concat(quantity.Names(m.Inputs), outputs)
 	for _, o := range m.Observables {
 		known := slices.ContainsFunc(checks, func(c *check) bool { return c.name == o.Column })
-		fields, err := file.Quantities(o.Fields...)
+		fields, err := f.quantities(o.Fields...)
 		if known || err != nil || !slices.ContainsFunc(o.Fields, func(name string) bool { return slices.Contains(outputs, name) }) {
 			continue
 		}
 		observer, err := o.Prepare(fields)
-		if err != nil || file.Expect(observer.Output) != nil {
-			continue // the data set does not hold the observable
+		if err != nil || slices.ContainsFunc(f, func(file *artifacts.Dataset) bool { return file.Expect(observer.Output) != nil }) {
+			continue // a data set does not hold the observable
 		}
 		columns = append(append(columns, o.Fields...), o.Column)
 		checks = append(checks, &check{name: o.Column, norm: quantity.NormOf(observer.Output), predict: func(c map[string][]float64) []float64 {
@@ -55,9 +55,9 @@ func (m *Model) checks(file *artifacts.Dataset) (checks []*check, columns []stri
 	return checks, slices.Compact(columns)
 }
 
-// validate sets the ValidationErrors from predictions for some rows of the file, in ascending order.
-func (m *Model) validate(ctx context.Context, file *artifacts.Dataset, rows []int, threads int) error {
-	if len(rows) == 0 {
+// validate sets the ValidationErrors from predictions for some rows.
+func (m *Model) validate(ctx context.Context, rows selection, threads int) error {
+	if rows.len() == 0 {
 		return nil
 	}
 	p, err := m.NewPredictor(Options{Threads: threads})
@@ -65,29 +65,27 @@ func (m *Model) validate(ctx context.Context, file *artifacts.Dataset, rows []in
 		return err
 	}
 	defer p.Close()
-	checks, names := m.checks(file)
+	checks, names := m.checks(rows.files)
 	inputs, outputs, predicted := make([][]float64, len(m.Inputs)), make([][]float64, len(m.Outputs)), map[string][]float64{}
 	for i, q := range m.Outputs {
 		outputs[i] = make([]float64, q.Size())
 	}
-	err = file.Scan(names, rows, func(b *artifacts.Batch) error {
-		for row := range b.Len() {
-			for c, name := range names {
-				predicted[name] = b.Sample(c, row)
-			}
-			for i, q := range m.Inputs {
-				inputs[i] = predicted[q.Name]
-			}
-			if _, err := p.PredictAndReport(outputs, inputs); err != nil {
-				return err
-			}
-			for i, q := range m.Outputs {
-				predicted[q.Name] = outputs[i]
-			}
-			for _, c := range checks {
-				distance, size := c.norm.Compare(b.Sample(slices.Index(names, c.name), row), c.predict(predicted))
-				c.distances, c.sizes = append(c.distances, distance), append(c.sizes, size)
-			}
+	err = rows.scan(ctx, names, func(sample [][]float64) error {
+		for c, name := range names {
+			predicted[name] = sample[c]
+		}
+		for i, q := range m.Inputs {
+			inputs[i] = predicted[q.Name]
+		}
+		if _, err := p.PredictAndReport(outputs, inputs); err != nil {
+			return err
+		}
+		for i, q := range m.Outputs {
+			predicted[q.Name] = outputs[i]
+		}
+		for _, c := range checks {
+			distance, size := c.norm.Compare(sample[slices.Index(names, c.name)], c.predict(predicted))
+			c.distances, c.sizes = append(c.distances, distance), append(c.sizes, size)
 		}
 		return ctx.Err()
 	})
@@ -102,6 +100,6 @@ func (m *Model) validate(ctx context.Context, file *artifacts.Dataset, rows []in
 			m.Training.ValidationErrors[c.name] = mean
 		}
 	}
-	logrus.WithFields(fields).Infof("mean relative error on %d validation rows:", len(rows))
+	logrus.WithFields(fields).Infof("mean relative error on %d validation rows:", rows.len())
 	return nil
 }

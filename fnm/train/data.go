@@ -17,12 +17,12 @@ type Column struct {
 	Numbers []float32
 }
 
-func (c Column) row(i int) []float32 { return c.Numbers[i*c.Size():][:c.Size()] }
+func (c Column) row(i int32) []float32 { return c.Numbers[int(i)*c.Size():][:c.Size()] }
 
 // Data is what a network learns from. Training and Validation list rows of the columns.
 type Data struct {
 	Inputs, Outputs      []Column
-	Training, Validation []int
+	Training, Validation []int32
 	// Symmetries is a [Group] on the inputs, then the outputs. Training sees each row under a new one of them each time.
 	Symmetries [][]quantity.Transform
 }
@@ -46,7 +46,7 @@ func newFeed(device compute.Device, data Data, batch int) *feed {
 }
 
 // load writes rows to the first samples of the batch.
-func (f *feed) load(rows []int) {
+func (f *feed) load(rows []int32) {
 	for c, column := range f.columns {
 		for i, row := range rows {
 			f.write(c, i, column.row(row))
@@ -55,7 +55,7 @@ func (f *feed) load(rows []int) {
 }
 
 // loadImages writes the image of each row under a random symmetry.
-func (f *feed) loadImages(rows []int, symmetries [][]quantity.Transform, rng *rand.Rand) {
+func (f *feed) loadImages(rows []int32, symmetries [][]quantity.Transform, rng *rand.Rand) {
 	if f.images == nil {
 		f.images = make([]image, len(rows))
 	}
@@ -83,7 +83,7 @@ type image struct {
 	before, after []float64
 }
 
-func (m *image) make(columns []Column, row int, symmetry []quantity.Transform) {
+func (m *image) make(columns []Column, row int32, symmetry []quantity.Transform) {
 	for c, column := range columns {
 		size := column.Size()
 		if c == len(m.numbers) {
@@ -99,11 +99,11 @@ func (m *image) make(columns []Column, row int, symmetry []quantity.Transform) {
 // A shuffler deals rows, in a new order each epoch. A batch that an epoch cannot fill takes rows from the next.
 type shuffler struct {
 	rng   *rand.Rand
-	rows  []int
+	rows  []int32
 	dealt int
 }
 
-func (s *shuffler) deal(batch []int) {
+func (s *shuffler) deal(batch []int32) {
 	for i := range batch {
 		if s.dealt%len(s.rows) == 0 {
 			s.rng.Shuffle(len(s.rows), func(a, b int) { s.rows[a], s.rows[b] = s.rows[b], s.rows[a] })

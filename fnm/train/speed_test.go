@@ -61,7 +61,10 @@ func BenchmarkStep(b *testing.B) {
 				b.Fatal(err)
 			}
 			defer device.Close()
-			data := Data{Inputs: noise(c.in[0], c.batch), Outputs: noise(c.out[0], c.batch), Training: rand.Perm(c.batch)}
+			data := Data{Inputs: noise(c.in[0], c.batch), Outputs: noise(c.out[0], c.batch)}
+			for row := range int32(c.batch) {
+				data.Training = append(data.Training, row)
+			}
 			trainer := New(device, network, data, Settings{
 				Batch: c.batch, Loss: Loss{Relative, L2, 1e-6, 0}, Start: PaperStart, Schedule: Staircase(1, 1),
 				Optimizer: Optimizer{Method: Adam, LearningRate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8},

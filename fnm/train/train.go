@@ -37,7 +37,7 @@ type Trainer struct {
 	data               Data
 	feed               *feed
 	order              shuffler
-	rows               []int // of the current batch
+	rows               []int32 // of the current batch
 	updater            *updater
 	step, validation   *compute.Graph
 	losses             compute.Tensor // of each sample of the batch
@@ -133,7 +133,7 @@ func (t *Trainer) StepsBefore(ctx context.Context, deadline time.Time) (int, err
 }
 
 func (t *Trainer) begin() {
-	t.iteration, t.rows = t.device.Compile(t.step), make([]int, t.Batch)
+	t.iteration, t.rows = t.device.Compile(t.step), make([]int32, t.Batch)
 	t.order = shuffler{rng: rand.New(rand.NewPCG(t.Seed, 2)), rows: slices.Clone(t.data.Training)}
 	initialise(t.device, t.Weights, t.Start, rand.NewPCG(t.Seed, 1))
 }

@@ -33,7 +33,7 @@ func illConditioned() Data {
 			sample[i] = sample[0] + 0.02*sample[i]
 		}
 		copy(y[0].Numbers[2*row:], sample[:2])
-		data.Training = append(data.Training, row)
+		data.Training = append(data.Training, int32(row))
 	}
 	return data
 }
@@ -73,7 +73,7 @@ func TestWeightDecayReachesTheRidgeSolution(t *testing.T) {
 	x := noise(shaped(1)[0], 16)
 	data := Data{Inputs: x, Outputs: x}
 	for row := range 16 {
-		x[0].Numbers[row], data.Training = float32(1-row%2*2), append(data.Training, row)
+		x[0].Numbers[row], data.Training = float32(1-row%2*2), append(data.Training, int32(row))
 	}
 	for _, method := range []string{Adam, SOAP, Muon} {
 		o := Optimizer{Method: method, LearningRate: 0.05, WeightDecay: 8, Coupled: true}
@@ -129,13 +129,13 @@ func TestAStepOfAdamDoesNotAllocate(t *testing.T) {
 }
 
 func TestEveryEpochDealsEveryRowOnce(t *testing.T) {
-	s := shuffler{rng: rand.New(rand.NewPCG(1, 1)), rows: []int{0, 1, 2, 3, 4, 5, 6}}
-	dealt := make([]int, 21)
+	s := shuffler{rng: rand.New(rand.NewPCG(1, 1)), rows: []int32{0, 1, 2, 3, 4, 5, 6}}
+	dealt := make([]int32, 21)
 	for batch := range slices.Chunk(dealt, 3) {
 		s.deal(batch)
 	}
 	for epoch := range slices.Chunk(dealt, 7) {
-		if !slices.Equal(slices.Sorted(slices.Values(epoch)), []int{0, 1, 2, 3, 4, 5, 6}) {
+		if !slices.Equal(slices.Sorted(slices.Values(epoch)), []int32{0, 1, 2, 3, 4, 5, 6}) {
 			t.Errorf("an epoch dealt %v", epoch)
 		}
 	}

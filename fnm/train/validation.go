@@ -35,7 +35,7 @@ func (c checkpoint) clearlyBeats(others []float32) bool {
 	return gain > 2*stat.StdErr(deviation, float64(len(gains)))
 }
 
-func (t *Trainer) lossesOf(rows []int) (losses []float32) {
+func (t *Trainer) lossesOf(rows []int32) (losses []float32) {
 	if t.forward == nil {
 		t.forward = t.device.Compile(t.validation)
 	}

@@ -109,7 +109,7 @@ func dataOf(rows int, output quantity.Quantity, y func(x []float64) []float64) (
 				columns[c].Numbers = append(columns[c].Numbers, float32(value))
 			}
 		}
-		data.Training = append(data.Training, i)
+		data.Training = append(data.Training, int32(i))
 	}
 	return train.Data{Inputs: columns[:1], Outputs: columns[1:], Training: data.Training[:rows-rows/10], Validation: data.Training[rows-rows/10:]}
 }
@@ -126,13 +126,13 @@ func fitted(t *testing.T, data train.Data, threads int) (all, training *Process)
 }
 
 // errorsOf returns the root mean square error of each value of the output, over some rows of data.
-func errorsOf(p *Process, data train.Data, rows []int) []float64 {
+func errorsOf(p *Process, data train.Data, rows []int32) []float64 {
 	truth, size := data.Outputs[0].Numbers, data.Outputs[0].Size()
 	predicted, errors := make([]float32, len(truth)), make([]float64, size)
 	p.NewPredictor(0).Predict([][]float32{predicted}, [][]float32{data.Inputs[0].Numbers})
 	for _, row := range rows {
 		for c := range errors {
-			errors[c] = math.Hypot(errors[c], float64(predicted[row*size+c]-truth[row*size+c])/math.Sqrt(float64(len(rows))))
+			errors[c] = math.Hypot(errors[c], float64(predicted[int(row)*size+c]-truth[int(row)*size+c])/math.Sqrt(float64(len(rows))))
 		}
 	}
 	return errors

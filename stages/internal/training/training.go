@@ -19,13 +19,13 @@ import (
 // Run declares the flags that every model takes, then runs the stage. The stage's own flags must point into s.
 // kinds lists the kinds of model that the stage trains.
 func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
-	data := stage.Input("data", "data set `file` to learn from")
+	data := stage.Inputs("data", "data set `file` to learn from; repeat it for several")
 	out := stage.Output("out", "model `file` to write")
 	f := stage.Flags
 	f.StringArrayVar(&s.Inputs, "input", nil, "input `column`; repeat it for several")
 	f.StringArrayVar(&s.Outputs, "output", nil, "output `column`; repeat it for several")
 	stage.Require("input", "output")
-	f.IntVar(&s.Rows, "n", 0, "labelled rows to use, validation included (default all)")
+	f.IntVar(&s.Rows, "n", 0, "labelled rows to use, validation included; several files take turns (default all)")
 	f.Int64Var(&s.Seed, "seed", 1, "seed of the choice of rows, the first weights and the batches")
 	f.StringVar(&s.Recipe, "recipe", fnm.DefaultRecipe, "default, or paper for the published one; it chooses whatever below is left out")
 	f.IntVar(&s.Width, "width", 0, "channels of a hidden layer")
@@ -82,17 +82,21 @@ func refuseZeros(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
-func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPath, modelPath string) error {
-	data, err := artifacts.Open(dataPath)
-	if err != nil {
-		return err
+func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []string, modelPath string) error {
+	var data []*artifacts.Dataset
+	for _, path := range dataPaths {
+		file, err := artifacts.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		data = append(data, file)
 	}
-	defer data.Close()
 	provenance, err := stage.Provenance()
 	if err != nil {
 		return err
 	}
-	model, timing, err := fnm.Train(ctx, data, s)
+	model, timing, err := fnm.Train(ctx, data[0], s, data[1:]...)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,123 @@
+package fnm_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm"
+	"fnmflow/quantity"
+)
+
+// someRows writes the samples from first up to end, under a header that change may edit.
+func someRows(t testing.TB, first, end int, change func(*artifacts.Header), row func(i int) [][]float64) *artifacts.Dataset {
+	t.Helper()
+	header, path := artifacts.Header{Columns: artifacts.ExactColumnsOf(quantities(points)...)}, filepath.Join(t.TempDir(), "part.parquet")
+	if change != nil {
+		change(&header)
+	}
+	w := must(artifacts.Create(path, header))
+	for i := first; i < end; i++ {
+		must(0, w.Append(artifacts.Row{ID: int64(i - first), Values: row(i)}))
+	}
+	must(0, w.Commit())
+	data := must(artifacts.Open(path))
+	t.Cleanup(data.Close)
+	return data
+}
+
+func savedBytes(t testing.TB, m *fnm.Model) []byte {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "model.arrow")
+	must(0, m.Save(path, artifacts.Provenance{}))
+	return must(os.ReadFile(path))
+}
+
+func trainedOn(t testing.TB, s fnm.Settings, data ...*artifacts.Dataset) *fnm.Model {
+	t.Helper()
+	model, _, err := fnm.Train(t.Context(), data[0], s, data[1:]...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+func TestFilesTakeTurnsAndFewerRowsStayASubset(t *testing.T) {
+	large, few := someRows(t, 0, 50, nil, drawn), someRows(t, 50, 54, nil, drawn)
+	seen := func(n int, data ...*artifacts.Dataset) (rows []int) {
+		m := trainedOn(t, fnm.Settings{Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"}, Rows: n, Seed: 3}, data...)
+		for i := range 54 {
+			if m.Saw(drawn(i)[:1]) {
+				rows = append(rows, i)
+			}
+		}
+		return rows
+	}
+	var before []int
+	for _, n := range []int{1, 4, 8, 30, 54} {
+		rows := seen(n, large, few)
+		if len(rows) != n || slices.ContainsFunc(before, func(i int) bool { return !slices.Contains(rows, i) }) {
+			t.Errorf("%d rows are %v, after %v", n, rows, before)
+		}
+		if before = rows; n >= 8 && !slices.Equal(rows, append(seen(n-4, large), 50, 51, 52, 53)) {
+			t.Errorf("%d rows are %v, and not the small file and the large one's own choice", n, rows)
+		}
+	}
+	if all := seen(0, large, few); len(all) != 54 {
+		t.Errorf("the default took %d rows", len(all))
+	}
+}
+
+func TestARepeatedRowCountsOnce(t *testing.T) {
+	data, s := someRows(t, 0, 120, nil, drawn), small("f", "q")
+	s.Steps = 10
+	if !bytes.Equal(savedBytes(t, trainedOn(t, s, data)), savedBytes(t, trainedOn(t, s, data, data, someRows(t, 7, 30, nil, drawn)))) {
+		t.Error("repeated rows changed the model")
+	}
+}
+
+// The outputs are noise, so only a leak lets a Gaussian process predict the validation rows.
+func TestASampleMeasuredTwiceStaysOnOneSide(t *testing.T) {
+	measured := func(offset float64) *artifacts.Dataset {
+		return someRows(t, 0, 100, nil, func(i int) [][]float64 {
+			if offset > 0 {
+				i = 99 - i
+			}
+			row, noise := drawn(i), drawn(1000 + i)[0]
+			row[3] = []float64{noise[0] - 1.5 + offset, noise[1]}
+			return row
+		})
+	}
+	m := trainedOn(t, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"z"}, Outputs: []string{"q"}}, measured(0), measured(1e-6))
+	if e := m.Training.ValidationErrors["q"]; m.Training.Rows != 200 || !(e > 0.5) {
+		t.Errorf("%d rows of noise have the validation error %g", m.Training.Rows, e)
+	}
+}
+
+func TestFilesMustAgreeInWhatTheyDeclare(t *testing.T) {
+	solver := func(h *artifacts.Header) {
+		h.Priors, h.Problem = []quantity.Prior{{Kind: quantity.Uniform, Column: "z", Dim: 2, Low: -1, High: 2}}, "rod"
+		h.Columns[3].Labels = []string{"drag", "lift"}
+		h.Observables = []quantity.Observable{{Kind: quantity.Moments, Column: "m", Fields: []string{"u"}}}
+	}
+	first, s := someRows(t, 0, 20, solver, drawn), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q"}}
+	for want, change := range map[string]func(*artifacts.Header){
+		`in its priors: it has "kind:uniform,column:z,dim:2,low:-1,high:3`:    func(h *artifacts.Header) { h.Priors[0].High = 3 },
+		`in its physics: it has "{problem:beam}" in place of "{problem:rod}"`: func(h *artifacts.Header) { h.Problem = "beam" },
+		"in its observables":     func(h *artifacts.Header) { h.Observables[0].Fields = []string{"f"} },
+		"on other points":        func(h *artifacts.Header) { h.Columns[1].Axes[0] = quantity.UniformAxis("x", points, 0, 4) },
+		"has f [17] over t, but": func(h *artifacts.Header) { h.Columns[1].Axes[0].Name = "t" },
+		`are ["lift" "drag"]`:    func(h *artifacts.Header) { slices.Reverse(h.Columns[3].Labels) },
+		`has no column "q"`:      func(h *artifacts.Header) { h.Columns[3].Name = "r" },
+	} {
+		_, _, err := fnm.Train(t.Context(), first, s, someRows(t, 20, 22, func(h *artifacts.Header) { solver(h); change(h) }, drawn))
+		expectError(t, err, want)
+	}
+	m := trainedOn(t, s, someRows(t, 20, 22, nil, drawn), first)
+	if m.Physics.Problem != "rod" || len(m.Priors) != 1 || len(m.Observables) != 1 || len(m.Outputs[0].Labels) != 2 {
+		t.Errorf("beside a file that declares nothing, the model has %+v, %v and %v", m.Physics, m.Priors, m.Observables)
+	}
+}
