@@ -90,8 +90,10 @@ type Score struct {
 	Alternative bool `json:"alternative,omitempty"`
 	// Baseline holds the errors of the model's training mean. It is nil for an observable that the mean lacks.
 	Baseline *Errors `json:"baseline,omitempty"`
-	Typical  Example `json:"typical"`
-	Worst    Example `json:"worst"`
+	// Coverage is nil without error bars.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	Typical  Example   `json:"typical"`
+	Worst    Example   `json:"worst"`
 }
 
 // Errors are means over the test samples.
@@ -131,15 +133,19 @@ type Metrics struct {
 	QoIError    *float64 `json:"qoi_error,omitempty"`
 	QoIAbsError *float64 `json:"qoi_abs_error,omitempty"`
 	Counts
-	Quantities map[string]Errors `json:"quantities"`
+	Quantities map[string]Errors   `json:"quantities"`
+	Coverage   map[string]Coverage `json:"coverage,omitempty"`
 }
 
 // Metrics averages the run's errors over its fields and over its vectors.
 func (r Run) Metrics() Metrics {
-	m := Metrics{Counts: r.Counts, Quantities: map[string]Errors{}}
+	m := Metrics{Counts: r.Counts, Quantities: map[string]Errors{}, Coverage: map[string]Coverage{}}
 	var fields, vectors []Errors
 	for _, score := range r.Scores {
 		m.Quantities[score.Quantity.Name] = score.Errors
+		if score.Coverage != nil {
+			m.Coverage[score.Quantity.Name] = *score.Coverage
+		}
 		if score.Quantity.IsField() {
 			fields = append(fields, score.Errors)
 		} else if !score.Alternative {

@@ -14,6 +14,8 @@ type SampleErrors struct {
 	ID      int64
 	Failure string
 	Errors  []Errors
+	// Checks is empty without error bars.
+	Checks []Check
 }
 
 // WriteRun writes an errors file: a data set with a row for each sample, and the run in its header.
@@ -26,6 +28,10 @@ func WriteRun(path string, run Run, samples []SampleErrors, provenance artifacts
 	for _, score := range run.Scores {
 		name := score.Quantity.Name
 		columns = append(columns, quantity.Quantity{Name: name + "_error"}, quantity.Quantity{Name: name + "_abs_error"})
+		if score.Coverage != nil {
+			shape := score.Quantity.Components
+			columns = append(columns, quantity.Quantity{Name: name + "_covered", Components: shape}, quantity.Quantity{Name: name + "_width", Components: shape})
+		}
 	}
 	w, err := artifacts.Create(path, artifacts.Header{Columns: artifacts.ColumnsOf(columns...), Provenance: provenance, Details: details})
 	if err != nil {
@@ -34,8 +40,11 @@ func WriteRun(path string, run Run, samples []SampleErrors, provenance artifacts
 	defer w.Discard()
 	for _, sample := range samples {
 		row := artifacts.Row{ID: sample.ID, Failure: sample.Failure}
-		for _, e := range sample.Errors {
+		for i, e := range sample.Errors {
 			row.Values = append(row.Values, []float64{e.Relative}, []float64{e.Absolute})
+			if sample.Checks != nil {
+				row.Values = append(row.Values, sample.Checks[i].Covered, sample.Checks[i].Widths)
+			}
 		}
 		if err := w.Append(row); err != nil {
 			return err
@@ -59,5 +68,5 @@ func ReadRun(path string) (Run, error) {
 	return run, nil
 }
 
-// TrainingOf names the training that led to an errors file. Its side file is a copy of the model's.
+// TrainingOf names the training that led to an errors file. Its side file is a copy of the model's, or the total of an ensemble's.
 func TrainingOf(errorsFile string) string { return errorsFile + ".train" }

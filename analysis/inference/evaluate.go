@@ -15,9 +15,13 @@ import (
 	"fnmflow/quantity"
 )
 
-// A Job names the files for running a model over a data set.
+// A Job names the files for running a model, or an ensemble of several, over a data set.
 type Job struct {
-	Model, Data, Out string
+	Models    []string
+	Data, Out string
+	// HeldOut, unless empty, is a labelled data set that gives error bars of the Coverage, which lies between 0 and 1.
+	HeldOut  string
+	Coverage float64
 	// Points, unless empty, is a CSV file of the points at which to predict fields.
 	Points string
 	// Grid, unless empty, holds the number of points along each axis of the predicted fields, or one number for all.
@@ -55,17 +59,21 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 		return artifacts.Timing{}, err
 	}
 	advance, reports, seen, refused := e.Progress("evaluating", data.Rows()), newDigest(s.Diagnostics()), 0, 0
-	err = s.stream(ctx, data, sc.truthColumns, nil, func(sample sample) error {
+	names := s.inputNames()
+	err = s.stream(ctx, data, sc.labels.columns, nil, func(sample sample) error {
 		advance(1)
 		if reports.add(sample); sample.report.Failure != "" {
 			refused++
 		}
 		if sample.failure() == "" && h.Saw(sample.values[:s.modelInputs]) {
 			if !e.AllowTrainingRows {
-				return fmt.Errorf("%s: the model was trained on the row with id %d; test on other rows, or pass --allow-training-rows",
-					data.Path, sample.id())
+				return fmt.Errorf("%s: %s was trained on the row with id %d; test on other rows, or pass --allow-training-rows",
+					data.Path, s.subject(), sample.id())
 			}
 			seen++
+		}
+		if b := s.errorBars; b != nil && sample.failure() == "" && b.rows[sample.batch.Hash(sample.row, names)] {
+			return fmt.Errorf("%s: the row with id %d is among the held-out rows of %s; test the error bars on other rows", data.Path, sample.id(), b.path)
 		}
 		return sc.add(sample)
 	})
@@ -89,7 +97,7 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 			return timing, err
 		}
 	}
-	if err := copyTiming(e.Model, analysis.TrainingOf(e.Out)); err != nil {
+	if err := sumTimings(e.Models, analysis.TrainingOf(e.Out)); err != nil {
 		return timing, err
 	}
 	return timing, analysis.WriteRun(e.Out, run, sc.samples, e.Provenance)
@@ -107,16 +115,27 @@ func logRun(run analysis.Run) {
 		fields[score.Quantity.Name] = fmt.Sprintf("%.2e", score.Relative)
 	}
 	logrus.WithFields(fields).Infof("mean relative error of %s on %d rows:", run.Label, run.TestRows)
+	for _, score := range run.Scores {
+		if score.Coverage != nil {
+			logCoverage(score)
+		}
+	}
 }
 
-// copyTiming gives one artifact the side file of another, or none if that has none.
-func copyTiming(from, to string) error {
-	timing, err := artifacts.ReadTiming(from)
-	if err == nil {
-		return artifacts.WriteTiming(to, timing)
+// sumTimings gives an artifact the total of the side files of the models, or none if one of them has none.
+func sumTimings(models []string, to string) error {
+	var total artifacts.Timing
+	for _, path := range models {
+		t, err := artifacts.ReadTiming(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return os.RemoveAll(artifacts.TimingPath(to))
+		}
+		if err != nil {
+			return err
+		}
+		t.WallSeconds, t.CPUSeconds = t.WallSeconds+total.WallSeconds, t.CPUSeconds+total.CPUSeconds
+		t.WorkSeconds, t.StepSeconds = t.WorkSeconds+total.WorkSeconds, t.StepSeconds+total.StepSeconds
+		total = t
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(artifacts.TimingPath(to))
-	}
-	return err
+	return artifacts.WriteTiming(to, total)
 }

@@ -58,6 +58,8 @@ func (s *surrogate) deliver(ctx context.Context, data *artifacts.Dataset, job Jo
 		return s.writePredictions(ctx, data, job)
 	case extension == ".npy" && len(s.outputs) > 1:
 		return fmt.Errorf("%s: an npy file holds one array, and the model predicts %v; write an npz file", job.Out, s.outputs)
+	case extension == ".npy" && s.errorBars != nil:
+		return fmt.Errorf("%s: an npy file holds one array, and error bars add two; write an npz file", job.Out)
 	}
 	out := job.Out
 	job.Out = filepath.Join(job.scratch, "predictions.parquet")

@@ -92,11 +92,11 @@ func dataOf(t *testing.T, columns int, slopes ...float64) *artifacts.Dataset {
 
 func setUp(t *testing.T, outputs ...quantity.Quantity) (*surrogate, Evaluation) {
 	t.Helper()
-	s, err := newSurrogate(offByOne{}, []quantity.Quantity{slope}, nil, outputs, declared)
+	s, err := newSurrogate([]predictor{offByOne{}}, []quantity.Quantity{slope}, nil, outputs, declared)
 	check(t, err)
 	dir := t.TempDir()
 	return s, Evaluation{Job: Job{
-		Model: filepath.Join(dir, "model.arrow"), Out: filepath.Join(dir, "out.parquet"),
+		Models: []string{filepath.Join(dir, "model.arrow")}, Out: filepath.Join(dir, "out.parquet"),
 		Progress: func(string, int) func(int) { return func(int) {} },
 	}}
 }

@@ -56,7 +56,7 @@ func correctorSurrogate(t *testing.T, data *artifacts.Dataset) *surrogate {
 	inputs, outputs := []quantity.Quantity{slope}, []quantity.Quantity{corrector}
 	given, err := givenFields(data, inputs, outputs, bothForms)
 	check(t, err)
-	s, err := newSurrogate(halfCorrector{}, inputs, given, outputs, bothForms)
+	s, err := newSurrogate([]predictor{halfCorrector{}}, inputs, given, outputs, bothForms)
 	check(t, err)
 	return s
 }

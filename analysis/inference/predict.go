@@ -11,9 +11,10 @@ import (
 	"fnmflow/quantity"
 )
 
-// writePredictions writes a row of results and diagnostics for each row of data.
+// writePredictions writes a row of results, their uncertainties and diagnostics for each row of data.
 func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Dataset, job Job) error {
-	header := artifacts.Header{Columns: artifacts.ColumnsOf(s.results()...), Provenance: job.Provenance}
+	results, uncertainties := s.results(), s.uncertainties()
+	header := artifacts.Header{Columns: artifacts.ColumnsOf(slices.Concat(results, uncertainties)...), Provenance: job.Provenance}
 	for _, o := range s.observables {
 		if slices.Min(o.fields) >= len(s.inputs) {
 			o.declared.Column = o.Output.Name
@@ -34,6 +35,7 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 	defer w.Discard()
 	advance, reports, unusable := job.Progress("predicting", data.Rows()), newDigest(s.Diagnostics()), 0
 	values, outside := make([][]float64, len(header.Columns)), rangeWatch{}
+	uncertain := quantity.NewSamples(uncertainties)
 	err = s.stream(ctx, data, nil, nil, func(sample sample) error {
 		advance(1)
 		reports.add(sample)
@@ -43,6 +45,8 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 		}
 		if clear(values); row.Failure == "" {
 			copy(values, sample.values[len(s.inputs):])
+			s.fillUncertainties(uncertain, sample)
+			copy(values[len(results):], uncertain)
 		} else if sample.failure() == "" {
 			unusable++
 		}

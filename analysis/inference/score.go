@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/analysis"
+	"fnmflow/analysis/conformal"
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
@@ -17,14 +18,13 @@ import (
 // A scorer compares a surrogate, and the training mean, with the truth in a data set.
 type scorer struct {
 	*surrogate
-	data *artifacts.Dataset
-	// truthColumns are read after the inputs. truthAt gives each result's column in a batch, or -1 for an observable
-	// that the data lacks and that is computed from the true fields.
-	truthColumns []string
-	truthAt      []int
-	// truth and mean are the values of the current sample.
-	truth, mean [][]float64
-	tallies     []tally
+	data   *artifacts.Dataset
+	labels labels
+	// mean holds the values of the current sample.
+	mean [][]float64
+	// checks has one for each result, if there are error bars.
+	checks  []*conformal.Check
+	tallies []tally
 	// positions holds the place in the file of each row that was scored.
 	positions []int
 	samples   []analysis.SampleErrors
@@ -38,54 +38,31 @@ type tally struct {
 
 // newScorer takes the training mean of each of the surrogate's outputs.
 func newScorer(s *surrogate, data *artifacts.Dataset, mean [][]float64) (*scorer, error) {
-	sc := &scorer{surrogate: s, data: data, truthColumns: quantity.Names(s.outputs)}
-	sc.truth = make([][]float64, len(s.inputs)+len(s.outputs))
-	sc.mean = append(make([][]float64, len(s.inputs)), mean...)
-	for i := range s.outputs {
-		sc.truthAt = append(sc.truthAt, len(s.inputs)+i)
+	labels, err := newLabels(s, data)
+	if err != nil {
+		return nil, err
 	}
-	for _, o := range s.observables {
-		sc.truth, sc.mean = append(sc.truth, make([]float64, o.Output.Size())), append(sc.mean, make([]float64, o.Output.Size()))
-		stored, at := o.Output, -1
-		if stored.Name = o.declared.Column; data.Has(stored.Name) {
-			if err := data.Expect(stored); err != nil {
-				return nil, err
-			}
-			at = len(s.inputs) + len(sc.truthColumns)
-			sc.truthColumns = append(sc.truthColumns, stored.Name)
-		}
-		sc.truthAt = append(sc.truthAt, at)
-	}
-	for _, q := range s.results() {
+	sc := &scorer{surrogate: s, data: data, labels: labels}
+	sc.mean = slices.Concat(make([][]float64, len(s.inputs)), mean, quantity.NewSamples(s.results()[len(s.outputs):]))
+	for i, q := range s.results() {
 		sc.tallies = append(sc.tallies, tally{Norm: quantity.NormOf(q)})
+		if s.errorBars != nil {
+			sc.checks = append(sc.checks, conformal.NewCheck(s.errorBars.bars[i]))
+		}
 	}
 	return sc, nil
 }
 
-// load fills in the truth and the training mean for a sample, and returns their results. An observable that the mean
-// does not have is NaN.
-func (sc *scorer) load(s sample) (truth, mean [][]float64, err error) {
-	inputs := len(sc.inputs)
-	copy(sc.truth, s.values[:inputs])
-	copy(sc.mean, s.values[:inputs])
-	truth, mean = sc.truth[inputs:], sc.mean[inputs:]
-	for i, at := range sc.truthAt {
-		if at >= 0 {
-			truth[i] = s.batch.Sample(at, s.row)
-		}
-	}
+// meanOf returns the results of the training mean for a sample. An observable that the mean does not have is NaN.
+func (sc *scorer) meanOf(s sample) [][]float64 {
+	copy(sc.mean, s.values[:len(sc.inputs)])
+	mean := sc.mean[len(sc.inputs):]
 	for i, o := range sc.observables {
-		result := len(sc.outputs) + i
-		if sc.truthAt[result] < 0 {
-			if err := o.compute(truth[result], sc.truth); err != nil {
-				return nil, nil, fmt.Errorf("the truth has no %w", err)
-			}
-		}
-		if o.compute(mean[result], sc.mean) != nil {
-			mean[result][0] = math.NaN()
+		if result := mean[len(sc.outputs)+i]; o.compute(result, sc.mean) != nil {
+			result[0] = math.NaN()
 		}
 	}
-	return truth, mean, nil
+	return mean
 }
 
 // add scores the next row of the data, unless it had failed or the model fails on it.
@@ -95,11 +72,16 @@ func (sc *scorer) add(s sample) error {
 	if failure != "" {
 		return nil
 	}
-	truth, mean, err := sc.load(s)
+	truth, err := sc.labels.of(s)
 	if err = cmp.Or(s.problem, err); err != nil {
 		return fmt.Errorf("%s: row with id %d: %w", sc.data.Path, s.id(), err)
 	}
 	sc.positions = append(sc.positions, s.batch.Rows[s.row])
+	scored, mean := &sc.samples[len(sc.samples)-1], sc.meanOf(s)
+	for i, check := range sc.checks {
+		covered, widths := check.Row(truth[i], sc.estimate(s, i))
+		scored.Checks = append(scored.Checks, analysis.Check{Covered: covered, Widths: widths})
+	}
 	for i, prediction := range s.values[len(sc.inputs):] {
 		t := &sc.tallies[i]
 		distance, size := t.Compare(truth[i], prediction)
@@ -132,6 +114,9 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 		if baseline := t.average(t.meanDistances); !math.IsNaN(baseline.Relative) {
 			score.Baseline = &baseline
 		}
+		if sc.errorBars != nil {
+			score.Coverage = sc.coverageOf(i)
+		}
 		typical, worst := analysis.MedianAndWorst(relative)
 		var typicalErr, worstErr error
 		score.Typical, typicalErr = sc.example(ctx, i, sc.positions[typical])
@@ -149,8 +134,8 @@ func (t tally) average(distances []float64) analysis.Errors {
 
 // example returns one result in the row at a position of the file.
 func (sc *scorer) example(ctx context.Context, result, position int) (example analysis.Example, err error) {
-	err = sc.stream(ctx, sc.data, sc.truthColumns, []int{position}, func(s sample) error {
-		truth, _, err := sc.load(s)
+	err = sc.stream(ctx, sc.data, sc.labels.columns, []int{position}, func(s sample) error {
+		truth, err := sc.labels.of(s)
 		if err == nil {
 			example = analysis.Example{
 				ID: s.id(), Error: sc.samples[position].Errors[result].Relative,

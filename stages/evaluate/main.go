@@ -12,15 +12,20 @@ import (
 
 func main() {
 	stage := cli.New("evaluate", "Measures a model's error on each row of a test set.",
-		"evaluate --model model.arrow --data test.parquet --out errors.parquet --metrics metrics.json")
-	model := stage.Input("model", "model `file`")
+		"evaluate --model model.arrow --data test.parquet --out errors.parquet --metrics metrics.json\n"+
+			"evaluate --model a.arrow --model b.arrow --held-out runs.parquet --data test.parquet --out errors.parquet")
+	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
 	data := stage.Input("data", "test set `file`, on any grid")
+	bars := stage.ErrorBars()
 	out := stage.Output("out", "errors `file` to write, for aggregate")
 	metrics := stage.OptionalOutput("metrics", "JSON `file` to write the mean errors to")
 	label := stage.Flags.String("label", "", "the model's `name` in the report (default: its kind, such as F2F)")
 	group := stage.Flags.String("group", "", "the test set's `name` in the report; each gets its own panel")
 	allowTrainingRows := stage.Flags.Bool("allow-training-rows", false, "score rows that the model was trained on too")
 	stage.Run(func(ctx context.Context) error {
+		if err := bars.Check(); err != nil {
+			return err
+		}
 		if strings.Contains(*group, "/") {
 			return cli.Usagef("--group %q has a slash, which separates the parts of a run's name", *group)
 		}
@@ -32,7 +37,10 @@ func main() {
 			return err
 		}
 		timing, err := inference.Evaluate(ctx, inference.Evaluation{
-			Job:     inference.Job{Model: *model, Data: *data, Out: *out, Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress},
+			Job: inference.Job{
+				Models: *models, Data: *data, Out: *out, HeldOut: *bars.HeldOut, Coverage: *bars.Coverage,
+				Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
+			},
 			Metrics: *metrics, Label: *label, Group: *group, AllowTrainingRows: *allowTrainingRows,
 		})
 		if err != nil {

@@ -1,0 +1,107 @@
+package inference
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm"
+	"fnmflow/quantity"
+)
+
+// A layout says on which grids the models run, which observables follow, and which given fields those need.
+type layout struct {
+	fnm.Options
+	observables []quantity.Observable
+	given       []quantity.Quantity
+}
+
+// layOut puts the outputs where the job asks, or else on the grids of truth, a labelled data set that may be nil.
+func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifacts.Dataset) (l layout, err error) {
+	l.Threads, l.observables = j.Threads, models.observables
+	if l.Inputs, err = gridsIn(data, models.inputs); err != nil {
+		return l, err
+	}
+	outputs := models.outputs
+	if truth != nil {
+		if outputs, err = gridsIn(truth, outputs); err != nil {
+			return l, err
+		}
+		l.Outputs = outputs
+	}
+	if j.Points != "" {
+		l.observables = nil // they are integrals, and the points come without weights
+		if l.Outputs, err = atPoints(ctx, models.outputs, j.Points); err != nil {
+			return l, err
+		}
+	}
+	if j.Grid != nil {
+		// An observable that needs another field has that field's grid.
+		l.observables = slices.DeleteFunc(slices.Clone(l.observables), func(o quantity.Observable) bool {
+			return len(predictedFields(o, outputs)) < len(o.Fields)
+		})
+		if l.Outputs, err = quantity.OnGrid(models.outputs, j.Grid...); err != nil {
+			return l, fmt.Errorf("%s: %w", j.Models[0], err)
+		}
+	}
+	if l.given, err = givenFields(data, models.inputs, outputs, l.observables); err != nil {
+		return l, err
+	}
+	if truth == nil && len(l.given) > 0 && data.StatesGrid(l.given[0].Name) {
+		l.Outputs = following(outputs, l.given)
+	}
+	return l, nil
+}
+
+// following returns the outputs with each axis replaced by that of the same name in the given fields.
+func following(outputs, given []quantity.Quantity) []quantity.Quantity {
+	outputs = slices.Clone(outputs)
+	for i := range outputs {
+		outputs[i].Axes = slices.Clone(outputs[i].Axes)
+		for _, field := range given {
+			for _, axis := range field.Axes {
+				if d := outputs[i].AxisIndex(axis.Name); d >= 0 {
+					outputs[i].Axes[d] = axis
+				}
+			}
+		}
+	}
+	return outputs
+}
+
+// gridsIn returns the trained quantities as the data has them. Where a plain Parquet file states no grid, a column
+// of the trained shape, or a flat list of as many values, is taken to be on the trained grid.
+func gridsIn(data *artifacts.Dataset, trained []quantity.Quantity) ([]quantity.Quantity, error) {
+	stored, err := data.Quantities(quantity.Names(trained)...)
+	for i, q := range stored {
+		if data.StatesGrid(q.Name) {
+			continue
+		}
+		if q.Size() == trained[i].Size() && (!q.IsField() || slices.Equal(q.Shape(), trained[i].Shape())) {
+			stored[i] = trained[i]
+		} else if resized, ok := evenlyResized(trained[i], q.Shape()); ok && q.IsField() {
+			stored[i] = resized
+		}
+	}
+	return stored, err
+}
+
+// evenlyResized returns the field q with that shape, if the shape has q's axes and components and q's grid is even.
+func evenlyResized(q quantity.Quantity, shape []int) (quantity.Quantity, bool) {
+	uneven := func(a quantity.Axis) bool {
+		return floats.Distance(a.Coordinates, a.Evenly(a.Len()).Coordinates, math.Inf(1)) > 1e-6*a.Length()
+	}
+	axes := len(shape) - len(q.Components)
+	if axes != len(q.Axes) || q.IsScattered() || !slices.Equal(shape[axes:], q.Components) || slices.ContainsFunc(q.Axes, uneven) {
+		return q, false
+	}
+	resized, err := quantity.OnGrid([]quantity.Quantity{q}, shape[:axes]...)
+	if err != nil {
+		return q, false
+	}
+	return resized[0], true
+}

@@ -1,0 +1,30 @@
+package cli
+
+// ErrorBarFlags are the values of --held-out and --coverage.
+type ErrorBarFlags struct {
+	HeldOut  *string
+	Coverage *float64
+	stage    *Stage
+}
+
+// ErrorBars declares the flags that ask for conformal error bars. Check them before the stage takes its provenance.
+func (s *Stage) ErrorBars() ErrorBarFlags {
+	return ErrorBarFlags{
+		HeldOut:  s.OptionalInput("held-out", "labelled data set `file` that no model saw, whose errors give error bars"),
+		Coverage: s.Flags.Float64("coverage", 0.9, "`probability` that an interval holds the truth, or a band the whole field"),
+		stage:    s,
+	}
+}
+
+// Check returns a usage error for a coverage that is out of range or has no rows to come from.
+func (f ErrorBarFlags) Check() error {
+	switch {
+	case !(0 < *f.Coverage && *f.Coverage < 1):
+		return Usagef("--coverage %v must lie strictly between 0 and 1, as 0.9 does for 90%%", *f.Coverage)
+	case *f.HeldOut == "" && f.stage.Flags.Changed("coverage"):
+		return Usagef("--coverage needs --held-out, the labelled rows that the error bars come from")
+	case *f.HeldOut == "":
+		f.stage.Unrecorded("coverage")
+	}
+	return nil
+}
