@@ -38,7 +38,7 @@ func FromPhysics(physics quantity.Physics) (p Problem, err error) {
 	for k := range roots {
 		roots[k] = math.Sqrt(p.Station(k))
 	}
-	var top, bottom interp.NaturalCubic
+	var top, bottom interp.NotAKnotCubic
 	p.Base = func(x float64) (upper, lower float64) { return top.Predict(math.Sqrt(x)), bottom.Predict(math.Sqrt(x)) }
 	return p, cmp.Or(top.Fit(roots, upper), bottom.Fit(roots, lower))
 }

@@ -1,0 +1,108 @@
+package response
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+	"gonum.org/v1/gonum/mat"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// HeldOut holds the observables of solver runs that no model was trained on, a row for each run.
+type HeldOut struct {
+	True, Predicted *mat.Dense
+	// Failed counts the runs that are left out because the solver or a model failed on them.
+	Failed int
+	// OtherPrior, unless empty, names a column that the file says was drawn from another prior than the surrogate's.
+	OtherPrior string
+}
+
+// HeldOut predicts the rows of a data set. It is an error if a model saw one, or if fewer than two can be compared.
+func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h HeldOut, err error) {
+	data, err := artifacts.Open(path)
+	if err != nil {
+		return h, err
+	}
+	defer data.Close()
+	e, err := s.newEnsemble(threads)
+	if err != nil {
+		return h, err
+	}
+	defer e.Close()
+	columns := slices.Clone(s.Observables)
+	for _, c := range s.chains {
+		columns = append(columns, slices.DeleteFunc(pick(c.quantities, c.given), func(q quantity.Quantity) bool { return indexOf(columns, q.Name) >= 0 })...)
+	}
+	if err := data.Expect(columns...); err != nil {
+		return h, err
+	}
+	var truth, predicted []float64
+	y := make([]float64, e.width)
+	err = data.Scan(quantity.Names(columns), nil, func(b *artifacts.Batch) error {
+		for row, failure := range b.Failures {
+			if failure != "" {
+				continue
+			}
+			if err := e.predictStored(y, func(name string) []float64 { return b.Sample(indexOf(columns, name), row) }); err != nil {
+				return fmt.Errorf("%s: id %d: %w", path, b.IDs[row], err)
+			}
+			if artifacts.FirstNotFinite(y) >= 0 {
+				continue
+			}
+			for c := range s.Observables {
+				truth = append(truth, b.Sample(c, row)...)
+			}
+			predicted = append(predicted, y...)
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return h, err
+	}
+	rows := len(truth) / e.width
+	if h.Failed = data.Rows() - rows; rows < 2 {
+		return h, fmt.Errorf("%s: %d of its %d rows are solved and predicted, and the model's error takes at least 2", path, rows, data.Rows())
+	}
+	if h.Failed > 0 {
+		logrus.Warnf("%s: left out %d of %d rows, on which the solver or the model failed", path, h.Failed, data.Rows())
+	}
+	h.True, h.Predicted = mat.NewDense(rows, e.width, truth), mat.NewDense(rows, e.width, predicted)
+	h.OtherPrior = s.Space.differingColumn(data.Priors)
+	return h, nil
+}
+
+// predictStored fills y from one row's stored inputs, which tell whether a model saw it.
+func (e *ensemble) predictStored(y []float64, stored func(name string) []float64) error {
+	clear(y)
+	for _, m := range e.members {
+		m.start(1)
+		for _, at := range m.given {
+			copy(m.values[at], stored(m.quantities[at].Name))
+		}
+		if m.model.Saw(m.view(0, m.values, m.inputs, 0)) {
+			return fmt.Errorf("%s was trained on this row; hold out other rows", m.path)
+		}
+		if err := m.predict(); err != nil {
+			return err
+		}
+		m.addResults(y, 1/float64(len(e.members)))
+	}
+	return nil
+}
+
+// differingColumn returns the first column that the stated priors draw, and draw otherwise than the space does.
+func (s *Space) differingColumn(stated []quantity.Prior) string {
+	of := func(priors []quantity.Prior, column string) []quantity.Prior {
+		return slices.DeleteFunc(slices.Clone(priors), func(p quantity.Prior) bool { return p.Column != column })
+	}
+	for _, p := range stated {
+		if !slices.Equal(of(stated, p.Column), of(s.priors, p.Column)) {
+			return p.Column
+		}
+	}
+	return ""
+}

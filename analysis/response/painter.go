@@ -1,0 +1,97 @@
+package response
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/fnm"
+	"fnmflow/fnm/nn"
+	"fnmflow/quantity"
+	"fnmflow/solvers/cell"
+	"fnmflow/solvers/euler"
+)
+
+// A painter makes a field from one column of parameters. Several goroutines may share it.
+type painter struct {
+	field  quantity.Quantity
+	column int
+	// paint fails if the parameters describe nothing, such as an airfoil whose sides cross.
+	paint func(field, parameters []float64) error
+	// gradient adds dFieldᵀ·∂field/∂parameters to dParameters. It may overwrite field, which paint has filled.
+	gradient func(dParameters, dField, field, parameters []float64)
+}
+
+// painterOf returns how the space makes the named field. It lies on the given axes, unless the problem decides its own.
+func painterOf(name string, axes []quantity.Axis, model *fnm.Model, s *Space) (painter, error) {
+	field := quantity.Quantity{Name: name, Axes: axes}
+	for _, p := range s.parameters {
+		if p.Axes == nil || p.Field != name {
+			continue
+		}
+		if !slices.EqualFunc(p.Axes, axes, nn.SameExtent) {
+			return painter{}, fmt.Errorf("the axes of %q in the priors file do not span those that it has in the model", name)
+		}
+		return expansionPainter(p.Prior, field, indexOf(s.columns, p.Column)), nil
+	}
+	for _, p := range s.own {
+		switch column := indexOf(s.columns, p.Column); {
+		case p.Field != name || len(axes) == 0:
+		case p.Kind == quantity.Voronoi:
+			return voronoiPainter(axes[0].Len(), column), nil
+		default:
+			return expansionPainter(p, field, column), nil
+		}
+	}
+	if column := indexOf(s.columns, euler.ParameterColumn); column >= 0 && model.Physics.Problem == quantity.AirfoilProblem {
+		return airfoilPainter(name, model.Physics, column)
+	}
+	return painter{}, errNoPrior(name, len(axes) > 0)
+}
+
+func errNoPrior(name string, isField bool) error {
+	if isField {
+		return fmt.Errorf("no prior makes the field %q; give one with --priors", name)
+	}
+	return fmt.Errorf("the input %q has no prior; give one with --priors, or pass --training-ranges", name)
+}
+
+func expansionPainter(prior quantity.Prior, field quantity.Quantity, column int) painter {
+	e := prior.Expansion(field.Axes...)
+	return painter{
+		field: field, column: column,
+		paint:    func(field, z []float64) error { e.Apply(field, z); return nil },
+		gradient: func(dz, dField, field, _ []float64) { e.Gradient(dz, dField, field) },
+	}
+}
+
+func voronoiPainter(n, column int) painter {
+	return painter{field: cell.Coefficient(n), column: column, paint: func(field, z []float64) error {
+		cell.Voronoi(field, n, z)
+		return nil
+	}}
+}
+
+func airfoilPainter(name string, physics quantity.Physics, column int) (painter, error) {
+	problem, err := euler.FromPhysics(physics)
+	if err != nil {
+		return painter{}, err
+	}
+	paint := map[string]func(field, controls []float64) error{euler.SurfaceColumn: problem.Surface, euler.MeshColumn: problem.Mesh}[name]
+	if paint == nil {
+		return painter{}, errNoPrior(name, true)
+	}
+	// The surface is linear in the controls and the mesh nearly so. Both are in double precision and cheap beside a model.
+	gradient := func(dControls, dField, field, controls []float64) {
+		const step = 1e-7
+		moved, before := slices.Clone(controls), floats.Dot(dField, field)
+		for j := range moved {
+			moved[j] += step
+			_ = paint(field, moved) // a shape at the very edge of validity has the gradient of whatever was painted
+			dControls[j] += (floats.Dot(dField, field) - before) / step
+			moved[j] = controls[j]
+		}
+	}
+	return painter{problem.Fields()[indexOf(problem.Fields(), name)], column, paint, gradient}, nil
+}

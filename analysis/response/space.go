@@ -1,0 +1,204 @@
+package response
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// A Space is the distribution of the parameters x that vary, as an image of the unit cube of as many dimensions.
+// Several goroutines may share it.
+type Space struct {
+	// Names has a name for each value of x.
+	Names []string
+	// Groups part the cube's coordinates. Parameters that depend on each other share a group.
+	Groups []Group
+	// Smooth tells that each x_j is a function of its own coordinate alone, and that maps have a gradient.
+	// Voronoi sites are not smooth.
+	Smooth bool
+
+	parameters []quantity.Parameter
+	// priors are those of the parameters, and own the model's own for the columns that it has them for.
+	priors, own []quantity.Prior
+	problem     string
+	columns     []quantity.Quantity
+	blocks      []block
+	fields      []painter // those that a solver needs beside the columns
+}
+
+// A Group is some coordinates of the cube, and the parameters that they decide.
+type Group struct {
+	// Name is that of the parameter, or describes several. Column is the column that they belong to.
+	Name, Column string
+	Coordinates  []int
+}
+
+// A block is the values that one prior draws: from first in x, unless they are constant, and from offset in their column.
+type block struct {
+	quantity.Prior
+	first, column, offset int
+}
+
+// NewSpace returns the space of independent parameters, whose priors must be valid.
+func NewSpace(parameters ...quantity.Parameter) *Space { return newSpace(parameters, nil) }
+
+// newSpace describes a column as known does, if that has it.
+func newSpace(parameters []quantity.Parameter, known []quantity.Quantity) *Space {
+	s := &Space{Smooth: true, parameters: parameters}
+	bare := slices.Clone(parameters)
+	for i := range bare {
+		bare[i].Axes = nil
+	}
+	joint := quantity.NewJoint(bare...)
+	s.priors, s.columns = joint.Priors, joint.Columns
+	for c, q := range s.columns {
+		if at := indexOf(known, q.Name); at >= 0 && known[at].Size() == q.Size() {
+			s.columns[c] = known[at]
+		}
+	}
+	names, b := quantity.ColumnNames(s.columns), block{}
+	for _, p := range parameters {
+		b.Prior, b.first = p.Prior, len(s.Names)
+		s.blocks = append(s.blocks, b)
+		if p.Kind != quantity.Constant {
+			s.Names = append(s.Names, names[:p.Dim]...)
+			s.addGroups(b)
+		}
+		if p.Axes != nil {
+			s.fields = append(s.fields, expansionPainter(p.Prior, p.Columns()[1], b.column))
+		}
+		if names, b.offset = names[p.Dim:], b.offset+p.Dim; b.offset == s.columns[b.column].Size() {
+			b.column, b.offset = b.column+1, 0
+		}
+	}
+	return s
+}
+
+func indexOf(quantities []quantity.Quantity, name string) int {
+	return slices.Index(quantity.Names(quantities), name)
+}
+
+func (s *Space) addGroups(b block) {
+	add := func(name string, coordinates ...int) { s.Groups = append(s.Groups, Group{name, b.Column, coordinates}) }
+	if b.Kind != quantity.Voronoi {
+		for j := b.first; j < b.first+b.Dim; j++ {
+			add(s.Names[j], j)
+		}
+		return
+	}
+	s.Smooth = false
+	for site := range b.Dim / 5 {
+		j := b.first + 5*site
+		add(fmt.Sprintf("site %d x", site+1), j)
+		add(fmt.Sprintf("site %d y", site+1), j+1)
+		add(fmt.Sprintf("site %d matrix", site+1), j+2, j+3, j+4)
+	}
+}
+
+// Dim returns the length of x.
+func (s *Space) Dim() int { return len(s.Names) }
+
+// varying yields the blocks that have a place in x.
+func (s *Space) varying(yield func(*block) bool) {
+	for i := range s.blocks {
+		if s.blocks[i].Kind != quantity.Constant && !yield(&s.blocks[i]) {
+			return
+		}
+	}
+}
+
+// PriorOf returns the prior that x_j belongs to.
+func (s *Space) PriorOf(j int) quantity.Prior {
+	for b := range s.varying {
+		if j < b.first+b.Dim {
+			return b.Prior
+		}
+	}
+	panic("response: no such parameter")
+}
+
+// Quantile maps a point u of the unit cube to x, so that uniform points follow the prior.
+func (s *Space) Quantile(x, u []float64) {
+	for b := range s.varying {
+		b.Quantile(x[b.first:], u[b.first:])
+	}
+}
+
+// Slopes writes dx_j/du_j. The space must be Smooth.
+func (s *Space) Slopes(slopes, u []float64) {
+	for b := range s.varying {
+		for j := b.first; j < b.first+b.Dim; j++ {
+			slopes[j] = b.Slope(u[j])
+		}
+	}
+}
+
+// FromNormal maps w to x, so that standard normal points follow the prior. If the space is Smooth, slopes gets dx_j/dw_j.
+func (s *Space) FromNormal(x, slopes, w []float64) {
+	for b := range s.varying {
+		for j := b.first; j < b.first+b.Dim; j++ {
+			if b.Kind == quantity.Voronoi {
+				slopes[j] = distuv.UnitNormal.CDF(w[j])
+			} else {
+				x[j], slopes[j] = b.FromNormal(w[j])
+			}
+		}
+		if b.Kind == quantity.Voronoi {
+			b.Quantile(x[b.first:], slopes[b.first:])
+		}
+	}
+}
+
+// scatter writes rows of x, and the constants, to as many rows of the columns.
+func (s *Space) scatter(columns [][]float64, x []float64) {
+	for i := range s.blocks {
+		b := &s.blocks[i]
+		size := s.columns[b.column].Size()
+		for row := range len(x) / s.Dim() {
+			dst := columns[b.column][row*size+b.offset:][:b.Dim]
+			if b.Kind != quantity.Constant {
+				copy(dst, x[row*s.Dim()+b.first:])
+				continue
+			}
+			for j := range dst {
+				dst[j] = b.Mean
+			}
+		}
+	}
+}
+
+// gather adds to each row of dx its values in the columns, times weight.
+func (s *Space) gather(dx []float64, weight float64, columns [][]float64) {
+	for b := range s.varying {
+		size := s.columns[b.column].Size()
+		for row := range len(dx) / s.Dim() {
+			floats.AddScaled(dx[row*s.Dim()+b.first:][:b.Dim], weight, columns[b.column][row*size+b.offset:][:b.Dim])
+		}
+	}
+}
+
+// Header describes a parameter file that the problem's solver takes. A caller may add columns to it.
+func (s *Space) Header() artifacts.Header {
+	columns := slices.Clone(s.columns)
+	for _, p := range s.fields {
+		columns = append(columns, p.field)
+	}
+	return artifacts.Header{Columns: artifacts.ExactColumnsOf(columns...), Physics: quantity.Physics{Problem: s.problem}, Priors: s.own}
+}
+
+// Row returns the values of the Header's columns for one x.
+func (s *Space) Row(x []float64) [][]float64 {
+	values := quantity.NewSamples(s.columns)
+	s.scatter(values, x)
+	for _, p := range s.fields {
+		field := make([]float64, p.field.Size())
+		_ = p.paint(field, values[p.column]) // an expansion cannot fail
+		values = append(values, field)
+	}
+	return values
+}

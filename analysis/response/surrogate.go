@@ -1,0 +1,98 @@
+// Package response turns trained models of any kind into one thing: the map from a problem's parameters to its
+// observables, with its gradient, in physical units. For a model of fields, that map runs from the parameters to the
+// input fields, through the model, and from its output fields to the observables.
+package response
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fnmflow/artifacts/importer/table"
+	"fnmflow/fnm"
+	"fnmflow/quantity"
+)
+
+// A Map evaluates y(x) for any number of rows, which lie one after another. It serves one goroutine at a time.
+// Its results do not depend on the number of threads.
+type Map interface {
+	// Values fills y, [rows][observables], from x, [rows][parameters]. A row that has no prediction is NaN.
+	Values(y, x []float64) error
+	// Gradient fills each row of dx with dyᵀ·∂y/∂x, or with NaN. The surrogate's Space must be Smooth.
+	Gradient(dx, dy, x []float64) error
+	// Excess says how far one x leads outside the ranges seen in training.
+	Excess(x []float64) fnm.Excess
+	Close()
+}
+
+// A Surrogate describes a parameter-to-observable map. Several goroutines may share it.
+type Surrogate struct {
+	Space *Space
+	// Observables make up y, one after another. Names has a name for each value of y.
+	Observables []quantity.Quantity
+	Names       []string
+	// NewMap returns a map that works on that many threads. The caller must Close it.
+	NewMap func(threads int) (Map, error)
+
+	chains []*chain
+}
+
+// A Source names what a surrogate is made from.
+type Source struct {
+	// Models are files. The surrogate is their mean.
+	Models []string
+	// Priors, unless empty, is a priors file. Its entries replace the models' own priors, or supply missing ones.
+	Priors string
+	// TrainingRanges makes each vector input that has no prior uniform over the ranges seen in training.
+	TrainingRanges bool
+}
+
+// Open loads the models. The surrogate has the observables that all of them give.
+func Open(source Source) (*Surrogate, error) {
+	s := &Surrogate{}
+	for i, path := range source.Models {
+		model, err := fnm.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			if s.Space, err = spaceOf(model, source); err != nil {
+				return nil, err
+			}
+		} else if !sameProblem(model, s.chains[0].model) {
+			return nil, fmt.Errorf("%s and %s were trained on different problems or priors", source.Models[0], path)
+		}
+		c, err := newChain(model, s.Space)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if c.path = path; i == 0 {
+			s.Observables = c.observables()
+		}
+		s.Observables = slices.DeleteFunc(s.Observables, func(q quantity.Quantity) bool { return !slices.ContainsFunc(c.observables(), q.Equal) })
+		if len(s.Observables) == 0 {
+			return nil, fmt.Errorf("%s gives no observable that the models before it give", path)
+		}
+		s.chains = append(s.chains, c)
+	}
+	s.Names = quantity.ColumnNames(s.Observables)
+	s.NewMap = func(threads int) (Map, error) { return s.newEnsemble(threads) }
+	return s, nil
+}
+
+// Find returns the position in y of a value, given its name or, as in forces[1], its quantity and indices.
+// Letter case counts only where names differ in nothing else.
+func (s *Surrogate) Find(name string) (int, error) {
+	unlabelled := slices.Clone(s.Observables)
+	for i := range unlabelled {
+		unlabelled[i].Labels = nil
+	}
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		for _, names := range [][]string{s.Names, quantity.ColumnNames(unlabelled)} {
+			if at := slices.IndexFunc(names, func(n string) bool { return same(n, strings.TrimSpace(name)) }); at >= 0 {
+				return at, nil
+			}
+		}
+	}
+	return 0, fmt.Errorf("the model gives no observable %q; it gives %s", name, table.List(s.Names))
+}

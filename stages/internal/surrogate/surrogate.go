@@ -1,0 +1,17 @@
+// Package surrogate has the flags of the stages that work on a model's parameter-to-observable map.
+package surrogate
+
+import (
+	"fnmflow/analysis/response"
+	"fnmflow/stages/internal/cli"
+)
+
+// Flags declares --model, --priors and --training-ranges, and returns the function that opens what they name.
+func Flags(stage *cli.Stage) (open func() (*response.Surrogate, error)) {
+	models := stage.Inputs("model", "model `file`; repeat it to use the mean of several")
+	priors := stage.OptionalInput("priors", "YAML `file` of priors that replace the model's own, or supply missing ones")
+	ranges := stage.Flags.Bool("training-ranges", false, "take an input that has no prior as uniform over the ranges seen in training")
+	return func() (*response.Surrogate, error) {
+		return response.Open(response.Source{Models: *models, Priors: *priors, TrainingRanges: *ranges})
+	}
+}
