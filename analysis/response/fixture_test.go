@@ -108,7 +108,7 @@ func advdiffProblem() problem {
 
 // airfoilProblem has a cambered base shape, and a pressure that is a formula of the position.
 func airfoilProblem() problem {
-	p := euler.Problem{Mach: 0.5, Incidence: 2, Size: airfoil.Size{Side: 16, Wake: 16, Outward: 16}}
+	p := euler.Problem{Mach: 0.5, Incidence: 2, Size: airfoil.Size{Side: 40, Wake: 16, Outward: 16}}
 	p.Base = func(x float64) (upper, lower float64) {
 		upper, lower = airfoil.NACA0012(x)
 		return upper + 0.1*x*(1-x), lower + 0.1*x*(1-x)
