@@ -26,6 +26,7 @@ type expander interface {
 type experiment struct {
 	groups []dataGroup
 	models []model
+	uses   []use
 	sizes  []int
 	seeds  []int
 	// Simulated data has trainSize and testSize rows. Imported data is split by testFraction.
@@ -58,7 +59,7 @@ type model struct {
 func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	var e experiment
 	problem := r.problemName(r.Required(root, "problem"))
-	required, optional := []string{"problem", "groups", "models", "sizes", "seeds"}, []string{"settings", "training"}
+	required, optional := []string{"problem", "groups", "models", "sizes", "seeds"}, []string{"settings", "training", "uses"}
 	if problem == importedProblem {
 		optional = append(optional, "test-fraction")
 	} else {
@@ -79,6 +80,7 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 			e.models = append(e.models, m)
 		}
 	}
+	e.uses = r.uses(keys["uses"], e.models, problem != importedProblem)
 	e.sizes = r.sizes(keys["sizes"])
 	e.seeds = strictyaml.List(r.Reader, keys["seeds"], func(n *yaml.Node) int { return r.Integer(n, 0) })
 	if r.Failed() {
@@ -105,8 +107,14 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	return e
 }
 
-// count returns the number of runs.
-func (e experiment) count() int { return len(e.groups) * len(e.models) * len(e.sizes) * len(e.seeds) }
+// count returns the number of runs, with those of each round of a use.
+func (e experiment) count() int {
+	runs := len(e.models) * len(e.sizes) * len(e.seeds)
+	for _, u := range e.uses {
+		runs += u.rounds + (u.rounds-1)*len(u.models)*len(e.seeds)
+	}
+	return len(e.groups) * runs
+}
 
 // parts are experiments, perhaps on different problems, that share one report.
 type parts []experiment

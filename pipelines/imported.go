@@ -86,7 +86,6 @@ func (r *reader) importedFile(n *yaml.Node, location string) string {
 
 func (im imported) columns() []string { return im.names }
 
-// steps tells samples apart by the inputs of the first model.
 func (im imported) steps(e experiment, files dataFiles) []step {
 	all, train, test := files.file("all"), files.file("train"), files.file("test")
 	return []step{{
@@ -95,13 +94,18 @@ func (im imported) steps(e experiment, files dataFiles) []step {
 		args:    slices.Concat(im.importer.args, []string{"--out", all}),
 		sources: im.importer.sources,
 		output:  all,
-	}, {
-		name:  "split_" + files.group,
+	}, splitStep(files.group, all, e, e.testFraction, train, test)}
+}
+
+// splitStep tells samples apart by the inputs of the first model.
+func splitStep(name, data string, e experiment, testFraction, train, test string) step {
+	return step{
+		name:  "split_" + name,
 		stage: "split-data",
-		args: slices.Concat([]string{"--data", all}, repeated("--input", e.models[0].inputs),
-			[]string{"--test-fraction", e.testFraction, "--train", train, "--test", test}),
-		inputs:     []string{all},
+		args: slices.Concat([]string{"--data", data}, repeated("--input", e.models[0].inputs),
+			[]string{"--test-fraction", testFraction, "--train", train, "--test", test}),
+		inputs:     []string{data},
 		output:     train,
 		byproducts: []string{test},
-	}}
+	}
 }

@@ -18,6 +18,7 @@ var stageKinds = map[string]string{
 	"solve":     "solve",
 	"train":     "train",
 	"evaluate":  "evaluate",
+	"propagate": "use", "optimize": "use", "calibrate": "use",
 	"study":     "study",
 	"aggregate": "report",
 }

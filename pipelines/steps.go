@@ -19,6 +19,7 @@ type step struct {
 	output      string   // the target of the Make rule
 	byproducts  []string // files written beside output, and before it
 	metrics     string   // a JSON file for `dvc metrics`, or ""
+	reported    []string // what the report reads because of it, besides errors files
 }
 
 func (s step) binary() string { return path.Join(s.bin, s.stage) }
@@ -73,16 +74,16 @@ func (e experiment) runs() []run {
 
 func (all parts) steps(dir string) []step {
 	var steps []step
-	var reportArgs, errorFiles []string
+	var reportArgs, results []string
 	for _, e := range all {
 		more, args, files := e.steps(dir)
-		steps, reportArgs, errorFiles = append(steps, more...), append(reportArgs, args...), append(errorFiles, files...)
+		steps, reportArgs, results = append(steps, more...), append(reportArgs, args...), append(results, files...)
 	}
-	return append(steps, reportStep(dir, reportArgs, errorFiles, "error.png"))
+	return append(steps, reportStep(dir, reportArgs, results, "error.png"))
 }
 
 // steps returns those before the report, and what the report takes from them.
-func (e experiment) steps(dir string) (steps []step, reportArgs, errorFiles []string) {
+func (e experiment) steps(dir string) (steps []step, reportArgs, results []string) {
 	for _, g := range e.groups {
 		files := dataFiles{dir, g.label}
 		steps = append(steps, g.steps(e, files)...)
@@ -95,9 +96,17 @@ func (e experiment) steps(dir string) (steps []step, reportArgs, errorFiles []st
 		evaluate := evaluateStep(dir, r, train.output)
 		steps = append(steps, train, evaluate)
 		reportArgs = append(reportArgs, "--expect", fmt.Sprintf("%s/%s/%d/%d", r.group, r.model.label, r.size, r.seed))
-		errorFiles = append(errorFiles, evaluate.output)
+		results = append(results, evaluate.output)
 	}
-	return steps, reportArgs, errorFiles
+	for _, s := range e.useSteps(dir) {
+		steps = append(steps, s)
+		for _, file := range s.reported {
+			if !slices.Contains(results, file) {
+				results = append(results, file)
+			}
+		}
+	}
+	return steps, reportArgs, results
 }
 
 func reportStep(dir string, args, inputs []string, figures ...string) step {
@@ -116,15 +125,19 @@ func reportStep(dir string, args, inputs []string, figures ...string) step {
 }
 
 func trainStep(dir string, r run) step {
-	data, model := dataFiles{dir, r.group}.file("train"), path.Join(dir, "models", r.name()+".arrow")
-	trainer := r.model.trainer
+	return r.training(dir, r.name(), []string{dataFiles{dir, r.group}.file("train")}, "--n", strconv.Itoa(r.size))
+}
+
+// training returns the step that trains the run's model on the data sets: on all their rows, unless rows has arguments.
+func (r run) training(dir, name string, data []string, rows ...string) step {
+	trainer, model := r.model.trainer, path.Join(dir, "models", name+".arrow")
 	return step{
-		name:  "train_" + r.name(),
+		name:  "train_" + name,
 		stage: trainer.stage,
-		args: slices.Concat(trainer.args, []string{"--data", data},
+		args: slices.Concat(trainer.args, repeated("--data", data),
 			repeated("--input", r.model.inputs), repeated("--output", r.model.outputs), r.model.training.args(trainer.flags),
-			[]string{"--n", strconv.Itoa(r.size), "--seed", strconv.Itoa(r.seed), "--out", model}),
-		inputs: []string{data},
+			rows, []string{"--seed", strconv.Itoa(r.seed), "--out", model}),
+		inputs: data,
 		output: model,
 	}
 }

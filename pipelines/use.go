@@ -1,0 +1,115 @@
+package pipelines
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"fnmflow/internal/strictyaml"
+)
+
+// maxRounds bounds the rounds of a design, each of which trains its models again.
+const maxRounds = 50
+
+// A use puts some of an experiment's models to work, as one ensemble of all their seeds at the largest size.
+type use struct {
+	label  string
+	kind   useKind
+	models []model
+	// args and sources are what the file's settings give the stage.
+	args, sources []string
+	ownPriors     bool
+	rounds        int
+}
+
+// A useKind is a stage, its settings, and the steps that it needs around it.
+type useKind struct {
+	stage string
+	flags flags
+	// lists are flags that repeat, and files those that name a file of the user's.
+	lists           flags
+	files, required []string
+	steps           func(useInGroup) []step
+}
+
+var surrogateFlags = flags{"seed": whole, "training-ranges": toggle}
+
+var useKinds = map[string]useKind{
+	"error-bars": {stage: "evaluate", flags: flags{"coverage": amount}, steps: useInGroup.errorBars},
+	"propagate": {
+		stage: "propagate", flags: merged(surrogateFlags, flags{"n": count}), lists: flags{"quantile": amount, "exceed": text},
+		files: []string{"priors"}, steps: useInGroup.propagation,
+	},
+	"optimize": {
+		stage: "optimize", flags: merged(surrogateFlags, flags{"minimize": text, "maximize": text, "starts": count, "candidates": count}),
+		lists: flags{"constraint": text}, files: []string{"priors"}, steps: useInGroup.design,
+	},
+	"calibrate": {
+		stage: "calibrate", flags: merged(surrogateFlags, flags{"chains": count, "draws": count, "warmup": count}),
+		files: []string{"measured", "priors"}, required: []string{"measured"}, steps: useInGroup.calibration,
+	},
+}
+
+func whole(r *reader, n *yaml.Node) string  { return strconv.Itoa(r.Integer(n, 0)) }
+func toggle(r *reader, n *yaml.Node) string { return strconv.FormatBool(r.Bool(n)) }
+func text(r *reader, n *yaml.Node) string   { return r.Text(n) }
+
+// uses reads the key of that name. solved tells that the experiment has a solver, which can check candidates.
+func (r *reader) uses(node *yaml.Node, models []model, solved bool) (uses []use) {
+	if node == nil {
+		return nil
+	}
+	byLabel := map[string]model{}
+	for _, m := range models {
+		byLabel[m.label] = m
+	}
+	for label, node := range r.labelled(node) {
+		if _, taken := byLabel[label]; taken {
+			r.Fail(node, "%q labels both a model and a use", label)
+		}
+		uses = append(uses, r.use(label, node, byLabel, solved))
+	}
+	return uses
+}
+
+func (r *reader) use(label string, node *yaml.Node, models map[string]model, solved bool) use {
+	kind := strictyaml.Choose(r.Reader, r.Required(node, "kind"), useKinds)
+	optional := slices.Concat(slices.Sorted(maps.Keys(merged(kind.flags, kind.lists))), kind.files)
+	if kind.stage == "optimize" && solved {
+		optional = append(optional, "rounds")
+	}
+	keys := r.Record(node, append([]string{"kind", "models"}, kind.required...), optional...)
+	u := use{label: label, kind: kind, ownPriors: keys["priors"] != nil, rounds: max(r.Integer(keys["rounds"], 1), 1)}
+	for _, name := range strictyaml.List(r.Reader, keys["models"], func(n *yaml.Node) string { return r.OneOf(n, slices.Sorted(maps.Keys(models))) }) {
+		u.models = append(u.models, models[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		// A value may start with a hyphen, or be that of a switch, so it is joined to its flag.
+		add := func(value string) { u.args = append(u.args, "--"+name+"="+value) }
+		switch node := keys[name]; {
+		case kind.flags[name] != nil:
+			add(kind.flags[name](r, node))
+		case kind.lists[name] != nil:
+			for _, item := range r.Items(node) {
+				add(kind.lists[name](r, item))
+			}
+		case slices.Contains(kind.files, name):
+			file := r.userFile(r.Text(node))
+			if _, err := os.Stat(r.onDisk(file)); err != nil {
+				r.Fail(node, "%v", err)
+			}
+			add(file)
+			u.sources = append(u.sources, file)
+		}
+	}
+	if kind.stage == "optimize" && (keys["minimize"] == nil) == (keys["maximize"] == nil) {
+		r.Fail(node, "%q needs either minimize or maximize", label)
+	}
+	if u.rounds > maxRounds {
+		r.Fail(keys["rounds"], "rounds is %d and the limit is %d", u.rounds, maxRounds)
+	}
+	return u
+}
