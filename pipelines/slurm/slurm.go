@@ -33,7 +33,7 @@ func Open(ctx context.Context, root, folder string) (Queue, error) {
 	if err != nil {
 		return Queue{}, err
 	}
-	q := Queue{root: root, tag: fmt.Sprintf("fnmflow:%.8x:", sha256.Sum256([]byte(filepath.Join(absolute, folder))))}
+	q := Queue{root: absolute, tag: fmt.Sprintf("fnmflow:%.8x:", sha256.Sum256([]byte(filepath.Join(absolute, folder))))}
 	lines, err := Output(ctx, root, "", "squeue", "--me", "--all", "--noheader", "--format=%i %T %k %j")
 	for line := range strings.Lines(lines) {
 		if fields := strings.Fields(line); len(fields) == 4 {
@@ -49,7 +49,7 @@ func Open(ctx context.Context, root, folder string) (Queue, error) {
 type Request struct {
 	Name, Version string // one word each
 	Script        string
-	Log           string // relative to the root, whose name Slurm would otherwise read as a pattern
+	Log           string // relative to the root
 	Options       []string
 	AfterSuccess  []string // ids of jobs. If one fails, Slurm cancels this one
 }
@@ -65,7 +65,8 @@ func (q Queue) Submit(ctx context.Context, r Request) (string, error) {
 			dependencies = append(dependencies, "afterany:"+old.ID)
 		}
 	}
-	args := append([]string{"--parsable", "--job-name=" + r.Name, "--comment=" + q.tag + r.Version, "--output=" + r.Log}, r.Options...)
+	log := literal(filepath.Join(q.root, r.Log))
+	args := append([]string{"--parsable", "--job-name=" + r.Name, "--comment=" + q.tag + r.Version, "--output=" + log}, r.Options...)
 	if dependencies != nil {
 		slices.Sort(dependencies)
 		args = append(args, "--kill-on-invalid-dep=yes", "--dependency="+strings.Join(slices.Compact(dependencies), ","))
@@ -73,6 +74,15 @@ func (q Queue) Submit(ctx context.Context, r Request) (string, error) {
 	answer, err := Output(ctx, q.root, r.Script, "sbatch", args...)
 	id, _, _ := strings.Cut(strings.TrimSpace(answer), ";") // a cluster's name may follow
 	return id, err
+}
+
+// literal returns the pattern that Slurm expands to path. It must be absolute, as sbatch would put the name of the
+// working folder before it unescaped. One backslash anywhere turns off the meaning of %.
+func literal(path string) string {
+	if strings.Contains(path, `\`) {
+		return strings.ReplaceAll(path, `\`, `\\`)
+	}
+	return strings.ReplaceAll(path, "%", "%%")
 }
 
 // Cancel cancels jobs. Those that run get SIGTERM first.
