@@ -37,6 +37,7 @@ type section struct {
 	// Tainted lists the runs that were tested on rows they were trained on.
 	Tainted   []analysis.Key
 	Grids     []grid
+	Coverage  finding
 	Galleries []gallery
 }
 
@@ -79,6 +80,9 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 			s.Grids, s.Galleries = append(s.Grids, errorGrid(t)), append(s.Galleries, galleries...)
 		}
 		s.Grids = append(s.Grids, trainingGrid(runs, tables[0].Sizes), predictionGrid(runs, e.solversOf(first.TestData)))
+		if err := s.addCoverage(runs, tables); err != nil {
+			return p, err
+		}
 		p.Sections = append(p.Sections, s)
 	}
 	return p, nil

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"io"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+
+	"fnmflow/analysis"
+	"fnmflow/analysis/picture"
+)
+
+// drawCoverage writes a PNG with a row for each quantity: the coverage of its components, and their widths.
+func drawCoverage(w io.Writer, tables []coverageTable) error {
+	var labels []string
+	var panels []picture.Panel
+	for _, t := range tables {
+		coverage, width := picture.NewPlot(t.Name+": coverage", "", "test rows covered, %"), picture.NewPlot(t.Name+": width", "", "mean width")
+		var legend []legendEntry
+		entries := t.largest()
+		for k, e := range entries {
+			labels = appendNew(labels, e.label)
+			look := lookOf(slices.Index(labels, e.label))
+			legend = append(legend, legendEntry{e.label, look})
+			e.draw(coverage, width, 0.6*((float64(k)+0.5)/float64(len(entries))-0.5), look)
+		}
+		margin := 0.1 * (coverage.Y.Max - coverage.Y.Min)
+		coverage.Y.Min, coverage.Y.Max = coverage.Y.Min-margin, coverage.Y.Max+margin
+		if width.Y.Max > 0 {
+			width.Y.Scale, width.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
+			width.Y.Min, width.Y.Max = width.Y.Min/2, width.Y.Max*2
+		}
+		for _, p := range []*plot.Plot{coverage, width} {
+			p.X.Min, p.X.Max, p.X.Tick.Marker = -0.5, float64(len(entries[0].Components))-0.5, componentTicks(entries[0].Components)
+			panels = append(panels, withLegend(p, legend))
+		}
+	}
+	return picture.Sheet(w, panels, 2, panelWidth, panelHeight*0.8)
+}
+
+// draw marks component i at i + shift. A width of zero has no place on a log axis.
+func (e coverageEntry) draw(coverage, width *plot.Plot, shift float64, look look) {
+	level := plotter.XYs{{X: -0.5, Y: 100 * e.Level}, {X: float64(len(e.Components)) - 0.5, Y: 100 * e.Level}}
+	coverage.Add(&plotter.Line{XYs: level, LineStyle: lookOf(-1).line})
+	for i, c := range e.Components {
+		x, y, reach := float64(i)+shift, 100*c.Achieved, 200*e.SamplingError
+		coverage.Add(&plotter.Line{XYs: plotter.XYs{{X: x, Y: max(y-reach, 0)}, {X: x, Y: min(y+reach, 100)}}, LineStyle: look.line},
+			&plotter.Scatter{XYs: plotter.XYs{{X: x, Y: y}}, GlyphStyle: look.marker})
+		if c.Width > 0 {
+			width.Add(&plotter.Scatter{XYs: plotter.XYs{{X: x, Y: c.Width}}, GlyphStyle: look.marker})
+		}
+	}
+}
+
+// componentTicks names as many components as have room.
+func componentTicks(components []analysis.Interval) (ticks plot.ConstantTicks) {
+	const room = 56 // characters along a panel
+	longest := 0
+	for _, c := range components {
+		longest = max(longest, len(c.Name)+1)
+	}
+	step := int(math.Ceil(float64(longest*len(components)) / room))
+	for i := 0; i < len(components); i += step {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: components[i].Name})
+	}
+	return ticks
+}
