@@ -66,6 +66,7 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 	p.engine, p.largestBatch = nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}, largestBatch(outline.FLOPs())
 	for i, w := range outline.All {
 		device.Write(w.Tensor, m.weights[i].Float32)
+		device.Freeze(w.Tensor)
 	}
 	if err := p.connect(m.design); err != nil {
 		p.Close()

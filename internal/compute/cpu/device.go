@@ -20,6 +20,7 @@ type Device[T kernel.Float] struct {
 	kernels   kernel.Set
 	pool      *pool
 	variables map[*compute.Buffer][]T
+	frozen    map[*compute.Buffer]map[string][]T // the copies of a frozen variable, by layout
 	// Programs take turns, so they share the arena for their temporaries. It goes when the last of them does.
 	arena     weak.Pointer[T]
 	arenaSize int
@@ -43,7 +44,7 @@ func NewWith[T kernel.Float](kernels kernel.Set, threads int) *Device[T] {
 	if cores := runtime.GOMAXPROCS(0); threads <= 0 || threads > cores {
 		threads = cores
 	}
-	return &Device[T]{kernels: kernels, pool: newPool(threads), variables: map[*compute.Buffer][]T{}}
+	return &Device[T]{kernels: kernels, pool: newPool(threads), variables: map[*compute.Buffer][]T{}, frozen: map[*compute.Buffer]map[string][]T{}}
 }
 
 // Kernels returns the name of the kernels in use.

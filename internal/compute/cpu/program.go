@@ -96,6 +96,10 @@ func (d *Device[T]) Compile(g *compute.Graph) compute.Program {
 	for _, s := range g.Sweeps {
 		sweeps = append(sweeps, expand(s)...)
 	}
+	return d.compile(d.copyFrozen(sweeps))
+}
+
+func (d *Device[T]) compile(sweeps []*sweep) compute.Program {
 	phases := groupIntoPhases(sweeps)
 	c := compiler[T]{Device: d, plan: planMemory(phases), constants: map[*compute.Buffer][]T{}}
 	c.temporaries, c.threads = unsafe.Pointer(d.arenaOf(c.plan.arena)), make([]thread, d.pool.threads)
