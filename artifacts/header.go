@@ -61,6 +61,8 @@ type Column struct {
 	Type Type `json:"type"`
 	// Optional lets NaN and Inf stand for "no value". Otherwise only failed rows may hold them.
 	Optional bool `json:"optional,omitempty"`
+	// Note marks a column of a parameter file that only tells about the row, and is no input of a solver.
+	Note bool `json:"note,omitempty"`
 }
 
 // ColumnsOf returns the usual storage of quantities: float32 for fields and float64 for vectors.

@@ -1,0 +1,71 @@
+package design
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/analysis/response"
+)
+
+// separation is the least by which two candidates differ in some parameter, as a share of its range.
+const separation = 0.02
+
+// choose returns the best distinct ends of the starts, for half the candidates, and good neighbours of the best for
+// the others: those stand in for it if the model is a little wrong there, and teach the next model its surroundings.
+// Either kind makes up for a lack of the other.
+func (s *search) choose(ctx context.Context, ends []point) (Result, error) {
+	chosen := addDistinct(nil, ends, (s.Candidates+1)/2)
+	neighbours, err := s.neighbours(ctx, ends[0], 2*(s.Candidates-len(chosen)))
+	if err != nil {
+		return Result{}, err
+	}
+	isOptimum := func(p point) bool { return slices.ContainsFunc(ends, func(end point) bool { return slices.Equal(end.v, p.v) }) }
+	chosen = addDistinct(addDistinct(chosen, neighbours, s.Candidates), ends, s.Candidates)
+	slices.SortStableFunc(chosen, comparePoints)
+
+	result := Result{Goal: s.Goal}
+	for _, p := range chosen {
+		x := make([]float64, len(p.v))
+		s.parameters(x, make([]float64, len(x)), p.v)
+		result.Candidates = append(result.Candidates, Candidate{X: x, Y: p.y, Optimum: isOptimum(p)})
+	}
+	if s.guard != nil && s.limits[len(s.limits)-1].scaledExcess(chosen[0].y) > -100*margin {
+		result.Guard = s.guard
+	}
+	result.Excess = s.maps[0].Excess(result.Candidates[0].X)
+	return result, nil
+}
+
+// addDistinct appends feasible points that differ from all those chosen, in their order, until there are n.
+func addDistinct(chosen, points []point, n int) []point {
+	for _, p := range points {
+		near := func(other point) bool { return floats.Distance(p.v, other.v, math.Inf(1)) < separation }
+		if len(chosen) < n && p.violation == 0 && !slices.ContainsFunc(chosen, near) {
+			chosen = append(chosen, p)
+		}
+	}
+	return chosen
+}
+
+// neighbours returns, best first, the best points of n small boxes scattered around a point, at 10 to 50% of the ranges.
+func (s *search) neighbours(ctx context.Context, of point, n int) ([]point, error) {
+	points := make([]point, n)
+	err := s.each(ctx, n, func(m response.Map, i int) (err error) {
+		random := rand.New(rand.NewPCG(s.Seed, uint64(i)))
+		reach := 0.1 + 0.4*float64(i)/float64(n)
+		centre := slices.Clone(of.v)
+		for j, v := range centre {
+			moved := v + reach*(2*random.Float64()-1)
+			centre[j] = min(math.Abs(moved), 2-moved) // mirrored in the cube's faces
+		}
+		s.shrink(centre)
+		points[i], err = s.climb(ctx, m, s.width, centre, boxAround(centre, reach/2), true, random.Uint64())
+		return err
+	})
+	slices.SortStableFunc(points, comparePoints)
+	return points, err
+}

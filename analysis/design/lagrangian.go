@@ -1,0 +1,83 @@
+package design
+
+import (
+	"math"
+	"slices"
+)
+
+// margin is how far inside each limit the search aims, on the limit's scale. It is above the noise of single precision,
+// so the search ends among points that meet the limits with no tolerance.
+const margin = 1e-5
+
+// A lagrangian is the augmented Lagrangian of the limits and then the ball, with g_i = excess_i + margin:
+//
+//	L = cost + Σ_i max(0, λ_i + ρ g_i)² / 2ρ
+type lagrangian struct {
+	*climber
+	penalty     float64   // ρ
+	multipliers []float64 // λ
+	forces      []float64 // max(0, λ_i + ρ g_i) at the last point
+}
+
+// descend minimises L, moves λ to the forces, and raises ρ whenever that did too little, until the limits are met.
+func (c *climber) descend(v []float64, quick bool) {
+	const mostRounds, firstPenalty, mostPenalty = 30, 10, 1e9
+	steps := 400
+	if quick {
+		steps = 40
+	}
+	n := len(c.limits) + 1
+	l := lagrangian{c, firstPenalty, make([]float64, n), make([]float64, n)}
+	previous := math.Inf(1)
+	for range mostRounds {
+		minimizeInBox(&l, c.box, v, steps)
+		if c.ballExcess(v) > 0 {
+			c.visitInside(v)
+		}
+		if !isFinite(l.value(v)) {
+			return
+		}
+		miss := 0.0 // the largest |g_i| of a limit that pushes
+		for i, force := range l.forces {
+			miss = max(miss, math.Abs(force-l.multipliers[i])/l.penalty)
+		}
+		if miss < margin || l.penalty >= mostPenalty {
+			return
+		}
+		if l.multipliers = slices.Clone(l.forces); miss > previous/4 {
+			l.penalty *= 10
+		}
+		previous = miss
+	}
+}
+
+func (l *lagrangian) value(v []float64) float64 {
+	at := l.visit(v)
+	if !isFinite(at.cost) {
+		return math.Inf(1)
+	}
+	sum := at.cost
+	for i := range l.forces {
+		excess := l.ballExcess(v)
+		if i < len(l.limits) {
+			excess = l.limits[i].scaledExcess(at.y)
+		}
+		l.forces[i] = max(0, l.multipliers[i]+l.penalty*(excess+margin))
+		sum += l.forces[i] * l.forces[i] / (2 * l.penalty)
+	}
+	return sum
+}
+
+func (l *lagrangian) gradient(dv, v []float64) {
+	if !slices.Equal(v, l.last.v) {
+		l.value(v)
+	}
+	l.costGradient(l.dy, l.last.y)
+	for i, limit := range l.limits {
+		l.dy[limit.At] += l.forces[i] * limit.sign() / limit.scale
+	}
+	l.pullBack(dv)
+	if force := l.forces[len(l.limits)]; force > 0 {
+		l.addBallGradient(dv, force, v)
+	}
+}

@@ -1,0 +1,86 @@
+// Command optimize searches a surrogate for the best parameters, and writes them for the real solver to check.
+package main
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/analysis/design"
+	"fnmflow/artifacts"
+	"fnmflow/stages/internal/cli"
+	"fnmflow/stages/internal/surrogate"
+)
+
+func main() {
+	stage := cli.New(design.Stage,
+		"Finds the parameters, within the prior's bounds, at which a model's observable or a ratio of two is least or\n"+
+			"greatest. It writes distinct candidates, best first, as a parameter file for the real solver to check.",
+		"optimize --model gp.arrow --maximize lift/drag --constraint 'lift>=0.3' --out candidates.parquet\n"+
+			"solve-euler --params candidates.parquet --out solved.parquet\n"+
+			"aggregate --out report candidates.parquet solved.parquet train.parquet")
+	open := surrogate.Flags(stage)
+	minimize := stage.Flags.String("minimize", "", "`objective` to make least: a value of an observable, or a ratio as in drag/lift")
+	maximize := stage.Flags.String("maximize", "", "`objective` to make greatest, in place of --minimize")
+	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE'; repeats")
+	var settings design.Settings
+	stage.Flags.IntVar(&settings.Starts, "starts", 0, "number of local searches (default: 32, or 4 where there are no gradients)")
+	stage.Flags.IntVar(&settings.Candidates, "candidates", 8, "number of candidates to write")
+	stage.Flags.Uint64Var(&settings.Seed, "seed", 1, "seed of the starts; give each round of a design loop its own")
+	out := stage.Output("out", "parameter `file` of candidates to write")
+
+	stage.Run(func(ctx context.Context) error {
+		switch {
+		case (*minimize == "") == (*maximize == ""):
+			return cli.Usagef("give either --minimize or --maximize")
+		case stage.Flags.Changed("starts") && (settings.Starts < 1 || settings.Starts > design.MaxStarts):
+			return cli.Usagef("--starts is %d; it must be from 1 to %d", settings.Starts, design.MaxStarts)
+		case settings.Candidates < 1 || settings.Candidates > design.MaxCandidates:
+			return cli.Usagef("--candidates is %d; it must be from 1 to %d", settings.Candidates, design.MaxCandidates)
+		}
+		s, err := open()
+		if err != nil {
+			return err
+		}
+		goal, err := design.ParseGoal(s, cmp.Or(*minimize, *maximize), *maximize != "", *constraints)
+		if err != nil {
+			return cli.Usagef("%w", err)
+		}
+		settings.Starts = cmp.Or(settings.Starts, design.DefaultStarts(s.Space))
+		settings.Threads, settings.Advance = stage.Threads(), stage.Progress("searching", settings.Starts)
+		provenance, err := stage.Provenance()
+		if err != nil {
+			return err
+		}
+		start := time.Now()
+		result, err := design.Search(ctx, s, goal, settings)
+		if err != nil {
+			return err
+		}
+		work := time.Since(start)
+		if err := result.Write(*out, s, provenance); err != nil {
+			return err
+		}
+		logResult(result, settings.Candidates, *out)
+		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: len(result.Candidates)})
+	})
+}
+
+func logResult(r design.Result, wanted int, out string) {
+	if r.Guard != nil {
+		logrus.Warnf("the best candidate rests on %v, which keeps the search from a pole of %s; a --constraint on %s replaces that bound",
+			r.Guard, r.Goal.Name(), r.Guard.Name)
+	}
+	// An optimum on the prior's bounds always lies a little beyond the last training sample.
+	const farOutside = 0.1
+	if r.Excess.Fraction > farOutside {
+		logrus.Warnf("the model extrapolates at the best candidate: %v", r.Excess)
+	}
+	if len(r.Candidates) < wanted {
+		logrus.Warnf("found only %d of %d distinct candidates that meet the constraints", len(r.Candidates), wanted)
+	}
+	logrus.Infof("wrote %d candidates into %s; the best has a predicted %s of %.6g, which only the solver can confirm",
+		len(r.Candidates), out, r.Goal.Name(), r.Goal.Objective(r.Candidates[0].Y))
+}
