@@ -28,6 +28,9 @@ const (
 	snapshotBuffer    = 1 << 16
 )
 
+// ErrNotSaved marks the error of a failed Save.
+var ErrNotSaved = errors.New("cannot save the progress")
+
 var errOtherJob = errors.New("was saved with other settings, inputs, program or processor")
 
 // A Checkpoint keeps a snapshot of a job's progress beside the job's output. It serves one goroutine at a time.
@@ -40,9 +43,9 @@ var errOtherJob = errors.New("was saved with other settings, inputs, program or 
 //	... write the output ...
 //	c.Remove()
 type Checkpoint struct {
-	path string
-	key  func() (string, error)
-	due  time.Time
+	output, path string
+	key          func() (string, error)
+	due          time.Time
 }
 
 // CheckpointPath returns the path of the snapshot of the job that writes output.
@@ -51,7 +54,7 @@ func CheckpointPath(output string) string { return output + ".checkpoint" }
 // NewCheckpoint returns the checkpoint of the job that writes output. key describes all that the job's bytes depend
 // on. It is called at most once, and only if there is a snapshot to load or to save.
 func NewCheckpoint(output string, key func() (string, error)) *Checkpoint {
-	return &Checkpoint{path: CheckpointPath(output), key: sync.OnceValues(key), due: time.Now().Add(minSaveInterval)}
+	return &Checkpoint{output: output, path: CheckpointPath(output), key: sync.OnceValues(key), due: time.Now().Add(minSaveInterval)}
 }
 
 // Due reports whether it is time to Save. It only reads the clock.
@@ -83,7 +86,7 @@ func (c *Checkpoint) Save(write func(io.Writer) error) error {
 	})
 	c.due = time.Now().Add(max(minSaveInterval, saveSpacing*time.Since(start)))
 	if err != nil {
-		return fmt.Errorf("cannot save the progress: %w", err)
+		return fmt.Errorf("%w: %w", ErrNotSaved, err)
 	}
 	return nil
 }
@@ -115,10 +118,11 @@ func (c *Checkpoint) Load(read func(io.Reader) error) (bool, error) {
 	return err == nil, inFile(c.path, err)
 }
 
-// Remove deletes the snapshot, once the output is in place.
+// Remove deletes the snapshot and any rows kept with it, once the output is in place.
 func (c *Checkpoint) Remove() {
 	if c != nil {
 		_ = os.Remove(c.path) // one that stays behind can only lead to the same output again
+		_ = os.Remove(keptRowsPath(c.output))
 	}
 }
 

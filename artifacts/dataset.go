@@ -23,6 +23,8 @@ type Dataset struct {
 	Path string
 	// Version is the format version, and 0 for a plain file.
 	Version int
+	// Shard says which part of a data set the file is. Only OpenShard gives one that is not the whole.
+	Shard Shard
 	// Unreadable says, for each column of a plain file that is missing from Columns, why it is.
 	Unreadable map[string]string
 	// Gridded lists the columns of a plain file whose own metadata gives their axes.
@@ -46,6 +48,16 @@ type leaf struct {
 
 // Open reads the header of a data set. The caller must Close it.
 func Open(path string) (*Dataset, error) {
+	d, err := OpenShard(path)
+	if err == nil && !d.Shard.IsWhole() {
+		d.Close()
+		return nil, fmt.Errorf("%s: is only shard %v of a data set; join the shards with merge-shards", path, d.Shard)
+	}
+	return d, err
+}
+
+// OpenShard is Open for a file that may be a shard.
+func OpenShard(path string) (*Dataset, error) {
 	if err := expectFormat(path, DatasetFormat); err != nil {
 		return nil, err
 	}
@@ -213,7 +225,7 @@ func (d *Dataset) adopt(description string) error {
 	if err != nil {
 		return err
 	}
-	d.Header, d.Version, d.hashes = stored.Header, stored.Version, stored.Hashes
+	d.Header, d.Version, d.Shard, d.hashes = stored.Header, stored.Version, stored.Shard, stored.Hashes
 	for i, c := range d.storedColumns() {
 		if c.Type != Text && int64(d.Rows()*c.rowBytes()) > info.Size() {
 			return damaged(fmt.Sprintf("%d rows of column %q cannot fit in its %d bytes", d.Rows(), c.Name, info.Size()))

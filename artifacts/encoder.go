@@ -3,9 +3,7 @@ package artifacts
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 
 	"github.com/apache/arrow/go/v15/arrow/memory"
@@ -17,19 +15,6 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-const (
-	createdBy = "fnmflow"
-	sealKey   = "fnmflow:checksum"
-)
-
-// datasetMetadata is the JSON in a data set's footer.
-type datasetMetadata struct {
-	Version int `json:"version"`
-	Header
-	// Hashes[g][c] is the hash of the bytes of stored column c in row group g, page header included.
-	Hashes [][]string `json:"hashes"`
-}
-
 // A parquetEncoder lays out a Parquet file in which each column chunk is one plain, uncompressed page. It hands Arrow
 // whole pages: the levels of a fixed shape are known in advance, and Arrow's column writers spend most of their time
 // encoding them value by value.
@@ -37,8 +22,26 @@ type parquetEncoder struct {
 	sink     *hashingSink
 	columns  []Column
 	metadata datasetMetadata
-	footer   *metadata.FileMetaDataBuilder
+	schema   *schema.Schema
+	groups   []groupRecord
 	page     []byte
+}
+
+// A groupRecord is what the footer and a resumed job need to know of a row group.
+type groupRecord struct {
+	Rows int
+	// Failed counts the failed rows of the file so far.
+	Failed    int
+	PageBytes int64
+	// Hash covers the file from the End of the group before.
+	End    int64
+	Hash   uint64
+	Chunks []chunkRecord
+}
+
+type chunkRecord struct {
+	Offset, Size int64
+	Hash         uint64
 }
 
 // A hashingSink counts and hashes what passes through it. Its writer keeps the first error for Flush to return, so
@@ -46,7 +49,8 @@ type parquetEncoder struct {
 type hashingSink struct {
 	out    *bufio.Writer
 	offset int64
-	hasher *xxh3.Hasher
+	// part hashes a column chunk or the footer, and group a row group.
+	part, group *xxh3.Hasher
 }
 
 func (s *hashingSink) Write(p []byte) (int, error) {
@@ -56,7 +60,8 @@ func (s *hashingSink) Write(p []byte) (int, error) {
 
 func (s *hashingSink) put(p []byte) {
 	s.offset += int64(len(p))
-	_, _ = s.hasher.Write(p)
+	_, _ = s.part.Write(p)
+	_, _ = s.group.Write(p)
 	_, _ = s.out.Write(p)
 }
 
@@ -64,14 +69,18 @@ func (s *hashingSink) Tell() int64 { return s.offset }
 
 func newParquetEncoder(out *bufio.Writer, header Header) *parquetEncoder {
 	e := &parquetEncoder{
-		sink:     &hashingSink{out: out, hasher: xxh3.New()},
+		sink:     &hashingSink{out: out, part: xxh3.New(), group: xxh3.New()},
 		columns:  header.storedColumns(),
 		metadata: datasetMetadata{Version: FormatVersion, Header: header},
 	}
-	properties := parquet.NewWriterProperties(parquet.WithCreatedBy(createdBy), parquet.WithDictionaryDefault(false))
-	e.footer = metadata.NewFileMetadataBuilder(parquetSchema(e.columns), properties, nil)
+	e.schema = parquetSchema(e.columns)
 	e.sink.put([]byte(parquetMagic))
 	return e
+}
+
+func (e *parquetEncoder) newFooter() *metadata.FileMetaDataBuilder {
+	properties := parquet.NewWriterProperties(parquet.WithCreatedBy(createdBy), parquet.WithDictionaryDefault(false))
+	return metadata.NewFileMetadataBuilder(e.schema, properties, nil)
 }
 
 func parquetSchema(columns []Column) *schema.Schema {
@@ -99,14 +108,12 @@ func parquetSchema(columns []Column) *schema.Schema {
 }
 
 // writeGroup writes one row group; chunks[c] holds the plain-encoded values of column c.
-func (e *parquetEncoder) writeGroup(chunks [][]byte, rows int) error {
-	group := e.footer.AppendRowGroup()
-	ordinal := int16(len(e.metadata.Hashes)) // only encrypted files use it, so it may wrap
-	hashes := make([]string, len(chunks))
-	var groupSize int64
+func (e *parquetEncoder) writeGroup(chunks [][]byte, rows, failed int) error {
+	group := e.newFooter().AppendRowGroup() // Arrow repeats each chunk's description behind it
+	record := groupRecord{Rows: rows, Failed: failed, Chunks: make([]chunkRecord, len(chunks))}
 	for i, c := range e.columns {
 		pager, err := file.NewPageWriter(e.sink, compress.Codecs.Uncompressed, compress.DefaultCompressionLevel,
-			group.NextColumnChunk(), ordinal, int16(i), memory.DefaultAllocator, false, nil, nil)
+			group.NextColumnChunk(), 0, int16(i), memory.DefaultAllocator, false, nil, nil)
 		if err != nil {
 			return err
 		}
@@ -115,20 +122,19 @@ func (e *parquetEncoder) writeGroup(chunks [][]byte, rows int) error {
 			e.page = appendListLevels(e.page, rows, c.Size())
 		}
 		e.page = append(e.page, chunks[i]...)
-		e.sink.hasher.Reset()
+		e.sink.part.Reset()
+		start := e.sink.offset
 		size, err := pager.WriteDataPage(file.NewDataPageV1(memory.NewBufferBytes(e.page), int32(rows*c.Size()),
 			parquet.Encodings.Plain, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(e.page))))
-		hashes[i] = hexHash(e.sink.hasher.Sum64())
+		record.Chunks[i] = chunkRecord{start, e.sink.offset - start, e.sink.part.Sum64()}
 		if err := errors.Join(err, pager.Close(false, false)); err != nil {
 			return err
 		}
-		groupSize += size
+		record.PageBytes += size
 	}
-	e.metadata.Hashes = append(e.metadata.Hashes, hashes)
-	group.SetNumRows(rows)
-	if err := group.Finish(groupSize, ordinal); err != nil {
-		return err
-	}
+	record.End, record.Hash = e.sink.offset, e.sink.group.Sum64()
+	e.sink.group.Reset()
+	e.groups = append(e.groups, record)
 	return e.sink.out.Flush()
 }
 
@@ -144,31 +150,4 @@ func appendListLevels(page []byte, rows, size int) []byte {
 		page = append(binary.LittleEndian.AppendUint32(page, uint32(len(levels))), levels...)
 	}
 	return page
-}
-
-func (e *parquetEncoder) writeFooter() error {
-	description, err := json.Marshal(e.metadata)
-	if err != nil {
-		return err
-	}
-	arrowSchema, err := encodeArrowSchema(e.columns)
-	if err != nil {
-		return err
-	}
-	for _, pair := range [][2]string{{arrowSchemaKey, arrowSchema}, {metadataKey, string(description)}, {sealKey, blankSeal}} {
-		if err := e.footer.AppendKeyValueMetadata(pair[0], pair[1]); err != nil {
-			return err
-		}
-	}
-	finished, err := e.footer.Finish()
-	if err != nil {
-		return err
-	}
-	footer, err := finished.Serialize(context.Background())
-	if err != nil {
-		return err
-	}
-	seal(footer)
-	e.sink.put(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), parquetMagic...))
-	return e.sink.out.Flush()
 }

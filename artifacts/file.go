@@ -9,10 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-
-	"github.com/google/renameio/v2"
 )
 
 // WriteFile gives path the bytes that write produces, or leaves it as it was if anything fails.
@@ -21,7 +18,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return inFile(path, err)
 	}
-	defer discard(pending)
+	defer pending.discard()
 	buffered := bufio.NewWriter(pending)
 	if err := write(buffered); err != nil {
 		return inFile(path, err)
@@ -29,7 +26,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if err := buffered.Flush(); err != nil {
 		return inFile(path, err)
 	}
-	return inFile(path, pending.CloseAtomicallyReplace())
+	return inFile(path, pending.commit())
 }
 
 // WriteJSON writes value to path as indented JSON, atomically.
@@ -40,34 +37,6 @@ func WriteJSON(path string, value any) error {
 		return encoder.Encode(value)
 	})
 }
-
-// CheckWritable creates the folder of path and returns the error that writing path would meet. It leaves no file.
-func CheckWritable(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return fmt.Errorf("%s: cannot create its folder: %w", path, err)
-	}
-	pending, err := createPending(path)
-	if err != nil {
-		return inFile(path, err)
-	}
-	return inFile(path, pending.Cleanup())
-}
-
-// createPending opens a hidden file beside path, to be renamed over it once it is whole.
-func createPending(path string) (*renameio.PendingFile, error) {
-	// The rename would replace a device such as /dev/null, not write to it.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("cannot be written: it is a folder or a device, not a file")
-	}
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
-	if err != nil {
-		return nil, fmt.Errorf("cannot be written: %w", withoutPath(err))
-	}
-	return pending, nil
-}
-
-// discard removes a pending file unless it was renamed. The error that led here is the one worth reporting.
-func discard(pending *renameio.PendingFile) { _ = pending.Cleanup() }
 
 // A Format is a kind of artifact.
 type Format string

@@ -9,13 +9,39 @@ import (
 // error. The batch is reused between calls. rows lists the positions to read, in increasing order; nil means all.
 // Row groups that hold none of them are not read.
 func (d *Dataset) Scan(names []string, rows []int, visit func(*Batch) error) error {
-	if _, err := d.Quantities(names...); err != nil {
-		return err
-	}
 	for i, row := range rows {
 		if row < 0 || row >= d.Rows() || i > 0 && row <= rows[i-1] {
 			panic("artifacts: rows must increase and lie within the data set")
 		}
+	}
+	if rows == nil {
+		return d.ScanRange(names, 0, d.Rows(), visit)
+	}
+	return d.scan(names, visit, func(start, stop int, _ []int) []int {
+		from, _ := slices.BinarySearch(rows, start)
+		to, _ := slices.BinarySearch(rows, stop)
+		return rows[from:to]
+	})
+}
+
+// ScanRange is Scan for the rows from first up to end.
+func (d *Dataset) ScanRange(names []string, first, end int, visit func(*Batch) error) error {
+	return d.scan(names, visit, func(start, stop int, read []int) []int {
+		from, to := max(first, start), min(end, stop)
+		switch {
+		case from >= to:
+			return nil
+		case read == nil:
+			return []int{from}
+		}
+		return read[from-start : to-start]
+	})
+}
+
+// scan visits the rows that pick returns of those from start up to stop. Before these are read, it need return only one.
+func (d *Dataset) scan(names []string, visit func(*Batch) error, pick func(start, stop int, read []int) []int) error {
+	if _, err := d.Quantities(names...); err != nil {
+		return err
 	}
 	s := d.newScanner(names)
 	step := rowsPerGroup(s.columns)
@@ -27,19 +53,17 @@ func (d *Dataset) Scan(names []string, rows []int, visit func(*Batch) error) err
 		s.enter(group)
 		// A list that is too long shows only in the row after it, so that row is decoded too.
 		unconfirmed := false
-		for ; start < end && (rows == nil || unconfirmed || len(rows) > 0 && rows[0] < end); start += step {
+		for ; start < end && (unconfirmed || len(pick(start, end, nil)) > 0); start += step {
 			stop := min(start+step, end)
 			if err := s.read(start, stop); err != nil {
 				return err
 			}
-			if rows != nil {
-				count, _ := slices.BinarySearch(rows, stop)
-				unconfirmed = count > 0 && rows[count-1] == stop-1
-				if count == 0 {
-					continue
-				}
-				s.batch.keep(rows[:count])
-				rows = rows[count:]
+			rows := pick(start, stop, s.batch.Rows)
+			if unconfirmed = len(rows) > 0 && rows[len(rows)-1] == stop-1; len(rows) == 0 {
+				continue
+			}
+			if len(rows) < s.batch.Len() {
+				s.batch.keep(rows)
 			}
 			if err := s.checkFinite(); err != nil {
 				return err

@@ -3,6 +3,8 @@ package artifacts
 import (
 	"encoding/json"
 	"os"
+
+	"github.com/sirupsen/logrus"
 )
 
 // A Timing says how long a stage took to make an artifact. It lies in a side file, as it differs from run to run.
@@ -33,4 +35,25 @@ func ReadTiming(artifact string) (Timing, error) {
 		err = json.Unmarshal(text, &timing)
 	}
 	return timing, inFile(TimingPath(artifact), err)
+}
+
+// SumTimings writes the side file of a merged data set: the times of its shards as if they had run one after another,
+// on the most threads that any had. Shards without a readable timing are left out, with their rows.
+func SumTimings(merged string, shards []string) error {
+	var sum Timing
+	threadSeconds := 0.0
+	for _, shard := range shards {
+		t, err := ReadTiming(shard)
+		if err != nil {
+			logrus.Warnf("%v; the merged timing leaves this shard out", err)
+			continue
+		}
+		sum.WallSeconds += t.WallSeconds
+		sum.CPUSeconds += t.CPUSeconds
+		sum.Rows += t.Rows
+		sum.Threads = max(sum.Threads, t.Threads)
+		threadSeconds += t.WorkSeconds * float64(t.Threads)
+	}
+	sum.WorkSeconds = threadSeconds / float64(max(1, sum.Threads))
+	return WriteTiming(merged, sum)
 }

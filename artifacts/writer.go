@@ -8,8 +8,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/google/renameio/v2"
 )
 
 // A row group, and so a Batch, holds this many bytes or this many rows, whichever comes first.
@@ -48,12 +46,15 @@ type Row struct {
 //	return w.Commit()
 type Writer struct {
 	path    string
-	pending *renameio.PendingFile
+	pending *pendingFile
 	encoder *parquetEncoder
 	// chunks holds the rows not yet written, a slice for each stored column, in Parquet's plain encoding.
 	chunks          [][]byte
 	rows, groupRows int
 	narrowed        []float32
+	// Of the rows that are written.
+	written, failed int
+	firstFailure    string
 	// err is the first failure. It sticks, so that a data set with a row missing cannot be committed.
 	err error
 }
@@ -92,6 +93,28 @@ func (w *Writer) Append(row Row) error {
 	return inFile(w.path, w.err)
 }
 
+// Rows returns the number of rows so far.
+func (w *Writer) Rows() int { return w.written + w.rows }
+
+// Failures returns the number of failed rows so far, and the id and reason of the first.
+func (w *Writer) Failures() (count int, first string) { return w.failuresAfter(w.rows) }
+
+// failuresAfter is Failures for the written rows and that many of the others.
+func (w *Writer) failuresAfter(rows int) (count int, first string) {
+	count, first = w.failed, w.firstFailure
+	ids, statuses := w.chunks[0], w.chunks[1]
+	for row := range rows {
+		var status []byte
+		if status, statuses = cutText(statuses); string(status) == statusOK {
+			continue
+		}
+		if count++; count == 1 {
+			first = fmt.Sprintf("id %d: %s", int64(binary.LittleEndian.Uint64(ids[8*row:])), status)
+		}
+	}
+	return count, first
+}
+
 // SetProvenance replaces that of the header, so that the inputs can be hashed while the rows are written.
 func (w *Writer) SetProvenance(p Provenance) { w.encoder.metadata.Provenance = p }
 
@@ -101,11 +124,11 @@ func (w *Writer) Commit() error {
 	if err := w.finish(); err != nil {
 		return inFile(w.path, err)
 	}
-	return inFile(w.path, w.pending.CloseAtomicallyReplace())
+	return inFile(w.path, w.pending.commit())
 }
 
 // Discard abandons the data set and leaves any older file at its path. It does nothing after Commit.
-func (w *Writer) Discard() { discard(w.pending) }
+func (w *Writer) Discard() { w.pending.discard() }
 
 func (w *Writer) finish() error {
 	if w.err == nil && w.rows > 0 {
@@ -117,13 +140,32 @@ func (w *Writer) finish() error {
 	return w.encoder.writeFooter()
 }
 
+// flush writes a row group, and keeps any rows beyond it.
 func (w *Writer) flush() error {
-	err := w.encoder.writeGroup(w.chunks, w.rows)
-	for i := range w.chunks {
-		w.chunks[i] = w.chunks[i][:0]
+	rows := min(w.rows, w.groupRows)
+	group := make([][]byte, len(w.chunks))
+	for i, c := range w.encoder.columns {
+		group[i] = firstRows(w.chunks[i], c, rows)
 	}
-	w.rows = 0
+	w.failed, w.firstFailure = w.failuresAfter(rows)
+	err := w.encoder.writeGroup(group, rows, w.failed)
+	for i, chunk := range w.chunks {
+		w.chunks[i] = append(chunk[:0], chunk[len(group[i]):]...)
+	}
+	w.rows, w.written = w.rows-rows, w.written+rows
 	return err
+}
+
+// firstRows returns the start of a chunk of column c.
+func firstRows(chunk []byte, c Column, rows int) []byte {
+	if c.Type != Text {
+		return chunk[:rows*c.rowBytes()]
+	}
+	rest := chunk
+	for range rows {
+		_, rest = cutText(rest)
+	}
+	return chunk[:len(chunk)-len(rest)]
 }
 
 func (w *Writer) encode(row Row) error {
@@ -184,6 +226,12 @@ func appendText(chunk []byte, text string) []byte {
 	// Arrow readers refuse invalid UTF-8, which a solver's message may contain.
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	return append(binary.LittleEndian.AppendUint32(chunk, uint32(len(text))), text...)
+}
+
+// cutText undoes appendText for the first text of a chunk.
+func cutText(chunk []byte) (text, rest []byte) {
+	end := 4 + binary.LittleEndian.Uint32(chunk)
+	return chunk[4:end], chunk[end:]
 }
 
 // resized returns a slice of length n with arbitrary content, in the memory of s if that is large enough.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
@@ -15,7 +14,7 @@ import (
 // ensemble's spread and any error bars. The data may be a table, and the output is CSV, npy or npz if its extension
 // says so. It returns the time that the predictions took.
 func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) {
-	if job.scratch, err = os.MkdirTemp(filepath.Dir(job.Out), ".predict-"); err != nil {
+	if job.scratch, err = artifacts.ScratchFolder(job.Out); err != nil {
 		return timing, err
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(job.scratch)) }()

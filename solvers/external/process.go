@@ -2,6 +2,7 @@ package external
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,13 +21,18 @@ const (
 )
 
 // execute runs command in folder, and leaves no process of its group behind. It returns why the run failed, or "".
-// An error is no fault of the sample's.
-func execute(ctx context.Context, folder string, command []string, timeLimit time.Duration) (failure string, err error) {
+// An error is no fault of the sample's. If we are killed, so is the group, and lock stays open until then.
+func execute(ctx context.Context, folder string, command []string, timeLimit time.Duration, lock *os.File) (failure string, err error) {
 	log, err := os.Create(filepath.Join(folder, logFile))
 	if err != nil {
 		return "", err
 	}
 	defer log.Close()
+	group, killGroup, err := startGuard(lock)
+	if err != nil {
+		return "", fmt.Errorf("cannot start the solver: %w", err)
+	}
+	defer killGroup()
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 
@@ -34,14 +40,12 @@ func execute(ctx context.Context, folder string, command []string, timeLimit tim
 	process.Dir, process.Stdout, process.Stderr = folder, log, log
 	// The runs already fill the cores, and a killed Python would lose its buffered log. The user's own values win.
 	process.Env = append([]string{"OMP_NUM_THREADS=1", "PYTHONUNBUFFERED=1"}, process.Environ()...)
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	signalGroup := func(signal syscall.Signal) error { return syscall.Kill(-process.Process.Pid, signal) }
-	process.Cancel, process.WaitDelay = func() error { return signalGroup(syscall.SIGTERM) }, gracePeriod
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	process.Cancel, process.WaitDelay = func() error { return syscall.Kill(-group, syscall.SIGTERM) }, gracePeriod
 	if err := process.Start(); err != nil {
 		return "", fmt.Errorf("cannot start the solver: %w", err)
 	}
 	err = process.Wait()
-	_ = signalGroup(syscall.SIGKILL) // fails if the group is empty, as it should be
 
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
 	case err == nil:
@@ -54,6 +58,22 @@ func execute(ctx context.Context, folder string, command []string, timeLimit tim
 		return fmt.Sprintf("ended with %v", exit), nil
 	}
 	return "", err
+}
+
+// startGuard starts a process group whose leader kills it when a pipe from us closes, as it does however we end.
+func startGuard(lock *os.File) (group int, kill func(), err error) {
+	guard := exec.Command("/bin/sh", "-c", `trap "" TERM INT HUP; echo; read -r line; kill -s KILL 0`)
+	guard.SysProcAttr, guard.ExtraFiles = &syscall.SysProcAttr{Setpgid: true}, []*os.File{lock}
+	_, inErr := guard.StdinPipe()
+	ready, outErr := guard.StdoutPipe()
+	if err := cmp.Or(inErr, outErr, guard.Start()); err != nil {
+		return 0, nil, err
+	}
+	_, _ = ready.Read(make([]byte, 1)) // from now on the guard outlives a SIGTERM to its group
+	return guard.Process.Pid, func() {
+		_ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL)
+		_ = guard.Wait() // closes the pipes
+	}, nil
 }
 
 // lastLogLine returns the end of a run's log, or "" if there is none to show.

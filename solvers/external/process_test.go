@@ -6,22 +6,23 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"fnmflow/artifacts"
 )
 
 func TestNoShellReadsTheCommand(t *testing.T) {
 	folder := t.TempDir()
 	const word = `$HOME; * "a b" > c`
-	if failure, err := execute(t.Context(), folder, []string{"echo", word}, time.Hour); failure != "" || err != nil || lastLogLine(folder) != word {
+	if failure, err := execute(t.Context(), folder, []string{"echo", word}, time.Hour, nil); failure != "" || err != nil || lastLogLine(folder) != word {
 		t.Errorf("got the failure %q, the error %v and the log %q", failure, err, lastLogLine(folder))
 	}
 }
 
 func TestAHungRunIsStopped(t *testing.T) {
-	failure, err := execute(t.Context(), t.TempDir(), []string{"sleep", "3600"}, 100*time.Millisecond)
+	failure, err := execute(t.Context(), t.TempDir(), []string{"sleep", "3600"}, 100*time.Millisecond, nil)
 	if failure != "stopped at the time limit of 100ms" || err != nil {
 		t.Errorf("got the failure %q and the error %v", failure, err)
 	}
@@ -36,7 +37,7 @@ func TestNoProcessOutlivesItsRun(t *testing.T) {
 		defer cancel()
 		ended := make(chan error)
 		go func() {
-			_, err := execute(ctx, folder, []string{"sh", "-c", "trap '' TERM; exec >pipe; sleep 3600 & echo started; " + ending}, time.Hour)
+			_, err := execute(ctx, folder, []string{"sh", "-c", "trap '' TERM; exec >pipe; sleep 3600 & echo started; " + ending}, time.Hour, nil)
 			ended <- err
 		}()
 		pipe, err := os.Open(filepath.Join(folder, "pipe"))
@@ -56,11 +57,12 @@ func TestNoProcessOutlivesItsRun(t *testing.T) {
 }
 
 func TestAFolderServesOneProcess(t *testing.T) {
+	t.Parallel()
 	s, folder := withOutput(t, ""), t.TempDir()
 	runs, err := s.Open(folder, nil)
 	must(t, err)
 	defer runs.Close()
-	if _, err := s.Open(folder, nil); err == nil || !strings.Contains(err.Error(), "another process is solving") {
+	if _, err := s.Open(folder, nil); !errors.Is(err, artifacts.ErrLocked) {
 		t.Errorf("got %v", err)
 	}
 }

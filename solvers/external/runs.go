@@ -3,12 +3,10 @@ package external
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -32,7 +30,7 @@ type Runs struct {
 	folder   string
 	identity uint64
 	sources  []source
-	lock     *os.File
+	lock     *artifacts.Lock
 }
 
 // A receipt is written once a run has ended well.
@@ -63,13 +61,8 @@ func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err e
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
-	if r.lock, err = os.Create(filepath.Join(folder, lockFile)); err != nil {
-		return nil, err
-	}
-	// Other errors come from file systems without locks, as some clusters have.
-	if err := syscall.Flock(int(r.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		r.Close()
-		return nil, fmt.Errorf("%s: another process is solving in this folder", folder)
+	if r.lock, err = artifacts.NewLock(filepath.Join(folder, lockFile)); err != nil {
+		return nil, fmt.Errorf("%s: %w", folder, err)
 	}
 	return r, nil
 }
@@ -94,7 +87,7 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 }
 
 // Close releases the folder.
-func (r *Runs) Close() { _ = r.lock.Close() } // nothing was written to it
+func (r *Runs) Close() { r.lock.Release() }
 
 // Folder returns the path that Open was given.
 func (r *Runs) Folder() string { return r.folder }
@@ -134,7 +127,7 @@ func (r *Runs) Solve(ctx context.Context, sample []float64) (Outcome, error) {
 		return Outcome{}, err
 	}
 	start := time.Now()
-	failure, err := execute(ctx, folder, r.solver.commandFor(parameters), r.solver.timeLimit)
+	failure, err := execute(ctx, folder, r.solver.commandFor(parameters), r.solver.timeLimit, r.lock.File)
 	outcome := Outcome{Time: time.Since(start)}
 	if err == nil {
 		err = checkUnchanged(r.sources)

@@ -26,10 +26,7 @@ type source struct {
 // identify returns a hash of all that a run depends on besides its sample: the command, the format of the parameters,
 // and the content of the Files, the NamedFiles and the program.
 func (s *Solver) identify() (hash uint64, sources []source, err error) {
-	paths := s.NamedFiles()
-	for _, file := range s.Files {
-		paths = append(paths, s.original(file))
-	}
+	paths := s.usedFiles()
 	if program := s.command[0]; filepath.IsAbs(program) || !strings.Contains(program, "/") {
 		found, err := exec.LookPath(program)
 		if err != nil {
@@ -56,6 +53,22 @@ func (s *Solver) identify() (hash uint64, sources []source, err error) {
 		identity, sources = identity+content, append(sources, source{path, info})
 	}
 	return xxh3.HashString(identity), sources, nil
+}
+
+func (s *Solver) usedFiles() []string {
+	paths := s.NamedFiles()
+	for _, file := range s.Files {
+		paths = append(paths, s.original(file))
+	}
+	return paths
+}
+
+// Sources returns the paths of the files that the runs depend on, the program included if it can be found.
+func (s *Solver) Sources() []string {
+	if program, err := exec.LookPath(s.command[0]); err == nil {
+		return append(s.usedFiles(), program)
+	}
+	return s.usedFiles()
 }
 
 // NamedFiles returns the files whose absolute paths are words of the command, or follow the "=" in one.

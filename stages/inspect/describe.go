@@ -37,7 +37,7 @@ func describe(ctx context.Context, path string, format artifacts.Format) (string
 }
 
 func (p *page) dataset(ctx context.Context, path, hash string) error {
-	data, err := artifacts.Open(path)
+	data, err := artifacts.OpenShard(path)
 	if err != nil {
 		return err
 	}
@@ -47,6 +47,9 @@ func (p *page) dataset(ctx context.Context, path, hash string) error {
 		return err
 	}
 	origin := fmt.Sprintf("data set, format version %d", data.Version)
+	if !data.Shard.IsWhole() {
+		origin = fmt.Sprintf("shard %v of a %s", data.Shard, origin)
+	}
 	if data.Version == 0 {
 		origin = "plain Parquet file (shapes inferred, no hashes to check)"
 	}

@@ -15,15 +15,14 @@ func main() {
 		"Solves the periodic cell problem for each row of a parameter file, and stores the coefficient, the correctors and\n"+
 			"the effective tensor. The file needs a column z of Voronoi parameters, or else an image in a column coefficient.",
 		"solve-cell --params params.parquet --out train.parquet")
-	path := stage.Input("params", "parameter `file`")
-	out := stage.Output("out", "data set `file` to write")
+	driver := solve.New(stage)
 	grid := stage.Flags.Int("grid", 0, "pixels along each side (default: 128 for z, and the size of an image)")
 
 	stage.Run(func(ctx context.Context) error {
 		if err := cell.CheckGrid(*grid); err != nil && *grid != 0 {
 			return cli.Usagef("--grid: %w", err)
 		}
-		return solve.RunFile(ctx, stage, *path, *out, func(params *artifacts.Dataset) (solve.Job, error) {
+		return driver.Run(ctx, func(params *artifacts.Dataset) (solve.Job, error) {
 			return newJob(params, *grid)
 		})
 	})

@@ -16,9 +16,8 @@ func main() {
 			"surface, the mesh, the pressure on each, and the drag and lift. The file needs a column controls of 7 values.",
 		"solve-euler --params params.parquet --out train.parquet\n"+
 			"solve-euler --params params.parquet --airfoil rae2822.dat --mach 0.73 --aoa 2 --out train.parquet")
-	path := stage.Input("params", "parameter `file`")
+	driver := solve.New(stage)
 	outline := stage.OptionalInput("airfoil", "outline `file` to morph, in Selig's or Lednicer's format (default: the NACA-0012)")
-	out := stage.Output("out", "data set `file` to write")
 	problem := euler.Default()
 	stage.Flags.Float64Var(&problem.Mach, "mach", problem.Mach, "Mach `number` of the free stream")
 	stage.Flags.Float64Var(&problem.Incidence, "aoa", problem.Incidence, "angle of attack, in `degrees`")
@@ -35,7 +34,7 @@ func main() {
 				return err
 			}
 		}
-		return solve.RunFile(ctx, stage, *path, *out, func(params *artifacts.Dataset) (solve.Job, error) {
+		return driver.Run(ctx, func(params *artifacts.Dataset) (solve.Job, error) {
 			return newJob(params, problem)
 		})
 	})

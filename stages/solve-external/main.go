@@ -22,9 +22,8 @@ func main() {
 		"Runs your own command once for each row of a parameter file, each run in a folder of its own and --threads at a\n"+
 			"time. A run that fails keeps its row, its reason and its log. Running again does only what is missing.",
 		"solve-external --params params.parquet --solver solver.yaml --out train.parquet")
-	path := stage.Input("params", "parameter `file`")
+	driver := solve.New(stage)
 	solverPath := stage.Input("solver", "YAML `file` with the command, its time limit and its outputs")
-	out := stage.Output("out", "data set `file` to write")
 	work := stage.Flags.String("work", "", "`folder` that keeps the runs (default: --out with .runs added)")
 	stage.Unrecorded("work")
 
@@ -33,41 +32,41 @@ func main() {
 		if err != nil {
 			return err
 		}
-		params, err := artifacts.Open(*path)
-		if err != nil {
+		if err := stage.Protect(*solverPath, solver.Sources()...); err != nil {
 			return err
 		}
-		defer params.Close()
-		inputs, err := inputsOf(params)
-		if err != nil {
-			return err
-		}
-		runs, err := solver.Open(cmp.Or(*work, *out+".runs"), inputs)
-		if err != nil {
-			return err
-		}
-		defer runs.Close()
-		stage.RecordInput("command", runs.Identity())
+		var s sweep
+		defer s.close()
+		return driver.Run(ctx, func(params *artifacts.Dataset) (job solve.Job, err error) {
+			inputs, err := inputsOf(params)
+			if err != nil {
+				return job, err
+			}
+			if s.runs, err = solver.Open(cmp.Or(*work, *driver.Out+".runs"), inputs); err != nil {
+				return job, err
+			}
+			stage.RecordInput("command", s.runs.Identity())
 
-		// The driver keeps rows in order, so one slow run would hold up the others there. It only collects the results.
-		s := sweep{runs: runs, failures: map[string]string{}}
-		if err := s.run(ctx, stage, params, inputs); err != nil {
-			return err
-		}
-		return solve.Run(ctx, stage, params, *out, solve.Job{
-			Inputs: inputs, Outputs: solver.Outputs(), Observables: solver.Observables, Priors: params.Priors,
-			Exact: true, EarlierWork: s.wallTime(stage.Threads()),
-			NewFunc: func() (solve.Func, error) { return s.collect, nil },
+			// The driver keeps rows in order, so one slow run would hold up the others there. It only collects the results.
+			err = s.run(ctx, stage, params, driver.Shard, inputs)
+			return solve.Job{
+				Inputs: inputs, Outputs: solver.Outputs(), Observables: solver.Observables, Priors: params.Priors,
+				Exact: true, Collects: new(s.wallTime(stage.Threads())),
+				NewFunc: func() (solve.Func, error) { return s.collect, nil },
+			}, err
 		})
 	})
 }
 
-// inputsOf returns the columns of params that hold numbers.
+// inputsOf returns the columns of params that hold numbers, and are no notes.
 func inputsOf(params *artifacts.Dataset) (inputs []quantity.Quantity, err error) {
 	if unreadable := slices.Sorted(maps.Keys(params.Unreadable)); len(unreadable) > 0 {
 		return params.Quantities(unreadable...)
 	}
 	for _, c := range params.Columns {
+		if c.Note {
+			continue
+		}
 		if c.Type == artifacts.Text || c.Optional {
 			logrus.Warnf("%s: column %q does not always hold numbers, so the solver does not get it", params.Path, c.Name)
 			continue

@@ -26,16 +26,18 @@ type sweep struct {
 
 	mutex       sync.Mutex
 	failures    map[string]string // by the name of the run
+	running     map[string]bool
 	ran, reused int
 	runTime     time.Duration // of all runs together, reused ones included
 }
 
-func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, inputs []quantity.Quantity) error {
+func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, shard artifacts.Shard, inputs []quantity.Quantity) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(stage.Threads())
-	started := map[string]bool{}
-	advance := stage.Progress("running", params.Rows())
-	scanErr := params.Scan(quantity.Names(inputs), nil, func(batch *artifacts.Batch) error {
+	s.failures, s.running = map[string]string{}, map[string]bool{}
+	first, end := shard.Range(params.Rows())
+	advance := stage.Progress("running", end-first)
+	scanErr := params.ScanRange(quantity.Names(inputs), first, end, func(batch *artifacts.Batch) error {
 		for row, id := range batch.IDs {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -43,11 +45,10 @@ func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dat
 			sample := solve.AppendInput(nil, batch, row)
 			name := s.runs.Name(sample)
 			s.runs.Link(id, name)
-			if batch.Failures[row] != "" || started[name] {
+			if batch.Failures[row] != "" || !s.begin(name) {
 				advance(1)
 				continue
 			}
-			started[name] = true
 			group.Go(func() error {
 				defer advance(1)
 				outcome, err := s.runs.Solve(ctx, sample)
@@ -66,9 +67,28 @@ func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dat
 	return nil
 }
 
+// begin marks a sample as running, unless an earlier row has it running or failed. One that is solved has a receipt.
+func (s *sweep) begin(name string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if _, failed := s.failures[name]; failed || s.running[name] {
+		s.reused++
+		return false
+	}
+	s.running[name] = true
+	return true
+}
+
+func (s *sweep) close() {
+	if s.runs != nil {
+		s.runs.Close()
+	}
+}
+
 func (s *sweep) note(id int64, name string, outcome external.Outcome) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	delete(s.running, name)
 	s.runTime += outcome.Time
 	if outcome.Reused {
 		s.reused++

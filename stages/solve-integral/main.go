@@ -17,8 +17,7 @@ func main() {
 		"Solves the Urysohn equation x(s) = f(s) + ∫ K(s, t, x(t)) dt for each row of a parameter file, and stores the\n"+
 			"forcing f and the solution x. The file needs a column z, the coefficients of the forcing.",
 		"solve-integral --params params.parquet --out train.parquet")
-	path := stage.Input("params", "parameter `file`")
-	out := stage.Output("out", "data set `file` to write")
+	driver := solve.New(stage)
 	grid := stage.Flags.Int("grid", 129, "points of the stored fields; the accuracy does not depend on it")
 	spacing := stage.Flags.String("spacing", "uniform", "uniform, or gauss for Gauss-Legendre points and weights, which crowd the ends")
 	layer := stage.Flags.Float64("layer", 0, "`width` of a boundary layer in the forcing at s = 0 (default none)")
@@ -34,7 +33,7 @@ func main() {
 		if err := (integral.Forcing{Modes: 1, Layer: *layer}).Validate(); err != nil {
 			return cli.Usagef("--layer: %w", err)
 		}
-		return solve.RunFile(ctx, stage, *path, *out, func(params *artifacts.Dataset) (solve.Job, error) {
+		return driver.Run(ctx, func(params *artifacts.Dataset) (solve.Job, error) {
 			return newJob(params, newAxis(integral.AxisName, *grid, 0, 1), *layer)
 		})
 	})

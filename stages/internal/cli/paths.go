@@ -2,11 +2,8 @@ package cli
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
-
-	"fnmflow/artifacts"
 )
 
 type role int
@@ -70,7 +67,7 @@ func (s *Stage) NamedInput(name, path string) {
 }
 
 // Output declares a required flag that names a file to write. Before the work starts, its folder is created and it is
-// checked to be writable, and to be no input and no other output.
+// checked to be writable, and to be no input, no other output and no other job's.
 func (s *Stage) Output(name, usage string) *string {
 	s.Require(name)
 	return s.OptionalOutput(name, usage)
@@ -130,42 +127,4 @@ func (p usedPath) outputs() []string {
 		paths[i] = filepath.Join(p.path, file)
 	}
 	return paths
-}
-
-func (s *Stage) prepareOutputs() error {
-	type use struct{ path, as string }
-	var uses []use
-	for _, arg := range s.Flags.Args() {
-		uses = append(uses, use{arg, "an input"})
-	}
-	for _, p := range s.paths {
-		if p.role == inputFile {
-			uses = append(uses, use{p.path, "the input --" + p.flag})
-		}
-	}
-	for _, p := range s.paths {
-		for _, path := range p.outputs() {
-			if err := artifacts.CheckWritable(path); err != nil {
-				return err
-			}
-			for _, other := range uses {
-				if samePlace(path, other.path) {
-					return Usagef("--%s would overwrite %s, which is %s", p.flag, other.path, other.as)
-				}
-			}
-			uses = append(uses, use{path, "the output --" + p.flag})
-		}
-	}
-	return nil
-}
-
-// samePlace reports whether two paths lead to one file, which need not exist yet.
-func samePlace(a, b string) bool {
-	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

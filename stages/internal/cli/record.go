@@ -74,15 +74,19 @@ func (s *Stage) fingerprint(path string) (hash string, err error) {
 	return s.fingerprints[path], err
 }
 
-// WriteTiming writes the side file of the artifact at path. The stage gives WorkSeconds, Rows and perhaps StepSeconds;
-// the wall time, CPU time and threads are filled in.
-func (s *Stage) WriteTiming(path string, timing artifacts.Timing) error {
+// Elapsed returns the wall time and the CPU time of the process so far, in seconds.
+func (s *Stage) Elapsed() (wall, cpu float64) {
 	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		return err
-	}
-	timing.WallSeconds = time.Since(s.started).Seconds()
-	timing.CPUSeconds = time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on wrong arguments
+	return time.Since(s.started).Seconds(), time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
+
+// WriteTiming writes the side file of the artifact at path. The stage gives WorkSeconds, Rows and perhaps StepSeconds.
+// The threads are filled in, and the Elapsed times are added to those of any earlier runs.
+func (s *Stage) WriteTiming(path string, timing artifacts.Timing) error {
+	wall, cpu := s.Elapsed()
+	timing.WallSeconds += wall
+	timing.CPUSeconds += cpu
 	timing.Threads = s.threads
 	return artifacts.WriteTiming(path, timing)
 }

@@ -20,10 +20,13 @@ import (
 	"os/signal"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"fnmflow/artifacts"
 )
 
 // Version is the version of all stages.
@@ -50,6 +53,7 @@ type Stage struct {
 	help, version          bool
 	started                time.Time
 	terminal               *terminal
+	exiting                sync.Mutex
 }
 
 // New returns a stage with --threads, --help and --version. Its help shows summary and the command lines in example.
@@ -79,11 +83,13 @@ type usageError struct{ error }
 // Usagef returns an error in how the command was called, for which Run exits with 2.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// Run parses the command line, checks the outputs, calls work and exits: with 0, or after one line on standard error
-// with 1 (failed) or 2 (usage). SIGINT, SIGTERM and SIGHUP cancel ctx; work must then return soon, so that its deferred
-// calls remove its temporary files. A second signal ends the process at once.
-func (s *Stage) Run(work func(ctx context.Context) error) {
-	err := s.run(os.Args[1:], work)
+// Run parses the command line, claims the outputs, calls work and exits: with 0, or after one line on standard error
+// with 1 (failed) or 2 (usage). SIGINT, SIGTERM and SIGHUP cancel ctx; work should then save its progress and return,
+// and is cut short if it has not done so in time.
+func (s *Stage) Run(work func(ctx context.Context) error) { s.exit(s.run(os.Args[1:], work)) }
+
+func (s *Stage) exit(err error) {
+	s.exiting.Lock() // for good, as the work and its deadline may both get here
 	s.terminal.clearProgress()
 	if err == nil {
 		os.Exit(0)
@@ -121,17 +127,33 @@ func (s *Stage) run(args []string, work func(context.Context) error) error {
 	}
 	runtime.GOMAXPROCS(s.threads)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-	if err := s.prepareOutputs(); err != nil {
+	return s.perform(work)
+}
+
+// stopDeadline leaves time to clean up and exit within two seconds of a signal.
+const stopDeadline = 1600 * time.Millisecond
+
+func (s *Stage) perform(work func(context.Context) error) error {
+	// Never undone: make and timeout pass on a signal that the stage got too, and that must not cut its save short.
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	release, err := s.claimOutputs()
+	defer release()
+	if err != nil {
 		return err
 	}
-	err := work(ctx)
-	if err != nil && ctx.Err() != nil {
+	context.AfterFunc(ctx, func() {
+		time.Sleep(stopDeadline)
+		release()
+		s.exit(fmt.Errorf("stopped in mid-step: %w", context.Cause(ctx)))
+	})
+	switch err := work(ctx); {
+	case err == nil || ctx.Err() == nil:
+		return err
+	case errors.Is(err, context.Canceled) && !errors.Is(err, artifacts.ErrNotSaved):
 		return fmt.Errorf("stopped: %w", context.Cause(ctx))
+	default:
+		return fmt.Errorf("stopped: %w; %w", context.Cause(ctx), err)
 	}
-	return err
 }
 
 // maxThreads is far above any core count, and below the number of threads at which the Go runtime aborts.

@@ -5,26 +5,38 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
+	"time"
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
 
-// chunkValues bounds the values held for rows that wait to be written, though each thread always has room for one row.
-const chunkValues = 1 << 19
+// These bound the rows that are started and not yet written, though each thread always has room for two.
+const (
+	windowValues = 1 << 19
+	windowRows   = 1024
+)
 
-// A pool solves a chunk of rows at a time, each into a slot of its own.
+// A pool solves the slots that it gets on todo, and returns them on solved.
 type pool struct {
 	// columns lists the copied inputs, then the outputs, the residual and the observables.
-	columns   []artifacts.Column
-	copied    []span // where each of those lies in a Func's input
-	residual  int    // the position of its column, or -1
-	observers []observer
-	funcs     []Func          // one for each thread
-	slots     [][][]float64   // [row of the chunk][column][value]
-	rows      []artifacts.Row // the results, which point into slots
+	columns      []artifacts.Column
+	copied       []span // where each of those lies in a Func's input
+	residual     int    // the position of its column, or -1
+	observers    []observer
+	funcs        []Func // one for each thread
+	rowValues    int
+	slots        []slot
+	todo, solved chan *slot // each with room for all slots
+}
+
+// A slot holds one row.
+type slot struct {
+	input  []float64
+	values [][]float64   // by column
+	row    artifacts.Row // points into values
+	took   time.Duration
+	done   bool // it is back from the pool
 }
 
 type span struct{ start, end int }
@@ -79,40 +91,32 @@ func newPool(job Job, threads, rows int) (*pool, error) {
 		p.funcs = append(p.funcs, f)
 	}
 
-	rowValues := 0
 	for _, q := range quantities {
-		rowValues += q.Size()
+		p.rowValues += q.Size()
 	}
-	p.slots = make([][][]float64, min(rows, max(threads, chunkValues/rowValues)))
+	p.slots = make([]slot, min(rows, max(2*threads, min(windowRows, windowValues/(start+p.rowValues)))))
 	for i := range p.slots {
-		p.slots[i] = quantity.NewSamples(quantities)
+		p.slots[i].values = quantity.NewSamples(quantities)
 	}
-	p.rows = make([]artifacts.Row, len(p.slots))
+	p.todo, p.solved = make(chan *slot, len(p.slots)), make(chan *slot, len(p.slots))
 	return p, nil
 }
 
-// solve returns the results for as many rows of batch, from first, as there are slots. They last until the next call.
-func (p *pool) solve(ctx context.Context, batch *artifacts.Batch, first int, advance func(int)) ([]artifacts.Row, error) {
-	rows := p.rows[:min(len(p.rows), batch.Len()-first)]
-	var taken atomic.Int64
-	var threads sync.WaitGroup
+// start runs the threads until todo is closed or ctx is cancelled.
+func (p *pool) start(ctx context.Context) {
 	for _, f := range p.funcs {
-		threads.Go(func() {
-			var input []float64
-			for ctx.Err() == nil {
-				i := int(taken.Add(1)) - 1
-				if i >= len(rows) {
+		go func() {
+			for s := range p.todo {
+				if ctx.Err() != nil {
 					return
 				}
-				rows[i] = artifacts.Row{ID: batch.IDs[first+i], Failure: batch.Failures[first+i]}
-				input = AppendInput(input[:0], batch, first+i)
-				p.solveRow(f, &rows[i], p.slots[i], input)
-				advance(1)
+				start := time.Now()
+				p.solveRow(f, &s.row, s.values, s.input)
+				s.took = time.Since(start)
+				p.solved <- s
 			}
-		})
+		}()
 	}
-	threads.Wait()
-	return rows, ctx.Err()
 }
 
 // AppendInput appends to dst what a Func gets for a row of a batch of the Job's Inputs.

@@ -30,7 +30,7 @@ func TestAFailedRowKeepsItsResidual(t *testing.T) {
 	}
 	for _, c := range [][2]float64{{0.5, 0.5}, {2, 2}, {-1, math.NaN()}} {
 		var row artifacts.Row
-		p.solveRow(p.funcs[0], &row, p.slots[0], c[:1])
+		p.solveRow(p.funcs[0], &row, p.slots[0].values, c[:1])
 		solved := c[0] == 0.5
 		if (row.Failure == "") != solved || (row.Values[1] != nil) != solved || row.Values[0][0] != c[0] || !floats.Same(row.Values[2], c[1:]) {
 			t.Errorf("x = %g gives %+v", c[0], row)

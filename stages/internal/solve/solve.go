@@ -1,59 +1,42 @@
 // Package solve is the driver of the solver stages. It streams the rows of a parameter file through a solver on all
 // threads and writes the results in the same order, so that the bytes do not depend on the number of threads and the
-// memory does not depend on the number of rows. A row that fails keeps its place and its reason.
+// memory does not depend on the number of rows. A row that fails keeps its place and its reason. The driver also gives
+// every solver its shards, and saves and resumes its progress.
 package solve
 
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
-	"fnmflow/quantity"
 	"fnmflow/stages/internal/cli"
 )
 
-// A Func solves one sample. It fills outputs, which has a flat sample for each of the Job's Outputs, or returns why it
-// cannot. input holds the values of the Job's Inputs, one after another, and the result must depend on it alone.
-type Func func(outputs [][]float64, input []float64) error
-
-// A Job says what a stage computes from each row.
-type Job struct {
-	// Inputs are the columns of the parameter file to read. Each is copied to the data set unless an output has its name.
-	Inputs  []quantity.Quantity
-	Outputs []quantity.Quantity
-	// Observables are computed from the outputs as they are stored, so a reader who recomputes them gets the same.
-	// Of several for one column, the first is computed and all are declared.
-	Observables []quantity.Observable
-	Priors      []quantity.Prior
-	Physics     quantity.Physics
-	// Residual adds the column "residual". A Func then has one more output, of one value, which is NaN until it sets it
-	// and is stored even if the row fails.
-	Residual bool
-	// Exact stores fields as float64.
-	Exact bool
-	// EarlierWork is added to the time that the Funcs take, if they only collect results.
-	EarlierWork time.Duration
-	// NewFunc is called once for each thread that has work.
-	NewFunc func() (Func, error)
+// A Driver holds the flags that every solver has.
+type Driver struct {
+	// Params and Out are the paths of the parameter file and of the data set.
+	Params, Out *string
+	Shard       artifacts.Shard
+	stage       *cli.Stage
 }
 
-// CheckPrior returns an error if params says that the column of prior, the problem's own, was drawn from another.
-func CheckPrior(params *artifacts.Dataset, prior quantity.Prior, problem string) error {
-	at := slices.IndexFunc(params.Priors, func(p quantity.Prior) bool { return p.Column == prior.Column })
-	if at >= 0 && params.Priors[at] != prior {
-		return fmt.Errorf("column %q was drawn from another prior (%s), not from that of %s",
-			prior.Column, params.Priors[at].Describe(), problem)
-	}
-	return prior.Validate()
+// New declares --params, --out and --shard.
+func New(stage *cli.Stage) *Driver {
+	d := &Driver{stage: stage, Params: stage.Input("params", "parameter `file`"), Out: stage.Output("out", "data set `file` to write")}
+	stage.Flags.Func("shard", "solve only part `i/n` of the rows, with i from 1 to n; merge-shards joins the parts", func(text string) (err error) {
+		d.Shard, err = artifacts.ParseShard(text)
+		return err
+	})
+	stage.Unrecorded("shard") // the merged data set is the same
+	return d
 }
 
-// RunFile opens a parameter file and runs the job that newJob makes for it.
-func RunFile(ctx context.Context, stage *cli.Stage, path, out string, newJob func(*artifacts.Dataset) (Job, error)) error {
-	params, err := artifacts.Open(path)
+// Run opens the parameter file and solves the job that newJob makes for it. It writes the data set and its timing.
+// It is an error if no row is solved, except in a shard.
+func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset) (Job, error)) error {
+	params, err := artifacts.Open(*d.Params)
 	if err != nil {
 		return err
 	}
@@ -62,78 +45,61 @@ func RunFile(ctx context.Context, stage *cli.Stage, path, out string, newJob fun
 	if err != nil {
 		return err
 	}
-	return Run(ctx, stage, params, out, job)
-}
-
-// Run solves every row of params and writes the data set, and its timing, to out. It is an error if no row is solved.
-func Run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, out string, job Job) error {
 	if params.Rows() == 0 {
 		return fmt.Errorf("%s: has no rows", params.Path)
 	}
-	pool, err := newPool(job, stage.Threads(), params.Rows())
-	if err != nil {
-		return fmt.Errorf("%s: %w", params.Path, err)
-	}
-	provenance, err := stage.Provenance()
+	s, err := d.newSweep(params, job)
 	if err != nil {
 		return err
 	}
-	writer, err := artifacts.Create(out, artifacts.Header{
-		Columns: pool.columns, Priors: job.Priors, Observables: job.Observables, Physics: job.Physics, Provenance: provenance,
-	})
-	if err != nil {
+	defer s.writer.Discard()
+	if err := s.resume(); err != nil {
 		return err
 	}
-	defer writer.Discard()
-
-	work := job.EarlierWork
-	var failed failures
-	advance := stage.Progress("solving", params.Rows())
-	err = params.Scan(quantity.Names(job.Inputs), nil, func(batch *artifacts.Batch) error {
-		for first := 0; first < batch.Len(); first += len(pool.slots) {
-			start := time.Now()
-			rows, err := pool.solve(ctx, batch, first, advance)
-			if err != nil {
-				return err
-			}
-			work += time.Since(start)
-			for _, row := range rows {
-				failed.note(row)
-				if err := writer.Append(row); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := s.run(ctx); err != nil {
 		return err
 	}
-	if failed.count == params.Rows() {
-		return fmt.Errorf("%s: no row could be solved; %s", params.Path, failed.first)
+	if failed, first := s.writer.Failures(); failed == params.Rows() && d.Shard.IsWhole() {
+		s.checkpoint.Remove()
+		return fmt.Errorf("%s: no row could be solved; %s", params.Path, first)
 	}
-	if err := writer.Commit(); err != nil {
+	if err := s.writer.Commit(); err != nil {
 		return err
 	}
-	if failed.count > 0 {
-		logrus.Warnf("%d of %d rows failed and have their reasons in the status column; %s",
-			failed.count, params.Rows(), failed.first)
-	}
-	logrus.Infof("solved %d rows into %s", params.Rows()-failed.count, out)
-	return stage.WriteTiming(out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: params.Rows()})
+	s.checkpoint.Remove()
+	logrus.Infof("solved %d rows into %s", ReportFailures(s.writer), *d.Out)
+	return d.stage.WriteTiming(*d.Out, s.timing())
 }
 
-// failures counts failed rows and describes the first.
-type failures struct {
-	count int
-	first string
+// ReportFailures warns of the failed rows of a data set, if any, and returns the number of the others.
+func ReportFailures(w *artifacts.Writer) (solved int) {
+	failed, first := w.Failures()
+	if failed > 0 {
+		logrus.Warnf("%d of %d rows failed and have their reasons in the status column; %s", failed, w.Rows(), first)
+	}
+	return w.Rows() - failed
 }
 
-func (f *failures) note(row artifacts.Row) {
-	if row.Failure == "" {
-		return
+func (d *Driver) newSweep(params *artifacts.Dataset, job Job) (*sweep, error) {
+	s := &sweep{stage: d.stage, params: params, job: job}
+	s.first, s.end = d.Shard.Range(params.Rows())
+	var err error
+	if s.pool, err = newPool(job, d.stage.Threads(), s.end-s.first); err != nil {
+		return nil, fmt.Errorf("%s: %w", params.Path, err)
 	}
-	if f.count++; f.count == 1 {
-		f.first = fmt.Sprintf("id %d: %s", row.ID, row.Failure)
+	provenance, err := d.stage.Provenance()
+	if err != nil {
+		return nil, err
 	}
+	s.writer, err = artifacts.Create(*d.Out, artifacts.Header{
+		Columns: s.pool.columns, Priors: job.Priors, Observables: job.Observables, Physics: job.Physics, Provenance: provenance,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.writer.SetShard(d.Shard, params.Rows())
+	if job.Collects == nil {
+		s.checkpoint = d.stage.Checkpoint(*d.Out, s.first, s.end)
+	}
+	return s, nil
 }

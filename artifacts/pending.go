@@ -1,0 +1,75 @@
+package artifacts
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// temporaryPath returns a fresh hidden name beside path, from which temporaryName recovers the name in path.
+func temporaryPath(path string) string {
+	folder, name := filepath.Split(path)
+	return fmt.Sprintf("%s.%s.%08x.partial", folder, name, rand.Uint32())
+}
+
+var temporaryName = regexp.MustCompile(`(?s)^\.(.+)\.[0-9a-f]{8}\.partial$`)
+
+// ScratchFolder creates a hidden folder beside output, for the caller to remove. If it is killed first, the next job
+// to Claim output does so.
+func ScratchFolder(output string) (string, error) {
+	folder := temporaryPath(output)
+	return folder, inFile(output, os.Mkdir(folder, 0o777))
+}
+
+// A pendingFile lies beside its destination, and is renamed over it once it is whole.
+type pendingFile struct {
+	*os.File
+	path, destination string
+	kept              bool // discard leaves it
+}
+
+func createPending(destination string) (*pendingFile, error) {
+	// The rename would replace a device such as /dev/null, not write to it.
+	if info, err := os.Stat(destination); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("cannot be written: it is a folder or a device, not a file")
+	}
+	path := temporaryPath(destination)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, unwritable(err)
+	}
+	return &pendingFile{File: file, path: path, destination: destination}, nil
+}
+
+func unwritable(err error) error { return fmt.Errorf("cannot be written: %w", withoutPath(err)) }
+
+// keepAs renames the file, which stays open.
+func (p *pendingFile) keepAs(path string) error {
+	if p.path == path {
+		return nil
+	}
+	if err := os.Rename(p.path, path); err != nil {
+		return err
+	}
+	p.path, p.kept = path, true
+	return nil
+}
+
+// commit puts the file in place. Some file systems report a full disk only at the sync or the close.
+func (p *pendingFile) commit() error {
+	if err := errors.Join(p.Sync(), p.Close()); err != nil {
+		return err
+	}
+	return p.keepAs(p.destination)
+}
+
+// discard closes the file and removes it unless it is kept. The error that led here is the one worth reporting.
+func (p *pendingFile) discard() {
+	_ = p.Close()
+	if !p.kept {
+		_ = os.Remove(p.path)
+	}
+}

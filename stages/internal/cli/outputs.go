@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"fnmflow/artifacts"
+)
+
+// A use is a file that no output may replace, and why.
+type use struct{ path, as string }
+
+// Protect returns a usage error if an output would overwrite any of the given inputs, which another input names.
+func (s *Stage) Protect(namedIn string, inputs ...string) error {
+	var uses []use
+	for _, path := range inputs {
+		uses = append(uses, use{path, "an input named in " + namedIn})
+	}
+	return s.checkOverwrites(uses)
+}
+
+func (s *Stage) inputUses() (uses []use) {
+	for _, arg := range s.Flags.Args() {
+		uses = append(uses, use{arg, "an input"})
+	}
+	for _, p := range s.paths {
+		if p.role == inputFile {
+			uses = append(uses, use{p.path, "the input --" + p.flag})
+		}
+	}
+	for _, u := range uses {
+		uses = append(uses, use{artifacts.TimingPath(u.path), "the timing file of " + u.as})
+	}
+	return uses
+}
+
+// checkOverwrites refuses an output that is, or has a side file that is, one of uses or another output.
+func (s *Stage) checkOverwrites(uses []use) error {
+	for _, p := range s.paths {
+		for _, output := range p.outputs() {
+			files := artifacts.WithSideFiles(output)
+			for _, other := range uses {
+				if slices.ContainsFunc(files, func(file string) bool { return samePlace(file, other.path) }) {
+					return Usagef("--%s would overwrite %s, which is %s", p.flag, other.path, other.as)
+				}
+			}
+			uses = append(uses, use{output, "the output --" + p.flag})
+			for _, side := range files[1:] {
+				uses = append(uses, use{side, "a side file of the output --" + p.flag})
+			}
+		}
+	}
+	return nil
+}
+
+// claimOutputs checks the outputs and keeps other jobs off them until release, which is to be called even after an error.
+func (s *Stage) claimOutputs() (release func(), err error) {
+	var outputs []string
+	var releases []func()
+	release = sync.OnceFunc(func() {
+		for _, release := range releases {
+			release()
+		}
+	})
+	for _, p := range s.paths {
+		outputs = append(outputs, p.outputs()...)
+	}
+	for _, output := range outputs {
+		if err := artifacts.CheckWritable(output); err != nil {
+			return release, err
+		}
+	}
+	if err := s.checkOverwrites(s.inputUses()); err != nil {
+		return release, err
+	}
+	for _, output := range outputs {
+		releaseOne, err := artifacts.Claim(output)
+		if err != nil {
+			return release, err
+		}
+		releases = append(releases, releaseOne)
+	}
+	return release, nil
+}
+
+// samePlace reports whether two paths lead to one file, which need not exist yet.
+func samePlace(a, b string) bool {
+	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

@@ -1,0 +1,46 @@
+package solve
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// A Func solves one sample. It fills outputs, which has a flat sample for each of the Job's Outputs, or returns why it
+// cannot. input holds the values of the Job's Inputs, one after another, and the result must depend on it alone.
+type Func func(outputs [][]float64, input []float64) error
+
+// A Job says what a stage computes from each row.
+type Job struct {
+	// Inputs are the columns of the parameter file to read. Each is copied to the data set unless an output has its name.
+	Inputs  []quantity.Quantity
+	Outputs []quantity.Quantity
+	// Observables are computed from the outputs as they are stored, so a reader who recomputes them gets the same.
+	// Of several for one column, the first is computed and all are declared.
+	Observables []quantity.Observable
+	Priors      []quantity.Prior
+	Physics     quantity.Physics
+	// Residual adds the column "residual". A Func then has one more output, of one value, which is NaN until it sets it
+	// and is stored even if the row fails.
+	Residual bool
+	// Exact stores fields as float64.
+	Exact bool
+	// Collects is set if the Funcs only collect results that are kept elsewhere, so that there is no progress to save.
+	// It is the time that making them took.
+	Collects *time.Duration
+	// NewFunc is called once for each thread that has work.
+	NewFunc func() (Func, error)
+}
+
+// CheckPrior returns an error if params says that the column of prior, the problem's own, was drawn from another.
+func CheckPrior(params *artifacts.Dataset, prior quantity.Prior, problem string) error {
+	at := slices.IndexFunc(params.Priors, func(p quantity.Prior) bool { return p.Column == prior.Column })
+	if at >= 0 && params.Priors[at] != prior {
+		return fmt.Errorf("column %q was drawn from another prior (%s), not from that of %s",
+			prior.Column, params.Priors[at].Describe(), problem)
+	}
+	return prior.Validate()
+}
