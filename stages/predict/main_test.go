@@ -14,7 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M)    { clitest.Main(m, "predict", main) }
-func TestScripts(t *testing.T) { clitest.Run(t, fixture.Write) }
+func TestScripts(t *testing.T) { clitest.Run(t, fixture.WriteEnsemble) }
 
 func TestOutputFollowsTheInputGridAndBringsItsObservable(t *testing.T) {
 	t.Chdir(t.TempDir())

@@ -1,0 +1,113 @@
+package inference
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/analysis"
+	"fnmflow/fnm"
+	"fnmflow/quantity"
+)
+
+// sloped predicts the line whose slope it returns for a.
+type sloped func(a float64) float64
+
+func (sloped) Diagnostics() []string { return nil }
+
+func (slopeOf sloped) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error) {
+	for row, a := range inputs[0] {
+		copy(outputs[0][3*row:], lineOf(slopeOf(a)))
+	}
+	return make([]fnm.Report, len(inputs[0])), nil
+}
+
+func TestAnEnsembleHasTheObservableOfItsMeanAndTheSpreadOfItsMembers(t *testing.T) {
+	s, e := setUp(t, line)
+	s.members = []predictor{sloped(func(a float64) float64 { return -a }), offByOne{}, sloped(func(a float64) float64 { return a * a })}
+	// At a = 2 the slopes are −2, 3 and 4. At −3 the second member fails, and at 0 the first has no moments.
+	check(t, s.writePredictions(t.Context(), dataOf(t, 1, 2, -3, 0, math.NaN(), 2), e.Job))
+	rows, err := open(t, e.Out).Read([]string{"u", "moments", "u_spread", "moments_spread", "square_2"}, nil)
+	check(t, err)
+	spread := math.Sqrt(31.0 / 3)
+	want := slices.Concat(lineOf(5.0/3), momentsOf(5.0/3), lineOf(spread), []float64{spread / 2, 1 / math.Sqrt(8), 0, 0, 4})
+	for _, row := range []int{0, 4} {
+		var got []float64
+		for column := range rows.Values {
+			got = append(got, rows.Sample(column, row)...)
+		}
+		if !floats.EqualApprox(got, want, 1e-6) {
+			t.Errorf("row %d = %v, want %v", row, got, want)
+		}
+	}
+	if f := rows.Failures; f[1] != "model 2: too steep" || !strings.HasPrefix(f[2], "model 1: the prediction has no moments") || f[3] != "diverged" {
+		t.Errorf("failures = %q", f)
+	}
+}
+
+func TestMembersMayListTheirOutputsInAnyOrder(t *testing.T) {
+	data := dataOf(t, 3, 1, 2, 3, 6)
+	job := Job{Data: data.Path, Out: data.Path + ".out", Progress: func(string, int) func(int) { return func(int) {} }}
+	for _, outputs := range [][]string{{"u", "moments"}, {"moments", "u"}} {
+		model, _, err := fnm.Train(t.Context(), data, fnm.Settings{Kind: fnm.Mean, Inputs: []string{"a"}, Outputs: outputs, Validation: new(0.0)})
+		check(t, err)
+		job.Models = append(job.Models, data.Path+outputs[0])
+		check(t, model.Save(data.Path+outputs[0], job.Provenance))
+	}
+	_, err := Predict(t.Context(), job)
+	check(t, err)
+	rows, err := open(t, job.Out).Read([]string{"u", "moments"}, []int{1})
+	check(t, err)
+	if got := slices.Concat(rows.Values...); !floats.EqualApprox(got, slices.Concat(lineOf(3), momentsOf(3)), 1e-6) {
+		t.Errorf("the mean is %v", got)
+	}
+}
+
+// A model of slope 2a misses the mean of u by a/2. The held-out a = 1, …, 19 give the half-width 18/2 at 90%.
+func TestIntervalsComeFromTheRowsThatSucceed(t *testing.T) {
+	s, e := setUp(t, line)
+	s.members, e.Coverage = []predictor{sloped(func(a float64) float64 { return 2 * max(a, 0) })}, 0.9
+	heldOut := dataOf(t, 3, append(floats.Span(make([]float64, 19), 19, 1), math.NaN(), -50, -60)...)
+	check(t, s.calibrate(t.Context(), offByOne{}, heldOut, e.Job))
+
+	check(t, s.writePredictions(t.Context(), dataOf(t, 1, 30), e.Job))
+	rows, err := open(t, e.Out).Read([]string{"moments_lower", "moments_upper"}, nil)
+	check(t, err)
+	if got := []float64{rows.Values[0][0], rows.Values[1][0]}; !floats.EqualApprox(got, []float64{21, 39}, 1e-12) {
+		t.Errorf("the mean lies in %v, want 30 ± 9", got)
+	}
+
+	_, err = e.evaluate(t.Context(), s, offByOne{}, dataOf(t, 2, 0.5, 17.5, math.NaN(), 18.5, 2.5), analysis.Run{})
+	check(t, err)
+	run, err := analysis.ReadRun(e.Out)
+	check(t, err)
+	if c := run.Metrics().Coverage["moments"]; c.RankedRows != 19 || c.Components[0].Achieved != 0.75 || math.Abs(c.Components[0].Width-18) > 1e-12 {
+		t.Errorf("coverage = %+v", c)
+	}
+	rows, err = open(t, e.Out).Read([]string{"moments_covered"}, []int{1, 3})
+	check(t, err)
+	if rows.Sample(0, 0)[0] != 1 || rows.Sample(0, 1)[0] != 0 {
+		t.Errorf("covered = %v", rows.Values)
+	}
+}
+
+func TestRowsThatTheModelFailsOnMayLeaveTooFew(t *testing.T) {
+	s, e := setUp(t, line)
+	e.Coverage = 0.9
+	err := s.calibrate(t.Context(), offByOne{}, dataOf(t, 2, 1, 2, 3, 4, 5, 6, 7, 8, -9), e.Job)
+	if want := "failed on 1 of 9 held-out rows: 8 rows are left to rank the errors of u, and coverage 0.9 needs 9"; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("error = %v, want %q", err, want)
+	}
+}
+
+func TestComponentsInAnotherOrderAreNotTheSame(t *testing.T) {
+	forces := func(labels ...string) quantity.Quantity {
+		return quantity.Quantity{Components: []int{2}, Labels: labels}
+	}
+	if sameChannels(forces("drag", "lift"), forces("lift", "drag")) || !sameChannels(forces("drag", "lift"), forces()) {
+		t.Error("labels must agree where both have them, and only there")
+	}
+}
