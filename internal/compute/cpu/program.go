@@ -92,11 +92,14 @@ type compiler[T kernel.Float] struct {
 
 // Compile implements [compute.Device].
 func (d *Device[T]) Compile(g *compute.Graph) compute.Program {
-	var sweeps []*sweep
+	return d.compile(d.copyFrozen(sweepsOf(g)))
+}
+
+func sweepsOf(g *compute.Graph) (sweeps []*sweep) {
 	for _, s := range g.Sweeps {
 		sweeps = append(sweeps, expand(s)...)
 	}
-	return d.compile(d.copyFrozen(sweeps))
+	return sweeps
 }
 
 func (d *Device[T]) compile(sweeps []*sweep) compute.Program {
