@@ -2,7 +2,6 @@ package design
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"fnmflow/analysis/response"
@@ -50,25 +49,18 @@ func (r Result) Write(path string, s *response.Surrogate, provenance artifacts.P
 	}
 	defer writer.Discard()
 	for i, c := range r.Candidates {
-		values, y, optimum := s.Space.Row(c.X), c.Y, 0.0
+		values, y, optimum := s.Space.Row(c.X), c.Y, []int64{0}
 		for _, q := range s.Observables {
 			values, y = append(values, y[:q.Size()]), y[q.Size():]
 		}
 		if c.Optimum {
-			optimum = 1
+			optimum[0] = 1
 		}
-		values = append(values, []float64{r.Goal.Objective(c.Y)}, []float64{optimum})
-		if err := writer.Append(artifacts.Row{ID: int64(i), Values: values}); err != nil {
+		values = append(values, []float64{r.Goal.Objective(c.Y)})
+		if err := writer.Append(artifacts.Row{ID: int64(i), Values: values, Integers: optimum}); err != nil {
 			return err
 		}
 	}
 	return writer.Commit()
 }
 
-// readBrief returns the brief of a file that Write wrote.
-func readBrief(candidates *artifacts.Dataset) (b Brief, err error) {
-	if err := json.Unmarshal(candidates.Details, &b); err != nil {
-		return b, fmt.Errorf("%s: does not describe its goal: %w", candidates.Path, err)
-	}
-	return b, nil
-}

@@ -1,0 +1,164 @@
+package design
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// A Review puts what the solver found beside what was predicted, for the rounds that share a goal.
+type Review struct {
+	Goal   Goal
+	Rounds []Round
+	// Training lists the solved data sets that are no candidates. Samples counts their solved rows, and Baseline is the
+	// best of those that meet the constraints, or nil.
+	Training []*artifacts.Dataset
+	Samples  int
+	Baseline *Run
+}
+
+// A Round is one file of candidates.
+type Round struct {
+	Brief
+	// Solved is nil if no solver has checked them.
+	Predicted, Solved []Run
+}
+
+// A Run is a row of a data set, with its observables.
+type Run struct {
+	Data    *artifacts.Dataset
+	Row     int
+	ID      int64
+	Y       []float64
+	Failure string
+}
+
+// Reviews pairs each file of candidates with the data set that a solver made from that very file. The other solved
+// data sets count as training data.
+func Reviews(ctx context.Context, candidates, solved []*artifacts.Dataset) (reviews []Review, err error) {
+	training := slices.Clone(solved)
+	for _, file := range candidates {
+		round, err := readRound(ctx, file, solved)
+		if err != nil {
+			return nil, err
+		}
+		if round.Solved != nil {
+			training = slices.DeleteFunc(training, func(d *artifacts.Dataset) bool { return d == round.Solved[0].Data })
+		}
+		at := slices.IndexFunc(reviews, func(r Review) bool {
+			return reflect.DeepEqual(r.Goal, round.Goal) && slices.EqualFunc(r.Rounds[0].Observables, round.Observables, quantity.Quantity.Equal)
+		})
+		if at < 0 {
+			at, reviews = len(reviews), append(reviews, Review{Goal: round.Goal})
+		}
+		reviews[at].Rounds = append(reviews[at].Rounds, round)
+	}
+	for i := range reviews {
+		if err := reviews[i].addTraining(ctx, training); err != nil {
+			return nil, err
+		}
+	}
+	return reviews, nil
+}
+
+func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*artifacts.Dataset) (r Round, err error) {
+	if json.Unmarshal(candidates.Details, &r.Brief) != nil || candidates.Rows() == 0 {
+		return r, fmt.Errorf("%s: holds no candidates of %s", candidates.Path, Stage)
+	}
+	fingerprint, err := artifacts.Fingerprint(candidates.Path)
+	if err != nil {
+		return r, err
+	}
+	if err := scanRuns(ctx, candidates, r.Predictions, func(run Run) { r.Predicted = append(r.Predicted, run) }); err != nil {
+		return r, err
+	}
+	for _, data := range solved {
+		switch {
+		case data.Provenance.Inputs["params"] != fingerprint:
+			continue
+		case r.Solved != nil:
+			return r, fmt.Errorf("%s and %s both solve %s; give one of them", r.Solved[0].Data.Path, data.Path, candidates.Path)
+		case data.Rows() != candidates.Rows():
+			return r, fmt.Errorf("%s: solves %d of the %d rows of %s; give all of them in one file", data.Path, data.Rows(), candidates.Rows(), candidates.Path)
+		}
+		if err := r.scanSolved(ctx, data, func(run Run) { r.Solved = append(r.Solved, run) }); err != nil {
+			return r, err
+		}
+	}
+	return r, nil
+}
+
+func (b Brief) scanSolved(ctx context.Context, data *artifacts.Dataset, visit func(Run)) error {
+	if err := data.Expect(b.Observables...); err != nil {
+		return err
+	}
+	return scanRuns(ctx, data, quantity.Names(b.Observables), visit)
+}
+
+func scanRuns(ctx context.Context, data *artifacts.Dataset, columns []string, visit func(Run)) error {
+	return data.Scan(columns, nil, func(b *artifacts.Batch) error {
+		for i, row := range b.Rows {
+			run := Run{Data: data, Row: row, ID: b.IDs[i], Failure: b.Failures[i]}
+			for c := range columns {
+				run.Y = append(run.Y, b.Sample(c, i)...)
+			}
+			visit(run)
+		}
+		return ctx.Err()
+	})
+}
+
+func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset) error {
+	r.Training = training
+	for _, data := range training {
+		err := r.Rounds[0].scanSolved(ctx, data, func(run Run) {
+			if run.Failure == "" {
+				r.Samples++
+			}
+			r.Baseline = r.Goal.better(r.Baseline, &run)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Admits reports whether a run was solved, meets the constraints, and has an objective.
+func (g Goal) Admits(run Run) bool {
+	return run.Failure == "" && g.Broken(run.Y) == nil && isFinite(g.Objective(run.Y))
+}
+
+// better returns other if the goal admits it and it beats best, which may be nil, and else best.
+func (g Goal) better(best, other *Run) *Run {
+	if g.Admits(*other) && (best == nil || g.Better(g.Objective(other.Y), g.Objective(best.Y))) {
+		return other
+	}
+	return best
+}
+
+// Best returns the best solved candidate that the goal admits, and its round from 1, or nil.
+func Best(rounds ...Round) (best *Run, round int) {
+	for i, r := range rounds {
+		for k := range r.Solved {
+			if next := r.Goal.better(best, &r.Solved[k]); next != best {
+				best, round = next, i+1
+			}
+		}
+	}
+	return best, round
+}
+
+// Values reads the run's values in a column.
+func (r Run) Values(column string) (values []float64, err error) {
+	err = r.Data.Scan([]string{column}, []int{r.Row}, func(b *artifacts.Batch) error {
+		values = slices.Clone(b.Sample(0, 0))
+		return nil
+	})
+	return values, err
+}
