@@ -54,14 +54,15 @@ func (l *Lock) Release() {
 	closeInput(l.File)
 }
 
-func lockPath(output string) string {
+// LockPath returns the path of the lock on output. It stays behind if the job is killed.
+func LockPath(output string) string {
 	folder, name := filepath.Split(output)
 	return folder + "." + name + ".lock"
 }
 
 // WithSideFiles returns output and the other paths that its job may write or remove.
 func WithSideFiles(output string) []string {
-	return []string{output, TimingPath(output), CheckpointPath(output), keptRowsPath(output), lockPath(output)}
+	return []string{output, TimingPath(output), CheckpointPath(output), keptRowsPath(output), LockPath(output)}
 }
 
 // CheckWritable creates the folder of path and returns the error that writing path, or its side files, would meet.
@@ -86,7 +87,7 @@ func CheckWritable(path string) error {
 // Claim makes this process the only job on output, until release. Both remove the temporary files of output, which can
 // then belong to no other live job.
 func Claim(output string) (release func(), err error) {
-	lock, err := NewLock(lockPath(output))
+	lock, err := NewLock(LockPath(output))
 	if err != nil {
 		return nil, inFile(output, err)
 	}
