@@ -2,17 +2,15 @@
 
 import json
 import re
-import shutil
-import sys
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from experiments import DVC, make_dvc_project
 from guides import ROOT, run
 
 AWKWARD = 'l\'été $(touch bad) ${x} `touch bad` "q" #1; a,b: 50%'
 COLUMN = "Load (kN) $HOME"
-DVC = (sys.executable, "-m", "dvc")
 
 
 @pytest.fixture
@@ -58,10 +56,7 @@ def test_under_make(folder):
 
 
 def test_under_dvc(folder):
-    (folder / ".dvc").mkdir()
-    shutil.copy(ROOT / ".dvc/config", folder / ".dvc")  # it turns off analytics and the check for updates
-    (folder / ".dvc/config.local").write_text(f"[core]\nno_scm = true\nsite_cache_dir = {folder.parent / 'cache'}\n")
-    run(folder, "plan", "--experiment", ".")
+    make_dvc_project(folder)
     run(folder, *DVC, "repro")
     check_run(folder, (*DVC, "repro"))
     experiment = folder / "experiment.yaml"

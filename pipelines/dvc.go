@@ -16,7 +16,7 @@ func (p Plan) WriteDVC() error {
 	if old, err := os.ReadFile(file); err == nil && !bytes.HasPrefix(old, []byte(generatedMark)) {
 		return fmt.Errorf("%s was not written by plan and is left as it is; give the experiment a folder of its own", file)
 	}
-	return update(file, p.dvcStages())
+	return replace(file, p.dvcStages())
 }
 
 // CheckDVC fails unless dvc.yaml is what WriteDVC would write.

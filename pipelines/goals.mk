@@ -27,5 +27,6 @@ cancel:
 # $(call run,KIND,STEP) comes before the command of each step.
 run = $(if $(on_slurm),srun --quiet --input=none --job-name=$2 --output=$(runs)/logs/$2.log $(job.$1) )$(RUN)
 if_missing = $(if $(wildcard $1),,always)
+if_present = $(if $(wildcard $1),always)
 # For a make that is asked for single files.
 export GOMAXPROCS ?= 1

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"fnmflow/artifacts"
 )
 
 // goals is the part of the rules that all experiments share: how steps run here and on Slurm.
@@ -33,7 +35,7 @@ func (p Plan) WriteMake() error {
 			}
 		}
 	}
-	return update(p.onDisk(p.rulesFile()), p.makeRules())
+	return replace(p.onDisk(p.rulesFile()), p.makeRules())
 }
 
 // record is the content of a command file. With the sources in it, Make also sees one being removed.
@@ -67,6 +69,20 @@ func (p Plan) prerequisites(s step) []string {
 	return append(files, p.commandFile(s.output))
 }
 
+// unfinished returns the prerequisites that make a step stale though its output is new: a byproduct is gone, or the
+// stage was killed between writing the output and tidying up, and so left a lock.
+func (s step) unfinished() (conditions []string) {
+	for _, file := range s.byproducts {
+		conditions = append(conditions, "$(call if_missing,"+file+")")
+	}
+	for _, file := range append(s.outputs(), s.metrics) {
+		if file != "" {
+			conditions = append(conditions, "$(call if_present,"+artifacts.LockPath(file)+")")
+		}
+	}
+	return conditions
+}
+
 // makeRules uses nothing newer than GNU Make 3.81, which macOS ships.
 func (p Plan) makeRules() []byte {
 	rules := fmt.Appendf(nil, "%sexperiment = %s\nruns = %s\nbin = %s\n", p.header(), path.Base(p.folder), p.runs, p.bin)
@@ -78,10 +94,7 @@ func (p Plan) makeRules() []byte {
 		rules = fmt.Appendf(rules, "\n.PHONY: replan\n%s: replan\n\t@%s\n", p.rulesFile(), p.planCommand())
 	}
 	for _, s := range p.steps {
-		prerequisites := p.prerequisites(s)
-		for _, file := range s.byproducts {
-			prerequisites = append(prerequisites, "$(call if_missing,"+file+")")
-		}
+		prerequisites := append(p.prerequisites(s), s.unfinished()...)
 		rules = fmt.Appendf(rules, "\n%s: %s\n\t@echo %s\n\t@$(call run,%s,%s) %s\n", s.output, strings.Join(prerequisites, " "),
 			s.name, s.kind(), s.name, strings.ReplaceAll(s.command(), "$", "$$"))
 	}

@@ -99,6 +99,9 @@ func link(name, target string) error {
 	if err != nil {
 		return err
 	}
+	if old, _ := os.Readlink(name); old == target {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}

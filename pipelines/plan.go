@@ -3,10 +3,11 @@ package pipelines
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"fnmflow/artifacts"
 )
 
 // maxCommandBytes is a little under the 128 KiB that Linux lets a shell take as one command.
@@ -71,5 +72,24 @@ func update(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	return renameio.WriteFile(file, content, 0o666)
+	return os.WriteFile(file, content, 0o666)
+}
+
+// replace is update for a file that must be whole even after a kill.
+func replace(file string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	release, err := artifacts.Claim(file)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if holds(file, content) {
+		return nil
+	}
+	return artifacts.WriteFile(file, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
 }
