@@ -122,6 +122,16 @@ func (s *Space) PriorOf(j int) quantity.Prior {
 	panic("response: no such parameter")
 }
 
+// Place returns the column of the Header that holds x_j, and its position there.
+func (s *Space) Place(j int) (column string, index int) {
+	for b := range s.varying {
+		if j < b.first+b.Dim {
+			return b.Column, b.offset + j - b.first
+		}
+	}
+	panic("response: no such parameter")
+}
+
 // Quantile maps a point u of the unit cube to x, so that uniform points follow the prior.
 func (s *Space) Quantile(x, u []float64) {
 	for b := range s.varying {

@@ -36,6 +36,8 @@ type Options struct {
 	Choose func(names []string, width int) ([]int, error)
 	// AllowNaN lets a cell be empty, NaN or infinite.
 	AllowNaN bool
+	// Visit, if set, sees each row's line number and text, without the empty cells at its end.
+	Visit func(line int, cells []string)
 }
 
 // Pick returns the positions of the chosen columns.
@@ -63,7 +65,7 @@ func Read(files *array.Files, data *io.SectionReader, options Options) (*array.A
 	if err != nil {
 		return nil, err
 	}
-	p := parser{layout: l, positions: positions, allowNaN: options.AllowNaN, marks: marks{stated: options.Decimal}}
+	p := parser{layout: l, positions: positions, allowNaN: options.AllowNaN, visit: options.Visit, marks: marks{stated: options.Decimal}}
 	values, err := files.Spool(func(w io.Writer) error { return p.parse(w, newRecords(data, l.delimiter)) })
 	if err != nil {
 		return nil, err
@@ -92,6 +94,7 @@ type parser struct {
 	layout
 	positions []int
 	allowNaN  bool
+	visit     func(line int, cells []string)
 	marks     marks
 	rows      int
 }
@@ -120,6 +123,9 @@ func (p *parser) parse(w io.Writer, records *records) error {
 			if row[i], err = p.cell(r, at); err != nil {
 				return fmt.Errorf("line %d, column %s %w", r.line, p.columnName(at), err)
 			}
+		}
+		if p.visit != nil {
+			p.visit(r.line, r.cells)
 		}
 		raw = array.Float64.AppendFloats(raw[:0], row)
 		if _, err := w.Write(raw); err != nil {

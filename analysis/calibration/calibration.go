@@ -1,0 +1,108 @@
+// Package calibration finds the posterior of a surrogate's parameters from measured observables. It samples in the
+// coordinates w in which the prior is standard normal, and returns no posterior that fails its checks.
+package calibration
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"fnmflow/analysis/calibration/mcmc"
+	"fnmflow/analysis/response"
+)
+
+// Defaults suit most problems. Eight chains make it unlikely that all fall into one of several modes.
+var Defaults = mcmc.Settings{Chains: 8, Draws: 1000, Warmup: 500, Acceptance: 0.9, Seed: 1}
+
+// Validate returns an error, in the words of calibrate's flags, for settings that cannot give a result.
+func Validate(s mcmc.Settings) error {
+	const mostChains, mostTransitions = 256, 1_000_000
+	switch {
+	case s.Chains < 2 || s.Chains > mostChains:
+		return fmt.Errorf("--chains must be from 2, so that they can be compared, to %d", mostChains)
+	case s.Draws < 100 || s.Draws > mostTransitions || s.Chains*s.Draws < fewestEffective:
+		return fmt.Errorf("--draws must be from 100 to %d, and at least %d over all chains", mostTransitions, fewestEffective)
+	case s.Warmup < mcmc.FewestWarmup || s.Warmup > mostTransitions:
+		return fmt.Errorf("--warmup must be from %d to %d", mcmc.FewestWarmup, mostTransitions)
+	case !(s.Acceptance >= 0.5 && s.Acceptance < 1):
+		return fmt.Errorf("--acceptance must be at least 0.5, and less than 1")
+	}
+	return nil
+}
+
+// A Job is one calibration. Its Settings must be valid.
+type Job struct {
+	Surrogate    *response.Surrogate
+	Measurements []Measurement
+	HeldOut      response.HeldOut
+	mcmc.Settings
+	// Threads is at least 1, and does not change the result.
+	Threads int
+	// Advance, if set, is called after each of the Chains·(Warmup + Draws) transitions.
+	Advance func(n int)
+}
+
+// A Posterior holds the draws, one chain after another.
+type Posterior struct {
+	Summary
+	// X holds the parameters of each draw, and Y the surrogate's prediction there.
+	X, Y      [][]float64
+	surrogate *response.Surrogate
+}
+
+// Run samples the posterior. Measurements that the model cannot explain, and chains that have not mixed, are errors.
+func Run(ctx context.Context, job Job) (*Posterior, error) {
+	const mostValues = 1 << 27
+	s := job.Surrogate
+	if values := job.Chains * (job.Draws + job.Warmup) * (s.Space.Dim() + len(s.Names)); values > mostValues {
+		return nil, fmt.Errorf("the chains would hold %d values, and the limit is %d; lower --draws, --warmup or --chains", values, mostValues)
+	}
+	if job.Advance == nil {
+		job.Advance = func(int) {}
+	}
+	fits, checks := pool(job.Measurements, s.Names)
+	p := &Posterior{Summary: Summary{Chains: job.Chains, Smooth: s.Space.Smooth, Fits: fits}, surrogate: s}
+	p.HeldOutRuns, _ = job.HeldOut.True.Dims()
+	l, err := newLikelihood(fits, job.HeldOut)
+	if err = cmp.Or(p.judge(checks...), err); err != nil {
+		return nil, err
+	}
+	if column := job.HeldOut.OtherPrior; column != "" {
+		p.warn("the held-out runs draw %s from another prior, under which the model's error may differ", column)
+	}
+
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	dim := s.Space.Dim()
+	target, evaluators := mcmc.Target{Dim: dim, Smooth: s.Space.Smooth}, make([]*evaluator, min(job.Threads, job.Chains))
+	for i := range evaluators {
+		model, err := s.NewMap(job.Threads / len(evaluators))
+		if err != nil {
+			return nil, err
+		}
+		defer model.Close()
+		evaluators[i] = &evaluator{
+			likelihood: l, space: s.Space, model: model, ctx: ctx, fail: fail, x: make([]float64, dim), slopes: make([]float64, dim),
+			y: make([]float64, len(s.Names)), dy: make([]float64, len(s.Names)), residual: make([]float64, len(fits)),
+		}
+		target.Misfits = append(target.Misfits, evaluators[i].misfit)
+	}
+	starts, err := target.Starts(ctx, job.Settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := evaluators[0].refuseHopeless(starts[0]); err != nil {
+		return nil, err
+	}
+	chains, err := target.Sample(ctx, starts, job.Settings, job.Advance)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.summarise(ctx, chains, evaluators); err != nil {
+		return nil, err
+	}
+	if err := p.verify(chains, evaluators[0], job.Settings); err != nil {
+		return nil, err
+	}
+	return p, context.Cause(ctx)
+}

@@ -1,0 +1,161 @@
+package calibration
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"fnmflow/analysis/calibration/mcmc"
+	"fnmflow/fnm"
+)
+
+const (
+	// The usual limit of 1.01 is passed by chance by one of a thousand well mixed parameters. The effective sample size
+	// sees a disagreement between chains too, and that is the stricter test for long ones.
+	highestRHat, fewestEffective = 1.05, 400
+	mostDivergent                = 0.01
+	// A check is a warning, or an error, if chance gives so large a statistic less often than this: 3.3σ and 6.1σ.
+	doubtful, incredible = 1e-3, 1e-9
+)
+
+// A check is a statistic that follows a χ² distribution if model, prior and noise are right.
+type check struct {
+	statistic float64
+	freedom   int
+	complaint string
+}
+
+func (c check) chance() float64 {
+	if !(c.statistic < 1e100) {
+		return 0
+	}
+	return distuv.ChiSquared{K: float64(c.freedom)}.Survival(c.statistic)
+}
+
+func (p *Posterior) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (p *Posterior) judge(checks ...check) error {
+	for _, c := range checks {
+		switch chance := c.chance() * float64(len(checks)); {
+		case chance < incredible:
+			return errors.New(c.complaint)
+		case chance < doubtful:
+			p.warn("%s", c.complaint)
+		}
+	}
+	return nil
+}
+
+// fitCheck tests 2Φ at a typical draw, and names the observable that is farthest off there.
+func (e *evaluator) fitCheck(w []float64, misfit float64) check {
+	e.predict(w)
+	off := func(f Fit) float64 { return math.Abs(e.y[f.at]+f.Bias-f.Measured) / f.Uncertainty() }
+	f := slices.MaxFunc(e.fits, func(a, b Fit) int { return cmp.Compare(off(a), off(b)) })
+	return check{2 * misfit, len(e.fits), fmt.Sprintf(
+		"the model does not explain the measurements (χ² = %.3g for %d observables): %s is measured as %.6g and fitted as %.6g, "+
+			"%.3g times its noise and the model's error apart; check the units, the noise and the prior",
+		2*misfit, len(e.fits), f.Name, f.Measured, e.y[f.at]+f.Bias, off(f))}
+}
+
+// refuseHopeless spares the sampling if even the best of the scouts is a hundred times as far off as it should be.
+func (e *evaluator) refuseHopeless(best mcmc.State) error {
+	if c := e.fitCheck(best.W, best.Misfit); e.space.Smooth && c.statistic > 1e4*float64(c.freedom) {
+		return errors.New(c.complaint)
+	}
+	return nil
+}
+
+// priorCheck tests |E w|², which for a linear model is at most χ² with a degree for each observable. It catches
+// measurements that are explained only by parameters far outside the prior.
+func (p *Posterior) priorCheck(c mcmc.Chain) check {
+	shifts, squares := make([]float64, len(p.Marginals)), 0.0
+	for j := range shifts {
+		draws := columnOf(c.W, j)
+		// The product of the halves' means has no bias from their Monte Carlo error, which many parameters would add up.
+		shifts[j] = stat.Mean(draws[:len(draws)/2], nil) * stat.Mean(draws[len(draws)/2:], nil)
+		squares += shifts[j]
+	}
+	j := floats.MaxIdx(shifts)
+	return check{max(squares, 0), min(len(p.Fits), len(shifts)), fmt.Sprintf(
+		"the measurements push the parameters %.3g standard deviations into the tail of the prior, %s most, to %.6g; check the units and the prior",
+		math.Sqrt(squares), p.Marginals[j].Name, p.Marginals[j].Mean)}
+}
+
+// verify runs the checks. A misfit comes first, judged by the best chain, since it may well keep chains from mixing.
+func (p *Posterior) verify(chains []mcmc.Chain, e *evaluator, s mcmc.Settings) error {
+	median := func(c mcmc.Chain) float64 { return slices.Sorted(slices.Values(c.Misfit))[len(c.Misfit)/2] }
+	best := slices.MinFunc(chains, func(a, b mcmc.Chain) int { return cmp.Compare(median(a), median(b)) })
+	fit, prior := e.fitCheck(best.W[slices.Index(best.Misfit, median(best))], median(best)), p.priorCheck(best)
+	if err := cmp.Or(p.judge(fit), p.judge(prior), p.verifyMixing(chains, s)); err != nil {
+		return err
+	}
+	if share := float64(p.Divergences) / float64(len(p.X)); share > mostDivergent {
+		return fmt.Errorf("%d of %d draws diverged, so the chains may miss a narrow part of the posterior; try --acceptance %.4g",
+			p.Divergences, len(p.X), 1-(1-s.Acceptance)/5)
+	}
+	p.checkRanges(e)
+	return nil
+}
+
+func (p *Posterior) verifyMixing(chains []mcmc.Chain, s mcmc.Settings) error {
+	// The misfit shows chains in unlike modes that no single one of many parameters tells apart.
+	var misfits []float64
+	for _, c := range chains {
+		misfits = append(misfits, c.Misfit...)
+	}
+	all := slices.Clone(p.Marginals)
+	if slices.Min(misfits) < slices.Max(misfits) {
+		all = append(all, Marginal{Name: "the misfit", Mixing: mcmc.NewDiagnoser(s.Chains, s.Draws).Diagnose(misfits)})
+	}
+	size := func(m Marginal) float64 { return min(m.Bulk, m.Tail) }
+	apart := slices.MaxFunc(all, func(a, b Marginal) int { return cmp.Compare(a.RHat, b.RHat) })
+	slowest := slices.MinFunc(all, func(a, b Marginal) int { return cmp.Compare(size(a), size(b)) })
+	switch {
+	case apart.RHat > highestRHat:
+		return fmt.Errorf("the chains have not mixed: R-hat of %s is %.3f, over %g%s; raise --warmup and --draws, and if the chains stay apart, "+
+			"the posterior has several modes: choose one with --priors, or measure more", apart.Name, apart.RHat, highestRHat, p.chainMeans(apart.Name))
+	case size(slowest) < fewestEffective:
+		return fmt.Errorf("the chains have not mixed: the effective sample size of %s is %.0f, under %d; try --draws %.0f", slowest.Name,
+			size(slowest), fewestEffective, float64(s.Draws)*math.Ceil(2*fewestEffective/max(size(slowest), 1)))
+	}
+	return nil
+}
+
+// chainMeans tells where the chains lie in a parameter, so that a prior can choose among modes.
+func (p *Posterior) chainMeans(name string) string {
+	j := slices.Index(p.surrogate.Space.Names, name)
+	if j < 0 {
+		return ""
+	}
+	var means []float64
+	for chain := range slices.Chunk(p.X, len(p.X)/p.Chains) {
+		means = append(means, stat.Mean(columnOf(chain, j), nil))
+	}
+	return fmt.Sprintf(", and their means run from %.4g to %.4g", slices.Min(means), slices.Max(means))
+}
+
+// checkRanges warns if many draws lie where the model was not trained, and so the held-out runs do not tell its error.
+func (p *Posterior) checkRanges(e *evaluator) {
+	const tried, margin, mostOutside = 200, 0.05, 0.1
+	outside, worst := 0.0, fnm.Excess{}
+	for i := range tried {
+		excess := e.model.Excess(p.X[i*len(p.X)/tried])
+		if excess.Fraction > margin {
+			outside += 1.0 / tried
+		}
+		if excess.Fraction > worst.Fraction {
+			worst = excess
+		}
+	}
+	if outside > mostOutside {
+		p.warn("%.0f%% of the draws lie outside the ranges seen in training, where the model's error is unknown: %v", 100*outside, worst)
+	}
+}

@@ -1,0 +1,217 @@
+package calibration
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/sirupsen/logrus"
+	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/analysis/calibration/mcmc"
+	"fnmflow/quantity"
+)
+
+// A Summary describes a posterior. Its file holds it as the header's details.
+type Summary struct {
+	Chains int `json:"chains"`
+	// Smooth tells the No-U-Turn sampler from adaptive Metropolis.
+	Smooth      bool       `json:"smooth"`
+	Divergences int        `json:"divergences"`
+	Evaluations int        `json:"evaluations"`
+	HeldOutRuns int        `json:"held_out_runs"`
+	Marginals   []Marginal `json:"parameters"`
+	Fits        []Fit      `json:"observables"`
+	Warnings    []string   `json:"warnings,omitempty"`
+}
+
+// A Marginal is the posterior of one parameter, which the file holds at Index in Column.
+type Marginal struct {
+	Name   string `json:"name"`
+	Column string `json:"column"`
+	Index  int    `json:"index"`
+	Spread
+	mcmc.Mixing
+	Prior Spread `json:"prior"`
+	// PriorQuantiles part the prior into equal shares. Only the Shown best informed parameters have them.
+	PriorQuantiles []float64 `json:"prior_quantiles,omitempty"`
+}
+
+// A Spread has the mean, the standard deviation, and the ends of the central 90%.
+type Spread struct {
+	Mean      float64 `json:"mean"`
+	Deviation float64 `json:"deviation"`
+	Low       float64 `json:"low"`
+	High      float64 `json:"high"`
+}
+
+// A Fit compares an observable's measurement with the model.
+type Fit struct {
+	Name     string `json:"name"`
+	Readings int    `json:"readings"`
+	// Measured is the weighted mean of the readings, and Noise its standard deviation.
+	Measured float64 `json:"measured"`
+	Noise    float64 `json:"noise"`
+	// Bias and ModelError are the mean and the standard deviation of solver − model.
+	Bias       float64 `json:"bias"`
+	ModelError float64 `json:"model_error"`
+	// Predicted describes model + Bias over the posterior.
+	Predicted Spread `json:"predicted"`
+
+	at int // in y
+}
+
+// Uncertainty returns the standard deviation of the measurement about the model.
+func (f Fit) Uncertainty() float64 { return math.Hypot(f.Noise, f.ModelError) }
+
+// Shown is the number of parameters that are logged and drawn.
+const Shown = 8
+
+// BestInformed returns at most n marginals, in their own order: those that moved or narrowed most from the prior.
+func (s Summary) BestInformed(n int) []*Marginal {
+	order := make([]int, len(s.Marginals))
+	for j := range order {
+		order[j] = j
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Marginals[b].information(), s.Marginals[a].information()) })
+	var best []*Marginal
+	for _, j := range slices.Sorted(slices.Values(order[:min(n, len(order))])) {
+		best = append(best, &s.Marginals[j])
+	}
+	return best
+}
+
+// information is the Kullback-Leibler divergence from the prior, were both normal.
+func (m Marginal) information() float64 {
+	ratio, shift := m.Deviation/m.Prior.Deviation, (m.Mean-m.Prior.Mean)/m.Prior.Deviation
+	return (ratio*ratio+shift*shift-1)/2 - math.Log(ratio)
+}
+
+// spreadOf sorts the values.
+func spreadOf(values []float64) Spread {
+	slices.Sort(values)
+	mean, deviation := stat.MeanStdDev(values, nil)
+	return Spread{mean, deviation, stat.Quantile(0.05, stat.LinInterp, values, nil), stat.Quantile(0.95, stat.LinInterp, values, nil)}
+}
+
+func columnOf(rows [][]float64, j int) []float64 {
+	column := make([]float64, len(rows))
+	for i, row := range rows {
+		column[i] = row[j]
+	}
+	return column
+}
+
+// summarise fills the draws and all that describes them.
+func (p *Posterior) summarise(ctx context.Context, chains []mcmc.Chain, evaluators []*evaluator) error {
+	var w [][]float64
+	for _, c := range chains {
+		w, p.Divergences, p.Evaluations = append(w, c.W...), p.Divergences+c.Divergences, p.Evaluations+c.Evaluations
+	}
+	share := func(n int, job func(e *evaluator, i int)) {
+		var workers sync.WaitGroup
+		for first, e := range evaluators {
+			workers.Go(func() {
+				for i := first; i < n && ctx.Err() == nil; i += len(evaluators) {
+					job(e, i)
+				}
+			})
+		}
+		workers.Wait()
+	}
+	p.X, p.Y = make([][]float64, len(w)), make([][]float64, len(w))
+	share(len(w), func(e *evaluator, i int) {
+		e.predict(w[i])
+		p.X[i], p.Y[i] = slices.Clone(e.x), slices.Clone(e.y)
+	})
+	prior, err := p.drawPrior()
+	if err != nil {
+		return err
+	}
+	space, diagnoser := p.surrogate.Space, mcmc.NewDiagnoser(len(chains), len(chains[0].W))
+	p.Marginals = make([]Marginal, space.Dim())
+	share(space.Dim(), func(_ *evaluator, j int) {
+		m, draws := &p.Marginals[j], columnOf(p.X, j)
+		m.Name, m.Mixing = space.Names[j], diagnoser.Diagnose(draws)
+		m.Column, m.Index = space.Place(j)
+		m.Spread, m.Prior = spreadOf(draws), spreadOf(columnOf(prior, j))
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	for _, m := range p.BestInformed(Shown) {
+		const shares = 32
+		draws := slices.Sorted(slices.Values(columnOf(prior, slices.Index(space.Names, m.Name))))
+		for i := range shares + 1 {
+			m.PriorQuantiles = append(m.PriorQuantiles, stat.Quantile(float64(i)/shares, stat.LinInterp, draws, nil))
+		}
+	}
+	for i, f := range p.Fits {
+		s := spreadOf(columnOf(p.Y, f.at))
+		p.Fits[i].Predicted = Spread{s.Mean + f.Bias, s.Deviation, s.Low + f.Bias, s.High + f.Bias}
+	}
+	return nil
+}
+
+// drawPrior returns a Latin hypercube, whose marginals are nearly exact.
+func (p *Posterior) drawPrior() ([][]float64, error) {
+	space := p.surrogate.Space
+	draws, u := make([][]float64, 2048), make([]float64, space.Dim())
+	design, err := quantity.NewDesign(quantity.LatinHypercube, len(draws), len(u), 1)
+	if err != nil {
+		return nil, err
+	}
+	for i := range draws {
+		design(u, i)
+		draws[i] = make([]float64, len(u))
+		space.Quantile(draws[i], u)
+	}
+	return draws, nil
+}
+
+// Worst returns the highest R-hat and the least effective sample sizes of all parameters.
+func (s Summary) Worst() mcmc.Mixing {
+	worst := s.Marginals[0].Mixing
+	for _, m := range s.Marginals {
+		worst = mcmc.Mixing{RHat: max(worst.RHat, m.RHat), Bulk: min(worst.Bulk, m.Bulk), Tail: min(worst.Tail, m.Tail)}
+	}
+	return worst
+}
+
+// Describe says in a line how the chains fared.
+func (s Summary) Describe() string {
+	worst, sampler := s.Worst(), "adaptive Metropolis"
+	if s.Smooth {
+		sampler = fmt.Sprintf("the No-U-Turn sampler, with %d divergences,", s.Divergences)
+	}
+	return fmt.Sprintf("%d chains of %s took %d evaluations; R-hat is at most %.3f, and the effective sample size at least %.0f",
+		s.Chains, sampler, s.Evaluations, worst.RHat, min(worst.Bulk, worst.Tail))
+}
+
+// Digits writes a value down to the second digit of its uncertainty.
+func Digits(value, uncertainty float64) string {
+	digits := math.Floor(math.Log10(math.Abs(value))) - math.Floor(math.Log10(uncertainty)) + 2
+	if !(digits > 2) {
+		digits = 2
+	}
+	return fmt.Sprintf("%.*g", int(min(digits, 15)), value)
+}
+
+// Log gives the best informed parameters, the first few observables, and the warnings.
+func (s Summary) Log() {
+	logrus.Info(s.Describe())
+	for _, m := range s.BestInformed(Shown) {
+		logrus.Infof("%s = %s ± %.2g, 90%% in [%s, %s], under the prior ± %.2g", m.Name,
+			Digits(m.Mean, m.Deviation), m.Deviation, Digits(m.Low, m.Deviation), Digits(m.High, m.Deviation), m.Prior.Deviation)
+	}
+	for _, f := range s.Fits[:min(len(s.Fits), Shown)] {
+		logrus.Infof("%s: measured %s, fitted %s; noise %.2g, model error %.2g", f.Name,
+			Digits(f.Measured, f.Uncertainty()), Digits(f.Predicted.Mean, f.Uncertainty()), f.Noise, f.ModelError)
+	}
+	for _, warning := range s.Warnings {
+		logrus.Warn(warning)
+	}
+}
