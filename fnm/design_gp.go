@@ -54,7 +54,7 @@ func (d gaussianProcess) newRunner(e nn.Engine) (runner, error) {
 // fitProcess calls validate while the process knows only the training rows, and then lets it know the others too.
 func (m *Model) fitProcess(ctx context.Context, data train.Data, s Settings, validate func() error) error {
 	logrus.WithFields(logrus.Fields{"rows": len(data.Training), "validation_rows": len(data.Validation)}).Infof("training %s", m.Name())
-	all, training, err := gp.Fit(ctx, data, s.Threads, s.progress)
+	all, training, err := gp.Fit(ctx, data, gp.Options{Threads: s.Threads, Progress: s.progress, Checkpoint: s.Checkpoint})
 	if err != nil {
 		return err
 	}

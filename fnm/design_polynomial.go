@@ -52,7 +52,11 @@ func (d polynomial) rescale(_, outputs []statistics) {
 func (d polynomial) present(data train.Data) (train.Data, error) {
 	for i, space := range d.from {
 		if column := data.Inputs[i]; column.IsField() {
-			if misfit := space.Misfit(firstSamples(column, data.Training)); misfit > poorMisfit {
+			samples, err := data.Samples(column, misfitRows)
+			if err != nil {
+				return data, err
+			}
+			if misfit := space.Misfit(samples); misfit > poorMisfit {
 				logrus.Warnf("%d coefficients hold the input %s to a relative error of %.1e; the model cannot see the rest without a higher degree",
 					space.Dimension(), column.Name, misfit)
 			}
@@ -62,7 +66,11 @@ func (d polynomial) present(data train.Data) (train.Data, error) {
 		if !column.IsField() {
 			continue
 		}
-		misfit := d.to[i].Misfit(firstSamples(column, data.Training))
+		samples, err := data.Samples(column, misfitRows)
+		if err != nil {
+			return data, err
+		}
+		misfit := d.to[i].Misfit(samples)
 		text := fmt.Sprintf("%d coefficients hold %s to a relative error of %.1e", d.to[i].Dimension(), column.Name, misfit)
 		if misfit > poorMisfit {
 			logrus.Warnf("%s; only a higher degree can do better", text)
@@ -71,16 +79,6 @@ func (d polynomial) present(data train.Data) (train.Data, error) {
 		}
 	}
 	return data, nil
-}
-
-// firstSamples returns the values of the first misfitRows of the rows.
-func firstSamples(column train.Column, rows []int32) (samples [][]float64) {
-	for _, row := range rows[:min(len(rows), misfitRows)] {
-		sample := make([]float64, column.Size())
-		column.Decode(sample, column.Numbers[int(row)*len(sample):])
-		samples = append(samples, sample)
-	}
-	return samples
 }
 
 func (d polynomial) toModel(e nn.Engine, i int, q quantity.Quantity) (regridder, error) {

@@ -7,6 +7,7 @@ import (
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
+	"fnmflow/quantity"
 )
 
 // A recipe holds every choice that training needs.
@@ -18,6 +19,7 @@ type recipe struct {
 	validation   float64
 	// usesPhysics lets training draw on the symmetries and the scaling law that the problem declares.
 	usesPhysics   bool
+	symmetries    [][]quantity.Transform // see [train.Data]
 	vectorScaling string
 	// steps returns the length of training, given the training rows and the arithmetic of one step.
 	steps                   func(rows, batch, flops int) int

@@ -65,23 +65,23 @@ const (
 
 // raiseDegrees gives an output that its default degree holds poorly, in the first of the rows, the lowest degree that
 // holds it well, or else the highest that is affordable.
-func (m *Model) raiseDegrees(ctx context.Context, rows draw, s Settings) error {
-	if m.Kind != Polynomial || s.Degree != 0 || s.OutputDegree != 0 {
-		return nil
+func (m *Model) raiseDegrees(ctx context.Context, rows draw, s Settings) (raised bool, err error) {
+	if !s.choosesDegrees() {
+		return false, nil
 	}
 	// Learning ρ2 factorises a matrix of the order of the polynomials in every step, and so does solving for a fixed point.
 	const mostFactorised = 256
 	samples := make([][][]float64, len(m.Outputs))
-	err := rows.only(rows.order[:min(rows.len(), misfitRows)]).scan(ctx, quantity.Names(m.Outputs), func(sample [][]float64) error {
+	err = rows.only(rows.order[:min(rows.len(), misfitRows)]).scan(ctx, quantity.Names(m.Outputs), func(sample [][]float64) error {
 		for i, values := range sample {
 			samples[i] = append(samples[i], slices.Clone(values))
 		}
 		return nil
 	})
 	if err != nil {
-		return err
+		return false, err
 	}
-	a, raised := &m.projection, false
+	a := &m.projection
 	for i, q := range m.Outputs {
 		if !q.IsField() {
 			continue
@@ -94,7 +94,7 @@ func (m *Model) raiseDegrees(ctx context.Context, rows draw, s Settings) error {
 		}
 		degree, err := degreeToHold(q, samples[i], a.OutputDegrees[i], highest)
 		if err != nil {
-			return err
+			return false, err
 		}
 		if degree == a.OutputDegrees[i] {
 			continue
@@ -110,7 +110,11 @@ func (m *Model) raiseDegrees(ctx context.Context, rows draw, s Settings) error {
 	if raised {
 		_, err = m.build()
 	}
-	return err
+	return raised, err
+}
+
+func (s Settings) choosesDegrees() bool {
+	return s.Kind == Polynomial && s.Degree == 0 && s.OutputDegree == 0
 }
 
 // degreeToHold returns a degree from usual to highest for the samples. It stays usual unless that halves the misfit.

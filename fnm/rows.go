@@ -1,9 +1,11 @@
 package fnm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 
 	"fnmflow/artifacts"
@@ -14,18 +16,14 @@ import (
 )
 
 // readRows reads the model's columns twice: for their statistics, which it stores in the model, then to scale them.
-// Only the scaled numbers, in single precision, stay in memory.
-func (m *Model) readRows(ctx context.Context, rows draw, r recipe) (data train.Data, err error) {
+// Only the scaled numbers are kept, in single precision: in the spill, or in memory if that is nil.
+func (m *Model) readRows(ctx context.Context, rows draw, r recipe, spill *train.Spill) (data train.Data, err error) {
 	quantities := slices.Concat(m.Inputs, m.Outputs)
 	scan := func(visit func(sample [][]float64) error) error {
+		runtime.GC() // so that its buffers take the place of earlier ones
 		return rows.scan(ctx, quantity.Names(quantities), visit)
 	}
-	m.seen = make([]uint64, 0, rows.len())
-	if r.usesPhysics {
-		if data.Symmetries, err = train.Group(m.Physics.Symmetries, quantities); err != nil {
-			return data, fmt.Errorf("%v: %w", rows.files, err)
-		}
-	}
+	m.seen, data.Symmetries, data.Spill = make([]uint64, 0, rows.len()), r.symmetries, spill
 	if err := m.summarise(scan, r, data.Symmetries); err != nil {
 		return data, err
 	}
@@ -35,24 +33,40 @@ func (m *Model) readRows(ctx context.Context, rows draw, r recipe) (data train.D
 		}
 	}
 	m.design.rescale(m.inputs, m.outputs)
-
-	columns, normaliser, next := make([]train.Column, len(quantities)), m.newNormaliser(quantities), 0
-	for c, known := range slices.Concat(m.inputs, m.outputs) {
-		columns[c] = train.Column{Quantity: quantities[c], Scaling: known.Scaling, Numbers: make([]float32, rows.len()*quantities[c].Size())}
-	}
-	data.Inputs, data.Outputs = columns[:len(m.Inputs)], columns[len(m.Inputs):]
 	data.Training, data.Validation = rows.split(m.seen)
 	slices.Sort(m.seen)
-	return data, scan(func(sample [][]float64) error {
+	if m.Kind == Mean {
+		return data, nil
+	}
+
+	columns, width := make([]train.Column, len(quantities)), 0
+	for c, known := range slices.Concat(m.inputs, m.outputs) {
+		columns[c], width = train.Column{Quantity: quantities[c], Scaling: known.Scaling, Start: width}, width+quantities[c].Size()
+		if spill == nil {
+			columns[c].Numbers = make([]float32, 0, rows.len()*quantities[c].Size())
+		}
+	}
+	data.Inputs, data.Outputs = columns[:len(m.Inputs)], columns[len(m.Inputs):]
+	normaliser, row := m.newNormaliser(quantities), make([]float32, width)
+	err = scan(func(sample [][]float64) error {
 		if _, err := normaliser.apply(sample); err != nil {
 			return err
 		}
 		for c, values := range sample {
-			columns[c].Encode(columns[c].Numbers[next*len(values):], values)
+			numbers := row[columns[c].Start:][:len(values)]
+			if columns[c].Encode(numbers, values); spill == nil {
+				columns[c].Numbers = append(columns[c].Numbers, numbers...)
+			}
 		}
-		next++
-		return nil
+		if spill == nil {
+			return nil
+		}
+		return spill.Append(row)
 	})
+	if spill != nil {
+		err = cmp.Or(spill.Flush(), err) // a full disk is not the fault of a row
+	}
+	return data, err
 }
 
 // summarise stores the hashes, statistics and scalings of the rows. The scalings are those of the samples that the

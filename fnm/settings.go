@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"fnmflow/artifacts"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
 )
@@ -62,8 +63,15 @@ type Settings struct {
 	LearningRate          float64
 	WeightDecay           *float64
 
-	// Threads does not change the result.
+	// The rest does not change the result.
 	Threads int
+	// Memory is the bytes that the process may use, and [AvailableMemory] if 0. Rows that do not fit go to a nameless file
+	// in the folder Scratch. The estimate leaves little room for garbage: see [LimitHeap].
+	Memory  int
+	Scratch string
+	// Checkpoint, if set, keeps the progress of training, also when the context ends it, and Train goes on from there. Its
+	// key must tell apart other data and settings. Remove it once the model is saved.
+	Checkpoint *artifacts.Checkpoint
 	// Progress, if set, is called once with the number of steps, and returns the function to call after each.
 	Progress func(steps int) (advance func(n int))
 }
@@ -97,7 +105,7 @@ func (s Settings) Validate() error {
 		{"steps", float64(s.Steps), most}, {"time limit", s.TimeLimit.Seconds(), most}, {"learning rate", s.LearningRate, math.MaxFloat32},
 		{"weight decay", valueOr(s.WeightDecay, 0), math.MaxFloat32}, {"validation fraction", valueOr(s.Validation, 0), 0.9},
 		{"degree", float64(s.Degree), projection.MaxDegree}, {"output degree", float64(s.OutputDegree), projection.MaxDegree},
-		{"centres", float64(s.Centres), projection.MaxDimension},
+		{"centres", float64(s.Centres), projection.MaxDimension}, {"memory", float64(s.Memory), math.MaxInt},
 	} {
 		if !(number.value >= 0 && number.value <= number.limit) {
 			return fmt.Errorf("%s must be from 0 to %.10g, not %.10g", number.name, number.limit, number.value)

@@ -61,6 +61,11 @@ func HighestDegree(q quantity.Quantity, polynomials int) (degree int) {
 	return degree
 }
 
+// TableBytes returns the size of a table of the polynomials up to a degree, on the points of q.
+func TableBytes(q quantity.Quantity, degree int) int {
+	return 8 * q.Points() * min(q.Points(), monomialCount(len(q.Positions()), degree))
+}
+
 func monomialCount(directions, degree int) int {
 	count := 1
 	for d := range directions {

@@ -32,6 +32,8 @@ type updater struct {
 	rules   compute.Tensor
 	bases   basisTracker
 	scalars []float32
+	// state lists the variables, besides the weights, that one step leaves to the next.
+	state []compute.Tensor
 }
 
 func newUpdater(o Optimizer, device compute.Device) *updater {
@@ -42,6 +44,7 @@ func newUpdater(o Optimizer, device compute.Device) *updater {
 func (u *updater) record(g *compute.Graph, w nn.Weight, gradient compute.Tensor) {
 	first, second := compute.NewVariable(w.Shape), compute.NewVariable(w.Shape)
 	if u.Method == Adam || w.Role == nn.Bias {
+		u.state = append(u.state, first, second)
 		g.Adam(w.Tensor, gradient, first, second, u.rules.At('r', 0))
 		return
 	}
@@ -52,9 +55,11 @@ func (u *updater) record(g *compute.Graph, w nn.Weight, gradient compute.Tensor)
 		g.Set(w.Tensor, scalar(compute.AdamKeep), w.Tensor)
 	}
 	if u.Method == Muon {
+		u.state = append(u.state, first)
 		u.recordMuon(g, w.Tensor, gradient, first)
 		return
 	}
+	u.state = append(u.state, first, second)
 	u.recordSOAP(g, w.Tensor, gradient, first, second)
 }
 

@@ -40,7 +40,7 @@ type basisTracker struct {
 	bases   []basis
 	turning compute.Graph // moves everything that is expressed in a basis to the next one
 	turn    compute.Program
-	due     int
+	due     int64
 }
 
 func (u *updater) recordSOAP(g *compute.Graph, w, gradient, first, second compute.Tensor) {
@@ -51,6 +51,7 @@ func (u *updater) recordSOAP(g *compute.Graph, w, gradient, first, second comput
 		}
 	}
 	for _, b := range bases {
+		u.state = append(u.state, b.vectors, b.covariance)
 		gradient = b.into(g, gradient, b.vectors)
 	}
 	for _, b := range bases {
@@ -85,10 +86,10 @@ func (t *basisTracker) add(device compute.Device, d compute.Dim, first, second c
 
 // refreshIfDue moves the bases on. They change less as training goes on, so the intervals grow.
 func (t *basisTracker) refreshIfDue(device compute.Device, step int) {
-	if len(t.bases) == 0 || step <= t.due {
+	if len(t.bases) == 0 || int64(step) <= t.due {
 		return
 	}
-	t.due = step + min(longestInterval, step/4)
+	t.due = int64(step + min(longestInterval, step/4))
 	var all sync.WaitGroup
 	for _, b := range t.bases {
 		device.Read(b.values, b.covariance)

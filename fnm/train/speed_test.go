@@ -23,7 +23,7 @@ func noise(q quantity.Quantity, rows int) []Column {
 	for i := range numbers {
 		numbers[i] = float32(rng.NormFloat64())
 	}
-	return []Column{{q, Unscaled(q), numbers}}
+	return []Column{{Quantity: q, Scaling: Unscaled(q), Numbers: numbers}}
 }
 
 // BenchmarkStep times a training step of the paper's networks; use -cpu to set the threads.

@@ -1,10 +1,11 @@
-// Package train is the one trainer of all networks: scaling, losses, optimisers, schedules and validation.
+// Package train is the one trainer of all networks: scaling, losses, optimisers, schedules, validation and resuming.
 // Equation numbers are those of the paper on Fourier Neural Mappings.
 package train
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"fnmflow/artifacts"
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
 )
@@ -43,6 +45,12 @@ type Trainer struct {
 	losses             compute.Tensor // of each sample of the batch
 	lossesOnHost       []float32
 	forward, iteration compute.Program
+	// The streams are nil if the rows are in memory.
+	trainingStream, validationStream *stream
+
+	at         position
+	best       validated
+	checkpoint *artifacts.Checkpoint
 }
 
 // New records the training of a network. It allocates little until [Trainer.Run], which may be called once.
@@ -67,96 +75,115 @@ func New(device compute.Device, network nn.Network, data Data, s Settings) *Trai
 	return t
 }
 
+// Graphs returns what training compiles, in that order.
+func (t *Trainer) Graphs() []*compute.Graph {
+	return []*compute.Graph{t.step, &t.updater.bases.turning, t.validation}
+}
+
 // A Result is the outcome of training.
 type Result struct {
 	// Weights holds the values of each weight: the last, unless earlier ones did clearly better on the validation rows.
 	Weights [][]float32
 	// ValidationLoss is their mean loss on those rows, and 0 if there are none.
 	ValidationLoss float64
-	// StepTime is the median time of a step.
-	StepTime time.Duration
+	// StepTime is the median time of a step, and Earlier the time of the steps before the run resumed.
+	StepTime, Earlier time.Duration
 }
 
-// Run trains for a number of steps, and calls progress after each with the mean loss of its batch.
+// Run trains for a number of steps, and calls progress after each with the mean loss of its batch. Once ctx is done, it
+// saves its progress and returns.
 func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64)) (Result, error) {
-	t.begin()
-	times := make([]time.Duration, min(steps, 1024))
-	var best checkpoint
-	var first float64 // loss
-	for step := range steps {
+	if t.iteration == nil {
+		t.begin()
+	}
+	earlier := time.Duration(t.at.Spent)
+	t.at.Steps = int64(steps)
+	last, err := t.finish(ctx, steps, progress)
+	if err != nil && errors.Is(err, ctx.Err()) {
+		err = cmp.Or(t.save(), err)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	t.iteration, t.forward, t.trainingStream, t.validationStream = nil, nil, nil, nil
+	runtime.GC() // their memory can now hold the result, which keeps the peak down
+	if !t.best.clearlyBeats(last) {
+		t.best = validated{t.readWeights(t.best.weights), last}
+	}
+	times := t.at.Times[:min(steps, len(t.at.Times))]
+	slices.Sort(times)
+	return Result{t.best.weights, mean(t.best.losses), time.Duration(times[len(times)/2]), earlier}, nil
+}
+
+// finish takes the steps that are left, and returns the last weights' loss on each validation row.
+func (t *Trainer) finish(ctx context.Context, steps int, progress func(loss float64)) ([]float32, error) {
+	for step := int(t.at.Step); step < steps; step++ {
 		if step > 0 && step*validations/steps > (step-1)*validations/steps && len(t.data.Validation) > 0 {
-			t.keepIfBetter(&best)
+			if err := t.keepIfBetter(ctx); err != nil {
+				return nil, err
+			}
 		}
 		start := time.Now()
 		loss, err := t.takeStep(ctx, step, t.Schedule((float64(step)+0.5)/float64(steps)))
 		if err != nil {
-			return Result{}, err
+			return nil, err
 		}
-		times[step%len(times)] = time.Since(start)
-		first = cmp.Or(first, loss)
-		progress(loss)
+		took := int64(time.Since(start))
+		t.at.Times[step%len(t.at.Times)], t.at.Spent = took, t.at.Spent+took
+		t.at.Step, t.at.FirstLoss = int64(step+1), cmp.Or(t.at.FirstLoss, loss)
+		if progress(loss); t.checkpoint.Due() && ctx.Err() == nil {
+			if err := t.save(); err != nil {
+				return nil, err
+			}
+		}
 	}
 	const blownUp = 1e3
-	if loss := mean(t.lossesOf(t.rows)); !(loss <= blownUp*max(first, 1)) { // this also tries the last update
-		return Result{}, t.diverged(loss, steps)
+	losses, err := t.lossesOf(ctx, t.rows) // this also tries the last update
+	if err != nil {
+		return nil, err
 	}
-	last := t.lossesOf(t.data.Validation)
-	t.iteration, t.forward = nil, nil
-	runtime.GC() // their memory can now hold the result, which keeps the peak down
-	if !best.clearlyBeats(last) {
-		best = checkpoint{t.readWeights(best.weights), last}
+	if loss := mean(losses); !(loss <= blownUp*max(t.at.FirstLoss, 1)) {
+		return nil, t.diverged(loss, steps)
 	}
-	slices.Sort(times)
-	return Result{best.weights, mean(best.losses), times[len(times)/2]}, nil
-}
-
-// StepsBefore returns how many steps a new trainer like this one could run before the deadline, and at least one.
-// It spends a small part of the time on trial steps, after which this trainer is used up.
-func (t *Trainer) StepsBefore(ctx context.Context, deadline time.Time) (int, error) {
-	const trialShare, margin = 0.03, 0.95
-	const lateStep = 1 << 20 // early steps have more than their share of an optimiser's upkeep
-	start := time.Now()
-	t.begin()
-	if _, err := t.takeStep(ctx, lateStep, 0); err != nil {
-		return 0, err
-	}
-	setUp, steps := time.Since(start), 0
-	for start = time.Now(); steps == 0 || time.Since(start).Seconds() < trialShare*time.Until(deadline).Seconds(); steps++ {
-		if _, err := t.takeStep(ctx, lateStep+1+steps, 0); err != nil {
-			return 0, err
-		}
-	}
-	step := time.Since(start).Seconds() / float64(steps)
-	// A forward pass is about a third of a step.
-	checks := float64(validations*((len(t.data.Validation)+t.Batch-1)/t.Batch)+1) / 3
-	return max(1, int(margin*(time.Until(deadline)-2*setUp).Seconds()/step-checks)), nil
+	return t.lossesOf(ctx, t.data.Validation)
 }
 
 func (t *Trainer) begin() {
 	t.iteration, t.rows = t.device.Compile(t.step), make([]int32, t.Batch)
-	t.order = shuffler{rng: rand.New(rand.NewPCG(t.Seed, 2)), rows: slices.Clone(t.data.Training)}
+	t.order = newShuffler(t.data.Training, t.Seed)
+	if t.data.Spill != nil {
+		t.trainingStream, t.validationStream = t.data.Spill.newStreams(t.Batch, len(t.data.Training))
+	}
 	initialise(t.device, t.Weights, t.Start, rand.NewPCG(t.Seed, 1))
 }
 
 // takeStep updates the weights from the next batch, at factor times the learning rate, and returns its mean loss.
+// After any error but divergence, the step can be taken again.
 func (t *Trainer) takeStep(ctx context.Context, step int, factor float64) (float64, error) {
-	t.order.deal(t.rows)
+	if !t.at.Dealt {
+		t.order.deal(t.rows)
+	}
+	err := cmp.Or(ctx.Err(), t.feed.take(ctx, t.trainingStream, t.rows, t.order.upcoming()))
+	if t.at.Dealt = err != nil; err != nil {
+		return 0, err
+	}
 	if t.data.Symmetries == nil {
-		t.feed.load(t.rows)
+		t.feed.load()
 	} else {
-		t.feed.loadImages(t.rows, t.data.Symmetries, t.order.rng)
+		t.feed.loadImages(t.data.Symmetries, t.order.rng)
 	}
 	t.updater.prepare(step, factor)
 	loss := mean(t.run(t.iteration))
 	if !isFinite(loss) {
 		return loss, t.diverged(loss, step+1)
 	}
-	return loss, ctx.Err()
+	return loss, nil
 }
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func (t *Trainer) diverged(loss float64, step int) error {
+	t.checkpoint.Remove() // it leads only here again
 	return fmt.Errorf("the loss became %.3g at step %d; lower the learning rate (%g) or rescale the data", loss, step, t.LearningRate)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -84,23 +83,35 @@ func TestWeightDecayReachesTheRidgeSolution(t *testing.T) {
 	}
 }
 
-func TestTheBestValidatedWeightsAreKept(t *testing.T) {
-	// The validation rows contradict the training rows, so the first check is the best.
+// contradicted returns data whose validation rows contradict its training rows, so that the first check is the best.
+func contradicted() Data {
 	data := illConditioned()
 	data.Training, data.Validation = data.Training[:44], data.Training[44:]
 	for i := 2 * 44; i < 2*samples; i++ {
 		data.Outputs[0].Numbers[i] *= -1
 	}
+	return data
+}
+
+func TestTheBestValidatedWeightsAreKept(t *testing.T) {
+	data := contradicted()
 	trainer := newTrainer(t, data, Optimizer{Method: Adam, LearningRate: 0.01})
 	result, err := trainer.Run(t.Context(), 200, ignore)
 	if err != nil {
 		t.Fatal(err)
 	}
-	last := mean(trainer.lossesOf(data.Validation))
+	validationLoss := func() float64 {
+		losses, err := trainer.lossesOf(t.Context(), data.Validation)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return mean(losses)
+	}
+	last := validationLoss()
 	for i, w := range trainer.Weights.All {
 		trainer.device.Write(w.Tensor, result.Weights[i])
 	}
-	if kept := mean(trainer.lossesOf(data.Validation)); kept != result.ValidationLoss || kept > 0.9*last {
+	if kept := validationLoss(); kept != result.ValidationLoss || kept > 0.9*last {
 		t.Errorf("kept weights have loss %g, reported as %g; the last have %g", kept, result.ValidationLoss, last)
 	}
 }
@@ -129,7 +140,7 @@ func TestAStepOfAdamDoesNotAllocate(t *testing.T) {
 }
 
 func TestEveryEpochDealsEveryRowOnce(t *testing.T) {
-	s := shuffler{rng: rand.New(rand.NewPCG(1, 1)), rows: []int32{0, 1, 2, 3, 4, 5, 6}}
+	s := newShuffler([]int32{0, 1, 2, 3, 4, 5, 6}, 1)
 	dealt := make([]int32, 21)
 	for batch := range slices.Chunk(dealt, 3) {
 		s.deal(batch)

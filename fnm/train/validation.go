@@ -1,7 +1,8 @@
 package train
 
 import (
-	"slices"
+	"cmp"
+	"context"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -9,21 +10,24 @@ import (
 // validations is the number of times that a run measures the validation loss.
 const validations = 20
 
-// A checkpoint is a copy of the weights, with their loss on each validation row.
-type checkpoint struct {
+// validated is a copy of the weights, with their loss on each validation row.
+type validated struct {
 	weights [][]float32
 	losses  []float32
 }
 
-func (t *Trainer) keepIfBetter(best *checkpoint) {
-	if losses := t.lossesOf(t.data.Validation); best.weights == nil || !(mean(best.losses) <= mean(losses)) {
-		*best = checkpoint{t.readWeights(best.weights), losses}
+// keepIfBetter changes nothing if it is called again on the same weights.
+func (t *Trainer) keepIfBetter(ctx context.Context) error {
+	losses, err := t.lossesOf(ctx, t.data.Validation)
+	if err == nil && (t.best.weights == nil || !(mean(t.best.losses) <= mean(losses))) {
+		t.best = validated{t.readWeights(t.best.weights), losses}
 	}
+	return err
 }
 
 // clearlyBeats reports whether c's losses are lower than the others by more than two standard errors, row for row.
 // The lowest of many noisy checks is usually just lucky, and then predicts worse than the last weights do.
-func (c checkpoint) clearlyBeats(others []float32) bool {
+func (c validated) clearlyBeats(others []float32) bool {
 	if c.weights == nil {
 		return false
 	}
@@ -35,15 +39,20 @@ func (c checkpoint) clearlyBeats(others []float32) bool {
 	return gain > 2*stat.StdErr(deviation, float64(len(gains)))
 }
 
-func (t *Trainer) lossesOf(rows []int32) (losses []float32) {
+func (t *Trainer) lossesOf(ctx context.Context, rows []int32) ([]float32, error) {
 	if t.forward == nil {
 		t.forward = t.device.Compile(t.validation)
 	}
-	for batch := range slices.Chunk(rows, t.Batch) {
-		t.feed.load(batch)
-		losses = append(losses, t.run(t.forward)[:len(batch)]...)
+	losses := make([]float32, 0, len(rows))
+	for len(rows) > 0 {
+		n := min(len(rows), t.Batch)
+		if err := cmp.Or(ctx.Err(), t.feed.take(ctx, t.validationStream, rows[:n], rows[n:])); err != nil {
+			return nil, err
+		}
+		t.feed.load()
+		losses, rows = append(losses, t.run(t.forward)[:n]...), rows[n:]
 	}
-	return losses
+	return losses, nil
 }
 
 func (t *Trainer) readWeights(dst [][]float32) [][]float32 {

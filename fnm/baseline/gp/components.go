@@ -76,14 +76,16 @@ func basesOf(frames []frame) []dense.Matrix {
 	return bases
 }
 
+const extraDirections = 12
+
 // principalFrame returns the frame of at most limit principal components of the samples, which it overwrites. It leaves
 // out those whose spread is below tolerance times that of the first.
 //
 // Subspace iteration finds a few more directions than that, and a small singular value decomposition sorts them.
 func principalFrame(samples dense.Matrix, limit int, tolerance float64) frame {
-	const extra, iterations = 12, 3
+	const iterations = 3
 	f := frame{size: samples.Columns, mean: centre(samples), basis: []float64{}}
-	mixtures, rng := dense.New(min(limit+extra, samples.Rows, samples.Columns), samples.Rows), rand.New(rand.NewPCG(1, 1))
+	mixtures, rng := dense.New(min(limit+extraDirections, samples.Rows, samples.Columns), samples.Rows), rand.New(rand.NewPCG(1, 1))
 	for i := range mixtures.Rows {
 		for j := range mixtures.Columns {
 			mixtures.Row(i)[j] = rng.NormFloat64()

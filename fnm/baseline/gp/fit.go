@@ -9,60 +9,95 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"fnmflow/artifacts"
 	"fnmflow/fnm/train"
 	"fnmflow/internal/compute/dense"
 )
 
+// Options say how to fit. None changes the result.
+type Options struct {
+	Threads int
+	// Progress is called with the number of steps, and returns the function to call after each.
+	Progress func(steps int) func(int)
+	// Checkpoint, if set, keeps each kernel once it is tuned, and its weights once they are solved for.
+	Checkpoint *artifacts.Checkpoint
+}
+
 // Fit returns the process conditioned on all the rows, and for validation the same one conditioned on the training rows
-// alone. Only those choose the components and kernels. They must be in random order. Progress is called with the
-// number of steps, and returns the function to call after each.
-func Fit(ctx context.Context, data train.Data, threads int, progress func(steps int) func(int)) (all, training *Process, err error) {
+// alone. Only those choose the components and kernels. They must be in random order, and in memory.
+func Fit(ctx context.Context, data train.Data, o Options) (all, training *Process, err error) {
 	// Components of an input below 1e-4 of its first do not move a prediction; those of an output matter down to rounding.
 	p, rows, known := &Process{}, slices.Concat(data.Training, data.Validation), len(data.Training)
 	var x, y dense.Matrix
 	p.inputs, p.InputRanks, x = reduce(data.Inputs, rows, known, maxInputRank, 1e-4)
 	p.outputs, p.OutputRanks, y = reduce(data.Outputs, rows, known, maxOutputRank, 1e-6)
 	forms, values := groupForms(data.Outputs, p.OutputRanks, y)
-	usual, advance := usualLogarithms(x.RowRange(0, known), p.InputRanks), progress(2*len(forms))
-
-	p.Groups = make([]Group, len(forms))
-	err = inParallel(len(forms), threads, func(i int) error {
-		p.Groups[i] = tune(ctx, forms[i], x.RowRange(0, known), values[i], usual)
-		advance(1)
-		return ctx.Err()
-	})
+	usual, advance := usualLogarithms(x.RowRange(0, known), p.InputRanks), o.Progress(2*len(forms))
+	l, resumed, err := openLedger(o.Checkpoint, len(forms))
 	if err != nil {
 		return nil, nil, err
 	}
-
-	const memory = 2 << 30 // for the matrices of all threads
-	all, training = p.on(x), p.on(x.RowRange(0, known))
-	err = inParallel(len(forms), min(workers(threads), memory/(8*x.Rows*x.Rows)), func(i int) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		factor, err := p.Groups[i].factorizeSurely(x)
-		if err != nil {
-			return err
-		}
-		for _, process := range []*Process{all, training} {
-			targets, means, _ := p.Groups[i].targets(values[i].RowRange(0, process.Rows))
-			process.means[i], process.weights[i] = means, factor.Leading(process.Rows).Solve(targets).Flat()
-		}
-		advance(1)
-		return nil
+	if resumed {
+		logrus.Info("resuming with the kernels fitted so far")
+	}
+	// A factorisation cannot be stopped, so the save does not wait for it. The last save reports any error.
+	defer context.AfterFunc(ctx, func() { _ = l.save() })()
+	forEachGroup := func(done func(result) bool, work func(i int, r *result) error) error {
+		return inParallel(len(forms), o.Threads, func(i int) error {
+			defer advance(1)
+			r := l.results[i]
+			if done(r) || ctx.Err() != nil {
+				return ctx.Err()
+			}
+			runtime.GC() // so that its matrices take the place of the last group's
+			if err := work(i, &r); err != nil {
+				return err
+			}
+			return l.record(i, r)
+		})
+	}
+	err = forEachGroup(func(r result) bool { return r.Family != "" }, func(i int, r *result) error {
+		best := tune(ctx, forms[i], x.RowRange(0, known), values[i], usual)
+		r.Kernel, r.Form = best.Kernel, slices.IndexFunc(forms[i], func(form Group) bool { return form.Floor == best.Floor })
+		return ctx.Err()
 	})
-	return all, training, err
+	if err == nil {
+		err = forEachGroup(func(r result) bool { return r.Weights[0] != nil }, func(i int, r *result) error {
+			factor, err := r.factorizeSurely(x)
+			for side, rows := range []int{x.Rows, known} {
+				if err == nil {
+					targets, means, _ := forms[i][r.Form].targets(values[i].RowRange(0, rows))
+					r.Means[side], r.Weights[side] = means, factor.Leading(rows).Solve(targets).Flat()
+				}
+			}
+			return err
+		})
+	}
+	if ctx.Err() != nil {
+		err = cmp.Or(l.save(), ctx.Err())
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	p.Groups = make([]Group, len(forms))
+	for i, r := range l.results {
+		p.Groups[i] = forms[i][r.Form]
+		p.Groups[i].Kernel = r.Kernel
+	}
+	return p.on(x, l.results, 0), p.on(x.RowRange(0, known), l.results, 1), nil
 }
 
-// on returns p at the points x, with its means and weights still to be set.
-func (p Process) on(x dense.Matrix) *Process {
+// on returns p at the points x, with one side of the results.
+func (p Process) on(x dense.Matrix, results []result, side int) *Process {
 	p.Rows, p.points = x.Rows, x.Flat()
-	p.means, p.weights = make([][]float64, len(p.Groups)), make([][]float64, len(p.Groups))
+	for _, r := range results {
+		p.means, p.weights = append(p.means, r.Means[side]), append(p.weights, r.Weights[side])
+	}
 	return &p
 }
 
@@ -81,12 +116,12 @@ func (k *Kernel) factorizeSurely(x dense.Matrix) (dense.Cholesky, error) {
 
 // reduce returns the frame of each column, from the first known of the rows, and the coordinates of them all.
 func reduce(columns []train.Column, rows []int32, known, limit int, tolerance float64) (frames []frame, ranks []int, coordinates dense.Matrix) {
-	const mostValues, leastSamples = 1 << 25, 256 // bound the memory that finding components takes
 	row := func(i int) int { return int(rows[i]) }
 	for _, c := range columns {
 		f := frame{size: c.Size(), rank: c.Size()}
 		if hasComponents(c.Quantity) {
-			samples := dense.New(min(known, max(leastSamples, mostValues/f.size)), f.size)
+			runtime.GC() // so that these samples take the place of the last column's
+			samples := dense.New(samplesToReduce(known, f.size), f.size)
 			f = principalFrame(widen(samples, c.Numbers, row, nil), limit, tolerance)
 		}
 		frames, ranks = append(frames, f), append(ranks, f.rank)
@@ -96,6 +131,12 @@ func reduce(columns []train.Column, rows []int32, known, limit int, tolerance fl
 		frames[i].project(part, columns[i].Numbers, row, make([]float64, blockRows*frames[i].size))
 	}
 	return frames, ranks, coordinates
+}
+
+// samplesToReduce bounds the memory that finding components takes.
+func samplesToReduce(rows, size int) int {
+	const mostValues, leastSamples = 1 << 25, 256
+	return min(rows, max(leastSamples, mostValues/size))
 }
 
 // split cuts m into runs of columns.

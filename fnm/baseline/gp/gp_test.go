@@ -118,7 +118,7 @@ func silent(int) func(int) { return func(int) {} }
 
 func fitted(t *testing.T, data train.Data, threads int) (all, training *Process) {
 	t.Helper()
-	all, training, err := Fit(t.Context(), data, threads, silent)
+	all, training, err := Fit(t.Context(), data, Options{Threads: threads, Progress: silent})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -212,7 +212,7 @@ func TestRepeatedPointsAndConstantFieldsAreFitted(t *testing.T) {
 func TestFitStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := Fit(ctx, waves(40), 1, silent); !errors.Is(err, context.Canceled) {
+	if _, _, err := Fit(ctx, waves(40), Options{Threads: 1, Progress: silent}); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v, want the cancellation", err)
 	}
 }

@@ -2,8 +2,12 @@
 package training
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +39,12 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	f.IntVar(&s.Steps, "steps", 0, "length of training, in steps")
 	seconds := f.Float64("time-limit", 0, "length of training, in `seconds`; the model records the --steps that this came to")
 	device := f.String("device", "auto", "auto or cpu, which both train on the processor")
-	stage.Unrecorded("time-limit", "device")
+	f.Func("memory", "most memory to use, as a `size` such as 512M or 8G; rows beyond it stream from disk (default: all it may use)",
+		func(text string) (err error) {
+			s.Memory, err = parseSize(text)
+			return err
+		})
+	stage.Unrecorded("time-limit", "device", "memory")
 	f.StringVar(&s.Optimizer, "optimizer", "", "adam, soap or muon")
 	f.Float64Var(&s.LearningRate, "learning-rate", 0, "highest learning rate")
 	weightDecay := f.Float64("weight-decay", 0, "weight decay")
@@ -68,8 +77,23 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 		if err := s.Validate(); err != nil {
 			return cli.Usagef("%v", err)
 		}
+		s.Memory, s.Scratch = cmp.Or(s.Memory, fnm.AvailableMemory()), filepath.Dir(*out)
+		fnm.LimitHeap(s.Memory)
 		return train(ctx, stage, *s, *data, *out)
 	})
+}
+
+var sizePattern = regexp.MustCompile(`^(\d{1,7}(?:\.\d+)?) ?([KMGT])(?:I?B)?$`)
+
+// parseSize returns the bytes in a size such as 512M or 1.5GiB. Units are powers of 1024, as they are in Slurm.
+func parseSize(text string) (int, error) {
+	if match := sizePattern.FindStringSubmatch(strings.ToUpper(text)); match != nil {
+		number, _ := strconv.ParseFloat(match[1], 64)
+		if bytes := math.Ldexp(number, 10+10*strings.Index("KMGT", match[2])); bytes >= 1 && bytes < math.MaxInt {
+			return int(bytes), nil
+		}
+	}
+	return 0, errors.New("it must be a number above 0 and a unit, such as 512M or 8G")
 }
 
 // refuseZeros returns an error for a flag that is given as 0, where the settings would take that as left out.
@@ -96,6 +120,7 @@ func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []st
 	if err != nil {
 		return err
 	}
+	s.Checkpoint = stage.Checkpoint(modelPath, s.TimeLimit)
 	model, timing, err := fnm.Train(ctx, data[0], s, data[1:]...)
 	if err != nil {
 		return err
@@ -112,5 +137,6 @@ func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []st
 	if err := model.Save(modelPath, provenance); err != nil {
 		return err
 	}
+	s.Checkpoint.Remove()
 	return stage.WriteTiming(modelPath, timing)
 }

@@ -1,0 +1,74 @@
+package artifacts
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"os"
+)
+
+// A Scratch is a file of numbers that do not fit in memory. It has no name, so nothing is left of it however the process
+// ends. Append to it, Flush it, and then read it from any goroutines.
+type Scratch struct {
+	folder string
+	file   *os.File
+	writer *bufio.Writer
+}
+
+// NewScratch returns an empty one in a folder, the current one if "". The caller must Close it.
+func NewScratch(folder string) (*Scratch, error) {
+	const buffer = 1 << 18
+	s := &Scratch{folder: cmp.Or(folder, ".")}
+	var err error
+	if s.file, err = os.CreateTemp(s.folder, ".scratch"); err != nil {
+		return nil, s.explain(err)
+	}
+	if err := os.Remove(s.file.Name()); err != nil {
+		s.Close()
+		return nil, s.explain(err)
+	}
+	s.writer = bufio.NewWriterSize(s.file, buffer)
+	return s, nil
+}
+
+// Append adds numbers at the end.
+func (s *Scratch) Append(numbers []float32) error {
+	_, err := s.writer.Write(bytesOf(numbers))
+	return s.explain(err)
+}
+
+// Flush lets ReadAt see all that was appended.
+func (s *Scratch) Flush() error { return s.explain(s.writer.Flush()) }
+
+// ReadAt fills dst with the numbers from the one at index first on.
+func (s *Scratch) ReadAt(dst []float32, first int) error {
+	_, err := s.file.ReadAt(bytesOf(dst), 4*int64(first))
+	return s.explain(err)
+}
+
+// Close frees the disk space.
+func (s *Scratch) Close() { closeInput(s.file) }
+
+func (s *Scratch) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: cannot keep the rows that do not fit in memory there: %w", s.folder, withoutPath(err))
+}
+
+// Memory estimates the bytes that the open data set holds, and those that a Scan of the named columns adds.
+func (d *Dataset) Memory(names []string) (open, scan int) {
+	const chunkDescription = 1 << 10 // in the parsed footer
+	const plainPages = 4 << 20       // a page of the usual size and a dictionary, each as read and as decoded
+	columns, values := d.newScanner(names).columns, 0
+	for _, c := range columns {
+		values += c.Size()
+	}
+	rows := rowsPerGroup(columns)
+	if d.hashes == nil {
+		scan = len(names) * plainPages
+	} else if len(d.groupStarts) > 1 {
+		rows = d.groupStarts[1]
+	}
+	return len(d.groupStarts) * d.parquet.MetaData().Schema.NumColumns() * chunkDescription, scan + 2*8*rows*values
+}

@@ -1,0 +1,165 @@
+package fnm
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/baseline/gp"
+	"fnmflow/fnm/projection"
+	"fnmflow/fnm/train"
+	"fnmflow/quantity"
+)
+
+// A budget says how training keeps within its memory.
+type budget struct {
+	total int // the estimate of its peak
+	// rows is the bytes of the encoded rows. They stream through the bytes in spill, unless that is 0.
+	rows, spill int
+	threads     int // of a Gaussian process
+}
+
+// A need holds bytes that are taken all along, and those of three phases. Validating takes less than the last two.
+type need struct{ always, reading, fitting, saving int }
+
+// peak returns the memory of the process, if so many bytes of rows are held while reading and fitting.
+func (n need) peak(rows int) int {
+	const runtimeAndGarbage = 14 << 20
+	live := n.always + max(n.reading+rows, n.fitting+rows, n.saving)
+	return outsideHeap + runtimeAndGarbage + live + live/slack
+}
+
+// slack is the bytes for each that the collector needs in order not to run all the time.
+const slack = 16
+
+// fitMemory sets the budget for at most so many rows, or refuses the model. It reads none.
+func (j *job) fitMemory(rows int) error {
+	m, limit := j.model, cmp.Or(j.Memory, AvailableMemory())
+	if rows = max(rows, 1); m.Kind == GaussianProcess {
+		rows = min(rows, gp.MaxRows) // more are refused once they are counted
+	}
+	n, b := j.needOfRows(rows), budget{rows: 4 * rows * m.rowWidth()}
+	lists, advice := n.always+n.reading, "lower --batch, --width, --layers or --modes"
+	further := 0 // bytes for each thread after the first
+	switch m.Kind {
+	case Mean:
+		b.rows, advice = 0, "lower --n"
+	case GaussianProcess:
+		var first int
+		first, further = gp.Need(m.Inputs, m.Outputs, rows)
+		n.fitting, advice = n.fitting+first, "lower --n"
+	default:
+		if err := j.addNetwork(&n, rows); err != nil {
+			return err
+		}
+		if j.isProjection() {
+			advice = "lower --batch, --width, --layers, --degree or --centres"
+		}
+	}
+	if b.total = n.peak(b.rows); b.total > limit && m.Kind != GaussianProcess && m.Kind != LeraySchauder {
+		streaming, least := n, train.LeastSpillMemory(m.rowWidth(), min(j.recipe.Batch, rows))
+		if streaming.fitting += least; streaming.peak(0) < b.total {
+			b.spill = max(least, (limit-need{always: n.always, fitting: n.fitting}.peak(0))/(slack+1)*slack)
+			b.total = max(limit, streaming.peak(0))
+		}
+	}
+	if b.total > limit {
+		if b.spill == 0 && m.Kind == LeraySchauder && b.rows > n.fitting || j.files.rows()*rowListBytes > max(lists/2, n.fitting/2) {
+			advice = "lower --n, or use smaller files"
+		}
+		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; %s, or raise --memory",
+			j.files, m.Name(), rows, size(b.total), size(limit), advice)
+	}
+	if further > 0 {
+		b.threads = min(cmp.Or(j.Threads, runtime.GOMAXPROCS(0)), 1+(limit-b.total)/(further+further/slack))
+	}
+	j.budget = b
+	return nil
+}
+
+// rowWidth returns the number of values in a row.
+func (m *Model) rowWidth() (width int) {
+	for _, q := range slices.Concat(m.Inputs, m.Outputs) {
+		width += q.Size()
+	}
+	return width
+}
+
+// rowListBytes is what choosing rows takes for each one of the files.
+const rowListBytes = 13
+
+// needOfRows returns what any model takes for its files, its lists of rows, its statistics and its symmetries.
+func (j *job) needOfRows(rows int) (n need) {
+	const hash, order, statistics = 8, 4, 12 * 8 // for a row, for a row, and for a value
+	const repeats = 56                           // for a row, to find those that several files have
+	m := j.model
+	_, columns := m.checks(j.files)
+	for _, file := range j.files {
+		open, scan := file.Memory(columns)
+		n.always, n.reading = n.always+open, max(n.reading, scan)
+	}
+	n.always += hash*rows + statistics*m.rowWidth()
+	n.saving = n.reading + hash*rows + statistics*m.rowWidth()/2
+	n.reading += j.files.rows() * rowListBytes
+	if len(j.files) > 1 {
+		n.reading += j.files.rows() * repeats
+	}
+	n.fitting = order*(j.files.rows()+rows) + int(6*order*j.recipe.validation*float64(rows))
+	sources := map[*int]bool{}
+	for _, t := range slices.Concat(j.recipe.symmetries...) {
+		if n.always += 8 * (len(t.Matrix) + len(t.Offset)); !sources[&t.Source[0]] {
+			sources[&t.Source[0]], n.always = true, n.always+8*len(t.Source)
+		}
+	}
+	return n
+}
+
+// addNetwork adds the weights, the optimiser, the activations, the copy of the best weights and the tables of a projection.
+func (j *job) addNetwork(n *need, rows int) error {
+	m := j.model
+	unscaled := func(quantities []quantity.Quantity) (columns []train.Column) {
+		for _, q := range quantities {
+			columns = append(columns, train.Column{Quantity: q, Scaling: train.Unscaled(q)})
+		}
+		return columns
+	}
+	_, reads := m.design.network()
+	trainer, device, err := j.newTrainer(train.Data{Inputs: unscaled(reads), Outputs: unscaled(m.Outputs)}, rows)
+	if err != nil {
+		return err
+	}
+	defer device.Close()
+	weights := 4 * trainer.Weights.Len()
+	n.fitting, n.saving = n.fitting+device.Need(trainer.Graphs()...)+weights, n.saving+2*weights
+	if j.recipe.symmetries != nil {
+		n.fitting += trainer.Batch * m.rowWidth() * (4 + 2*8) // the images of a batch
+	}
+	if m.Kind == LeraySchauder {
+		nets := 8 * m.projection.Centres * m.rowWidth()
+		n.always, n.saving = n.always+nets+rows*(4*m.projection.Centres+8), n.saving+nets
+	}
+	degrees, search := slices.Concat(m.projection.InputDegrees, m.projection.OutputDegrees), 0
+	for i, q := range slices.Concat(m.Inputs, m.Outputs)[:len(degrees)] {
+		table := projection.TableBytes(q, degrees[i])
+		if n.always += table; j.choosesDegrees() && i >= len(m.Inputs) && q.IsField() {
+			table = max(table, projection.TableBytes(q, projection.HighestDegree(q, projection.MaxDimension)))
+		}
+		search = max(search, 3*table+8*misfitRows*m.rowWidth())
+	}
+	n.reading += search
+	return nil
+}
+
+// newSpill returns the place for rows that do not fit in memory, or nil if they do.
+func (j *job) newSpill() (*train.Spill, error) {
+	if j.budget.spill == 0 {
+		return nil, nil
+	}
+	logrus.Infof("%v of rows do not fit in %v of memory beside the model, and stream from disk", size(j.budget.rows), size(j.budget.total))
+	scratch, err := artifacts.NewScratch(j.Scratch)
+	return &train.Spill{Scratch: scratch, Width: j.model.rowWidth(), Memory: j.budget.spill}, err
+}

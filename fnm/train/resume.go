@@ -1,0 +1,98 @@
+package train
+
+import (
+	"cmp"
+	"encoding/binary"
+	"io"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/internal/compute"
+)
+
+// A position says how far a run has come.
+type position struct {
+	Steps, Step int64
+	FirstLoss   float64
+	// Dealt tells that the step has its rows already.
+	Dealt bool
+	// Spent is the nanoseconds of all steps so far, and Times holds those of the latest.
+	Spent int64
+	Times [1024]int64
+}
+
+// Resume makes [Trainer.Run] save its progress to the checkpoint, and go on from what that holds. It returns the steps
+// of the saved run, which Run must be given, and how many of them are done. Without such a run they are 0.
+func (t *Trainer) Resume(c *artifacts.Checkpoint) (steps, done int, err error) {
+	t.checkpoint = c
+	_, err = c.Load(func(r io.Reader) error {
+		t.begin()
+		return t.transfer(&mover{device: t.device, move: func(data any) error { return binary.Read(r, binary.LittleEndian, data) }})
+	})
+	return int(t.at.Steps), int(t.at.Step), err
+}
+
+func (t *Trainer) save() error {
+	return t.checkpoint.Save(func(w io.Writer) error {
+		return t.transfer(&mover{device: t.device, saving: true, move: func(data any) error { return binary.Write(w, binary.LittleEndian, data) }})
+	})
+}
+
+// transfer saves or loads all that the rest of a run depends on.
+func (t *Trainer) transfer(m *mover) error {
+	random, err := t.order.source.MarshalBinary()
+	hasBest := t.best.weights != nil
+	m.values(&t.at, random, &t.order.dealt, &t.updater.bases.due, &hasBest)
+	moveSlice(m, t.rows)
+	moveSlice(m, t.order.rows)
+	for _, variable := range slices.Concat(t.Weights.Tensors(), t.updater.state) {
+		m.variable(variable)
+	}
+	if hasBest && !m.saving {
+		t.best = validated{t.readWeights(nil), make([]float32, len(t.data.Validation))}
+	}
+	moveSlice(m, t.best.losses)
+	for _, values := range t.best.weights {
+		moveSlice(m, values)
+	}
+	return cmp.Or(err, m.err, t.order.source.UnmarshalBinary(random))
+}
+
+// A mover carries values to a snapshot or from it, a piece at a time, so that it needs no copy of them. It keeps its first error.
+type mover struct {
+	device compute.Device
+	saving bool
+	move   func(data any) error
+	err    error
+	buffer [piece]float32
+}
+
+const piece = 1 << 13
+
+// values takes pointers and slices.
+func (m *mover) values(all ...any) {
+	for _, data := range all {
+		if m.err == nil {
+			m.err = m.move(data)
+		}
+	}
+}
+
+func moveSlice[T float32 | int32](m *mover, values []T) {
+	for part := range slices.Chunk(values, piece) {
+		m.values(part)
+	}
+}
+
+func (m *mover) variable(t compute.Tensor) {
+	for first, end := 0, t.Len(); first < end; first += piece {
+		values := m.buffer[:min(piece, end-first)]
+		part := compute.Tensor{Buffer: t.Buffer, Offset: t.Offset + first, Shape: compute.Shape{{Label: 'i', Size: len(values), Stride: 1}}}
+		if m.saving {
+			m.device.Read(values, part)
+		}
+		if m.values(values); !m.saving {
+			m.device.Write(part, values)
+		}
+	}
+}

@@ -1,0 +1,28 @@
+package train
+
+import (
+	"context"
+	"time"
+)
+
+// StepsBefore returns how many steps a new trainer like this one could run before the deadline, and at least one.
+// It spends a small part of the time on trial steps, after which this trainer is used up.
+func (t *Trainer) StepsBefore(ctx context.Context, deadline time.Time) (int, error) {
+	const trialShare, margin = 0.03, 0.95
+	const lateStep = 1 << 20 // early steps have more than their share of an optimiser's upkeep
+	start := time.Now()
+	t.begin()
+	if _, err := t.takeStep(ctx, lateStep, 0); err != nil {
+		return 0, err
+	}
+	setUp, steps := time.Since(start), 0
+	for start = time.Now(); steps == 0 || time.Since(start).Seconds() < trialShare*time.Until(deadline).Seconds(); steps++ {
+		if _, err := t.takeStep(ctx, lateStep+1+steps, 0); err != nil {
+			return 0, err
+		}
+	}
+	step := time.Since(start).Seconds() / float64(steps)
+	// A forward pass is about a third of a step.
+	checks := float64(validations*((len(t.data.Validation)+t.Batch-1)/t.Batch)+1) / 3
+	return max(1, int(margin*(time.Until(deadline)-2*setUp).Seconds()/step-checks)), nil
+}
