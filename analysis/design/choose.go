@@ -17,27 +17,23 @@ const separation = 0.02
 // choose returns the best distinct ends of the starts, for half the candidates, and good neighbours of the best for
 // the others: those stand in for it if the model is a little wrong there, and teach the next model its surroundings.
 // Either kind makes up for a lack of the other.
-func (s *search) choose(ctx context.Context, ends []point) (Result, error) {
+func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) {
 	chosen := addDistinct(nil, ends, (s.Candidates+1)/2)
 	neighbours, err := s.neighbours(ctx, ends[0], 2*(s.Candidates-len(chosen)))
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	isOptimum := func(p point) bool { return slices.ContainsFunc(ends, func(end point) bool { return slices.Equal(end.v, p.v) }) }
 	chosen = addDistinct(addDistinct(chosen, neighbours, s.Candidates), ends, s.Candidates)
 	slices.SortStableFunc(chosen, comparePoints)
 
-	result := Result{Goal: s.Goal}
+	var candidates []Candidate
 	for _, p := range chosen {
 		x := make([]float64, len(p.v))
 		s.parameters(x, make([]float64, len(x)), p.v)
-		result.Candidates = append(result.Candidates, Candidate{X: x, Y: p.y, Optimum: isOptimum(p)})
+		candidates = append(candidates, Candidate{X: x, Y: p.y, Optimum: isOptimum(p)})
 	}
-	if s.guard != nil && s.limits[len(s.limits)-1].scaledExcess(chosen[0].y) > -100*margin {
-		result.Guard = s.guard
-	}
-	result.Excess = s.maps[0].Excess(result.Candidates[0].X)
-	return result, nil
+	return candidates, nil
 }
 
 // addDistinct appends feasible points that differ from all those chosen, in their order, until there are n.

@@ -41,7 +41,7 @@ func DefaultStarts(space *response.Space) int {
 type Result struct {
 	Goal       Goal
 	Candidates []Candidate
-	// Guard, unless nil, is a bound that the search put on a ratio's denominator, and that the best candidate rests on.
+	// Guard, unless nil, is a bound that the search put on a ratio's denominator, because the model has a pole.
 	Guard *Constraint
 	// Excess is that of the best candidate.
 	Excess fnm.Excess
@@ -58,6 +58,7 @@ type search struct {
 	Settings
 	*problem
 	maps  []response.Map
+	draws quantity.Design
 	width int // of y
 }
 
@@ -73,23 +74,31 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 		defer m.Close()
 		s.maps = append(s.maps, m)
 	}
-	starts, err := s.screen(ctx, goal, newRegion(surrogate.Space))
+	r := newRegion(surrogate.Space)
+	ys, err := s.screen(ctx, r)
 	if err != nil {
 		return Result{}, err
 	}
-	ends := make([]point, len(starts))
-	err = s.each(ctx, len(starts), func(m response.Map, i int) (err error) {
-		defer s.Advance(1)
-		ends[i], err = s.climb(ctx, m, s.width, starts[i], boxAround(starts[i], 1), false, s.Seed<<16+uint64(i))
-		return err
-	})
+	// A search that can drive a denominator far below its usual sizes has found a pole, near which the model's error
+	// decides the ratio. It is made again among the usual sizes.
+	const farBelow = 0.2
+	var guard *Constraint
+	ends, err := s.climbAll(ctx, goal, r, ys, farBelow)
+	if err == nil && s.meetsGuard(ends[0]) {
+		ends, err = s.climbAll(ctx, goal, r, ys, 1)
+		guard = s.guard
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	if slices.SortStableFunc(ends, comparePoints); ends[0].violation > 0 {
+	if ends[0].violation > 0 {
 		return Result{}, s.infeasible(ends[0])
 	}
-	return s.choose(ctx, ends)
+	candidates, err := s.choose(ctx, ends)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Goal: goal, Candidates: candidates, Guard: guard, Excess: s.maps[0].Excess(candidates[0].X)}, nil
 }
 
 // each does jobs 0 to n − 1, in any order.
@@ -109,34 +118,35 @@ func (s *search) each(ctx context.Context, n int, job func(m response.Map, i int
 	return group.Wait()
 }
 
-// screen predicts draws of the prior in batches, scales the problem by them, and returns the starts: the best draws,
-// which may all lie in one basin, and then ever sparser ones down to the median.
-func (s *search) screen(ctx context.Context, goal Goal, r *region) ([][]float64, error) {
+func (s *search) draw(r *region, i int) []float64 {
+	v := make([]float64, r.space.Dim())
+	s.draws(v, i)
+	r.fromQuantiles(v)
+	return v
+}
+
+// screen returns the observables of many draws of the prior, which it predicts in batches.
+func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err error) {
 	const batch = 32
 	dim, batches := r.space.Dim(), max(32, s.Starts)
-	draws, err := quantity.NewDesign(quantity.Random, batch*batches, dim, ^s.Seed) // not those of sample-params
-	if err != nil {
+	if s.draws, err = quantity.NewDesign(quantity.Random, batch*batches, dim, ^s.Seed); err != nil { // not those of sample-params
 		return nil, err
-	}
-	draw := func(i int) []float64 {
-		v := make([]float64, dim)
-		draws(v, i)
-		r.fromQuantiles(v)
-		return v
 	}
 	values := make([]float64, batch*batches*s.width)
 	err = s.each(ctx, batches, func(m response.Map, b int) error {
 		x, u := make([]float64, batch*dim), make([]float64, dim)
 		for row := range batch {
-			r.parameters(x[row*dim:][:dim], u, draw(b*batch+row))
+			r.parameters(x[row*dim:][:dim], u, s.draw(r, b*batch+row))
 		}
 		return m.Values(values[b*batch*s.width:][:batch*s.width], x)
 	})
-	if err != nil {
-		return nil, err
-	}
-	ys := slices.Collect(slices.Chunk(values, s.width))
-	if s.problem, err = newProblem(goal, r, ys); err != nil {
+	return slices.Collect(slices.Chunk(values, s.width)), err
+}
+
+// climbAll sets the problem and returns where the starts end, best first. The starts are the best draws, which may all
+// lie in one basin, and then ever sparser ones down to the median.
+func (s *search) climbAll(ctx context.Context, goal Goal, r *region, ys [][]float64, guardShare float64) (ends []point, err error) {
+	if s.problem, err = newProblem(goal, r, ys, guardShare); err != nil {
 		return nil, err
 	}
 	order := make([]int, len(ys))
@@ -144,11 +154,15 @@ func (s *search) screen(ctx context.Context, goal Goal, r *region) ([][]float64,
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return comparePoints(s.judge(nil, ys[a]), s.judge(nil, ys[b])) })
-	starts := make([][]float64, s.Starts)
-	for k := range starts {
-		starts[k] = draw(order[k+int(float64(len(ys)/2)*math.Pow(float64(k)/float64(s.Starts), 3))])
-	}
-	return starts, nil
+	ends = make([]point, s.Starts)
+	err = s.each(ctx, s.Starts, func(m response.Map, k int) (err error) {
+		defer s.Advance(1)
+		start := s.draw(r, order[k+int(float64(len(ys)/2)*math.Pow(float64(k)/float64(s.Starts), 3))])
+		ends[k], err = s.climb(ctx, m, s.width, start, boxAround(start, 1), false, s.Seed<<16+uint64(k))
+		return err
+	})
+	slices.SortStableFunc(ends, comparePoints)
+	return ends, err
 }
 
 // infeasible says how near the search came.
@@ -158,6 +172,9 @@ func (s *search) infeasible(nearest point) error {
 		if nearest.y != nil && l.excess(nearest.y[l.At]) > 0 {
 			misses = append(misses, fmt.Sprintf("%s = %.6g, not %v", l.Name, nearest.y[l.At], l.Constraint))
 		}
+	}
+	if s.meetsGuard(nearest) {
+		misses = append(misses, fmt.Sprintf("%v keeps the search from a pole unless a constraint replaces it", s.guard))
 	}
 	return fmt.Errorf("none of %d starts led to a point that meets the constraints; the nearest has %s", s.Starts, strings.Join(misses, ", and "))
 }

@@ -43,7 +43,9 @@ type finder func(ctx context.Context, results, solved []*artifacts.Dataset) ([]f
 var finders = []struct {
 	stage string
 	find  finder
-}{}
+}{
+	{"optimize", designFindings},
+}
 
 // A shelf holds the files of a report that are not errors files.
 type shelf struct {

@@ -70,8 +70,8 @@ func main() {
 
 func logResult(r design.Result, wanted int, out string) {
 	if r.Guard != nil {
-		logrus.Warnf("the best candidate rests on %v, which keeps the search from a pole of %s; a --constraint on %s replaces that bound",
-			r.Guard, r.Goal.Name(), r.Guard.Name)
+		logrus.Warnf("the model's %s comes near zero, where its error decides %s, so the search kept to %v; a --constraint on it replaces that bound",
+			r.Guard.Name, r.Goal.Name(), r.Guard)
 	}
 	// An optimum on the prior's bounds always lies a little beyond the last training sample.
 	const farOutside = 0.1

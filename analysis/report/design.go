@@ -1,0 +1,216 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"fnmflow/analysis/design"
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// designFindings has a finding for each goal of optimize.
+func designFindings(ctx context.Context, candidates, solved []*artifacts.Dataset) (findings []finding, err error) {
+	reviews, err := design.Reviews(ctx, candidates, solved)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range reviews {
+		f := finding{Title: "Design: the " + r.Goal.String(), Paragraphs: append(designVerdict(r), designCaveats(r)...)}
+		if slices.ContainsFunc(r.Rounds, func(round design.Round) bool { return round.Solved != nil }) {
+			caption := "Each candidate's predicted objective against the solver's, and the best of each round."
+			if err := f.addFigure(caption, func(w io.Writer) error { return drawDesignProgress(w, r) }); err != nil {
+				return nil, err
+			}
+		}
+		if err := f.addWinner(r); err != nil {
+			return nil, err
+		}
+		for i, round := range r.Rounds {
+			f.Grids = append(f.Grids, candidateGrid(round, i+1))
+		}
+		findings = append(findings, f)
+	}
+	return findings, nil
+}
+
+func objectiveText(g design.Goal, run design.Run) string { return fmt.Sprintf("%.5g", g.Objective(run.Y)) }
+
+// designVerdict names the best checked candidate, and compares it with the training samples.
+func designVerdict(r design.Review) (paragraphs []string) {
+	best, round := design.Best(r.Rounds...)
+	switch {
+	case best != nil:
+		paragraphs = append(paragraphs, fmt.Sprintf("The best checked candidate is id %d of round %d: the solver gives it a %s of %s, where the model predicted %s.",
+			best.ID, round, r.Goal.Name(), objectiveText(r.Goal, *best), objectiveText(r.Goal, r.Rounds[round-1].Predicted[best.Row])))
+	case slices.ContainsFunc(r.Rounds, func(round design.Round) bool { return round.Solved != nil }):
+		paragraphs = append(paragraphs, "No checked candidate will do: each one failed in the solver or breaks a constraint there.")
+	}
+	if r.Training == nil {
+		return paragraphs
+	}
+	var names []string
+	for _, data := range r.Training {
+		names = append(names, stem(data))
+	}
+	samples := fmt.Sprintf("the %d training samples (%s)", r.Samples, strings.Join(names, ", "))
+	if r.Baseline == nil {
+		return append(paragraphs, "None of "+samples+" meets the constraints.")
+	}
+	if r.Goal.Constraints != nil {
+		samples += " that meets the constraints"
+	}
+	text := fmt.Sprintf("The best of %s is id %d of %s, with %s.", samples, r.Baseline.ID, stem(r.Baseline.Data), objectiveText(r.Goal, *r.Baseline))
+	if best != nil && r.Goal.Better(r.Goal.Objective(best.Y), r.Goal.Objective(r.Baseline.Y)) {
+		text += " The best candidate beats it."
+	} else if best != nil {
+		text += " No candidate beats it."
+	}
+	return append(paragraphs, text)
+}
+
+// designCaveats lists what keeps each round's numbers from being taken as they stand.
+func designCaveats(r design.Review) (paragraphs []string) {
+	var first *artifacts.Dataset
+	if r.Baseline != nil {
+		first = r.Baseline.Data
+	}
+	for i, round := range r.Rounds {
+		say := func(format string, args ...any) {
+			paragraphs = append(paragraphs, fmt.Sprintf("Round %d: ", i+1)+fmt.Sprintf(format, args...))
+		}
+		if round.Guard != nil {
+			say("the model's %s comes near zero, so the search kept to %v.", round.Guard.Name, round.Guard)
+		}
+		if round.Solved == nil {
+			say("the candidates are unchecked. A search goes where the model errs in its favour, so solve %s and add the result to the report.",
+				stem(round.Predicted[0].Data))
+			continue
+		}
+		failed, breaking := 0, 0
+		for _, run := range round.Solved {
+			if run.Failure != "" {
+				failed++
+			} else if r.Goal.Broken(run.Y) != nil {
+				breaking++
+			}
+		}
+		if failed > 0 {
+			say("the solver failed on %d of %d candidates.", failed, len(round.Solved))
+		}
+		if breaking > 0 {
+			say("the solver finds a constraint broken by %d of %d candidates.", breaking, len(round.Solved))
+		}
+		if data := round.Solved[0].Data; first == nil {
+			first = data
+		} else if !maps.Equal(first.Provenance.Settings, data.Provenance.Settings) {
+			say("%s was solved with other settings than %s, so their values may not be comparable.", stem(data), stem(first))
+		}
+	}
+	return paragraphs
+}
+
+// shownTerms lists the values that the goal names, besides the objective itself.
+func shownTerms(g design.Goal) (terms []design.Term) {
+	if g.Denominator != nil {
+		terms = []design.Term{g.Numerator, *g.Denominator}
+	}
+	for _, c := range g.Constraints {
+		if c.Term != g.Numerator && !slices.Contains(terms, c.Term) {
+			terms = append(terms, c.Term)
+		}
+	}
+	return terms
+}
+
+func candidateGrid(round design.Round, number int) grid {
+	goal, terms := round.Goal, shownTerms(round.Goal)
+	g := grid{Title: fmt.Sprintf("Round %d: %s", number, stem(round.Predicted[0].Data)), Header: []string{"Id", "Predicted " + goal.Name(), "True"}}
+	for _, term := range terms {
+		g.Header = append(g.Header, "Predicted "+term.Name, "True")
+	}
+	g.Header = append(g.Header, "Check")
+	texts := func(run design.Run) []string {
+		list := []string{objectiveText(goal, run)}
+		for _, term := range terms {
+			list = append(list, fmt.Sprintf("%.5g", run.Y[term.At]))
+		}
+		return list
+	}
+	best, _ := design.Best(round)
+	for i, predicted := range round.Predicted {
+		truth, check := slices.Repeat([]string{noValue}, 1+len(terms)), "unchecked"
+		if round.Solved != nil {
+			if check = checkText(goal, round.Solved[i]); round.Solved[i].Failure == "" {
+				truth = texts(round.Solved[i])
+			}
+		}
+		row := cells(fmt.Sprint(predicted.ID))
+		for k, text := range texts(predicted) {
+			row = append(row, cell{Text: text}, cell{Text: truth[k], Best: k == 0 && best != nil && best.Row == i})
+		}
+		g.Rows = append(g.Rows, append(row, cell{Text: check}))
+	}
+	return g
+}
+
+func checkText(g design.Goal, run design.Run) string {
+	if run.Failure != "" {
+		return "failed: " + run.Failure
+	}
+	var broken []string
+	for _, c := range g.Broken(run.Y) {
+		broken = append(broken, c.String())
+	}
+	switch {
+	case broken != nil:
+		return "breaks " + strings.Join(broken, " and ")
+	case g.Constraints != nil:
+		return "constraints hold"
+	}
+	return "solved"
+}
+
+// addWinner shows the best checked candidate beside the best training sample: their parameters, and an airfoil's shape.
+func (f *finding) addWinner(r design.Review) error {
+	const mostParameters = 32
+	best, round := design.Best(r.Rounds...)
+	if best == nil {
+		return nil
+	}
+	runs, g := []design.Run{*best}, grid{Title: "Parameters", Header: []string{"", "Best candidate"}}
+	if r.Baseline != nil {
+		runs, g.Header = append(runs, *r.Baseline), append(g.Header, "Best training sample")
+	}
+	for _, c := range r.Rounds[round-1].Predicted[0].Data.Columns {
+		lacks := func(run design.Run) bool { return run.Data.Expect(c.Quantity) != nil }
+		if c.Note || c.IsField() || c.Size() > mostParameters || slices.ContainsFunc(runs, lacks) {
+			continue
+		}
+		first := len(g.Rows)
+		for _, name := range quantity.ColumnNames([]quantity.Quantity{c.Quantity}) {
+			g.Rows = append(g.Rows, cells(name))
+		}
+		for _, run := range runs {
+			values, err := run.Values(c.Name)
+			if err != nil {
+				return err
+			}
+			for j, v := range values {
+				g.Rows[first+j] = append(g.Rows[first+j], cell{Text: fmt.Sprintf("%.5g", v)})
+			}
+		}
+	}
+	if g.Rows != nil {
+		f.Grids = append(f.Grids, g)
+	}
+	if best.Data.Problem != quantity.AirfoilProblem {
+		return nil
+	}
+	return f.addFigure("The shape, to scale, and the pressure on it, from the solver. The free stream's pressure is 1.",
+		func(w io.Writer) error { return drawAirfoils(w, r.Goal, runs, g.Header[1:]) })
+}

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"fnmflow/analysis/design"
+	"fnmflow/analysis/picture"
+)
+
+// drawDesignProgress writes a PNG of the true objective against the predicted, and of the best of each round.
+func drawDesignProgress(w io.Writer, r design.Review) error {
+	return picture.Sheet(w, []picture.Panel{candidatePanel(r), roundsPanel(r)}, 2, panelWidth+40, panelHeight)
+}
+
+func candidatePanel(r design.Review) picture.Panel {
+	p := picture.NewPlot("Candidates", "predicted "+r.Goal.Name(), "true "+r.Goal.Name())
+	grey := lookOf(-1)
+	var entries []legendEntry
+	var breaking plotter.XYs
+	for i, round := range r.Rounds {
+		var admitted plotter.XYs
+		for k, run := range round.Solved {
+			at := plotter.XY{X: r.Goal.Objective(round.Predicted[k].Y), Y: r.Goal.Objective(run.Y)}
+			if r.Goal.Admits(run) {
+				admitted = append(admitted, at)
+			} else if plotter.CheckFloats(at.Y) == nil {
+				breaking = append(breaking, at)
+			}
+		}
+		if admitted != nil {
+			p.Add(&plotter.Scatter{XYs: admitted, GlyphStyle: lookOf(i).marker})
+			entries = append(entries, legendEntry{fmt.Sprint("round ", i+1), markerOnly(lookOf(i))})
+		}
+	}
+	if breaking != nil {
+		p.Add(&plotter.Scatter{XYs: breaking, GlyphStyle: grey.marker})
+		entries = append(entries, legendEntry{"breaks a constraint", markerOnly(grey)})
+	}
+	p.X.Min, p.X.Max = withRoom(min(p.X.Min, p.Y.Min), max(p.X.Max, p.Y.Max))
+	p.Y.Min, p.Y.Max = p.X.Min, p.X.Max
+	p.Add(&plotter.Line{XYs: plotter.XYs{{X: p.X.Min, Y: p.Y.Min}, {X: p.X.Max, Y: p.Y.Max}}, LineStyle: grey.line})
+	return withLegend(p, entries)
+}
+
+func roundsPanel(r design.Review) picture.Panel {
+	p := picture.NewPlot("Best of each round", "round", r.Goal.Name())
+	var predicted, checked plotter.XYs
+	var ticks plot.ConstantTicks
+	for i, round := range r.Rounds {
+		x := float64(i + 1)
+		ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprint(i + 1)})
+		predicted = append(predicted, plotter.XY{X: x, Y: r.Goal.Objective(round.Predicted[0].Y)})
+		if best, _ := design.Best(round); best != nil {
+			checked = append(checked, plotter.XY{X: x, Y: r.Goal.Objective(best.Y)})
+		}
+	}
+	entries := []legendEntry{{"solver", lookOf(0)}, {"predicted", lookOf(1)}}
+	for i, points := range []plotter.XYs{checked, predicted} {
+		if points != nil {
+			p.Add(&plotter.Line{XYs: points, LineStyle: lookOf(i).line}, &plotter.Scatter{XYs: points, GlyphStyle: lookOf(i).marker})
+		}
+	}
+	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, 0.5, float64(len(ticks))+0.5
+	if r.Baseline != nil {
+		level := r.Goal.Objective(r.Baseline.Y)
+		p.Add(&plotter.Line{XYs: plotter.XYs{{X: p.X.Min, Y: level}, {X: p.X.Max, Y: level}}, LineStyle: lookOf(-1).line})
+		entries = append(entries, legendEntry{"best training sample", look{line: lookOf(-1).line}})
+	}
+	p.Y.Min, p.Y.Max = withRoom(p.Y.Min, p.Y.Max)
+	return withLegend(p, entries)
+}
+
+func markerOnly(l look) look { return look{marker: l.marker} }
+
+// withRoom widens a range, which may be one point or empty, so that no marker lies on an axis.
+func withRoom(low, high float64) (float64, float64) {
+	if low > high || low == 0 && high == 0 {
+		return -1, 1
+	}
+	room := max((high-low)/16, math.Abs(high)*1e-4)
+	return low - room, high + room
+}
+
+// drawAirfoils writes a PNG of the shapes of some solved runs, and of the pressure along their chords.
+func drawAirfoils(w io.Writer, goal design.Goal, runs []design.Run, labels []string) error {
+	shapes, pressures := picture.NewPlot("Shape", "x", "y"), picture.NewPlot("Surface pressure", "x", "pressure")
+	var entries []legendEntry
+	for i, run := range runs {
+		surface, surfaceErr := run.Values("surface")
+		pressure, pressureErr := run.Values("surface_pressure")
+		if err := errors.Join(surfaceErr, pressureErr); err != nil {
+			return err
+		}
+		var outline, load plotter.XYs
+		for k := range min(len(pressure), len(surface)/2) {
+			outline = append(outline, plotter.XY{X: surface[2*k], Y: surface[2*k+1]})
+			load = append(load, plotter.XY{X: surface[2*k], Y: pressure[k]})
+		}
+		line := lookOf(-i).line
+		shapes.Add(&plotter.Line{XYs: outline, LineStyle: line})
+		pressures.Add(&plotter.Line{XYs: load, LineStyle: line})
+		entries = append(entries, legendEntry{strings.ToLower(labels[i]) + ", " + objectiveText(goal, run), look{line: line}})
+	}
+	shapes.X.Min, shapes.X.Max = withRoom(shapes.X.Min, shapes.X.Max)
+	pressures.X.Min, pressures.X.Max = shapes.X.Min, shapes.X.Max
+	pressures.Y.Min, pressures.Y.Max = withRoom(pressures.Y.Min, pressures.Y.Max)
+	toScale := func(tile draw.Canvas) {
+		tile = drawLegend(tile, entries, shapes.Legend.TextStyle)
+		size := shapes.DataCanvas(tile).Size()
+		middle, height := (shapes.Y.Min+shapes.Y.Max)/2, (shapes.X.Max-shapes.X.Min)*float64(size.Y/size.X)
+		shapes.Y.Min, shapes.Y.Max = middle-height/2, middle+height/2
+		shapes.Draw(tile)
+	}
+	return picture.Sheet(w, []picture.Panel{toScale, withLegend(pressures, nil)}, 2, panelWidth+40, panelHeight-60)
+}
