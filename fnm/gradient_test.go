@@ -180,8 +180,9 @@ func (c gradientCase) check(m *fnm.Model, w world, rows int) (worst float64) {
 	return worst
 }
 
+const gradientTolerance = 2e-3
+
 func TestGradientsMatchCentralDifferences(t *testing.T) {
-	const tolerance = 2e-3
 	for name, c := range gradientCases {
 		t.Run(name, func(t *testing.T) {
 			for _, unit := range []float64{1e-30, 1e-6, 1e6, 1e30} {
@@ -191,11 +192,20 @@ func TestGradientsMatchCentralDifferences(t *testing.T) {
 					if unit == 1e6 && n == 7 {
 						rows = 270 // more than one batch
 					}
-					if e := c.check(m, world{n, unit}, rows); !(e < tolerance) {
+					if e := c.check(m, world{n, unit}, rows); !(e < gradientTolerance) {
 						t.Errorf("in units of %g on %d points, the error is %.2g", unit, n, e)
 					}
 				}
 			}
 		})
+	}
+}
+
+// The engine cuts one large sample into slices, and then sums over them for an input that lacks the first axis.
+func TestGradientsOfLargeSamplesMatchCentralDifferences(t *testing.T) {
+	c, w := gradientCases["F2F mixed"], world{96, 1}
+	c.Batch = 1
+	if e := c.check(c.trained(t, w), w, 2); !(e < gradientTolerance) {
+		t.Errorf("the error is %.2g", e)
 	}
 }

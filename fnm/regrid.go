@@ -8,6 +8,50 @@ import (
 	"fnmflow/quantity"
 )
 
+// checkQuantities returns an error unless the given quantities are the trained ones, on whatever points.
+func checkQuantities(given, trained []quantity.Quantity) error {
+	if len(given) != len(trained) {
+		return fmt.Errorf("found %v, but the model was trained on %v", given, trained)
+	}
+	for i, q := range given {
+		if q.Name != trained[i].Name || !slices.Equal(q.Components, trained[i].Components) || q.IsField() != trained[i].IsField() {
+			return fmt.Errorf("found %v, but the model was trained on %v", q, trained[i])
+		}
+		for at, label := range q.Labels {
+			if was := slices.Index(trained[i].Labels, label); was >= 0 && at < len(trained[i].Labels) && trained[i].Labels[at] != label {
+				return fmt.Errorf("%q is value %d of %s, but was value %d in training; import the columns in the order %q",
+					label, at+1, q.Name, was+1, trained[i].Labels)
+			}
+		}
+		if err := q.ValidatePoints(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Model) outputsFollowing(inputs []quantity.Quantity) []quantity.Quantity {
+	type change struct{ from, to quantity.Axis }
+	changed := map[string]change{}
+	for i, q := range inputs {
+		for _, axis := range q.Axes {
+			if a := m.Inputs[i].AxisIndex(axis.Name); a >= 0 && !axis.Equal(m.Inputs[i].Axes[a]) {
+				changed[axis.Name] = change{m.Inputs[i].Axes[a], axis}
+			}
+		}
+	}
+	outputs := slices.Clone(m.Outputs)
+	for i := range outputs {
+		outputs[i].Axes = slices.Clone(outputs[i].Axes)
+		for a, trained := range outputs[i].Axes {
+			if c, ok := changed[trained.Name]; ok && nn.SameExtent(c.from, trained) {
+				outputs[i].Axes[a] = c.to
+			}
+		}
+	}
+	return outputs
+}
+
 // checkGrid returns an error unless q lies on a grid of the same domain as the trained quantity.
 func checkGrid(q, trained quantity.Quantity) error {
 	named := func(a, b quantity.Axis) bool { return a.Name == b.Name }
