@@ -112,6 +112,16 @@ func (c *chain) observe(o quantity.Observable, s *Space) (err error) {
 
 func (c *chain) observables() []quantity.Quantity { return pick(c.quantities, c.results) }
 
+// cost counts the model's operations, and as many as it takes to make or to read each value on the way.
+func (c *chain) cost() int {
+	const perValue = 200
+	cost := c.model.FLOPs()
+	for _, q := range c.quantities {
+		cost += perValue * q.Size()
+	}
+	return cost
+}
+
 func pick[T any](all []T, positions []int) []T {
 	picked := make([]T, len(positions))
 	for i, at := range positions {

@@ -21,7 +21,14 @@ type member struct {
 	values, cotangents [][]float64
 	inputCotangents    [][]float64
 	failed             []bool
+	constants          []constant
 	views              [2][][]float64 // reused argument lists
+}
+
+// A constant is a value of an output that never varied in training. The member gives it exactly.
+type constant struct {
+	at, offset int
+	value      float64
 }
 
 func newMember(c *chain, observables []quantity.Quantity, threads int) (*member, error) {
@@ -36,6 +43,11 @@ func newMember(c *chain, observables []quantity.Quantity, threads int) (*member,
 	}
 	for _, q := range c.quantities {
 		m.sizes = append(m.sizes, q.Size())
+	}
+	for i, at := range c.outputs {
+		for offset, value := range c.model.Constants(i) {
+			m.constants = append(m.constants, constant{at, offset, value})
+		}
 	}
 	for _, q := range observables {
 		m.results = append(m.results, c.results[indexOf(c.observables(), q.Name)])
@@ -86,6 +98,9 @@ func (m *member) predict() error {
 	reports, err := m.predictor.PredictAndReport(m.view(0, m.values, m.outputs, -1), m.view(1, m.values, m.inputs, -1))
 	for row := range reports {
 		m.failed[row] = m.failed[row] || reports[row].Failure != ""
+		for _, c := range m.constants {
+			m.row(m.values, c.at, row)[c.offset] = c.value
+		}
 		for _, o := range m.observations {
 			m.failed[row] = m.failed[row] || o.Apply(m.row(m.values, o.to, row), m.view(0, m.values, o.fields, row)...) != nil
 		}

@@ -31,6 +31,8 @@ type Surrogate struct {
 	// Observables make up y, one after another. Names has a name for each value of y.
 	Observables []quantity.Quantity
 	Names       []string
+	// Cost estimates the arithmetic operations of one evaluation.
+	Cost int
 	// NewMap returns a map that works on that many threads. The caller must Close it.
 	NewMap func(threads int) (Map, error)
 
@@ -73,7 +75,7 @@ func Open(source Source) (*Surrogate, error) {
 		if len(s.Observables) == 0 {
 			return nil, fmt.Errorf("%s gives no observable that the models before it give", path)
 		}
-		s.chains = append(s.chains, c)
+		s.chains, s.Cost = append(s.chains, c), s.Cost+c.cost()
 	}
 	s.Names = quantity.ColumnNames(s.Observables)
 	s.NewMap = func(threads int) (Map, error) { return s.newEnsemble(threads) }
