@@ -44,6 +44,7 @@ var finders = []struct {
 	stage string
 	find  finder
 }{
+	{"propagate", findPropagation},
 	{"optimize", designFindings},
 }
 

@@ -1,0 +1,53 @@
+package propagation
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// mean returns the mean of independent values. Student's interval misses too often on the side of a long tail, so each
+// end is the farther of its own and that of Hall's (1992) transformation, which removes the effect of skewness.
+func (c confidence) mean(values []float64) Estimate {
+	n, student := float64(len(values)), c.student(len(values))
+	mean, std := stat.MeanStdDev(values, nil)
+	e := around(mean, student*std/math.Sqrt(n))
+	if skew := stat.Skew(values, nil) / math.Sqrt(n); math.Abs(skew) > 1e-6 && len(values) > 2 {
+		end := func(t float64) float64 { return mean - std/math.Sqrt(n)*3/skew*(math.Cbrt(1+skew*(t-skew/6))-1) }
+		e.Low, e.High = min(e.Low, end(student)), max(e.High, end(-student))
+	}
+	return e
+}
+
+// correct adds the rows that compare value v with the solver's runs. With the model ŷ as a control variate,
+//
+//	E[y] = E[ŷ] + E[y − ŷ]
+//
+// where the design gives the first term and the runs the second, independently. This has no bias, whatever the model.
+func (s *study) correct(d distribution, v int) error {
+	truth, predicted := mat.Col(nil, s.chosen[v], s.Runs.True), mat.Col(nil, s.chosen[v], s.Runs.Predicted)
+	mean, std, _, _ := d.moments(v)
+	n := float64(len(truth))
+
+	const implausible = 6 // standard errors
+	if onRuns := stat.Mean(predicted, nil); !d.isConstant(v) && math.Abs(onRuns-mean.Value) > implausible*std.High/math.Sqrt(n)+mean.Margin() {
+		return fmt.Errorf("the held-out runs are no random sample of the prior: the model's %s has mean %.4g on them, and %.4g on the prior",
+			s.nameOf(v), onRuns, mean.Value)
+	}
+	errors := floats.SubTo(predicted, truth, predicted)
+	bias := s.confidence.mean(errors)
+	corrected := Estimate{Value: mean.Value + bias.Value}
+	corrected.Low = corrected.Value - math.Hypot(mean.Margin(), bias.Value-bias.Low)
+	corrected.High = corrected.Value + math.Hypot(mean.Margin(), bias.High-bias.Value)
+	note := ""
+	if s.Runs.Failed > 0 || d.total[powers*v] < d.points {
+		note = NoteFailures
+	}
+	for i, e := range []Estimate{corrected, s.confidence.mean(truth), bare(floats.Norm(errors, 2) / math.Sqrt(n))} {
+		s.Rows = append(s.Rows, Row{s.nameOf(v), []string{CorrectedMean, RunsMean, ModelError}[i], "", math.NaN(), e, len(truth), note})
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package propagation pushes a prior through a surrogate, and estimates the distribution of each observable and its
+// sensitivity to each parameter. Its intervals cover the error of sampling, and not that of the model.
+//
+// It streams randomised low-discrepancy points in fixed blocks, and keeps only sums and histograms. So the memory does
+// not depend on the number of points, nor the result on the number of threads.
+package propagation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"fnmflow/analysis/response"
+)
+
+// The purposes of designs.
+const (
+	forPilot = iota
+	forDistribution
+	forIndices
+)
+
+// A study is one run, from its settings to its result.
+type study struct {
+	Settings
+	*evaluator
+	Rows       []Row
+	groups     []response.Group
+	thresholds []Threshold
+	confidence confidence
+}
+
+// Run estimates all that the settings ask for.
+func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) (*Result, error) {
+	s, err := newStudy(surrogate, settings)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	p, err := s.runPilot(ctx, s.Seed)
+	if err != nil {
+		return nil, err
+	}
+	d, err := s.sampleDistribution(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if failed := d.points - d.total[0]; failed > s.MostFailed*d.points || failed == d.points {
+		return nil, fmt.Errorf("the model fails at %.0f of %d points, and statistics of the rest would be biased; narrow the prior, or accept that with --max-failed",
+			failed, s.Points)
+	}
+	var indices jackknife
+	if len(s.groups) > 0 {
+		if indices, err = s.sampleIndices(ctx, p.frames); err != nil {
+			return nil, err
+		}
+	}
+	for v := range s.chosen {
+		s.describe(d, v)
+		s.describeIndices(indices, v, d.isConstant(v))
+		if s.Runs != nil {
+			if err := s.correct(d, v); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &Result{s.summary(p), s.Rows}, nil
+}
+
+func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) {
+	if runs := settings.Runs; runs != nil && runs.OtherPrior != "" {
+		return nil, fmt.Errorf("the held-out runs drew %q from another prior, so they cannot correct the mean under this one", runs.OtherPrior)
+	}
+	chosen, thresholds, err := settings.choose(surrogate)
+	if err != nil {
+		return nil, err
+	}
+	groups := groupsOf(surrogate.Space, settings)
+	if len(groups)*len(chosen) > mostIndices {
+		return nil, fmt.Errorf("%d values and %d parameters make over %d pairs of Sobol indices; choose fewer with --observable or --sobol",
+			len(chosen), len(groups), mostIndices)
+	}
+	s := &study{Settings: settings.sized(surrogate.Cost, len(groups)), groups: groups, thresholds: thresholds, confidence: confidence(settings.Confidence)}
+	s.Quantiles = slices.Compact(slices.Sorted(slices.Values(s.Quantiles)))
+	if s.evaluator, err = newEvaluator(surrogate, chosen, s.Threads); err != nil {
+		return nil, err
+	}
+	if s.advance = func(int) {}; s.Progress != nil {
+		s.advance = s.Progress("evaluating", pilotPoints+s.Points+s.SobolPoints*(len(groups)+2))
+	}
+	return s, nil
+}
+
+func (s *study) nameOf(v int) string { return s.Names[s.chosen[v]] }
+
+func (s *study) summary(p pilot) Summary {
+	summary := Summary{
+		Confidence: s.Confidence, Points: s.Points, SobolPoints: s.SobolPoints,
+		Evaluations: int(s.evaluations.Load()), Failed: int(s.failed.Load()),
+	}
+	if warning := p.extrapolation(); warning != "" {
+		summary.Warnings = append(summary.Warnings, warning)
+	}
+	if summary.Failed > 0 {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
+			"the model failed in %d of %d evaluations; moments and indices leave those out, and the intervals of quantiles and probabilities allow for any value there",
+			summary.Failed, summary.Evaluations))
+	}
+	if s.Runs != nil && s.Runs.Failed > 0 {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
+			"the corrected mean takes the model's error on the %d held-out runs that failed to be like that on the others", s.Runs.Failed))
+	}
+	return summary
+}

@@ -1,0 +1,143 @@
+package propagation
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// The statistics of a Row. docs/propagate.md defines them.
+const (
+	Mean, Std, Skewness, Kurtosis       = "mean", "std", "skewness", "kurtosis"
+	Least, Greatest                     = "min", "max"
+	Quantile, Above, Below, Density     = "quantile", "above", "below", "density"
+	SobolFirst, SobolTotal              = "sobol_first", "sobol_total"
+	CorrectedMean, RunsMean, ModelError = "corrected_mean", "runs_mean", "model_rmse"
+)
+
+// The notes of a Row.
+const (
+	NoteConstant = "constant output"
+	NoteFailures = "leaves out failed evaluations"
+	NoteNever    = "never seen: high is an upper bound"
+	NoteAlways   = "always seen: low is a lower bound"
+)
+
+// A Row is one statistic of one value.
+type Row struct {
+	Observable, Statistic string
+	// Parameter names the group of a Sobol index.
+	Parameter string
+	// Level is a quantile's probability, a threshold, or the middle of a bar of the density, and otherwise NaN.
+	Level float64
+	Estimate
+	// Samples counts the points, pairs or runs that it rests on.
+	Samples int
+	Note    string
+}
+
+// A Summary is what holds for all rows.
+type Summary struct {
+	Confidence  float64  `json:"confidence"`
+	Points      int      `json:"points"`
+	SobolPoints int      `json:"sobol_points"`
+	Evaluations int      `json:"evaluations"`
+	Failed      int      `json:"failed"`
+	Warnings    []string `json:"warnings,omitempty"`
+}
+
+// A Result has the rows of each value, one value after another.
+type Result struct {
+	Summary
+	Rows []Row
+}
+
+// Rows are some rows of a Result.
+type Rows []Row
+
+// ByObservable returns the rows of each value.
+func (r *Result) ByObservable() (parts []Rows) {
+	for i, row := range r.Rows {
+		if i == 0 || row.Observable != r.Rows[i-1].Observable {
+			parts = append(parts, nil)
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], row)
+	}
+	return parts
+}
+
+// Of returns the rows of the given statistics.
+func (r Rows) Of(statistics ...string) (found Rows) {
+	for _, statistic := range statistics {
+		for _, row := range r {
+			if row.Statistic == statistic {
+				found = append(found, row)
+			}
+		}
+	}
+	return found
+}
+
+var textColumns, numberColumns = []string{"observable", "statistic", "parameter", "note"}, []string{"level", "value", "low", "high"}
+
+const samplesColumn = "samples"
+
+// Write stores the result as a data set.
+func (r *Result) Write(path string, provenance artifacts.Provenance) error {
+	details, err := json.Marshal(r.Summary)
+	if err != nil {
+		return err
+	}
+	header := artifacts.Header{Provenance: provenance, Details: details}
+	add := func(storage artifacts.Type, names ...string) {
+		for _, name := range names {
+			header.Columns = append(header.Columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: storage, Optional: storage == artifacts.Float64})
+		}
+	}
+	add(artifacts.Text, textColumns[:3]...)
+	add(artifacts.Float64, numberColumns...)
+	add(artifacts.Int64, samplesColumn)
+	add(artifacts.Text, textColumns[3])
+	w, err := artifacts.Create(path, header)
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	for i, row := range r.Rows {
+		if err := w.Append(artifacts.Row{
+			ID: int64(i), Texts: []string{row.Observable, row.Statistic, row.Parameter, row.Note},
+			Values: [][]float64{{row.Level}, {row.Value}, {row.Low}, {row.High}}, Integers: []int64{int64(row.Samples)},
+		}); err != nil {
+			return err
+		}
+	}
+	return w.Commit()
+}
+
+// Read returns the result that a data set holds.
+func Read(data *artifacts.Dataset) (*Result, error) {
+	r := &Result{}
+	if err := json.Unmarshal(data.Details, &r.Summary); err != nil {
+		return nil, fmt.Errorf("%s: is no result of propagate: %w", data.Path, err)
+	}
+	numbers, err := data.Read(numberColumns, nil)
+	if err != nil {
+		return nil, err
+	}
+	samples, err := data.Integers(samplesColumn)
+	if err != nil {
+		return nil, err
+	}
+	t, n := make([][]string, len(textColumns)), numbers.Values
+	for c, name := range textColumns {
+		if t[c], err = data.Texts(name); err != nil {
+			return nil, err
+		}
+	}
+	for i := range samples {
+		r.Rows = append(r.Rows, Row{t[0][i], t[1][i], t[2][i], n[0][i], Estimate{n[1][i], n[2][i], n[3][i]}, int(samples[i]), t[3][i]})
+	}
+	return r, nil
+}

@@ -1,0 +1,114 @@
+package propagation
+
+import (
+	"context"
+	"math"
+)
+
+// A and B are independent points, and AB is A with one group's coordinates from B. With a, b and ab their values, the
+// indices of that group are (Saltelli et al. 2010, and Jansen)
+//
+//	first = E[b·(ab − a)]/V        total = E[(ab − a)²]/2V
+//
+// where V is the variance of a and b together, and b is centred. Each group and value has these sums:
+const (
+	sumCount   = iota // of the points where all three values exist
+	sumValues         // a + b
+	sumSquares        // a² + b²
+	sumFirst          // b·(ab − a)
+	sumChanges        // ab − a
+	sumTotal          // (ab − a)²
+	sobolSums
+)
+
+// sampleIndices returns the sums, [groups][values][sobolSums].
+func (s *study) sampleIndices(ctx context.Context, frames []frame) (jackknife, error) {
+	dim, values := s.Space.Dim(), len(s.chosen)
+	points := newDesign(s.Seed, forIndices, 2*dim, s.SobolPoints)
+	sums, err := s.sweep(ctx, points, len(s.groups)*values*sobolSums, func(ctx context.Context, w *worker, block block) error {
+		rows, toParameters := block.rows, w.parameters
+		a, b, mixed := resize(&w.a, rows*dim), resize(&w.b, rows*dim), resize(&w.mixed, rows*dim)
+		for i := range a { // A and B take turns, as the leading coordinates of a net are its most even
+			a[i], b[i] = block.u[2*i], block.u[2*i+1]
+		}
+		if s.Space.Smooth { // each parameter has a coordinate of its own, and can be exchanged in its place
+			copy(a, w.parameters(a))
+			copy(b, w.parameters(b))
+			toParameters = func(x []float64) []float64 { return x }
+		}
+		ya, yb, yMixed := resize(&w.ya, values*rows), resize(&w.yb, values*rows), resize(&w.yMixed, values*rows)
+		if err := w.evaluate(ctx, ya, toParameters(a)); err != nil {
+			return err
+		}
+		if err := w.evaluate(ctx, yb, toParameters(b)); err != nil {
+			return err
+		}
+		copy(mixed, a)
+		for g, group := range s.groups {
+			copyCoordinates(mixed, b, dim, group.Coordinates)
+			if err := w.evaluate(ctx, yMixed, toParameters(mixed)); err != nil {
+				return err
+			}
+			copyCoordinates(mixed, a, dim, group.Coordinates)
+			for v, f := range frames {
+				f.sumChanges(block.sums[(g*values+v)*sobolSums:], ya[v*rows:][:rows], yb[v*rows:][:rows], yMixed[v*rows:][:rows])
+			}
+		}
+		return nil
+	})
+	return newJackknife(sums, s.confidence), err
+}
+
+func copyCoordinates(dst, src []float64, dim int, coordinates []int) {
+	for row := 0; row < len(dst); row += dim {
+		for _, j := range coordinates {
+			dst[row+j] = src[row+j]
+		}
+	}
+}
+
+func (f frame) sumChanges(sums, ya, yb, yMixed []float64) {
+	var count, values, squares, first, changes, total float64
+	scale := 1 / f.unit
+	for i := range ya {
+		a, b, change := (ya[i]-f.centre)*scale, (yb[i]-f.centre)*scale, (yMixed[i]-ya[i])*scale
+		if product := b * change; !math.IsNaN(product) {
+			count, values, squares = count+1, values+(a+b), squares+(a*a+b*b)
+			first, changes, total = first+product, changes+change, total+change*change
+		}
+	}
+	copy(sums, []float64{sumCount: count, sumValues: values, sumSquares: squares, sumFirst: first, sumChanges: changes, sumTotal: total})
+}
+
+// indicesOf returns a group's indices, which are NaN if the values at A and B do not vary.
+func indicesOf(s []float64) (first, total float64) {
+	n := s[sumCount]
+	mean, square := s[sumValues]/(2*n), s[sumSquares]/(2*n)
+	variance := square - mean*mean
+	if !(variance > rounding*square) {
+		return math.NaN(), math.NaN()
+	}
+	return (s[sumFirst] - mean*s[sumChanges]) / (n * variance), s[sumTotal] / (2 * n * variance)
+}
+
+// describeIndices adds the rows of the indices of value v.
+func (s *study) describeIndices(j jackknife, v int, constant bool) {
+	for k, statistic := range []string{SobolFirst, SobolTotal} {
+		for g, group := range s.groups {
+			at := (g*len(s.chosen) + v) * sobolSums
+			row := Row{s.nameOf(v), statistic, group.Name, math.NaN(), undefined, int(j.total[at+sumCount]), NoteConstant}
+			if !constant {
+				row.Estimate = j.estimate(at, at+sobolSums, func(sums []float64) float64 {
+					first, total := indicesOf(sums)
+					return [...]float64{first, total}[k]
+				}).within(0, 1)
+			}
+			if !math.IsNaN(row.Value) {
+				if row.Note = ""; row.Samples < s.SobolPoints {
+					row.Note = NoteFailures
+				}
+			}
+			s.Rows = append(s.Rows, row)
+		}
+	}
+}

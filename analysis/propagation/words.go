@@ -1,0 +1,98 @@
+package propagation
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+)
+
+// Words returns the value, with the digits that its interval supports, and that interval. A probability that was never
+// or always seen is only a bound.
+func (r Row) Words() (value, interval string) {
+	margin, digits := r.Margin(), 6
+	if margin > 0 && !math.IsInf(margin, 0) && r.Value != 0 {
+		digits = min(max(int(math.Floor(math.Log10(math.Abs(r.Value)))-math.Floor(math.Log10(margin)))+2, 2), 15)
+	}
+	text := func(v float64) string { return strconv.FormatFloat(v, 'g', digits, 64) }
+	switch {
+	case math.IsNaN(r.Value):
+		return "undefined", ""
+	case r.Note == NoteNever:
+		return fmt.Sprintf("< %.2g", r.High), "(never seen)"
+	case r.Note == NoteAlways:
+		return fmt.Sprintf("> 1 − %.2g", 1-r.Low), "(always seen)"
+	case !(margin > 0):
+		return text(r.Value), ""
+	case r.Statistic == SobolFirst || r.Statistic == SobolTotal:
+		return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("± %.4f", math.Ceil(margin*1e4)/1e4)
+	case r.High-r.Low > 1.75*margin:
+		return text(r.Value), fmt.Sprintf("± %.2g", margin)
+	}
+	return text(r.Value), fmt.Sprintf("[%s, %s]", text(r.Low), text(r.High))
+}
+
+func (r Row) String() string {
+	value, interval := r.Words()
+	return strings.TrimSpace(value + " " + interval)
+}
+
+// Event states what a row of Above or Below is the probability of.
+func (r Row) Event() string {
+	return fmt.Sprintf("%s %s %g", r.Observable, map[string]string{Above: ">", Below: "<"}[r.Statistic], r.Level)
+}
+
+// Leading returns the positions of up to n rows of the greatest values, in decreasing order.
+func (r Rows) Leading(n int) []int {
+	order := make([]int, len(r))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r[b].Value, r[a].Value) })
+	return order[:min(n, len(r))]
+}
+
+// Log writes the main figures of the first few values, every probability, and the warnings.
+func (r *Result) Log() {
+	const mostLogged = 8
+	logrus.Infof("%d evaluations; the %g%% intervals cover the error of sampling, not the model's", r.Evaluations, 100*r.Confidence)
+	values := r.ByObservable()
+	for v, rows := range values {
+		if v < mostLogged {
+			rows.log()
+		}
+		for _, row := range rows.Of(Above, Below) {
+			logrus.Infof("P(%s): %v", row.Event(), row)
+		}
+	}
+	if len(values) > mostLogged {
+		logrus.Infof("the file has %d more values", len(values)-mostLogged)
+	}
+	for _, warning := range r.Warnings {
+		logrus.Warn(warning)
+	}
+}
+
+func (r Rows) log() {
+	name, moments := r[0].Observable, r.Of(Mean, Std)
+	if moments[0].Note == NoteConstant {
+		logrus.Infof("%s: constant at %.15g, so its Sobol indices are undefined", name, moments[0].Value)
+	} else {
+		logrus.Infof("%s: mean %v, std %v", name, moments[0], moments[1])
+	}
+	if means := r.Of(CorrectedMean, RunsMean); means != nil {
+		logrus.Infof("%s: corrected mean %v; the %d runs alone give %v", name, means[0], means[0].Samples, means[1])
+	}
+	var leaders []string
+	totals := r.Of(SobolTotal)
+	for _, i := range totals.Leading(3) {
+		leaders = append(leaders, fmt.Sprintf("%s %v", totals[i].Parameter, totals[i]))
+	}
+	if leaders != nil && moments[0].Note != NoteConstant {
+		logrus.Infof("%s: largest total Sobol indices: %s", name, strings.Join(leaders, ", "))
+	}
+}

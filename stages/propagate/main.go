@@ -1,0 +1,94 @@
+// Propagate pushes a prior through a surrogate.
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"fnmflow/analysis/propagation"
+	"fnmflow/artifacts"
+	"fnmflow/stages/internal/cli"
+	"fnmflow/stages/internal/surrogate"
+)
+
+func main() {
+	stage := cli.New("propagate",
+		"Pushes the prior through a model, and estimates each observable's moments, quantiles, exceedance probabilities\n"+
+			"and Sobol indices. The confidence intervals cover the error of sampling, not the model's.",
+		"propagate --model model.arrow --out uq.parquet\n"+
+			"propagate --model model.arrow --exceed 'peak>350' --quantile 0.999 --held-out test.parquet --out uq.parquet")
+	open, s, flags := surrogate.Flags(stage), propagation.DefaultSettings(), stage.Flags
+	heldOut := stage.OptionalInput("held-out", "data set `file` of solver runs, drawn from the prior and not trained on, that correct the mean")
+	out := stage.Output("out", "`file` of statistics to write")
+	flags.IntVar(&s.Points, "n", 0, "points for the distribution, best a power of two (default 1024 to 1048576, by the model's size)")
+	flags.Uint64Var(&s.Seed, "seed", s.Seed, "seed of the points")
+	flags.StringArrayVar(&s.Observables, "observable", nil, "`name` of an observable, or of one of its values; repeat it for several (default all)")
+	flags.Float64SliceVar(&s.Quantiles, "quantile", s.Quantiles, "`probability` of a quantile; repeat it for several")
+	flags.Lookup("quantile").DefValue = "0.01,0.05,0.25,0.5,0.75,0.95,0.99"
+	events := flags.StringArray("exceed", nil, "`event` to find the probability of, 'NAME>VALUE' or 'NAME<VALUE'; repeat it for several")
+	flags.StringVar(&s.Indices, "sobol", s.Indices, "what gets Sobol indices: each parameter, each column, or none")
+	flags.IntVar(&s.SobolPoints, "sobol-n", 0, "pairs of points for the indices; each takes 2 evaluations and 1 for each parameter (default: as much work as --n)")
+	flags.IntVar(&s.Terms, "sobol-terms", s.Terms, "leading terms of a random field that get indices of their own; the rest share them")
+	flags.Float64Var(&s.Confidence, "confidence", s.Confidence, "`probability` that an interval holds the truth")
+	flags.Float64Var(&s.MostFailed, "max-failed", s.MostFailed, "`fraction` of the points at which the model may fail")
+	stage.Run(func(ctx context.Context) error {
+		if err := complete(&s, *events); err != nil {
+			return err
+		}
+		model, err := open()
+		if err != nil {
+			return err
+		}
+		if s.Threads, s.Progress = stage.Threads(), stage.Progress; *heldOut != "" {
+			runs, err := model.HeldOut(ctx, *heldOut, s.Threads)
+			if err != nil {
+				return err
+			}
+			s.Runs = &runs
+		}
+		start := time.Now()
+		result, err := propagation.Run(ctx, model, s)
+		if err != nil {
+			return err
+		}
+		timing := artifacts.Timing{WorkSeconds: time.Since(start).Seconds(), Rows: result.Evaluations}
+		provenance, err := stage.Provenance()
+		if err != nil {
+			return err
+		}
+		if err := result.Write(*out, provenance); err != nil {
+			return err
+		}
+		result.Log()
+		return stage.WriteTiming(*out, timing)
+	})
+}
+
+// complete checks the flags, and adds the thresholds of the events.
+func complete(s *propagation.Settings, events []string) error {
+	isBadSize := func(n int) bool { return n != 0 && (n < propagation.LeastPoints || n > propagation.MostPoints) }
+	isImproper := func(p float64) bool { return !(0 < p && p < 1) }
+	switch {
+	case isBadSize(s.Points) || isBadSize(s.SobolPoints):
+		return cli.Usagef("--n and --sobol-n must be from %d to %d", propagation.LeastPoints, propagation.MostPoints)
+	case slices.ContainsFunc(s.Quantiles, isImproper):
+		return cli.Usagef("--quantile must lie between 0 and 1, as in 0.95")
+	case isImproper(s.Confidence):
+		return cli.Usagef("--confidence must lie between 0 and 1, as in 0.95")
+	case !(0 <= s.MostFailed && s.MostFailed <= 1):
+		return cli.Usagef("--max-failed must be from 0 to 1")
+	case s.Terms < 0:
+		return cli.Usagef("--sobol-terms must not be negative")
+	case !slices.Contains([]string{propagation.ByParameter, propagation.ByColumn, propagation.NoIndices}, s.Indices):
+		return cli.Usagef("--sobol %s: the choices are parameter, column and none", s.Indices)
+	}
+	for _, event := range events {
+		t, err := propagation.ParseThreshold(event)
+		if err != nil {
+			return cli.Usagef("--exceed %s: %w", event, err)
+		}
+		s.Thresholds = append(s.Thresholds, t)
+	}
+	return nil
+}
