@@ -67,6 +67,3 @@ func ReadRun(path string) (Run, error) {
 	}
 	return run, nil
 }
-
-// TrainingOf names the training that led to an errors file. Its side file is a copy of the model's, or the total of an ensemble's.
-func TrainingOf(errorsFile string) string { return errorsFile + ".train" }

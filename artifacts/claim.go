@@ -62,7 +62,7 @@ func LockPath(output string) string {
 
 // WithSideFiles returns output and the other paths that its job may write or remove.
 func WithSideFiles(output string) []string {
-	return []string{output, TimingPath(output), CheckpointPath(output), keptRowsPath(output), LockPath(output)}
+	return []string{output, TimingPath(output), TimingPath(TrainingOf(output)), CheckpointPath(output), keptRowsPath(output), LockPath(output)}
 }
 
 // CheckWritable creates the folder of path and returns the error that writing path, or its side files, would meet.

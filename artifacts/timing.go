@@ -22,6 +22,9 @@ type Timing struct {
 // TimingPath returns the path of the side file of an artifact.
 func TimingPath(artifact string) string { return artifact + ".time.json" }
 
+// TrainingOf names the training that led to an errors file. Its side file is a copy of the model's, or the total of an ensemble's.
+func TrainingOf(errorsFile string) string { return errorsFile + ".train" }
+
 // WriteTiming writes the side file of an artifact.
 func WriteTiming(artifact string, timing Timing) error {
 	return WriteJSON(TimingPath(artifact), timing)

@@ -97,7 +97,7 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 			return timing, err
 		}
 	}
-	if err := sumTimings(e.Models, analysis.TrainingOf(e.Out)); err != nil {
+	if err := sumTimings(e.Models, artifacts.TrainingOf(e.Out)); err != nil {
 		return timing, err
 	}
 	return timing, analysis.WriteRun(e.Out, run, sc.samples, e.Provenance)

@@ -76,7 +76,7 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 	check(t, artifacts.WriteTiming(solved, artifacts.Timing{WorkSeconds: 2, Rows: 100, Threads: 1}))
 	check(t, artifacts.WriteTiming(filepath.Join(dir, "other"), artifacts.Timing{WorkSeconds: 7, Rows: 1, Threads: 1}))
 	check(t, artifacts.WriteTiming(sources.Files[1], artifacts.Timing{WorkSeconds: 0.004, Rows: 100, Threads: 2}))
-	check(t, artifacts.WriteTiming(analysis.TrainingOf(sources.Files[1]), artifacts.Timing{WorkSeconds: 12.5, Threads: 2}))
+	check(t, artifacts.WriteTiming(artifacts.TrainingOf(sources.Files[1]), artifacts.Timing{WorkSeconds: 12.5, Threads: 2}))
 	check(t, Aggregate(t.Context(), dir, sources))
 	if read(t, dir, ParquetFile) != untimedTable {
 		t.Error("timings changed table.parquet")

@@ -25,7 +25,7 @@ func readTimedRun(path string) (run timedRun, err error) {
 	if run.Run, err = analysis.ReadRun(path); err != nil {
 		return run, err
 	}
-	if run.training, err = optionalTiming(analysis.TrainingOf(path)); err != nil {
+	if run.training, err = optionalTiming(artifacts.TrainingOf(path)); err != nil {
 		return run, err
 	}
 	run.prediction, err = optionalTiming(path)
