@@ -54,6 +54,9 @@ func TestEveryFlipAndTruncationIsNamedOrHarmless(t *testing.T) {
 	} {
 		want, err := read(path)
 		check(t, err)
+		if size := len(contentOf(t, path)); size < 1000 {
+			t.Fatalf("%s has %d bytes, too few for 1000 flips and 1000 truncations", path, size)
+		}
 		forEachFlip(t, path, func(at int) {
 			if got, err := read(path); err != nil {
 				wantError(t, err, path, "")
@@ -61,10 +64,10 @@ func TestEveryFlipAndTruncationIsNamedOrHarmless(t *testing.T) {
 				t.Errorf("%s: a change to byte %d changed the content without an error", path, at)
 			}
 		})
-		for size := len(contentOf(t, path)) - 1; size >= len(arrowMagic); size-- {
+		for size := len(contentOf(t, path)) - 1; size >= 0; size-- {
 			check(t, os.Truncate(path, int64(size)))
 			_, err := read(path)
-			wantError(t, err, path, "is cut off")
+			wantError(t, err, path, map[bool]string{true: "is cut off"}[size >= len(arrowMagic)])
 		}
 	}
 }

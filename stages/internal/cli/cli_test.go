@@ -6,6 +6,7 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -26,11 +27,12 @@ func demo() {
 	n := stage.Flags.Int("n", 0, "number of rows")
 	stage.Flags.StringArray("input", nil, "a column")
 	terminate := stage.Flags.Bool("terminate", false, "send itself SIGTERM while writing")
+	stuck := stage.Flags.Bool("stuck", false, "do not return after the SIGTERM")
 	stage.Require("n")
-	stage.Unrecorded("terminate")
+	stage.Unrecorded("terminate", "stuck")
 	stage.Run(func(ctx context.Context) error {
 		if *terminate {
-			return terminateWhileWriting(ctx, *out)
+			return terminateWhileWriting(ctx, *out, *stuck)
 		}
 		provenance, err := stage.Provenance()
 		if err != nil {
@@ -47,7 +49,7 @@ func demo() {
 	})
 }
 
-func terminateWhileWriting(ctx context.Context, path string) error {
+func terminateWhileWriting(ctx context.Context, path string, stuck bool) error {
 	w, err := artifacts.Create(path, artifacts.Header{})
 	if err != nil {
 		return err
@@ -57,5 +59,9 @@ func terminateWhileWriting(ctx context.Context, path string) error {
 		return err
 	}
 	<-ctx.Done()
+	if stuck {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM) // as make passes it on
+		time.Sleep(time.Hour)
+	}
 	return fmt.Errorf("writing: %w", ctx.Err())
 }

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"fnmflow/artifacts"
 )
@@ -55,34 +54,30 @@ func (s *Stage) checkOverwrites(uses []use) error {
 	return nil
 }
 
-// claimOutputs checks the outputs and keeps other jobs off them until release, which is to be called even after an error.
-func (s *Stage) claimOutputs() (release func(), err error) {
+// claimOutputs checks the outputs and keeps other jobs off them until the stage exits.
+func (s *Stage) claimOutputs() error {
 	var outputs []string
-	var releases []func()
-	release = sync.OnceFunc(func() {
-		for _, release := range releases {
-			release()
-		}
-	})
 	for _, p := range s.paths {
 		outputs = append(outputs, p.outputs()...)
 	}
 	for _, output := range outputs {
 		if err := artifacts.CheckWritable(output); err != nil {
-			return release, err
+			return err
 		}
 	}
 	if err := s.checkOverwrites(s.inputUses()); err != nil {
-		return release, err
+		return err
 	}
 	for _, output := range outputs {
-		releaseOne, err := artifacts.Claim(output)
+		release, err := artifacts.Claim(output)
 		if err != nil {
-			return release, err
+			return err
 		}
-		releases = append(releases, releaseOne)
+		s.exiting.Lock()
+		s.releases = append(s.releases, release)
+		s.exiting.Unlock()
 	}
-	return release, nil
+	return nil
 }
 
 // samePlace reports whether two paths lead to one file, which need not exist yet.

@@ -54,6 +54,7 @@ type Stage struct {
 	started                time.Time
 	terminal               *terminal
 	exiting                sync.Mutex
+	releases               []func() // of the claims on the outputs; guarded by exiting
 }
 
 // New returns a stage with --threads, --help and --version. Its help shows summary and the command lines in example.
@@ -90,6 +91,9 @@ func (s *Stage) Run(work func(ctx context.Context) error) { s.exit(s.run(os.Args
 
 func (s *Stage) exit(err error) {
 	s.exiting.Lock() // for good, as the work and its deadline may both get here
+	for _, release := range s.releases {
+		release()
+	}
 	s.terminal.clearProgress()
 	if err == nil {
 		os.Exit(0)
@@ -136,16 +140,13 @@ const stopDeadline = 1600 * time.Millisecond
 func (s *Stage) perform(work func(context.Context) error) error {
 	// Never undone: make and timeout pass on a signal that the stage got too, and that must not cut its save short.
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	release, err := s.claimOutputs()
-	defer release()
-	if err != nil {
-		return err
-	}
 	context.AfterFunc(ctx, func() {
 		time.Sleep(stopDeadline)
-		release()
 		s.exit(fmt.Errorf("stopped in mid-step: %w", context.Cause(ctx)))
 	})
+	if err := s.claimOutputs(); err != nil {
+		return err
+	}
 	switch err := work(ctx); {
 	case err == nil || ctx.Err() == nil:
 		return err
