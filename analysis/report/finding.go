@@ -46,6 +46,7 @@ var finders = []struct {
 }{
 	{"propagate", findPropagation},
 	{"optimize", designFindings},
+	{"calibrate", calibrationFindings},
 }
 
 // A shelf holds the files of a report that are not errors files.

@@ -1,0 +1,315 @@
+package calibration
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"pgregory.net/rapid"
+
+	"fnmflow/analysis/calibration/mcmc"
+	"fnmflow/analysis/response"
+	"fnmflow/fnm"
+	"fnmflow/quantity"
+)
+
+// A formula is a Map of one row at a time.
+type formula struct {
+	values   func(y, x []float64)
+	gradient func(dx, dy, x []float64)
+	failure  error
+}
+
+func (f formula) Values(y, x []float64) error        { f.values(y, x); return nil }
+func (f formula) Gradient(dx, dy, x []float64) error { f.gradient(dx, dy, x); return f.failure }
+func (formula) Excess(x []float64) fnm.Excess        { return fnm.Excess{Fraction: math.Abs(x[0])/8 - 1} }
+func (formula) Close()                               {}
+
+func linear(a *mat.Dense) formula {
+	vector := func(v []float64) *mat.VecDense { return mat.NewVecDense(len(v), v) }
+	return formula{
+		values:   func(y, x []float64) { vector(y).MulVec(a, vector(x)) },
+		gradient: func(dx, dy, _ []float64) { vector(dx).MulVec(a.T(), vector(dy)) },
+	}
+}
+
+var identity = linear(mat.NewDense(1, 1, []float64{1}))
+
+func normal(dim int, mean, deviation float64) quantity.Prior {
+	return quantity.Prior{Kind: quantity.Normal, Column: "x", Dim: dim, Mean: mean, Std: deviation}
+}
+
+// jobOf has held-out runs on which the solver is the formula, changed by solve unless that is nil.
+func jobOf(f formula, prior quantity.Prior, width int, solve func(y []float64, random *rand.Rand), measurements ...Measurement) Job {
+	const runs = 500
+	observables := []quantity.Quantity{{Name: "y", Components: []int{width}}}
+	job := Job{Measurements: measurements, Settings: Defaults, Threads: 1,
+		HeldOut: response.HeldOut{True: mat.NewDense(runs, width, nil), Predicted: mat.NewDense(runs, width, nil)},
+		Surrogate: &response.Surrogate{
+			Space: response.NewSpace(quantity.Parameter{Prior: prior}), Observables: observables, Names: quantity.ColumnNames(observables),
+			NewMap: func(int) (response.Map, error) { return f, nil },
+		},
+	}
+	x, random := make([]float64, prior.Dim), rand.New(rand.NewPCG(1, 2))
+	for i := range runs {
+		prior.Draw(x, 1, uint64(i))
+		f.values(job.HeldOut.Predicted.RawRowView(i), x)
+		if job.HeldOut.True.SetRow(i, job.HeldOut.Predicted.RawRowView(i)); solve != nil {
+			solve(job.HeldOut.True.RawRowView(i), random)
+		}
+	}
+	return job
+}
+
+func run(t *testing.T, job Job) *Posterior {
+	t.Helper()
+	p, err := Run(t.Context(), job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// closedForm returns the posterior of a linear problem by the Kalman update, with a row for each reading. The model's
+// error, of that mean and covariance, is shared by all readings of an observable.
+func closedForm(a *mat.Dense, prior quantity.Prior, readings []Measurement, bias []float64, modelError mat.Symmetric) ([]float64, *mat.Dense) {
+	n, variance := len(readings), prior.Std*prior.Std
+	h, innovation := mat.NewDense(n, prior.Dim, nil), mat.NewVecDense(n, nil)
+	for i, m := range readings {
+		h.SetRow(i, a.RawRowView(m.Observable))
+		innovation.SetVec(i, m.Value-bias[m.Observable]-prior.Mean*floats.Sum(h.RawRowView(i)))
+	}
+	var s, gain, covariance mat.Dense
+	s.Mul(h, h.T())
+	s.Apply(func(i, j int, v float64) float64 {
+		if v = variance*v + modelError.At(readings[i].Observable, readings[j].Observable); i == j {
+			v += readings[i].Noise * readings[i].Noise
+		}
+		return v
+	}, &s)
+	if err := gain.Solve(&s, h); err != nil {
+		panic(err)
+	}
+	gain.Scale(variance, &gain)
+	mean := mat.NewVecDense(prior.Dim, nil)
+	mean.MulVec(gain.T(), innovation)
+	floats.AddConst(prior.Mean, mean.RawVector().Data)
+	covariance.Mul(gain.T(), h)
+	covariance.Apply(func(i, j int, v float64) float64 {
+		if i == j {
+			v--
+		}
+		return -variance * v
+	}, &covariance)
+	return mean.RawVector().Data, &covariance
+}
+
+// expectMoments compares the means and covariances of the first few parameters, within four Monte Carlo errors.
+func expectMoments(t *testing.T, p *Posterior, mean []float64, covariance mat.Matrix) {
+	t.Helper()
+	diagnoser, worst := mcmc.NewDiagnoser(p.Chains, len(p.X)/p.Chains), 0.0
+	standard := func(x []float64, j int) float64 { return (x[j] - mean[j]) / math.Sqrt(covariance.At(j, j)) }
+	expect := func(name string, want float64, f func(x []float64) float64) {
+		values := make([]float64, len(p.X))
+		for i, x := range p.X {
+			values[i] = f(x)
+		}
+		mixing := diagnoser.Diagnose(values)
+		got, deviation := stat.MeanStdDev(values, nil)
+		if worst = max(worst, math.Abs(got-want)); math.Abs(got-want) > 4*deviation/math.Sqrt(min(mixing.Bulk, mixing.Tail)) {
+			t.Errorf("standardised %s is %.4f, want %.4f (%+v)", name, got, want, mixing)
+		}
+	}
+	for i, m := range p.Marginals[:min(len(mean), 4)] {
+		expect("mean of "+m.Name, 0, func(x []float64) float64 { return standard(x, i) })
+		for j := range i + 1 {
+			expect("covariance with "+m.Name, covariance.At(i, j)/math.Sqrt(covariance.At(i, i)*covariance.At(j, j)),
+				func(x []float64) float64 { return standard(x, i) * standard(x, j) })
+		}
+	}
+	t.Logf("standardised means and covariances differ by at most %.3f; %s", worst, p.Describe())
+}
+
+var matrix = mat.NewDense(4, 3, []float64{1, 2, 0, 1, 1.9, 0.3, 5, 5, 5, 0, -1, 2})
+
+func TestLinearGaussianPosterior(t *testing.T) {
+	prior := normal(3, 1, 2)
+	for name, readings := range map[string][]Measurement{
+		"noisy":           {{0, 3, 1}, {1, 2, 2}, {3, 1, 0.5}, {2, 14, 3}},
+		"thin and subset": {{1, 2, 1e-3}, {0, 3, 1e-3}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mean, covariance := closedForm(matrix, prior, readings, make([]float64, 4), mat.NewSymDense(4, nil))
+			expectMoments(t, run(t, jobOf(linear(matrix), prior, 4, nil, readings...)), mean, covariance)
+		})
+	}
+}
+
+// Fifty readings of y[0] leave its model error as it is, and the errors' correlation lets y[0] − y[1] be known well.
+func TestCorrelatedModelErrorDoesNotAverageAway(t *testing.T) {
+	prior, readings := normal(3, 1, 2), []Measurement{{1, 2.5, 0.01}, {3, 1, 0.05}, {3, 1.1, 0.1}}
+	for i := range 50 {
+		readings = append(readings, Measurement{0, 3 + 0.1*math.Sin(float64(i)), 0.1})
+	}
+	job := jobOf(linear(matrix), prior, 4, func(y []float64, random *rand.Rand) {
+		shared := 0.3 * random.NormFloat64()
+		floats.Add(y, []float64{0.5 + shared, shared + 0.02*random.NormFloat64(), 7, -0.2 - shared/2 + 0.1*random.NormFloat64()})
+	}, readings...)
+	var residuals mat.Dense
+	var modelError mat.SymDense
+	residuals.Sub(job.HeldOut.True, job.HeldOut.Predicted)
+	stat.CovarianceMatrix(&modelError, &residuals, nil)
+	var bias []float64
+	for i := range 4 {
+		bias = append(bias, stat.Mean(mat.Col(nil, i, &residuals), nil))
+	}
+	mean, covariance := closedForm(matrix, prior, readings, bias, &modelError)
+	expectMoments(t, run(t, job), mean, covariance)
+	job.Surrogate.Space.Smooth = false
+	expectMoments(t, run(t, job), mean, covariance)
+}
+
+func TestThousandParametersRaiseNoFalseAlarm(t *testing.T) {
+	prior, a, readings := normal(1000, 0, 1), mat.NewDense(2, 1000, nil), []Measurement{{0, 1, 1e-3}, {1, 0.5, 1e-2}}
+	a.Apply(func(i, j int, _ float64) float64 { return math.Cos(float64(i*j)) / float64(j+1) }, a)
+	job := jobOf(linear(a), prior, 2, nil, readings...)
+	job.Chains, job.Draws, job.Warmup = 4, 400, 150
+	p := run(t, job)
+	mean, covariance := closedForm(a, prior, readings, make([]float64, 2), mat.NewSymDense(2, nil))
+	expectMoments(t, p, mean, covariance)
+	if best := p.BestInformed(1)[0].Name; best != "x[0]" || len(p.Warnings) > 0 {
+		t.Errorf("the best informed is %s, and the warnings are %q", best, p.Warnings)
+	}
+}
+
+// The measurements are far finer than float32, whose rounding is then the model's whole error.
+func TestRoundingLeavesTheStepAlone(t *testing.T) {
+	rounded := linear(matrix)
+	rounded.values = func(y, x []float64) {
+		linear(matrix).values(y, x)
+		for i := range y {
+			y[i] = float64(float32(y[i]))
+		}
+	}
+	p := run(t, jobOf(rounded, normal(3, 0, 1), 4, nil, Measurement{0, 3, 1e-12}, Measurement{3, 1, 1e-12}))
+	if size := p.Worst().Tail; float64(p.Evaluations) > 30*size {
+		t.Errorf("%d evaluations gave %.0f effective draws", p.Evaluations, size)
+	}
+}
+
+// square measures x[0]² + tilt·x[0]³ + x[1]/10, and x[0]/1000 as a second observable.
+func square(tilt float64) formula {
+	return formula{
+		values: func(y, x []float64) { y[0], y[1] = x[0]*x[0]+tilt*math.Pow(x[0], 3)+x[1]/10, x[0]/1000 },
+		gradient: func(dx, dy, x []float64) {
+			clear(dx)
+			dx[0], dx[1] = dy[0]*(2*x[0]+3*tilt*x[0]*x[0])+dy[1]/1000, dy[0]/10
+		},
+	}
+}
+
+func TestTwoModesAreAnError(t *testing.T) {
+	for seed := range uint64(6) {
+		job := jobOf(square(0.1), normal(3, 0.5, 1), 2, nil, Measurement{0, 1.5, 0.01})
+		job.Seed, job.Draws, job.Warmup, job.Surrogate.Space.Smooth = seed, 100, 100, seed%2 == 0
+		if _, err := Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), "R-hat of x[0]") {
+			t.Errorf("seed %d: got %v", seed, err)
+		}
+	}
+}
+
+func TestNegligibleModeTrapsNoChain(t *testing.T) {
+	p := run(t, jobOf(square(0), normal(2, 0, 1), 2, nil, Measurement{0, 1, 0.01}, Measurement{1, 1e-3, 2e-4}))
+	if m := p.Marginals[0]; math.Abs(m.Mean-1) > 0.02 {
+		t.Errorf("got %+v", m)
+	}
+}
+
+func TestFailuresOfTheModelHaveZeroDensity(t *testing.T) {
+	job, half := jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{0, 0, 1}), identity
+	half.values = func(y, x []float64) { y[0] = math.Pow(math.Sqrt(x[0]), 2) }
+	job.Surrogate.NewMap = func(int) (response.Map, error) { return half, nil }
+	expectMoments(t, run(t, job), []float64{1 / math.Sqrt(math.Pi)}, mat.NewDense(1, 1, []float64{0.5 - 1/math.Pi}))
+}
+
+func TestRefusals(t *testing.T) {
+	bounded, twice := quantity.Prior{Kind: quantity.Uniform, Column: "x", Dim: 1, High: 1}, linear(mat.NewDense(2, 1, []float64{1, 1}))
+	broken, cliff, nowhere := identity, identity, jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
+	broken.failure = errors.New("broken gradient")
+	cliff.values = func(y, x []float64) { y[0] = x[0] + 100*math.Floor(max(x[0], 0)) }
+	nowhere.Surrogate.NewMap = func(int) (response.Map, error) {
+		return formula{values: func(y, _ []float64) { y[0] = math.NaN() }}, nil
+	}
+	few, short := jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1}), jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
+	few.HeldOut.True, short.Chains, short.Draws = mat.NewDense(10, 1, nil), 4, 100
+	for want, job := range map[string]Job{
+		"is measured as 500 and fitted as": jobOf(identity, bounded, 1, nil, Measurement{0, 500, 0.01}),
+		"is measured as 1.1 and fitted as": jobOf(identity, bounded, 1, nil, Measurement{0, 1.1, 0.01}),
+		"for 2 observables):":              jobOf(twice, bounded, 2, nil, Measurement{0, 0.4, 0.01}, Measurement{1, 0.6, 0.01}),
+		"into the tail of the prior, x":    jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{0, 25.4, 0.01}),
+		"scatter 14.1 times":               jobOf(identity, bounded, 1, nil, Measurement{0, 0.4, 0.01}, Measurement{0, 0.6, 0.01}),
+		"diverged":                         jobOf(cliff, normal(1, 0, 1), 1, nil, Measurement{0, 0, 2}),
+		"broken gradient":                  jobOf(broken, bounded, 1, nil, Measurement{0, 0.5, 1}),
+		"no finite prediction":             nowhere,
+		"at least 11 held-out runs":        few,
+		"under 400; try --draws":           short,
+	} {
+		if _, err := Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	job := jobOf(identity, normal(1, 0, 2.5), 1, nil, Measurement{0, 10, 0.01})
+	job.HeldOut.OtherPrior = "x"
+	got := strings.Join(run(t, job).Warnings, "\n")
+	for _, want := range []string{"another prior", "4 standard deviations into the tail", "100% of the draws lie outside"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q lacks %q", got, want)
+		}
+	}
+}
+
+func TestDrawsDependOnTheSeedAndNotOnThreads(t *testing.T) {
+	job := jobOf(linear(matrix), normal(3, 0, 1), 4, nil, Measurement{0, 3, 0.1})
+	job.Draws = 200
+	one := run(t, job)
+	job.Threads = 3
+	if three := run(t, job); !reflect.DeepEqual(one, three) {
+		t.Error("the threads changed the posterior")
+	}
+	if job.Seed++; slices.Equal(one.X[0], run(t, job).X[0]) {
+		t.Error("the seed changed nothing")
+	}
+}
+
+// Φ must differ between two points as the sum over the single readings does.
+func TestPoolingKeepsTheLikelihood(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		readings := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Measurement {
+			return Measurement{rapid.IntRange(0, 2).Draw(t, "at"), rapid.Float64Range(-5, 5).Draw(t, "value"), rapid.Float64Range(0.1, 3).Draw(t, "noise")}
+		}), 1, 12).Draw(t, "readings")
+		y, single, pooled := rapid.Float64Range(-5, 5).Draw(t, "y"), 0.0, 0.0
+		for _, m := range readings {
+			single += math.Pow((m.Value-y)/m.Noise, 2)
+		}
+		fits, checks := pool(readings, []string{"a", "b", "c"})
+		for _, f := range fits {
+			pooled += math.Pow((f.Measured-y)/f.Noise, 2)
+		}
+		for _, c := range checks {
+			pooled += c.statistic
+		}
+		if math.Abs(single-pooled) > 1e-9*(1+single) {
+			t.Errorf("χ² is %g singly, and %g pooled", single, pooled)
+		}
+	})
+}

@@ -1,0 +1,85 @@
+package mcmc
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// autoregressive returns chains of x ← ρ·x + √(1 − ρ²)·ξ, which are standard normal throughout.
+func autoregressive(seed uint64, chains, draws int, rho float64) []float64 {
+	random, x := rand.New(rand.NewPCG(seed, 1)), make([]float64, chains*draws)
+	for i := range x {
+		if x[i] = random.NormFloat64(); i%draws > 0 {
+			x[i] = rho*x[i-1] + math.Sqrt(1-rho*rho)*x[i]
+		}
+	}
+	return x
+}
+
+func TestEffectiveSizeFollowsAutoregressiveTheory(t *testing.T) {
+	const chains, draws = 4, 20000
+	for _, rho := range []float64{-0.3, 0, 0.5, 0.9} {
+		got, want := NewDiagnoser(chains, draws).Diagnose(autoregressive(1, chains, draws, rho)), chains*draws*(1-rho)/(1+rho)
+		if math.Abs(got.Bulk/want-1) > 0.1 || got.RHat > 1.003 {
+			t.Errorf("ρ = %g: %+v, want a bulk size of %.0f", rho, got, want)
+		}
+	}
+}
+
+// logistic returns 4 chains of the chaotic map u ← 3.99·u·(1 − u), smoothed, which any program can repeat bit for bit.
+func logistic(draws int, memory, offset, stretch float64) (x []float64) {
+	u, state := 0.3, 0.0
+	for chain := range 4 {
+		for range draws {
+			for range 7 {
+				u = float64(3.99*u) * (1 - u)
+			}
+			state = float64(memory*state) + (u - 0.5)
+			x = append(x, state*(1+stretch*float64(chain))+offset*float64(chain))
+		}
+	}
+	return x
+}
+
+// The expected values are those of ArviZ: rhat, and ess with the methods bulk and tail (prob 0.05 and 0.95).
+func TestMixingMatchesArviZ(t *testing.T) {
+	for _, c := range []struct {
+		draws                   int
+		memory, offset, stretch float64
+		want                    Mixing
+	}{
+		{500, 0, 0, 0, Mixing{1.001089, 2227.92, 1955.26}},
+		{501, 0.8, 0, 0, Mixing{1.021417, 220.649, 443.421}},
+		{400, -0.5, 0, 0, Mixing{0.999404, 5126.59, 1419.3}},
+		{300, 0.5, 0.2, 0, Mixing{1.181227, 17.0303, 85.1402}},
+		{300, 0.3, 0, 1.5, Mixing{1.312739, 746.998, 69.8427}},
+	} {
+		got := NewDiagnoser(4, c.draws).Diagnose(logistic(c.draws, c.memory, c.offset, c.stretch))
+		if math.Abs(got.RHat-c.want.RHat) > 1e-5 || math.Abs(got.Bulk/c.want.Bulk-1) > 1e-4 || math.Abs(got.Tail/c.want.Tail-1) > 1e-4 {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}
+
+func TestEffectiveSizesDependOnRanksAlone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		chains, draws := rapid.IntRange(2, 5).Draw(t, "chains"), rapid.IntRange(8, 99).Draw(t, "draws")
+		x, d := autoregressive(rapid.Uint64().Draw(t, "seed"), chains, draws, 0.5), NewDiagnoser(chains, draws)
+		before := d.Diagnose(x)
+		for i := range x {
+			x[i] = 1e6 * math.Exp(3*x[i])
+		}
+		if after := d.Diagnose(x); after.Bulk != before.Bulk || after.Tail != before.Tail {
+			t.Errorf("%+v became %+v", before, after)
+		}
+	})
+}
+
+func TestChainsThatNeverMoveHaveNotMixed(t *testing.T) {
+	if got := NewDiagnoser(2, 10).Diagnose(make([]float64, 20)); got != (Mixing{RHat: math.Inf(1)}) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"fnmflow/analysis/calibration"
+	"fnmflow/artifacts"
+)
+
+func calibrationFindings(_ context.Context, posteriors, _ []*artifacts.Dataset) (findings []finding, err error) {
+	for _, data := range posteriors {
+		f, err := describePosterior(data)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, f)
+	}
+	return findings, nil
+}
+
+func describePosterior(data *artifacts.Dataset) (finding, error) {
+	const mostPaired = 4
+	s, err := calibration.ReadSummary(data)
+	if err != nil {
+		return finding{}, err
+	}
+	f := finding{Title: "Calibration: " + stem(data), Grids: []grid{marginalGrid(s), fitGrid(s)}, Paragraphs: []string{
+		fmt.Sprintf("The posterior has %d draws. %s.", data.Rows(), s.Describe()),
+	}}
+	for _, warning := range s.Warnings {
+		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
+	}
+	shown := s.BestInformed(calibration.Shown)
+	draws, err := calibration.ReadDraws(data, shown)
+	if err != nil {
+		return f, err
+	}
+	var all, paired []posteriorSample
+	for i, m := range shown {
+		if all = append(all, posteriorSample{m, draws[i]}); slices.Contains(s.BestInformed(mostPaired), m) {
+			paired = append(paired, all[i])
+		}
+	}
+	err = f.addFigure("The posterior (blue) and the prior (dashed) of "+someParameters(len(all), s)+".",
+		func(w io.Writer) error { return drawMarginals(w, all) })
+	if len(paired) > 1 {
+		err = cmp.Or(err, f.addFigure("Draws of "+someParameters(len(paired), s)+", in pairs. A narrow band is a combination that the measurements fix.",
+			func(w io.Writer) error { return drawPairs(w, paired) }))
+	}
+	return f, cmp.Or(err, f.addFigure("The course of the chains, each in a colour. Chains that have mixed cover the same band.",
+		func(w io.Writer) error { return drawTraces(w, paired, s.Chains) }))
+}
+
+func someParameters(n int, s calibration.Summary) string {
+	if n == len(s.Marginals) {
+		return "the parameters"
+	}
+	return fmt.Sprintf("the %d best informed of %d parameters", n, len(s.Marginals))
+}
+
+func marginalGrid(s calibration.Summary) grid {
+	const mostRows = 30
+	shown := s.BestInformed(mostRows)
+	g := grid{
+		Title:  "Posterior of " + someParameters(len(shown), s),
+		Header: []string{"Parameter", "Mean", "Deviation", "90% interval", "Prior deviation", "R-hat", "Bulk ESS", "Tail ESS"},
+		Caption: "R-hat compares the chains, and is near 1 if they agree. " +
+			"ESS is the number of independent draws that they are worth, for the centre and for the ends of the interval.",
+	}
+	for _, m := range shown {
+		g.Rows = append(g.Rows, cells(m.Name, calibration.Digits(m.Mean, m.Deviation), twoDigits(m.Deviation),
+			calibration.Digits(m.Low, m.Deviation)+" to "+calibration.Digits(m.High, m.Deviation), twoDigits(m.Prior.Deviation),
+			fmt.Sprintf("%.3f", m.RHat), fmt.Sprintf("%.0f", m.Bulk), fmt.Sprintf("%.0f", m.Tail)))
+	}
+	return g
+}
+
+func fitGrid(s calibration.Summary) grid {
+	g := grid{
+		Title:  "Measured and predicted",
+		Header: []string{"Observable", "Readings", "Measured", "Posterior predictive", "Noise", "Model's error", "Model's bias"},
+		Caption: fmt.Sprintf("Measured is the weighted mean of the readings, and noise is its standard deviation. Bias and error are the mean and "+
+			"the standard deviation of solver − model, from %d held-out runs. The larger of noise and error, in bold, limits the calibration. "+
+			"The predictive ± is one standard deviation, from the posterior, the noise and the error.", s.HeldOutRuns),
+	}
+	for _, f := range s.Fits {
+		deviation := math.Hypot(f.Uncertainty(), f.Predicted.Deviation)
+		row := cells(f.Name, strconv.Itoa(f.Readings), calibration.Digits(f.Measured, deviation),
+			calibration.Digits(f.Predicted.Mean, deviation)+" ± "+twoDigits(deviation))
+		g.Rows = append(g.Rows, append(row, cell{Text: twoDigits(f.Noise), Best: f.Noise >= f.ModelError},
+			cell{Text: twoDigits(f.ModelError), Best: f.Noise < f.ModelError}, cell{Text: twoDigits(f.Bias)}))
+	}
+	return g
+}
+
+func twoDigits(value float64) string { return calibration.Digits(value, math.Abs(value)) }
