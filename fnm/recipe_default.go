@@ -13,7 +13,7 @@ func defaultRecipe(m *Model, rows int) recipe {
 	r := recipe{
 		Settings: train.Settings{
 			Batch: 20, Start: train.CentredStart, Schedule: train.Triangle(0.05),
-			Loss:      train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 0.01, Balance: 0.03},
+			Loss:      train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 0.01, Balance: 0.3},
 			Optimizer: train.Optimizer{Method: train.SOAP, LearningRate: 4e-3, Beta1: 0.95, Beta2: 0.97, Epsilon: 1e-12, WeightDecay: 5e-3},
 		},
 		architecture: fourier.Architecture{Axes: latentAxes(m), LatentPoints: 32, Width: 32, Layers: 4},

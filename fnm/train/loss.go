@@ -37,8 +37,8 @@ type Loss struct {
 	Kind, Norm string
 	// Floor is added to the norm of the truth, in units of the output's typical spread (1 if it is unscaled).
 	Floor float64
-	// Balance is the least weight of a channel's errors, beside those of the channel that varies most. Without it, a
-	// channel in small units would go unlearned.
+	// Balance is the weight of the errors of a channel in small units, beside those of the channel that varies most.
+	// Without it such a channel would go unlearned, and at 1 a channel of mere noise would spoil the others.
 	Balance float64
 }
 
@@ -64,15 +64,18 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 // unit returns the typical scale. Errors are measured in it, so that single precision holds them in any units.
 func (s Scaling) unit() float64 { return floats.Norm(s.Scale, 2) / math.Sqrt(float64(len(s.Scale))) }
 
-// balanced returns the scales, with each channel's raised until their norm is at least share of the largest channel's.
+// balanced returns the scales, with those of a channel in small units raised until their norm is share of the largest channel's.
 func (s Scaling) balanced(share float64) []float64 {
+	const smallUnits = 0.03
 	norms, scales := make([]float64, s.Channels), slices.Clone(s.Scale)
 	for i, scale := range scales {
 		norms[i%s.Channels] = math.Hypot(norms[i%s.Channels], scale)
 	}
-	least := share * slices.Max(norms)
+	largest := slices.Max(norms)
 	for i := range scales {
-		scales[i] *= max(1, least/norms[i%s.Channels])
+		if norm := norms[i%s.Channels]; norm < smallUnits*largest {
+			scales[i] *= max(1, share*largest/norm)
+		}
 	}
 	return scales
 }
