@@ -37,7 +37,7 @@ func draw(random *rand.Rand, q quantity.Quantity, ensemble bool, gain float64) (
 func repeat(t *testing.T, q quantity.Quantity, ensemble bool, gain float64, heldOut int) (covered, widths [3]float64, ranked int) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(2, 3))
-	shaping, ranking := Split(make([]int, heldOut), 0.9)
+	shaping, ranking := Split(make([]int, heldOut), 0.9, 1)
 	for range splits {
 		b := NewBars(q, ensemble)
 		for range shaping {

@@ -44,10 +44,11 @@ func Expected(n, m int, coverage float64) (mean, deviation float64) {
 }
 
 // Split sets aside a quarter of the rows to shape σ, as far as enough remain to be ranked. Each part is in increasing
-// order. The choice is random, as a file may be sorted, but the same in every run.
-func Split(rows []int, coverage float64) (shaping, ranking []int) {
+// order. The choice is random, as a file may be sorted. Give each set of rows its own seed, so that no position is
+// always in one part.
+func Split(rows []int, coverage float64, seed uint64) (shaping, ranking []int) {
 	rows = slices.Clone(rows)
-	rand.New(rand.NewPCG(1, 2)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	cut := max(0, min(len(rows)/4, len(rows)-RowsNeeded(coverage)))
 	shaping, ranking = rows[:cut], rows[cut:]
 	slices.Sort(shaping)

@@ -68,7 +68,7 @@ func TestSplitUsesEachRowOnceAndLeavesEnoughToRank(t *testing.T) {
 		for i := range rows {
 			rows[i] = 3 * i
 		}
-		shaping, ranking := Split(rows, coverage)
+		shaping, ranking := Split(rows, coverage, rapid.Uint64().Draw(t, "seed"))
 		all := slices.Sorted(slices.Values(slices.Concat(shaping, ranking)))
 		if !slices.Equal(all, rows) || !slices.IsSorted(shaping) || !slices.IsSorted(ranking) || Rank(len(ranking), coverage) > len(ranking) {
 			t.Fatalf("%d rows split into %v and %v", len(rows), shaping, ranking)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/sirupsen/logrus"
 
@@ -26,14 +27,9 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 	if err := s.checkGrids(heldOut); err != nil {
 		return err
 	}
-	all, err := heldOut.Read(nil, nil)
+	shaping, ranking, err := splitHeldOut(heldOut, job.Coverage)
 	if err != nil {
 		return err
-	}
-	usable := all.Usable()
-	if needed := conformal.RowsNeeded(job.Coverage); len(usable) < needed {
-		return fmt.Errorf("%s: coverage %v needs at least %d held-out rows that did not fail, and there are %d",
-			heldOut.Path, job.Coverage, needed, len(usable))
 	}
 	labels, err := newLabels(s, heldOut)
 	if err != nil {
@@ -43,7 +39,8 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 	for _, q := range s.results() {
 		b.bars = append(b.bars, conformal.NewBars(q, s.isEnsemble()))
 	}
-	advance, names, used := job.Progress("calibrating", len(usable)), s.inputNames(), 0
+	usable := len(shaping) + len(ranking)
+	advance, names, used := job.Progress("calibrating", usable), s.inputNames(), 0
 	feed := func(rows []int, take func(*conformal.Bars, []float64, conformal.Estimate)) error {
 		if len(rows) == 0 {
 			return nil
@@ -68,7 +65,6 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 			return nil
 		})
 	}
-	shaping, ranking := conformal.Split(usable, job.Coverage)
 	if err := feed(shaping, (*conformal.Bars).Shape); err != nil {
 		return err
 	}
@@ -77,7 +73,7 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 	}
 	for _, bars := range b.bars {
 		if err := bars.Finish(job.Coverage); err != nil {
-			return fmt.Errorf("%s: %s failed on %d of %d held-out rows: %w", heldOut.Path, s.subject(), len(usable)-used, len(usable), err)
+			return fmt.Errorf("%s: %s failed on %d of %d held-out rows: %w", heldOut.Path, s.subject(), usable-used, usable, err)
 		}
 	}
 	if used < heldOut.Rows() {
@@ -85,6 +81,26 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 	}
 	s.errorBars, s.busy, s.predicted = b, 0, 0 // the timing is of the data alone
 	return nil
+}
+
+// splitHeldOut divides the rows that did not fail, with the file's hash as the seed.
+func splitHeldOut(heldOut *artifacts.Dataset, coverage float64) (shaping, ranking []int, err error) {
+	all, err := heldOut.Read(nil, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	usable := all.Usable()
+	if needed := conformal.RowsNeeded(coverage); len(usable) < needed {
+		return nil, nil, fmt.Errorf("%s: coverage %v needs at least %d held-out rows that did not fail, and there are %d",
+			heldOut.Path, coverage, needed, len(usable))
+	}
+	hash, err := artifacts.Fingerprint(heldOut.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	seed, err := strconv.ParseUint(hash, 16, 64)
+	shaping, ranking = conformal.Split(usable, coverage, seed)
+	return shaping, ranking, err
 }
 
 // estimate returns one of a sample's results.
