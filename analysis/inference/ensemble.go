@@ -158,7 +158,7 @@ func (e *ensemble) withPredictors(options fnm.Options, source string, work func(
 			}
 			return fmt.Errorf("%s: %w", source, err)
 		}
-		defer p.Close() //nolint:gocritic // all serve until work returns
+		defer p.Close()
 		if options.Outputs == nil {
 			options.Outputs = p.Outputs
 		}
