@@ -14,7 +14,7 @@ import (
 func (c *climber) evolve(start []float64, quick bool, seed uint64) {
 	const infeasible = 1e9
 	dim := len(start)
-	budget := 500 + 100*dim
+	budget := 500 + 60*dim
 	if quick {
 		budget /= 10
 	}
@@ -36,16 +36,28 @@ func (c *climber) evolve(start []float64, quick bool, seed uint64) {
 	_, _ = optimize.Minimize(optimize.Problem{Func: rank}, start,
 		&optimize.Settings{FuncEvaluations: budget, Converger: optimize.NeverTerminate{}},
 		&optimize.CmaEsChol{InitStepSize: 1, InitCholesky: &spread, Src: rand.NewPCG(seed, 0)})
-	c.tryFaces()
+	if !quick {
+		c.polish()
+	}
 }
 
-// tryFaces moves each coordinate of the best point in turn to the nearer face, and leaves it there if that is better.
-func (c *climber) tryFaces() {
-	for j := range c.best.v {
-		v := slices.Clone(c.best.v)
-		if v[j] = c.low[j]; c.best.v[j] > (c.low[j]+c.high[j])/2 {
-			v[j] = c.high[j]
+// polish is a compass search from the best point: it steps along one axis at a time for as long as that pays, and then
+// with half the length. So it comes to rest on the faces, which CMA-ES only approaches.
+func (c *climber) polish() {
+	const longest, shortest = 1.0 / 4, 1.0 / 4096
+	for length := longest; length >= shortest; length /= 2 {
+		for j := range c.best.v {
+			for paid := true; paid; {
+				paid = c.stepPays(j, length) || c.stepPays(j, -length)
+			}
 		}
+	}
+}
+
+func (c *climber) stepPays(axis int, step float64) bool {
+	before, v := c.best, slices.Clone(c.best.v)
+	if v[axis] = min(max(v[axis]+step, c.low[axis]), c.high[axis]); v[axis] != before.v[axis] {
 		c.visitInside(v)
 	}
+	return comparePoints(c.best, before) < 0
 }

@@ -45,7 +45,7 @@ func designVerdict(r design.Review) (paragraphs []string) {
 	best, round := design.Best(r.Rounds...)
 	switch {
 	case best != nil:
-		paragraphs = append(paragraphs, fmt.Sprintf("The best checked candidate is id %d of round %d: the solver gives it a %s of %s, where the model predicted %s.",
+		paragraphs = append(paragraphs, fmt.Sprintf("The best checked candidate is id %d of round %d: the solver gives %s = %s, where the model predicted %s.",
 			best.ID, round, r.Goal.Name(), objectiveText(r.Goal, *best), objectiveText(r.Goal, r.Rounds[round-1].Predicted[best.Row])))
 	case slices.ContainsFunc(r.Rounds, func(round design.Round) bool { return round.Solved != nil }):
 		paragraphs = append(paragraphs, "No checked candidate will do: each one failed in the solver or breaks a constraint there.")
