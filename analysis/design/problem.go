@@ -40,14 +40,14 @@ func comparePoints(a, b point) int {
 }
 
 // newProblem takes its scales from the observables ys of draws of the prior.
-func newProblem(goal Goal, r *region, ys [][]float64, guardShare float64) (*problem, error) {
+func newProblem(goal Goal, r *region, ys [][]float64) (*problem, error) {
 	ys = slices.DeleteFunc(slices.Clone(ys), func(y []float64) bool { return artifacts.FirstNotFinite(y) >= 0 })
 	if len(ys) == 0 {
 		return nil, errors.New("the model has no prediction for any draw of the prior")
 	}
 	p, constraints := &problem{Goal: goal, region: r}, slices.Clone(goal.Constraints)
 	if goal.Denominator != nil {
-		if err := p.keepFromPole(ys, guardShare); err != nil {
+		if err := p.keepFromPole(ys); err != nil {
 			return nil, err
 		}
 	}
@@ -86,9 +86,9 @@ func spreadAbout(centre float64, values []float64) float64 {
 	return distances[len(distances)/4]
 }
 
-// keepFromPole sets the floor under the size of the denominator: the user's own, or else a guard at a share of the size
-// that nine draws in ten exceed.
-func (p *problem) keepFromPole(ys [][]float64, share float64) error {
+// keepFromPole sets the floor under the size of the denominator: the user's own, or else a guard at a fifth of the size
+// that nine draws in ten exceed. Far below its usual sizes, the model's error would decide the ratio.
+func (p *problem) keepFromPole(ys [][]float64) error {
 	term := *p.Denominator
 	for _, c := range p.Constraints {
 		if c.At == term.At && c.excess(0) > 0 && (p.floor == nil || c.excess(0) > p.floor.excess(0)) {
@@ -105,7 +105,7 @@ func (p *problem) keepFromPole(ys [][]float64, share float64) error {
 		return fmt.Errorf("the model's %s runs from %.3g to %.3g over the prior, so %s has a pole; keep %[1]s away from zero with a constraint",
 			term.Name, values[0], values[len(values)-1], p.Name())
 	}
-	size, _ := strconv.ParseFloat(strconv.FormatFloat(share*sizes[len(sizes)/10], 'e', 1, 64), 64) // two digits, for people to read
+	size, _ := strconv.ParseFloat(strconv.FormatFloat(sizes[len(sizes)/10]/5, 'e', 1, 64), 64) // two digits, for people to read
 	p.guard = &Constraint{Term: term, Upper: sign < 0, Bound: sign * size}
 	p.floor = p.guard
 	return nil

@@ -41,7 +41,7 @@ func DefaultStarts(space *response.Space) int {
 type Result struct {
 	Goal       Goal
 	Candidates []Candidate
-	// Guard, unless nil, is a bound that the search put on a ratio's denominator, because the model has a pole.
+	// Guard, unless nil, is a bound that the search put on a ratio's denominator, and that held the best candidate back.
 	Guard *Constraint
 	// Excess is that of the best candidate.
 	Excess fnm.Excess
@@ -79,15 +79,10 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	if err != nil {
 		return Result{}, err
 	}
-	// A search that can drive a denominator far below its usual sizes has found a pole, near which the model's error
-	// decides the ratio. It is made again among the usual sizes.
-	const farBelow = 0.2
-	var guard *Constraint
-	ends, err := s.climbAll(ctx, goal, r, ys, farBelow)
-	if err == nil && s.meetsGuard(ends[0]) {
-		ends, err = s.climbAll(ctx, goal, r, ys, 1)
-		guard = s.guard
+	if s.problem, err = newProblem(goal, r, ys); err != nil {
+		return Result{}, err
 	}
+	ends, err := s.climbAll(ctx, ys)
 	if err != nil {
 		return Result{}, err
 	}
@@ -98,7 +93,11 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Goal: goal, Candidates: candidates, Guard: guard, Excess: s.maps[0].Excess(candidates[0].X)}, nil
+	result := Result{Goal: goal, Candidates: candidates, Excess: s.maps[0].Excess(candidates[0].X)}
+	if s.meetsGuard(ends[0]) {
+		result.Guard = s.guard
+	}
+	return result, nil
 }
 
 // each does jobs 0 to n − 1, in any order.
@@ -143,12 +142,9 @@ func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err err
 	return slices.Collect(slices.Chunk(values, s.width)), err
 }
 
-// climbAll sets the problem and returns where the starts end, best first. The starts are the best draws, which may all
-// lie in one basin, and then ever sparser ones down to the median.
-func (s *search) climbAll(ctx context.Context, goal Goal, r *region, ys [][]float64, guardShare float64) (ends []point, err error) {
-	if s.problem, err = newProblem(goal, r, ys, guardShare); err != nil {
-		return nil, err
-	}
+// climbAll returns where the starts end, best first. The starts are the best draws, which may all lie in one basin, and
+// then ever sparser ones down to the median.
+func (s *search) climbAll(ctx context.Context, ys [][]float64) (ends []point, err error) {
 	order := make([]int, len(ys))
 	for i := range order {
 		order[i] = i
@@ -157,7 +153,7 @@ func (s *search) climbAll(ctx context.Context, goal Goal, r *region, ys [][]floa
 	ends = make([]point, s.Starts)
 	err = s.each(ctx, s.Starts, func(m response.Map, k int) (err error) {
 		defer s.Advance(1)
-		start := s.draw(r, order[k+int(float64(len(ys)/2)*math.Pow(float64(k)/float64(s.Starts), 3))])
+		start := s.draw(s.region, order[k+int(float64(len(ys)/2)*math.Pow(float64(k)/float64(s.Starts), 3))])
 		ends[k], err = s.climb(ctx, m, s.width, start, boxAround(start, 1), false, s.Seed<<16+uint64(k))
 		return err
 	})
