@@ -60,6 +60,10 @@ func (p *pendingFile) keepAs(path string) error {
 
 // commit puts the file in place. Some file systems report a full disk only at the sync or the close.
 func (p *pendingFile) commit() error {
+	// Where machines do not share locks, another job may have put its own unfinished file at a kept path.
+	if p.kept && !isAt(p.File, p.path) {
+		return fmt.Errorf("its unfinished file %s was removed or replaced; run again", p.path)
+	}
 	if err := errors.Join(p.Sync(), p.Close()); err != nil {
 		return err
 	}

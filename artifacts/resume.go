@@ -1,6 +1,8 @@
 package artifacts
 
 import (
+	"bufio"
+	"encoding/gob"
 	"io"
 	"os"
 	"slices"
@@ -12,17 +14,17 @@ import (
 // keptRowsPath is where an unfinished data set lies once its job has saved its progress.
 func keptRowsPath(output string) string { return CheckpointPath(output) + ".rows" }
 
-// A WriterState is all that a Writer needs to go on, besides the row groups that it has written. It can be gob-encoded.
-type WriterState struct {
+// A writerState, followed by the chunks, is all that a Writer needs to go on, besides the row groups that it has written.
+type writerState struct {
 	Groups []groupRecord
-	// Chunks holds the Rows that are in no group yet.
-	Chunks [][]byte
-	Rows   int
 	// FirstFailure is that of the Groups.
 	FirstFailure string
+	// The chunks hold the Rows that are in no group yet.
+	Rows       int
+	ChunkBytes []int
 }
 
-// StateBytes returns about how large the State is.
+// StateBytes returns about how much SaveState would write.
 func (w *Writer) StateBytes() int {
 	const recordBytes = 24
 	size := len(w.encoder.groups) * (len(w.chunks) + 1) * recordBytes
@@ -32,30 +34,52 @@ func (w *Writer) StateBytes() int {
 	return size
 }
 
-// State returns what Resume needs, which lasts until the next Append. From now on the unfinished file outlives Discard
-// and the process. It is not synced, as Resume checks it.
-func (w *Writer) State() (WriterState, error) {
+// SaveState writes what Resume needs. From now on the unfinished file outlives Discard and the process. It is not
+// synced, as Resume checks it.
+func (w *Writer) SaveState(out io.Writer) error {
 	if w.err == nil {
 		w.err = w.encoder.sink.out.Flush()
 	}
 	if w.err == nil {
 		w.err = w.pending.keepAs(keptRowsPath(w.path))
 	}
-	return WriterState{w.encoder.groups, w.chunks, w.rows, w.firstFailure}, inFile(w.path, w.err)
+	if w.err != nil {
+		return w.err
+	}
+	state := writerState{Groups: w.encoder.groups, FirstFailure: w.firstFailure, Rows: w.rows}
+	for _, chunk := range w.chunks {
+		state.ChunkBytes = append(state.ChunkBytes, len(chunk))
+	}
+	err := gob.NewEncoder(out).Encode(state)
+	for _, chunk := range w.chunks {
+		if err == nil {
+			_, err = out.Write(chunk) // gob would copy it
+		}
+	}
+	return err
 }
 
-// Resume makes a new Writer go on from the State of one with the same header. Rows then tells how far it got, as it
-// drops all from the first damaged row group on. The zero state removes what another job left.
-func (w *Writer) Resume(state WriterState) error {
+// Resume makes a new Writer go on from the state of one with the same header. Rows then tells how far it got, as it
+// drops all from the first damaged row group on.
+func (w *Writer) Resume(saved *bufio.Reader) error {
+	var state writerState
+	if err := gob.NewDecoder(saved).Decode(&state); err != nil {
+		return err
+	}
 	path := keptRowsPath(w.path)
 	intact := intactGroups(path, state.Groups)
 	if len(intact) < len(state.Groups) {
 		logrus.Warnf("%s: is missing or damaged; keeping %d of its %d row groups", path, len(intact), len(state.Groups))
-	} else if state.Rows > 0 {
-		w.chunks, w.rows = state.Chunks, state.Rows
+		state.Rows, state.ChunkBytes = 0, nil
+	}
+	w.rows = state.Rows
+	for i, size := range state.ChunkBytes {
+		w.chunks[i] = resized(w.chunks[i], size)
+		if _, err := io.ReadFull(saved, w.chunks[i]); err != nil {
+			return err
+		}
 	}
 	if len(intact) == 0 {
-		_ = os.Remove(path) // there is usually none
 		return nil
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
@@ -79,9 +103,6 @@ func (w *Writer) Resume(state WriterState) error {
 
 // intactGroups returns the groups, from the first on, whose bytes the file still has.
 func intactGroups(path string, groups []groupRecord) []groupRecord {
-	if len(groups) == 0 {
-		return nil
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil

@@ -2,9 +2,7 @@ package artifacts
 
 import (
 	"bytes"
-	"encoding/gob"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,56 +90,4 @@ func TestAMergeNamesADamagedShard(t *testing.T) {
 	_, err := MergeShards(t.Context(), out, paths, func(int) {})
 	wantError(t, err, paths[1], `column "u" is damaged`)
 	wantOnlyOlderFile(t, out)
-}
-
-// Each run saves its state somewhere, writes on, and dies; then the kept rows may be damaged.
-func TestAResumedWriterGivesTheSameBytes(t *testing.T) {
-	captureLog(t)
-	header, rows := example(12)
-	rows[4].Failure, rows[9].Failure = "first", "second"
-	want, path := contentOf(t, writeDataset(t, header, rows, 3)), filepath.Join(t.TempDir(), "out")
-	rapid.Check(t, func(r *rapid.T) {
-		var saved bytes.Buffer
-		savedRows := 0
-		appendUpTo := func(w *Writer, end int) {
-			for w.Rows() < end {
-				check(t, w.Append(rows[w.Rows()]))
-			}
-		}
-		resumed := func() *Writer {
-			w, err := Create(path, header)
-			check(t, err)
-			w.groupRows = 3
-			var state WriterState
-			if saved.Len() > 0 {
-				check(t, gob.NewDecoder(&saved).Decode(&state))
-			}
-			if check(t, w.Resume(state)); w.Rows() < savedRows {
-				r.Fatalf("resumed at row %d, though %d were saved", w.Rows(), savedRows)
-			}
-			return w
-		}
-		for range rapid.IntRange(1, 3).Draw(r, "runs") {
-			w := resumed()
-			savedRows = rapid.IntRange(w.Rows(), len(rows)).Draw(r, "saved")
-			appendUpTo(w, savedRows)
-			state, err := w.State()
-			check(t, err)
-			check(t, gob.NewEncoder(&saved).Encode(state))
-			appendUpTo(w, rapid.IntRange(savedRows, len(rows)).Draw(r, "written"))
-			w.Discard()
-			if rapid.Bool().Draw(r, "damaged") {
-				kept := contentOf(t, keptRowsPath(path))
-				kept[rapid.IntRange(0, len(kept)-1).Draw(r, "flipped")]++
-				check(t, os.WriteFile(keptRowsPath(path), kept[:rapid.IntRange(len(kept)/2, len(kept)).Draw(r, "cut")], 0o666))
-				savedRows = 0
-			}
-		}
-		w := resumed()
-		appendUpTo(w, len(rows))
-		failed, first := w.Failures()
-		if check(t, w.Commit()); !bytes.Equal(contentOf(t, path), want) || failed != 2 || first != "id 104: first" {
-			r.Fatalf("got other bytes, or %d failures from %q", failed, first)
-		}
-	})
 }

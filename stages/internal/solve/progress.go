@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"bufio"
 	"encoding/gob"
 	"io"
 	"maps"
@@ -15,9 +16,8 @@ import (
 // are in no row group yet, so a fast solver saves just after it has written a group, and a slow one after most rows.
 const snapshotRate = 1 << 20
 
-// A snapshot is a sweep's progress. The row groups that are written stay where they are.
+// A snapshot, followed by the writer's state, is a sweep's progress. The row groups that are written stay where they are.
 type snapshot struct {
-	Writer artifacts.WriterState
 	// Ahead holds, by position, the solved rows that wait for an earlier one.
 	Ahead  map[int]artifacts.Row
 	Timing artifacts.Timing
@@ -36,11 +36,14 @@ type progress struct {
 
 func (s *sweep) resume() error {
 	var saved snapshot
-	resumed, err := s.checkpoint.Load(func(r io.Reader) error { return gob.NewDecoder(r).Decode(&saved) })
+	resumed, err := s.checkpoint.Load(func(r io.Reader) error {
+		buffered := bufio.NewReader(r) // so that gob reads no further than it must
+		if err := gob.NewDecoder(buffered).Decode(&saved); err != nil {
+			return err
+		}
+		return s.writer.Resume(buffered)
+	})
 	if err != nil {
-		return err
-	}
-	if err := s.writer.Resume(saved.Writer); err != nil {
 		return err
 	}
 	s.ahead, s.earlier, s.savedAt = saved.Ahead, saved.Timing, time.Now()
@@ -73,11 +76,8 @@ func (s *sweep) saveAll() error {
 }
 
 func (s *sweep) save() error {
-	err := s.checkpoint.Save(func(w io.Writer) (err error) {
+	err := s.checkpoint.Save(func(w io.Writer) error {
 		saved := snapshot{Ahead: map[int]artifacts.Row{}, Timing: s.timing()}
-		if saved.Writer, err = s.writer.State(); err != nil {
-			return err
-		}
 		maps.Copy(saved.Ahead, s.ahead)
 		for position := s.written(); position < s.started; position++ {
 			if slot := s.slotOf(position); slot.done {
@@ -87,7 +87,10 @@ func (s *sweep) save() error {
 		wall, cpu := s.stage.Elapsed()
 		saved.Timing.WallSeconds += wall
 		saved.Timing.CPUSeconds += cpu
-		return gob.NewEncoder(w).Encode(saved)
+		if err := gob.NewEncoder(w).Encode(saved); err != nil {
+			return err
+		}
+		return s.writer.SaveState(w)
 	})
 	s.unsaved, s.savedAt = false, time.Now()
 	return err

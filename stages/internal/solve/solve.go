@@ -7,12 +7,17 @@ package solve
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
 	"fnmflow/stages/internal/cli"
 )
+
+// garbagePercent keeps a long sweep's memory at that of a short one, where Go would let garbage double it. The heap is a
+// few large buffers without pointers, so collecting often costs next to nothing.
+const garbagePercent = 15
 
 // A Driver holds the flags that every solver has.
 type Driver struct {
@@ -48,6 +53,7 @@ func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset)
 	if params.Rows() == 0 {
 		return fmt.Errorf("%s: has no rows", params.Path)
 	}
+	debug.SetGCPercent(garbagePercent)
 	s, err := d.newSweep(params, job)
 	if err != nil {
 		return err
