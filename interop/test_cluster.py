@@ -141,3 +141,14 @@ def test_a_refused_job_holds_back_only_what_depends_on_it(tmp_path):
     set_partition("DOWN")
     assert re.search("3 of 13 steps were not submitted.*typo", run(folder, "make", "sbatch", succeeds=False))
     assert len(queue()) == 10
+
+
+def test_a_cancelled_trainer_saves_and_resumes(tmp_path):
+    folder = start(tmp_path / "study", SMALL.replace("width: 16", "steps: 10000000").replace("shards: 2", ""))
+    log = folder / "runs/logs/train_d2_MLP_n12_s1.log"
+    run(folder, "make", "sbatch")
+    wait_until((folder / "runs/models/d2_MLP_n12_s1.arrow.checkpoint").exists)
+    run(folder, "make", "cancel")
+    run(folder, "make", "sbatch")  # at once, while the old job may still be ending
+    wait_until(lambda: "resuming after step" in log.read_text())
+    assert "stopped: terminated" in log.read_text()

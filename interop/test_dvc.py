@@ -21,7 +21,7 @@ ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in {"EXP", "MAKEFLAG
 class Project:
     def __init__(self, folder):
         self.folder = folder
-        ignored = shutil.ignore_patterns(".git", ".tools", "runs", "cache", "tmp", "dvc.lock")
+        ignored = shutil.ignore_patterns(".git", ".tools", "runs", "dist", "cache", "tmp", "dvc.lock")
         shutil.copytree(ROOT, folder, ignore=ignored)
         for experiment in folder.glob("pipelines/*/dvc.yaml"):
             shutil.rmtree(experiment.parent)
@@ -118,4 +118,4 @@ def test_the_planner_knows_exactly_the_settings_of_the_trainers(project, stage, 
     known = project.run("bin/plan", succeeds=False).split("the keys here are: ")[1].strip().split(", ")
     flags = re.findall(r"^ {6}--([a-z-]+)", project.run(f"bin/{stage}", "--help"), re.MULTILINE)
     set_by_the_planner = {"model", "data", "out", "input", "output", "n", "seed"}
-    assert set(known) == set(flags) - set_by_the_planner - {"threads", "device", "version"}
+    assert set(known) == set(flags) - set_by_the_planner - {"threads", "memory", "device", "version"}

@@ -16,7 +16,7 @@ STAGES = {main.parent.name for main in ROOT.glob("stages/*/main.go")}
 
 @pytest.fixture(scope="module")
 def prefixes(tmp_path_factory):
-    """Clones the working tree's content, installs and packs it, removes the clone, and returns the two installations."""
+    """Clones the working tree's content, installs and packs it, removes the clone, and returns both prefixes."""
     scratch = tmp_path_factory.mktemp("install")
     origin, clone, stage = scratch / "origin.git", scratch / "mon dépôt", scratch / "à déployer"
     git = ("git", f"--git-dir={origin}", f"--work-tree={ROOT}", "-c", "user.name=test", "-c", "user.email=test@test")
