@@ -11,6 +11,7 @@ import (
 
 // mean returns the mean of independent values. Student's interval misses too often on the side of a long tail, so each
 // end is the farther of its own and that of Hall's (1992) transformation, which removes the effect of skewness.
+// And a share −ln(tail)/n of the distribution may be unseen, which is allowed to lie as far out as the farthest value.
 func (c confidence) mean(values []float64) Estimate {
 	n, student := float64(len(values)), c.student(len(values))
 	mean, std := stat.MeanStdDev(values, nil)
@@ -19,7 +20,15 @@ func (c confidence) mean(values []float64) Estimate {
 		end := func(t float64) float64 { return mean - std/math.Sqrt(n)*3/skew*(math.Cbrt(1+skew*(t-skew/6))-1) }
 		e.Low, e.High = min(e.Low, end(student)), max(e.High, end(-student))
 	}
-	return e
+	unseen := -math.Log(c.tail()) / n * max(floats.Max(values)-mean, mean-floats.Min(values))
+	return Estimate{mean, e.Low - unseen, e.High + unseen}
+}
+
+// hasHeavyTails reports whether a few outliers make most of the variance, so that worse ones may be unseen.
+func hasHeavyTails(values []float64) bool {
+	const leastKurtosis, fewValues = 9, 20 // n/kurtosis counts the values that matter
+	kurtosis := 3 + stat.ExKurtosis(values, nil)
+	return kurtosis > leastKurtosis && float64(len(values)) < fewValues*kurtosis
 }
 
 // correct adds the rows that compare value v with the solver's runs. With the model ŷ as a control variate,
@@ -45,6 +54,9 @@ func (s *study) correct(d distribution, v int) error {
 	note := ""
 	if s.Runs.Failed > 0 || d.total[powers*v] < d.points {
 		note = NoteFailures
+	}
+	if hasHeavyTails(errors) {
+		note, s.heavyTailed = NoteOutliers, append(s.heavyTailed, s.nameOf(v))
 	}
 	for i, e := range []Estimate{corrected, s.confidence.mean(truth), bare(floats.Norm(errors, 2) / math.Sqrt(n))} {
 		s.Rows = append(s.Rows, Row{s.nameOf(v), []string{CorrectedMean, RunsMean, ModelError}[i], "", math.NaN(), e, len(truth), note})

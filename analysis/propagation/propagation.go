@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"fnmflow/analysis/response"
+	"fnmflow/artifacts/importer/table"
 )
 
 // The purposes of designs.
@@ -28,6 +29,8 @@ type study struct {
 	groups     []response.Group
 	thresholds []Threshold
 	confidence confidence
+	// heavyTailed names the values whose errors on the runs have outliers.
+	heavyTailed []string
 }
 
 // Run estimates all that the settings ask for.
@@ -109,6 +112,10 @@ func (s *study) summary(p pilot) Summary {
 	if s.Runs != nil && s.Runs.Failed > 0 {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
 			"the corrected mean takes the model's error on the %d held-out runs that failed to be like that on the others", s.Runs.Failed))
+	}
+	if s.heavyTailed != nil {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
+			"a few held-out runs dominate the model's error in %s; worse ones may be unseen, and the corrected mean's interval too narrow", table.List(s.heavyTailed)))
 	}
 	return summary
 }

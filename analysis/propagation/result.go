@@ -21,6 +21,7 @@ const (
 const (
 	NoteConstant = "constant output"
 	NoteFailures = "leaves out failed evaluations"
+	NoteOutliers = "a few runs dominate the error: the interval may be too narrow"
 	NoteNever    = "never seen: high is an upper bound"
 	NoteAlways   = "always seen: low is a lower bound"
 )

@@ -69,11 +69,8 @@ func resize(list *[]float64, n int) []float64 {
 
 // parameters maps rows of the cube to the parameters, in memory that the next call reuses.
 func (w *worker) parameters(u []float64) []float64 {
-	x, dim := resize(&w.x, len(u)), w.Space.Dim()
-	for at := 0; at < len(u); at += dim {
-		w.Space.Quantile(x[at:at+dim], u[at:at+dim])
-	}
-	return x
+	w.Space.Quantiles(resize(&w.x, len(u)), u)
+	return w.x
 }
 
 // evaluate writes the chosen values at each row of x to dst, [values][rows]. A row that failed is NaN throughout.

@@ -80,12 +80,12 @@ func (r *Result) Log() {
 func (r Rows) log() {
 	name, moments := r[0].Observable, r.Of(Mean, Std)
 	if moments[0].Note == NoteConstant {
-		logrus.Infof("%s: constant at %.15g, so its Sobol indices are undefined", name, moments[0].Value)
+		logrus.Infof("%s is constant at %.15g, so its Sobol indices are undefined", name, moments[0].Value)
 	} else {
-		logrus.Infof("%s: mean %v, std %v", name, moments[0], moments[1])
+		logrus.Infof("%s has mean %v and standard deviation %v", name, moments[0], moments[1])
 	}
 	if means := r.Of(CorrectedMean, RunsMean); means != nil {
-		logrus.Infof("%s: corrected mean %v; the %d runs alone give %v", name, means[0], means[0].Samples, means[1])
+		logrus.Infof("  corrected mean %v; the %d runs alone give %v", means[0], means[0].Samples, means[1])
 	}
 	var leaders []string
 	totals := r.Of(SobolTotal)
@@ -93,6 +93,6 @@ func (r Rows) log() {
 		leaders = append(leaders, fmt.Sprintf("%s %v", totals[i].Parameter, totals[i]))
 	}
 	if leaders != nil && moments[0].Note != NoteConstant {
-		logrus.Infof("%s: largest total Sobol indices: %s", name, strings.Join(leaders, ", "))
+		logrus.Infof("  largest total Sobol indices: %s", strings.Join(leaders, ", "))
 	}
 }

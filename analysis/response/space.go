@@ -139,6 +139,13 @@ func (s *Space) Quantile(x, u []float64) {
 	}
 }
 
+// Quantiles is Quantile for many rows, faster and to within 1e-9 of a standard deviation.
+func (s *Space) Quantiles(x, u []float64) {
+	for b := range s.varying {
+		b.Quantiles(x[b.first:], u[b.first:], s.Dim())
+	}
+}
+
 // Slopes writes dx_j/du_j. The space must be Smooth.
 func (s *Space) Slopes(slopes, u []float64) {
 	for b := range s.varying {
