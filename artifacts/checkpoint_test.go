@@ -69,10 +69,7 @@ func TestADamagedSnapshotIsNeverUsed(t *testing.T) {
 		}
 	}
 	forEachFlip(t, c.path, wantRefusal)
-	for size := len(contentOf(t, c.path)) - 1; size >= 0; size-- {
-		check(t, os.Truncate(c.path, int64(size)))
-		wantRefusal(size)
-	}
+	forEachCut(t, c.path, wantRefusal)
 }
 
 func TestAShortJobNeedsNoKey(t *testing.T) {
@@ -94,9 +91,9 @@ func TestSavesAreSpacedByTheirCost(t *testing.T) {
 				time.Sleep(cost)
 				return nil
 			}))
-			time.Sleep(pause - 1)
+			time.Sleep(pause - time.Nanosecond)
 			early := c.Due()
-			if time.Sleep(1); early || !c.Due() {
+			if time.Sleep(time.Nanosecond); early || !c.Due() {
 				t.Errorf("after a save of %v, the next is not due at %v", cost, pause)
 			}
 		}

@@ -47,6 +47,15 @@ func forEachFlip(t *testing.T, path string, visit func(at int)) {
 	check(t, f.Close())
 }
 
+// forEachCut takes off the file's last byte until none is left, and calls visit after each.
+func forEachCut(t *testing.T, path string, visit func(size int)) {
+	t.Helper()
+	for size := range slices.Backward(contentOf(t, path)) {
+		check(t, os.Truncate(path, int64(size)))
+		visit(size)
+	}
+}
+
 func TestEveryFlipAndTruncationIsNamedOrHarmless(t *testing.T) {
 	for path, read := range map[string]func(string) (any, error){
 		writeExample(t, 5, 3):          readEverything,
@@ -64,11 +73,14 @@ func TestEveryFlipAndTruncationIsNamedOrHarmless(t *testing.T) {
 				t.Errorf("%s: a change to byte %d changed the content without an error", path, at)
 			}
 		})
-		for size := len(contentOf(t, path)) - 1; size >= 0; size-- {
-			check(t, os.Truncate(path, int64(size)))
+		forEachCut(t, path, func(size int) {
+			reason := "is cut off"
+			if size < len(arrowMagic) {
+				reason = "" // too short to tell the format
+			}
 			_, err := read(path)
-			wantError(t, err, path, map[bool]string{true: "is cut off"}[size >= len(arrowMagic)])
-		}
+			wantError(t, err, path, reason)
+		})
 	}
 }
 
