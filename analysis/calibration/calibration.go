@@ -73,18 +73,14 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	dim := s.Space.Dim()
-	target, evaluators := mcmc.Target{Dim: dim, Smooth: s.Space.Smooth}, make([]*evaluator, min(job.Threads, job.Chains))
+	target, evaluators := mcmc.Target{Dim: s.Space.Dim(), Smooth: s.Space.Smooth}, make([]*evaluator, min(job.Threads, job.Chains))
 	for i := range evaluators {
 		model, err := s.NewMap(job.Threads / len(evaluators))
 		if err != nil {
 			return nil, err
 		}
 		defer model.Close()
-		evaluators[i] = &evaluator{
-			likelihood: l, space: s.Space, model: model, ctx: ctx, fail: fail, x: make([]float64, dim), slopes: make([]float64, dim),
-			y: make([]float64, len(s.Names)), dy: make([]float64, len(s.Names)), residual: make([]float64, len(fits)),
-		}
+		evaluators[i] = l.newEvaluator(ctx, fail, s, model)
 		target.Misfits = append(target.Misfits, evaluators[i].misfit)
 	}
 	starts, err := target.Starts(ctx, job.Settings)

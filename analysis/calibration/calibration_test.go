@@ -46,8 +46,9 @@ func normal(dim int, mean, deviation float64) quantity.Prior {
 	return quantity.Prior{Kind: quantity.Normal, Column: "x", Dim: dim, Mean: mean, Std: deviation}
 }
 
-// jobOf has held-out runs on which the solver is the formula, changed by solve unless that is nil.
-func jobOf(f formula, prior quantity.Prior, width int, solve func(y []float64, random *rand.Rand), measurements ...Measurement) Job {
+// jobOf has held-out runs on which the solver is the formula, changed by solve unless that is nil. They come in pairs
+// with opposite normal numbers, so that those show no chance trend.
+func jobOf(f formula, prior quantity.Prior, width int, solve func(y []float64, normal func() float64), measurements ...Measurement) Job {
 	const runs = 500
 	observables := []quantity.Quantity{{Name: "y", Components: []int{width}}}
 	job := Job{Measurements: measurements, Settings: Defaults, Threads: 1,
@@ -57,12 +58,13 @@ func jobOf(f formula, prior quantity.Prior, width int, solve func(y []float64, r
 			NewMap: func(int) (response.Map, error) { return f, nil },
 		},
 	}
-	x, random := make([]float64, prior.Dim), rand.New(rand.NewPCG(1, 2))
+	x := make([]float64, prior.Dim)
 	for i := range runs {
-		prior.Draw(x, 1, uint64(i))
+		prior.Draw(x, 1, uint64(i/2))
+		random := rand.New(rand.NewPCG(1, uint64(i/2)))
 		f.values(job.HeldOut.Predicted.RawRowView(i), x)
 		if job.HeldOut.True.SetRow(i, job.HeldOut.Predicted.RawRowView(i)); solve != nil {
-			solve(job.HeldOut.True.RawRowView(i), random)
+			solve(job.HeldOut.True.RawRowView(i), func() float64 { return float64(i%2*2-1) * random.NormFloat64() })
 		}
 	}
 	return job
@@ -153,24 +155,25 @@ func TestLinearGaussianPosterior(t *testing.T) {
 }
 
 // Fifty readings of y[0] leave its model error as it is, and the errors' correlation lets y[0] − y[1] be known well.
+// The solver has other slopes than the model, too.
 func TestCorrelatedModelErrorDoesNotAverageAway(t *testing.T) {
 	prior, readings := normal(3, 1, 2), []Measurement{{1, 2.5, 0.01}, {3, 1, 0.05}, {3, 1.1, 0.1}}
 	for i := range 50 {
 		readings = append(readings, Measurement{0, 3 + 0.1*math.Sin(float64(i)), 0.1})
 	}
-	job := jobOf(linear(matrix), prior, 4, func(y []float64, random *rand.Rand) {
-		shared := 0.3 * random.NormFloat64()
-		floats.Add(y, []float64{0.5 + shared, shared + 0.02*random.NormFloat64(), 7, -0.2 - shared/2 + 0.1*random.NormFloat64()})
+	job := jobOf(linear(matrix), prior, 4, func(y []float64, normal func() float64) {
+		shared := 0.3 * normal()
+		y[0], y[3] = 1.2*y[0], y[3]-0.3*y[1]
+		floats.Add(y, []float64{0.5 + shared, shared + 0.02*normal(), 7, -0.2 - shared/2 + 0.1*normal()})
 	}, readings...)
-	var residuals mat.Dense
+	var solver, residuals mat.Dense
 	var modelError mat.SymDense
-	residuals.Sub(job.HeldOut.True, job.HeldOut.Predicted)
+	trend := mat.NewDense(4, 4, []float64{1.2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, -0.3, 0, 1})
+	solver.Mul(trend, matrix)
+	residuals.Mul(job.HeldOut.Predicted, trend.T())
+	residuals.Sub(job.HeldOut.True, &residuals)
 	stat.CovarianceMatrix(&modelError, &residuals, nil)
-	var bias []float64
-	for i := range 4 {
-		bias = append(bias, stat.Mean(mat.Col(nil, i, &residuals), nil))
-	}
-	mean, covariance := closedForm(matrix, prior, readings, bias, &modelError)
+	mean, covariance := closedForm(&solver, prior, readings, []float64{0.5, 0, 7, -0.2}, &modelError)
 	expectMoments(t, run(t, job), mean, covariance)
 	job.Surrogate.Space.Smooth = false
 	expectMoments(t, run(t, job), mean, covariance)
@@ -312,4 +315,26 @@ func TestPoolingKeepsTheLikelihood(t *testing.T) {
 			t.Errorf("χ² is %g singly, and %g pooled", single, pooled)
 		}
 	})
+}
+
+// Over repeated small held-out sets, the next run's residual must have the variance that was fitted.
+func TestFewHeldOutRunsWidenTheError(t *testing.T) {
+	const sets, runs, k = 4000, 21, 3
+	random, fits, sum := rand.New(rand.NewPCG(1, 2)), []Fit{{at: 0}, {at: 1}, {at: 2}}, 0.0
+	noise := func(_, _ int, v float64) float64 { return v + random.NormFloat64() }
+	for range sets {
+		truth, y := mat.NewDense(runs+1, k, nil), mat.NewDense(runs+1, k, nil)
+		y.Apply(noise, y)
+		truth.Apply(noise, y)
+		l, err := newLikelihood(fits, response.HeldOut{True: truth.Slice(0, runs, 0, k).(*mat.Dense), Predicted: y.Slice(0, runs, 0, k).(*mat.Dense)})
+		must(t, err)
+		for i := range fits {
+			fits[i].Measured = truth.At(runs, i)
+		}
+		s := &response.Surrogate{Space: response.NewSpace(quantity.Parameter{Prior: normal(k, 0, 1)}), Names: make([]string, k)}
+		sum += 2 * l.newEvaluator(t.Context(), nil, s, formula{values: func(y, x []float64) { copy(y, x) }}).misfit(nil, y.RawRowView(runs))
+	}
+	if mean := sum / sets; math.Abs(mean-k) > 0.2 { // four standard errors
+		t.Errorf("χ² has the mean %.3f, want %d", mean, k)
+	}
 }

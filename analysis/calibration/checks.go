@@ -57,12 +57,15 @@ func (p *Posterior) judge(checks ...check) error {
 // fitCheck tests 2Φ at a typical draw, and names the observable that is farthest off there.
 func (e *evaluator) fitCheck(w []float64, misfit float64) check {
 	e.predict(w)
-	off := func(f Fit) float64 { return math.Abs(e.y[f.at]+f.Bias-f.Measured) / f.Uncertainty() }
-	f := slices.MaxFunc(e.fits, func(a, b Fit) int { return cmp.Compare(off(a), off(b)) })
+	off := make([]float64, len(e.fits))
+	for i, f := range e.fits {
+		off[i] = math.Abs(e.fitted[i]-f.Measured) / f.Uncertainty()
+	}
+	i := floats.MaxIdx(off)
 	return check{2 * misfit, len(e.fits), fmt.Sprintf(
 		"the model does not explain the measurements (χ² = %.3g for %d observables): %s is measured as %.6g and fitted as %.6g, "+
 			"%.3g times its noise and the model's error apart; check the units, the noise and the prior",
-		2*misfit, len(e.fits), f.Name, f.Measured, e.y[f.at]+f.Bias, off(f))}
+		2*misfit, len(e.fits), e.fits[i].Name, e.fits[i].Measured, e.fitted[i], off[i])}
 }
 
 // refuseHopeless spares the sampling if even the best of the scouts is a hundred times as far off as it should be.

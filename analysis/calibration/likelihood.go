@@ -3,60 +3,43 @@ package calibration
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
 )
 
-const (
-	// spareRuns is the number of held-out runs needed beyond one for each measured observable.
-	spareRuns = 10
-	// The model's error is at least this share of an observable's spread over the prior: some hundred roundings of
-	// float32. Were rounding the whole error, Φ would be rough on its own scale, and no step would be accepted.
-	roundingShare = 2e-5
-)
-
-// A likelihood says that measured = y(x) + error + noise, with error ~ N(bias, C) and noise ~ N(0, diag σ²):
+// A likelihood says that measured = solver + noise, with the solver given by the modelError and noise ~ N(0, diag σ²):
 //
-//	Φ = |U⁻ᵀ·(y(x) + bias − measured)|²/2,    UᵀU = C + diag σ².
+//	Φ = |U⁻ᵀ·(E[solver | y] − measured)|²/2,    UᵀU = covariance + diag σ².
 type likelihood struct {
+	*modelError
 	fits []Fit
 	root mat.TriDense // U
 }
 
-// newLikelihood takes bias and C from the held-out runs, and enters them in the fits. C is the covariance of the next
-// residual given n of them, a Student distribution: their own covariance times (1 + 1/n)·(n − 1)/(n − k − 2).
+// newLikelihood enters the model's error in the fits.
 func newLikelihood(fits []Fit, h response.HeldOut) (*likelihood, error) {
-	n, _ := h.True.Dims()
-	k := len(fits)
-	if n < k+spareRuns {
-		return nil, fmt.Errorf("the model's error in %d measured observables takes at least %d held-out runs, and there are %d", k, k+spareRuns, n)
+	m, err := fitModelError(fits, h)
+	if err != nil {
+		return nil, err
 	}
-	residuals := mat.NewDense(n, k, nil)
-	residuals.Apply(func(row, i int, _ float64) float64 {
-		return h.True.At(row, fits[i].at) - h.Predicted.At(row, fits[i].at)
-	}, residuals)
-	var covariance mat.SymDense
-	stat.CovarianceMatrix(&covariance, residuals, nil)
-	covariance.ScaleSym(float64((n+1)*(n-1))/float64(n*(n-k-2)), &covariance)
-	for i := range fits {
-		f, rounding := &fits[i], roundingShare*stat.StdDev(mat.Col(nil, fits[i].at, h.True), nil)
-		f.Bias, f.ModelError = stat.Mean(mat.Col(nil, i, residuals), nil), math.Hypot(math.Sqrt(covariance.At(i, i)), rounding)
-		covariance.SetSym(i, i, f.ModelError*f.ModelError+f.Noise*f.Noise)
+	total := mat.NewSymDense(len(fits), nil)
+	total.CopySym(&m.covariance)
+	for i, f := range fits {
+		fits[i].Bias, fits[i].ModelError = m.bias[i], math.Sqrt(total.At(i, i))
+		total.SetSym(i, i, total.At(i, i)+f.Noise*f.Noise)
 	}
 	var cholesky mat.Cholesky
-	if !cholesky.Factorize(&covariance) {
+	if !cholesky.Factorize(total) {
 		return nil, errors.New("the noise and the model's error are too small or too large to be squared; change the units")
 	}
-	l := &likelihood{fits: fits}
+	l := &likelihood{modelError: m, fits: fits}
 	cholesky.UTo(&l.root)
 	return l, nil
 }
@@ -70,15 +53,35 @@ type evaluator struct {
 	ctx  context.Context
 	fail func(error)
 
-	x, slopes, y, dy, residual []float64
+	x, slopes, y, dy []float64
+	// These have a value for each fit. fitted is E[solver | y].
+	fitted, residual, scratch []float64
 }
 
-// predict fills x and y.
+func (l *likelihood) newEvaluator(ctx context.Context, fail func(error), s *response.Surrogate, model response.Map) *evaluator {
+	dim, width, k := s.Space.Dim(), len(s.Names), len(l.fits)
+	return &evaluator{
+		likelihood: l, space: s.Space, model: model, ctx: ctx, fail: fail,
+		x: make([]float64, dim), slopes: make([]float64, dim), y: make([]float64, width), dy: make([]float64, width),
+		fitted: make([]float64, k), residual: make([]float64, k), scratch: make([]float64, k),
+	}
+}
+
+func vector(v []float64) blas64.Vector { return blas64.Vector{N: len(v), Inc: 1, Data: v} }
+
+// predict fills x, y and fitted.
 func (e *evaluator) predict(w []float64) bool {
 	if e.space.FromNormal(e.x, e.slopes, w); e.ctx.Err() != nil || artifacts.FirstNotFinite(e.x) >= 0 {
 		return false
 	}
-	return e.succeeded(e.model.Values(e.y, e.x), e.y)
+	if !e.succeeded(e.model.Values(e.y, e.x), e.y) {
+		return false
+	}
+	for i, f := range e.fits {
+		e.fitted[i], e.scratch[i] = e.y[f.at]+e.bias[i], e.y[f.at]-e.centre[i]
+	}
+	blas64.Gemv(blas.NoTrans, 1, e.trend.RawMatrix(), vector(e.scratch), 1, vector(e.fitted))
+	return true
 }
 
 func (e *evaluator) succeeded(err error, result []float64) bool {
@@ -94,9 +97,9 @@ func (e *evaluator) misfit(gradient, w []float64) float64 {
 		return math.Inf(1)
 	}
 	for i, f := range e.fits {
-		e.residual[i] = e.y[f.at] + f.Bias - f.Measured
+		e.residual[i] = e.fitted[i] - f.Measured
 	}
-	root, residual := e.root.RawTriangular(), blas64.Vector{N: len(e.fits), Inc: 1, Data: e.residual}
+	root, residual := e.root.RawTriangular(), vector(e.residual)
 	blas64.Trsv(blas.Trans, root, residual)
 	misfit := floats.Dot(e.residual, e.residual) / 2
 	if math.IsNaN(misfit) {
@@ -106,8 +109,9 @@ func (e *evaluator) misfit(gradient, w []float64) float64 {
 		return misfit
 	}
 	blas64.Trsv(blas.NoTrans, root, residual)
+	blas64.Gemv(blas.Trans, 1, e.trend.RawMatrix(), residual, 0, vector(e.scratch))
 	for i, f := range e.fits {
-		e.dy[f.at] = e.residual[i]
+		e.dy[f.at] = e.residual[i] + e.scratch[i]
 	}
 	if !e.succeeded(e.model.Gradient(gradient, e.dy, e.x), gradient) {
 		return math.Inf(1)

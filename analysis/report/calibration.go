@@ -85,8 +85,8 @@ func fitGrid(s calibration.Summary) grid {
 	g := grid{
 		Title:  "Measured and predicted",
 		Header: []string{"Observable", "Readings", "Measured", "Posterior predictive", "Noise", "Model's error", "Model's bias"},
-		Caption: fmt.Sprintf("Measured is the weighted mean of the readings, and noise is its standard deviation. Bias and error are the mean and "+
-			"the standard deviation of solver − model, from %d held-out runs. The larger of noise and error, in bold, limits the calibration. "+
+		Caption: fmt.Sprintf("Measured is the weighted mean of the readings, and noise is its standard deviation. Bias and error are the mean of "+
+			"solver − model and its standard deviation about its trend, from %d held-out runs. The larger of noise and error, in bold, limits the calibration. "+
 			"The predictive ± is one standard deviation, from the posterior, the noise and the error.", s.HeldOutRuns),
 	}
 	for _, f := range s.Fits {

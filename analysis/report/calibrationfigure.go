@@ -28,10 +28,13 @@ func drawMarginals(w io.Writer, samples []posteriorSample) error {
 			return err
 		}
 		bars.Normalize(1)
-		bars.FillColor, bars.LineStyle = colours[0], draw.LineStyle{Color: colours[0], Width: 0.3}
+		bars.FillColor, bars.LineStyle = translucent(0), draw.LineStyle{Color: color.White, Width: 0.2}
 		var prior plotter.XYs
 		for i, q := 1, s.PriorQuantiles; i < len(q); i++ {
 			prior = append(prior, plotter.XY{X: (q[i-1] + q[i]) / 2, Y: 1 / (float64(len(q)-1) * (q[i] - q[i-1]))})
+		}
+		if last := len(prior) - 1; last >= 0 {
+			prior = slices.Concat(plotter.XYs{{X: s.PriorQuantiles[0], Y: prior[0].Y}}, prior, plotter.XYs{{X: s.PriorQuantiles[last+1], Y: prior[last].Y}})
 		}
 		p.Add(bars, &plotter.Line{XYs: prior, LineStyle: dashed(colours[1])})
 		// A narrow posterior would be a line on the prior's scale.
