@@ -1,6 +1,7 @@
 package design
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -18,6 +19,10 @@ const separation = 0.02
 // the others: those stand in for it if the model is a little wrong there, and teach the next model its surroundings.
 // Either kind makes up for a lack of the other.
 func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) {
+	ends, err := s.onePerBasin(ends)
+	if err != nil {
+		return nil, err
+	}
 	chosen := addDistinct(nil, ends, (s.Candidates+1)/2)
 	neighbours, err := s.neighbours(ctx, ends[0], 2*(s.Candidates-len(chosen)))
 	if err != nil {
@@ -34,6 +39,27 @@ func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) 
 		candidates = append(candidates, Candidate{X: x, Y: p.y, Optimum: isOptimum(p)})
 	}
 	return candidates, nil
+}
+
+// onePerBasin keeps the feasible ends that a hill parts from each better one. Distance cannot tell that: starts that
+// agree on an optimum still end far apart in the parameters that hardly matter.
+func (s *search) onePerBasin(ends []point) (optima []point, err error) {
+	const between, leastHill = 0.382, 0.01 // off the middle, where a symmetric map may have a third optimum
+	dim := len(ends[0].v)
+	v, u, x, y := make([]float64, dim), make([]float64, dim), make([]float64, dim), make([]float64, s.width)
+	for _, end := range ends {
+		joins := func(better point) bool {
+			floats.AddScaledTo(v, end.v, between, floats.SubTo(v, better.v, end.v))
+			s.parameters(x, u, v)
+			err = cmp.Or(err, s.maps[0].Values(y, x))
+			at := s.judge(v, y)
+			return at.cost < end.cost+leastHill && at.violation < leastHill
+		}
+		if len(optima) < s.Candidates && end.violation == 0 && !slices.ContainsFunc(optima, joins) {
+			optima = append(optima, end)
+		}
+	}
+	return optima, err
 }
 
 // addDistinct appends feasible points that differ from all those chosen, in their order, until there are n.

@@ -133,8 +133,9 @@ func TestCandidatesAreTheOptimaAndThenNeighbours(t *testing.T) {
 			t.Errorf("the minimum at %v is not among %v", want, r.Candidates)
 		}
 	}
-	bowl := func(x []float64) []float64 { return values(floats.Dot(x, x)) }
-	r = must(seek(t, analytic(bowl, uniform(5, -1, 1)), "min a"))(t)
+	// The starts agree on the bowl's one minimum, wherever they leave the sixth parameter.
+	bowl := func(x []float64) []float64 { return values(floats.Dot(x[:5], x[:5])) }
+	r = must(seek(t, analytic(bowl, uniform(6, -1, 1)), "min a"))(t)
 	if len(r.Candidates) != 8 {
 		t.Fatalf("%d candidates, want 8", len(r.Candidates))
 	}
