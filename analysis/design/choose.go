@@ -28,7 +28,9 @@ func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) 
 	if err != nil {
 		return nil, err
 	}
-	isOptimum := func(p point) bool { return slices.ContainsFunc(ends, func(end point) bool { return slices.Equal(end.v, p.v) }) }
+	isOptimum := func(p point) bool {
+		return slices.ContainsFunc(ends, func(end point) bool { return slices.Equal(end.v, p.v) })
+	}
 	chosen = addDistinct(addDistinct(chosen, neighbours, s.Candidates), ends, s.Candidates)
 	slices.SortStableFunc(chosen, comparePoints)
 

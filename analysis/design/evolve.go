@@ -1,7 +1,6 @@
 package design
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -20,7 +19,8 @@ func (c *climber) evolve(start []float64, quick bool, seed uint64) {
 	}
 	variances := make([]float64, dim)
 	for j := range variances {
-		variances[j] = math.Pow((c.high[j]-c.low[j])/5, 2)
+		deviation := (c.high[j] - c.low[j]) / 5
+		variances[j] = deviation * deviation
 	}
 	var spread mat.Cholesky
 	spread.Factorize(mat.NewDiagDense(dim, variances))

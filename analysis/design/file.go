@@ -63,4 +63,3 @@ func (r Result) Write(path string, s *response.Surrogate, provenance artifacts.P
 	}
 	return writer.Commit()
 }
-

@@ -18,8 +18,11 @@ import (
 	"fnmflow/quantity"
 )
 
-// MaxStarts and MaxCandidates bound the Settings.
-const MaxStarts, MaxCandidates = 1000, 1000
+// Limits on the Settings.
+const (
+	MaxStarts     = 1000
+	MaxCandidates = 1000
+)
 
 // Settings say how hard to search. All but Seed are positive.
 type Settings struct {

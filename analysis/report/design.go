@@ -10,7 +10,6 @@ import (
 
 	"fnmflow/analysis/design"
 	"fnmflow/artifacts"
-	"fnmflow/quantity"
 )
 
 // designFindings has a finding for each goal of optimize.
@@ -38,7 +37,9 @@ func designFindings(ctx context.Context, candidates, solved []*artifacts.Dataset
 	return findings, nil
 }
 
-func objectiveText(g design.Goal, run design.Run) string { return fmt.Sprintf("%.5g", g.Objective(run.Y)) }
+func objectiveText(g design.Goal, run design.Run) string {
+	return fmt.Sprintf("%.5g", g.Objective(run.Y))
+}
 
 // designVerdict names the best checked candidate, and compares it with the training samples.
 func designVerdict(r design.Review) (paragraphs []string) {
@@ -173,44 +174,4 @@ func checkText(g design.Goal, run design.Run) string {
 		return "constraints hold"
 	}
 	return "solved"
-}
-
-// addWinner shows the best checked candidate beside the best training sample: their parameters, and an airfoil's shape.
-func (f *finding) addWinner(r design.Review) error {
-	const mostParameters = 32
-	best, round := design.Best(r.Rounds...)
-	if best == nil {
-		return nil
-	}
-	runs, g := []design.Run{*best}, grid{Title: "Parameters", Header: []string{"", "Best candidate"}}
-	if r.Baseline != nil {
-		runs, g.Header = append(runs, *r.Baseline), append(g.Header, "Best training sample")
-	}
-	for _, c := range r.Rounds[round-1].Predicted[0].Data.Columns {
-		lacks := func(run design.Run) bool { return run.Data.Expect(c.Quantity) != nil }
-		if c.Note || c.IsField() || c.Size() > mostParameters || slices.ContainsFunc(runs, lacks) {
-			continue
-		}
-		first := len(g.Rows)
-		for _, name := range quantity.ColumnNames([]quantity.Quantity{c.Quantity}) {
-			g.Rows = append(g.Rows, cells(name))
-		}
-		for _, run := range runs {
-			values, err := run.Values(c.Name)
-			if err != nil {
-				return err
-			}
-			for j, v := range values {
-				g.Rows[first+j] = append(g.Rows[first+j], cell{Text: fmt.Sprintf("%.5g", v)})
-			}
-		}
-	}
-	if g.Rows != nil {
-		f.Grids = append(f.Grids, g)
-	}
-	if best.Data.Problem != quantity.AirfoilProblem {
-		return nil
-	}
-	return f.addFigure("The shape, to scale, and the pressure on it, from the solver. The free stream's pressure is 1.",
-		func(w io.Writer) error { return drawAirfoils(w, r.Goal, runs, g.Header[1:]) })
 }

@@ -1,15 +1,12 @@
 package report
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg/draw"
 
 	"fnmflow/analysis/design"
 	"fnmflow/analysis/picture"
@@ -87,37 +84,4 @@ func withRoom(low, high float64) (float64, float64) {
 	}
 	room := max((high-low)/16, math.Abs(high)*1e-4)
 	return low - room, high + room
-}
-
-// drawAirfoils writes a PNG of the shapes of some solved runs, and of the pressure along their chords.
-func drawAirfoils(w io.Writer, goal design.Goal, runs []design.Run, labels []string) error {
-	shapes, pressures := picture.NewPlot("Shape", "x", "y"), picture.NewPlot("Surface pressure", "x", "pressure")
-	var entries []legendEntry
-	for i, run := range runs {
-		surface, surfaceErr := run.Values("surface")
-		pressure, pressureErr := run.Values("surface_pressure")
-		if err := errors.Join(surfaceErr, pressureErr); err != nil {
-			return err
-		}
-		var outline, load plotter.XYs
-		for k := range min(len(pressure), len(surface)/2) {
-			outline = append(outline, plotter.XY{X: surface[2*k], Y: surface[2*k+1]})
-			load = append(load, plotter.XY{X: surface[2*k], Y: pressure[k]})
-		}
-		line := lookOf(-i).line
-		shapes.Add(&plotter.Line{XYs: outline, LineStyle: line})
-		pressures.Add(&plotter.Line{XYs: load, LineStyle: line})
-		entries = append(entries, legendEntry{strings.ToLower(labels[i]) + ", " + objectiveText(goal, run), look{line: line}})
-	}
-	shapes.X.Min, shapes.X.Max = withRoom(shapes.X.Min, shapes.X.Max)
-	pressures.X.Min, pressures.X.Max = shapes.X.Min, shapes.X.Max
-	pressures.Y.Min, pressures.Y.Max = withRoom(pressures.Y.Min, pressures.Y.Max)
-	toScale := func(tile draw.Canvas) {
-		tile = drawLegend(tile, entries, shapes.Legend.TextStyle)
-		size := shapes.DataCanvas(tile).Size()
-		middle, height := (shapes.Y.Min+shapes.Y.Max)/2, (shapes.X.Max-shapes.X.Min)*float64(size.Y/size.X)
-		shapes.Y.Min, shapes.Y.Max = middle-height/2, middle+height/2
-		shapes.Draw(tile)
-	}
-	return picture.Sheet(w, []picture.Panel{toScale, withLegend(pressures, nil)}, 2, panelWidth+40, panelHeight-60)
 }

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"fnmflow/analysis/design"
+	"fnmflow/analysis/picture"
+	"fnmflow/quantity"
+)
+
+// addWinner shows the best checked candidate beside the best training sample: their parameters, and an airfoil's shape.
+func (f *finding) addWinner(r design.Review) error {
+	const mostParameters = 32
+	best, round := design.Best(r.Rounds...)
+	if best == nil {
+		return nil
+	}
+	runs, g := []design.Run{*best}, grid{Title: "Parameters", Header: []string{"", "Best candidate"}}
+	if r.Baseline != nil {
+		runs, g.Header = append(runs, *r.Baseline), append(g.Header, "Best training sample")
+	}
+	for _, c := range r.Rounds[round-1].Predicted[0].Data.Columns {
+		lacks := func(run design.Run) bool { return run.Data.Expect(c.Quantity) != nil }
+		if c.Note || c.IsField() || c.Size() > mostParameters || slices.ContainsFunc(runs, lacks) {
+			continue
+		}
+		first := len(g.Rows)
+		for _, name := range quantity.ColumnNames([]quantity.Quantity{c.Quantity}) {
+			g.Rows = append(g.Rows, cells(name))
+		}
+		for _, run := range runs {
+			values, err := run.Values(c.Name)
+			if err != nil {
+				return err
+			}
+			for j, v := range values {
+				g.Rows[first+j] = append(g.Rows[first+j], cell{Text: fmt.Sprintf("%.5g", v)})
+			}
+		}
+	}
+	if g.Rows != nil {
+		f.Grids = append(f.Grids, g)
+	}
+	if best.Data.Problem != quantity.AirfoilProblem {
+		return nil
+	}
+	return f.addFigure("The shape, to scale, and the pressure on it, from the solver. The free stream's pressure is 1.",
+		func(w io.Writer) error { return drawAirfoils(w, r.Goal, runs, g.Header[1:]) })
+}
+
+// drawAirfoils writes a PNG of the shapes of some solved runs, and of the pressure along their chords.
+func drawAirfoils(w io.Writer, goal design.Goal, runs []design.Run, labels []string) error {
+	shapes, pressures := picture.NewPlot("Shape", "x", "y"), picture.NewPlot("Surface pressure", "x", "pressure")
+	var entries []legendEntry
+	for i, run := range runs {
+		surface, surfaceErr := run.Values("surface")
+		pressure, pressureErr := run.Values("surface_pressure")
+		if err := errors.Join(surfaceErr, pressureErr); err != nil {
+			return err
+		}
+		var outline, load plotter.XYs
+		for k := range min(len(pressure), len(surface)/2) {
+			outline = append(outline, plotter.XY{X: surface[2*k], Y: surface[2*k+1]})
+			load = append(load, plotter.XY{X: surface[2*k], Y: pressure[k]})
+		}
+		line := lookOf(-i).line
+		shapes.Add(&plotter.Line{XYs: outline, LineStyle: line})
+		pressures.Add(&plotter.Line{XYs: load, LineStyle: line})
+		entries = append(entries, legendEntry{strings.ToLower(labels[i]) + ", " + objectiveText(goal, run), look{line: line}})
+	}
+	shapes.X.Min, shapes.X.Max = withRoom(shapes.X.Min, shapes.X.Max)
+	pressures.X.Min, pressures.X.Max = shapes.X.Min, shapes.X.Max
+	pressures.Y.Min, pressures.Y.Max = withRoom(pressures.Y.Min, pressures.Y.Max)
+	toScale := func(tile draw.Canvas) {
+		tile = drawLegend(tile, entries, shapes.Legend.TextStyle)
+		size := shapes.DataCanvas(tile).Size()
+		middle, height := (shapes.Y.Min+shapes.Y.Max)/2, (shapes.X.Max-shapes.X.Min)*float64(size.Y/size.X)
+		shapes.Y.Min, shapes.Y.Max = middle-height/2, middle+height/2
+		shapes.Draw(tile)
+	}
+	return picture.Sheet(w, []picture.Panel{toScale, withLegend(pressures, nil)}, 2, panelWidth+40, panelHeight-60)
+}
