@@ -58,8 +58,8 @@ func (s *Scratch) explain(err error) error {
 
 // Memory estimates the bytes that the open data set holds, and those that a Scan of the named columns adds.
 func (d *Dataset) Memory(names []string) (open, scan int) {
-	const chunkDescription = 1 << 10 // in the parsed footer
-	const plainPages = 4 << 20       // a page of the usual size and a dictionary, each as read and as decoded
+	const chunkDescription = 600 // in the parsed footer
+	const plainPages = 4 << 20   // a page of the usual size and a dictionary, each as read and as decoded
 	columns, values := d.newScanner(names).columns, 0
 	for _, c := range columns {
 		values += c.Size()

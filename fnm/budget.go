@@ -43,7 +43,7 @@ func (j *job) fitMemory(rows int) error {
 		rows = min(rows, gp.MaxRows) // more are refused once they are counted
 	}
 	n, b := j.needOfRows(rows), budget{rows: 4 * rows * m.rowWidth()}
-	lists, advice := n.always+n.reading, "lower --batch, --width, --layers or --modes"
+	ofRows, advice := n.peak(0)-need{}.peak(0), "lower --batch, --width, --layers or --modes"
 	further := 0 // bytes for each thread after the first
 	switch m.Kind {
 	case Mean:
@@ -68,8 +68,11 @@ func (j *job) fitMemory(rows int) error {
 		}
 	}
 	if b.total > limit {
-		if b.spill == 0 && m.Kind == LeraySchauder && b.rows > n.fitting || j.files.rows()*rowListBytes > max(lists/2, n.fitting/2) {
-			advice = "lower --n, or use smaller files"
+		if m.Kind == LeraySchauder {
+			ofRows += b.rows
+		}
+		if 2*ofRows > b.total-(need{}).peak(0) && ofRows > limit/2 {
+			advice = "lower --n"
 		}
 		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; %s, or raise --memory",
 			j.files, m.Name(), rows, size(b.total), size(limit), advice)
@@ -89,9 +92,6 @@ func (m *Model) rowWidth() (width int) {
 	return width
 }
 
-// rowListBytes is what choosing rows takes for each one of the files.
-const rowListBytes = 13
-
 // needOfRows returns what any model takes for its files, its lists of rows, its statistics and its symmetries.
 func (j *job) needOfRows(rows int) (n need) {
 	const hash, order, statistics = 8, 4, 12 * 8 // for a row, for a row, and for a value
@@ -104,11 +104,11 @@ func (j *job) needOfRows(rows int) (n need) {
 	}
 	n.always += hash*rows + statistics*m.rowWidth()
 	n.saving = n.reading + hash*rows + statistics*m.rowWidth()/2
-	n.reading += j.files.rows() * rowListBytes
+	n.reading += max(3*order*j.files.rows()-hash*rows+2*rows, order*j.files.rows()+(order+2)*rows) // choosing rows, or listing them
 	if len(j.files) > 1 {
 		n.reading += j.files.rows() * repeats
 	}
-	n.fitting = order*(j.files.rows()+rows) + int(6*order*j.recipe.validation*float64(rows))
+	n.fitting = 2*order*rows + int(6*order*j.recipe.validation*float64(rows))
 	sources := map[*int]bool{}
 	for _, t := range slices.Concat(j.recipe.symmetries...) {
 		if n.always += 8 * (len(t.Matrix) + len(t.Offset)); !sources[&t.Source[0]] {

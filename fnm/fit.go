@@ -43,7 +43,7 @@ func (j *job) fit(ctx context.Context, data train.Data) error {
 	steps = cmp.Or(steps, j.recipe.steps(len(data.Training), trainer.Batch, trainer.FLOPs))
 	logrus.WithFields(logrus.Fields{
 		"rows": len(data.Training), "validation_rows": len(data.Validation), "weights": trainer.Weights.Len(), "steps": steps,
-		"gflop_per_step": fmt.Sprintf("%.4g", float64(trainer.FLOPs)/1e9), "kernels": device.Kernels(), "memory": size(j.budget.total),
+		"gflop_per_step": fmt.Sprintf("%.4g", float64(trainer.FLOPs)/1e9), "kernels": device.Kernels(), "estimated_memory": size(j.budget.total),
 	}).Infof("training %s", j.model.Name())
 
 	advance, recent := j.progress(steps), 0.0

@@ -80,6 +80,13 @@ func (s *stream) fetch(ctx context.Context, batch, upcoming []int32) ([]float32,
 	return w.numbers[(w.used-len(batch))*s.Width : w.used*s.Width], nil
 }
 
+// wait returns once the stream, which may be nil, has stopped reading.
+func (s *stream) wait() {
+	if s != nil {
+		s.next.reading.Wait()
+	}
+}
+
 func (w *window) continuesWith(batch []int32) bool {
 	return w.err == nil && len(w.rows)-w.used >= len(batch) && slices.Equal(w.rows[w.used:][:len(batch)], batch)
 }

@@ -102,6 +102,8 @@ func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64
 	if err != nil && errors.Is(err, ctx.Err()) {
 		err = cmp.Or(t.save(), err)
 	}
+	t.trainingStream.wait()
+	t.validationStream.wait()
 	if err != nil {
 		return Result{}, err
 	}
