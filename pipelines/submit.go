@@ -121,7 +121,7 @@ func (p Plan) compare(stale map[string]bool, jobs []slurm.Job) (due []dueStep, k
 			return nil, nil, err
 		}
 		i := slices.IndexFunc(jobs, func(job slurm.Job) bool {
-			return job.Name == s.name && job.Version == version && !(job.Ending && stale[s.name])
+			return job.Name == s.name && job.Version == version && (!job.Ending || !stale[s.name])
 		})
 		if i >= 0 && !slices.ContainsFunc(p.upstream(s), func(name string) bool { return renewed[name] }) {
 			kept[s.name] = jobs[i].ID
