@@ -43,7 +43,7 @@ def test_the_indices_of_the_ishigami_function_are_within_two_hundredths(folder, 
     assert list(y.parameter["sobol_first"]) == ["x1", "x2", "x3"]
     assert list(y.value["sobol_first"]) == pytest.approx([V1 / VARIANCE, V2 / VARIANCE, 0], abs=0.02)
     assert list(y.value["sobol_total"]) == pytest.approx([v / VARIANCE for v in (V1 + V13, V2, V13)], abs=0.02)
-    assert y.value["corrected_mean"] == pytest.approx(3.5, abs=0.02)
+    assert y.low["runs_mean"] < y.low["corrected_mean"] < 3.5 < y.high["corrected_mean"] < y.high["runs_mean"]
 
     monkeypatch.chdir(folder)
     exec(blocks("propagate.md", "python")[0], {})

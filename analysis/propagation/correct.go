@@ -51,15 +51,21 @@ func (s *study) correct(d distribution, v int) error {
 	corrected := Estimate{Value: mean.Value + bias.Value}
 	corrected.Low = corrected.Value - math.Hypot(mean.Margin(), bias.Value-bias.Low)
 	corrected.High = corrected.Value + math.Hypot(mean.Margin(), bias.High-bias.Value)
-	note := ""
-	if s.Runs.Failed > 0 || d.total[powers*v] < d.points {
-		note = NoteFailures
+	add := func(statistic string, e Estimate, outliers bool) {
+		row := Row{s.nameOf(v), statistic, "", math.NaN(), e, len(truth), ""}
+		if outliers {
+			row.Note = NoteOutliers
+		} else if s.Runs.Failed > 0 || d.total[powers*v] < d.points {
+			row.Note = NoteFailures
+		}
+		s.Rows = append(s.Rows, row)
 	}
-	if hasHeavyTails(errors) {
-		note, s.heavyTailed = NoteOutliers, append(s.heavyTailed, s.nameOf(v))
+	outliers := hasHeavyTails(errors)
+	if outliers {
+		s.heavyTailed = append(s.heavyTailed, s.nameOf(v))
 	}
-	for i, e := range []Estimate{corrected, s.confidence.mean(truth), bare(floats.Norm(errors, 2) / math.Sqrt(n))} {
-		s.Rows = append(s.Rows, Row{s.nameOf(v), []string{CorrectedMean, RunsMean, ModelError}[i], "", math.NaN(), e, len(truth), note})
-	}
+	add(CorrectedMean, corrected, outliers)
+	add(RunsMean, s.confidence.mean(truth), hasHeavyTails(truth))
+	add(ModelError, bare(floats.Norm(errors, 2)/math.Sqrt(n)), false)
 	return nil
 }

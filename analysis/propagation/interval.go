@@ -91,14 +91,15 @@ func betaQuantile(p, alpha, beta float64) float64 {
 // wherever the unknown further values might lie. An end beyond all values is infinite.
 func (c confidence) quantile(r ranking, p, unknown float64) Estimate {
 	below := distuv.Binomial{N: r.count() + unknown, P: p}
-	rank := func(probability float64) float64 {
-		return float64(sort.Search(int(below.N), func(k int) bool { return below.CDF(float64(k)) >= probability }))
+	// Each end is sought on its own side of the mean, at which the CDF of billions of trials does not converge.
+	rank := func(probability, from, to float64) float64 {
+		return from + float64(sort.Search(int(to-from), func(k int) bool { return below.CDF(from+float64(k)) >= probability }))
 	}
 	e := Estimate{r.quantile(p), math.Inf(-1), math.Inf(1)}
-	if low := rank(c.tail()) - unknown; low >= 1 {
+	if low := rank(c.tail(), 0, math.Ceil(below.Mean())) - unknown; low >= 1 {
 		e.Low = min(r.binOf(low).low, e.Value)
 	}
-	if high := rank(1-c.tail()) + 1; high <= r.count() {
+	if high := rank(1-c.tail(), math.Floor(below.Mean()), below.N) + 1; high <= r.count() {
 		e.High = max(r.binOf(high).high, e.Value)
 	}
 	return e

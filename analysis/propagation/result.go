@@ -10,18 +10,28 @@ import (
 
 // The statistics of a Row. docs/propagate.md defines them.
 const (
-	Mean, Std, Skewness, Kurtosis       = "mean", "std", "skewness", "kurtosis"
-	Least, Greatest                     = "min", "max"
-	Quantile, Above, Below, Density     = "quantile", "above", "below", "density"
-	SobolFirst, SobolTotal              = "sobol_first", "sobol_total"
-	CorrectedMean, RunsMean, ModelError = "corrected_mean", "runs_mean", "model_rmse"
+	Mean          = "mean"
+	Std           = "std"
+	Skewness      = "skewness"
+	Kurtosis      = "kurtosis"
+	Least         = "min"
+	Greatest      = "max"
+	Quantile      = "quantile"
+	Above         = "above"
+	Below         = "below"
+	Density       = "density"
+	SobolFirst    = "sobol_first"
+	SobolTotal    = "sobol_total"
+	CorrectedMean = "corrected_mean"
+	RunsMean      = "runs_mean"
+	ModelError    = "model_rmse"
 )
 
 // The notes of a Row.
 const (
 	NoteConstant = "constant output"
 	NoteFailures = "leaves out failed evaluations"
-	NoteOutliers = "a few runs dominate the error: the interval may be too narrow"
+	NoteOutliers = "a few runs dominate: the interval may be too narrow"
 	NoteNever    = "never seen: high is an upper bound"
 	NoteAlways   = "always seen: low is a lower bound"
 )

@@ -11,8 +11,10 @@ import (
 
 // Limits on what is asked for. The last two bound the memory.
 const (
-	LeastPoints, MostPoints = 2 * replicates, 1 << 34
-	mostValues, mostIndices = 1 << 12, 1 << 17
+	LeastPoints = 2 * replicates
+	MostPoints  = 1 << 34
+	mostValues  = 1 << 12
+	mostIndices = 1 << 17
 )
 
 // Settings say what to estimate, and how well.
