@@ -16,10 +16,10 @@ type Review struct {
 	Goal   Goal
 	Rounds []Round
 	// Training lists the solved data sets that are no candidates. Samples counts their solved rows, and Baseline is the
-	// best of those that meet the constraints, or nil.
-	Training []*artifacts.Dataset
-	Samples  int
-	Baseline *Run
+	// best of those that meet the constraints, or nil. Unconstrained is the best of all.
+	Training                []*artifacts.Dataset
+	Samples                 int
+	Baseline, Unconstrained *Run
 }
 
 // A Round is one file of candidates.
@@ -115,12 +115,14 @@ func scanRuns(ctx context.Context, data *artifacts.Dataset, columns []string, vi
 
 func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset) error {
 	r.Training = training
+	free := r.Goal
+	free.Constraints = nil
 	for _, data := range training {
 		err := r.Rounds[0].scanSolved(ctx, data, func(run Run) {
 			if run.Failure == "" {
 				r.Samples++
 			}
-			r.Baseline = r.Goal.better(r.Baseline, &run)
+			r.Baseline, r.Unconstrained = r.Goal.better(r.Baseline, &run), free.better(r.Unconstrained, &run)
 		})
 		if err != nil {
 			return err

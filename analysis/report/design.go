@@ -71,6 +71,9 @@ func designVerdict(r design.Review) (paragraphs []string) {
 	} else if best != nil {
 		text += " No candidate beats it."
 	}
+	if r.Goal.Broken(r.Unconstrained.Y) != nil {
+		text += fmt.Sprintf(" Constraints aside, the best sample has %s.", objectiveText(r.Goal, *r.Unconstrained))
+	}
 	return append(paragraphs, text)
 }
 
