@@ -29,5 +29,5 @@ func (p Prior) FromNormal(w float64) (x, slope float64) {
 		return w, 1
 	}
 	u := distuv.UnitNormal.CDF(w)
-	return p.componentQuantile(u), p.Slope(u) * distuv.UnitNormal.Prob(w)
+	return p.componentQuantile(u), p.Slope(u) * math.Exp(-w*w/2) * (1 / (math.Sqrt2 * math.SqrtPi))
 }
