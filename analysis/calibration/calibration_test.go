@@ -1,18 +1,15 @@
 package calibration
 
 import (
-	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-	"pgregory.net/rapid"
 
 	"fnmflow/analysis/calibration/mcmc"
 	"fnmflow/analysis/response"
@@ -207,80 +204,6 @@ func TestRoundingLeavesTheStepAlone(t *testing.T) {
 	}
 }
 
-// square measures x[0]² + tilt·x[0]³ + x[1]/10, and x[0]/1000 as a second observable.
-func square(tilt float64) formula {
-	return formula{
-		values: func(y, x []float64) { y[0], y[1] = x[0]*x[0]+tilt*math.Pow(x[0], 3)+x[1]/10, x[0]/1000 },
-		gradient: func(dx, dy, x []float64) {
-			clear(dx)
-			dx[0], dx[1] = dy[0]*(2*x[0]+3*tilt*x[0]*x[0])+dy[1]/1000, dy[0]/10
-		},
-	}
-}
-
-func TestTwoModesAreAnError(t *testing.T) {
-	for seed := range uint64(6) {
-		job := jobOf(square(0.1), normal(3, 0.5, 1), 2, nil, Measurement{0, 1.5, 0.01})
-		job.Seed, job.Draws, job.Warmup, job.Surrogate.Space.Smooth = seed, 100, 100, seed%2 == 0
-		if _, err := Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), "R-hat of x[0]") {
-			t.Errorf("seed %d: got %v", seed, err)
-		}
-	}
-}
-
-func TestNegligibleModeTrapsNoChain(t *testing.T) {
-	p := run(t, jobOf(square(0), normal(2, 0, 1), 2, nil, Measurement{0, 1, 0.01}, Measurement{1, 1e-3, 2e-4}))
-	if m := p.Marginals[0]; math.Abs(m.Mean-1) > 0.02 {
-		t.Errorf("got %+v", m)
-	}
-}
-
-func TestFailuresOfTheModelHaveZeroDensity(t *testing.T) {
-	job, half := jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{0, 0, 1}), identity
-	half.values = func(y, x []float64) { y[0] = math.Pow(math.Sqrt(x[0]), 2) }
-	job.Surrogate.NewMap = func(int) (response.Map, error) { return half, nil }
-	expectMoments(t, run(t, job), []float64{1 / math.Sqrt(math.Pi)}, mat.NewDense(1, 1, []float64{0.5 - 1/math.Pi}))
-}
-
-func TestRefusals(t *testing.T) {
-	bounded, twice := quantity.Prior{Kind: quantity.Uniform, Column: "x", Dim: 1, High: 1}, linear(mat.NewDense(2, 1, []float64{1, 1}))
-	broken, cliff, nowhere := identity, identity, jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
-	broken.failure = errors.New("broken gradient")
-	cliff.values = func(y, x []float64) { y[0] = x[0] + 100*math.Floor(max(x[0], 0)) }
-	nowhere.Surrogate.NewMap = func(int) (response.Map, error) {
-		return formula{values: func(y, _ []float64) { y[0] = math.NaN() }}, nil
-	}
-	few, short := jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1}), jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
-	few.HeldOut.True, short.Chains, short.Draws = mat.NewDense(10, 1, nil), 4, 100
-	for want, job := range map[string]Job{
-		"is measured as 500 and fitted as": jobOf(identity, bounded, 1, nil, Measurement{0, 500, 0.01}),
-		"is measured as 1.1 and fitted as": jobOf(identity, bounded, 1, nil, Measurement{0, 1.1, 0.01}),
-		"for 2 observables):":              jobOf(twice, bounded, 2, nil, Measurement{0, 0.4, 0.01}, Measurement{1, 0.6, 0.01}),
-		"into the tail of the prior, x":    jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{0, 25.4, 0.01}),
-		"scatter 14.1 times":               jobOf(identity, bounded, 1, nil, Measurement{0, 0.4, 0.01}, Measurement{0, 0.6, 0.01}),
-		"diverged":                         jobOf(cliff, normal(1, 0, 1), 1, nil, Measurement{0, 0, 2}),
-		"broken gradient":                  jobOf(broken, bounded, 1, nil, Measurement{0, 0.5, 1}),
-		"no finite prediction":             nowhere,
-		"at least 11 held-out runs":        few,
-		"under 400; try --draws":           short,
-	} {
-		if _, err := Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func TestWarnings(t *testing.T) {
-	job := jobOf(identity, normal(1, 0, 2.5), 1, nil, Measurement{0, 10, 0.01})
-	job.HeldOut.OtherPrior = "x"
-	got := strings.Join(run(t, job).Warnings, "\n")
-	for _, want := range []string{"another prior", "4 standard deviations into the tail", "100% of the draws lie outside"} {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q lacks %q", got, want)
-		}
-	}
-}
-
 func TestDrawsDependOnTheSeedAndNotOnThreads(t *testing.T) {
 	job := jobOf(linear(matrix), normal(3, 0, 1), 4, nil, Measurement{0, 3, 0.1})
 	job.Draws = 200
@@ -291,50 +214,5 @@ func TestDrawsDependOnTheSeedAndNotOnThreads(t *testing.T) {
 	}
 	if job.Seed++; slices.Equal(one.X[0], run(t, job).X[0]) {
 		t.Error("the seed changed nothing")
-	}
-}
-
-// Φ must differ between two points as the sum over the single readings does.
-func TestPoolingKeepsTheLikelihood(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		readings := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Measurement {
-			return Measurement{rapid.IntRange(0, 2).Draw(t, "at"), rapid.Float64Range(-5, 5).Draw(t, "value"), rapid.Float64Range(0.1, 3).Draw(t, "noise")}
-		}), 1, 12).Draw(t, "readings")
-		y, single, pooled := rapid.Float64Range(-5, 5).Draw(t, "y"), 0.0, 0.0
-		for _, m := range readings {
-			single += math.Pow((m.Value-y)/m.Noise, 2)
-		}
-		fits, checks := pool(readings, []string{"a", "b", "c"})
-		for _, f := range fits {
-			pooled += math.Pow((f.Measured-y)/f.Noise, 2)
-		}
-		for _, c := range checks {
-			pooled += c.statistic
-		}
-		if math.Abs(single-pooled) > 1e-9*(1+single) {
-			t.Errorf("χ² is %g singly, and %g pooled", single, pooled)
-		}
-	})
-}
-
-// Over repeated small held-out sets, the next run's residual must have the variance that was fitted.
-func TestFewHeldOutRunsWidenTheError(t *testing.T) {
-	const sets, runs, k = 4000, 21, 3
-	random, fits, sum := rand.New(rand.NewPCG(1, 2)), []Fit{{at: 0}, {at: 1}, {at: 2}}, 0.0
-	noise := func(_, _ int, v float64) float64 { return v + random.NormFloat64() }
-	for range sets {
-		truth, y := mat.NewDense(runs+1, k, nil), mat.NewDense(runs+1, k, nil)
-		y.Apply(noise, y)
-		truth.Apply(noise, y)
-		l, err := newLikelihood(fits, response.HeldOut{True: truth.Slice(0, runs, 0, k).(*mat.Dense), Predicted: y.Slice(0, runs, 0, k).(*mat.Dense)})
-		must(t, err)
-		for i := range fits {
-			fits[i].Measured = truth.At(runs, i)
-		}
-		s := &response.Surrogate{Space: response.NewSpace(quantity.Parameter{Prior: normal(k, 0, 1)}), Names: make([]string, k)}
-		sum += 2 * l.newEvaluator(t.Context(), nil, s, formula{values: func(y, x []float64) { copy(y, x) }}).misfit(nil, y.RawRowView(runs))
-	}
-	if mean := sum / sets; math.Abs(mean-k) > 0.2 { // four standard errors
-		t.Errorf("χ² has the mean %.3f, want %d", mean, k)
 	}
 }

@@ -64,7 +64,7 @@ func pool(measurements []Measurement, names []string) (fits []Fit, checks []chec
 			continue
 		}
 		for _, m := range repeats {
-			scatter += math.Pow((m.Value-fit.Measured)/m.Noise, 2)
+			scatter += square((m.Value - fit.Measured) / m.Noise)
 		}
 		checks = append(checks, check{scatter, len(repeats) - 1, fmt.Sprintf(
 			"the %d readings of %s scatter %.3g times as much as their noise; check their units, and that the noise is that of one reading",
@@ -72,3 +72,5 @@ func pool(measurements []Measurement, names []string) (fits []Fit, checks []chec
 	}
 	return fits, checks
 }
+
+func square(v float64) float64 { return v * v }

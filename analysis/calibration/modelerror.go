@@ -53,7 +53,7 @@ func fitModelError(fits []Fit, h response.HeldOut) (*modelError, error) {
 	r := m.removeTrend(residuals, predictions, spreads, (n-k-spareRuns)/4)
 	m.covariance.SymOuterK((1+1/float64(n))*float64(n-2)/float64(n-r-2)/float64(n-r-k-2), residuals.T())
 	for i, spread := range spreads {
-		m.covariance.SetSym(i, i, m.covariance.At(i, i)+math.Pow(roundingShare*spread, 2))
+		m.covariance.SetSym(i, i, m.covariance.At(i, i)+square(roundingShare*spread))
 	}
 	return m, nil
 }

@@ -103,7 +103,7 @@ func gridPosterior(p problem, readings []Measurement, n int) ([]float64, *mat.Sy
 		moments := p.solve(points.RawRowView(i))[3]
 		weights[i] = 1e12 // gonum takes weights as counts
 		for _, m := range readings {
-			weights[i] *= math.Exp(-math.Pow((moments[m.Observable]-m.Value)/m.Noise, 2) / 2)
+			weights[i] *= math.Exp(-square((moments[m.Observable]-m.Value)/m.Noise) / 2)
 		}
 	}
 	var covariance mat.SymDense

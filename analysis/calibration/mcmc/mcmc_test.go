@@ -91,7 +91,7 @@ func TestBanana(t *testing.T) {
 		}
 		expectMean(t, "w₀²", chains, 1, func(w []float64) float64 { return w[0] * w[0] })
 		expectMean(t, "w₁", chains, 0.5, func(w []float64) float64 { return w[1] })
-		expectMean(t, "the squared residual", chains, 0.09, func(w []float64) float64 { return math.Pow(w[1]-w[0]*w[0]/2, 2) })
+		expectMean(t, "the squared residual", chains, 0.09, func(w []float64) float64 { return square(w[1] - w[0]*w[0]/2) })
 	}
 }
 
@@ -117,3 +117,5 @@ func BenchmarkNoUTurn1000(b *testing.B) {
 		sample(b, 1000, true, misfit, Settings{Chains: 2, Draws: 1000, Warmup: 500, Acceptance: 0.9})
 	}
 }
+
+func square(v float64) float64 { return v * v }

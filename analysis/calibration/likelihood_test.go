@@ -1,0 +1,58 @@
+package calibration
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"pgregory.net/rapid"
+
+	"fnmflow/analysis/response"
+	"fnmflow/quantity"
+)
+
+// Φ must differ between two points as the sum over the single readings does.
+func TestPoolingKeepsTheLikelihood(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		readings := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Measurement {
+			return Measurement{rapid.IntRange(0, 2).Draw(t, "at"), rapid.Float64Range(-5, 5).Draw(t, "value"), rapid.Float64Range(0.1, 3).Draw(t, "noise")}
+		}), 1, 12).Draw(t, "readings")
+		y, single, pooled := rapid.Float64Range(-5, 5).Draw(t, "y"), 0.0, 0.0
+		for _, m := range readings {
+			single += square((m.Value - y) / m.Noise)
+		}
+		fits, checks := pool(readings, []string{"a", "b", "c"})
+		for _, f := range fits {
+			pooled += square((f.Measured - y) / f.Noise)
+		}
+		for _, c := range checks {
+			pooled += c.statistic
+		}
+		if math.Abs(single-pooled) > 1e-9*(1+single) {
+			t.Errorf("χ² is %g singly, and %g pooled", single, pooled)
+		}
+	})
+}
+
+// Over repeated small held-out sets, the next run's residual must have the variance that was fitted.
+func TestFewHeldOutRunsWidenTheError(t *testing.T) {
+	const sets, runs, k = 4000, 21, 3
+	random, fits, sum := rand.New(rand.NewPCG(1, 2)), []Fit{{at: 0}, {at: 1}, {at: 2}}, 0.0
+	noise := func(_, _ int, v float64) float64 { return v + random.NormFloat64() }
+	for range sets {
+		truth, y := mat.NewDense(runs+1, k, nil), mat.NewDense(runs+1, k, nil)
+		y.Apply(noise, y)
+		truth.Apply(noise, y)
+		l, err := newLikelihood(fits, response.HeldOut{True: truth.Slice(0, runs, 0, k).(*mat.Dense), Predicted: y.Slice(0, runs, 0, k).(*mat.Dense)})
+		must(t, err)
+		for i := range fits {
+			fits[i].Measured = truth.At(runs, i)
+		}
+		s := &response.Surrogate{Space: response.NewSpace(quantity.Parameter{Prior: normal(k, 0, 1)}), Names: make([]string, k)}
+		sum += 2 * l.newEvaluator(t.Context(), nil, s, formula{values: func(y, x []float64) { copy(y, x) }}).misfit(nil, y.RawRowView(runs))
+	}
+	if mean := sum / sets; math.Abs(mean-k) > 0.2 { // four standard errors
+		t.Errorf("χ² has the mean %.3f, want %d", mean, k)
+	}
+}
