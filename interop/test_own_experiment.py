@@ -70,3 +70,13 @@ def test_the_planner_knows_exactly_the_flags_of_import_data(folder):
     known = run(folder, "plan", "--experiment", ".", succeeds=False).split("the keys here are: ")[1].strip().split(", ")
     flags = re.findall(r"^ {6}--([a-z-]+)", run(folder, "import-data", "--help"), re.MULTILINE)
     assert set(known) == set(flags) - {"out", "threads", "version"}
+
+
+@pytest.mark.parametrize("stage", ["propagate", "optimize", "calibrate"])
+def test_the_planner_knows_exactly_the_flags_of_a_use(folder, stage):
+    experiment = folder / "experiment.yaml"
+    uses = {"uses": {"u": {"kind": stage, "typo": 1}}}
+    experiment.write_text(json.dumps(json.loads(experiment.read_text()) | uses))
+    known = run(folder, "plan", "--experiment", ".", succeeds=False).split("the keys here are: ")[1].strip().split(", ")
+    flags = re.findall(r"^ {6}--([a-z-]+)", run(folder, stage, "--help"), re.MULTILINE)
+    assert set(known) - {"kind", "models"} == set(flags) - {"model", "held-out", "out", "threads", "version"}

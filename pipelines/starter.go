@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	//go:embed */experiment.yaml
+	//go:embed */experiment.yaml */*.csv
 	builtIn embed.FS
 	//go:embed starter.mk
 	starterMakefile []byte

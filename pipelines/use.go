@@ -22,7 +22,7 @@ type use struct {
 	// args and sources are what the file's settings give the stage.
 	args, sources []string
 	ownPriors     bool
-	rounds        int
+	rounds, seed  int
 }
 
 // A useKind is a stage, its settings, and the steps that it needs around it.
@@ -40,15 +40,19 @@ var surrogateFlags = flags{"seed": whole, "training-ranges": toggle}
 var useKinds = map[string]useKind{
 	"error-bars": {stage: "evaluate", flags: flags{"coverage": amount}, steps: useInGroup.errorBars},
 	"propagate": {
-		stage: "propagate", flags: merged(surrogateFlags, flags{"n": count}), lists: flags{"quantile": amount, "exceed": text},
-		files: []string{"priors"}, steps: useInGroup.propagation,
+		stage: "propagate", flags: merged(surrogateFlags, flags{
+			"n": count, "sobol": word("parameter", "column", "none"), "sobol-n": count, "sobol-terms": count, "confidence": amount, "max-failed": amount,
+		}),
+		lists: flags{"observable": text, "quantile": amount, "exceed": text}, files: []string{"priors"}, steps: useInGroup.propagation,
 	},
 	"optimize": {
 		stage: "optimize", flags: merged(surrogateFlags, flags{"minimize": text, "maximize": text, "starts": count, "candidates": count}),
 		lists: flags{"constraint": text}, files: []string{"priors"}, steps: useInGroup.design,
 	},
 	"calibrate": {
-		stage: "calibrate", flags: merged(surrogateFlags, flags{"chains": count, "draws": count, "warmup": count}),
+		stage: "calibrate", flags: merged(surrogateFlags, flags{
+			"chains": count, "draws": count, "warmup": count, "acceptance": amount, "header": text, "delimiter": text, "decimal": text,
+		}),
 		files: []string{"measured", "priors"}, required: []string{"measured"}, steps: useInGroup.calibration,
 	},
 }
@@ -82,7 +86,7 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 		optional = append(optional, "rounds")
 	}
 	keys := r.Record(node, append([]string{"kind", "models"}, kind.required...), optional...)
-	u := use{label: label, kind: kind, ownPriors: keys["priors"] != nil, rounds: max(r.Integer(keys["rounds"], 1), 1)}
+	u := use{label: label, kind: kind, seed: 1, ownPriors: keys["priors"] != nil, rounds: max(r.Integer(keys["rounds"], 1), 1)}
 	for _, name := range strictyaml.List(r.Reader, keys["models"], func(n *yaml.Node) string { return r.OneOf(n, slices.Sorted(maps.Keys(models))) }) {
 		u.models = append(u.models, models[name])
 	}
@@ -90,6 +94,8 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 		// A value may start with a hyphen, or be that of a switch, so it is joined to its flag.
 		add := func(value string) { u.args = append(u.args, "--"+name+"="+value) }
 		switch node := keys[name]; {
+		case name == "seed" && kind.stage == "optimize":
+			u.seed = r.Integer(node, 0)
 		case kind.flags[name] != nil:
 			add(kind.flags[name](r, node))
 		case kind.lists[name] != nil:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ func (e experiment) useSteps(dir string) (steps []step) {
 	for _, g := range e.groups {
 		for _, u := range e.uses {
 			for _, s := range u.kind.steps(useInGroup{u, e, dataFiles{dir, g.label}, g.source}) {
-				if at := slices.IndexFunc(steps, func(other step) bool { return other.name == s.name }); at < 0 {
+				if !slices.ContainsFunc(steps, func(other step) bool { return other.name == s.name }) {
 					steps = append(steps, s)
 				}
 			}
@@ -105,6 +106,7 @@ func (u useInGroup) design() (steps []step) {
 			}
 		}
 		optimize := u.step(u.files.name(part), models, "")
+		optimize.args = append(optimize.args, "--seed", strconv.Itoa(u.seed+round-1))
 		if steps = append(steps, optimize); solved {
 			steps = append(steps, solver.solveSteps(u.files, part, optimize.output, 1)...)
 			data = append(slices.Clip(data), u.files.file(part))

@@ -62,7 +62,7 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 	testData, err := artifacts.Fingerprint(solved)
 	check(t, err)
 	sources := Sources{
-		Files:    []string{filepath.Join(dir, "lost.parquet")},
+		Files:         []string{filepath.Join(dir, "lost.parquet")},
 		Expected:      []analysis.Key{{Group: "g", Label: label, N: 64, Seed: 1}},
 		SolverTimings: []string{artifacts.TimingPath(solved), filepath.Join(dir, "other.time.json")},
 	}
