@@ -23,9 +23,8 @@ class Project:
         self.folder = folder
         ignored = shutil.ignore_patterns(".git", ".tools", "runs", "dist", "cache", "tmp", "dvc.lock")
         shutil.copytree(ROOT, folder, ignore=ignored)
-        for experiment in folder.glob("pipelines/*/dvc.yaml"):
-            shutil.rmtree(experiment.parent)
-        (folder / EXPERIMENT).parent.mkdir()
+        for file in [*folder.glob("pipelines/*/dvc.yaml"), *folder.glob("pipelines/*/experiment.yaml")]:
+            file.unlink()
         shutil.copy(ROOT / "pipelines/testdata/tiny.yaml", folder / EXPERIMENT)
         self.run("git", "init")
         self.run("bin/plan")

@@ -58,6 +58,9 @@ def run_and_kill(folder, command, phase, share, log, by=signal.SIGKILL):
     assert process.poll() is None, log.read_text()
     os.killpg(process.pid, by)
     process.wait()
+    # DVC rewrites this file in place, and stops if a kill left it empty. The manual says to delete it.
+    if (lock := folder / ".dvc/tmp/rwlock").exists() and not lock.read_text():
+        lock.unlink()
     return log.read_text()
 
 
