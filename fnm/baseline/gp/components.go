@@ -2,6 +2,7 @@ package gp
 
 import (
 	"math/rand/v2"
+	"runtime"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -93,6 +94,7 @@ func principalFrame(samples dense.Matrix, limit int, tolerance float64) frame {
 	}
 	var directions, scores dense.Matrix
 	for range iterations {
+		runtime.GC() // these directions take the place of earlier ones
 		directions = orthonormalRows(product(mixtures, samples))
 		scores = product(samples, directions.T().Clone())
 		mixtures = orthonormalRows(scores.T().Clone())

@@ -45,8 +45,6 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 	if resumed {
 		logrus.Info("resuming with the kernels fitted so far")
 	}
-	// A factorisation cannot be stopped, so the save does not wait for it. The last save reports any error.
-	defer context.AfterFunc(ctx, func() { _ = l.save() })()
 	forEachGroup := func(done func(result) bool, work func(i int, r *result) error) error {
 		return inParallel(len(forms), o.Threads, func(i int) error {
 			defer advance(1)
@@ -68,7 +66,7 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 	})
 	if err == nil {
 		err = forEachGroup(func(r result) bool { return r.Weights[0] != nil }, func(i int, r *result) error {
-			factor, err := r.factorizeSurely(x)
+			factor, err := r.factorizeSurely(ctx, x)
 			for side, rows := range []int{x.Rows, known} {
 				if err == nil {
 					targets, means, _ := forms[i][r.Form].targets(values[i].RowRange(0, rows))
@@ -102,11 +100,11 @@ func (p Process) on(x dense.Matrix, results []result, side int) *Process {
 }
 
 // factorizeSurely raises the noise if it has to. A kernel was tuned on some of the points, and more can lie closer.
-func (k *Kernel) factorizeSurely(x dense.Matrix) (dense.Cholesky, error) {
+func (k *Kernel) factorizeSurely(ctx context.Context, x dense.Matrix) (dense.Cholesky, error) {
 	memory, z := dense.New(x.Rows, x.Rows), newCloud(x.Rows, x.Columns).place(x, k.Lengths)
 	for {
-		if factor, ok := k.factorize(memory, z); ok {
-			return factor, nil
+		if factor, ok := k.factorize(ctx, memory, z); ok || ctx.Err() != nil {
+			return factor, ctx.Err()
 		} else if k.Noise > 1 {
 			return factor, errors.New("the Gaussian process's covariance is singular at any noise; check the inputs for huge values")
 		}

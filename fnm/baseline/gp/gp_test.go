@@ -58,7 +58,7 @@ func TestCostIsTheNormalDensityAtItsBestVariance(t *testing.T) {
 		}
 		c.ScaleSym(mat.Dot(y, &alpha)/n, c)
 		normal, _ := distmv.NewNormal(make([]float64, n), c, nil)
-		if got, want := l.cost(k), -normal.LogProb(l.y.Flat())-n*(1+math.Log(2*math.Pi))/2; !(math.Abs(got-want) < 1e-8) {
+		if got, want := l.cost(t.Context(), k), -normal.LogProb(l.y.Flat())-n*(1+math.Log(2*math.Pi))/2; !(math.Abs(got-want) < 1e-8) {
 			t.Errorf("%s: cost = %v, want %v", family, got, want)
 		}
 	}
@@ -68,7 +68,9 @@ func TestGradientMatchesCentralDifferences(t *testing.T) {
 	l, at := newLikelihood(uniform(130, 3)), []float64{-0.5, 0, 1, -2}
 	l.y = uniform(130, 2)
 	for _, family := range families {
-		cost := func(logarithms []float64) float64 { return l.cost(Group{}.with(family, logarithms).Kernel) }
+		cost := func(logarithms []float64) float64 {
+			return l.cost(t.Context(), Group{}.with(family, logarithms).Kernel)
+		}
 		want, got := fd.Gradient(nil, cost, at, &fd.Settings{Formula: fd.Central}), make([]float64, len(at))
 		cost(at)
 		if l.gradient(got); !floats.EqualApprox(got, want, 1e-6) {

@@ -1,6 +1,8 @@
 package gp
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/internal/compute/dense"
@@ -90,17 +92,17 @@ func (f profile) between(dst dense.Matrix, a, b cloud, scratch []float64) {
 }
 
 // factorize returns the factor of K + noise·I for the points, which it keeps in memory.
-func (k Kernel) factorize(memory dense.Matrix, z cloud) (dense.Cholesky, bool) {
+func (k Kernel) factorize(ctx context.Context, memory dense.Matrix, z cloud) (dense.Cholesky, bool) {
 	n := memory.Rows
 	scratch := make([]float64, n)
-	for lo := 0; lo < n; lo += dense.Band {
+	for lo := 0; lo < n && ctx.Err() == nil; lo += dense.Band {
 		hi := min(lo+dense.Band, n)
 		correlations[k.Family].between(memory.RowRange(lo, hi).ColumnRange(lo, n), z.part(lo, hi), z.part(lo, n), scratch)
 	}
 	for i := range n {
 		memory.Row(i)[i] = 1 + k.Noise + roundingNoise*float64(n)
 	}
-	return dense.Factorize(memory)
+	return dense.Factorize(ctx, memory)
 }
 
 // roundingNoise, times the number of points, is noise that outweighs the rounding errors of most kernel matrices.

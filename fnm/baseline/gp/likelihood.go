@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -30,11 +31,11 @@ func newLikelihood(x dense.Matrix) *likelihood {
 	return &likelihood{x: x, z: newCloud(n, x.Columns), covariance: dense.New(n, n), inverse: dense.New(n, n), band: dense.New(dense.Band, n)}
 }
 
-// cost returns −log p(y), or +Inf if C is singular in double precision.
-func (l *likelihood) cost(k Kernel) float64 {
+// cost returns −log p(y), or +Inf if C is singular in double precision, or ctx is done.
+func (l *likelihood) cost(ctx context.Context, k Kernel) float64 {
 	var ok bool
 	l.kernel = k
-	if l.factor, ok = k.factorize(l.covariance, l.z.place(l.x, k.Lengths)); !ok {
+	if l.factor, ok = k.factorize(ctx, l.covariance, l.z.place(l.x, k.Lengths)); !ok {
 		return math.Inf(1)
 	}
 	l.alpha = l.factor.Solve(l.y.Clone())

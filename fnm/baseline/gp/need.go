@@ -14,7 +14,7 @@ func Need(inputs, outputs []quantity.Quantity, rows int) (first, further int) {
 			size, rank := q.Size(), q.Size()
 			if hasComponents(q) {
 				rank = min(size, rows, []int{maxInputRank, maxOutputRank}[side])
-				reducing = max(reducing, (samplesToReduce(rows, size)+3*(rank+extraDirections)+blockRows)*size+4*rows*rank)
+				reducing = max(reducing, (samplesToReduce(rows, size)+4*(rank+extraDirections)+blockRows)*size+4*rows*rank)
 				bases += 2 * rank * size // the model file has a copy
 			}
 			ranks[side] += rank

@@ -100,7 +100,7 @@ func (t tuner) improve(ctx context.Context, start Group, steps int) candidate {
 	cost := func(logarithms []float64) float64 {
 		if !floats.Equal(logarithms, at) {
 			at, latest.Group = slices.Clone(logarithms), start.with(start.Family, logarithms)
-			latest.cost = t.cost(latest.Kernel) + jacobian + t.prior(make([]float64, len(at)), at)
+			latest.cost = t.cost(ctx, latest.Kernel) + jacobian + t.prior(make([]float64, len(at)), at)
 			best = best.orBetter(latest)
 		}
 		return latest.cost

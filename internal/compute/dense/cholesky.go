@@ -1,6 +1,7 @@
 package dense
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,10 +16,11 @@ type Cholesky struct{ u Matrix }
 const Band = 96
 
 // Factorize overwrites the upper triangle of the symmetric a with its factor, and reports whether a is positive definite.
-func Factorize(a Matrix) (Cholesky, bool) { return Cholesky{a}, eliminate(a) }
+// It gives up, and reports false, once ctx is done.
+func Factorize(ctx context.Context, a Matrix) (Cholesky, bool) { return Cholesky{a}, eliminate(ctx, a) }
 
 // eliminate turns some rows, which start on the diagonal and have had all earlier rows subtracted, into rows of U.
-func eliminate(a Matrix) bool {
+func eliminate(ctx context.Context, a Matrix) bool {
 	if a.Rows == 1 {
 		pivot := a.At(0, 0)
 		floats.Scale(1/math.Sqrt(pivot), a.Row(0))
@@ -26,14 +28,17 @@ func eliminate(a Matrix) bool {
 	}
 	half := halve(a.Rows)
 	done := a.RowRange(0, half)
-	if !eliminate(done) {
+	if !eliminate(ctx, done) {
 		return false
 	}
 	for lo := half; lo < a.Rows; lo += Band {
+		if ctx.Err() != nil {
+			return false
+		}
 		hi := min(lo+Band, a.Rows)
 		SubtractProduct(a.RowRange(lo, hi).ColumnRange(lo, a.Columns), done.ColumnRange(lo, hi).T(), done.ColumnRange(lo, a.Columns))
 	}
-	return eliminate(a.RowRange(half, a.Rows).ColumnRange(half, a.Columns))
+	return eliminate(ctx, a.RowRange(half, a.Rows).ColumnRange(half, a.Columns))
 }
 
 // halve returns about n/2, in whole tiles and cache lines if n is large enough.

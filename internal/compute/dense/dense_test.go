@@ -63,7 +63,7 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 			if !reference.Factorize(mat.NewSymDense(n, a.Flat())) || reference.SolveTo(&wantSolution, toGonum(b)) != nil || wantInverse.Inverse(toGonum(a)) != nil {
 				t.Fatal("gonum finds the matrix singular")
 			}
-			c, ok := Factorize(a)
+			c, ok := Factorize(t.Context(), a)
 			if !ok || math.Abs(c.LogDet()-reference.LogDet()) > 1e-10 || !mat.EqualApprox(toGonum(c.Solve(b)), &wantSolution, 1e-12) {
 				t.Errorf("n = %d: the determinant or the solution differs from gonum's", n)
 			}
@@ -77,7 +77,7 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 
 func TestFactorizeRefusesAnIndefiniteMatrix(t *testing.T) {
 	for _, data := range [][]float64{{1, 2, 2, 1}, {1, 0, 0, math.NaN()}} {
-		if _, ok := Factorize(Over(data, 2, 2)); ok {
+		if _, ok := Factorize(t.Context(), Over(data, 2, 2)); ok {
 			t.Errorf("%v was factorised", data)
 		}
 	}
@@ -108,7 +108,7 @@ func BenchmarkFactorizeAndInvert(b *testing.B) {
 		a, u, inverse := positiveDefinite(n), New(n, n), New(n, n)
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				c, _ := Factorize(u.Copy(a))
+				c, _ := Factorize(b.Context(), u.Copy(a))
 				c.Invert(inverse)
 			}
 			b.ReportMetric(math.Pow(float64(n), 3)*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
