@@ -27,9 +27,6 @@ func defaultRecipe(m *Model, rows int) recipe {
 	if rows < 200 {
 		r.validation = 0.1 // fewer rows could not tell two models apart
 	}
-	if rows > 2000 {
-		a.Width = 48
-	}
 	a.Invariant = m.Physics.ShiftInvariant && !slices.ContainsFunc(m.Inputs, func(q quantity.Quantity) bool { return !q.IsField() })
 	a.Positions = !a.Invariant
 	if m.Kind == MLP {
