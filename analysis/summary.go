@@ -17,7 +17,7 @@ import (
 type Summary struct {
 	// Tables are ordered by group, with vectors before fields.
 	Tables []Table
-	// Missing lists the runs that were expected, or that a group's other labels, sizes and seeds imply, but are absent.
+	// Missing lists the absent runs: of those expected or, if none was, of those that a group's labels, sizes and seeds imply.
 	Missing []Key
 }
 
@@ -106,9 +106,7 @@ func checkComparable(runs []Run) error {
 	return nil
 }
 
-func missingRuns(runs []Run, expected []Key) []Key {
-	wanted := slices.Clone(expected)
-	present := map[Key]bool{}
+func impliedRuns(runs []Run) (wanted []Key) {
 	for _, name := range distinct(runs, func(r Run) string { return r.Group }) {
 		members := where(runs, func(r Run) bool { return r.Group == name })
 		sizes, seeds := distinct(members, func(r Run) int { return r.N }), distinct(members, func(r Run) int64 { return r.Seed })
@@ -120,6 +118,14 @@ func missingRuns(runs []Run, expected []Key) []Key {
 			}
 		}
 	}
+	return wanted
+}
+
+func missingRuns(runs []Run, wanted []Key) []Key {
+	if len(wanted) == 0 {
+		wanted = impliedRuns(runs)
+	}
+	present := map[Key]bool{}
 	for _, r := range runs {
 		present[r.Key] = true
 	}

@@ -25,11 +25,14 @@ var patchyRuns = []Run{
 }
 
 func TestSummaryAveragesWhatIsThereAndListsWhatIsNot(t *testing.T) {
-	summary, err := Summarize(patchyRuns, []Key{{"d2", "A", 10, 1}, {"d2", "B", 1000, 1}, {"d5", "C", 10, 1}})
+	if got := fmt.Sprint(missingRuns(patchyRuns, []Key{{"d2", "A", 10, 1}, {"d5", "C", 10, 1}})); got != "[d5/C/10/1]" {
+		t.Errorf("of two expected runs, %s are missing", got)
+	}
+	summary, err := Summarize(patchyRuns, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := fmt.Sprint(summary.Missing), "[d2/A/1000/2 d2/B/1000/1 d2/B/1000/2 d5/C/10/1]"; got != want {
+	if got, want := fmt.Sprint(summary.Missing), "[d2/A/1000/2 d2/B/1000/1 d2/B/1000/2]"; got != want {
 		t.Errorf("missing = %s, want %s", got, want)
 	}
 	var got []string

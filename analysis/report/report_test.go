@@ -63,7 +63,7 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 	check(t, err)
 	sources := Sources{
 		Files:         []string{filepath.Join(dir, "lost.parquet")},
-		Expected:      []analysis.Key{{Group: "g", Label: label, N: 64, Seed: 1}},
+		Expected:      []analysis.Key{{Group: "g", Label: label, N: 64, Seed: 1}, {Group: "g", Label: label, N: 16, Seed: 3}},
 		SolverTimings: []string{artifacts.TimingPath(solved), filepath.Join(dir, "other.time.json")},
 	}
 	for _, run := range [][2]int{{4, 1}, {4, 3}, {16, 1}} {

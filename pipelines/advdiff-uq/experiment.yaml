@@ -11,5 +11,5 @@ test-size: 500
 uses:
   F2F-bars: {kind: error-bars, models: [F2F], coverage: 0.9}
   V2V-bars: {kind: error-bars, models: [V2V], coverage: 0.9}
-  by-F2F: {kind: propagate, models: [F2F], n: 1024, exceed: [mean>1.9, kurtosis>12]}
+  by-F2F: {kind: propagate, models: [F2F], exceed: [mean>1.9, kurtosis>12]}
   by-V2V: {kind: propagate, models: [V2V], exceed: [mean>1.9, kurtosis>12]}
