@@ -64,16 +64,24 @@ func drawFrom(positions []int32, n, first int, seed int64) (kept, order []int32)
 	return kept, order[:n]
 }
 
-// split returns the numbers of the training and the validation rows, and uses up the order. Among several files, rows
-// whose inputs have the same hash go to the side of the first of them.
+// split returns the numbers of the training and the validation rows, and uses up the order. Rows whose inputs have the
+// same hash go to the side of the first of them.
 func (d draw) split(hashes []uint64) (training, validation []int32) {
-	if len(d.files) > 1 {
-		sides := map[uint64]bool{hashes[d.order[0]]: false} // something must be left to train on
-		for number, hash := range hashes {
-			if _, known := sides[hash]; !known {
-				sides[hash] = d.heldOut[number]
-			}
-			d.heldOut[number] = sides[hash]
+	const unseen = -1
+	firsts := map[uint64]int32{} // only of the hashes that some held-out row has
+	for number, hash := range hashes {
+		if d.heldOut[number] {
+			firsts[hash] = unseen
+		}
+	}
+	for number, hash := range hashes {
+		switch first, contested := firsts[hash]; {
+		case hash == hashes[d.order[0]]: // something must be left to train on
+			d.heldOut[number] = false
+		case first == unseen:
+			firsts[hash] = int32(number)
+		case contested:
+			d.heldOut[number] = d.heldOut[first]
 		}
 	}
 	training = d.order[:0]

@@ -81,19 +81,20 @@ func TestARepeatedRowCountsOnce(t *testing.T) {
 
 // The outputs are noise, so only a leak lets a Gaussian process predict the validation rows.
 func TestASampleMeasuredTwiceStaysOnOneSide(t *testing.T) {
-	measured := func(offset float64) *artifacts.Dataset {
-		return someRows(t, 0, 100, nil, func(i int) [][]float64 {
-			if offset > 0 {
-				i = 99 - i
-			}
-			row, noise := drawn(i), drawn(1000 + i)[0]
-			row[3] = []float64{noise[0] - 1.5 + offset, noise[1]}
-			return row
-		})
+	measured := func(i int) [][]float64 {
+		sample := min(i, 199-i)
+		row, noise := drawn(sample), drawn(1000 + sample)[0]
+		row[3] = []float64{noise[0] - 1.5 + 1e-6*float64(i/100), noise[1]}
+		return row
 	}
-	m := trainedOn(t, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"z"}, Outputs: []string{"q"}}, measured(0), measured(1e-6))
-	if e := m.Training.ValidationErrors["q"]; m.Training.Rows != 200 || !(e > 0.5) {
-		t.Errorf("%d rows of noise have the validation error %g", m.Training.Rows, e)
+	for _, files := range [][]*artifacts.Dataset{
+		{someRows(t, 0, 200, nil, measured)},
+		{someRows(t, 0, 100, nil, measured), someRows(t, 100, 200, nil, measured)},
+	} {
+		m := trainedOn(t, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"z"}, Outputs: []string{"q"}}, files...)
+		if e := m.Training.ValidationErrors["q"]; m.Training.Rows != 200 || !(e > 0.5) {
+			t.Errorf("%d rows of noise in %d files have the validation error %g", m.Training.Rows, len(files), e)
+		}
 	}
 }
 

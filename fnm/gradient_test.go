@@ -165,10 +165,10 @@ func (c gradientCase) trained(t testing.TB, w world) *fnm.Model {
 }
 
 // check compares the gradient with differences along a random direction in each input, and returns the worst error.
-func (c gradientCase) check(m *fnm.Model, w world, rows int) (worst float64) {
+func (c gradientCase) check(m *fnm.Model, w world, rows int, step float64) (worst float64) {
 	p := must(m.NewPredictor(fnm.Options{Inputs: w.columns(strings.Fields(c.inputs)), Outputs: w.columns(strings.Fields(c.outputs)), Threads: 1}))
 	defer p.Close()
-	rng, step := rand.New(rand.NewPCG(5, 0)), 4e-3
+	rng := rand.New(rand.NewPCG(5, 0))
 	x, dy := w.rows(strings.Fields(c.inputs), rows), w.noise(rng, p.Outputs, rows, -1)
 	dx := gradientOf(p, dy, x)
 	for i, direction := range w.noise(rng, p.Inputs, rows, 1) {
@@ -192,7 +192,7 @@ func TestGradientsMatchCentralDifferences(t *testing.T) {
 					if unit == 1e6 && n == 7 {
 						rows = 270 // more than one batch
 					}
-					if e := c.check(m, world{n, unit}, rows); !(e < gradientTolerance) {
+					if e := c.check(m, world{n, unit}, rows, 4e-3); !(e < gradientTolerance) {
 						t.Errorf("in units of %g on %d points, the error is %.2g", unit, n, e)
 					}
 				}
@@ -205,7 +205,8 @@ func TestGradientsMatchCentralDifferences(t *testing.T) {
 func TestGradientsOfLargeSamplesMatchCentralDifferences(t *testing.T) {
 	c, w := gradientCases["F2F mixed"], world{96, 1}
 	c.Batch = 1
-	if e := c.check(c.trained(t, w), w, 2); !(e < gradientTolerance) {
+	const step = 1.6e-2 // so many points average a random direction out, and rounding would swamp a shorter step
+	if e := c.check(c.trained(t, w), w, 2, step); !(e < gradientTolerance) {
 		t.Errorf("the error is %.2g", e)
 	}
 }
