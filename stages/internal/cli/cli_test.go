@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"syscall"
 	"testing"
 	"time"
@@ -15,8 +16,14 @@ import (
 	"fnmflow/stages/internal/clitest"
 )
 
-func TestMain(m *testing.M)    { clitest.Main(m, "demo", demo) }
-func TestScripts(t *testing.T) { clitest.Run(t, nil) }
+func TestMain(m *testing.M) { clitest.Main(m, "demo", demo) }
+
+func TestScripts(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) { // the tests run under nohup, which the scripts must not inherit
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	clitest.Run(t, nil)
+}
 
 // demo is a stage that writes its provenance to --out.
 func demo() {
@@ -28,9 +35,14 @@ func demo() {
 	stage.Flags.StringArray("input", nil, "a column")
 	terminate := stage.Flags.Bool("terminate", false, "send itself SIGTERM while writing")
 	stuck := stage.Flags.Bool("stuck", false, "do not return after the SIGTERM")
+	hangUp := stage.Flags.Bool("hang-up", false, "send itself SIGHUP before the SIGTERM")
 	stage.Require("n")
-	stage.Unrecorded("terminate", "stuck")
+	stage.Unrecorded("terminate", "stuck", "hang-up")
 	stage.Run(func(ctx context.Context) error {
+		if *hangUp {
+			_ = syscall.Kill(os.Getpid(), syscall.SIGHUP)
+			time.Sleep(50 * time.Millisecond) // two signals that arrive together may be taken in either order
+		}
 		if *terminate {
 			return terminateWhileWriting(ctx, *out, *stuck)
 		}

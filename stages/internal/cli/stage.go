@@ -138,8 +138,12 @@ func (s *Stage) run(args []string, work func(context.Context) error) error {
 const stopDeadline = 1600 * time.Millisecond
 
 func (s *Stage) perform(work func(context.Context) error) error {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // catching it would undo nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
 	// Never undone: make and timeout pass on a signal that the stage got too, and that must not cut its save short.
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, _ := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, func() {
 		time.Sleep(stopDeadline)
 		s.exit(fmt.Errorf("stopped in mid-step: %w", context.Cause(ctx)))
