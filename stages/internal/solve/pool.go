@@ -166,8 +166,12 @@ func (p *pool) compute(f Func, slot [][]float64, input []float64) error {
 		for k, c := range o.fields {
 			fields[k] = slot[c]
 		}
-		if err := o.Apply(slot[firstObservable+i], fields...); err != nil {
+		column := firstObservable + i
+		if err := o.Apply(slot[column], fields...); err != nil {
 			return fmt.Errorf("%s: %w", o.Output.Name, err)
+		}
+		if err := roundAsStored(p.columns[column], slot[column]); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -37,3 +37,24 @@ func TestAFailedRowKeepsItsResidual(t *testing.T) {
 		}
 	}
 }
+
+// Some solvers write the largest number for a value that they lack.
+func TestAnObservableThatOverflowsFailsOnlyItsRow(t *testing.T) {
+	job := Job{
+		Outputs:     []quantity.Quantity{{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("s", 2, 0, 4)}}},
+		Observables: []quantity.Observable{{Kind: quantity.Integral, Column: "total", Fields: []string{"u"}}},
+		Exact:       true, NewFunc: func() (Func, error) { return nil, nil },
+	}
+	p, err := newPool(job, 1, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var row artifacts.Row
+	p.solveRow(func(outputs [][]float64, _ []float64) error {
+		outputs[0][0] = math.MaxFloat64
+		return nil
+	}, &row, p.slots[0].values, nil)
+	if row.Failure != "total reaches +Inf, which is not a finite float64" {
+		t.Errorf("the row is %+v", row)
+	}
+}
