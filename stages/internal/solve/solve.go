@@ -46,6 +46,10 @@ func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset)
 		return err
 	}
 	defer params.Close()
+	// This hashes the inputs once and for all, as newJob may take days, in which they could be replaced.
+	if _, err := d.stage.Provenance(); err != nil {
+		return err
+	}
 	job, err := newJob(params)
 	if err != nil {
 		return err
