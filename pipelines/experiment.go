@@ -5,6 +5,7 @@ package pipelines
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -74,7 +75,7 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	training := r.settings(keys["training"], fnmFlags)
 	for label, node := range r.labelled(keys["models"]) {
 		for _, m := range r.models(label, node, e.groups, training) {
-			if slices.ContainsFunc(e.models, func(other model) bool { return other.label == m.label }) {
+			if slices.ContainsFunc(e.models, func(other model) bool { return strings.EqualFold(other.label, m.label) }) {
 				r.Fail(node, "two models are labelled %q", m.label)
 			}
 			e.models = append(e.models, m)
@@ -124,10 +125,11 @@ func (r *reader) parts(root *yaml.Node) (all parts) {
 	for _, node := range r.labelled(r.Record(root, []string{"parts"}, resourcesKey)["parts"]) {
 		e := r.experiment(node)
 		for _, g := range e.groups {
-			if labels[g.label] {
+			label := strings.ToLower(g.label) // as macOS compares the names of files
+			if labels[label] {
 				r.Fail(node, "two parts have a group %q", g.label)
 			}
-			labels[g.label] = true
+			labels[label] = true
 		}
 		if runs += e.count(); runs > maxRuns {
 			r.Fail(node, "the parts make more than %d runs; split the experiment", maxRuns)
