@@ -1,4 +1,4 @@
-"""Races train-baseline --model gp against scikit-learn, on one core."""
+"""Races train-baseline --kind gp against scikit-learn, on one core."""
 
 import json
 import sys

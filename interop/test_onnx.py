@@ -26,9 +26,9 @@ CASES = {
     "homogeneous F2V": ("train-fnm", "", "cell", "coefficient", "effective"),
     "3D": ("train-fnm", "", "plain", "volume", "image"),
     "narrowest": ("train-fnm", "--modes 1 --width 1 --steps 1000", "advdiff", "z velocity", "state moments"),
-    "MLP": ("train-baseline", "--model mlp", "advdiff", "z velocity", "state moments"),
-    "MLP, far from zero": ("train-baseline", "--model mlp", "plain", "offset", "scalar"),
-    "homogeneous MLP": ("train-baseline", "--model mlp", "cell", "coefficient", "effective"),
+    "MLP": ("train-baseline", "--kind mlp", "advdiff", "z velocity", "state moments"),
+    "MLP, far from zero": ("train-baseline", "--kind mlp", "plain", "offset", "scalar"),
+    "homogeneous MLP": ("train-baseline", "--kind mlp", "cell", "coefficient", "effective"),
     "polynomial": ("train-projection", "", "advdiff", "z velocity", "state moments"),
     "polynomial, fixed weight": ("train-projection", "--weight fixed", "cell", "coefficient", "corrector"),
 }

@@ -38,7 +38,7 @@ def propagate(folder, trainer, flags):
 
 
 def test_the_indices_of_the_ishigami_function_are_within_two_hundredths(folder, monkeypatch):
-    table = propagate(folder, "train-baseline --model gp", "--held-out test.parquet")
+    table = propagate(folder, "train-baseline --kind gp", "--held-out test.parquet")
     y = table[table.observable == "y"].set_index("statistic")
     assert list(y.parameter["sobol_first"]) == ["x1", "x2", "x3"]
     assert list(y.value["sobol_first"]) == pytest.approx([V1 / VARIANCE, V2 / VARIANCE, 0], abs=0.02)
@@ -51,7 +51,7 @@ def test_the_indices_of_the_ishigami_function_are_within_two_hundredths(folder, 
     assert "Sobol indices of y" in (folder / "report/report.html").read_text()
 
 
-@pytest.mark.parametrize("trainer", ["train-baseline --model gp", "train-baseline --steps 20", "train-fnm --steps 20"])
+@pytest.mark.parametrize("trainer", ["train-baseline --kind gp", "train-baseline --steps 20", "train-fnm --steps 20"])
 def test_a_constant_column_has_undefined_indices(folder, trainer):
     table = propagate(folder, trainer, "--n 256")
     indices = table[table.statistic.str.startswith("sobol")]

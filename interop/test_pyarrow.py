@@ -93,7 +93,7 @@ def test_rows_chosen_in_pyarrow_keep_their_quantities(dataset, tmp_path):
 
 def test_pyarrow_reads_a_model(dataset, tmp_path):
     path = tmp_path / "model.arrow"
-    settings = ["--model", "mlp", "--input", "z", "--output", "moments", "--n", 20, "--steps", 2]
+    settings = ["--kind", "mlp", "--input", "z", "--output", "moments", "--n", 20, "--steps", 2]
     run("train-baseline", *settings, "--data", dataset, "--out", path)
     model = pa.ipc.open_file(path).read_all()
     model.validate(full=True)

@@ -60,7 +60,7 @@ func TestSettingsReachTheStagesThatTakeThem(t *testing.T) {
 		"solve_high_test":  "bin/solve-advdiff --params data/high_test_params.parquet --grid 25 --out data/high_test.parquet",
 		"train_low_F2F_n12_s1": "bin/train-fnm --data data/low_train.parquet --input velocity --output state " +
 			"--learning-rate 0.001 --modes 4 --steps 3 --width 8 --n 12 --seed 1 --out models/low_F2F_n12_s1.arrow",
-		"train_low_MLP_n12_s1": "bin/train-baseline --model mlp --data data/low_train.parquet --input z --output moments " +
+		"train_low_MLP_n12_s1": "bin/train-baseline --kind mlp --data data/low_train.parquet --input z --output moments " +
 			"--learning-rate 0.001 --steps 3 --width 16 --n 12 --seed 1 --out models/low_MLP_n12_s1.arrow",
 	} {
 		if commands[name] != want {

@@ -55,13 +55,13 @@ type trainer struct {
 
 var trainers = map[string]trainer{
 	"fnm":  {"train-fnm", nil, fnmFlags},
-	"mlp":  {"train-baseline", []string{"--model", "mlp"}, baselineFlags},
-	"gp":   {"train-baseline", []string{"--model", "gp"}, nil},
-	"mean": {"train-baseline", []string{"--model", "mean"}, nil},
+	"mlp":  {"train-baseline", []string{"--kind", "mlp"}, baselineFlags},
+	"gp":   {"train-baseline", []string{"--kind", "gp"}, nil},
+	"mean": {"train-baseline", []string{"--kind", "mean"}, nil},
 
 	"polynomial":     {"train-projection", nil, merged(polynomialFlags, flags{"output-degree": count})},
 	"fixed-point":    {"train-projection", []string{"--fixed-point"}, polynomialFlags},
-	"leray-schauder": {"train-projection", []string{"--model", "leray-schauder"}, merged(baselineFlags, flags{"centres": count, "overlap": amount})},
+	"leray-schauder": {"train-projection", []string{"--kind", "leray-schauder"}, merged(baselineFlags, flags{"centres": count, "overlap": amount})},
 }
 
 var baselineFlags = flags{

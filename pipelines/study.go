@@ -53,7 +53,7 @@ func (s study) steps(dir string) []step {
 				name:  "study_" + name,
 				stage: s.stage,
 				args: append(g.settings.args(studyFlags),
-					"--group", g.label, "--n", strconv.Itoa(size), "--seed", strconv.Itoa(s.seed), "--out", errors),
+					"--group", g.label, "--sizes", strconv.Itoa(size), "--seed", strconv.Itoa(s.seed), "--out", errors),
 				output: errors,
 			})
 			errorFiles = append(errorFiles, errors)

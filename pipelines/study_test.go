@@ -22,10 +22,10 @@ func TestAStudyHasAStepForEachGroupAndSize(t *testing.T) {
 		got = append(got, strings.ReplaceAll(s.command(), "runs/tiny/", ""))
 	}
 	want := []string{
-		"bin/study-linear --modes 64 --noise 0.01 --group same --n 16 --seed 3 --out errors/same_n16.parquet",
-		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --n 16 --seed 3 --out errors/rough_n16.parquet",
-		"bin/study-linear --modes 64 --noise 0.01 --group same --n 32 --seed 3 --out errors/same_n32.parquet",
-		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --n 32 --seed 3 --out errors/rough_n32.parquet",
+		"bin/study-linear --modes 64 --noise 0.01 --group same --sizes 16 --seed 3 --out errors/same_n16.parquet",
+		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --sizes 16 --seed 3 --out errors/rough_n16.parquet",
+		"bin/study-linear --modes 64 --noise 0.01 --group same --sizes 32 --seed 3 --out errors/same_n32.parquet",
+		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --sizes 32 --seed 3 --out errors/rough_n32.parquet",
 		"bin/aggregate --out report errors/same_n16.parquet errors/rough_n16.parquet errors/same_n32.parquet errors/rough_n32.parquet",
 	}
 	if !slices.Equal(got, want) {

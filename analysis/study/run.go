@@ -48,10 +48,10 @@ type Design struct {
 func (d Design) Validate() error {
 	for i, n := range d.Sizes {
 		if n < 1 || n > maxSamples {
-			return fmt.Errorf("n holds %d; each size must be from 1 to %d", n, maxSamples)
+			return fmt.Errorf("sizes holds %d; each size must be from 1 to %d", n, maxSamples)
 		}
 		if slices.Contains(d.Sizes[:i], n) {
-			return fmt.Errorf("n holds %d twice", n)
+			return fmt.Errorf("sizes holds %d twice", n)
 		}
 	}
 	if most := maxRows / max(len(d.Sizes), 1); d.Repetitions < 2 || d.Repetitions > most {

@@ -1,4 +1,4 @@
-// Aggregate turns the errors files of an experiment into tables, a figure and a report.
+// Command aggregate turns the errors files of an experiment into tables, a figure and a report.
 package main
 
 import (
@@ -17,8 +17,8 @@ func main() {
 		"aggregate --out report --solver-timing test.parquet.time.json errors/*.parquet")
 	out := stage.OutputFolder("out", "`folder` for table.parquet, table.csv, error.png and report.html",
 		report.ParquetFile, report.CSVFile, report.FigureFile, report.RatesFile, report.PageFile)
-	solverTimings := stage.Flags.StringArray("solver-timing", nil, "timing `file` that a solver wrote beside its data set; repeats")
-	expected := stage.Flags.StringArray("expect", nil, "a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeats")
+	solverTimings := stage.Flags.StringArray("solver-timing", nil, "timing `file` that a solver wrote beside its data set; repeat it for several")
+	expected := stage.Flags.StringArray("expect", nil, "a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeat it for several")
 	measure := stage.Flags.String("error", "",
 		"`measure` to show, relative or absolute (default: absolute for the cell problem's tensors, else relative)")
 	stage.Unrecorded("solver-timing")

@@ -1,4 +1,4 @@
-// Calibrate samples the posterior of the parameters, given measured observables.
+// Command calibrate samples the posterior of the parameters, given measured observables.
 package main
 
 import (
@@ -17,7 +17,7 @@ func main() {
 	open := surrogate.Flags(stage)
 	measured := stage.Input("measured", "CSV `file` with the columns observable, value and noise (a standard deviation), and a row for each reading")
 	table := stage.TableOptions()
-	heldOut := stage.Input("held-out", "data set `file` of solver runs that the model was not trained on, which give its error")
+	heldOut := stage.Input("held-out", "labelled data set `file` that no model saw, which gives the model's error")
 	job := calibration.Job{Settings: calibration.Defaults}
 	stage.Flags.IntVar(&job.Chains, "chains", job.Chains, "number of Markov chains")
 	stage.Flags.IntVar(&job.Draws, "draws", job.Draws, "draws that each chain keeps")

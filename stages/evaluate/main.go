@@ -1,4 +1,4 @@
-// Evaluate scores a model on test data.
+// Command evaluate scores a model on test data.
 package main
 
 import (
@@ -15,7 +15,7 @@ func main() {
 		"evaluate --model model.arrow --data test.parquet --out errors.parquet --metrics metrics.json\n"+
 			"evaluate --model a.arrow --model b.arrow --held-out runs.parquet --data test.parquet --out errors.parquet")
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
-	data := stage.Input("data", "test set `file`, on any grid")
+	data := stage.Input("data", "data set `file` to test on, on any grid")
 	bars := stage.ErrorBars()
 	out := stage.Output("out", "errors `file` to write, for aggregate")
 	metrics := stage.OptionalOutput("metrics", "JSON `file` to write the mean errors to")

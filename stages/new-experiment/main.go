@@ -1,4 +1,4 @@
-// New-experiment writes out an experiment to start from.
+// Command new-experiment writes out an experiment to start from.
 package main
 
 import (

@@ -24,7 +24,7 @@ func main() {
 	open := surrogate.Flags(stage)
 	minimize := stage.Flags.String("minimize", "", "`objective` to make least: a value of an observable, or a ratio as in drag/lift")
 	maximize := stage.Flags.String("maximize", "", "`objective` to make greatest, in place of --minimize")
-	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE'; repeats")
+	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE'; repeat it for several")
 	var settings design.Settings
 	stage.Flags.IntVar(&settings.Starts, "starts", 0, "number of local searches (default: 32, or 4 where there are no gradients)")
 	stage.Flags.IntVar(&settings.Candidates, "candidates", 8, "number of candidates to write")

@@ -1,4 +1,4 @@
-// Plan expands experiment files into Make rules and DVC pipelines.
+// Command plan expands experiment files into Make rules and DVC pipelines.
 package main
 
 import (
@@ -15,7 +15,7 @@ func main() {
 		"Expands pipelines/NAME/experiment.yaml into runs/NAME/rules.mk and pipelines/NAME/dvc.yaml,\n"+
 			"or FOLDER/experiment.yaml into FOLDER/runs/rules.mk and FOLDER/dvc.yaml.",
 		"plan --experiment advdiff\nplan --experiment ./my-study && make -C ./my-study -f runs/rules.mk")
-	names := stage.Flags.StringArray("experiment", nil, "`NAME` of a folder under pipelines/, or any folder's path with a slash in it; may repeat (default: all under pipelines/)")
+	names := stage.Flags.StringArray("experiment", nil, "`NAME` of a folder under pipelines/, or any folder's path with a slash in it; repeat it for several (default: all under pipelines/)")
 	check := stage.Flags.Bool("check", false, "fail if a dvc.yaml is stale, rather than rewrite it")
 	stage.Run(func(context.Context) (err error) {
 		if len(*names) == 0 {

@@ -1,4 +1,4 @@
-// Predict applies a model to each row of a data set.
+// Command predict applies a model to each row of a data set.
 package main
 
 import (

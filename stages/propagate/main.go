@@ -1,4 +1,4 @@
-// Propagate pushes a prior through a surrogate.
+// Command propagate pushes a prior through a surrogate.
 package main
 
 import (
@@ -19,7 +19,7 @@ func main() {
 		"propagate --model model.arrow --out uq.parquet\n"+
 			"propagate --model model.arrow --exceed 'peak>350' --quantile 0.999 --held-out test.parquet --out uq.parquet")
 	open, s, flags := surrogate.Flags(stage), propagation.DefaultSettings(), stage.Flags
-	heldOut := stage.OptionalInput("held-out", "data set `file` of solver runs, drawn from the prior and not trained on, that correct the mean")
+	heldOut := stage.OptionalInput("held-out", "labelled data set `file` that no model saw, drawn from the prior, which corrects the mean")
 	out := stage.Output("out", "`file` of statistics to write")
 	flags.IntVar(&s.Points, "n", 0, "points for the distribution, best a power of two (default 1024 to 1048576, by the model's size)")
 	flags.Uint64Var(&s.Seed, "seed", s.Seed, "seed of the points")

@@ -4,6 +4,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,15 +24,29 @@ import (
 
 const maxSamples = 1_000_000_000
 
+// problems gives the prior of each built-in problem. Those in defaultTerms have a number of terms, --kl-dim.
+var (
+	problems = map[string]func(terms int) quantity.Prior{
+		quantity.AdvdiffProblem:  advdiff.Prior,
+		quantity.AirfoilProblem:  func(int) quantity.Prior { return euler.Prior() },
+		quantity.CellProblem:     func(int) quantity.Prior { return cell.Prior() },
+		quantity.IntegralProblem: integral.Prior,
+	}
+	defaultTerms = map[string]int{quantity.AdvdiffProblem: 20, quantity.IntegralProblem: integral.DefaultModes}
+	problemNames = strings.Join(slices.Sorted(maps.Keys(problems)), ", ")
+)
+
 func main() {
 	stage := cli.New("sample-params",
 		"Draws parameters from the prior of a built-in problem, or from your own priors. Except in a Latin hypercube,\n"+
 			"row i depends on the seed and i alone.",
 		"sample-params --problem advdiff --kl-dim 20 --n 1000 --seed 1 --out params.parquet\n"+
 			"sample-params --priors priors.yaml --design halton --n 200 --out params.parquet")
-	problem := stage.Flags.String("problem", "", "`name` of the problem: advdiff, airfoil, cell or integral")
+	problem := stage.Flags.String("problem", "", "`name` of the problem: "+problemNames)
 	priors := stage.OptionalInput("priors", "YAML `file` of named priors, in place of --problem")
-	klDim := stage.Flags.Int("kl-dim", 20, "number of terms in the velocity of advdiff, or in the forcing of integral, where the default is 12")
+	klDim := stage.Flags.Int("kl-dim", 0, fmt.Sprintf(
+		"number of terms in the velocity of advdiff (default %d), or in the forcing of integral (default %d)",
+		defaultTerms[quantity.AdvdiffProblem], defaultTerms[quantity.IntegralProblem]))
 	kind := stage.Flags.String("design", quantity.Random, "how the samples are spread: "+strings.Join(quantity.Designs, ", "))
 	n := stage.Flags.Int("n", 0, "number of samples")
 	seed := stage.Flags.Uint64("seed", 1, "seed of the draws; give training and test data different ones")
@@ -37,7 +54,7 @@ func main() {
 	stage.Require("n")
 
 	stage.Run(func(ctx context.Context) (err error) {
-		hasTerms := *problem == quantity.AdvdiffProblem || *problem == quantity.IntegralProblem
+		terms, hasTerms := defaultTerms[*problem]
 		switch {
 		case (*problem == "") == (*priors == ""):
 			return cli.Usagef("give either --problem or --priors")
@@ -47,8 +64,8 @@ func main() {
 			return cli.Usagef("--n is %d; it must be from 1 to %d", *n, maxSamples)
 		case !hasTerms:
 			stage.Unrecorded("kl-dim")
-		case *problem == quantity.IntegralProblem && !stage.Flags.Changed("kl-dim"):
-			*klDim = integral.DefaultModes
+		case !stage.Flags.Changed("kl-dim"):
+			*klDim = terms
 		}
 		var parameters []quantity.Parameter
 		if *priors != "" {
@@ -70,15 +87,11 @@ func main() {
 }
 
 func parametersOf(problem string, klDim int) ([]quantity.Parameter, error) {
-	prior, known := map[string]quantity.Prior{
-		quantity.AdvdiffProblem:  advdiff.Prior(klDim),
-		quantity.AirfoilProblem:  euler.Prior(),
-		quantity.CellProblem:     cell.Prior(),
-		quantity.IntegralProblem: integral.Prior(klDim),
-	}[problem]
+	priorOf, known := problems[problem]
 	if !known {
-		return nil, cli.Usagef("--problem is %q; the known problems are advdiff, airfoil, cell and integral", problem)
+		return nil, cli.Usagef("--problem is %q; the known problems are %s", problem, problemNames)
 	}
+	prior := priorOf(klDim)
 	if err := prior.Validate(); err != nil {
 		return nil, cli.Usagef("--kl-dim: %w", err)
 	}

@@ -16,7 +16,7 @@ func main() {
 			"and its moments. The file needs a column z of Karhunen-Loève coefficients, or else a column velocity.",
 		"solve-advdiff --params params.parquet --out train.parquet")
 	driver := solve.New(stage)
-	grid := stage.Flags.Int("grid", 33, "points along each axis of the stored fields; the accuracy does not depend on it")
+	grid := stage.Flags.Int("grid", 33, "`points` along each axis of the stored fields; the accuracy does not depend on it")
 
 	stage.Run(func(ctx context.Context) error {
 		if err := advdiff.CheckGrid(*grid); err != nil {

@@ -16,7 +16,7 @@ func main() {
 			"the effective tensor. The file needs a column z of Voronoi parameters, or else an image in a column coefficient.",
 		"solve-cell --params params.parquet --out train.parquet")
 	driver := solve.New(stage)
-	grid := stage.Flags.Int("grid", 0, "pixels along each side (default: 128 for z, and the size of an image)")
+	grid := stage.Flags.Int("grid", 0, "`points` along each axis, one for each pixel (default: 128 for z, and the size of an image)")
 
 	stage.Run(func(ctx context.Context) error {
 		if err := cell.CheckGrid(*grid); err != nil && *grid != 0 {

@@ -18,7 +18,7 @@ func main() {
 			"forcing f and the solution x. The file needs a column z, the coefficients of the forcing.",
 		"solve-integral --params params.parquet --out train.parquet")
 	driver := solve.New(stage)
-	grid := stage.Flags.Int("grid", 129, "points of the stored fields; the accuracy does not depend on it")
+	grid := stage.Flags.Int("grid", 129, "`points` of the stored fields; the accuracy does not depend on it")
 	spacing := stage.Flags.String("spacing", "uniform", "uniform, or gauss for Gauss-Legendre points and weights, which crowd the ends")
 	layer := stage.Flags.Float64("layer", 0, "`width` of a boundary layer in the forcing at s = 0 (default none)")
 

@@ -16,7 +16,7 @@ func main() {
 		"split-data --data all.parquet --input p --test-fraction 0.2 --train train.parquet --test test.parquet")
 	path := stage.Input("data", "data set `file` to divide")
 	inputs := stage.Flags.StringArray("input", nil, "input `column` of the models to come; repeat it for several")
-	fraction := stage.Flags.Float64("test-fraction", 0.2, "`share` of the usable rows to test on")
+	fraction := stage.Flags.Float64("test-fraction", 0.2, "`fraction` of the usable rows to test on")
 	seed := stage.Flags.Uint64("seed", 1, "seed of the choice")
 	trainPath := stage.Output("train", "data set `file` to write the training rows to")
 	testPath := stage.Output("test", "data set `file` to write the test rows to")

@@ -16,10 +16,10 @@ import (
 func main() {
 	stage := cli.New(study.Stage,
 		"Learns three observables of a Poisson problem, end to end and through the full field, and stores the errors for aggregate.",
-		"study-linear --n 16,64,256,1024 --repetitions 100 --out study.parquet")
+		"study-linear --sizes 16,64,256,1024 --repetitions 100 --out study.parquet")
 	var design study.Design
 	flags, paper := stage.Flags, linear.PaperStudy
-	flags.IntSliceVar(&design.Sizes, "n", nil, "`sizes` N of the training set, separated by commas")
+	flags.IntSliceVar(&design.Sizes, "sizes", nil, "`list` of sizes N of the training set, separated by commas")
 	flags.IntVar(&design.Repetitions, "repetitions", 1000, "training sets drawn at each size")
 	flags.IntVar(&design.Modes, "modes", paper.Modes, "number J of sine modes")
 	flags.Float64Var(&design.Alpha, "alpha", paper.Alpha, "smoothness α of the training inputs, whose variances decay as j^(−2α)")
@@ -28,7 +28,7 @@ func main() {
 	flags.Uint64Var(&design.Seed, "seed", 1, "seed of the draws")
 	flags.StringVar(&design.Group, "group", "", "`name` of the study in the report")
 	out := stage.Output("out", "`file` to write, a row for each size and repetition")
-	stage.Require("n")
+	stage.Require("sizes")
 
 	stage.Run(func(ctx context.Context) error {
 		if !flags.Changed("test-alpha") {

@@ -1,4 +1,4 @@
-// Submit-jobs hands the stale steps of an experiment to Slurm.
+// Command submit-jobs hands the stale steps of an experiment to Slurm.
 package main
 
 import (

@@ -10,9 +10,9 @@ import (
 func main() {
 	stage := cli.New("train-baseline",
 		"Trains a simple model from some columns of a data set to others, for comparison.",
-		"train-baseline --model mlp --data train.parquet --input z --output moments --out model.arrow")
+		"train-baseline --kind mlp --data train.parquet --input z --output moments --out model.arrow")
 	var settings fnm.Settings
-	stage.Flags.StringVar(&settings.Kind, "model", fnm.MLP,
+	stage.Flags.StringVar(&settings.Kind, "kind", fnm.MLP,
 		"mlp, a fully connected network; gp, a Gaussian process; or mean, the mean of the training outputs")
 	training.Run(stage, &settings, fnm.MLP, fnm.GaussianProcess, fnm.Mean)
 }

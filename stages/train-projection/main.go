@@ -14,7 +14,7 @@ func main() {
 		"train-projection --data train.parquet --input forcing --output solution --out model.arrow")
 	var s fnm.Settings
 	f := stage.Flags
-	f.StringVar(&s.Kind, "model", fnm.Polynomial, "polynomial, on orthonormal polynomials, or leray-schauder, on ε-nets of the training rows")
+	f.StringVar(&s.Kind, "kind", fnm.Polynomial, "polynomial, on orthonormal polynomials, or leray-schauder, on ε-nets of the training rows")
 	f.IntVar(&s.Degree, "degree", 0, "total degree of the polynomials (default: by the points of each field, and higher for an output that needs it)")
 	f.IntVar(&s.OutputDegree, "output-degree", 0, "another degree for the outputs")
 	f.StringVar(&s.Weight, "weight", "", "the polynomials' weight functions: learned (the default), or fixed at 1")

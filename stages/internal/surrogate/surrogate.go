@@ -8,7 +8,7 @@ import (
 
 // Flags declares --model, --priors and --training-ranges, and returns the function that opens what they name.
 func Flags(stage *cli.Stage) (open func() (*response.Surrogate, error)) {
-	models := stage.Inputs("model", "model `file`; repeat it to use the mean of several")
+	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
 	priors := stage.OptionalInput("priors", "YAML `file` of priors that replace the model's own, or supply missing ones")
 	ranges := stage.Flags.Bool("training-ranges", false, "take an input that has no prior as uniform over the ranges seen in training")
 	return func() (*response.Surrogate, error) {

@@ -30,7 +30,7 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	f.StringArrayVar(&s.Outputs, "output", nil, "output `column`; repeat it for several")
 	stage.Require("input", "output")
 	f.IntVar(&s.Rows, "n", 0, "labelled rows to use, validation included; several files take turns (default all)")
-	f.Int64Var(&s.Seed, "seed", 1, "seed of the choice of rows, the first weights and the batches")
+	seed := f.Uint64("seed", 1, "seed of the choice of rows, the first weights and the batches")
 	f.StringVar(&s.Recipe, "recipe", fnm.DefaultRecipe, "default, or paper for the published one; it chooses whatever below is left out")
 	f.IntVar(&s.Width, "width", 0, "channels of a hidden layer")
 	f.IntVar(&s.Layers, "layers", 0, "number of layers")
@@ -60,6 +60,9 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 		if longest := 1e9; !(*seconds >= 0 && *seconds <= longest) {
 			return cli.Usagef("--time-limit must be from 0 to %g seconds, not %g", longest, *seconds)
 		}
+		if s.Seed = int64(*seed); s.Seed < 0 {
+			return cli.Usagef("--seed is %d; a model file holds one of at most %d", *seed, math.MaxInt64)
+		}
 		s.Threads, s.TimeLimit = stage.Threads(), time.Duration(math.Ceil(*seconds*float64(time.Second)))
 		s.Progress = func(steps int) func(int) { return stage.Progress("training", steps) }
 		if f.Changed("weight-decay") {
@@ -69,7 +72,7 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 			s.Validation = validation
 		}
 		if !slices.Contains(kinds, s.Kind) {
-			return cli.Usagef("unknown model %q; the choices are %s", s.Kind, strings.Join(kinds, ", "))
+			return cli.Usagef("unknown kind %q; the choices are %s", s.Kind, strings.Join(kinds, ", "))
 		}
 		if err := refuseZeros(f); err != nil {
 			return err
@@ -120,7 +123,8 @@ func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []st
 	if err != nil {
 		return err
 	}
-	s.Checkpoint = stage.Checkpoint(modelPath, s.TimeLimit)
+	// The provenance cannot tell a weight decay or a validation of 0 from one that is left to the recipe.
+	s.Checkpoint = stage.Checkpoint(modelPath, s.TimeLimit, s.WeightDecay == nil, s.Validation == nil)
 	model, timing, err := fnm.Train(ctx, data[0], s, data[1:]...)
 	if err != nil {
 		return err
