@@ -59,7 +59,8 @@ func Identify(path string) (Format, error) {
 		return "", inFile(path, err)
 	}
 	defer closeInput(f)
-	start, err := io.ReadAll(io.LimitReader(f, 16))
+	const firstBytes = 16
+	start, err := io.ReadAll(io.LimitReader(f, firstBytes))
 	switch {
 	case err != nil:
 		return "", inFile(path, err)
@@ -67,6 +68,8 @@ func Identify(path string) (Format, error) {
 		return DatasetFormat, nil
 	case bytes.HasPrefix(start, []byte(arrowMagic)):
 		return ModelFormat, nil
+	case string(start) == snapshotPrefix[:firstBytes]:
+		return "", fmt.Errorf("%s: is a checkpoint, the progress of an unfinished job; run that job again to finish it", path)
 	case len(start) == 0:
 		return "", fmt.Errorf("%s: is empty", path)
 	}

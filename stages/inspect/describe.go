@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,62 +67,26 @@ func (p *page) dataset(ctx context.Context, path, hash string) error {
 	}
 	p.failures(failures)
 	p.origins(data.Priors, data.Observables, data.Provenance)
-	if data.Details != nil {
-		p.add("Details", string(data.Details))
-	}
+	p.members("Details", data.Details, detailWidth)
 	return nil
 }
 
-// survey reads every column, which checks its hashes. It returns the range of each numeric column over the rows that
-// did not fail, and the number of rows that failed for each reason.
-func survey(ctx context.Context, data *artifacts.Dataset) (map[string]valueRange, map[string]int, error) {
-	var numeric []string
-	for _, c := range data.Columns {
-		if c.Type != artifacts.Text {
-			numeric = append(numeric, c.Name)
-		} else if _, err := data.Texts(c.Name); err != nil && !setAside(data, c.Name, err) {
-			return nil, nil, err
-		}
-	}
-	failures := map[string]int{}
-	err := data.Scan(nil, nil, func(batch *artifacts.Batch) error {
-		for _, reason := range batch.Failures {
-			failures[reason]++
-		}
-		return ctx.Err()
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	delete(failures, "")
-	ranges := map[string]valueRange{}
-	for _, name := range numeric {
-		var r valueRange
-		err := data.Scan([]string{name}, nil, func(batch *artifacts.Batch) error {
-			for row, reason := range batch.Failures {
-				if reason == "" {
-					include(&r, batch.Sample(0, row))
-				}
-			}
-			return ctx.Err()
-		})
-		if err == nil {
-			ranges[name] = r
-		} else if ctx.Err() != nil || !setAside(data, name, err) {
-			return nil, nil, err
-		}
-	}
-	return ranges, failures, nil
-}
+// detailWidth cuts short details that hold whole samples or histograms, which are for a report to draw.
+const detailWidth = 100
 
-// setAside lists a faulty column of a plain file as unreadable, so that the user still sees the others. It reports
-// false for a file of ours, in which any fault is damage.
-func setAside(data *artifacts.Dataset, name string, err error) bool {
-	if data.Version > 0 {
-		return false
+// members adds a line for each member of a JSON object, if there is one, with at most width characters of its value.
+func (p *page) members(section string, object json.RawMessage, width int) {
+	var members map[string]json.RawMessage
+	if object != nil && json.Unmarshal(object, &members) != nil {
+		members = map[string]json.RawMessage{"value": object}
 	}
-	data.Unreadable[name] = strings.TrimPrefix(err.Error(), fmt.Sprintf("%s: column %q ", data.Path, name))
-	return true
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		value := []rune(string(members[name]))
+		if len(value) > width {
+			value = append(value[:width], '…')
+		}
+		p.add(section, name, string(value))
+	}
 }
 
 func (p *page) failures(counts map[string]int) {
@@ -148,9 +113,7 @@ func (p *page) model(path, hash string) error {
 	for _, q := range m.Outputs {
 		p.add("Outputs", q.Name, shapeText(q), layoutText(q))
 	}
-	if m.Spec != nil {
-		p.add("Specification", string(m.Spec))
-	}
+	p.members("Specification", m.Spec, math.MaxInt)
 	numbers := 0
 	for _, a := range m.Arrays {
 		var r valueRange
@@ -177,7 +140,9 @@ func (p *page) origins(priors []quantity.Prior, observables []quantity.Observabl
 	}
 	p.add("Made by", made.Stage)
 	for _, name := range slices.Sorted(maps.Keys(made.Settings)) {
-		p.add("Made by", "--"+name, made.Settings[name])
+		if value := made.Settings[name]; value != "" {
+			p.add("Made by", "--"+name, value)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(made.Inputs)) {
 		p.add("Made from", name, "the file with hash "+made.Inputs[name])
@@ -223,31 +188,4 @@ func layoutText(q quantity.Quantity) string {
 		parts = append(parts, fmt.Sprintf(format, axis.Name, axis.Start(), axis.Start()+axis.Length()))
 	}
 	return strings.Join(append(parts, q.Labels...), ", ")
-}
-
-// A valueRange is the span of the values included so far, NaN aside.
-type valueRange struct {
-	low, high float64
-	seen      bool
-}
-
-func include[T float32 | float64](r *valueRange, values []T) {
-	for _, value := range values {
-		switch v := float64(value); {
-		case math.IsNaN(v):
-		case !r.seen:
-			*r = valueRange{v, v, true}
-		case v < r.low:
-			r.low = v
-		case v > r.high:
-			r.high = v
-		}
-	}
-}
-
-func (r valueRange) String() string {
-	if !r.seen {
-		return ""
-	}
-	return fmt.Sprintf("%.4g to %.4g", r.low, r.high)
 }

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"fnmflow/artifacts"
@@ -17,7 +19,7 @@ import (
 func TestMain(m *testing.M)    { clitest.Main(m, "inspect", main) }
 func TestScripts(t *testing.T) { clitest.Run(t, writeArtifacts) }
 
-// writeArtifacts writes data.parquet, a copy with one value changed, and model.arrow.
+// writeArtifacts writes data.parquet, its checkpoint, a copy with one value changed, and model.arrow.
 func writeArtifacts(dir string) error {
 	x1, x2, x3 := quantity.UniformAxis("x1", 17, 0, 1), quantity.PeriodicAxis("x2", 12, 2), quantity.UniformAxis("x3", 5, -1, 1)
 	quantities := []quantity.Quantity{
@@ -28,7 +30,7 @@ func writeArtifacts(dir string) error {
 		{Name: "volume", Axes: []quantity.Axis{x1, x2, x3}},
 	}
 	made := artifacts.Provenance{
-		Stage: "solve-x", Settings: map[string]string{"grid": "17"}, Inputs: map[string]string{"params": "0123456789abcdef"},
+		Stage: "solve-x", Settings: map[string]string{"grid": "17", "label": ""}, Inputs: map[string]string{"params": "0123456789abcdef"},
 	}
 	path := filepath.Join(dir, "data.parquet")
 	w, err := artifacts.Create(path, artifacts.Header{
@@ -36,6 +38,7 @@ func writeArtifacts(dir string) error {
 		Priors:      []quantity.Prior{{Kind: quantity.MaternKL, Column: "z", Dim: 2, Low: -1, High: 1, Field: "line"}},
 		Observables: []quantity.Observable{{Kind: quantity.Moments, Column: "moments", Fields: []string{"volume"}}},
 		Provenance:  made,
+		Details:     json.RawMessage(`{"chains": 8, "sample": [` + strings.Repeat("1,", 1000) + `1]}`),
 	})
 	if err != nil {
 		return err
@@ -56,8 +59,10 @@ func writeArtifacts(dir string) error {
 	if err != nil {
 		return err
 	}
+	checkpoint := artifacts.NewCheckpoint(path, func() (string, error) { return "key", nil })
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, "changed.parquet"), bytes.Replace(content, []byte("converge"), []byte("CONVERGE"), 1), 0o666),
+		checkpoint.Save(func(io.Writer) error { return nil }),
 		artifacts.WriteTiming(path, artifacts.Timing{WallSeconds: 2, WorkSeconds: 1.5, Rows: 2}),
 		artifacts.WriteModel(filepath.Join(dir, "model.arrow"), &artifacts.Model{
 			Kind: "mlp", Inputs: quantities[:1], Outputs: quantities[1:2], Provenance: made, Spec: json.RawMessage(`{"width": 3}`),
