@@ -61,10 +61,11 @@ def save_hdf5(values, **options):
     return "a.h5:group/a"
 
 
-def save_mat73(values):
+def save_mat73(values, **attributes):
     """Writes MATLAB's layout: its header in the user block, and the dimensions reversed."""
     with h5py.File("a.mat", "w", userblock_size=512) as file:
-        file.create_dataset("a", data=values.T, compression="gzip").attrs["MATLAB_class"] = np.bytes_("double")
+        dataset = file.create_dataset("a", data=values.T, compression="gzip")
+        dataset.attrs.update({"MATLAB_class": np.bytes_("double"), **attributes})
     with Path("a.mat").open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
     return "a.mat"
@@ -198,3 +199,9 @@ def test_hdf5_lists_its_keys_and_names_a_missing_filter():
     source = save_hdf5(np.ones((3, 500)), compression="lzf")
     assert 'has no key "b"; it has "group/a", "other"' in refusal("a.h5:b")
     assert "LZF" in refusal(source)
+
+
+def test_what_matlab_73_only_encodes_as_numbers_is_refused():
+    for dtype, mark in [("u2", "MATLAB_int_decode"), ("u4", "MATLAB_object_decode"), ("u8", "MATLAB_empty")]:
+        assert "is empty, text or an object" in refusal(save_mat73(ARRAY.astype(dtype), **{mark: 1}))
+    check(save_mat73((ARRAY > 50).astype("u1"), MATLAB_int_decode=1), want=ARRAY > 50)  # a logical array

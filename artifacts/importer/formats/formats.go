@@ -73,6 +73,8 @@ func (s Source) open(files *array.Files) (*array.Array, error) {
 		return nil, err
 	}
 	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	// A table may start with PAR1 or MATLAB too, so such a word does not count without what follows it in its format.
+	isMATLAB := starts("MATLAB") && bytes.Contains(start, []byte("MAT-file"))
 	var found entries
 	switch {
 	case starts(npyMagic):
@@ -81,15 +83,13 @@ func (s Source) open(files *array.Files) (*array.Array, error) {
 		found, err = zipEntries(files, data)
 	case starts("\x80"):
 		found, err = oldTorchEntries(data)
-	case starts("MATLAB 7.3"):
-		return readHDF5(files, s, true)
-	case starts("MATLAB"):
-		found, err = matEntries(files, data)
 	case hasHDF5Signature(data):
-		return readHDF5(files, s, false)
-	case starts("PAR1"):
+		return readHDF5(files, s, isMATLAB)
+	case isMATLAB:
+		found, err = matEntries(files, data)
+	case starts("PAR1\x15"): // a page's header and the footer both start with Thrift's field 1, an integer
 		return readParquet(files, s)
-	case starts("ARROW1"), starts("\xff\xff\xff\xff"):
+	case starts("ARROW1\x00"), starts("\xff\xff\xff\xff"):
 		return readArrow(files, s)
 	default:
 		found = entries{"": func() (*array.Array, error) { return table.Read(files, data, s.Table) }}

@@ -62,10 +62,25 @@ func TestEachFormatGivesTheArrayOrSaysThatItIsCutOff(t *testing.T) {
 	}
 }
 
+func TestATableMayStartWithTheLettersOfAnotherFormat(t *testing.T) {
+	for _, top := range []string{"PAR1,PAR2,PAR3", "ARROW1,ARROW2,ARROW3", "MATLAB results\na,b,c", "MATLAB 7.3 results\na,b,c"} {
+		if got := outcome(t, []byte(top+"\n0,1,2\n3,4,5\n"), ""); got != whole {
+			t.Errorf("a table under %q gives %s", top, got)
+		}
+	}
+}
+
+// matElement returns a little-endian element of a MATLAB file.
+func matElement(kind byte, data string) string {
+	return string([]byte{kind, 0, 0, 0, byte(len(data)), 0, 0, 0}) + data + strings.Repeat("\x00", -len(data)&7)
+}
+
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	nested := slices.Concat(sample(t, "old.pt")[:15], []byte("N.N.]q\x00h\x00a.]."))
 	damagedValue := sample(t, "zipped.pt")
 	damagedValue[strings.Index(string(damagedValue), "\x00\x00\x00\x22\x40")]++ // in the value 9
+	matTable := matElement(matMatrix, matElement(6, "\x11\x00\x00\x00\x00\x00\x00\x00")+
+		matElement(1, "runs")+matElement(1, "MCOS")+matElement(1, "table"))
 	for _, c := range []struct {
 		content   []byte
 		key, want string
@@ -75,6 +90,7 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		{sample(t, "fortran.npy"), "a", "leave out :a"},
 		{sample(t, "deflated.npz"), "other", `"other" holds complex numbers`},
 		{sample(t, "deflated.mat"), "other", "save a full array of real numbers"},
+		{append(sample(t, "plain.mat"), matTable...), "runs", "an object; save a full array"},
 		{sample(t, "zipped.pt"), "other", "not a plain tensor"},
 		{damagedValue, "s/a", "checksum"},
 		{nested, "", "16 levels of nesting"},

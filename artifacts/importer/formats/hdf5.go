@@ -87,7 +87,8 @@ func (h *libhdf5) datasets(file hid, group string, budget *int) (keys []string) 
 		switch kind := h.kindAt(file, key); {
 		case kind == hdf5Dataset:
 			keys = append(keys, key)
-		case kind == hdf5Group && key != "#refs#" && strings.Count(key, "/") < maxNesting: // #refs# holds MATLAB's cells
+		case key == "#refs#" || key == "#subsystem#": // the insides of MATLAB's cells and objects
+		case kind == hdf5Group && strings.Count(key, "/") < maxNesting:
 			keys = append(keys, h.datasets(file, key, budget)...)
 		}
 	}
@@ -109,6 +110,11 @@ func (h *libhdf5) unpack(files *array.Files, file hid, key string) (*array.Array
 	class, size := h.classOf(datatype), int(h.sizeOf(datatype))
 	if class != hdf5Integer && class != hdf5Float && class != hdf5Enum {
 		return nil, errors.New("is complex, text, records or references; save booleans, integers or real floats")
+	}
+	// MATLAB stores an empty array as its dimensions, an object as a reference, and text as UTF-16, and marks each so.
+	marked := func(name string) bool { return h.hasAttribute(dataset, "MATLAB_"+name) > 0 }
+	if marked("empty") || marked("object_decode") || marked("int_decode") && size > 1 { // logicals have that mark too
+		return nil, errors.New("is empty, text or an object; save a full array of real numbers")
 	}
 	element, memoryType := array.Float64, h.float64Type
 	if size <= 2 || class == hdf5Float && size == 4 {

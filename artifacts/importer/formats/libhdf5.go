@@ -27,6 +27,7 @@ type libhdf5 struct {
 	openDataset  func(parent hid, name string, access hid) hid
 	newList      func(class hid) hid
 	setCache     func(list hid, slots, bytes uint64, eviction float64) int32
+	hasAttribute func(object hid, name string) int32
 	typeOf       func(dataset hid) hid
 	classOf      func(datatype hid) int32
 	sizeOf       func(datatype hid) uint64
@@ -80,7 +81,7 @@ func bindHDF5(handle uintptr) (*libhdf5, error) {
 		"H5Fopen": &h.openFile, "H5Oopen": &h.openObject, "H5Lget_name_by_idx": &h.memberName, "H5Dopen2": &h.openDataset,
 		"H5Pcreate": &h.newList, "H5Pset_chunk_cache": &h.setCache, "H5Dget_type": &h.typeOf, "H5Tget_class": &h.classOf,
 		"H5Tget_size": &h.sizeOf, "H5Dget_space": &h.spaceOf, "H5Sget_simple_extent_dims": &h.dimensions,
-		"H5Screate_simple": &h.newSpace, "H5Sselect_hyperslab": &h.selectBlock, "H5Dread": &h.read,
+		"H5Screate_simple": &h.newSpace, "H5Sselect_hyperslab": &h.selectBlock, "H5Dread": &h.read, "H5Aexists": &h.hasAttribute,
 	} {
 		if symbol := address(name); symbol != 0 {
 			purego.RegisterFunc(function, symbol)

@@ -22,8 +22,9 @@ const (
 
 	matMatrix, matCompressed = 14, 15
 
-	matStructClass, matFirstNumberClass, matLastNumberClass = 2, 6, 15
-	matComplexFlag                                          = 0x800
+	matStructClass, matFirstNumberClass, matLastNumberClass, matOpaqueClass = 2, 6, 15, 17
+
+	matComplexFlag = 0x800
 )
 
 var matElements = map[uint32]array.Element{
@@ -98,15 +99,19 @@ func (v matVariable) list(found entries, r *matReader, key string, depth int) (e
 	if len(parts[0]) < 4 {
 		return 0, errors.New("is damaged: a matrix has no flags")
 	}
-	flags := v.order.Uint32(parts[0])
+	flags, dimensions, name := v.order.Uint32(parts[0]), parts[1], parts[2]
+	class := flags & 0xff
+	if class == matOpaqueClass { // an object, such as a table or a string, has no dimensions
+		dimensions, name = nil, parts[1]
+	}
 	var shape []int
-	for i := 0; i+4 <= len(parts[1]); i += 4 {
-		shape = append(shape, int(int32(v.order.Uint32(parts[1][i:]))))
+	for i := 0; i+4 <= len(dimensions); i += 4 {
+		shape = append(shape, int(int32(v.order.Uint32(dimensions[i:]))))
 	}
 	if depth == 0 {
-		key = string(parts[2])
+		key = string(name)
 	}
-	switch class, start := flags&0xff, r.offset; {
+	switch start := r.offset; {
 	case key == "": // MATLAB's own bookkeeping
 	case class == matStructClass && slices.Equal(shape, []int{1, 1}):
 		return end, v.listFields(found, r, key, depth)
