@@ -72,19 +72,3 @@ func TestDesignsPastTheirLimitsAreRefused(t *testing.T) {
 		}
 	}
 }
-
-func TestQuantiles(t *testing.T) {
-	u := []float64{0, 0.5, 0.975, 1}
-	for prior, want := range map[Prior][]float64{
-		{Kind: Uniform, Low: -2, High: 2}:      {-2, 0, 1.9, 2},
-		{Kind: LogUniform, Low: 1e-4, High: 1}: {1e-4, 1e-2, math.Pow(10, -0.1), 1},
-		{Kind: Normal, Mean: 10, Std: 2}:       {10 - 2*8.209536, 10, 10 + 2*1.959964, 10 + 2*8.209536},
-		{Kind: LogMatern, Mean: 10, Std: 2}:    {-8.209536, 0, 1.959964, 8.209536},
-	} {
-		prior.Dim = len(u)
-		got := make([]float64, len(u))
-		if prior.Quantile(got, u); !floats.EqualApprox(got, want, 1e-6) {
-			t.Errorf("%s: got %v, want %v", prior.Kind, got, want)
-		}
-	}
-}

@@ -19,7 +19,8 @@ type Joint struct {
 	expansions []*Expansion // for each prior, or nil
 }
 
-// NewJoint tabulates the modes of the fields. The priors must be valid.
+// NewJoint tabulates the modes of the fields. The priors must be valid, and those that share a column must be adjacent
+// and have no field.
 func NewJoint(parameters ...Parameter) *Joint {
 	j := &Joint{expansions: make([]*Expansion, len(parameters))}
 	for i, p := range parameters {

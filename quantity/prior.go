@@ -2,12 +2,8 @@ package quantity
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // The kinds of prior.
@@ -94,54 +90,6 @@ func (p Prior) Validate() error {
 // Quantity describes the parameter column.
 func (p Prior) Quantity() Quantity { return Quantity{Name: p.Column, Components: []int{p.Dim}} }
 
-// Draw writes sample index of the random design to dst, [Dim].
-func (p Prior) Draw(dst []float64, seed, index uint64) {
-	u := make([]float64, p.Dim)
-	randomPoint(u, seed, index)
-	p.Quantile(dst, u)
-}
-
-// Quantile maps a point u of the unit cube, [Dim], to the parameters dst, [Dim], so that uniform points follow the prior.
-// Component j depends on u[j] alone and increases with it, except in a Voronoi prior, where each five make one site.
-func (p Prior) Quantile(dst, u []float64) {
-	if p.Kind != Voronoi {
-		for j := range p.Dim {
-			dst[j] = p.componentQuantile(u[j])
-		}
-		return
-	}
-	sites := p.Dim / 5
-	for s := range sites {
-		site := u[5*s:]
-		dst[2*s], dst[2*s+1] = site[0], site[1]
-		first, second := p.componentQuantile(site[2]), p.componentQuantile(site[3])
-		sin, cos := math.Sincos(math.Pi * site[4])
-		a := dst[2*sites+3*s:]
-		a[0], a[1], a[2] = first*cos*cos+second*sin*sin, (first-second)*cos*sin, first*sin*sin+second*cos*cos
-	}
-}
-
-func (p Prior) componentQuantile(u float64) float64 {
-	switch p.Kind {
-	case LogUniform:
-		logLow := math.Log(p.Low)
-		return min(max(math.Exp(logLow+(math.Log(p.High)-logLow)*u), p.Low), p.High)
-	case Normal:
-		return p.Mean + p.Std*normalQuantile(u)
-	case Matern, LogMatern:
-		return normalQuantile(u)
-	case Constant:
-		return p.Mean
-	}
-	return min(p.Low+(p.High-p.Low)*u, p.High)
-}
-
-// normalQuantile stays finite on the faces of the cube, at 8.2 standard deviations.
-func normalQuantile(u float64) float64 {
-	const margin = 0x1p-53
-	return distuv.UnitNormal.Quantile(min(max(u, margin), 1-margin))
-}
-
 // Describe says in a line how p draws its column.
 func (p Prior) Describe() string {
 	values := fmt.Sprintf("%d values, ", p.Dim)
@@ -165,71 +113,4 @@ func (p Prior) Describe() string {
 		return fmt.Sprintf("%d Voronoi sites of %s, with eigenvalues uniform on [%.4g, %.4g]", p.Dim/5, p.Field, p.Low, p.High)
 	}
 	return text
-}
-
-// Weights returns the importance of each component. For MaternKL that is √τ_j, the L2 norm of the change in the field
-// per unit of z_j, and for the other kinds it is 1.
-func (p Prior) Weights() []float64 {
-	if p.Kind != MaternKL {
-		return slices.Repeat([]float64{1}, p.Dim)
-	}
-	weights := make([]float64, p.Dim)
-	for j := range weights {
-		weights[j] = newMaternMode(j, p.LengthScale).weight
-	}
-	return weights
-}
-
-// An Expansion maps a prior's parameters to its field at fixed points. Several goroutines may share it.
-type Expansion struct {
-	mean        float64
-	modes       [][]float64 // modes[j][i] = √τ_j e_j(x_i)
-	exponential bool
-}
-
-// Expansion tabulates the modes of a prior's field on a grid. For MaternKL that is one axis within [0, 1]. For Matern
-// and LogMatern it is the field's own axes, or others with the same ends and periods.
-func (p Prior) Expansion(at ...Axis) *Expansion {
-	if p.isSpectral() {
-		return &Expansion{mean: p.Mean, modes: p.spectralModes(at), exponential: p.Kind == LogMatern}
-	}
-	modes := make([][]float64, p.Dim)
-	for j := range modes {
-		mode := newMaternMode(j, p.LengthScale)
-		modes[j] = make([]float64, at[0].Len())
-		for i, x := range at[0].Coordinates {
-			modes[j][i] = mode.at(x)
-		}
-	}
-	return &Expansion{mean: p.Mean, modes: modes}
-}
-
-// Apply writes the field of the parameters z, [Dim], to dst, [points]. It panics on other lengths.
-func (e *Expansion) Apply(dst, z []float64) {
-	for i := range dst {
-		dst[i] = e.mean
-	}
-	for j, mode := range e.modes {
-		floats.AddScaled(dst, z[j], mode)
-	}
-	if e.exponential {
-		for i, v := range dst {
-			dst[i] = math.Exp(v)
-		}
-	}
-}
-
-// Gradient adds dFieldᵀ·∂field/∂z to dz, [Dim], given the field that Apply gave. It panics on other lengths.
-func (e *Expansion) Gradient(dz, dField, field []float64) {
-	for j, mode := range e.modes {
-		if !e.exponential {
-			dz[j] += floats.Dot(mode, dField)
-			continue
-		}
-		sum := 0.0
-		for i, m := range mode {
-			sum += m * field[i] * dField[i]
-		}
-		dz[j] += sum
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
@@ -158,16 +157,7 @@ func (s *Space) Slopes(slopes, u []float64) {
 // FromNormal maps w to x, so that standard normal points follow the prior. If the space is Smooth, slopes gets dx_j/dw_j.
 func (s *Space) FromNormal(x, slopes, w []float64) {
 	for b := range s.varying {
-		for j := b.first; j < b.first+b.Dim; j++ {
-			if b.Kind == quantity.Voronoi {
-				slopes[j] = distuv.UnitNormal.CDF(w[j])
-			} else {
-				x[j], slopes[j] = b.FromNormal(w[j])
-			}
-		}
-		if b.Kind == quantity.Voronoi {
-			b.Quantile(x[b.first:], slopes[b.first:])
-		}
+		b.FromNormal(x[b.first:], slopes[b.first:], w[b.first:])
 	}
 }
 

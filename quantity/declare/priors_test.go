@@ -58,6 +58,22 @@ func TestPriorsAreReadInOrder(t *testing.T) {
 	}
 }
 
+func TestAListOfPriorsIsOneVector(t *testing.T) {
+	parameters, err := readPriors(t, "a: [{kind: constant, value: -1, size: 2}, {kind: normal, mean: 0, std: 2}]\nb: [{kind: constant, value: 0}]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	joint := quantity.NewJoint(parameters...)
+	want := []quantity.Prior{
+		{Kind: quantity.Constant, Column: "a", Dim: 2, Mean: -1},
+		{Kind: quantity.Normal, Column: "a", Dim: 1, Std: 2},
+		{Kind: quantity.Constant, Column: "b", Dim: 1},
+	}
+	if columns := quantity.Describe(joint.Columns); !slices.Equal(joint.Priors, want) || columns != "a [3]; b [1]" {
+		t.Errorf("got %s from %+v", columns, joint.Priors)
+	}
+}
+
 func TestBadPriorsAreNamedWithTheirLine(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"kind: normal", "kind: gaussian", `:1: found "gaussian", want one of constant, log-matern, log-uniform, matern, normal, uniform`},
@@ -81,6 +97,10 @@ func TestBadPriorsAreNamedWithTheirLine(t *testing.T) {
 		{"1]}", "1], period: 1}", `:6: axis "z" reaches 1, a whole period past its start`},
 		{"1]}", "1]}, t: {points: 2}", `:6: a field has up to 3 axes`},
 		{"points: 4", "points: 1500000", `:5: with the 7 terms of "k", terms × points is 94500000`},
+		{priors, "a: {kind: constant}", `:1: the key "value" is missing`},
+		{priors, "a: []", `:1: the list is empty`},
+		{priors, "a: [{kind: matern, axes: {x: {points: 3}}, length-scale: 1}]", `:1: a field cannot be a part of the list "a"`},
+		{priors, "a: [&p {kind: constant, value: 1, size: 5001}, *p]", `:1: the list "a" has more than 10000 values`},
 		{priors, "{}", `:1: found no entries`},
 	} {
 		if _, err := readPriors(t, strings.Replace(priors, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), "priors.yaml"+c.want) {
