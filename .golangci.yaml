@@ -3,6 +3,7 @@ linters:
   default: standard
   enable:
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - intrange
@@ -17,6 +18,46 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard: # the layers of docs/code.md: each names the folders of the module that it may import
+      rules:
+        pipelines:
+          files: ["${base-path}/pipelines/**"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/}]
+          allow: [fnmflow/pipelines, fnmflow/examples, fnmflow/analysis, fnmflow/solvers, fnmflow/fnm, fnmflow/artifacts, fnmflow/quantity, fnmflow/internal]
+        analysis:
+          files: ["${base-path}/analysis/**"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/}]
+          allow: [fnmflow/analysis, fnmflow/solvers, fnmflow/fnm, fnmflow/artifacts, fnmflow/quantity, fnmflow/internal]
+        solvers:
+          files: ["${base-path}/solvers/**"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/}]
+          allow: [fnmflow/solvers, fnmflow/artifacts, fnmflow/quantity, fnmflow/internal]
+        fnm:
+          files: ["${base-path}/fnm/**"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/}]
+          allow: [fnmflow/fnm, fnmflow/artifacts, fnmflow/quantity, fnmflow/internal]
+        artifacts:
+          files: ["${base-path}/artifacts/**"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/}]
+          allow: [fnmflow/artifacts, fnmflow/quantity, fnmflow/internal]
+        quantity:
+          files: ["${base-path}/quantity/**"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/}]
+          allow: [fnmflow/quantity, fnmflow/internal]
+        internal:
+          files: ["${base-path}/internal/**"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/}]
+          allow: [fnmflow/internal]
+        arrow:
+          files: [$all, "!${base-path}/artifacts/*"]
+          deny: [{pkg: github.com/apache/arrow, desc: only package artifacts knows Arrow}]
     nolintlint: {require-explanation: true, require-specific: true}
   exclusions:
     presets: [std-error-handling]
