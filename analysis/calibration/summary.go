@@ -8,6 +8,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"fnmflow/analysis"
 	"fnmflow/analysis/calibration/mcmc"
 )
 
@@ -105,25 +106,16 @@ func (s Summary) Describe() string {
 		s.Chains, sampler, s.Evaluations, worst.RHat, min(worst.Bulk, worst.Tail))
 }
 
-// Digits writes a value down to the second digit of its uncertainty.
-func Digits(value, uncertainty float64) string {
-	digits := math.Floor(math.Log10(math.Abs(value))) - math.Floor(math.Log10(uncertainty)) + 2
-	if !(digits > 2) {
-		digits = 2
-	}
-	return fmt.Sprintf("%.*g", int(min(digits, 15)), value)
-}
-
 // Log gives the best informed parameters, the first few observables, and the warnings.
 func (s Summary) Log() {
 	logrus.Info(s.Describe())
 	for _, m := range s.BestInformed(Shown) {
 		logrus.Infof("%s = %s ± %.2g, 90%% in [%s, %s], under the prior ± %.2g", m.Name,
-			Digits(m.Mean, m.Deviation), m.Deviation, Digits(m.Low, m.Deviation), Digits(m.High, m.Deviation), m.Prior.Deviation)
+			analysis.Digits(m.Mean, m.Deviation), m.Deviation, analysis.Digits(m.Low, m.Deviation), analysis.Digits(m.High, m.Deviation), m.Prior.Deviation)
 	}
 	for _, f := range s.Fits[:min(len(s.Fits), Shown)] {
 		logrus.Infof("%s: measured %s, fitted %s; noise %.2g, model error %.2g", f.Name,
-			Digits(f.Measured, f.Uncertainty()), Digits(f.Predicted.Mean, f.Uncertainty()), f.Noise, f.ModelError)
+			analysis.Digits(f.Measured, f.Uncertainty()), analysis.Digits(f.Predicted.Mean, f.Uncertainty()), f.Noise, f.ModelError)
 	}
 	for _, warning := range s.Warnings {
 		logrus.Warn(warning)

@@ -5,20 +5,18 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sirupsen/logrus"
+
+	"fnmflow/analysis"
 )
 
 // Words returns the value, with the digits that its interval supports, and that interval. A probability that was never
 // or always seen is only a bound.
 func (r Row) Words() (value, interval string) {
-	margin, digits := r.Margin(), 6
-	if margin > 0 && !math.IsInf(margin, 0) && r.Value != 0 {
-		digits = min(max(int(math.Floor(math.Log10(math.Abs(r.Value)))-math.Floor(math.Log10(margin)))+2, 2), 15)
-	}
-	text := func(v float64) string { return strconv.FormatFloat(v, 'g', digits, 64) }
+	margin := r.Margin()
+	text := func(v float64) string { return analysis.Digits(v, margin) }
 	switch {
 	case math.IsNaN(r.Value):
 		return "undefined", ""

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"fnmflow/analysis"
 	"fnmflow/analysis/calibration"
 	"fnmflow/artifacts"
 )
@@ -74,8 +75,8 @@ func marginalGrid(s calibration.Summary) grid {
 			"ESS is the number of independent draws that they are worth, for the centre and for the ends of the interval.",
 	}
 	for _, m := range shown {
-		g.Rows = append(g.Rows, cells(m.Name, calibration.Digits(m.Mean, m.Deviation), twoDigits(m.Deviation),
-			calibration.Digits(m.Low, m.Deviation)+" to "+calibration.Digits(m.High, m.Deviation), twoDigits(m.Prior.Deviation),
+		g.Rows = append(g.Rows, cells(m.Name, analysis.Digits(m.Mean, m.Deviation), twoDigits(m.Deviation),
+			analysis.Digits(m.Low, m.Deviation)+" to "+analysis.Digits(m.High, m.Deviation), twoDigits(m.Prior.Deviation),
 			fmt.Sprintf("%.3f", m.RHat), fmt.Sprintf("%.0f", m.Bulk), fmt.Sprintf("%.0f", m.Tail)))
 	}
 	return g
@@ -91,12 +92,12 @@ func fitGrid(s calibration.Summary) grid {
 	}
 	for _, f := range s.Fits {
 		deviation := math.Hypot(f.Uncertainty(), f.Predicted.Deviation)
-		row := cells(f.Name, strconv.Itoa(f.Readings), calibration.Digits(f.Measured, deviation),
-			calibration.Digits(f.Predicted.Mean, deviation)+" ± "+twoDigits(deviation))
+		row := cells(f.Name, strconv.Itoa(f.Readings), analysis.Digits(f.Measured, deviation),
+			analysis.Digits(f.Predicted.Mean, deviation)+" ± "+twoDigits(deviation))
 		g.Rows = append(g.Rows, append(row, cell{Text: twoDigits(f.Noise), Best: f.Noise >= f.ModelError},
 			cell{Text: twoDigits(f.ModelError), Best: f.Noise < f.ModelError}, cell{Text: twoDigits(f.Bias)}))
 	}
 	return g
 }
 
-func twoDigits(value float64) string { return calibration.Digits(value, math.Abs(value)) }
+func twoDigits(value float64) string { return analysis.Digits(value, math.Abs(value)) }
