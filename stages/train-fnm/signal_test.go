@@ -78,3 +78,18 @@ func TestSignalsSaveTheProgress(t *testing.T) {
 		t.Error("the checkpoint outlived the run")
 	}
 }
+
+// Left out, these flags read as 0 too, but the recipe then chooses another value.
+func TestAZeroIsAnotherJobThanTheDefault(t *testing.T) {
+	dir := t.TempDir()
+	if err := fixture.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	const job = "--steps 100000 --out model.arrow "
+	for _, zero := range []string{"--weight-decay 0", "--validation 0"} {
+		signalled(t, dir, syscall.SIGTERM, job)
+		if log := signalled(t, dir, syscall.SIGTERM, job+zero); !strings.Contains(log, "other settings") {
+			t.Errorf("%s took up the default's progress:\n%s", zero, log)
+		}
+	}
+}
