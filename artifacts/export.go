@@ -33,7 +33,10 @@ func (d *Dataset) ExportCSV(ctx context.Context, w io.Writer, names []string) er
 		for row, id := range b.IDs {
 			record = append(record[:0], strconv.FormatInt(id, 10), SpreadsheetText(cmp.Or(b.Failures[row], statusOK)))
 			for c, name := range names {
-				bits := map[bool]int{true: 32, false: 64}[d.leaves[name].Type == Float32]
+				bits := 64
+				if d.leaves[name].Type == Float32 {
+					bits = 32
+				}
 				for _, v := range b.Sample(c, row) {
 					if record = append(record, ""); !math.IsNaN(v) {
 						record[len(record)-1] = strconv.FormatFloat(v, 'g', -1, bits)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"unsafe"
 
 	"github.com/zeebo/xxh3"
 )
@@ -73,9 +72,4 @@ func SampleHash(names []string, values [][]float64) uint64 {
 		sum += xxh3.HashSeed(bytesOf(values[i]), xxh3.HashString(name))
 	}
 	return sum
-}
-
-// bytesOf returns the memory of values. Both formats are little-endian, as is every processor that fnmflow runs on.
-func bytesOf[T float32 | float64 | uint64](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
 }

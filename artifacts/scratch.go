@@ -55,20 +55,3 @@ func (s *Scratch) explain(err error) error {
 	}
 	return fmt.Errorf("%s: cannot keep the rows that do not fit in memory there: %w", s.folder, withoutPath(err))
 }
-
-// Memory estimates the bytes that the open data set holds, and those that a Scan of the named columns adds.
-func (d *Dataset) Memory(names []string) (open, scan int) {
-	const chunkDescription = 600 // in the parsed footer
-	const plainPages = 4 << 20   // a page of the usual size and a dictionary, each as read and as decoded
-	columns, values := d.newScanner(names).columns, 0
-	for _, c := range columns {
-		values += c.Size()
-	}
-	rows := rowsPerGroup(columns)
-	if d.hashes == nil {
-		scan = len(names) * plainPages
-	} else if len(d.groupStarts) > 1 {
-		rows = d.groupStarts[1]
-	}
-	return len(d.groupStarts) * d.parquet.MetaData().Schema.NumColumns() * chunkDescription, scan + 2*8*rows*values
-}

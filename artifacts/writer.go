@@ -5,9 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"math"
-	"slices"
-	"strings"
 )
 
 // A row group, and so a Batch, holds this many bytes or this many rows, whichever comes first.
@@ -22,19 +19,6 @@ func rowsPerGroup(columns []Column) int {
 		rowBytes += c.rowBytes()
 	}
 	return min(max(groupBytes/rowBytes, 1), groupRows)
-}
-
-// A Row is one sample to write. Values, Integers and Texts have an entry for each float, Int64 and Text column, in the
-// order of the header.
-type Row struct {
-	ID int64
-	// Failure is why the sample failed, and empty if it did not.
-	Failure string
-	// Values holds flat samples. An entry that is nil, or missing at the end, is stored as NaN, which only a failed
-	// row or an Optional column may hold.
-	Values   [][]float64
-	Integers []int64
-	Texts    []string
 }
 
 // A Writer writes a data set and holds one row group in memory. It serves one goroutine at a time.
@@ -154,96 +138,4 @@ func (w *Writer) flush() error {
 	}
 	w.rows, w.written = w.rows-rows, w.written+rows
 	return err
-}
-
-// firstRows returns the start of a chunk of column c.
-func firstRows(chunk []byte, c Column, rows int) []byte {
-	if c.Type != Text {
-		return chunk[:rows*c.rowBytes()]
-	}
-	rest := chunk
-	for range rows {
-		_, rest = cutText(rest)
-	}
-	return chunk[:len(chunk)-len(rest)]
-}
-
-func (w *Writer) encode(row Row) error {
-	status := statusOK
-	if row.Failure != "" {
-		status = row.Failure
-	}
-	w.chunks[0] = binary.LittleEndian.AppendUint64(w.chunks[0], uint64(row.ID))
-	w.chunks[1] = appendText(w.chunks[1], status)
-	for i := 2; i < len(w.chunks); i++ {
-		switch c := w.encoder.columns[i]; c.Type {
-		case Int64:
-			w.chunks[i] = binary.LittleEndian.AppendUint64(w.chunks[i], uint64(row.Integers[0]))
-			row.Integers = row.Integers[1:]
-		case Text:
-			w.chunks[i] = appendText(w.chunks[i], row.Texts[0])
-			row.Texts = row.Texts[1:]
-		case Float32, Float64:
-			var values []float64
-			if len(row.Values) > 0 {
-				values, row.Values = row.Values[0], row.Values[1:]
-			}
-			if err := w.encodeFloats(i, values, status == statusOK && !c.Optional); err != nil {
-				return fmt.Errorf("column %q of the row with id %d %w", c.Name, row.ID, err)
-			}
-		}
-	}
-	if len(row.Values)+len(row.Integers)+len(row.Texts) > 0 {
-		panic("artifacts: a row has more entries than the header has columns")
-	}
-	w.rows++
-	return nil
-}
-
-func (w *Writer) encodeFloats(column int, values []float64, mustBeFinite bool) error {
-	c := w.encoder.columns[column]
-	if values == nil {
-		values = slices.Repeat([]float64{math.NaN()}, c.Size())
-	}
-	if len(values) != c.Size() {
-		return fmt.Errorf("has %d values, but its shape %v needs %d", len(values), c.Shape(), c.Size())
-	}
-	stored := bytesOf(values)
-	if c.Type == Float32 {
-		w.narrowed = resized(w.narrowed, len(values))
-		convert(w.narrowed, values)
-		stored = bytesOf(w.narrowed)
-	}
-	if mustBeFinite && !allFinite(stored, c.Type) {
-		at := slices.IndexFunc(values, func(v float64) bool { return !isFinite(v) || c.Type == Float32 && !isFinite(float32(v)) })
-		return fmt.Errorf("has %v at position %d, which is not a finite %s", values[at], at, c.Type)
-	}
-	w.chunks[column] = append(w.chunks[column], stored...)
-	return nil
-}
-
-func appendText(chunk []byte, text string) []byte {
-	// Arrow readers refuse invalid UTF-8, which a solver's message may contain.
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	return append(binary.LittleEndian.AppendUint32(chunk, uint32(len(text))), text...)
-}
-
-// cutText undoes appendText for the first text of a chunk.
-func cutText(chunk []byte) (text, rest []byte) {
-	end := 4 + binary.LittleEndian.Uint32(chunk)
-	return chunk[4:end], chunk[end:]
-}
-
-// resized returns a slice of length n with arbitrary content, in the memory of s if that is large enough.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-type number interface {
-	int32 | int64 | float32 | float64
-}
-
-func convert[To, From number](dst []To, src []From) {
-	dst = dst[:len(src)]
-	for i, v := range src {
-		dst[i] = To(v)
-	}
 }

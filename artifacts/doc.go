@@ -1,0 +1,11 @@
+// Package artifacts reads and writes the files that stages pass to each other: data sets (Parquet), models (Arrow
+// IPC) and timing side files. It is the only package that knows Arrow. docs/formats.md specifies the formats.
+//
+// Every write is atomic and gives the same bytes for the same content. Every read checks hashes before it decodes.
+// Errors are one line that starts with the file's path.
+//
+// Where to start:
+//   - to read a data set, [Open] and [Dataset.Scan]; to write one, [Create];
+//   - for models, [ReadModel] and [WriteModel]; for any other file, [WriteFile];
+//   - for a job that may be killed or run twice, [Claim] and [Checkpoint]; for one in parts, [Shard] and [MergeShards].
+package artifacts
