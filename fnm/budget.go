@@ -43,45 +43,55 @@ func (j *job) fitMemory(rows int) error {
 		rows = min(rows, gp.MaxRows) // more are refused once they are counted
 	}
 	n, b := j.needOfRows(rows), budget{rows: 4 * rows * m.rowWidth()}
-	ofRows, advice := n.peak(0)-need{}.peak(0), "lower --batch, --width, --layers or --modes"
-	further := 0 // bytes for each thread after the first
+	bare := need{}.peak(0)
+	ofRows := n.peak(0) - bare // what fewer rows would shrink
+	further := 0               // bytes for each thread after the first
 	switch m.Kind {
 	case Mean:
-		b.rows, advice = 0, "lower --n"
+		b.rows = 0
 	case GaussianProcess:
 		var first int
 		first, further = gp.Need(m.Inputs, m.Outputs, rows)
-		n.fitting, advice = n.fitting+first, "lower --n"
+		n.fitting += first
 	default:
 		if err := j.addNetwork(&n, rows); err != nil {
 			return err
 		}
-		if j.isProjection() {
-			advice = "lower --batch, --width, --layers, --degree or --centres"
-		}
 	}
-	if b.total = n.peak(b.rows); b.total > limit && m.Kind != GaussianProcess && m.Kind != LeraySchauder {
-		streaming, least := n, train.LeastSpillMemory(m.rowWidth(), min(j.recipe.Batch, rows))
-		if streaming.fitting += least; streaming.peak(0) < b.total {
-			b.spill = max(least, (limit-need{always: n.always, fitting: n.fitting}.peak(0))/(slack+1)*slack)
-			b.total = max(limit, streaming.peak(0))
-		}
+	b.total = n.peak(b.rows)
+	if m.Kind == GaussianProcess || m.Kind == LeraySchauder { // these need all rows at once
+		ofRows += b.rows
+	} else if b.total > limit {
+		b.stream(n, train.LeastSpillMemory(m.rowWidth(), min(j.recipe.Batch, rows)), limit)
 	}
 	if b.total > limit {
-		if m.Kind == LeraySchauder {
-			ofRows += b.rows
-		}
-		if 2*ofRows > b.total-(need{}).peak(0) && ofRows > limit/2 {
-			advice = "lower --n"
-		}
-		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; %s, or raise --memory",
-			j.files, m.Name(), rows, size(b.total), size(limit), advice)
+		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; lower %s, or raise --memory",
+			j.files, m.Name(), rows, size(b.total), size(limit), j.flagsToLower(ofRows > max(b.total-bare, limit)/2))
 	}
 	if further > 0 {
 		b.threads = min(cmp.Or(j.Threads, runtime.GOMAXPROCS(0)), 1+(limit-b.total)/(further+further/slack))
 	}
 	j.budget = b
 	return nil
+}
+
+// stream moves the rows to disk, if that saves memory. Their windows get all that the limit leaves, and no less than least.
+func (b *budget) stream(n need, least, limit int) {
+	spare := limit - need{always: n.always, fitting: n.fitting}.peak(0)
+	if n.fitting += least; n.peak(0) < b.total {
+		b.spill, b.total = max(least, spare/(slack+1)*slack), max(limit, n.peak(0))
+	}
+}
+
+// flagsToLower names what would let a model fit that does not.
+func (j *job) flagsToLower(mostlyRows bool) string {
+	switch {
+	case mostlyRows || j.Kind == Mean || j.Kind == GaussianProcess:
+		return "--n"
+	case j.isProjection():
+		return "--batch, --width, --layers, --degree or --centres"
+	}
+	return "--batch, --width, --layers or --modes"
 }
 
 // rowWidth returns the number of values in a row.
@@ -104,9 +114,9 @@ func (j *job) needOfRows(rows int) (n need) {
 	}
 	n.always += hash*rows + statistics*m.rowWidth()
 	n.saving = n.reading + hash*rows + statistics*m.rowWidth()/2
-	n.reading += max(3*order*j.files.rows()-hash*rows+2*rows, order*j.files.rows()+(order+2)*rows) // choosing rows, or listing them
+	n.reading += max(3*order*j.files.Rows()-hash*rows+2*rows, order*j.files.Rows()+(order+2)*rows) // choosing rows, or listing them
 	if len(j.files) > 1 {
-		n.reading += j.files.rows() * repeats
+		n.reading += j.files.Rows() * repeats
 	}
 	n.fitting = 2*order*rows + int(6*order*j.recipe.validation*float64(rows))
 	sources := map[*int]bool{}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"fnmflow/artifacts"
@@ -30,8 +29,7 @@ type storedStatistic struct {
 	values *[]float64
 }
 
-func (m *Model) storedStatistics() iter.Seq[storedStatistic] {
-	var all []storedStatistic
+func (m *Model) storedStatistics() (all []storedStatistic) {
 	add := func(side string, quantities []quantity.Quantity, known []statistics) {
 		for i, q := range quantities {
 			s, prefix := &known[i], fmt.Sprint(side, i+1)
@@ -44,7 +42,7 @@ func (m *Model) storedStatistics() iter.Seq[storedStatistic] {
 	}
 	add("input", m.Inputs, m.inputs)
 	add("output", m.Outputs, m.outputs)
-	return slices.Values(all)
+	return all
 }
 
 // Save writes the model to one file, atomically.
@@ -54,7 +52,7 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 		return err
 	}
 	arrays := slices.Concat(m.weights, m.design.arrays())
-	for s := range m.storedStatistics() {
+	for _, s := range m.storedStatistics() {
 		arrays = append(arrays, artifacts.Array{Name: s.name, Shape: s.of.Shape(), Float64: *s.values})
 	}
 	return artifacts.WriteModel(path, &artifacts.Model{
@@ -97,7 +95,7 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	for _, array := range file.Arrays {
 		arrays[array.Name] = array
 	}
-	for s := range m.storedStatistics() {
+	for _, s := range m.storedStatistics() {
 		if *s.values = arrays[s.name].Float64; len(*s.values) != s.of.Size() {
 			return nil, fmt.Errorf("array %q has %d values, %v needs %d", s.name, len(*s.values), s.of, s.of.Size())
 		}

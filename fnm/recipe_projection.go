@@ -11,6 +11,7 @@ import (
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
+	"fnmflow/fnm/trainset"
 	"fnmflow/quantity"
 )
 
@@ -65,14 +66,14 @@ const (
 
 // raiseDegrees gives an output that its default degree holds poorly, in the first of the rows, the lowest degree that
 // holds it well, or else the highest that is affordable.
-func (m *Model) raiseDegrees(ctx context.Context, rows draw, s Settings) (raised bool, err error) {
+func (m *Model) raiseDegrees(ctx context.Context, rows trainset.Draw, s Settings) (raised bool, err error) {
 	if !s.choosesDegrees() {
 		return false, nil
 	}
 	// Learning ρ2 factorises a matrix of the order of the polynomials in every step, and so does solving for a fixed point.
 	const mostFactorised = 256
 	samples := make([][][]float64, len(m.Outputs))
-	err = rows.only(rows.order[:min(rows.len(), misfitRows)]).scan(ctx, quantity.Names(m.Outputs), func(sample [][]float64) error {
+	err = rows.First(misfitRows).Scan(ctx, quantity.Names(m.Outputs), func(sample [][]float64) error {
 		for i, values := range sample {
 			samples[i] = append(samples[i], slices.Clone(values))
 		}

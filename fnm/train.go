@@ -12,13 +12,14 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/train"
+	"fnmflow/fnm/trainset"
 	"fnmflow/quantity"
 )
 
 // Train fits a model to rows of a data set, and of any others that agree with it. The same data and settings give the same
 // model, unless they have a TimeLimit. The timing has the work, the rows and the time of a step.
 func Train(ctx context.Context, file *artifacts.Dataset, s Settings, others ...*artifacts.Dataset) (*Model, artifacts.Timing, error) {
-	j := job{Settings: s, files: append(files{file}, others...), deadline: time.Now().Add(s.TimeLimit)}
+	j := job{Settings: s, files: append(trainset.Files{file}, others...), deadline: time.Now().Add(s.TimeLimit)}
 	rows, err := j.plan(ctx)
 	if err != nil {
 		return nil, artifacts.Timing{}, err
@@ -33,7 +34,7 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings, others ...*
 // A job is one call of Train.
 type job struct {
 	Settings
-	files    files
+	files    trainset.Files
 	deadline time.Time
 	model    *Model
 	recipe   recipe
@@ -42,39 +43,41 @@ type job struct {
 }
 
 // plan settles the untrained model, its recipe, its rows and its use of memory.
-func (j *job) plan(ctx context.Context) (rows draw, err error) {
-	if j.files.rows() > math.MaxInt32 {
-		return rows, fmt.Errorf("%v: there are %d rows, and training takes at most %d", j.files, j.files.rows(), math.MaxInt32)
+func (j *job) plan(ctx context.Context) (rows trainset.Draw, err error) {
+	if j.files.Rows() > math.MaxInt32 {
+		return rows, fmt.Errorf("%v: there are %d rows, and training takes at most %d", j.files, j.files.Rows(), math.MaxInt32)
 	}
-	if j.model, j.recipe, err = newModel(j.files, j.Settings, j.files.rows()); err != nil {
+	if j.model, j.recipe, err = newModel(j.files, j.Settings, j.files.Rows()); err != nil {
 		return rows, err
 	}
-	if err := j.fitMemory(min(cmp.Or(j.Rows, math.MaxInt), j.files.rows())); err != nil {
+	if err := j.fitMemory(min(cmp.Or(j.Rows, math.MaxInt), j.files.Rows())); err != nil {
 		return rows, err
 	}
-	usable, repeats, err := j.model.usableRows(ctx, j.files, max(j.Rows, 1))
-	if repeats > 0 { // the recipe is sized to the rows
-		j.model, j.recipe, err = newModel(j.files, j.Settings, j.files.rows()-repeats)
-	}
+	usable, repeats, err := j.files.Usable(ctx, slices.Concat(j.Inputs, j.Outputs), max(j.Rows, 1))
 	if err != nil {
 		return rows, err
 	}
-	rows = usable.draw(cmp.Or(j.Rows, usable.len()), j.Seed, j.recipe.validation)
-	if j.Kind == GaussianProcess && rows.len() > gp.MaxRows {
+	if repeats > 0 { // the recipe is sized to the rows
+		if j.model, j.recipe, err = newModel(j.files, j.Settings, j.files.Rows()-repeats); err != nil {
+			return rows, err
+		}
+	}
+	rows = usable.Draw(cmp.Or(j.Rows, usable.Len()), j.Seed, j.recipe.validation)
+	if j.Kind == GaussianProcess && rows.Len() > gp.MaxRows {
 		return rows, fmt.Errorf("%v: a Gaussian process takes at most %d rows, not %d; use fewer with --n, or train a network",
-			j.files, gp.MaxRows, rows.len())
+			j.files, gp.MaxRows, rows.Len())
 	}
 	raised, err := j.model.raiseDegrees(ctx, rows, j.Settings)
 	if raised && err == nil {
-		err = j.fitMemory(rows.len())
+		err = j.fitMemory(rows.Len())
 	}
 	return rows, err
 }
 
 // learn reads the rows, fits the model and validates it.
-func (j *job) learn(ctx context.Context, rows draw) (err error) {
+func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
 	m := j.model
-	m.Training, j.timing.Rows = Training{Rows: rows.len(), Seed: j.Seed, Recipe: cmp.Or(j.Recipe, DefaultRecipe)}, rows.len()
+	m.Training, j.timing.Rows = Training{Rows: rows.Len(), Seed: j.Seed, Recipe: cmp.Or(j.Recipe, DefaultRecipe)}, rows.Len()
 	spill, err := j.newSpill()
 	if err != nil {
 		return err
@@ -86,7 +89,7 @@ func (j *job) learn(ctx context.Context, rows draw) (err error) {
 	if err != nil {
 		return err
 	}
-	heldOut := rows.only(data.Validation)
+	heldOut := rows.Only(data.Validation)
 	validate := func() error { return m.validate(ctx, heldOut, j.Threads) }
 	if data, err = m.design.present(data); err != nil {
 		return fmt.Errorf("%v: %w", j.files, err)
@@ -111,14 +114,22 @@ func (j *job) learn(ctx context.Context, rows draw) (err error) {
 }
 
 // newModel returns the untrained model and its recipe, or whatever is wrong with them, before any row is read.
-func newModel(f files, s Settings, rows int) (m *Model, r recipe, err error) {
+func newModel(f trainset.Files, s Settings, rows int) (m *Model, r recipe, err error) {
 	if err := s.Validate(); err != nil {
 		return nil, r, err
 	}
 	m = &Model{Kind: cmp.Or(s.Kind, Fourier)}
-	if err := f.describe(m, s); err != nil {
+	if m.Inputs, err = f.Quantities(s.Inputs...); err != nil {
 		return nil, r, err
 	}
+	if m.Outputs, err = f.Quantities(s.Outputs...); err != nil {
+		return nil, r, err
+	}
+	declared, err := f.Declarations()
+	if err != nil {
+		return nil, r, err
+	}
+	m.Physics, m.Priors, m.Observables = declared.Physics, declared.Priors, declared.Observables
 	r = newRecipe(m, s, cmp.Or(s.Rows, rows))
 	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
 	if r.Loss.Norm == train.H1 && slices.ContainsFunc(m.Outputs, quantity.Quantity.IsScattered) {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/artifacts"
+	"fnmflow/fnm/trainset"
 	"fnmflow/quantity"
 )
 
@@ -23,7 +24,7 @@ type check struct {
 }
 
 // checks returns those of the outputs and of the observables that are computed from them, and the columns they need.
-func (m *Model) checks(f files) (checks []*check, columns []string) {
+func (m *Model) checks(f trainset.Files) (checks []*check, columns []string) {
 	outputs := quantity.Names(m.Outputs)
 	for _, q := range m.Outputs {
 		checks = append(checks, &check{name: q.Name, norm: quantity.NormOf(q), predict: func(c map[string][]float64) []float64 { return c[q.Name] }})
@@ -31,7 +32,7 @@ func (m *Model) checks(f files) (checks []*check, columns []string) {
 	columns = slices.Concat(quantity.Names(m.Inputs), outputs)
 	for _, o := range m.Observables {
 		known := slices.ContainsFunc(checks, func(c *check) bool { return c.name == o.Column })
-		fields, err := f.quantities(o.Fields...)
+		fields, err := f.Quantities(o.Fields...)
 		if known || err != nil || !slices.ContainsFunc(o.Fields, func(name string) bool { return slices.Contains(outputs, name) }) {
 			continue
 		}
@@ -56,8 +57,8 @@ func (m *Model) checks(f files) (checks []*check, columns []string) {
 }
 
 // validate sets the ValidationErrors from predictions for some rows.
-func (m *Model) validate(ctx context.Context, rows selection, threads int) error {
-	if rows.len() == 0 {
+func (m *Model) validate(ctx context.Context, rows trainset.Selection, threads int) error {
+	if rows.Len() == 0 {
 		return nil
 	}
 	p, err := m.NewPredictor(Options{Threads: threads})
@@ -65,12 +66,12 @@ func (m *Model) validate(ctx context.Context, rows selection, threads int) error
 		return err
 	}
 	defer p.Close()
-	checks, names := m.checks(rows.files)
+	checks, names := m.checks(rows.Files)
 	inputs, outputs, predicted := make([][]float64, len(m.Inputs)), make([][]float64, len(m.Outputs)), map[string][]float64{}
 	for i, q := range m.Outputs {
 		outputs[i] = make([]float64, q.Size())
 	}
-	err = rows.scan(ctx, names, func(sample [][]float64) error {
+	err = rows.Scan(ctx, names, func(sample [][]float64) error {
 		for c, name := range names {
 			predicted[name] = sample[c]
 		}
@@ -100,6 +101,6 @@ func (m *Model) validate(ctx context.Context, rows selection, threads int) error
 			m.Training.ValidationErrors[c.name] = mean
 		}
 	}
-	logrus.WithFields(fields).Infof("mean relative error on %d validation rows:", rows.len())
+	logrus.WithFields(fields).Infof("mean relative error on %d validation rows:", rows.Len())
 	return nil
 }

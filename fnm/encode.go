@@ -10,6 +10,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/train"
+	"fnmflow/fnm/trainset"
 	"fnmflow/quantity"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,23 +18,23 @@ import (
 
 // readRows reads the model's columns twice: for their statistics, which it stores in the model, then to scale them.
 // Only the scaled numbers are kept, in single precision: in the spill, or in memory if that is nil.
-func (m *Model) readRows(ctx context.Context, rows draw, r recipe, spill *train.Spill) (data train.Data, err error) {
+func (m *Model) readRows(ctx context.Context, rows trainset.Draw, r recipe, spill *train.Spill) (data train.Data, err error) {
 	quantities := slices.Concat(m.Inputs, m.Outputs)
 	scan := func(visit func(sample [][]float64) error) error {
 		runtime.GC() // so that its buffers take the place of earlier ones
-		return rows.scan(ctx, quantity.Names(quantities), visit)
+		return rows.Scan(ctx, quantity.Names(quantities), visit)
 	}
-	m.seen, data.Symmetries, data.Spill = make([]uint64, 0, rows.len()), r.symmetries, spill
+	m.seen, data.Symmetries, data.Spill = make([]uint64, 0, rows.Len()), r.symmetries, spill
 	if err := m.summarise(scan, r, data.Symmetries); err != nil {
 		return data, err
 	}
 	if r.vectorScaling == PriorScaling {
 		if err := m.weightByPrior(); err != nil {
-			return data, fmt.Errorf("%v: %w", rows.files, err)
+			return data, fmt.Errorf("%v: %w", rows.Files, err)
 		}
 	}
 	m.design.rescale(m.inputs, m.outputs)
-	data.Training, data.Validation = rows.split(m.seen)
+	data.Training, data.Validation = rows.Split(m.seen)
 	slices.Sort(m.seen)
 	if m.Kind == Mean {
 		return data, nil
@@ -43,7 +44,7 @@ func (m *Model) readRows(ctx context.Context, rows draw, r recipe, spill *train.
 	for c, known := range slices.Concat(m.inputs, m.outputs) {
 		columns[c], width = train.Column{Quantity: quantities[c], Scaling: known.Scaling, Start: width}, width+quantities[c].Size()
 		if spill == nil {
-			columns[c].Numbers = make([]float32, 0, rows.len()*quantities[c].Size())
+			columns[c].Numbers = make([]float32, 0, rows.Len()*quantities[c].Size())
 		}
 	}
 	data.Inputs, data.Outputs = columns[:len(m.Inputs)], columns[len(m.Inputs):]

@@ -1,4 +1,4 @@
-package fnm
+package trainset
 
 import (
 	"context"
@@ -8,25 +8,25 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
-	"fnmflow/quantity"
 )
 
-// A selection is some rows of some files. They are numbered from 0, in each file's order, one file after another.
-type selection struct {
-	files
+// A Selection is some rows of some files. They are numbered from 0, in each file's order, one file after another.
+type Selection struct {
+	Files
 	positions [][]int32 // in each file, ascending
 }
 
-func (s selection) len() (n int) {
+// Len returns the number of rows.
+func (s Selection) Len() (n int) {
 	for _, positions := range s.positions {
 		n += len(positions)
 	}
 	return n
 }
 
-// only returns the rows with the given numbers.
-func (s selection) only(numbers []int32) selection {
-	part, file, first := selection{s.files, make([][]int32, len(s.files))}, 0, 0
+// Only returns the rows with the given numbers.
+func (s Selection) Only(numbers []int32) Selection {
+	part, file, first := Selection{s.Files, make([][]int32, len(s.Files))}, 0, 0
 	for _, number := range slices.Sorted(slices.Values(numbers)) {
 		for ; int(number) >= first+len(s.positions[file]); file++ {
 			first += len(s.positions[file])
@@ -36,10 +36,10 @@ func (s selection) only(numbers []int32) selection {
 	return part
 }
 
-// scan visits the named columns of each row in turn. Visit may replace the slices of sample.
-func (s selection) scan(ctx context.Context, names []string, visit func(sample [][]float64) error) error {
+// Scan visits the named columns of each row in turn. Visit may replace the slices of sample.
+func (s Selection) Scan(ctx context.Context, names []string, visit func(sample [][]float64) error) error {
 	sample := make([][]float64, len(names))
-	for i, file := range s.files {
+	for i, file := range s.Files {
 		err := scanPositions(file, names, s.positions[i], func(b *artifacts.Batch) error {
 			for row := range b.Len() {
 				for c := range sample {
@@ -77,15 +77,14 @@ func scanPositions(file *artifacts.Dataset, names []string, positions []int32, v
 	return nil
 }
 
-// usableRows returns the rows that did not fail, and that no earlier file has with the same inputs and outputs. It counts
-// those repeats.
-func (m *Model) usableRows(ctx context.Context, f files, needed int) (usable selection, repeats int, err error) {
-	var names []string
-	if len(f) > 1 {
-		names = quantity.Names(slices.Concat(m.Inputs, m.Outputs))
+// Usable returns the rows that did not fail, and that no earlier file has with the same values in the named columns. It
+// counts those repeats. Fewer rows than needed are an error.
+func (f Files) Usable(ctx context.Context, names []string, needed int) (usable Selection, repeats int, err error) {
+	if len(f) == 1 {
+		names = nil // so that only the statuses are read
 	}
 	var earlier, hashes []uint64
-	usable = selection{f, make([][]int32, len(f))}
+	usable = Selection{f, make([][]int32, len(f))}
 	for i, file := range f {
 		if file.Version > 0 { // a plain file's count is unchecked
 			usable.positions[i] = make([]int32, 0, file.Rows())
@@ -113,15 +112,15 @@ func (m *Model) usableRows(ctx context.Context, f files, needed int) (usable sel
 		slices.Sort(hashes)
 		earlier = hashes
 	}
-	failed := f.rows() - usable.len() - repeats
+	failed := f.Rows() - usable.Len() - repeats
 	if repeats > 0 {
 		logrus.Warnf("leaving out %d rows that an earlier file has too", repeats)
 	}
-	if usable.len() < needed {
-		return usable, 0, fmt.Errorf("%v: training needs %d rows, but there are %d usable and %d failed ones", f, needed, usable.len(), failed)
+	if usable.Len() < needed {
+		return usable, 0, fmt.Errorf("%v: training needs %d rows, but there are %d usable and %d failed ones", f, needed, usable.Len(), failed)
 	}
 	if failed > 0 {
-		logrus.Warnf("leaving out %d failed rows of %d", failed, f.rows())
+		logrus.Warnf("leaving out %d failed rows of %d", failed, f.Rows())
 	}
 	return usable, repeats, nil
 }

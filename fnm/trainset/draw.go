@@ -1,4 +1,4 @@
-package fnm
+package trainset
 
 import (
 	"math"
@@ -7,18 +7,18 @@ import (
 	"slices"
 )
 
-// A draw is the rows of a model, and their numbers in random order.
-type draw struct {
-	selection
+// A Draw is the rows of a model, and their numbers in random order.
+type Draw struct {
+	Selection
 	order   []int32
 	heldOut []bool // by number
 }
 
-// draw takes n of the rows, and uses up s. The files take turns, each in the random order that it would have alone, so a
+// Draw takes n of the rows, and uses up s. The files take turns, each in the random order that it would have alone, so a
 // small one is soon used whole. A fraction of each file's is held out, spread evenly through its order. So fewer rows are
 // a subset of more, and hold out a subset of what more do.
-func (s selection) draw(n int, seed int64, fraction float64) draw {
-	counts := make([]int, len(s.files))
+func (s Selection) Draw(n int, seed int64, fraction float64) Draw {
+	counts := make([]int, len(s.Files))
 	for left := n; left > 0; {
 		for i := range counts {
 			if left > 0 && counts[i] < len(s.positions[i]) {
@@ -32,7 +32,7 @@ func (s selection) draw(n int, seed int64, fraction float64) draw {
 		first += count
 	}
 	runtime.GC() // with very many rows, these lists are most of the memory
-	d := draw{s, make([]int32, 0, n), make([]bool, n)}
+	d := Draw{s, make([]int32, 0, n), make([]bool, n)}
 	for turn := range slices.Max(counts) {
 		for _, order := range orders {
 			if turn < len(order) {
@@ -64,9 +64,12 @@ func drawFrom(positions []int32, n, first int, seed int64) (kept, order []int32)
 	return kept, order[:n]
 }
 
-// split returns the numbers of the training and the validation rows, and uses up the order. Rows whose inputs have the
+// First returns the rows that were drawn first, n at most. It must come before Split.
+func (d Draw) First(n int) Selection { return d.Only(d.order[:min(d.Len(), n)]) }
+
+// Split returns the numbers of the training and the validation rows, and uses up the order. Rows whose inputs have the
 // same hash go to the side of the first of them.
-func (d draw) split(hashes []uint64) (training, validation []int32) {
+func (d Draw) Split(hashes []uint64) (training, validation []int32) {
 	const unseen = -1
 	firsts := map[uint64]int32{} // only of the hashes that some held-out row has
 	for number, hash := range hashes {

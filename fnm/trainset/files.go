@@ -1,4 +1,6 @@
-package fnm
+// Package trainset chooses the rows that a model learns from: it joins several [Files], leaves out failed and repeated
+// rows, takes a seeded [Draw] of the rest, and splits that into training and validation rows. It holds only row numbers.
+package trainset
 
 import (
 	"encoding/json"
@@ -11,11 +13,11 @@ import (
 	"fnmflow/quantity"
 )
 
-// files are the data sets that a model learns from. What one of them leaves unsaid, as a plain file does its grids and
+// Files are the data sets that a model learns from. What one of them leaves unsaid, as a plain file does its grids and
 // priors, it takes from the others. What two of them say must be the same.
-type files []*artifacts.Dataset
+type Files []*artifacts.Dataset
 
-func (f files) String() string {
+func (f Files) String() string {
 	paths := make([]string, len(f))
 	for i, file := range f {
 		paths[i] = file.Path
@@ -23,16 +25,16 @@ func (f files) String() string {
 	return strings.Join(paths, ", ")
 }
 
-// rows counts failed and repeated rows too.
-func (f files) rows() (n int) {
+// Rows counts failed and repeated rows too.
+func (f Files) Rows() (n int) {
 	for _, file := range f {
 		n += file.Rows()
 	}
 	return n
 }
 
-// quantities returns those in the named columns, which every file must have.
-func (f files) quantities(names ...string) (agreed []quantity.Quantity, err error) {
+// Quantities returns those in the named columns, which every file must have.
+func (f Files) Quantities(names ...string) (agreed []quantity.Quantity, err error) {
 	for _, name := range names {
 		first := f[max(0, slices.IndexFunc(f, func(file *artifacts.Dataset) bool { return file.StatesGrid(name) }))]
 		found, err := first.Quantities(name)
@@ -61,8 +63,20 @@ func (f files) quantities(names ...string) (agreed []quantity.Quantity, err erro
 	return agreed, nil
 }
 
+// Declarations returns a header without columns, with the physics, priors and observables that the files agree on.
+func (f Files) Declarations() (h artifacts.Header, err error) {
+	if h.Physics, err = declared(f, "physics", func(d *artifacts.Dataset) quantity.Physics { return d.Physics }); err != nil {
+		return h, err
+	}
+	if h.Priors, err = declared(f, "priors", func(d *artifacts.Dataset) []quantity.Prior { return d.Priors }); err != nil {
+		return h, err
+	}
+	h.Observables, err = declared(f, "observables", func(d *artifacts.Dataset) []quantity.Observable { return d.Observables })
+	return h, err
+}
+
 // declared returns the one thing that the files declare, such as their priors, or the zero value if none does.
-func declared[T any](f files, what string, of func(*artifacts.Dataset) T) (agreed T, err error) {
+func declared[T any](f Files, what string, of func(*artifacts.Dataset) T) (agreed T, err error) {
 	var first *artifacts.Dataset
 	for _, file := range f {
 		switch value := of(file); {
@@ -90,22 +104,4 @@ func difference(a, b any) string {
 	}
 	around := func(text []rune) string { return string(text[max(0, at-context):min(len(text), at+context)]) }
 	return fmt.Sprintf("it has %q in place of %q", around(texts[0]), around(texts[1]))
-}
-
-// describe gives the model the quantities that the settings name, and what the files declare.
-func (f files) describe(m *Model, s Settings) (err error) {
-	if m.Inputs, err = f.quantities(s.Inputs...); err != nil {
-		return err
-	}
-	if m.Outputs, err = f.quantities(s.Outputs...); err != nil {
-		return err
-	}
-	if m.Physics, err = declared(f, "physics", func(d *artifacts.Dataset) quantity.Physics { return d.Physics }); err != nil {
-		return err
-	}
-	if m.Priors, err = declared(f, "priors", func(d *artifacts.Dataset) []quantity.Prior { return d.Priors }); err != nil {
-		return err
-	}
-	m.Observables, err = declared(f, "observables", func(d *artifacts.Dataset) []quantity.Observable { return d.Observables })
-	return err
 }
