@@ -23,7 +23,7 @@ func newJob(params *artifacts.Dataset, grid int) (solve.Job, error) {
 		Physics:     quantity.Physics{Problem: quantity.AdvdiffProblem},
 	}
 	name := advdiff.VelocityColumn
-	if _, unreadable := params.Unreadable[advdiff.ParameterColumn]; unreadable || params.Has(advdiff.ParameterColumn) {
+	if params.Has(advdiff.ParameterColumn) {
 		name = advdiff.ParameterColumn
 	}
 	inputs, err := params.Quantities(name)
