@@ -1,4 +1,5 @@
-// Package nn holds what every trainable model shares: the Network interface, named weights and dense layers.
+// Package nn holds what every trainable model shares: the Network interface, named weights, dense layers, resampling
+// along an axis, and the Engine that holds trained weights.
 //
 // A network only records its forward map; package compute derives the gradient. Dimensions carry these labels:
 //

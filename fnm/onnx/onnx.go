@@ -15,8 +15,8 @@ import (
 	"fnmflow/quantity"
 )
 
-// MetadataKey names the entry of the model's metadata that describes its inputs and outputs in JSON.
-const MetadataKey = "fnmflow"
+// metadataKey names the entry of the model's metadata that describes its inputs and outputs in JSON.
+const metadataKey = "fnmflow"
 
 // A Model is a network, its weights, and the way between its numbers and physical units.
 type Model struct {
@@ -71,7 +71,7 @@ func (m Model) Encode() ([]byte, error) {
 		g.encoded = g.encoded.nested(graphOutput, valueInfoProto(q.Name, u.element, q.Shape()))
 	}
 	description, err := json.Marshal(map[string]any{"inputs": m.Inputs, "outputs": m.Outputs})
-	return modelProto(g.encoded.text(graphName, m.Name), MetadataKey, string(description)), err
+	return modelProto(g.encoded.text(graphName, m.Name), metadataKey, string(description)), err
 }
 
 // units leads between physical values, [batch][points][channels], and a network's numbers, [batch][channels][points].

@@ -21,8 +21,8 @@ const maxAxes = 3
 // A name also serves as a file's name and as a placeholder in a command.
 var namePattern = regexp.MustCompile(`^[\pL_][\pL\pM\pN_-]{0,63}$`)
 
-// NameRule says what IsName accepts.
-const NameRule = "use up to 64 letters, digits, underscores and hyphens, and start with a letter"
+// nameRule says what IsName accepts.
+const nameRule = "use up to 64 letters, digits, underscores and hyphens, and start with a letter"
 
 // IsName reports whether text can name a quantity or an axis.
 func IsName(text string) bool { return namePattern.MatchString(text) }
@@ -42,7 +42,7 @@ func Columns(r *strictyaml.Reader, n *yaml.Node) iter.Seq2[string, *yaml.Node] {
 }
 
 func named(r *strictyaml.Reader, n *yaml.Node) iter.Seq2[string, *yaml.Node] {
-	return r.Named(n, namePattern, "cannot be a name: "+NameRule)
+	return r.Named(n, namePattern, "cannot be a name: "+nameRule)
 }
 
 // Axes reads a grid, such as {x: {points: 65, from: 0, to: 2}, y: {coordinates: [0, 0.1, 1], period: 2}}.

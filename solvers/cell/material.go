@@ -5,8 +5,8 @@ import (
 	"math"
 )
 
-// MaxContrast is the largest ratio of two eigenvalues of A, anywhere in the cell.
-const MaxContrast = 1e6
+// maxContrast is the largest ratio of two eigenvalues of A, anywhere in the cell.
+const maxContrast = 1e6
 
 // The eigenvalues of A stay well within float32, in which it is stored.
 const leastEigenvalue, greatestEigenvalue = 1e-30, 1e30
@@ -83,8 +83,8 @@ func inspect(coefficient []float64, n int) (material, error) {
 	case least < leastEigenvalue || greatest > greatestEigenvalue:
 		return material{}, fmt.Errorf("the coefficient has eigenvalues from %.3g to %.3g; change its units to bring them within %g to %g",
 			least, greatest, leastEigenvalue, greatestEigenvalue)
-	case greatest > MaxContrast*least:
-		return material{}, fmt.Errorf("the coefficient has a contrast of %.3g; the limit is %g", greatest/least, float64(MaxContrast))
+	case greatest > maxContrast*least:
+		return material{}, fmt.Errorf("the coefficient has a contrast of %.3g; the limit is %g", greatest/least, float64(maxContrast))
 	}
 	return material{sum11 / float64(n*n), sum22 / float64(n*n), greatest / least}, nil
 }

@@ -154,7 +154,7 @@ func TestHighContrastConverges(t *testing.T) {
 	for name, coefficient := range map[string][]float64{
 		"a stiff disc":       twoPhase(n, 1e4, disc),
 		"a pore":             twoPhase(n, 1e-4, disc),
-		"the stiffest disc":  twoPhase(n, MaxContrast, disc),
+		"the stiffest disc":  twoPhase(n, maxContrast, disc),
 		"random pixels":      twoPhase(n, 1e4, func(float64, float64) bool { return random.Float64() < 0.4 }),
 		"anisotropic grains": voronoi(n, grains),
 	} {

@@ -77,6 +77,7 @@ func basesOf(frames []frame) []dense.Matrix {
 	return bases
 }
 
+// extraDirections is how many more than it keeps that principalFrame looks for, so that the last ones kept converge too.
 const extraDirections = 12
 
 // principalFrame returns the frame of at most limit principal components of the samples, which it overwrites. It leaves

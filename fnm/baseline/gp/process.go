@@ -40,6 +40,7 @@ type Process struct {
 	means, weights  [][]float64 // of each group: [Size] and [Rows][Size]
 }
 
+// hasComponents reports whether the coordinates of q are principal components, and not its values.
 func hasComponents(q quantity.Quantity) bool { return q.IsField() || q.Size() > maxInputRank }
 
 // New returns the process of a layout between the quantities. Its Arrays are still to be filled in.

@@ -7,10 +7,8 @@ import (
 	"fnmflow/internal/compute/kernel"
 )
 
-const (
-	// panelBytes is the most of B that a column of tiles reuses, so that it stays in L1.
-	panelBytes = 36 << 10
-)
+// panelBytes is the most of B that a column of tiles reuses, so that it stays in L1.
+const panelBytes = 36 << 10
 
 type call struct {
 	kernel kernel.Func

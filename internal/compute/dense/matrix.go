@@ -1,5 +1,5 @@
-// Package dense is the linear algebra of a Gaussian process, in double precision: products on the processor's vector
-// unit, and a Cholesky factorisation made of them. Each call uses one core.
+// Package dense is linear algebra in double precision, where gonum's is too slow, as in a Gaussian process: products on
+// the processor's vector unit, and a Cholesky factorisation made of them. Each call uses one core.
 package dense
 
 // A Matrix is a view of numbers: element (i, j) is data[i*rowStride+j*columnStride].

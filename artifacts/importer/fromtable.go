@@ -91,29 +91,3 @@ func wholeIDs(files *array.Files, source formats.Source, rows int) []float64 {
 	}
 	return ids
 }
-
-// ReadColumns returns the named columns of a table, each whole.
-func ReadColumns(ctx context.Context, path string, wanted []string) (map[string][]float64, error) {
-	files := array.NewFiles(ctx)
-	defer files.Close()
-	values, a, err := readWhole(files, formats.Source{Path: path, Table: table.Options{
-		Choose: func(names []string, _ int) ([]int, error) { return table.Named(wanted, names) },
-	}})
-	if err != nil {
-		return nil, err
-	}
-	if !slices.Equal(a.Labels, wanted) {
-		return nil, fmt.Errorf("%s: is not a table with the columns %s", path, table.List(wanted))
-	}
-	return byColumn(values, wanted), nil
-}
-
-// byColumn separates rows that hold a value for each name.
-func byColumn(values []float64, names []string) map[string][]float64 {
-	columns := map[string][]float64{}
-	for i, v := range values {
-		name := names[i%len(names)]
-		columns[name] = append(columns[name], v)
-	}
-	return columns
-}
