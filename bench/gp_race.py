@@ -25,7 +25,7 @@ def race(scratch: Path, train: Path, test: Path, source: str, target: str, kerne
     """Ours counts its whole process, start-up and files included; the peer counts its fits alone."""
     truth = read_column(test, target)
     model, ours, theirs = scratch / "gp.arrow", scratch / "gp.parquet", scratch / "peer.npy"
-    our_fit = stage("train-baseline", model, 1, model="gp", data=train, input=source, output=target)
+    our_fit = stage("train-baseline", model, 1, kind="gp", data=train, input=source, output=target)
     our_seconds = our_fit.timing["cpu_seconds"]
 
     def row(name: str, fit_seconds: float, seconds_per_row: float, predictions: NDArray[np.float64]) -> Row:

@@ -64,7 +64,7 @@ def overhead_rows(scratch: Path) -> list[Row]:
     model, errors = scratch / "f2f.arrow", scratch / "errors.parquet"
     runs["train-fnm"] = stage("train-fnm", model, 1, data=train, input="velocity", output="state", n=1000)
     runs["train-baseline"] = stage(
-        "train-baseline", scratch / "mlp.arrow", 1, model="mlp", data=train, input="z", output="moments", n=1000
+        "train-baseline", scratch / "mlp.arrow", 1, kind="mlp", data=train, input="z", output="moments", n=1000
     )
     runs["predict"] = stage("predict", scratch / "predictions.parquet", 1, model=model, data=test)
     runs["evaluate"] = stage("evaluate", errors, 1, model=model, data=test, metrics=scratch / "metrics.json")
