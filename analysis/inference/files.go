@@ -42,7 +42,7 @@ func isTable(path string, inputs []quantity.Quantity) bool {
 	}
 	data, err := artifacts.Open(path)
 	if err != nil {
-		return false
+		return true // a table may start with PAR1, and the importer gives a damaged data set the same error
 	}
 	defer data.Close()
 	_, errWhole := data.Quantities(quantity.Names(inputs)...)
