@@ -78,7 +78,7 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error,
 	for _, q := range quantities {
 		raw = append(raw, train.NewSummary(q))
 	}
-	transformed := m.homogeneous || symmetries != nil
+	transformed := m.homogeneous || len(m.logarithms) > 0 || symmetries != nil
 	if seen = raw; transformed {
 		seen = nil
 		for _, q := range quantities {

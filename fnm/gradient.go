@@ -62,6 +62,7 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 		for row := range reports {
 			p.decodeGradient(b, row, reports[row].Failure != "")
 			for i, q := range p.Inputs {
+				p.model.logarithms.chain(q, p.gradients.dInputs[i], inputs[i][(first+row)*q.Size():])
 				copy(dInputs[i][(first+row)*q.Size():], p.toModel[i].Transpose(p.gradients.dInputs[i]))
 			}
 		}

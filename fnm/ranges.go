@@ -2,13 +2,14 @@ package fnm
 
 import (
 	"fmt"
+	"math"
 	"slices"
 )
 
 // An Excess says how far a sample lies outside the ranges of the inputs that a model saw in training.
 type Excess struct {
 	// Fraction is the distance beyond the nearer end of a range, over the range's length. It is 0 within all ranges, and
-	// infinite if an input that never varied has another value.
+	// infinite if an input that never varied has another value. Both are measured in the logarithm, if the model reads that.
 	Fraction float64
 	// Name is that of the component or the field's channel that is farthest out, and Value its value there.
 	Name      string
@@ -40,8 +41,15 @@ func (m *Model) Excess(inputs [][]float64) (worst Excess) {
 			}
 			for at := c; at < len(inputs[i]); at += channels {
 				v := inputs[i][at]
-				if beyond := max(low-v, v-high); beyond > 0 && beyond/(high-low) > worst.Fraction {
-					worst = Excess{beyond / (high - low), q.ChannelName(c), v, low, high}
+				if low <= v && v <= high {
+					continue
+				}
+				fraction := max(low-v, v-high) / (high - low)
+				if slices.Contains(m.logarithms[q.Name], c) {
+					fraction = math.Log(max(low/max(v, 0), v/high)) / math.Log(high/low)
+				}
+				if fraction > worst.Fraction {
+					worst = Excess{fraction, q.ChannelName(c), v, low, high}
 				}
 			}
 		}

@@ -132,6 +132,9 @@ func newModel(f trainset.Files, s Settings, rows int) (m *Model, r recipe, err e
 	m.Physics, m.Priors, m.Observables = declared.Physics, declared.Priors, declared.Observables
 	r = newRecipe(m, s, cmp.Or(s.Rows, rows))
 	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
+	if r.usesPhysics && !m.homogeneous && m.Physics.Symmetries == nil { // those two act on the values themselves
+		m.logarithms = m.logUniformValues()
+	}
 	if r.Loss.Norm == train.H1 && slices.ContainsFunc(m.Outputs, quantity.Quantity.IsScattered) {
 		return nil, r, fmt.Errorf("%v: the norm %s needs derivatives, which scattered points do not give", f, train.H1)
 	}

@@ -28,6 +28,7 @@ CASES = {
     "narrowest": ("train-fnm", "--modes 1 --width 1 --steps 1000", "advdiff", "z velocity", "state moments"),
     "MLP": ("train-baseline", "--kind mlp", "advdiff", "z velocity", "state moments"),
     "MLP, far from zero": ("train-baseline", "--kind mlp", "plain", "offset", "scalar"),
+    "MLP of logarithms": ("train-baseline", "--kind mlp", "decades", "rates", "level"),
     "homogeneous MLP": ("train-baseline", "--kind mlp", "cell", "coefficient", "effective"),
     "polynomial": ("train-projection", "", "advdiff", "z velocity", "state moments"),
     "polynomial, fixed weight": ("train-projection", "--weight fixed", "cell", "coefficient", "corrector"),
@@ -42,6 +43,12 @@ def data(tmp_path_factory):
     for problem, grid in (("advdiff", 13), ("cell", 15)):
         run("sample-params", "--problem", problem, "--n", ROWS, "--out", params)
         run(f"solve-{problem}", "--params", params, "--grid", grid, "--out", folder / f"{problem}.parquet")
+    priors = folder / "priors.yaml"
+    priors.write_text(
+        "rates: [{kind: normal, mean: 0, std: 1}, {kind: log-uniform, low: 1e-9, high: 1e-5}]\n"
+        "level: {kind: uniform, low: 4, high: 5}"
+    )
+    run("sample-params", "--priors", priors, "--n", ROWS, "--out", folder / "decades.parquet")
     rng = np.random.default_rng(1)
     volume, offset = rng.normal(size=(ROWS, 3, 5, 7)), rng.normal(size=(ROWS, 2))
     columns = {

@@ -18,9 +18,10 @@ func (m *Model) scaleSource() int {
 }
 
 // A normaliser brings the samples of a homogeneous model to scale 1, so that the model obeys the problem's scaling law
-// exactly, far outside its data too. For any other model it does nothing.
+// exactly, far outside its data too. For any other model it takes the [logarithms], if there are any.
 type normaliser struct {
 	*quantity.Homogeneity
+	logarithms logarithms
 	source     int
 	quantities []quantity.Quantity
 	copies     [][]float64
@@ -28,17 +29,18 @@ type normaliser struct {
 
 // newNormaliser returns the normaliser for samples of the quantities, which start with the model's inputs.
 func (m *Model) newNormaliser(quantities []quantity.Quantity) normaliser {
-	if !m.homogeneous {
-		return normaliser{}
+	n := normaliser{logarithms: m.logarithms, quantities: quantities, copies: make([][]float64, len(quantities))}
+	if m.homogeneous {
+		n.Homogeneity, n.source = m.Physics.Homogeneity, m.scaleSource()
 	}
-	return normaliser{m.Physics.Homogeneity, m.scaleSource(), quantities, make([][]float64, len(quantities))}
+	return n
 }
 
 // apply replaces each slice of sample by a normalised copy, valid until the next call, and returns the sample's scale.
 // A sample whose scale is not positive lies outside the problem.
 func (n normaliser) apply(sample [][]float64) (float64, error) {
 	if n.Homogeneity == nil {
-		return 1, nil
+		return 1, n.takeLogarithms(sample)
 	}
 	source := n.quantities[n.source]
 	scale := n.Scale(source, sample[n.source])
@@ -46,11 +48,28 @@ func (n normaliser) apply(sample [][]float64) (float64, error) {
 		return 1, fmt.Errorf("the channels %v of %q have the mean %g, which must be positive", n.Scales[source.Name], source.Name, scale)
 	}
 	for i, q := range n.quantities {
-		n.copies[i] = append(n.copies[i][:0], sample[i]...)
-		n.Multiply(q, n.copies[i], 1/scale)
-		sample[i] = n.copies[i]
+		n.Multiply(q, n.detach(sample, i), 1/scale)
 	}
 	return scale, nil
+}
+
+func (n normaliser) takeLogarithms(sample [][]float64) error {
+	for i, q := range n.quantities {
+		if n.logarithms[q.Name] == nil {
+			continue
+		}
+		if err := n.logarithms.take(q, n.detach(sample, i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// detach replaces a slice of sample by a copy, and returns that.
+func (n normaliser) detach(sample [][]float64, i int) []float64 {
+	n.copies[i] = append(n.copies[i][:0], sample[i]...)
+	sample[i] = n.copies[i]
+	return sample[i]
 }
 
 // restore brings a normalised sample of q back to its scale, in place.
