@@ -1,4 +1,5 @@
-// Package analysis measures surrogates: the errors of their predictions, and how those fall as the training set grows.
+// Package analysis holds what evaluate records of one run, and averages runs into errors against the size of the
+// training set. Its subpackages put surrogates to work and report on them.
 package analysis
 
 import (

@@ -1,4 +1,5 @@
-// Package report turns the errors files of an experiment into tables, a figure and a self-contained web page.
+// Package report turns the results of evaluate, study-linear, propagate, optimize and calibrate into tables, figures
+// and a self-contained web page.
 package report
 
 import (
