@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 
+	"gonum.org/v1/gonum/mat"
+
 	"fnmflow/analysis/calibration/mcmc"
 	"fnmflow/analysis/response"
 )
@@ -45,17 +47,30 @@ type Job struct {
 // A Posterior holds the draws, one chain after another.
 type Posterior struct {
 	Summary
-	// X holds the parameters of each draw, and Y the surrogate's prediction there.
-	X, Y      [][]float64
+	// X has a row for the parameters of each draw, and Y for the surrogate's prediction there.
+	X, Y      *mat.Dense
 	surrogate *response.Surrogate
+}
+
+// Len returns the number of draws.
+func (p *Posterior) Len() int { return p.X.RawMatrix().Rows }
+
+// memory returns about the most bytes that a job's draws take, at any number of threads.
+func (job Job) memory() int {
+	// Each draw has w, x, y and the fitted y. Its misfit and ranks take some values more, and so does each parameter that
+	// is being diagnosed. A window of the warm-up holds up to half its states, with their gradients, three times over.
+	const once, diagnosis, window = 8, 6, 3
+	dim, width := job.Surrogate.Space.Dim(), len(job.Surrogate.Names)
+	perDraw := 2*dim + width + min(width, len(job.Measurements)) + once + diagnosis*min(dim, job.Chains)
+	return 8 * job.Chains * (job.Draws*perDraw + job.Warmup*window*(dim+once))
 }
 
 // Run samples the posterior. Measurements that the model cannot explain, and chains that have not mixed, are errors.
 func Run(ctx context.Context, job Job) (*Posterior, error) {
-	const mostValues = 1 << 27
+	const mostBytes = 2e9
 	s := job.Surrogate
-	if values := job.Chains * (job.Draws + job.Warmup) * (s.Space.Dim() + len(s.Names)); values > mostValues {
-		return nil, fmt.Errorf("the chains would hold %d values, and the limit is %d; lower --draws, --warmup or --chains", values, mostValues)
+	if bytes := float64(job.memory()); bytes > mostBytes {
+		return nil, fmt.Errorf("the chains would take %.3g GB, and the limit is %g GB; lower --draws, --warmup or --chains", bytes/1e9, mostBytes/1e9)
 	}
 	if job.Advance == nil {
 		job.Advance = func(int) {}
@@ -73,7 +88,7 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	target, evaluators := mcmc.Target{Dim: s.Space.Dim(), Smooth: s.Space.Smooth}, make([]*evaluator, min(job.Threads, job.Chains))
+	target, evaluators := mcmc.Target{Dim: s.Space.Dim(), Informed: len(fits), Smooth: s.Space.Smooth}, make([]*evaluator, min(job.Threads, job.Chains))
 	for i := range evaluators {
 		model, err := s.NewMap(job.Threads / len(evaluators))
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -113,12 +112,12 @@ func closedForm(a *mat.Dense, prior quantity.Prior, readings []Measurement, bias
 // expectMoments compares the means and covariances of the first few parameters, within four Monte Carlo errors.
 func expectMoments(t *testing.T, p *Posterior, mean []float64, covariance mat.Matrix) {
 	t.Helper()
-	diagnoser, worst := mcmc.NewDiagnoser(p.Chains, len(p.X)/p.Chains), 0.0
+	diagnoser, worst := mcmc.NewDiagnoser(p.Chains, p.Len()/p.Chains), 0.0
 	standard := func(x []float64, j int) float64 { return (x[j] - mean[j]) / math.Sqrt(covariance.At(j, j)) }
 	expect := func(name string, want float64, f func(x []float64) float64) {
-		values := make([]float64, len(p.X))
-		for i, x := range p.X {
-			values[i] = f(x)
+		values := make([]float64, p.Len())
+		for i := range values {
+			values[i] = f(p.X.RawRowView(i))
 		}
 		mixing := diagnoser.Diagnose(values)
 		got, deviation := stat.MeanStdDev(values, nil)
@@ -212,7 +211,7 @@ func TestDrawsDependOnTheSeedAndNotOnThreads(t *testing.T) {
 	if three := run(t, job); !reflect.DeepEqual(one, three) {
 		t.Error("the threads changed the posterior")
 	}
-	if job.Seed++; slices.Equal(one.X[0], run(t, job).X[0]) {
+	if job.Seed++; mat.Equal(one.X, run(t, job).X) {
 		t.Error("the seed changed nothing")
 	}
 }

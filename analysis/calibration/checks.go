@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -81,7 +82,7 @@ func (e *evaluator) refuseHopeless(best mcmc.State) error {
 func (p *Posterior) priorCheck(c mcmc.Chain) check {
 	shifts, squares := make([]float64, len(p.Marginals)), 0.0
 	for j := range shifts {
-		draws := columnOf(c.W, j)
+		draws := mat.Col(nil, j, c.W)
 		// The product of the halves' means has no bias from their Monte Carlo error, which many parameters would add up.
 		shifts[j] = stat.Mean(draws[:len(draws)/2], nil) * stat.Mean(draws[len(draws)/2:], nil)
 		squares += shifts[j]
@@ -96,13 +97,13 @@ func (p *Posterior) priorCheck(c mcmc.Chain) check {
 func (p *Posterior) verify(chains []mcmc.Chain, e *evaluator, s mcmc.Settings) error {
 	median := func(c mcmc.Chain) float64 { return slices.Sorted(slices.Values(c.Misfit))[len(c.Misfit)/2] }
 	best := slices.MinFunc(chains, func(a, b mcmc.Chain) int { return cmp.Compare(median(a), median(b)) })
-	fit, prior := e.fitCheck(best.W[slices.Index(best.Misfit, median(best))], median(best)), p.priorCheck(best)
+	fit, prior := e.fitCheck(best.W.RawRowView(slices.Index(best.Misfit, median(best))), median(best)), p.priorCheck(best)
 	if err := cmp.Or(p.judge(fit), p.judge(prior), p.verifyMixing(chains, s)); err != nil {
 		return err
 	}
-	if share := float64(p.Divergences) / float64(len(p.X)); share > mostDivergent {
+	if share := float64(p.Divergences) / float64(p.Len()); share > mostDivergent {
 		return fmt.Errorf("%d of %d draws diverged, so the chains may miss a narrow part of the posterior; try --acceptance %.4g",
-			p.Divergences, len(p.X), 1-(1-s.Acceptance)/5)
+			p.Divergences, p.Len(), 1-(1-s.Acceptance)/5)
 	}
 	p.checkRanges(e)
 	return nil
@@ -110,7 +111,7 @@ func (p *Posterior) verify(chains []mcmc.Chain, e *evaluator, s mcmc.Settings) e
 
 func (p *Posterior) verifyMixing(chains []mcmc.Chain, s mcmc.Settings) error {
 	// The misfit shows chains in unlike modes that no single one of many parameters tells apart.
-	var misfits []float64
+	misfits := make([]float64, 0, p.Len())
 	for _, c := range chains {
 		misfits = append(misfits, c.Misfit...)
 	}
@@ -139,8 +140,8 @@ func (p *Posterior) chainMeans(name string) string {
 		return ""
 	}
 	var means []float64
-	for chain := range slices.Chunk(p.X, len(p.X)/p.Chains) {
-		means = append(means, stat.Mean(columnOf(chain, j), nil))
+	for chain := range slices.Chunk(mat.Col(nil, j, p.X), p.Len()/p.Chains) {
+		means = append(means, stat.Mean(chain, nil))
 	}
 	return fmt.Sprintf(", and their means run from %.4g to %.4g", slices.Min(means), slices.Max(means))
 }
@@ -150,7 +151,7 @@ func (p *Posterior) checkRanges(e *evaluator) {
 	const tried, margin, mostOutside = 200, 0.05, 0.1
 	outside, worst := 0.0, fnm.Excess{}
 	for i := range tried {
-		excess := e.model.Excess(p.X[i*len(p.X)/tried])
+		excess := e.model.Excess(p.X.RawRowView(i * p.Len() / tried))
 		if excess.Fraction > margin {
 			outside += 1.0 / tried
 		}

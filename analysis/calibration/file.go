@@ -34,8 +34,9 @@ func (p *Posterior) Write(ctx context.Context, path string, provenance artifacts
 		return err
 	}
 	defer w.Discard()
-	for i, y := range p.Y {
-		row := artifacts.Row{ID: int64(i), Values: p.surrogate.Space.Row(p.X[i]), Integers: []int64{int64(1 + i*p.Chains/len(p.X))}}
+	for i := range p.Len() {
+		y := p.Y.RawRowView(i)
+		row := artifacts.Row{ID: int64(i), Values: p.surrogate.Space.Row(p.X.RawRowView(i)), Integers: []int64{int64(1 + i*p.Chains/p.Len())}}
 		for _, q := range p.surrogate.Observables {
 			row.Values, y = append(row.Values, y[:q.Size()]), y[q.Size():]
 		}

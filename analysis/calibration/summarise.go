@@ -3,11 +3,12 @@ package calibration
 import (
 	"context"
 	"slices"
-	"sync"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/analysis/calibration/mcmc"
+	"fnmflow/internal/jobs"
 	"fnmflow/quantity"
 )
 
@@ -18,78 +19,65 @@ func spreadOf(values []float64) Spread {
 	return Spread{mean, deviation, stat.Quantile(0.05, stat.LinInterp, values, nil), stat.Quantile(0.95, stat.LinInterp, values, nil)}
 }
 
-func columnOf(rows [][]float64, j int) []float64 {
-	column := make([]float64, len(rows))
-	for i, row := range rows {
-		column[i] = row[j]
-	}
-	return column
-}
-
 // summarise fills the draws and all that describes them.
 func (p *Posterior) summarise(ctx context.Context, chains []mcmc.Chain, evaluators []*evaluator) error {
-	var w [][]float64
+	space, length := p.surrogate.Space, len(chains[0].Misfit)
 	for _, c := range chains {
-		w, p.Divergences, p.Evaluations = append(w, c.W...), p.Divergences+c.Divergences, p.Evaluations+c.Evaluations
+		p.Divergences, p.Evaluations = p.Divergences+c.Divergences, p.Evaluations+c.Evaluations
 	}
-	share := func(n int, job func(e *evaluator, i int)) {
-		var workers sync.WaitGroup
-		for first, e := range evaluators {
-			workers.Go(func() {
-				for i := first; i < n && ctx.Err() == nil; i += len(evaluators) {
-					job(e, i)
-				}
-			})
-		}
-		workers.Wait()
+	n := len(chains) * length
+	p.X, p.Y = mat.NewDense(n, space.Dim(), nil), mat.NewDense(n, len(p.surrogate.Names), nil)
+	fitted := mat.NewDense(n, len(p.Fits), nil)
+	if err := jobs.Share(ctx, evaluators, n, func(e *evaluator, i int) error {
+		e.predict(chains[i/length].W.RawRowView(i % length))
+		p.X.SetRow(i, e.x)
+		p.Y.SetRow(i, e.y)
+		fitted.SetRow(i, e.fitted)
+		return nil
+	}); err != nil {
+		return err
 	}
-	p.X, p.Y = make([][]float64, len(w)), make([][]float64, len(w))
-	fitted := make([][]float64, len(w))
-	share(len(w), func(e *evaluator, i int) {
-		e.predict(w[i])
-		p.X[i], p.Y[i], fitted[i] = slices.Clone(e.x), slices.Clone(e.y), slices.Clone(e.fitted)
-	})
 	prior, err := p.drawPrior()
 	if err != nil {
 		return err
 	}
-	space, diagnoser := p.surrogate.Space, mcmc.NewDiagnoser(len(chains), len(chains[0].W))
+	diagnoser := mcmc.NewDiagnoser(len(chains), length)
 	p.Marginals = make([]Marginal, space.Dim())
-	share(space.Dim(), func(_ *evaluator, j int) {
-		m, draws := &p.Marginals[j], columnOf(p.X, j)
+	if err := jobs.Share(ctx, evaluators, space.Dim(), func(_ *evaluator, j int) error {
+		m, draws := &p.Marginals[j], mat.Col(nil, j, p.X)
 		m.Name, m.Mixing = space.Names[j], diagnoser.Diagnose(draws)
 		m.Column, m.Index = space.Place(j)
-		m.Spread, m.Prior = spreadOf(draws), spreadOf(columnOf(prior, j))
-	})
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		m.Spread, m.Prior = spreadOf(draws), spreadOf(mat.Col(nil, j, prior))
+		return nil
+	}); err != nil {
+		return err
 	}
 	for _, m := range p.BestInformed(Shown) {
 		const shares = 32
-		draws := slices.Sorted(slices.Values(columnOf(prior, slices.Index(space.Names, m.Name))))
+		draws := slices.Sorted(slices.Values(mat.Col(nil, slices.Index(space.Names, m.Name), prior)))
 		for i := range shares + 1 {
 			m.PriorQuantiles = append(m.PriorQuantiles, stat.Quantile(float64(i)/shares, stat.LinInterp, draws, nil))
 		}
 	}
 	for i := range p.Fits {
-		p.Fits[i].Predicted = spreadOf(columnOf(fitted, i))
+		p.Fits[i].Predicted = spreadOf(mat.Col(nil, i, fitted))
 	}
 	return nil
 }
 
 // drawPrior returns a Latin hypercube, whose marginals are nearly exact.
-func (p *Posterior) drawPrior() ([][]float64, error) {
+func (p *Posterior) drawPrior() (*mat.Dense, error) {
 	space := p.surrogate.Space
 	const fewest, most, values = 512, 1 << 15, 1 << 19
-	draws, u := make([][]float64, min(max(values/space.Dim(), fewest), most)), make([]float64, space.Dim())
-	design, err := quantity.NewDesign(quantity.LatinHypercube, len(draws), len(u), 1)
+	n := min(max(values/space.Dim(), fewest), most)
+	draws, u := mat.NewDense(n, space.Dim(), nil), make([]float64, space.Dim())
+	design, err := quantity.NewDesign(quantity.LatinHypercube, n, len(u), 1)
 	if err != nil {
 		return nil, err
 	}
-	for i := range draws {
+	for i := range n {
 		design(u, i)
-		draws[i] = make([]float64, len(u))
-		space.Quantile(draws[i], u)
+		space.Quantile(draws.RawRowView(i), u)
 	}
 	return draws, nil
 }

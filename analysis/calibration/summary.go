@@ -10,6 +10,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/calibration/mcmc"
+	"fnmflow/internal/lists"
 )
 
 // A Summary describes a posterior. Its file holds it as the header's details.
@@ -69,11 +70,7 @@ const Shown = 8
 
 // BestInformed returns at most n marginals, in their own order: those that moved or narrowed most from the prior.
 func (s Summary) BestInformed(n int) []*Marginal {
-	order := make([]int, len(s.Marginals))
-	for j := range order {
-		order[j] = j
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Marginals[b].information(), s.Marginals[a].information()) })
+	order := lists.Order(s.Marginals, func(a, b Marginal) int { return cmp.Compare(b.information(), a.information()) })
 	var best []*Marginal
 	for _, j := range slices.Sorted(slices.Values(order[:min(n, len(order))])) {
 		best = append(best, &s.Marginals[j])

@@ -48,7 +48,7 @@ func main() {
 		if err != nil {
 			return err
 		}
-		timing := artifacts.Timing{WorkSeconds: time.Since(start).Seconds(), Rows: len(posterior.X)}
+		timing := artifacts.Timing{WorkSeconds: time.Since(start).Seconds(), Rows: posterior.Len()}
 		if err := posterior.Write(ctx, *out, provenance); err != nil {
 			return err
 		}

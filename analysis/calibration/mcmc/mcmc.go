@@ -8,8 +8,11 @@ package mcmc
 import (
 	"context"
 	"math/rand/v2"
-	"sync"
-	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"fnmflow/internal/jobs"
 )
 
 // A Misfit returns Φ(w), which is +Inf where the density is zero, and writes ∇Φ unless gradient is nil.
@@ -27,6 +30,8 @@ type Settings struct {
 // A Target is a posterior in Dim dimensions.
 type Target struct {
 	Dim int
+	// Informed, at least 1, bounds the number of directions in which Φ curves sharply: it counts the measured values.
+	Informed int
 	// Smooth selects the No-U-Turn sampler. Otherwise the chains are adaptive Metropolis, and ask for no gradient.
 	Smooth bool
 	// Misfits holds a copy of Φ for each goroutine to use. Their number does not change the draws.
@@ -35,7 +40,7 @@ type Target struct {
 
 // A Chain holds the draws that follow the warm-up.
 type Chain struct {
-	W      [][]float64
+	W      *mat.Dense // a row for each draw
 	Misfit []float64
 	// Divergences counts the draws whose trajectory lost its energy, and so may have missed a narrow region.
 	Divergences int
@@ -67,6 +72,9 @@ func (s *State) set(to *State) {
 	s.Misfit = to.Misfit
 }
 
+// potential is −log π, up to a constant.
+func (s *State) potential() float64 { return s.Misfit + floats.Dot(s.W, s.W)/2 }
+
 func (s *State) clone() State {
 	c := newState(len(s.W))
 	c.set(s)
@@ -76,7 +84,7 @@ func (s *State) clone() State {
 // Sample runs a chain from each start, and calls advance after each transition.
 func (t Target) Sample(ctx context.Context, starts []State, s Settings, advance func(n int)) ([]Chain, error) {
 	chains := make([]Chain, len(starts))
-	err := t.each(ctx, len(chains), func(i int, misfit Misfit) {
+	err := jobs.Share(ctx, t.Misfits, len(chains), func(misfit Misfit, i int) error {
 		c, random := &chains[i], stream(s.Seed, chainStream, i)
 		counted := func(gradient, w []float64) float64 {
 			c.Evaluations++
@@ -90,30 +98,18 @@ func (t Target) Sample(ctx context.Context, starts []State, s Settings, advance 
 			k, acceptance = newMetropolis(counted, starts[i], random), metropolisAcceptance
 		}
 		c.Step = warmUp(ctx, k, s.Warmup, acceptance, advance)
-		for len(c.W) < s.Draws && ctx.Err() == nil {
+		c.W, c.Misfit = mat.NewDense(s.Draws, t.Dim, nil), make([]float64, s.Draws)
+		for draw := 0; draw < s.Draws && ctx.Err() == nil; draw++ {
 			next, _, diverged := k.transition(c.Step)
-			if c.W, c.Misfit = append(c.W, next.clone().W), append(c.Misfit, next.Misfit); diverged {
+			c.W.SetRow(draw, next.W)
+			if c.Misfit[draw] = next.Misfit; diverged {
 				c.Divergences++
 			}
 			advance(1)
 		}
+		return nil
 	})
 	return chains, err
-}
-
-// each shares n jobs among the copies of the misfit.
-func (t Target) each(ctx context.Context, n int, job func(i int, misfit Misfit)) error {
-	var taken atomic.Int64
-	var workers sync.WaitGroup
-	for _, misfit := range t.Misfits {
-		workers.Go(func() {
-			for i := int(taken.Add(1)); i <= n && ctx.Err() == nil; i = int(taken.Add(1)) {
-				job(i-1, misfit)
-			}
-		})
-	}
-	workers.Wait()
-	return context.Cause(ctx)
 }
 
 const (

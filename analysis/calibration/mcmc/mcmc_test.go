@@ -15,7 +15,7 @@ var usual = Settings{Chains: 4, Draws: 2000, Warmup: 300, Acceptance: 0.9, Seed:
 
 func sample(t testing.TB, dim int, smooth bool, misfit Misfit, s Settings) []Chain {
 	t.Helper()
-	target := Target{dim, smooth, []Misfit{func(gradient, w []float64) float64 {
+	target := Target{dim, min(dim, 2), smooth, []Misfit{func(gradient, w []float64) float64 {
 		if gradient == nil {
 			gradient = make([]float64, dim)
 		}
@@ -37,11 +37,11 @@ func expectMean(t *testing.T, name string, chains []Chain, want float64, f func(
 	t.Helper()
 	var values []float64
 	for _, c := range chains {
-		for _, w := range c.W {
-			values = append(values, f(w))
+		for i := range c.Misfit {
+			values = append(values, f(c.W.RawRowView(i)))
 		}
 	}
-	size := NewDiagnoser(len(chains), len(chains[0].W)).effectiveSize(values)
+	size := NewDiagnoser(len(chains), len(chains[0].Misfit)).effectiveSize(values)
 	if mean, deviation := stat.MeanStdDev(values, nil); math.Abs(mean-want) > 4*deviation/math.Sqrt(size) || size < 400 {
 		t.Errorf("the mean of %s is %.5g ± %.2g from %.0f effective draws, want %.5g", name, mean, deviation/math.Sqrt(size), size, want)
 	}
@@ -83,7 +83,7 @@ func TestBanana(t *testing.T) {
 		return (r*r - w[1]*w[1]) / 2
 	}
 	for _, smooth := range []bool{true, false} {
-		target, s := Target{2, smooth, []Misfit{func(g, w []float64) float64 { return banana(append(g[:0], 0, 0), w) }}}, usual
+		target, s := Target{2, 2, smooth, []Misfit{func(g, w []float64) float64 { return banana(append(g[:0], 0, 0), w) }}}, usual
 		s.Draws = 10000
 		chains, err := target.Sample(t.Context(), slices.Repeat([]State{newState(2)}, s.Chains), s, func(int) {})
 		if err != nil {

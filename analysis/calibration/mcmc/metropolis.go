@@ -29,14 +29,13 @@ func newMetropolis(misfit Misfit, start State, random *rand.Rand) *metropolis {
 }
 
 func (k *metropolis) transition(step float64) (*State, float64, bool) {
-	potential := func(s State) float64 { return s.Misfit + floats.Dot(s.W, s.W)/2 }
 	proposals, accepted := proposalsPerDimension*len(k.noise), 0.0
 	for range proposals {
 		fillNormal(k.noise, k.random)
 		k.metric.apply(k.proposal.W, k.noise)
 		floats.AddScaledTo(k.proposal.W, k.at.W, step, k.proposal.W)
 		k.proposal.Misfit = k.misfit(nil, k.proposal.W)
-		probability := math.Exp(min(potential(k.at)-potential(k.proposal), 0))
+		probability := math.Exp(min(k.at.potential()-k.proposal.potential(), 0))
 		if accepted += probability; k.random.Float64() < probability {
 			k.at, k.proposal = k.proposal, k.at
 		}

@@ -3,8 +3,10 @@ package mcmc
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
+	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -30,6 +32,7 @@ type Diagnoser struct {
 func NewDiagnoser(chains, draws int) Diagnoser {
 	d := Diagnoser{chains: chains, half: draws / 2}
 	n := float64(2 * chains * d.half)
+	d.scores = make([]float64, 0, int(2*n))
 	for rank := 1.0; rank <= n; rank += 0.5 {
 		d.scores = append(d.scores, distuv.UnitNormal.Quantile((rank-0.375)/(n+0.25)))
 	}
@@ -43,10 +46,12 @@ type ranked struct {
 
 // Diagnose takes the draws of one chain after another. Chains that never move have an infinite R-hat and size 0.
 func (d Diagnoser) Diagnose(draws []float64) Mixing {
-	var order []ranked // of the chains' halves, which leave out the middle of an odd number
+	order := make([]ranked, 0, len(draws)) // of the chains' halves, which leave out the middle of an odd number
 	for chain := range slices.Chunk(draws, len(draws)/d.chains) {
-		for _, value := range slices.Concat(chain[:d.half], chain[len(chain)-d.half:]) {
-			order = append(order, ranked{value, len(order)})
+		for i, value := range chain {
+			if i < d.half || i >= len(chain)-d.half {
+				order = append(order, ranked{value, len(order)})
+			}
 		}
 	}
 	n, series := len(order), make([]float64, len(order))
@@ -106,17 +111,8 @@ func (d Diagnoser) effectiveSize(series []float64) float64 {
 	if !(within > 0) {
 		return 0
 	}
-	total, centred := float64(len(series)), slices.Clone(series)
-	for i, mean := range means {
-		floats.AddConst(-mean, centred[i*d.half:][:d.half])
-	}
-	correlation := func(lag int) float64 {
-		sum := 0.0
-		for half := range slices.Chunk(centred, d.half) {
-			sum += floats.Dot(half[lag:], half[:d.half-lag])
-		}
-		return 1 - (within-sum/total)/pooled
-	}
+	total, products := float64(len(series)), d.laggedProducts(series, means)
+	correlation := func(lag int) float64 { return 1 - (within-products[lag]/total)/pooled }
 	tau, even, pair := -1.0, 1.0, math.Inf(1)
 	for lag := 0; lag+4 < d.half; lag += 2 {
 		if pair = min(pair, even+correlation(lag+1)); pair <= 0 {
@@ -125,4 +121,19 @@ func (d Diagnoser) effectiveSize(series []float64) float64 {
 		tau, even = tau+2*pair, correlation(lag+2)
 	}
 	return total / max(tau+max(even, 0), 1/math.Log10(total))
+}
+
+// laggedProducts returns Σ x_i·x_{i+lag} over the centred half chains, for each lag. It is the inverse transform of their
+// power spectrum, and padding to twice their length keeps the lags from wrapping round.
+func (d Diagnoser) laggedProducts(series, means []float64) []float64 {
+	n := 2 << bits.Len(uint(d.half-1))
+	fft, padded, spectrum, power := fourier.NewFFT(n), make([]float64, n), make([]complex128, n/2+1), make([]complex128, n/2+1)
+	for i, mean := range means {
+		copy(padded, series[i*d.half:][:d.half])
+		floats.AddConst(-mean, padded[:d.half])
+		for k, c := range fft.Coefficients(spectrum, padded) {
+			power[k] += complex((real(c)*real(c)+imag(c)*imag(c))/float64(n), 0)
+		}
+	}
+	return fft.Sequence(padded, power)[:d.half]
 }

@@ -83,3 +83,27 @@ func TestChainsThatNeverMoveHaveNotMixed(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// apart returns white noise in chains of which every other lies 10 higher. No lag's correlation is then negative.
+func apart(chains, draws int) []float64 {
+	x := autoregressive(1, chains, draws, 0)
+	for i := range x {
+		x[i] += float64(10 * (i / draws % 2))
+	}
+	return x
+}
+
+// Every lag has the correlation ρ = B/(B + 1), for the variance B of the 4 halves' means, and so the size is 2/ρ.
+func TestLongUnmixedChainsCountAsAFewDraws(t *testing.T) {
+	const draws, between = 1 << 20, 100.0 / 3
+	if got, want := NewDiagnoser(2, draws).effectiveSize(apart(2, draws)), 2*(between+1)/between; math.Abs(got/want-1) > 0.01 {
+		t.Errorf("got %g, want %g", got, want)
+	}
+}
+
+func BenchmarkDiagnoseUnmixed(b *testing.B) {
+	d, x := NewDiagnoser(8, 100_000), apart(8, 100_000)
+	for b.Loop() {
+		d.Diagnose(x)
+	}
+}

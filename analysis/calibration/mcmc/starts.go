@@ -5,51 +5,77 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+
+	"fnmflow/internal/jobs"
 )
 
 const (
 	scoutsPerChain, fewestScouts = 8, 64
-	// A scout whose misfit exceeds the best by this much has found a mode of about e⁻¹⁰ times the density.
+	// A mode is negligible if it has under e⁻¹⁰ times the mass of another.
 	negligible = 10
+	// Without gradients a mode's volume is unknown, and may be e¹⁰ times another's.
+	unknownVolume = 10
 )
 
+// A scout is where a descent from a draw of the prior ended, and the log of the posterior's mass about there.
+type scout struct {
+	State
+	logMass float64
+}
+
 // Starts returns a state for each chain, the one of least misfit first. Many scouts descend from draws of the prior.
-// Of those that come to fit the data, the ones farthest apart are chosen, so that each mode that matters is likely to
+// Of those that find some mass, the ones farthest apart are chosen, so that each mode that matters is likely to
 // get a chain, and a local one that does not matter traps none.
 func (t Target) Starts(ctx context.Context, s Settings) ([]State, error) {
-	scouts := make([]State, max(scoutsPerChain*s.Chains, fewestScouts))
-	err := t.each(ctx, len(scouts), func(i int, misfit Misfit) {
-		const tries = 16
-		scout, random := newState(t.Dim), stream(s.Seed, scoutStream, i)
-		scout.Misfit = math.Inf(1)
-		for try := 0; try < tries && math.IsInf(scout.Misfit, 1); try++ {
-			fillNormal(scout.W, random)
-			scout.Misfit = misfit(nil, scout.W)
-		}
-		switch {
-		case math.IsInf(scout.Misfit, 1):
-		case t.Smooth:
-			descend(&scout, misfit)
-		default:
-			const transitions = 20
-			k := newMetropolis(misfit, scout, random)
-			tune(ctx, k, transitions, k.learn(nil, 0), metropolisAcceptance, func(next *State) { scout.set(next) })
-		}
-		scouts[i] = scout
+	scouts := make([]scout, max(scoutsPerChain*s.Chains, fewestScouts))
+	err := jobs.Share(ctx, t.Misfits, len(scouts), func(misfit Misfit, i int) error {
+		scouts[i] = t.explore(ctx, misfit, stream(s.Seed, scoutStream, i))
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(scouts, func(a, b State) int { return cmp.Compare(a.Misfit, b.Misfit) })
-	best := scouts[0].Misfit
-	if math.IsInf(best, 1) {
+	least := slices.MaxFunc(scouts, func(a, b scout) int { return cmp.Compare(a.logMass, b.logMass) }).logMass - negligible
+	if math.IsInf(least, -1) {
 		return nil, errors.New("the model gave no finite prediction at any draw of the prior")
 	}
-	return farthestApart(slices.DeleteFunc(scouts, func(s State) bool { return s.Misfit > best+negligible }), s.Chains), nil
+	if !t.Smooth { // the log densities of two draws from one mode differ by about √Dim
+		least -= unknownVolume + 3*math.Sqrt(float64(t.Dim))
+	}
+	var kept []State
+	for _, s := range scouts {
+		if s.logMass >= least {
+			kept = append(kept, s.State)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b State) int { return cmp.Compare(a.Misfit, b.Misfit) })
+	return farthestApart(kept, s.Chains), nil
+}
+
+// explore sends out one scout. Without gradients, the density where a short random walk ends stands for the mass.
+func (t Target) explore(ctx context.Context, misfit Misfit, random *rand.Rand) scout {
+	const tries, transitions = 16, 20
+	at := newState(t.Dim)
+	at.Misfit = math.Inf(1)
+	for try := 0; try < tries && math.IsInf(at.Misfit, 1); try++ {
+		fillNormal(at.W, random)
+		at.Misfit = misfit(nil, at.W)
+	}
+	switch {
+	case math.IsInf(at.Misfit, 1):
+	case t.Smooth:
+		descend(&at, misfit)
+		return scout{at, logMass(&at, misfit, t.Informed, random)}
+	default:
+		k := newMetropolis(misfit, at, random)
+		tune(ctx, k, transitions, k.learn(nil, 0), metropolisAcceptance, at.set)
+	}
+	return scout{at, -at.potential()}
 }
 
 // descend minimises Φ(w) + |w − w₀|²/2 from w₀, which leaves the draw as it is along directions that the data ignore.
