@@ -5,18 +5,15 @@ package analysis
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/internal/lists"
 )
 
 // MedianAndWorst returns the index of the median error, the higher of two, and that of the largest.
 func MedianAndWorst(errors []float64) (median, worst int) {
-	order := make([]int, len(errors))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(errors[a], errors[b]) })
+	order := lists.Order(errors, cmp.Compare)
 	return order[len(order)/2], order[len(order)-1]
 }
 

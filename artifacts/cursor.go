@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow/go/v15/parquet/compress"
 	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/schema"
+
+	"fnmflow/internal/lists"
 )
 
 // A cursor decodes one column of one row group, in any encoding that Arrow knows, and refuses nulls and ragged rows.
@@ -221,7 +223,7 @@ func decodeAs[Stored, T any](c *cursor, reader batchReader[Stored], dst []T, wid
 }
 
 func decode[T any](c *cursor, reader batchReader[T], dst []T) (int, error) {
-	c.definitions, c.repetitions = resized(c.definitions, len(dst)), resized(c.repetitions, len(dst))
+	c.definitions, c.repetitions = lists.Resized(c.definitions, len(dst)), lists.Resized(c.repetitions, len(dst))
 	levels, _, err := reader.ReadBatch(int64(len(dst)), dst, c.definitions, c.repetitions)
 	// ReadBatch stops at a bad page as it does at the end, and leaves the cause in Err.
 	if err := errors.Join(err, c.reader.Err()); err != nil {

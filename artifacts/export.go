@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -76,7 +77,7 @@ func (d *Dataset) ExportNpy(ctx context.Context, w io.Writer, name string) error
 	return d.Scan([]string{name}, nil, func(b *Batch) error {
 		stored := bytesOf(b.Values[0])
 		if c.Type == Float32 {
-			narrowed = resized(narrowed, len(b.Values[0]))
+			narrowed = lists.Resized(narrowed, len(b.Values[0]))
 			convert(narrowed, b.Values[0])
 			stored = bytesOf(narrowed)
 		}

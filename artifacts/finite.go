@@ -3,6 +3,8 @@ package artifacts
 import (
 	"encoding/binary"
 	"slices"
+
+	"fnmflow/quantity"
 )
 
 // FirstNotFinite returns the position of the first NaN or Inf, or -1.
@@ -10,10 +12,8 @@ func FirstNotFinite(values []float64) int {
 	if allFinite(bytesOf(values), Float64) {
 		return -1
 	}
-	return slices.IndexFunc(values, func(v float64) bool { return !isFinite(v) })
+	return slices.IndexFunc(values, func(v float64) bool { return !quantity.IsFinite(v) })
 }
-
-func isFinite[T float32 | float64](v T) bool { return v*0 == 0 }
 
 // allFinite tests stored floats 32 bytes at a time. NaN and Inf have an exponent of all ones, and only then does adding
 // one to it carry into the sign.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"github.com/zeebo/xxh3"
+
+	"fnmflow/internal/lists"
 )
 
 // keptRowsPath is where an unfinished data set lies once its job has saved its progress.
@@ -74,7 +76,7 @@ func (w *Writer) Resume(saved *bufio.Reader) error {
 	}
 	w.rows = state.Rows
 	for i, size := range state.ChunkBytes {
-		w.chunks[i] = resized(w.chunks[i], size)
+		w.chunks[i] = lists.Resized(w.chunks[i], size)
 		if _, err := io.ReadFull(saved, w.chunks[i]); err != nil {
 			return err
 		}

@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"fnmflow/internal/lists"
+	"fnmflow/quantity"
 )
 
 // A Row is one sample to write. Values, Integers and Texts have an entry for each float, Int64 and Text column, in the
@@ -64,12 +67,14 @@ func (w *Writer) encodeFloats(column int, values []float64, mustBeFinite bool) e
 	}
 	stored := bytesOf(values)
 	if c.Type == Float32 {
-		w.narrowed = resized(w.narrowed, len(values))
+		w.narrowed = lists.Resized(w.narrowed, len(values))
 		convert(w.narrowed, values)
 		stored = bytesOf(w.narrowed)
 	}
 	if mustBeFinite && !allFinite(stored, c.Type) {
-		at := slices.IndexFunc(values, func(v float64) bool { return !isFinite(v) || c.Type == Float32 && !isFinite(float32(v)) })
+		at := slices.IndexFunc(values, func(v float64) bool {
+			return !quantity.IsFinite(v) || c.Type == Float32 && !quantity.IsFinite(float32(v))
+		})
 		return fmt.Errorf("has %v at position %d, which is not a finite %s", values[at], at, c.Type)
 	}
 	w.chunks[column] = append(w.chunks[column], stored...)

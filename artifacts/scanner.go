@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"fnmflow/internal/lists"
 )
 
 // A scanner holds the buffers and the position of one pass through a data set.
@@ -37,7 +39,7 @@ func (s *scanner) enter(group int) {
 // read fills the batch with the next rows of the group, which are those from start up to stop.
 func (s *scanner) read(start, stop int) error {
 	b, n := &s.batch, stop-start
-	b.Rows, b.IDs, b.Failures = resized(b.Rows, n), resized(b.IDs, n), resized(b.Failures, n)
+	b.Rows, b.IDs, b.Failures = lists.Resized(b.Rows, n), lists.Resized(b.IDs, n), lists.Resized(b.Failures, n)
 	for i := range n {
 		b.Rows[i], b.IDs[i], b.Failures[i] = start+i, int64(start+i), ""
 	}
@@ -72,12 +74,12 @@ func (s *scanner) readValues(column int) error {
 		return nil
 	}
 	if l.Name == idColumn && l.isBookkeeping() {
-		b.Values[column] = resized(b.Values[column], count)
+		b.Values[column] = lists.Resized(b.Values[column], count)
 		convert(b.Values[column], b.IDs)
 		return nil
 	}
 	if s.hashes == nil || !l.isFloat() {
-		b.Values[column] = resized(b.Values[column], count)
+		b.Values[column] = lists.Resized(b.Values[column], count)
 		return s.decode(l.Name, func(c *cursor) error { return readNumbers(c, b.Values[column]) })
 	}
 	// A chunk of ours is one uncompressed page that ends with the values, so its levels need no decoding.
@@ -86,7 +88,7 @@ func (s *scanner) readValues(column int) error {
 			return err
 		}
 		stored := s.chunk[len(s.chunk)-b.Len()*l.rowBytes():]
-		values := resized(b.Values[column], count)
+		values := lists.Resized(b.Values[column], count)
 		b.Values[column] = values
 		if l.Type == Float64 {
 			copy(bytesOf(values), stored)
@@ -133,7 +135,7 @@ func (s *scanner) verifyChunk(l leaf) error {
 	if place.TotalCompressedSize > maxBufferBytes {
 		return fmt.Errorf("declares a page of %d bytes, and the limit is %d", place.TotalCompressedSize, maxBufferBytes)
 	}
-	s.chunk = resized(s.chunk, int(place.TotalCompressedSize))
+	s.chunk = lists.Resized(s.chunk, int(place.TotalCompressedSize))
 	if _, err := s.file.ReadAt(s.chunk, place.DataPageOffset); err != nil {
 		return fmt.Errorf("cannot be read: %w", withoutPath(err))
 	}

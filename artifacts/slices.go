@@ -1,12 +1,8 @@
 package artifacts
 
 import (
-	"slices"
 	"unsafe"
 )
-
-// resized returns a slice of length n with arbitrary content, in the memory of s if that is large enough.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 type number interface {
 	int32 | int64 | float32 | float64

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/analysis/response"
+	"fnmflow/internal/jobs"
 )
 
 // separation is the least by which two candidates differ in some parameter, as a share of its range.
@@ -78,7 +79,7 @@ func addDistinct(chosen, points []point, n int) []point {
 // neighbours returns, best first, the best points of n small boxes scattered around a point, at 10 to 50% of the ranges.
 func (s *search) neighbours(ctx context.Context, of point, n int) ([]point, error) {
 	points := make([]point, n)
-	err := s.each(ctx, n, func(m response.Map, i int) (err error) {
+	err := jobs.Share(ctx, s.maps, n, func(m response.Map, i int) (err error) {
 		random := rand.New(rand.NewPCG(s.Seed, uint64(i)))
 		reach := 0.1 + 0.4*float64(i)/float64(n)
 		centre := slices.Clone(of.v)

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+
+	"fnmflow/quantity"
 )
 
 // A smooth function is +Inf where it is undefined.
@@ -24,16 +26,16 @@ func minimizeInBox(f smooth, b box, v []float64, steps int) {
 	at := optimize.Location{X: v, F: f.value(v), Gradient: make([]float64, len(v))}
 	direction, held := make([]float64, len(v)), make([]bool, len(v))
 	fresh, stride := true, 0.05 // the length of the last step
-	for ; steps > 0 && isFinite(at.F); steps-- {
+	for ; steps > 0 && quantity.IsFinite(at.F); steps-- {
 		f.gradient(at.Gradient, v)
 		fresh = b.hold(held, at.Gradient, v) || fresh
-		if size := floats.Norm(at.Gradient, 2); size == 0 || !isFinite(size) {
+		if size := floats.Norm(at.Gradient, 2); size == 0 || !quantity.IsFinite(size) {
 			return
 		}
 		if !fresh {
 			method.NextDirection(&at, direction)
 			slope := floats.Dot(direction, at.Gradient)
-			fresh = !(slope < 0 && isFinite(slope)) // the last step saw no upward curvature
+			fresh = !(slope < 0 && quantity.IsFinite(slope)) // the last step saw no upward curvature
 		}
 		if fresh {
 			floats.Scale(stride*method.InitDirection(&at, direction), direction)

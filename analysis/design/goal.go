@@ -3,11 +3,11 @@ package design
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
 	"fnmflow/analysis/response"
+	"fnmflow/quantity"
 )
 
 // A Goal says what to make least or greatest, and under which bounds.
@@ -98,15 +98,13 @@ func parseConstraint(s *response.Surrogate, text string) (c Constraint, err erro
 		return c, errors.New("it must be NAME<=VALUE or NAME>=VALUE, in quotes for the shell")
 	}
 	value := strings.TrimSpace(text[at+2:])
-	if c.Bound, err = strconv.ParseFloat(value, 64); err != nil || !isFinite(c.Bound) {
+	if c.Bound, err = strconv.ParseFloat(value, 64); err != nil || !quantity.IsFinite(c.Bound) {
 		return c, fmt.Errorf("%q is not a finite number", value)
 	}
 	c.Upper = text[at] == '<'
 	c.Term, err = findTerm(s, strings.TrimSpace(text[:at]))
 	return c, err
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // Name is that of the objective, as in lift/drag.
 func (g Goal) Name() string {

@@ -3,6 +3,8 @@ package design
 import (
 	"math"
 	"slices"
+
+	"fnmflow/quantity"
 )
 
 // margin is how far inside each limit the search aims, on the limit's scale. It is above the noise of single precision,
@@ -34,7 +36,7 @@ func (c *climber) descend(v []float64, quick bool) {
 		if c.ballExcess(v) > 0 {
 			c.visitInside(v)
 		}
-		if !isFinite(l.value(v)) {
+		if !quantity.IsFinite(l.value(v)) {
 			return
 		}
 		miss := 0.0 // the largest |g_i| of a limit that pushes
@@ -53,7 +55,7 @@ func (c *climber) descend(v []float64, quick bool) {
 
 func (l *lagrangian) value(v []float64) float64 {
 	at := l.visit(v)
-	if !isFinite(at.cost) {
+	if !quantity.IsFinite(at.cost) {
 		return math.Inf(1)
 	}
 	sum := at.cost

@@ -133,7 +133,7 @@ func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset)
 
 // Admits reports whether a run was solved, meets the constraints, and has an objective.
 func (g Goal) Admits(run Run) bool {
-	return run.Failure == "" && g.Broken(run.Y) == nil && isFinite(g.Objective(run.Y))
+	return run.Failure == "" && g.Broken(run.Y) == nil && quantity.IsFinite(g.Objective(run.Y))
 }
 
 // better returns other if the goal admits it and it beats best, which may be nil, and else best.

@@ -9,12 +9,11 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"fnmflow/analysis/response"
 	"fnmflow/fnm"
+	"fnmflow/internal/jobs"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -103,23 +102,6 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	return result, nil
 }
 
-// each does jobs 0 to n − 1, in any order.
-func (s *search) each(ctx context.Context, n int, job func(m response.Map, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for _, m := range s.maps {
-		group.Go(func() error {
-			for i := int(taken.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
-				if err := job(m, i); err != nil {
-					return err
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
-}
-
 func (s *search) draw(r *region, i int) []float64 {
 	v := make([]float64, r.space.Dim())
 	s.draws(v, i)
@@ -135,7 +117,7 @@ func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err err
 		return nil, err
 	}
 	values := make([]float64, batch*batches*s.width)
-	err = s.each(ctx, batches, func(m response.Map, b int) error {
+	err = jobs.Share(ctx, s.maps, batches, func(m response.Map, b int) error {
 		x, u := make([]float64, batch*dim), make([]float64, dim)
 		for row := range batch {
 			r.parameters(x[row*dim:][:dim], u, s.draw(r, b*batch+row))
@@ -148,13 +130,9 @@ func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err err
 // climbAll returns where the starts end, best first. The starts are the best draws, which may all lie in one basin, and
 // then ever sparser ones down to the median.
 func (s *search) climbAll(ctx context.Context, ys [][]float64) (ends []point, err error) {
-	order := make([]int, len(ys))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return comparePoints(s.judge(nil, ys[a]), s.judge(nil, ys[b])) })
+	order := lists.Order(ys, func(a, b []float64) int { return comparePoints(s.judge(nil, a), s.judge(nil, b)) })
 	ends = make([]point, s.Starts)
-	err = s.each(ctx, s.Starts, func(m response.Map, k int) (err error) {
+	err = jobs.Share(ctx, s.maps, s.Starts, func(m response.Map, k int) (err error) {
 		defer s.Advance(1)
 		start := s.draw(s.region, order[k+int(float64(len(ys)/2)*math.Pow(float64(k)/float64(s.Starts), 3))])
 		ends[k], err = s.climb(ctx, m, s.width, start, boxAround(start, 1), false, s.Seed<<16+uint64(k))

@@ -9,6 +9,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/fnm"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -78,14 +79,6 @@ func describe(quantities ...quantity.Quantity) string {
 	return strings.Join(texts, " and ")
 }
 
-// pick appends to dst the entries of list at the given positions.
-func pick[T any](dst, list []T, positions []int) []T {
-	for _, at := range positions {
-		dst = append(dst, list[at])
-	}
-	return dst
-}
-
 // run describes the ensemble for a report: it has the largest N of its members and the seed of the first. Only a single
 // model has a validation error, as one member's validation rows may be another's training rows.
 func (e *ensemble) run() analysis.Run {
@@ -108,14 +101,14 @@ func (e *ensemble) run() analysis.Run {
 
 // Saw reports whether any member was trained or validated on a sample.
 func (e *ensemble) Saw(inputs [][]float64) bool {
-	return slices.ContainsFunc(e.members, func(m member) bool { return m.Saw(pick(m.sample[:0], inputs, m.reads)) })
+	return slices.ContainsFunc(e.members, func(m member) bool { return m.Saw(lists.Pick(m.sample[:0], inputs, m.reads)) })
 }
 
 // Mean averages the members' training means.
 func (e *ensemble) Mean(outputs []quantity.Quantity) [][]float64 {
 	mean := quantity.NewSamples(outputs)
 	for _, m := range e.members {
-		for i, values := range m.Mean(pick(nil, outputs, m.writes)) {
+		for i, values := range m.Mean(lists.Pick(nil, outputs, m.writes)) {
 			floats.AddScaled(mean[m.writes[i]], 1/float64(len(e.members)), values)
 		}
 	}
@@ -125,7 +118,7 @@ func (e *ensemble) Mean(outputs []quantity.Quantity) [][]float64 {
 // excess returns the largest of the members'.
 func (e *ensemble) excess(inputs [][]float64) (worst fnm.Excess) {
 	for _, m := range e.members {
-		if excess := m.Excess(pick(m.sample[:0], inputs, m.reads)); excess.Fraction > worst.Fraction {
+		if excess := m.Excess(lists.Pick(m.sample[:0], inputs, m.reads)); excess.Fraction > worst.Fraction {
 			worst = excess
 		}
 	}
@@ -139,7 +132,7 @@ type memberPredictor struct {
 }
 
 func (p memberPredictor) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error) {
-	return p.Predictor.PredictAndReport(pick(nil, outputs, p.writes), pick(nil, inputs, p.reads))
+	return p.Predictor.PredictAndReport(lists.Pick(nil, outputs, p.writes), lists.Pick(nil, inputs, p.reads))
 }
 
 // withPredictors calls work with a predictor for each member, and their outputs. If the options leave those open, the
@@ -147,9 +140,9 @@ func (p memberPredictor) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Re
 func (e *ensemble) withPredictors(options fnm.Options, source string, work func([]predictor, []quantity.Quantity) error) error {
 	var predictors []predictor
 	for _, m := range e.members {
-		own := fnm.Options{Inputs: pick(nil, options.Inputs, m.reads), Threads: options.Threads}
+		own := fnm.Options{Inputs: lists.Pick(nil, options.Inputs, m.reads), Threads: options.Threads}
 		if options.Outputs != nil {
-			own.Outputs = pick(nil, options.Outputs, m.writes)
+			own.Outputs = lists.Pick(nil, options.Outputs, m.writes)
 		}
 		p, err := m.NewPredictor(own)
 		if err != nil {

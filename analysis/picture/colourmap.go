@@ -34,7 +34,7 @@ func divergingScale(values []float64) scale {
 
 // colour returns the colour of v, which is black if v is not finite.
 func (s scale) colour(v float64) color.RGBA {
-	if !isFinite(v) {
+	if !quantity.IsFinite(v) {
 		return color.RGBA{A: 0xff}
 	}
 	position := (v - s.lo) / (s.hi - s.lo) * float64(len(s.colours)-1)

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
+
+	"fnmflow/quantity"
 )
 
 // maxNamedComponents is the length of the longest vector whose components each get a tick.
@@ -52,7 +54,7 @@ func addDots(p *plot.Plot, v view) {
 func finitePoints(x, y []float64) plotter.XYs {
 	var points plotter.XYs
 	for i := range x {
-		if isFinite(y[i]) {
+		if quantity.IsFinite(y[i]) {
 			points = append(points, plotter.XY{X: x[i], Y: y[i]})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"gonum.org/v1/plot"
+
+	"fnmflow/quantity"
 )
 
 // span returns a range of positive length that holds every finite value.
@@ -12,7 +14,7 @@ func span(values ...[]float64) (lo, hi float64) {
 	lo, hi = math.Inf(1), math.Inf(-1)
 	for _, list := range values {
 		for _, v := range list {
-			if isFinite(v) {
+			if quantity.IsFinite(v) {
 				lo, hi = min(lo, v), max(hi, v)
 			}
 		}
@@ -26,8 +28,6 @@ func span(values ...[]float64) (lo, hi float64) {
 	}
 	return lo, hi
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // roundTicks marks about five multiples of 1, 2 or 5 times a power of ten. Unlike gonum's, they stay round and short
 // in any units.

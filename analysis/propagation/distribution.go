@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"sync"
+
+	"fnmflow/quantity"
 )
 
 // powers is the number of sums Σ t^k, from k = 0, that the moments of a value take.
@@ -59,12 +61,9 @@ func central(s []float64) (mean, m2, m3, m4 float64) {
 	return mean, max(r2-square, 0), r3 - 3*mean*r2 + 2*mean*square, r4 - 4*mean*r3 + 6*square*r2 - 3*square*square
 }
 
-// rounding is the spread of a constant, over its size. Training has the same.
-const rounding = 1e-13
-
 func (d distribution) isConstant(v int) bool {
 	h := &d.histograms[v]
-	return h.greatest-h.least <= rounding*math.Abs(h.least)
+	return h.greatest-h.least <= quantity.Rounding*math.Abs(h.least)
 }
 
 // moments returns the mean, standard deviation, skewness and kurtosis of value v. The interval of the two positive ones
@@ -112,7 +111,7 @@ func (s *study) describe(d distribution, v int) {
 	low, high := r.quantile(hiddenTail), r.quantile(1-hiddenTail)
 	bars := min(mostBars, math.Ceil(2*math.Cbrt(known)))
 	width := (high - low) / bars
-	for i := 0.0; i < bars && width > rounding*math.Abs(low); i++ {
+	for i := 0.0; i < bars && width > quantity.Rounding*math.Abs(low); i++ {
 		share := (r.below(low+(i+1)*width) - r.below(low+i*width)) / known
 		add(Density, low+(i+0.5)*width, bare(share/width), "")
 	}

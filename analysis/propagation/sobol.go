@@ -3,6 +3,8 @@ package propagation
 import (
 	"context"
 	"math"
+
+	"fnmflow/quantity"
 )
 
 // A and B are independent points, and AB is A with one group's coordinates from B. With a, b and ab their values, the
@@ -85,7 +87,7 @@ func indicesOf(s []float64) (first, total float64) {
 	n := s[sumCount]
 	mean, square := s[sumValues]/(2*n), s[sumSquares]/(2*n)
 	variance := square - mean*mean
-	if !(variance > rounding*square) {
+	if !(variance > quantity.Rounding*square) {
 		return math.NaN(), math.NaN()
 	}
 	return (s[sumFirst] - mean*s[sumChanges]) / (n * variance), s[sumTotal] / (2 * n * variance)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +12,7 @@ import (
 
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
+	"fnmflow/internal/lists"
 )
 
 // replicates is the number of independent nets in a design.
@@ -63,7 +63,7 @@ func (e *evaluator) close() {
 }
 
 func resize(list *[]float64, n int) []float64 {
-	*list = slices.Grow((*list)[:0], n)[:n]
+	*list = lists.Resized(*list, n)
 	return *list
 }
 

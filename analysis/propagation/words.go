@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/analysis"
+	"fnmflow/internal/lists"
 )
 
 // Words returns the value, with the digits that its interval supports, and that interval. A probability that was never
@@ -46,11 +46,7 @@ func (r Row) Event() string {
 
 // Leading returns the positions of up to n rows of the greatest values, in decreasing order.
 func (r Rows) Leading(n int) []int {
-	order := make([]int, len(r))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r[b].Value, r[a].Value) })
+	order := lists.Order(r, func(a, b Row) int { return cmp.Compare(b.Value, a.Value) })
 	return order[:min(n, len(r))]
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fnmflow/fnm"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -110,7 +111,7 @@ func (c *chain) observe(o quantity.Observable, s *Space) (err error) {
 	return nil
 }
 
-func (c *chain) observables() []quantity.Quantity { return pick(c.quantities, c.results) }
+func (c *chain) observables() []quantity.Quantity { return lists.Pick(nil, c.quantities, c.results) }
 
 // cost counts the model's operations, and as many as it takes to make or to read each value on the way.
 func (c *chain) cost() int {
@@ -120,12 +121,4 @@ func (c *chain) cost() int {
 		cost += perValue * q.Size()
 	}
 	return cost
-}
-
-func pick[T any](all []T, positions []int) []T {
-	picked := make([]T, len(positions))
-	for i, at := range positions {
-		picked[i] = all[at]
-	}
-	return picked
 }

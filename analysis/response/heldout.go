@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -35,7 +36,7 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	defer e.Close()
 	columns := slices.Clone(s.Observables)
 	for _, c := range s.chains {
-		columns = append(columns, slices.DeleteFunc(pick(c.quantities, c.given), func(q quantity.Quantity) bool { return indexOf(columns, q.Name) >= 0 })...)
+		columns = append(columns, slices.DeleteFunc(lists.Pick(nil, c.quantities, c.given), func(q quantity.Quantity) bool { return indexOf(columns, q.Name) >= 0 })...)
 	}
 	if err := data.Expect(columns...); err != nil {
 		return h, err

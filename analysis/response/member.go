@@ -2,11 +2,11 @@ package response
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/fnm"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -55,14 +55,12 @@ func newMember(c *chain, observables []quantity.Quantity, threads int) (*member,
 	return m, nil
 }
 
-func resized[T any](list []T, n int) []T { return slices.Grow(list[:0], n)[:n] }
-
 // start makes room for that many rows, none of which has failed.
 func (m *member) start(rows int) {
 	for i, size := range m.sizes {
-		m.values[i] = resized(m.values[i], rows*size)
+		m.values[i] = lists.Resized(m.values[i], rows*size)
 	}
-	m.failed = resized(m.failed, rows)
+	m.failed = lists.Resized(m.failed, rows)
 	clear(m.failed)
 }
 
@@ -72,7 +70,7 @@ func (m *member) row(of [][]float64, at, row int) []float64 {
 
 // view lists some quantities in the memory of one of the views: one row of each, or all rows if row is negative.
 func (m *member) view(view int, of [][]float64, positions []int, row int) [][]float64 {
-	list := resized(m.views[view], len(positions))
+	list := lists.Resized(m.views[view], len(positions))
 	for i, at := range positions {
 		if list[i] = of[at]; row >= 0 {
 			list[i] = m.row(of, at, row)
@@ -125,7 +123,7 @@ func (m *member) addResults(y []float64, weight float64) {
 // pullBack fills the cotangents from dy. The fields must be painted, and predicted if observables are computed from them.
 func (m *member) pullBack(dy []float64) error {
 	for i, values := range m.values {
-		m.cotangents[i] = resized(m.cotangents[i], len(values))
+		m.cotangents[i] = lists.Resized(m.cotangents[i], len(values))
 		clear(m.cotangents[i])
 	}
 	for row := range m.failed {
@@ -138,7 +136,7 @@ func (m *member) pullBack(dy []float64) error {
 		}
 	}
 	for i, at := range m.inputs {
-		m.inputCotangents[i] = resized(m.inputCotangents[i], len(m.values[at]))
+		m.inputCotangents[i] = lists.Resized(m.inputCotangents[i], len(m.values[at]))
 	}
 	if err := m.predictor.Gradient(m.inputCotangents, m.view(0, m.cotangents, m.outputs, -1), m.view(1, m.values, m.inputs, -1)); err != nil {
 		return err

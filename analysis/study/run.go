@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/linear"
+	"fnmflow/internal/jobs"
 	"fnmflow/quantity"
 )
 
@@ -94,25 +92,15 @@ func (d Design) Run(ctx context.Context, path string, provenance artifacts.Prove
 
 func (d Design) repeat(ctx context.Context, n, threads int, advance func(int)) ([]linear.Errors, error) {
 	results := make([]linear.Errors, d.Repetitions)
-	var taken atomic.Int64
-	workers, ctx := errgroup.WithContext(ctx)
-	for range min(threads, d.Repetitions) {
-		workers.Go(func() (err error) {
-			trial := d.Trial(n)
-			for ctx.Err() == nil {
-				i := int(taken.Add(1)) - 1
-				if i >= len(results) {
-					break
-				}
-				if results[i], err = trial.Repeat(d.Seed, i); err != nil {
-					return err
-				}
-				advance(1)
-			}
-			return ctx.Err()
-		})
+	trials := make([]*linear.Trial, min(threads, d.Repetitions))
+	for i := range trials {
+		trials[i] = d.Trial(n)
 	}
-	return results, workers.Wait()
+	return results, jobs.Share(ctx, trials, len(results), func(trial *linear.Trial, i int) (err error) {
+		defer advance(1)
+		results[i], err = trial.Repeat(d.Seed, i)
+		return err
+	})
 }
 
 func (d Design) header(provenance artifacts.Provenance) (h artifacts.Header, err error) {

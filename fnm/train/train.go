@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
+	"fnmflow/quantity"
 )
 
 // Settings say how to train. The result depends on nothing else but the network and the data.
@@ -176,13 +176,11 @@ func (t *Trainer) takeStep(ctx context.Context, step int, factor float64) (float
 	}
 	t.updater.prepare(step, factor)
 	loss := mean(t.run(t.iteration))
-	if !isFinite(loss) {
+	if !quantity.IsFinite(loss) {
 		return loss, t.diverged(loss, step+1)
 	}
 	return loss, nil
 }
-
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func (t *Trainer) diverged(loss float64, step int) error {
 	t.checkpoint.Remove() // it leads only here again
