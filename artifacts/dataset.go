@@ -92,6 +92,15 @@ func (d *Dataset) Quantities(names ...string) ([]quantity.Quantity, error) {
 	return quantities, nil
 }
 
+// CheckHeldOut returns an error if the rows are Chosen, since a model's error on them is not its error over the prior.
+func (d *Dataset) CheckHeldOut() error {
+	if d.Chosen {
+		return fmt.Errorf("%s: optimize or calibrate chose these rows, so they do not show the model's error over the prior; "+
+			"hold out rows from sample-params", d.Path)
+	}
+	return nil
+}
+
 // Expect returns an error unless the data set has a column with the name and shape of each quantity.
 func (d *Dataset) Expect(quantities ...quantity.Quantity) error {
 	found, err := d.Quantities(quantity.Names(quantities)...)

@@ -99,6 +99,8 @@ type Header struct {
 	Columns     []Column              `json:"columns"`
 	Priors      []quantity.Prior      `json:"priors,omitempty"`
 	Observables []quantity.Observable `json:"observables,omitempty"`
+	// Chosen marks rows that a search or a posterior picked, and so are no sample of the Priors.
+	Chosen bool `json:"chosen,omitempty"`
 	quantity.Physics
 	Provenance Provenance `json:"provenance"`
 	// Details is whatever else the writing stage tells the stage that reads the file.

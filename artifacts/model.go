@@ -27,6 +27,8 @@ type Model struct {
 	Outputs     []quantity.Quantity   `json:"outputs"`
 	Priors      []quantity.Prior      `json:"priors,omitempty"`
 	Observables []quantity.Observable `json:"observables,omitempty"`
+	// Drawn describes the columns that the Priors draw, and their fields, as the training data has them.
+	Drawn []quantity.Quantity `json:"drawn,omitempty"`
 	quantity.Physics
 	Provenance Provenance `json:"provenance"`
 	// Spec belongs to the package that implements Kind. It is stored in compact form.

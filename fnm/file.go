@@ -57,7 +57,7 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 		arrays = append(arrays, artifacts.Array{Name: s.name, Shape: s.of.Shape(), Float64: *s.values})
 	}
 	return artifacts.WriteModel(path, &artifacts.Model{
-		Kind: m.Kind, Inputs: m.Inputs, Outputs: m.Outputs, Priors: m.Priors, Observables: m.Observables,
+		Kind: m.Kind, Inputs: m.Inputs, Outputs: m.Outputs, Priors: m.Priors, Drawn: m.Drawn, Observables: m.Observables,
 		Physics: m.Physics, Provenance: provenance, Spec: header, Arrays: arrays, TrainingRows: m.seen,
 	})
 }
@@ -81,7 +81,7 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 		return nil, fmt.Errorf("unreadable architecture: %w", err)
 	}
 	m := &Model{
-		Kind: file.Kind, Inputs: file.Inputs, Outputs: file.Outputs, Priors: file.Priors, Observables: file.Observables,
+		Kind: file.Kind, Inputs: file.Inputs, Outputs: file.Outputs, Priors: file.Priors, Drawn: file.Drawn, Observables: file.Observables,
 		Physics: file.Physics, homogeneous: header.Homogeneous, Training: header.Training, seen: file.TrainingRows,
 		architecture: header.Architecture, projection: header.Projection, process: header.Process, logarithms: header.Logarithms,
 		inputs: make([]statistics, len(file.Inputs)), outputs: make([]statistics, len(file.Outputs)),

@@ -32,7 +32,9 @@ type Model struct {
 	Observables []quantity.Observable
 	Priors      []quantity.Prior
 	Physics     quantity.Physics
-	Training    Training
+	// Drawn describes the columns that the Priors draw, and their fields, whether or not the model reads them.
+	Drawn    []quantity.Quantity
+	Training Training
 
 	architecture    fourier.Architecture // the other kinds have only Width and Layers
 	projection      projection.Architecture

@@ -125,11 +125,12 @@ func newModel(f trainset.Files, s Settings, rows int) (m *Model, r recipe, err e
 	if m.Outputs, err = f.Quantities(s.Outputs...); err != nil {
 		return nil, r, err
 	}
-	declared, err := f.Declarations()
+	declared, err := f.Declarations(s.Inputs)
 	if err != nil {
 		return nil, r, err
 	}
 	m.Physics, m.Priors, m.Observables = declared.Physics, declared.Priors, declared.Observables
+	m.Drawn = f.Drawn(m.Priors)
 	r = newRecipe(m, s, cmp.Or(s.Rows, rows))
 	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
 	if r.usesPhysics && !m.homogeneous && m.Physics.Symmetries == nil { // those two act on the values themselves

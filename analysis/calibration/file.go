@@ -1,50 +1,19 @@
 package calibration
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
+	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
-	"fnmflow/quantity"
 )
 
-// Write saves the draws as a parameter file. Optional columns beside them give the chain, from 1, and the predictions.
-func (p *Posterior) Write(ctx context.Context, path string, provenance artifacts.Provenance) (err error) {
-	header := p.surrogate.Space.Header()
-	header.Provenance = provenance
-	if header.Details, err = json.Marshal(p.Summary); err != nil {
-		return err
-	}
-	add := func(q quantity.Quantity, storage artifacts.Type) {
-		for slices.ContainsFunc(header.Columns, func(c artifacts.Column) bool { return c.Name == q.Name }) {
-			q.Name += "_"
-		}
-		header.Columns = append(header.Columns, artifacts.Column{Quantity: q, Type: storage, Optional: true})
-	}
-	add(quantity.Quantity{Name: "chain"}, artifacts.Int64)
-	for _, q := range p.surrogate.Observables {
-		q.Name = "predicted_" + q.Name
-		add(q, artifacts.Float64)
-	}
-	w, err := artifacts.Create(path, header)
-	if err != nil {
-		return err
-	}
-	defer w.Discard()
-	for i := range p.Len() {
-		y := p.Y.RawRowView(i)
-		row := artifacts.Row{ID: int64(i), Values: p.surrogate.Space.Row(p.X.RawRowView(i)), Integers: []int64{int64(1 + i*p.Chains/p.Len())}}
-		for _, q := range p.surrogate.Observables {
-			row.Values, y = append(row.Values, y[:q.Size()]), y[q.Size():]
-		}
-		if err := cmp.Or(w.Append(row), ctx.Err()); err != nil {
-			return err
-		}
-	}
-	return w.Commit()
+// Write saves the draws as a parameter file, with the predictions and the chain, from 1, in columns of notes.
+func (p *Posterior) Write(ctx context.Context, path string, provenance artifacts.Provenance) error {
+	chain := response.Note{Name: "chain", Type: artifacts.Int64, Value: func(i int) float64 { return float64(1 + i*p.Chains/p.Len()) }}
+	draw := func(i int) (x, y []float64) { return p.X.RawRowView(i), p.Y.RawRowView(i) }
+	return p.surrogate.Write(ctx, path, response.Choice{Points: p.Len(), Point: draw, Notes: []response.Note{chain}, Details: p.Summary}, provenance)
 }
 
 // ReadSummary returns the summary in a file that Write saved.

@@ -1,8 +1,7 @@
 package design
 
 import (
-	"encoding/json"
-	"slices"
+	"context"
 
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
@@ -18,48 +17,21 @@ type Brief struct {
 	// Observables make up y. A solver's data set has them by these names, and the candidates under Predictions.
 	Observables []quantity.Quantity `json:"observables"`
 	Predictions []string            `json:"predictions"`
-	// Guard is that of the Result.
+	// Guard and Scale are those of the Result.
 	Guard *Constraint `json:"guard,omitempty"`
+	Scale float64     `json:"scale,omitempty"`
 }
 
 // Write writes the candidates as a parameter file, with what the surrogate predicts for them in columns of notes.
-func (r Result) Write(path string, s *response.Surrogate, provenance artifacts.Provenance) (err error) {
-	header := s.Space.Header()
-	note := func(q quantity.Quantity, name string, storage artifacts.Type) string {
-		for slices.ContainsFunc(header.Columns, func(c artifacts.Column) bool { return c.Name == name }) {
-			name += "_"
-		}
-		q.Name = name
-		header.Columns = append(header.Columns, artifacts.Column{Quantity: q, Type: storage, Note: true})
-		return name
+func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, provenance artifacts.Provenance) error {
+	choice := response.Choice{
+		Points:  len(r.Candidates),
+		Point:   func(i int) (x, y []float64) { return r.Candidates[i].X, r.Candidates[i].Y },
+		Details: Brief{r.Goal, s.Observables, s.PredictionColumns(), r.Guard, r.Scale},
 	}
-	brief := Brief{Goal: r.Goal, Observables: s.Observables, Guard: r.Guard}
-	for _, q := range s.Observables {
-		brief.Predictions = append(brief.Predictions, note(q, "predicted_"+q.Name, artifacts.Float64))
+	choice.Notes = []response.Note{
+		{Name: "predicted_objective", Type: artifacts.Float64, Value: func(i int) float64 { return r.Goal.Objective(r.Candidates[i].Y) }},
+		{Name: "local_optimum", Type: artifacts.Int64, Value: func(i int) float64 { return map[bool]float64{true: 1}[r.Candidates[i].Optimum] }},
 	}
-	note(quantity.Quantity{}, "predicted_objective", artifacts.Float64)
-	note(quantity.Quantity{}, "local_optimum", artifacts.Int64)
-	header.Provenance = provenance
-	if header.Details, err = json.Marshal(brief); err != nil {
-		return err
-	}
-	writer, err := artifacts.Create(path, header)
-	if err != nil {
-		return err
-	}
-	defer writer.Discard()
-	for i, c := range r.Candidates {
-		values, y, optimum := s.Space.Row(c.X), c.Y, []int64{0}
-		for _, q := range s.Observables {
-			values, y = append(values, y[:q.Size()]), y[q.Size():]
-		}
-		if c.Optimum {
-			optimum[0] = 1
-		}
-		values = append(values, []float64{r.Goal.Objective(c.Y)})
-		if err := writer.Append(artifacts.Row{ID: int64(i), Values: values, Integers: optimum}); err != nil {
-			return err
-		}
-	}
-	return writer.Commit()
+	return s.Write(ctx, path, choice, provenance)
 }

@@ -1,13 +1,9 @@
 package design
 
 import (
-	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"fnmflow/analysis/response"
-	"fnmflow/quantity"
 )
 
 // A Goal says what to make least or greatest, and under which bounds.
@@ -32,7 +28,7 @@ type Constraint struct {
 	Bound float64 `json:"bound"`
 }
 
-// ParseGoal reads an objective, NAME or NAME/NAME, and constraints, NAME<=VALUE or NAME>=VALUE.
+// ParseGoal reads an objective, NAME or NAME/NAME, and constraints as response.ParseBound does.
 func ParseGoal(s *response.Surrogate, objective string, maximize bool, constraints []string) (g Goal, err error) {
 	g.Maximize = maximize
 	if g.Numerator, g.Denominator, err = parseObjective(s, objective); err != nil {
@@ -92,18 +88,14 @@ func parseObjective(s *response.Surrogate, text string) (Term, *Term, error) {
 	return numerator, denominator, nil
 }
 
-func parseConstraint(s *response.Surrogate, text string) (c Constraint, err error) {
-	at := max(strings.LastIndex(text, "<="), strings.LastIndex(text, ">="))
-	if at < 0 {
-		return c, errors.New("it must be NAME<=VALUE or NAME>=VALUE, in quotes for the shell")
+// parseConstraint takes a strict bound as an inclusive one, since an optimum rests on it.
+func parseConstraint(s *response.Surrogate, text string) (Constraint, error) {
+	b, err := response.ParseBound(text)
+	if err != nil {
+		return Constraint{}, err
 	}
-	value := strings.TrimSpace(text[at+2:])
-	if c.Bound, err = strconv.ParseFloat(value, 64); err != nil || !quantity.IsFinite(c.Bound) {
-		return c, fmt.Errorf("%q is not a finite number", value)
-	}
-	c.Upper = text[at] == '<'
-	c.Term, err = findTerm(s, strings.TrimSpace(text[:at]))
-	return c, err
+	term, err := findTerm(s, b.Name)
+	return Constraint{term, b.Below, b.Level}, err
 }
 
 // Name is that of the objective, as in lift/drag.

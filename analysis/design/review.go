@@ -118,6 +118,9 @@ func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset)
 	free := r.Goal
 	free.Constraints = nil
 	for _, data := range training {
+		if err := checkParameters(data, r.Rounds[0].Predicted[0].Data); err != nil {
+			return err
+		}
 		err := r.Rounds[0].scanSolved(ctx, data, func(run Run) {
 			if run.Failure == "" {
 				r.Samples++
@@ -126,6 +129,20 @@ func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset)
 		})
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkParameters returns an error unless data has each parameter of the candidates, or for a random field either its
+// coefficients or its values.
+func checkParameters(data, candidates *artifacts.Dataset) error {
+	for _, c := range candidates.Columns {
+		inOtherForm := func(p quantity.Prior) bool {
+			return p.Column == c.Name && data.Has(p.Field) || p.Field == c.Name && data.Has(p.Column)
+		}
+		if !c.Note && !data.Has(c.Name) && !slices.ContainsFunc(candidates.Priors, inOtherForm) {
+			return fmt.Errorf("%s: has no parameter %q, so it is no training data for %s", data.Path, c.Name, candidates.Path)
 		}
 	}
 	return nil

@@ -45,6 +45,8 @@ type Result struct {
 	Candidates []Candidate
 	// Guard, unless nil, is a bound that the search put on a ratio's denominator, and that held the best candidate back.
 	Guard *Constraint
+	// Scale is that on which the objective varies over the prior, near its best.
+	Scale float64
 	// Excess is that of the best candidate.
 	Excess fnm.Excess
 }
@@ -95,7 +97,7 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Goal: goal, Candidates: candidates, Excess: s.maps[0].Excess(candidates[0].X)}
+	result := Result{Goal: goal, Candidates: candidates, Scale: s.scale, Excess: s.maps[0].Excess(candidates[0].X)}
 	if s.meetsGuard(ends[0]) {
 		result.Guard = s.guard
 	}
@@ -147,7 +149,7 @@ func (s *search) infeasible(nearest point) error {
 	var misses []string
 	for _, l := range s.limits {
 		if nearest.y != nil && l.excess(nearest.y[l.At]) > 0 {
-			misses = append(misses, fmt.Sprintf("%s = %.6g, not %v", l.Name, nearest.y[l.At], l.Constraint))
+			misses = append(misses, fmt.Sprintf("%s = %s, not %v", l.Name, Apart(0, nearest.y[l.At], l.Bound)(nearest.y[l.At]), l.Constraint))
 		}
 	}
 	if s.meetsGuard(nearest) {

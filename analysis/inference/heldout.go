@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,7 +25,7 @@ type errorBars struct {
 // calibrate sets the surrogate's error bars from labelled rows, each predicted once. Rows that had failed, or that the
 // surrogate fails on, are left out here and get no bars later, so the coverage is that among the other rows.
 func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts.Dataset, job Job) error {
-	if err := s.checkGrids(heldOut); err != nil {
+	if err := cmp.Or(heldOut.CheckHeldOut(), s.checkGrids(heldOut)); err != nil {
 		return err
 	}
 	shaping, ranking, err := splitHeldOut(heldOut, job.Coverage)

@@ -23,9 +23,9 @@ func (s *surrogate) Diagnostics() (names []string) {
 
 func (s *surrogate) isEnsemble() bool { return len(s.members) > 1 }
 
-// pool predicts the samples with each member in turn, so that memory does not grow with their number. The outputs are
-// the members' mean and the observables those of that mean. The spread is the sample standard deviation of the members'
-// outputs and of their observables. A row that any member fails on fails.
+// pool predicts the samples with each member in turn, so that memory does not grow with their number. Each output
+// and each observable is the mean of the members', and its spread their sample standard deviation. A row that any
+// member fails on fails.
 func (s *surrogate) pool(c chunk, samples []sample, inputs [][]float64) error {
 	reports, problems := make([]fnm.Report, len(samples)), make([]error, len(samples))
 	for r := range c.results {
@@ -56,10 +56,7 @@ func (s *surrogate) pool(c chunk, samples []sample, inputs [][]float64) error {
 		}
 	}
 	for i := range samples {
-		sample := &samples[i]
-		if sample.report, sample.problem = reports[i], problems[i]; sample.succeeded() {
-			sample.problem = s.complete(sample.values)
-		}
+		samples[i].report, samples[i].problem = reports[i], problems[i]
 	}
 	return nil
 }

@@ -16,7 +16,8 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 	results, uncertainties := s.results(), s.uncertainties()
 	header := artifacts.Header{Columns: artifacts.ColumnsOf(slices.Concat(results, uncertainties)...), Provenance: job.Provenance}
 	for _, o := range s.observables {
-		if slices.Min(o.fields) >= len(s.inputs) {
+		// The mean of an ensemble's observables is not the observable of its mean field.
+		if slices.Min(o.fields) >= len(s.inputs) && !s.isEnsemble() {
 			o.declared.Column = o.Output.Name
 			header.Observables = append(header.Observables, o.declared)
 		}

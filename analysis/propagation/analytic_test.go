@@ -125,7 +125,7 @@ func voronoi() problem {
 
 // compare visits each row that has an exact value.
 func (p problem) compare(t *testing.T, s Settings, visit func(name string, row Row, exact float64)) {
-	s.Thresholds = []Threshold{{Name: "y", Level: p.threshold}}
+	s.Thresholds = []Threshold{{Bound: response.Bound{Name: "y", Level: p.threshold}}}
 	rows := run(t, p.Surrogate, s)
 	for statistic, values := range p.exact {
 		for i, exact := range values {

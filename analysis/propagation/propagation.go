@@ -104,6 +104,10 @@ func (s *study) summary(p pilot) Summary {
 	if warning := p.extrapolation(); warning != "" {
 		summary.Warnings = append(summary.Warnings, warning)
 	}
+	if s.Unread != nil {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
+			"a model does not read %s, so it gives that a Sobol index of 0 by construction, and no share of the spread", table.List(s.Unread)))
+	}
 	if summary.Failed > 0 {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
 			"the model failed in %d of %d evaluations; moments and indices leave those out, and the intervals of quantiles and probabilities allow for any value there",

@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
@@ -38,7 +39,7 @@ func TestAConstantHasUndefinedIndices(t *testing.T) {
 
 func TestAnEventNeverSeenHasABound(t *testing.T) {
 	s := settingsOf(1024)
-	s.Thresholds, s.Quantiles = []Threshold{{Name: "y", Level: 2}, {Name: "Y", Level: 2, Below: true}}, []float64{0.9999}
+	s.Thresholds, s.Quantiles = []Threshold{{Bound: response.Bound{Name: "y", Level: 2}}, {Bound: response.Bound{Name: "Y", Level: 2, Below: true}}}, []float64{0.9999}
 	rows, bound := run(t, surrogateOf(firstParameter, uniform(1, 0, 1)), s).Of(Above, Below, Quantile), 1-math.Pow(0.025, 1.0/1024)
 	if math.Abs(rows[0].High-bound) > 1e-9 || math.Abs(1-rows[1].Low-bound) > 1e-9 || rows[0].String() != "< 0.0036 (never seen)" {
 		t.Errorf("got %v, want the bound %g", rows, bound)
@@ -54,7 +55,7 @@ func TestFailuresAreRefusedOrAllowedFor(t *testing.T) {
 	if _, err := Run(t.Context(), model, s); err == nil || !strings.Contains(err.Error(), "fails at 512 of 4096 points") {
 		t.Errorf("got %v", err)
 	}
-	s.MostFailed, s.Thresholds = 0.2, []Threshold{{Name: "y", Level: 0.75}}
+	s.MostFailed, s.Thresholds = 0.2, []Threshold{{Bound: response.Bound{Name: "y", Level: 0.75}}}
 	result, err := Run(t.Context(), model, s)
 	if err != nil || len(result.Warnings) != 1 || result.Failed != result.Evaluations/8 {
 		t.Fatalf("got %+v, %v", result, err)

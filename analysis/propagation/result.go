@@ -19,6 +19,8 @@ const (
 	Quantile      = "quantile"
 	Above         = "above"
 	Below         = "below"
+	AtLeast       = "at_least"
+	AtMost        = "at_most"
 	Density       = "density"
 	SobolFirst    = "sobol_first"
 	SobolTotal    = "sobol_total"

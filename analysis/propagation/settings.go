@@ -63,12 +63,15 @@ func (s Settings) sized(cost, groups int) Settings {
 
 // choose returns the positions in y of the values to study, which include those with thresholds, and those thresholds.
 func (s Settings) choose(surrogate *response.Surrogate) (chosen []int, thresholds []Threshold, err error) {
-	first, unknown := 0, slices.Clone(s.Observables)
-	for _, q := range surrogate.Observables {
-		for at := first; at < first+q.Size() && (len(s.Observables) == 0 || slices.Contains(s.Observables, q.Name)); at++ {
-			chosen = append(chosen, at)
+	for at := 0; at < len(surrogate.Names) && len(s.Observables) == 0; at++ {
+		chosen = append(chosen, at)
+	}
+	for _, name := range s.Observables {
+		positions, err := surrogate.FindAll(name)
+		if err != nil {
+			return nil, nil, err
 		}
-		first, unknown = first+q.Size(), slices.DeleteFunc(unknown, func(name string) bool { return name == q.Name })
+		chosen = append(chosen, slices.DeleteFunc(positions, func(at int) bool { return slices.Contains(chosen, at) })...)
 	}
 	place := func(name string) int {
 		at, missing := surrogate.Find(name)
@@ -76,9 +79,6 @@ func (s Settings) choose(surrogate *response.Surrogate) (chosen []int, threshold
 			chosen = append(chosen, at)
 		}
 		return slices.Index(chosen, at)
-	}
-	for _, name := range unknown {
-		place(name)
 	}
 	for _, t := range s.Thresholds {
 		t.value = place(t.Name)

@@ -1,34 +1,24 @@
 package propagation
 
-import (
-	"errors"
-	"math"
-	"strconv"
-	"strings"
-)
+import "fnmflow/analysis/response"
 
-// A Threshold is the event that a value lies strictly above a level, or strictly below it.
+// Events are the statistics that give the probability of a Threshold.
+var Events = []string{Above, Below, AtLeast, AtMost}
+
+// A Threshold is the event that a value meets a bound.
 type Threshold struct {
-	Name  string
-	Level float64
-	Below bool
-
+	response.Bound
 	value int // among the chosen
 }
 
-// ParseThreshold reads NAME>VALUE or NAME<VALUE.
-func ParseThreshold(text string) (Threshold, error) {
-	at := strings.LastIndexAny(text, "<>")
-	level, err := strconv.ParseFloat(strings.TrimSpace(text[at+1:]), 64)
-	if at < 1 || err != nil || math.IsNaN(level) || math.IsInf(level, 0) {
-		return Threshold{}, errors.New("write 'NAME>NUMBER' or 'NAME<NUMBER', with the quotes that keep a shell from reading it")
-	}
-	return Threshold{Name: text[:at], Level: level, Below: text[at] == '<'}, nil
-}
-
 func (t Threshold) statistic() string {
-	if t.Below {
+	switch {
+	case t.Below && t.Inclusive:
+		return AtMost
+	case t.Below:
 		return Below
+	case t.Inclusive:
+		return AtLeast
 	}
 	return Above
 }
@@ -39,7 +29,7 @@ func (t Threshold) count(values []float64) float64 {
 		sign = -1
 	}
 	for _, y := range values {
-		if sign*y > sign*t.Level {
+		if sign*y > sign*t.Level || t.Inclusive && y == t.Level {
 			passed++
 		}
 	}

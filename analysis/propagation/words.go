@@ -39,9 +39,9 @@ func (r Row) String() string {
 	return strings.TrimSpace(value + " " + interval)
 }
 
-// Event states what a row of Above or Below is the probability of.
+// Event states what a row of one of the Events is the probability of.
 func (r Row) Event() string {
-	return fmt.Sprintf("%s %s %g", r.Observable, map[string]string{Above: ">", Below: "<"}[r.Statistic], r.Level)
+	return fmt.Sprintf("%s %s %g", r.Observable, map[string]string{Above: ">", Below: "<", AtLeast: ">=", AtMost: "<="}[r.Statistic], r.Level)
 }
 
 // Leading returns the positions of up to n rows of the greatest values, in decreasing order.
@@ -59,7 +59,7 @@ func (r *Result) Log() {
 		if v < mostLogged {
 			rows.log()
 		}
-		for _, row := range rows.Of(Above, Below) {
+		for _, row := range rows.Of(Events...) {
 			logrus.Infof("P(%s): %v", row.Event(), row)
 		}
 	}

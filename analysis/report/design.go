@@ -29,25 +29,22 @@ func designFindings(ctx context.Context, candidates, solved []*artifacts.Dataset
 		if err := f.addWinner(r); err != nil {
 			return nil, err
 		}
-		for i, round := range r.Rounds {
-			f.Grids = append(f.Grids, candidateGrid(round, i+1))
+		for i := range r.Rounds {
+			f.Grids = append(f.Grids, candidateGrid(r, i+1))
 		}
 		findings = append(findings, f)
 	}
 	return findings, nil
 }
 
-func objectiveText(g design.Goal, run design.Run) string {
-	return fmt.Sprintf("%.5g", g.Objective(run.Y))
-}
-
 // designVerdict names the best checked candidate, and compares it with the training samples.
 func designVerdict(r design.Review) (paragraphs []string) {
 	best, round := design.Best(r.Rounds...)
+	objective := r.ObjectiveTexts()
 	switch {
 	case best != nil:
 		paragraphs = append(paragraphs, fmt.Sprintf("The best checked candidate is id %d of round %d: the solver gives %s = %s, where the model predicted %s.",
-			best.ID, round, r.Goal.Name(), objectiveText(r.Goal, *best), objectiveText(r.Goal, r.Rounds[round-1].Predicted[best.Row])))
+			best.ID, round, r.Goal.Name(), objective(*best), objective(r.Rounds[round-1].Predicted[best.Row])))
 	case slices.ContainsFunc(r.Rounds, func(round design.Round) bool { return round.Solved != nil }):
 		paragraphs = append(paragraphs, "No checked candidate will do: each one failed in the solver or breaks a constraint there.")
 	}
@@ -65,22 +62,22 @@ func designVerdict(r design.Review) (paragraphs []string) {
 	if r.Goal.Constraints != nil {
 		samples += " that meets the constraints"
 	}
-	text := fmt.Sprintf("The best of %s is id %d of %s, with %s.", samples, r.Baseline.ID, stem(r.Baseline.Data), objectiveText(r.Goal, *r.Baseline))
+	text := fmt.Sprintf("The best of %s is id %d of %s, with %s.", samples, r.Baseline.ID, stem(r.Baseline.Data), objective(*r.Baseline))
 	if best != nil && r.Goal.Better(r.Goal.Objective(best.Y), r.Goal.Objective(r.Baseline.Y)) {
 		text += " The best candidate beats it."
 	} else if best != nil {
 		text += " No candidate beats it."
 	}
 	if r.Goal.Broken(r.Unconstrained.Y) != nil {
-		text += fmt.Sprintf(" Constraints aside, the best sample has %s.", objectiveText(r.Goal, *r.Unconstrained))
+		text += fmt.Sprintf(" Constraints aside, the best sample has %s.", objective(*r.Unconstrained))
 	}
 	return append(paragraphs, text)
 }
 
 // designCaveats lists what keeps each round's numbers from being taken as they stand.
 func designCaveats(r design.Review) (paragraphs []string) {
-	var first *artifacts.Dataset
-	if r.Baseline != nil {
+	var first *artifacts.Dataset // imported and split data do not record the solver's settings
+	if r.Baseline != nil && strings.HasPrefix(r.Baseline.Data.Provenance.Stage, "solve-") {
 		first = r.Baseline.Data
 	}
 	for i, round := range r.Rounds {
@@ -131,17 +128,18 @@ func shownTerms(g design.Goal) (terms []design.Term) {
 	return terms
 }
 
-func candidateGrid(round design.Round, number int) grid {
-	goal, terms := round.Goal, shownTerms(round.Goal)
+func candidateGrid(r design.Review, number int) grid {
+	round, goal, terms := r.Rounds[number-1], r.Goal, shownTerms(r.Goal)
+	writers := []func(design.Run) string{r.ObjectiveTexts()}
 	g := grid{Title: fmt.Sprintf("Round %d: %s", number, stem(round.Predicted[0].Data)), Header: []string{"Id", "Predicted " + goal.Name(), "True"}}
 	for _, term := range terms {
 		g.Header = append(g.Header, "Predicted "+term.Name, "True")
+		writers = append(writers, r.Texts(term))
 	}
 	g.Header = append(g.Header, "Check")
-	texts := func(run design.Run) []string {
-		list := []string{objectiveText(goal, run)}
-		for _, term := range terms {
-			list = append(list, fmt.Sprintf("%.5g", run.Y[term.At]))
+	texts := func(run design.Run) (list []string) {
+		for _, write := range writers {
+			list = append(list, write(run))
 		}
 		return list
 	}

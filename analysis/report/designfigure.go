@@ -82,6 +82,9 @@ func withRoom(low, high float64) (float64, float64) {
 	if low > high || low == 0 && high == 0 {
 		return -1, 1
 	}
-	room := max((high-low)/16, math.Abs(high)*1e-4)
+	room := max((high-low)/16, math.Abs(high)*1e-12)
+	if low == high {
+		room = math.Abs(high) * 1e-4
+	}
 	return low - room, high + room
 }

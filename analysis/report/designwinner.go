@@ -2,7 +2,6 @@ package report
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -31,19 +30,11 @@ func (f *finding) addWinner(r design.Review) error {
 		if c.Note || c.IsField() || c.Size() > mostParameters || slices.ContainsFunc(runs, lacks) {
 			continue
 		}
-		first := len(g.Rows)
-		for _, name := range quantity.ColumnNames([]quantity.Quantity{c.Quantity}) {
-			g.Rows = append(g.Rows, cells(name))
+		rows, err := parameterRows(c.Quantity, runs, r.Rounds[round-1].Predicted)
+		if err != nil {
+			return err
 		}
-		for _, run := range runs {
-			values, err := run.Values(c.Name)
-			if err != nil {
-				return err
-			}
-			for j, v := range values {
-				g.Rows[first+j] = append(g.Rows[first+j], cell{Text: fmt.Sprintf("%.5g", v)})
-			}
-		}
+		g.Rows = append(g.Rows, rows...)
 	}
 	if g.Rows != nil {
 		f.Grids = append(f.Grids, g)
@@ -52,11 +43,33 @@ func (f *finding) addWinner(r design.Review) error {
 		return nil
 	}
 	return f.addFigure("The shape, to scale, and the pressure on it, from the solver. The free stream's pressure is 1.",
-		func(w io.Writer) error { return drawAirfoils(w, r.Goal, runs, g.Header[1:]) })
+		func(w io.Writer) error { return drawAirfoils(w, r.ObjectiveTexts(), runs, g.Header[1:]) })
+}
+
+// parameterRows has a row for each value of q and a cell for each of the runs, with digits that resolve their range and the others'.
+func parameterRows(q quantity.Quantity, runs, others []design.Run) (rows [][]cell, err error) {
+	values := make([][]float64, q.Size()) // [value][run]
+	for _, run := range slices.Concat(runs, others) {
+		sample, err := run.Values(q.Name)
+		if err != nil {
+			return nil, err
+		}
+		for j, v := range sample {
+			values[j] = append(values[j], v)
+		}
+	}
+	for j, name := range quantity.ColumnNames([]quantity.Quantity{q}) {
+		row, text := cells(name), design.Apart(slices.Max(values[j])-slices.Min(values[j]), values[j][:len(runs)]...)
+		for _, v := range values[j][:len(runs)] {
+			row = append(row, cell{Text: text(v)})
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
 }
 
 // drawAirfoils writes a PNG of the shapes of some solved runs, and of the pressure along their chords.
-func drawAirfoils(w io.Writer, goal design.Goal, runs []design.Run, labels []string) error {
+func drawAirfoils(w io.Writer, objective func(design.Run) string, runs []design.Run, labels []string) error {
 	shapes, pressures := picture.NewPlot("Shape", "x", "y"), picture.NewPlot("Surface pressure", "x", "pressure")
 	var entries []legendEntry
 	for i, run := range runs {
@@ -73,7 +86,7 @@ func drawAirfoils(w io.Writer, goal design.Goal, runs []design.Run, labels []str
 		line := lookOf(-i).line
 		shapes.Add(&plotter.Line{XYs: outline, LineStyle: line})
 		pressures.Add(&plotter.Line{XYs: load, LineStyle: line})
-		entries = append(entries, legendEntry{strings.ToLower(labels[i]) + ", " + objectiveText(goal, run), look{line: line}})
+		entries = append(entries, legendEntry{strings.ToLower(labels[i]) + ", " + objective(run), look{line: line}})
 	}
 	shapes.X.Min, shapes.X.Max = withRoom(shapes.X.Min, shapes.X.Max)
 	pressures.X.Min, pressures.X.Max = shapes.X.Min, shapes.X.Max

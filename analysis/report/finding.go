@@ -35,8 +35,8 @@ func (f *finding) addFigure(caption string, draw func(io.Writer) error) error {
 	return err
 }
 
-// A finder describes the results of one stage, all together and in the order given. solved holds the data sets that
-// solvers wrote.
+// A finder describes the results of one stage, all together and in the order given. solved holds the data sets, which
+// may be a solver's, imported or split.
 type finder func(ctx context.Context, results, solved []*artifacts.Dataset) ([]finding, error)
 
 // finders lists the stages whose results the page shows, in its order.
@@ -55,14 +55,15 @@ type shelf struct {
 	solved  []*artifacts.Dataset
 }
 
-// take keeps the file open, and reports whether it did, if it is a result or solver data.
+// take keeps the file open, and reports whether it did, if it is a result or a data set. Errors files and
+// results have details, and data sets have none.
 func (s *shelf) take(path string) (bool, error) {
 	data, err := artifacts.Open(path)
 	if err != nil {
 		return false, err
 	}
 	stage := data.Provenance.Stage
-	if strings.HasPrefix(stage, "solve-") {
+	if data.Version > 0 && data.Details == nil {
 		s.solved = append(s.solved, data)
 		return true, nil
 	}
@@ -84,7 +85,7 @@ func (s *shelf) close() {
 
 func (s *shelf) findings(ctx context.Context) (all []finding, err error) {
 	if len(s.solved) > 0 && len(s.results["optimize"]) == 0 {
-		return nil, fmt.Errorf("%s: is a solver's data set, which a report takes only beside the candidates of optimize", s.solved[0].Path)
+		return nil, fmt.Errorf("%s: is a data set, which a report takes only beside the candidates of optimize", s.solved[0].Path)
 	}
 	for _, f := range finders {
 		if results := s.results[f.stage]; results != nil {

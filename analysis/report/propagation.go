@@ -109,7 +109,7 @@ func statisticsGrid(title, caption string, values []propagation.Rows, statistics
 
 func eventGrid(rows propagation.Rows) grid {
 	g := grid{Title: "Exceedance probabilities", Header: []string{"Event", "Probability"}}
-	for _, row := range rows.Of(propagation.Above, propagation.Below) {
+	for _, row := range rows.Of(propagation.Events...) {
 		g.Rows = append(g.Rows, append(cells(row.Event()), estimateCell(row)))
 	}
 	return g

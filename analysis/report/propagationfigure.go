@@ -45,7 +45,7 @@ func densityPanel(rows propagation.Rows) picture.Panel {
 		quantiles.at, quantiles.labels = append(quantiles.at, row.Value), append(quantiles.labels, headingOf(row))
 	}
 	thresholds := markers{line: lookOf(1).line, height: 1.27 * peak}
-	for _, row := range rows.Of(propagation.Above, propagation.Below) {
+	for _, row := range rows.Of(propagation.Events...) {
 		if row.Level > bars[0].Level-span && row.Level < bars[0].Level+2*span { // a far one would squeeze the bars
 			value, _ := row.Words()
 			thresholds.at, thresholds.labels = append(thresholds.at, row.Level), append(thresholds.labels, row.Statistic+": "+value)

@@ -16,8 +16,8 @@ type ensemble struct {
 	members []*member
 	width   int // of a row of y
 	chunk   int // rows at a time
-	// predicted is the x that the members hold the values of, so that a gradient there need not predict again.
-	predicted []float64
+	// lastX holds the inputs whose values the members still have, so that a gradient there need not predict again.
+	lastX []float64
 }
 
 func (s *Surrogate) newEnsemble(threads int) (*ensemble, error) {
@@ -57,7 +57,7 @@ func (e *ensemble) Values(y, x []float64) error {
 	clear(y)
 	for first := 0; first < len(x)/dim; first += e.chunk {
 		rows := x[first*dim : min((first+e.chunk)*dim, len(x))]
-		e.predicted = e.predicted[:0]
+		e.lastX = e.lastX[:0]
 		for _, m := range e.members {
 			e.load(m, rows)
 			if err := m.predict(); err != nil {
@@ -65,7 +65,7 @@ func (e *ensemble) Values(y, x []float64) error {
 			}
 			m.addResults(y[first*e.width:], 1/float64(len(e.members)))
 		}
-		e.predicted = append(e.predicted, rows...)
+		e.lastX = append(e.lastX, rows...)
 	}
 	return nil
 }
@@ -79,8 +79,8 @@ func (e *ensemble) Gradient(dx, dy, x []float64) error {
 	for first := 0; first < len(x)/dim; first += e.chunk {
 		end := min((first+e.chunk)*dim, len(x))
 		rows, dRows := x[first*dim:end], dx[first*dim:end]
-		known := slices.Equal(rows, e.predicted)
-		e.predicted = e.predicted[:0] // a painter's gradient may overwrite its field
+		known := slices.Equal(rows, e.lastX)
+		e.lastX = e.lastX[:0] // a painter's gradient may overwrite its field
 		for _, m := range e.members {
 			if err := e.addGradient(m, dRows, dy[first*e.width:], rows, known); err != nil {
 				return err
@@ -112,7 +112,7 @@ func (e *ensemble) addGradient(m *member, dx, dy, x []float64, known bool) error
 }
 
 func (e *ensemble) Excess(x []float64) (worst fnm.Excess) {
-	e.predicted = e.predicted[:0]
+	e.lastX = e.lastX[:0]
 	for _, m := range e.members {
 		e.load(m, x)
 		if excess := m.model.Excess(m.view(0, m.values, m.inputs, 0)); excess.Fraction > worst.Fraction {

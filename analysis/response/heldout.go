@@ -22,13 +22,17 @@ type HeldOut struct {
 	OtherPrior string
 }
 
-// HeldOut predicts the rows of a data set. It is an error if a model saw one, or if fewer than two can be compared.
+// HeldOut predicts the rows of a data set. It is an error if they were chosen and not drawn, if a model saw one,
+// or if fewer than two can be compared.
 func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h HeldOut, err error) {
 	data, err := artifacts.Open(path)
 	if err != nil {
 		return h, err
 	}
 	defer data.Close()
+	if err := data.CheckHeldOut(); err != nil {
+		return h, err
+	}
 	e, err := s.newEnsemble(threads)
 	if err != nil {
 		return h, err

@@ -2,6 +2,7 @@ package response
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -26,22 +27,15 @@ type painter struct {
 // painterOf returns how the space makes the named field. It lies on the given axes, unless the problem decides its own.
 func painterOf(name string, axes []quantity.Axis, model *fnm.Model, s *Space) (painter, error) {
 	field := quantity.Quantity{Name: name, Axes: axes}
-	for _, p := range s.parameters {
-		if p.Axes == nil || p.Field != name {
-			continue
-		}
-		if !slices.EqualFunc(p.Axes, axes, nn.SameExtent) {
-			return painter{}, fmt.Errorf("the axes of %q in the priors file do not span those that it has in the model", name)
-		}
-		return expansionPainter(p.Prior, field, indexOf(s.columns, p.Column)), nil
-	}
-	for _, p := range s.own {
+	for _, p := range s.stated {
 		switch column := indexOf(s.columns, p.Column); {
 		case p.Field != name || len(axes) == 0:
+		case p.Axes != nil && !slices.EqualFunc(p.Axes, axes, nn.SameExtent):
+			return painter{}, fmt.Errorf("the axes of %q in the priors file do not span those that it has in the model", name)
 		case p.Kind == quantity.Voronoi:
 			return voronoiPainter(axes[0].Len(), column), nil
 		default:
-			return expansionPainter(p, field, column), nil
+			return expansionPainter(p.Prior, field, column), nil
 		}
 	}
 	if column := indexOf(s.columns, euler.ParameterColumn); column >= 0 && model.Physics.Problem == quantity.AirfoilProblem {
@@ -83,15 +77,23 @@ func airfoilPainter(name string, physics quantity.Physics, column int) (painter,
 		return painter{}, errNoPrior(name, true)
 	}
 	// The surface is linear in the controls and the mesh nearly so. Both are in double precision and cheap beside a model.
-	gradient := func(dControls, dField, field, controls []float64) {
-		const step = 1e-7
-		moved, before := slices.Clone(controls), floats.Dot(dField, field)
+	return painter{problem.Fields()[indexOf(problem.Fields(), name)], column, paint, byDifferences(paint)}, nil
+}
+
+// byDifferences returns the gradient of paint by one-sided differences. At the edge of validity it steps the other
+// way, and it is NaN if neither step describes anything.
+func byDifferences(paint func(field, parameters []float64) error) func(dParameters, dField, field, parameters []float64) {
+	return func(dParameters, dField, field, parameters []float64) {
+		moved, before := slices.Clone(parameters), floats.Dot(dField, field)
 		for j := range moved {
-			moved[j] += step
-			_ = paint(field, moved) // a shape at the very edge of validity has the gradient of whatever was painted
-			dControls[j] += (floats.Dot(dField, field) - before) / step
-			moved[j] = controls[j]
+			slope := math.NaN()
+			for _, step := range []float64{1e-7, -1e-7} {
+				if moved[j] = parameters[j] + step; paint(field, moved) == nil {
+					slope = (floats.Dot(dField, field) - before) / step
+					break
+				}
+			}
+			dParameters[j], moved[j] = dParameters[j]+slope, parameters[j]
 		}
 	}
-	return painter{problem.Fields()[indexOf(problem.Fields(), name)], column, paint, gradient}, nil
 }

@@ -6,68 +6,78 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/sirupsen/logrus"
-
 	"fnmflow/artifacts/importer/table"
 	"fnmflow/fnm"
 	"fnmflow/quantity"
 	"fnmflow/quantity/declare"
 )
 
-// spaceOf returns the model's own priors, as the source changes and completes them.
-func spaceOf(model *fnm.Model, source Source) (*Space, error) {
-	parameters, err := ownParameters(model)
+// spaceOf returns the models' own priors, as the source changes and completes them.
+func spaceOf(models []*fnm.Model, source Source) (*Space, error) {
+	own, err := ownParameters(models[0])
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Models[0], err)
 	}
+	var inputs []quantity.Quantity
+	for _, model := range models {
+		inputs = append(inputs, model.Inputs...)
+	}
+	parameters := slices.Clone(own)
 	if source.Priors != "" {
 		given, err := declare.ReadPriors(source.Priors)
 		if err != nil {
 			return nil, err
 		}
-		if parameters, err = replace(parameters, given, model); err != nil {
+		if parameters, err = replace(own, given, inputs); err != nil {
 			return nil, fmt.Errorf("%s: %w", source.Priors, err)
 		}
 	}
-	for i, q := range model.Inputs {
-		if source.TrainingRanges && !q.IsField() && sizeOf(parameters, q.Name) == 0 {
-			parameters = append(parameters, overRanges(model, i)...)
+	for _, model := range models {
+		for i, q := range model.Inputs {
+			if source.TrainingRanges && !q.IsField() && sizeOf(parameters, q.Name) == 0 {
+				parameters = append(parameters, overRanges(model, i)...)
+			}
 		}
 	}
-	s := newSpace(parameters, model.Inputs)
-	s.problem = model.Physics.Problem
-	s.own = slices.DeleteFunc(slices.Clone(model.Priors), func(p quantity.Prior) bool { return sizeOf(parameters, p.Column) == 0 })
-	s.addOwnFields(model)
+	s := newSpace(parameters, stated(own, parameters), slices.Concat(inputs, models[0].Drawn))
+	s.problem = models[0].Physics.Problem
 	if s.Dim() == 0 && len(parameters) > 0 {
 		return nil, fmt.Errorf("%s: every parameter is constant", cmp.Or(source.Priors, source.Models[0]))
 	}
 	return s, nil
 }
 
+// ownParameters returns the priors of training. A user's random field gets its axes, since the user's solver reads it.
 func ownParameters(model *fnm.Model) (parameters []quantity.Parameter, err error) {
+	known := slices.Concat(model.Drawn, model.Inputs)
 	for _, p := range model.Priors {
 		if err := p.Validate(); err != nil {
 			return nil, err
 		}
-		isList := p.Dim > 1 || p.Field != "" || model.Physics.Problem != ""
-		parameters = append(parameters, quantity.Parameter{Prior: p, Scalar: !isList})
+		parameter := quantity.Parameter{Prior: p}
+		if at := indexOf(known, p.Field); at >= 0 && isUsersField(p) {
+			parameter.Axes = known[at].Axes
+		}
+		parameters = append(parameters, parameter)
 	}
 	return parameters, nil
 }
 
-// addOwnFields lets parameter files hold the random fields of a user's priors, since the user's solver reads those.
-func (s *Space) addOwnFields(model *fnm.Model) {
-	for _, p := range s.own {
-		has := slices.ContainsFunc(s.fields, func(f painter) bool { return f.field.Name == p.Field })
-		if has || p.Kind != quantity.Matern && p.Kind != quantity.LogMatern {
-			continue
-		}
-		if at := indexOf(model.Inputs, p.Field); at >= 0 {
-			s.fields = append(s.fields, expansionPainter(p, model.Inputs[at], indexOf(s.columns, p.Column)))
-		} else {
-			logrus.Infof("the model does not know the grid of %s, so files of parameters will lack that field unless --priors gives it", p.Field)
+// isUsersField reports whether p is a random field of a priors file. The built-in solvers make their fields themselves.
+func isUsersField(p quantity.Prior) bool {
+	return p.Kind == quantity.Matern || p.Kind == quantity.LogMatern
+}
+
+// stated returns, for each column of the parameters, its prior if that is a random field, and else those of training.
+func stated(own, parameters []quantity.Parameter) (all []quantity.Parameter) {
+	for i, p := range parameters {
+		if p.Field != "" {
+			all = append(all, p)
+		} else if i == 0 || p.Column != parameters[i-1].Column {
+			all = append(all, slices.DeleteFunc(slices.Clone(own), func(o quantity.Parameter) bool { return o.Column != p.Column })...)
 		}
 	}
+	return all
 }
 
 // sizeOf returns the number of values that the parameters give a column.
@@ -81,8 +91,8 @@ func sizeOf(parameters []quantity.Parameter, column string) (size int) {
 }
 
 // replace puts each given column in the place of the one with its name or its field, or else after the others.
-func replace(own, given []quantity.Parameter, model *fnm.Model) ([]quantity.Parameter, error) {
-	parameters, known := slices.Clone(own), quantity.Names(model.Inputs)
+func replace(own, given []quantity.Parameter, inputs []quantity.Quantity) ([]quantity.Parameter, error) {
+	parameters, known := slices.Clone(own), quantity.Names(inputs)
 	for _, p := range own {
 		known = append(known, p.Column)
 	}
@@ -91,19 +101,22 @@ func replace(own, given []quantity.Parameter, model *fnm.Model) ([]quantity.Para
 		for parts < len(given) && given[parts].Column == first.Column {
 			parts++
 		}
+		if err := checkCoefficients(own, first, inputs); err != nil {
+			return nil, err
+		}
 		want := sizeOf(own, first.Column)
-		if at := indexOf(model.Inputs, first.Column); at >= 0 {
-			want = model.Inputs[at].Size()
+		if at := indexOf(inputs, first.Column); at >= 0 {
+			want = inputs[at].Size()
 		}
 		switch size := sizeOf(given, first.Column); {
 		case want == 0 && !slices.Contains(known, first.Field):
 			return nil, fmt.Errorf("the model has no parameter or input %q; it has %s",
 				cmp.Or(first.Field, first.Column), table.List(slices.Compact(slices.Sorted(slices.Values(known)))))
-		case size != want && (first.Field == "" || slices.Contains(quantity.Names(model.Inputs), first.Column)):
+		case size != want && (first.Field == "" || indexOf(inputs, first.Column) >= 0):
 			return nil, fmt.Errorf("%q has %d values here, and %d in the model", first.Column, size, want)
 		}
 		replaced := func(p quantity.Parameter) bool {
-			return p.Column == first.Column || p.Field != "" && p.Field == first.Field
+			return p.Column == first.Column || p.Field == cmp.Or(first.Field, first.Column)
 		}
 		at := slices.IndexFunc(parameters, replaced)
 		if parameters = slices.DeleteFunc(parameters, replaced); at < 0 {

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
 
@@ -21,13 +20,13 @@ type Space struct {
 	// Voronoi sites are not smooth.
 	Smooth bool
 
-	parameters []quantity.Parameter
-	// priors are those of the parameters, and own the model's own for the columns that it has them for.
-	priors, own []quantity.Prior
-	problem     string
-	columns     []quantity.Quantity
-	blocks      []block
-	fields      []painter // those that a solver needs beside the columns
+	priors []quantity.Prior
+	// stated are the priors that say what the columns mean: those of training, unless a field was given a new one.
+	stated  []quantity.Parameter
+	problem string
+	columns []quantity.Quantity
+	blocks  []block
+	fields  []painter // those that a solver needs beside the columns
 }
 
 // A Group is some coordinates of the cube, and the parameters that they decide.
@@ -44,11 +43,11 @@ type block struct {
 }
 
 // NewSpace returns the space of independent parameters, whose priors must be valid.
-func NewSpace(parameters ...quantity.Parameter) *Space { return newSpace(parameters, nil) }
+func NewSpace(parameters ...quantity.Parameter) *Space { return newSpace(parameters, parameters, nil) }
 
 // newSpace describes a column as known does, if that has it.
-func newSpace(parameters []quantity.Parameter, known []quantity.Quantity) *Space {
-	s := &Space{Smooth: true, parameters: parameters}
+func newSpace(parameters, stated []quantity.Parameter, known []quantity.Quantity) *Space {
+	s := &Space{Smooth: true, stated: stated}
 	bare := slices.Clone(parameters)
 	for i := range bare {
 		bare[i].Axes = nil
@@ -68,11 +67,13 @@ func newSpace(parameters []quantity.Parameter, known []quantity.Quantity) *Space
 			s.Names = append(s.Names, names[:p.Dim]...)
 			s.addGroups(b)
 		}
-		if p.Axes != nil {
-			s.fields = append(s.fields, expansionPainter(p.Prior, p.Columns()[1], b.column))
-		}
 		if names, b.offset = names[p.Dim:], b.offset+p.Dim; b.offset == s.columns[b.column].Size() {
 			b.column, b.offset = b.column+1, 0
+		}
+	}
+	for _, p := range stated {
+		if p.Axes != nil {
+			s.fields = append(s.fields, expansionPainter(p.Prior, p.Columns()[1], indexOf(s.columns, p.Column)))
 		}
 	}
 	return s
@@ -121,7 +122,7 @@ func (s *Space) PriorOf(j int) quantity.Prior {
 	panic("response: no such parameter")
 }
 
-// Place returns the column of the Header that holds x_j, and its position there.
+// Place returns the column of a parameter file that holds x_j, and its position there.
 func (s *Space) Place(j int) (column string, index int) {
 	for b := range s.varying {
 		if j < b.first+b.Dim {
@@ -187,25 +188,4 @@ func (s *Space) gather(dx []float64, weight float64, columns [][]float64) {
 			floats.AddScaled(dx[row*s.Dim()+b.first:][:b.Dim], weight, columns[b.column][row*size+b.offset:][:b.Dim])
 		}
 	}
-}
-
-// Header describes a parameter file that the problem's solver takes. A caller may add columns to it.
-func (s *Space) Header() artifacts.Header {
-	columns := slices.Clone(s.columns)
-	for _, p := range s.fields {
-		columns = append(columns, p.field)
-	}
-	return artifacts.Header{Columns: artifacts.ExactColumnsOf(columns...), Physics: quantity.Physics{Problem: s.problem}, Priors: s.own}
-}
-
-// Row returns the values of the Header's columns for one x.
-func (s *Space) Row(x []float64) [][]float64 {
-	values := quantity.NewSamples(s.columns)
-	s.scatter(values, x)
-	for _, p := range s.fields {
-		field := make([]float64, p.field.Size())
-		_ = p.paint(field, values[p.column]) // an expansion cannot fail
-		values = append(values, field)
-	}
-	return values
 }

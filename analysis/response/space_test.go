@@ -29,7 +29,7 @@ func TestASpaceDrawsWhatSampleParamsDoes(t *testing.T) {
 	x, want := make([]float64, 5), quantity.NewSamples(joint.Columns)
 	s.Quantile(x, []float64{0.25, 0.5, 0.5, 0.4, 0.9})
 	joint.Quantile(want, []float64{0.25, 0, 0, 0.5, 0.5, 0.4, 0.9})
-	if got := s.Row(x); !slices.EqualFunc(got, want, slices.Equal) || !floats.EqualApprox(got[0], []float64{-1, 7, 7, 1}, 1e-12) {
+	if got := s.row(x); !slices.EqualFunc(got, want, slices.Equal) || !floats.EqualApprox(got[0], []float64{-1, 7, 7, 1}, 1e-12) {
 		t.Errorf("the row is %v, want %v", got, want)
 	}
 }

@@ -31,6 +31,8 @@ type Surrogate struct {
 	// Observables make up y, one after another. Names has a name for each value of y.
 	Observables []quantity.Quantity
 	Names       []string
+	// Unread lists the columns that vary and reach no input of some model, which so cannot show their effect.
+	Unread []string
 	// Cost estimates the arithmetic operations of one evaluation.
 	Cost int
 	// NewMap returns a map that works on that many threads. The caller must Close it.
@@ -51,23 +53,24 @@ type Source struct {
 
 // Open loads the models. The surrogate has the observables that all of them give.
 func Open(source Source) (*Surrogate, error) {
+	models, err := load(source.Models)
+	if err != nil {
+		return nil, err
+	}
 	s := &Surrogate{}
+	if s.Space, err = spaceOf(models, source); err != nil {
+		return nil, err
+	}
 	for i, path := range source.Models {
-		model, err := fnm.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		if i == 0 {
-			if s.Space, err = spaceOf(model, source); err != nil {
-				return nil, err
-			}
-		} else if !sameProblem(model, s.chains[0].model) {
-			return nil, fmt.Errorf("%s and %s were trained on different problems or priors", source.Models[0], path)
-		}
-		c, err := newChain(model, s.Space)
+		c, err := newChain(models[i], s.Space)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		unread, err := c.checkReach(s.Space)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		s.Unread = slices.Compact(slices.Sorted(slices.Values(append(s.Unread, unread...))))
 		if c.path = path; i == 0 {
 			s.Observables = c.observables()
 		}
@@ -82,19 +85,53 @@ func Open(source Source) (*Surrogate, error) {
 	return s, nil
 }
 
+func load(paths []string) (models []*fnm.Model, err error) {
+	for _, path := range paths {
+		model, err := fnm.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		if models = append(models, model); !sameProblem(model, models[0]) {
+			return nil, fmt.Errorf("%s and %s were trained on different problems or priors", paths[0], path)
+		}
+	}
+	return models, nil
+}
+
+// FindAll returns the positions in y of an observable's values, or of the one value that Find gives.
+func (s *Surrogate) FindAll(name string) (positions []int, err error) {
+	whole := match(name, quantity.Names(s.Observables))
+	if at, err := s.Find(name); whole < 0 || err == nil && s.Names[at] == name && s.Observables[whole].Name != name {
+		return []int{at}, err
+	}
+	first := len(quantity.ColumnNames(s.Observables[:whole]))
+	for j := range s.Observables[whole].Size() {
+		positions = append(positions, first+j)
+	}
+	return positions, nil
+}
+
 // Find returns the position in y of a value, given its name or, as in forces[1], its quantity and indices.
-// Letter case counts only where names differ in nothing else.
 func (s *Surrogate) Find(name string) (int, error) {
 	unlabelled := slices.Clone(s.Observables)
 	for i := range unlabelled {
 		unlabelled[i].Labels = nil
 	}
+	if at := match(name, s.Names, quantity.ColumnNames(unlabelled)); at >= 0 {
+		return at, nil
+	}
+	return 0, fmt.Errorf("the model gives no observable %q; it gives %s", name, table.List(s.Names))
+}
+
+// match returns the position of a name in the first list that has it, or -1. Letter case counts only where names differ
+// in nothing else.
+func match(name string, lists ...[]string) int {
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-		for _, names := range [][]string{s.Names, quantity.ColumnNames(unlabelled)} {
+		for _, names := range lists {
 			if at := slices.IndexFunc(names, func(n string) bool { return same(n, strings.TrimSpace(name)) }); at >= 0 {
-				return at, nil
+				return at
 			}
 		}
 	}
-	return 0, fmt.Errorf("the model gives no observable %q; it gives %s", name, table.List(s.Names))
+	return -1
 }

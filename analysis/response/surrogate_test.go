@@ -63,7 +63,7 @@ func TestHeldOutRowsMustBeNew(t *testing.T) {
 	if other := must(narrower.HeldOut(t.Context(), test, 1)).OtherPrior; other != "z" {
 		t.Errorf("the column of another prior is %q", other)
 	}
-	if priors := narrower.Space.Header().Priors; !slices.Equal(priors, []quantity.Prior{p.prior}) {
+	if priors := narrower.header(nil).Priors; !slices.Equal(priors, []quantity.Prior{p.prior}) {
 		t.Errorf("a parameter file declares %v, which the solver would refuse", priors)
 	}
 }

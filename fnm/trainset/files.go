@@ -64,15 +64,34 @@ func (f Files) Quantities(names ...string) (agreed []quantity.Quantity, err erro
 }
 
 // Declarations returns a header without columns, with the physics, priors and observables that the files agree on.
-func (f Files) Declarations() (h artifacts.Header, err error) {
+// Chosen rows may come from another random field than the others, unless its coefficients are among the inputs.
+func (f Files) Declarations(inputs []string) (h artifacts.Header, err error) {
 	if h.Physics, err = declared(f, "physics", func(d *artifacts.Dataset) quantity.Physics { return d.Physics }); err != nil {
 		return h, err
 	}
-	if h.Priors, err = declared(f, "priors", func(d *artifacts.Dataset) []quantity.Prior { return d.Priors }); err != nil {
+	areCoefficients := func(p quantity.Prior) bool { return p.Field != "" && slices.Contains(inputs, p.Column) }
+	stating := slices.DeleteFunc(slices.Clone(f), func(d *artifacts.Dataset) bool {
+		return d.Chosen && !slices.ContainsFunc(d.Priors, areCoefficients)
+	})
+	if len(stating) == 0 {
+		stating = f
+	}
+	if h.Priors, err = declared(stating, "priors", func(d *artifacts.Dataset) []quantity.Prior { return d.Priors }); err != nil {
 		return h, err
 	}
 	h.Observables, err = declared(f, "observables", func(d *artifacts.Dataset) []quantity.Observable { return d.Observables })
 	return h, err
+}
+
+// Drawn describes the columns that the priors draw, and their fields, as the first file with those priors has them.
+func (f Files) Drawn(priors []quantity.Prior) (drawn []quantity.Quantity) {
+	file := f[max(0, slices.IndexFunc(f, func(d *artifacts.Dataset) bool { return slices.Equal(d.Priors, priors) }))]
+	for _, c := range file.Columns {
+		if slices.ContainsFunc(priors, func(p quantity.Prior) bool { return p.Column == c.Name || p.Field == c.Name }) {
+			drawn = append(drawn, c.Quantity)
+		}
+	}
+	return drawn
 }
 
 // declared returns the one thing that the files declare, such as their priors, or the zero value if none does.

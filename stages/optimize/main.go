@@ -10,6 +10,7 @@ import (
 
 	"fnmflow/analysis/design"
 	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer/table"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/surrogate"
 )
@@ -24,7 +25,7 @@ func main() {
 	open := surrogate.Flags(stage)
 	minimize := stage.Flags.String("minimize", "", "`objective` to make least: a value of an observable, or a ratio as in drag/lift")
 	maximize := stage.Flags.String("maximize", "", "`objective` to make greatest, in place of --minimize")
-	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE'; repeat it for several")
+	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE' (< and > mean the same); repeat it for several")
 	var settings design.Settings
 	stage.Flags.IntVar(&settings.Starts, "starts", 0, "number of local searches (default: 32, or 4 where there are no gradients)")
 	stage.Flags.IntVar(&settings.Candidates, "candidates", 8, "number of candidates to write")
@@ -60,8 +61,11 @@ func main() {
 			return err
 		}
 		work := time.Since(start)
-		if err := result.Write(*out, s, provenance); err != nil {
+		if err := result.Write(ctx, *out, s, provenance); err != nil {
 			return err
+		}
+		if s.Unread != nil {
+			logrus.Warnf("a model does not read %s, so the search cannot weigh the effect of that", table.List(s.Unread))
 		}
 		logResult(result, settings.Candidates, *out)
 		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: len(result.Candidates)})
@@ -81,6 +85,10 @@ func logResult(r design.Result, wanted int, out string) {
 	if len(r.Candidates) < wanted {
 		logrus.Warnf("found only %d of %d distinct candidates that meet the constraints", len(r.Candidates), wanted)
 	}
-	logrus.Infof("wrote %d candidates into %s; the best has a predicted %s of %.6g, which only the solver can confirm",
-		len(r.Candidates), out, r.Goal.Name(), r.Goal.Objective(r.Candidates[0].Y))
+	var objectives []float64
+	for _, c := range r.Candidates {
+		objectives = append(objectives, r.Goal.Objective(c.Y))
+	}
+	logrus.Infof("wrote %d candidates into %s; the best has a predicted %s of %s, which only the solver can confirm",
+		len(r.Candidates), out, r.Goal.Name(), design.Apart(r.Scale, objectives...)(objectives[0]))
 }

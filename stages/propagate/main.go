@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fnmflow/analysis/propagation"
+	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/surrogate"
@@ -26,7 +27,7 @@ func main() {
 	flags.StringArrayVar(&s.Observables, "observable", nil, "`name` of an observable, or of one of its values; repeat it for several (default all)")
 	flags.Float64SliceVar(&s.Quantiles, "quantile", s.Quantiles, "`probability` of a quantile; repeat it for several")
 	flags.Lookup("quantile").DefValue = "0.01,0.05,0.25,0.5,0.75,0.95,0.99"
-	events := flags.StringArray("exceed", nil, "`event` to find the probability of, 'NAME>VALUE' or 'NAME<VALUE'; repeat it for several")
+	events := flags.StringArray("exceed", nil, "`event` to find the probability of, 'NAME>VALUE', or with <, >= or <=; repeat it for several")
 	flags.StringVar(&s.Indices, "sobol", s.Indices, "what gets Sobol indices: each parameter, each column, or none")
 	flags.IntVar(&s.SobolPoints, "sobol-n", 0, "pairs of points for the indices; each takes 2 evaluations and 1 for each parameter (default: as much work as --n)")
 	flags.IntVar(&s.Terms, "sobol-terms", s.Terms, "leading terms of a random field that get indices of their own; the rest share them")
@@ -84,11 +85,11 @@ func complete(s *propagation.Settings, events []string) error {
 		return cli.Usagef("--sobol %s: the choices are parameter, column and none", s.Indices)
 	}
 	for _, event := range events {
-		t, err := propagation.ParseThreshold(event)
+		bound, err := response.ParseBound(event)
 		if err != nil {
 			return cli.Usagef("--exceed %s: %w", event, err)
 		}
-		s.Thresholds = append(s.Thresholds, t)
+		s.Thresholds = append(s.Thresholds, propagation.Threshold{Bound: bound})
 	}
 	return nil
 }

@@ -103,6 +103,7 @@ func (d *Driver) newSweep(params *artifacts.Dataset, job Job) (*sweep, error) {
 	}
 	s.writer, err = artifacts.Create(*d.Out, artifacts.Header{
 		Columns: s.pool.columns, Priors: job.Priors, Observables: job.Observables, Physics: job.Physics, Provenance: provenance,
+		Chosen: params.Chosen,
 	})
 	if err != nil {
 		return nil, err
