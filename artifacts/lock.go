@@ -1,8 +1,10 @@
 package artifacts
 
 import (
+	"context"
 	"errors"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,14 +22,25 @@ type Lock struct{ File *os.File }
 
 // NewLock creates a lock at path, or takes over that of a dead process. It waits briefly for a live one.
 func NewLock(path string) (*Lock, error) {
-	for deadline := time.Now().Add(lockPatience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), lockPatience, ErrLocked)
+	defer cancel()
+	return AwaitLock(ctx, path)
+}
+
+var noLocksWarning sync.Once
+
+// AwaitLock is NewLock that waits until ctx ends.
+func AwaitLock(ctx context.Context, path string) (*Lock, error) {
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 		if err != nil {
 			return nil, unwritable(err)
 		}
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
-			logrus.Warnf("%s: the file system has no locks (%v), so a second job on this output would not be refused", path, err)
+			noLocksWarning.Do(func() {
+				logrus.Warnf("%s: the file system has no locks (%v), so a second job on this output would not be refused", path, err)
+			})
 			return &Lock{file}, nil
 		}
 		// The last holder may have removed the file since it was opened.
@@ -36,7 +49,7 @@ func NewLock(path string) (*Lock, error) {
 		}
 		closeInput(file)
 	}
-	return nil, ErrLocked
+	return nil, context.Cause(ctx)
 }
 
 func isAt(file *os.File, path string) bool {

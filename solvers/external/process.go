@@ -78,14 +78,17 @@ func startGuard(lock *os.File) (group int, kill func(), err error) {
 
 // lastLogLine returns the end of a run's log, or "" if there is none to show.
 func lastLogLine(folder string) string {
-	const tailBytes = 300
+	tail := bytes.TrimSpace(logTail(folder, 300))
+	return string(tail[bytes.LastIndexAny(tail, "\r\n")+1:])
+}
+
+func logTail(folder string, size int64) []byte {
 	log, err := os.Open(filepath.Join(folder, logFile))
 	if err != nil {
-		return ""
+		return nil
 	}
 	defer log.Close()
-	_, _ = log.Seek(-tailBytes, io.SeekEnd) // a shorter log is read from its start
-	tail, _ := io.ReadAll(io.LimitReader(log, tailBytes))
-	tail = bytes.TrimSpace(tail)
-	return string(tail[bytes.LastIndexAny(tail, "\r\n")+1:])
+	_, _ = log.Seek(-size, io.SeekEnd) // a shorter log is read from its start
+	tail, _ := io.ReadAll(io.LimitReader(log, size))
+	return tail
 }

@@ -9,8 +9,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"fnmflow/artifacts"
 )
 
 func TestNoShellReadsTheCommand(t *testing.T) {
@@ -53,16 +51,5 @@ func TestNoProcessOutlivesItsRun(t *testing.T) {
 		if err := <-ended; !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", ending, err, want)
 		}
-	}
-}
-
-func TestAFolderServesOneProcess(t *testing.T) {
-	t.Parallel()
-	s, folder := withOutput(t, ""), t.TempDir()
-	runs, err := s.Open(folder, nil)
-	must(t, err)
-	defer runs.Close()
-	if _, err := s.Open(folder, nil); !errors.Is(err, artifacts.ErrLocked) {
-		t.Errorf("got %v", err)
 	}
 }

@@ -1,8 +1,8 @@
 package external
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,28 +16,16 @@ import (
 	"fnmflow/quantity/declare"
 )
 
-const (
-	lockFile    = ".lock"
-	receiptFile = ".finished.json"
-)
-
 // Runs is a folder with a folder for each run. That is named by a hash of the solver and the sample, so no result can
 // be taken for another's. A sample holds the values of the inputs, one after another.
-// Several goroutines may share a Runs, as long as they solve different samples.
+// Several goroutines may share a Runs, and several processes its folder: each run has a lock.
 type Runs struct {
 	solver   *Solver
 	inputs   []quantity.Quantity
 	folder   string
 	identity uint64
 	sources  []source
-	lock     *artifacts.Lock
-}
-
-// A receipt is written once a run has ended well.
-type receipt struct {
-	Seconds float64 `json:"seconds"`
-	// Results holds the fingerprint of each result file, by name.
-	Results map[string]string `json:"results"`
+	witness  *witness
 }
 
 // An Outcome says how a sample fared.
@@ -49,7 +37,7 @@ type Outcome struct {
 	Time   time.Duration
 }
 
-// Open creates the folder if need be, and holds it against other processes until Close.
+// Open creates the folder if need be. Call Settle after the last Solve.
 func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err error) {
 	if err := s.checkInputs(inputs); err != nil {
 		return nil, err
@@ -61,10 +49,8 @@ func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err e
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
-	if r.lock, err = artifacts.NewLock(filepath.Join(folder, lockFile)); err != nil {
-		return nil, fmt.Errorf("%s: %w", folder, err)
-	}
-	return r, nil
+	r.witness, err = startWitness()
+	return r, err
 }
 
 func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
@@ -85,9 +71,6 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 	}
 	return s.checkPlaceholders(inputs)
 }
-
-// Close releases the folder.
-func (r *Runs) Close() { r.lock.Release() }
 
 // Folder returns the path that Open was given.
 func (r *Runs) Folder() string { return r.folder }
@@ -117,38 +100,55 @@ func (r *Runs) Solve(ctx context.Context, sample []float64) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return Outcome{}, err
 	}
-	name := r.Name(sample)
-	folder := filepath.Join(r.folder, name)
-	if earlier, ok := readReceipt(folder); ok && r.solver.checkResults(folder) == nil {
-		return Outcome{Reused: true, Time: time.Duration(earlier.Seconds * float64(time.Second))}, nil
+	folder := filepath.Join(r.folder, r.Name(sample))
+	if earlier, ok := r.reuse(folder); ok {
+		return earlier, nil
 	}
-	parameters := split(r.inputs, sample)
+	lock, err := artifacts.AwaitLock(ctx, artifacts.LockPath(folder))
+	if err != nil {
+		return Outcome{}, fmt.Errorf("%s: %w", r.folder, cmp.Or(ctx.Err(), err))
+	}
+	defer lock.Release()
+	if earlier, ok := r.reuse(folder); ok { // another job has just solved it
+		return earlier, nil
+	}
+	return r.run(ctx, folder, split(r.inputs, sample), lock)
+}
+
+func (r *Runs) reuse(folder string) (Outcome, bool) {
+	earlier, ok := readReceipt(folder)
+	return Outcome{Reused: true, Time: time.Duration(earlier.Seconds * float64(time.Second))}, ok && r.solver.checkResults(folder) == nil
+}
+
+func (r *Runs) run(ctx context.Context, folder string, parameters []parameter, lock *artifacts.Lock) (Outcome, error) {
 	if err := r.prepare(folder, parameters); err != nil {
 		return Outcome{}, err
 	}
-	start := time.Now()
-	failure, err := execute(ctx, folder, r.solver.commandFor(parameters), r.solver.timeLimit, r.lock.File)
-	outcome := Outcome{Time: time.Since(start)}
-	if err == nil {
-		err = checkUnchanged(r.sources)
-	}
-	if err != nil {
+	start, leastFree := time.Now(), watchDisk(folder)
+	failure, err := execute(ctx, folder, r.solver.commandFor(parameters), r.solver.timeLimit, lock.File)
+	outcome, free := Outcome{Time: time.Since(start)}, leastFree()
+	if err = cmp.Or(err, r.witness.vouchFor(folder), checkUnchanged(r.sources)); err != nil {
 		return outcome, err
 	}
 	if failure == "" {
 		// The receipt comes first, so that correcting a wrong key or shape in the solver file costs no run.
-		if err := r.writeReceipt(folder, outcome.Time); err != nil {
+		if err := writeReceipt(folder, outcome.Time, r.solver.outputs); err != nil {
 			return outcome, err
 		}
 		if err := r.solver.checkResults(folder); err != nil {
 			failure = err.Error()
 		}
 	}
-	if failure != "" {
-		outcome.Failure, outcome.LastLogLine = fmt.Sprintf("%s (log: %s)", failure, filepath.Join(name, logFile)), lastLogLine(folder)
+	if failure == "" {
+		return outcome, nil
 	}
-	return outcome, nil
+	outcome.Failure = fmt.Sprintf("%s (log: %s)", failure, filepath.Join(filepath.Base(folder), logFile))
+	outcome.LastLogLine = lastLogLine(folder)
+	return outcome, checkDisk(folder, free)
 }
+
+// Settle ends the solving. It returns an error if the outcomes are in doubt, and takes back the receipts that are.
+func (r *Runs) Settle(ctx context.Context) error { return r.witness.settle(ctx) }
 
 // Read writes the results of a sample that is solved to dst, which has a flat sample for each of the solver's Outputs.
 func (r *Runs) Read(dst [][]float64, sample []float64) error {
@@ -169,28 +169,4 @@ func (r *Runs) prepare(folder string, parameters []parameter) error {
 		}
 	}
 	return r.solver.writeParameters(folder, parameters)
-}
-
-func (r *Runs) writeReceipt(folder string, took time.Duration) error {
-	finished := receipt{Seconds: took.Seconds(), Results: map[string]string{}}
-	for _, o := range r.solver.outputs {
-		if hash, err := artifacts.Fingerprint(filepath.Join(folder, o.file)); err == nil {
-			finished.Results[o.file] = hash
-		}
-	}
-	return artifacts.WriteJSON(filepath.Join(folder, receiptFile), finished)
-}
-
-// readReceipt reports whether the run in folder ended well and its result files are as it left them.
-func readReceipt(folder string) (finished receipt, ok bool) {
-	text, err := os.ReadFile(filepath.Join(folder, receiptFile))
-	if err != nil || json.Unmarshal(text, &finished) != nil {
-		return finished, false
-	}
-	for file, want := range finished.Results {
-		if hash, err := artifacts.Fingerprint(filepath.Join(folder, file)); err != nil || hash != want {
-			return finished, false
-		}
-	}
-	return finished, true
 }

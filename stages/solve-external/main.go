@@ -24,7 +24,7 @@ func main() {
 		"solve-external --params params.parquet --solver solver.yaml --out train.parquet")
 	driver := solve.New(stage)
 	solverPath := stage.Input("solver", "YAML `file` with the command, its time limit and its outputs")
-	work := stage.Flags.String("work", "", "`folder` that keeps the runs (default: --out with .runs added)")
+	work := stage.Flags.String("work", "", "`folder` that keeps the runs, and that jobs may share (default: --out with .runs added)")
 	stage.Unrecorded("work")
 
 	stage.Run(func(ctx context.Context) error {
@@ -36,7 +36,6 @@ func main() {
 			return err
 		}
 		var s sweep
-		defer s.close()
 		return driver.Run(ctx, func(params *artifacts.Dataset) (job solve.Job, err error) {
 			inputs, err := inputsOf(params)
 			if err != nil {

@@ -32,14 +32,14 @@ type sweep struct {
 }
 
 func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, shard artifacts.Shard, inputs []quantity.Quantity) error {
-	group, ctx := errgroup.WithContext(ctx)
+	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(stage.Threads())
 	s.failures, s.running = map[string]string{}, map[string]bool{}
 	first, end := shard.Range(params.Rows())
 	advance := stage.Progress("running", end-first)
 	scanErr := params.ScanRange(quantity.Names(inputs), first, end, func(batch *artifacts.Batch) error {
 		for row, id := range batch.IDs {
-			if err := ctx.Err(); err != nil {
+			if err := running.Err(); err != nil {
 				return err
 			}
 			sample := solve.AppendInput(nil, batch, row)
@@ -51,7 +51,7 @@ func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dat
 			}
 			group.Go(func() error {
 				defer advance(1)
-				outcome, err := s.runs.Solve(ctx, sample)
+				outcome, err := s.runs.Solve(running, sample)
 				if err == nil {
 					s.note(id, name, outcome)
 				}
@@ -60,7 +60,7 @@ func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dat
 		}
 		return nil
 	})
-	if err := cmp.Or(group.Wait(), scanErr); err != nil {
+	if err := cmp.Or(group.Wait(), scanErr, s.runs.Settle(ctx)); err != nil {
 		return err
 	}
 	logrus.Infof("ran %d samples and reused %d in %s", s.ran, s.reused, s.runs.Folder())
@@ -77,12 +77,6 @@ func (s *sweep) begin(name string) bool {
 	}
 	s.running[name] = true
 	return true
-}
-
-func (s *sweep) close() {
-	if s.runs != nil {
-		s.runs.Close()
-	}
 }
 
 func (s *sweep) note(id int64, name string, outcome external.Outcome) {
