@@ -88,7 +88,7 @@ func (s *Solver) original(file string) string { return filepath.Join(filepath.Di
 
 func checkUnchanged(sources []source) error {
 	for _, s := range sources {
-		if now, err := os.Stat(s.path); err != nil || now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime()) {
+		if !artifacts.IsUnchanged(s.path, s.info) {
 			return fmt.Errorf("%s changed while the solver was running; run again", s.path)
 		}
 	}

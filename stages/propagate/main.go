@@ -41,6 +41,10 @@ func main() {
 		if err != nil {
 			return err
 		}
+		provenance, err := stage.Provenance()
+		if err != nil {
+			return err
+		}
 		if s.Threads, s.Progress = stage.Threads(), stage.Progress; *heldOut != "" {
 			runs, err := model.HeldOut(ctx, *heldOut, s.Threads)
 			if err != nil {
@@ -54,10 +58,6 @@ func main() {
 			return err
 		}
 		timing := artifacts.Timing{WorkSeconds: time.Since(start).Seconds(), Rows: result.Evaluations}
-		provenance, err := stage.Provenance()
-		if err != nil {
-			return err
-		}
 		if err := result.Write(*out, provenance); err != nil {
 			return err
 		}

@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 // demo is a stage that writes its provenance to --out.
 func demo() {
 	stage := cli.New("demo", "Writes its provenance.", "demo --data in.txt --n 3 --out out.json")
-	stage.Input("data", "`file` to read")
+	data := stage.Input("data", "`file` to read")
 	out := stage.Output("out", "`file` to write")
 	stage.OptionalOutput("also", "another `file` to write")
 	n := stage.Flags.Int("n", 0, "number of rows")
@@ -36,8 +36,9 @@ func demo() {
 	terminate := stage.Flags.Bool("terminate", false, "send itself SIGTERM while writing")
 	stuck := stage.Flags.Bool("stuck", false, "do not return after the SIGTERM")
 	hangUp := stage.Flags.Bool("hang-up", false, "send itself SIGHUP before the SIGTERM")
+	replacement := stage.Flags.String("replace-by", "", "move this file over --data before asking for the provenance")
 	stage.Require("n")
-	stage.Unrecorded("terminate", "stuck", "hang-up")
+	stage.Unrecorded("terminate", "stuck", "hang-up", "replace-by")
 	stage.Run(func(ctx context.Context) error {
 		if *hangUp {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGHUP)
@@ -45,6 +46,9 @@ func demo() {
 		}
 		if *terminate {
 			return terminateWhileWriting(ctx, *out, *stuck)
+		}
+		if *replacement != "" {
+			_ = os.Rename(*replacement, *data)
 		}
 		provenance, err := stage.Provenance()
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -26,7 +27,8 @@ func (s *Stage) RecordInput(name, hash string) { s.inputHashes[name] = hash }
 
 // Provenance returns the stage's name, the current value of every flag but paths and Unrecorded ones, and the hash of
 // each input file. The values of a repeated flag are joined by commas. File arguments are named by their position,
-// from "1"; whether one may be missing is for the stage to say.
+// from "1"; whether one may be missing is for the stage to say. Call it before any long work, as an input that has
+// changed before the first call is an error.
 func (s *Stage) Provenance() (artifacts.Provenance, error) {
 	p := artifacts.Provenance{Stage: s.name, Settings: map[string]string{}, Inputs: maps.Clone(s.inputHashes)}
 	s.Flags.VisitAll(func(flag *pflag.Flag) {
@@ -66,12 +68,30 @@ func (s *Stage) Provenance() (artifacts.Provenance, error) {
 	return p, nil
 }
 
-// fingerprint hashes each input once, however often the provenance is asked for.
-func (s *Stage) fingerprint(path string) (hash string, err error) {
-	if s.fingerprints[path] == "" {
-		s.fingerprints[path], err = artifacts.Fingerprint(path)
+// noteInputs notes how the input files are before the work opens any.
+func (s *Stage) noteInputs() {
+	s.atStart = map[string]fs.FileInfo{}
+	for _, input := range s.inputUses() {
+		if info, err := os.Stat(input.path); err == nil && info.Mode().IsRegular() {
+			s.atStart[input.path] = info
+		}
 	}
-	return s.fingerprints[path], err
+}
+
+// fingerprint hashes each input once, however often the provenance is asked for. It refuses one that has changed since
+// the start, as the stage may have read the other.
+func (s *Stage) fingerprint(path string) (string, error) {
+	if hash, done := s.fingerprints[path]; done {
+		return hash, nil
+	}
+	hash, err := artifacts.Fingerprint(path)
+	if before, noted := s.atStart[path]; noted && !artifacts.IsUnchanged(path, before) {
+		return "", fmt.Errorf("%s: changed while it was being read; run again", path)
+	}
+	if err == nil {
+		s.fingerprints[path] = hash
+	}
+	return hash, err
 }
 
 // Elapsed returns the wall time and the CPU time of the process so far, in seconds.

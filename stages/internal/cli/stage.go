@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime"
@@ -45,8 +46,9 @@ type Stage struct {
 	name, summary, example string
 	required               []string
 	unrecorded             map[string]bool
-	inputHashes            map[string]string // by role
-	fingerprints           map[string]string // by path
+	inputHashes            map[string]string      // by role
+	fingerprints           map[string]string      // by path
+	atStart                map[string]fs.FileInfo // by path
 	paths                  []usedPath
 	operands               operands
 	threads                int
@@ -151,6 +153,7 @@ func (s *Stage) perform(work func(context.Context) error) error {
 	if err := s.claimOutputs(); err != nil {
 		return err
 	}
+	s.noteInputs()
 	switch err := work(ctx); {
 	case err == nil || ctx.Err() == nil:
 		return err
