@@ -59,10 +59,11 @@ func (j *job) fitMemory(rows int) error {
 		}
 	}
 	b.total = n.peak(b.rows)
+	share := limit / max(j.Jobs, 1)
 	if m.Kind == GaussianProcess || m.Kind == LeraySchauder { // these need all rows at once
 		ofRows += b.rows
-	} else if b.total > limit {
-		b.stream(n, train.LeastSpillMemory(m.rowWidth(), min(j.recipe.Batch, rows)), limit)
+	} else if b.total > share {
+		b.stream(n, train.LeastSpillMemory(m.rowWidth(), min(j.recipe.Batch, rows)), share)
 	}
 	if b.total > limit {
 		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; lower %s, or raise --memory",
@@ -71,7 +72,9 @@ func (j *job) fitMemory(rows int) error {
 	if further > 0 {
 		b.threads = min(cmp.Or(j.Threads, runtime.GOMAXPROCS(0)), 1+(limit-b.total)/(further+further/slack))
 	}
-	j.budget = b
+	if j.budget = b; j.Budgeted != nil {
+		j.Budgeted(min(limit, max(share, b.total+max(b.threads-1, 0)*(further+further/slack))))
+	}
 	return nil
 }
 

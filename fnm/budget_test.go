@@ -37,6 +37,19 @@ func TestRowsBeyondMemoryStreamToTheSameBytes(t *testing.T) {
 	}
 }
 
+func TestAShareOfMemoryDecidesOnlyWhenToStream(t *testing.T) {
+	data, s := someRows(t, 0, 9000, nil, drawn), small("f", "u")
+	s.Kind, s.Steps, s.Width, s.Memory = fnm.MLP, 3, 4, 1<<30
+	s.Scratch = filepath.Join(t.TempDir(), "missing") // which only a run that streams finds out
+	want := savedBytes(t, trained(t, data, s))
+	s.Jobs = 1000
+	_, _, err := fnm.Train(t.Context(), data, s)
+	expectError(t, err, "cannot keep the rows that do not fit in memory there")
+	if s.Scratch = t.TempDir(); !bytes.Equal(savedBytes(t, trained(t, data, s)), want) {
+		t.Error("the share changed the model")
+	}
+}
+
 func TestModelsThatCannotStreamAreRefusedByTheirRows(t *testing.T) {
 	data := someRows(t, 0, 9000, nil, drawn)
 	for kind, least := range map[string]int{fnm.GaussianProcess: 8 * 8900 * 8900, fnm.LeraySchauder: 4 * 8900 * points * points} {

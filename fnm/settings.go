@@ -69,6 +69,10 @@ type Settings struct {
 	// in the folder Scratch. The estimate leaves little room for garbage: see [LimitHeap].
 	Memory  int
 	Scratch string
+	// Jobs is the number of processes that share Memory. Rows stream if they do not fit in an equal share, but a model may
+	// take it all. Budgeted, if set, is told the bytes that training will keep within.
+	Jobs     int
+	Budgeted func(bytes int)
 	// Checkpoint, if set, keeps the progress of training, also when the context ends it, and Train goes on from there. Its
 	// key must tell apart other data and settings. Remove it once the model is saved.
 	Checkpoint *artifacts.Checkpoint

@@ -2,10 +2,10 @@
 package training
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -80,7 +80,11 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 		if err := s.Validate(); err != nil {
 			return cli.Usagef("%v", err)
 		}
-		s.Memory, s.Scratch = cmp.Or(s.Memory, fnm.AvailableMemory()), filepath.Dir(*out)
+		if s.Memory == 0 {
+			s.Memory = fnm.AvailableMemory()
+			s.Jobs, _ = strconv.Atoi(os.Getenv("FNMFLOW_JOBS")) // as Make sets it
+		}
+		s.Scratch, s.Budgeted = filepath.Dir(*out), fnm.LimitHeap
 		fnm.LimitHeap(s.Memory)
 		return train(ctx, stage, *s, *data, *out)
 	})
