@@ -152,3 +152,98 @@ def test_a_cancelled_trainer_saves_and_resumes(tmp_path):
     run(folder, "make", "sbatch")  # at once, while the old job may still be ending
     wait_until(lambda: "resuming after step" in log.read_text())
     assert "stopped: terminated" in log.read_text()
+
+
+def test_jobs_are_found_after_a_move_and_not_from_a_copy(tmp_path):
+    folder = start(tmp_path / "a", SMALL)
+    set_partition("DOWN")
+    run(folder, "make", "sbatch")
+    first = queue()
+    run(shutil.copytree(folder, tmp_path / "copy", symlinks=True), "make", "cancel")
+    assert queue() == first
+    folder = folder.rename(tmp_path / "b")
+    run(folder, "make", "sbatch")
+    assert len(queue()) == 13
+    assert not set(queue()) & set(first)
+    run(folder.rename(tmp_path / "c"), "make", "cancel")
+    assert not queue()
+
+
+def test_submitting_twice_at_once_submits_once(tmp_path):
+    folder = start(tmp_path / "study", SMALL)
+    set_partition("DOWN")
+    run(folder, "sh", "-c", "make sbatch & make sbatch && wait $!")
+    assert len(queue()) == 13
+
+
+# While $HOLD exists, a run for training waits, and meets SIGTERM with an unconverged result.
+SIMULATOR = """\
+echo "$1" >>"$HOLD.started"
+if [ -e "$HOLD" ] && pwd | grep -q train.parquet; then
+    echo '{"y": 99}' >results.json
+    trap 'exit 0' TERM
+    echo >>"$HOLD"
+    sleep 500 &
+    wait
+    exit 0
+fi
+echo "{\\"y\\": $1}" >results.json
+"""
+EXTERNAL = """\
+problem: external
+groups: {a: {priors: priors.yaml, solver: solver.yaml}}
+models: {mean: {kind: mean, inputs: [x], outputs: [y]}}
+sizes: [8]
+train-size: 8
+seeds: [1]
+test-size: 2
+resources: {solve: {cpus: 4}}
+"""
+
+
+@pytest.fixture
+def external(tmp_path):
+    folder = start(tmp_path / "study", EXTERNAL)
+    (folder / "priors.yaml").write_text("x: {kind: uniform, low: 0, high: 1}")
+    (folder / "run.sh").write_text(f"HOLD='{folder}/hold'\n{SIMULATOR}")
+    (folder / "solver.yaml").write_text(
+        '{command: [sh, run.sh, "{x}"], files: [run.sh], time-limit: 600, outputs: {y: {}}}'
+    )
+    return folder
+
+
+def hold_four_runs(folder):
+    (folder / "hold").write_text("")
+    run(folder, "make", "sbatch")
+    wait_until(lambda: len((folder / "hold").read_text()) == 4)
+
+
+def test_runs_that_slurm_interrupts_are_repeated(external):
+    for _ in range(5):
+        hold_four_runs(external)
+        jobs_of(external, "make", "cancel")
+        assert not list(external.glob("runs/data/a_train.parquet.runs/*/.finished.json"))
+        assert not (external / "runs/data/a_train.parquet").exists()
+
+
+def test_other_shards_repeat_no_finished_run(external):
+    for change in (
+        "train-size: 8\nshards: 2",
+        "train-size: 16\nshards: 2",
+        "train-size: 16\nshards: 3",
+        "train-size: 16",
+    ):
+        (external / "experiment.yaml").write_text(EXTERNAL.replace("train-size: 8", change))
+        assert jobs_of(external, "make", "sbatch")["report"]["JobState"] == "COMPLETED"
+    assert len((external / "hold.started").read_text().split()) == 16 + 2
+
+
+def test_an_edit_while_jobs_wait_leaves_them_stale_even_if_it_is_undone(external):
+    set_partition("DOWN")
+    run(external, "make", "sbatch")
+    edit(external / "priors.yaml", "high: 1", "high: 2")
+    set_partition("UP")
+    wait_until(lambda: not queue())
+    assert "priors.yaml changed" in (external / "runs/logs/sample_a_train.log").read_text()
+    edit(external / "priors.yaml", "high: 2", "high: 1")
+    assert "sample_a_train" in jobs_of(external, "make", "sbatch")

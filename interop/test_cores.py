@@ -9,7 +9,7 @@ from guides import PATH, ROOT, run
 
 # In place of each stage, this notes its start and its end.
 PROBE = """#!/bin/sh
-echo "start $GOMAXPROCS" >>trace
+echo "start $GOMAXPROCS of $FNMFLOW_JOBS" >>trace
 case $1 in *train-*) sleep 0.1;; esac
 echo end >>trace
 """
@@ -42,7 +42,7 @@ def test_jobs_times_threads_fit_the_cores(tmp_path, entry, options, jobs, thread
     assert "warning" not in run(folder, "env", path, "make", *command, *options.split(), "RUN=probe")
 
     trace = (folder / "trace").read_text()
-    assert set(re.findall(r"\d+", trace)) == {str(threads)}
+    assert set(re.findall(r"start .*", trace)) == {f"start {threads} of {jobs}"}
     running = most = 0
     for line in trace.splitlines():
         running += 1 if line.startswith("start") else -1

@@ -39,6 +39,9 @@ func (r *reader) sourceReader(name string) (known []string, read func(group) sou
 	p := problems[name]
 	return slices.Sorted(maps.Keys(p.flags())), func(g group) source {
 		values := r.values(g.settings, p.flags())
+		if err := p.check(values); err != nil {
+			r.Fail(g.node, "the group %q: %v", g.label, err)
+		}
 		sampler := step{args: append([]string{"--problem", p.name}, values.args(p.sampling)...)}
 		return simulated{names: p.columns, sampler: sampler, solver: step{stage: p.solver, args: values.args(p.solving)}}
 	}
@@ -94,7 +97,11 @@ func (s simulated) solveSteps(files dataFiles, part, params string, shards int) 
 	merge := step{name: "merge_" + files.name(part), stage: "merge-shards", output: files.file(part)}
 	for i := 1; i <= shards; i++ {
 		name := fmt.Sprintf("%s_%dof%d", files.name(part), i, shards)
-		shard := solve(name, path.Join(files.dir, "shards", name+".parquet"), "--shard", fmt.Sprintf("%d/%d", i, shards))
+		args := []string{"--shard", fmt.Sprintf("%d/%d", i, shards)}
+		if s.solver.stage == externalStage { // all shards keep their runs where the unsharded step does
+			args = append(args, "--work", merge.output+".runs")
+		}
+		shard := solve(name, path.Join(files.dir, "shards", name+".parquet"), args...)
 		steps, merge.inputs = append(steps, shard), append(merge.inputs, shard.output)
 	}
 	merge.args = append([]string{"--out", merge.output}, merge.inputs...)

@@ -8,6 +8,8 @@ import (
 	"fnmflow/solvers/external"
 )
 
+const externalStage = "solve-external"
+
 var externalKeys = []string{"design", "priors", "solver"}
 
 // withSpareRows returns how many rows to solve so that n are left when a twentieth of the runs fail.
@@ -19,7 +21,7 @@ func (r *reader) external(g group) source {
 	priorsFile, solverFile := r.userFile(r.Text(priorsNode)), r.userFile(r.Text(solverNode))
 	s := simulated{
 		sampler: step{args: []string{"--priors", priorsFile}, sources: []string{priorsFile}},
-		solver:  step{stage: "solve-external", args: []string{"--solver", solverFile}, sources: []string{solverFile}},
+		solver:  step{stage: externalStage, args: []string{"--solver", solverFile}, sources: []string{solverFile}},
 	}
 	if design := r.OneOf(g.settings["design"], quantity.Designs); design != "" && design != quantity.Random {
 		s.design = []string{"--design", design}

@@ -1,7 +1,7 @@
 package pipelines
 
 import (
-	"crypto/sha256"
+	"context"
 	_ "embed"
 	"fmt"
 	"path"
@@ -15,42 +15,34 @@ import (
 //go:embed goals.mk
 var goals string
 
-// WriteMake writes rules.mk, and for each output a file that holds its command and changes only with it.
-// A rule depends on that file, which is how Make sees a changed setting.
-func (p Plan) WriteMake() error {
+// WriteMake writes rules.mk, and for each output a record, which changes only with its command and the content of the
+// user's files. A rule depends on that record, which is how Make sees an edit.
+func (p Plan) WriteMake(ctx context.Context) error {
+	lock, err := p.await(ctx, "plan")
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
 	if p.hasOwnFolder() {
 		if err := p.linkBinaries(); err != nil {
 			return err
 		}
 	}
+	if err := p.hashSources(); err != nil {
+		return err
+	}
 	for _, s := range p.steps {
-		for _, source := range s.sources {
-			if err := link(p.onDisk(p.sourceLink(source)), p.onDisk(source)); err != nil {
-				return err
-			}
-		}
+		record, _ := p.record(s)
 		for _, file := range s.outputs() {
-			if err := update(p.onDisk(p.commandFile(file)), []byte(s.record())); err != nil {
+			if err := update(p.onDisk(p.recordFile(file)), []byte(record)); err != nil {
 				return err
 			}
 		}
 	}
+	if err := replace(p.onDisk(p.stepScriptFile()), stepScript); err != nil {
+		return err
+	}
 	return replace(p.onDisk(p.rulesFile()), p.makeRules())
-}
-
-// record is the content of a command file. With the sources in it, Make also sees one being removed.
-func (s step) record() string {
-	return strings.Join(append([]string{s.command()}, s.sources...), "\n") + "\n"
-}
-
-// commandFile is named after the output and not the step, as an edit can hand an output to another step and back.
-func (p Plan) commandFile(output string) string {
-	return path.Join(p.runs, ".cmd", strings.ReplaceAll(strings.TrimPrefix(output, p.runs+"/"), "/", "_"))
-}
-
-// sourceLink stands for a user's file in the rules: Make has no way to quote every name of a prerequisite.
-func (p Plan) sourceLink(source string) string {
-	return path.Join(p.runs, ".sources", fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))))
 }
 
 // prerequisites returns the targets and files that a step's rule depends on. A rule has one target, so the output of
@@ -63,15 +55,13 @@ func (p Plan) prerequisites(s step) []string {
 		}
 		files = append(files, input)
 	}
-	for _, source := range s.sources {
-		files = append(files, p.sourceLink(source))
-	}
-	return append(files, p.commandFile(s.output))
+	return append(files, p.recordFile(s.output))
 }
 
-// unfinished returns the prerequisites that make a step stale though its output is new: a byproduct is gone, or the
-// stage was killed between writing the output and tidying up, and so left a lock.
-func (s step) unfinished() (conditions []string) {
+// unfinished returns the prerequisites that make a step stale though its output is new: step.sh did not see it
+// through, a byproduct is gone, or the stage was killed between writing the output and tidying up, and so left a lock.
+func (p Plan) unfinished(s step) []string {
+	conditions := []string{"$(call if_present," + p.recordFile(s.output) + ".begun)"}
 	for _, file := range s.byproducts {
 		conditions = append(conditions, "$(call if_missing,"+file+")")
 	}
@@ -94,9 +84,10 @@ func (p Plan) makeRules() []byte {
 		rules = fmt.Appendf(rules, "\n.PHONY: replan\n%s: replan\n\t@%s\n", p.rulesFile(), p.planCommand())
 	}
 	for _, s := range p.steps {
-		prerequisites := append(p.prerequisites(s), s.unfinished()...)
-		rules = fmt.Appendf(rules, "\n%s: %s\n\t@echo %s\n\t@$(call run,%s,%s) %s\n", s.output, strings.Join(prerequisites, " "),
-			s.name, s.kind(), s.name, strings.ReplaceAll(s.command(), "$", "$$"))
+		prerequisites := append(p.prerequisites(s), p.unfinished(s)...)
+		rules = fmt.Appendf(rules, "\n%s: %s\n\t@echo %s\n\t@%s $(attempt)\n\t@$(call run,%s,%s) %s\n\t@%s $(attempt)\n",
+			s.output, strings.Join(prerequisites, " "), s.name, p.stepCheck("begin", s),
+			s.kind(), s.name, strings.ReplaceAll(s.command(), "$", "$$"), p.stepCheck("end", s))
 	}
 	return rules
 }

@@ -82,11 +82,19 @@ func TestUsersOwnDataAndSolversArePlanned(t *testing.T) {
 	}
 }
 
+func TestShardsKeepTheirRunsWhereTheUnshardedStepDoes(t *testing.T) {
+	p, err := loadOwn(t, externalExperiment+"shards: 2")
+	must(t, err)
+	if got := p.makers["runs/shards/a_train_2of2.parquet"].command(); !strings.Contains(got, " --work runs/data/a_train.parquet.runs ") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestANameIsNeverSyntax(t *testing.T) {
 	const name = `l'été $(x) ${y} "q" #1; a=b, 50% \ *.csv`
 	p, err := loadOwn(t, strings.Replace(importedExperiment, " p.csv", " '"+strings.ReplaceAll(name, "'", "''")+"'", 1), name)
 	must(t, err)
-	must(t, p.WriteMake())
+	must(t, p.WriteMake(t.Context()))
 	importer := p.steps[0]
 	words, err := exec.Command("sh", "-c", `printf '%s\n' `+importer.command()).Output()
 	must(t, err)
@@ -94,7 +102,7 @@ func TestANameIsNeverSyntax(t *testing.T) {
 		t.Errorf("the shell reads %q, want %q", got, importer.args)
 	}
 	if target, _ := os.Readlink(p.onDisk(p.sourceLink(name))); target != p.onDisk(name) {
-		t.Errorf("Make's link leads to %q", target)
+		t.Errorf("the record's link leads to %q", target)
 	}
 	var dvc struct {
 		Stages map[string]struct{ Cmd string }

@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"fnmflow/artifacts"
 )
 
 // A place says where an experiment's steps run and where its files lie.
@@ -33,7 +36,21 @@ func (p place) hasOwnFolder() bool { return p.folder == "." }
 func (p place) experimentFile() string { return path.Join(p.folder, "experiment.yaml") }
 func (p place) dvcFile() string        { return path.Join(p.folder, "dvc.yaml") }
 func (p place) rulesFile() string      { return path.Join(p.runs, "rules.mk") }
+func (p place) stepScriptFile() string { return path.Join(p.runs, "step.sh") }
 func (p place) logs() string           { return path.Join(p.runs, "logs") }
+
+// await returns once no other process is doing the same task for the experiment.
+func (p place) await(ctx context.Context, task string) (*artifacts.Lock, error) {
+	runs := p.onDisk(p.runs)
+	if err := os.MkdirAll(runs, 0o777); err != nil {
+		return nil, err
+	}
+	lock, err := artifacts.AwaitLock(ctx, artifacts.LockPath(under(runs, task)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", runs, err)
+	}
+	return lock, nil
+}
 
 // userFile takes a path in the experiment file to one that steps can use.
 func (p place) userFile(file string) string { return under(p.folder, file) }

@@ -83,15 +83,15 @@ func TestAnEditTouchesOnlyTheCommandsItChanges(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			before, longAgo := mustLoad(t, tiny), time.Unix(1e9, 0)
-			must(t, before.WriteMake())
+			must(t, before.WriteMake(t.Context()))
 			for _, s := range before.steps {
-				must(t, os.Chtimes(before.commandFile(s.output), longAgo, longAgo))
+				must(t, os.Chtimes(before.recordFile(s.output), longAgo, longAgo))
 			}
 			after := mustLoad(t, edited(t, c.from, c.to))
-			must(t, after.WriteMake())
+			must(t, after.WriteMake(t.Context()))
 			var touched []string
 			for _, s := range after.steps {
-				info, err := os.Stat(after.commandFile(s.output))
+				info, err := os.Stat(after.recordFile(s.output))
 				must(t, err)
 				if info.ModTime().After(longAgo) {
 					touched = append(touched, s.name)
@@ -122,8 +122,8 @@ func TestDVCAndMakeGetTheSameSteps(t *testing.T) {
 	}
 	for name, s := range dvc.Stages {
 		for out, options := range s.Outs[0] {
-			rule := regexp.QuoteMeta(out+": "+strings.Join(s.Deps, " ")+" "+p.commandFile(out)) +
-				`.*\n\t@echo ` + name + `\n\t@\$\(call run,\w+,` + regexp.QuoteMeta(name+") "+s.Cmd+"\n")
+			rule := regexp.QuoteMeta(out+": "+strings.Join(s.Deps, " ")+" "+p.recordFile(out)) +
+				`.*\n\t@echo ` + name + `\n.*\n\t@\$\(call run,\w+,` + regexp.QuoteMeta(name+") "+s.Cmd+"\n")
 			if !regexp.MustCompile(rule).MatchString(rules) || !options.Persist {
 				t.Errorf("the output does not persist, or the Make rules lack\n%s", rule)
 			}
@@ -155,6 +155,8 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 		{edited(t, "steps:", "stpes:"), `:9: unknown key "stpes"`},
 		{edited(t, "grid:", "mach:"), `:2: unknown key "mach"; the keys here are: grid, kl-dim`},
 		{edited(t, "width: 16", "modes: 16"), `:8: unknown key "modes"`},
+		{edited(t, "grid: 25", "grid: 1"), `:4: the group "low": `},
+		{strings.NewReplacer("advdiff", "airfoil", "kl-dim: 2, grid: 25", "wake-cells: 4", "kl-dim: 20", "").Replace(tiny), `:4: the group "low": the grid has 60 cells a side, 4 along`},
 		{edited(t, "test-size: 6\n", ""), `:1: the key "test-size" is missing`},
 		{edited(t, "kind: mlp, ", ""), `:8: the key "kind" is missing`},
 		{edited(t, "problem: advdiff", "problem: heat"), `:1: found "heat", want one of advdiff`},

@@ -26,9 +26,9 @@ func TestACommandFileFollowsItsOutputFromStepToStep(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const data = "runs/tiny/data/low_test.parquet"
 	whole := mustLoad(t, tiny)
-	must(t, whole.WriteMake())
-	must(t, mustLoad(t, tiny+"shards: 2\n").WriteMake())
-	if holds(whole.commandFile(data), []byte(whole.makers[data].record())) {
+	must(t, whole.WriteMake(t.Context()))
+	must(t, mustLoad(t, tiny+"shards: 2\n").WriteMake(t.Context()))
+	if record, _ := whole.record(whole.makers[data]); holds(whole.recordFile(data), []byte(record)) {
 		t.Error("back without shards, Make would take the merged file for the solver's")
 	}
 }

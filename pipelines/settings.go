@@ -6,6 +6,9 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"fnmflow/solvers/advdiff"
+	"fnmflow/solvers/cell"
 )
 
 // A problem names the stage that solves it, the columns of its data sets, and the settings of its two stages.
@@ -13,6 +16,7 @@ type problem struct {
 	name, solver      string
 	columns           []string
 	sampling, solving flags
+	check             func(settings) error // what the solver would refuse
 }
 
 var problems = map[string]problem{
@@ -22,18 +26,21 @@ var problems = map[string]problem{
 		columns:  []string{"z", "velocity", "state", "moments"},
 		sampling: flags{"kl-dim": count},
 		solving:  flags{"grid": count},
+		check:    checkGrid(advdiff.CheckGrid),
 	},
 	"airfoil": {
 		name:    "airfoil",
 		solver:  "solve-euler",
 		columns: []string{"controls", "surface", "mesh", "surface_pressure", "pressure", "forces"},
 		solving: flags{"mach": amount, "aoa": signed, "side-cells": count, "wake-cells": count, "outward-cells": count},
+		check:   checkAirfoil,
 	},
 	"cell": {
 		name:    "cell",
 		solver:  "solve-cell",
 		columns: []string{"z", "coefficient", "corrector", "effective"},
 		solving: flags{"grid": count},
+		check:   checkGrid(cell.CheckGrid),
 	},
 	"integral": {
 		name:     "integral",
@@ -41,6 +48,7 @@ var problems = map[string]problem{
 		columns:  []string{"z", "forcing", "solution"},
 		sampling: flags{"kl-dim": count},
 		solving:  flags{"grid": count, "layer": amount, "spacing": word("uniform", "gauss")},
+		check:    checkIntegral,
 	},
 }
 

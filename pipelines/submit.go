@@ -3,7 +3,6 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -21,6 +20,14 @@ type Submission struct{ Submitted, Kept, Cancelled int }
 // A step that is in the queue keeps its job, unless that is outdated. A step that Slurm refuses holds back only those
 // that depend on it.
 func (p Plan) Submit(ctx context.Context) (Submission, error) {
+	lock, err := p.await(ctx, "submit")
+	if err != nil {
+		return Submission{}, err
+	}
+	defer lock.Release()
+	if err := p.WriteMake(ctx); err != nil {
+		return Submission{}, err
+	}
 	// The queue comes first, so that a job that ends in between is not taken for missing.
 	queue, err := slurm.Open(ctx, p.root, p.runs)
 	if err != nil {
@@ -39,6 +46,9 @@ func (p Plan) Submit(ctx context.Context) (Submission, error) {
 	}
 	outdated := slices.DeleteFunc(slices.Clone(queue.Jobs), func(job slurm.Job) bool { return kept[job.Name] == job.ID })
 	if err := queue.Cancel(ctx, outdated); err != nil {
+		return Submission{}, err
+	}
+	if err := queue.NoteFolder(); err != nil {
 		return Submission{}, err
 	}
 
@@ -132,32 +142,21 @@ func (p Plan) compare(stale map[string]bool, jobs []slurm.Job) (due []dueStep, k
 	return due, kept, nil
 }
 
-// version changes with each prerequisite of s that no step writes: its binary, its command and the user's files.
+// version changes with each prerequisite of s that no step writes: its binary and its record.
 func (p Plan) version(s step) (string, error) {
-	var times []byte
-	for _, file := range p.prerequisites(s) {
-		if _, made := p.makers[file]; made {
-			continue
-		}
+	var times string
+	for _, file := range []string{s.binary(), p.recordFile(s.output)} {
 		info, err := os.Stat(p.onDisk(file))
 		if err != nil {
 			return "", err
 		}
-		times = fmt.Appendln(times, info.ModTime().UnixNano())
+		times += fmt.Sprintln(info.ModTime().UnixNano())
 	}
-	return fmt.Sprintf("%.8x", sha256.Sum256(times)), nil
+	return shortHash(times), nil
 }
 
-// jobScript runs s. The trap lets the stage save its progress before the job ends. If the step was planned anew while
-// the job waited or ran, the output is newer than the new command: it is dated back, so that Make does not accept it.
+// jobScript runs s as its Make rule does. The trap lets the stage save its progress before the job ends.
 func (p Plan) jobScript(s step) string {
-	return fmt.Sprintf(`#!/bin/sh
-trap : TERM
-%s %s
-status=$?
-printf %%s %s | cmp -s - %s && exit $status
-touch -c -t 200001010000 %s
-echo "The experiment changed after this job was submitted; submit it again."
-exit 1
-`, p.resources.threads(s.kind()), s.command(), shellWord(s.record()), p.commandFile(s.output), s.output)
+	return fmt.Sprintf("#!/bin/sh\ntrap : TERM\n%s $SLURM_JOB_ID &&\n%s %s &&\n%s $SLURM_JOB_ID\n",
+		p.stepCheck("begin", s), p.resources.threads(s.kind()), s.command(), p.stepCheck("end", s))
 }

@@ -1,11 +1,12 @@
 // Package slurm lists, submits and cancels the batch jobs of one folder, through Slurm's own commands.
-// It keeps no state: a job's comment says whose it is.
+// A job's comment says whose it is. The only state is a note of where the folder was, in case it is moved.
 package slurm
 
 import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -20,8 +21,8 @@ type Job struct {
 
 // A Queue holds the jobs that write to one folder.
 type Queue struct {
-	Jobs      []Job // as Open found them
-	root, tag string
+	Jobs         []Job  // as Open found them
+	root, folder string // absolute
 }
 
 // Open lists the jobs that write to folder. Jobs run in root, and folder is relative to it.
@@ -33,16 +34,30 @@ func Open(ctx context.Context, root, folder string) (Queue, error) {
 	if err != nil {
 		return Queue{}, err
 	}
-	q := Queue{root: absolute, tag: fmt.Sprintf("fnmflow:%.8x:", sha256.Sum256([]byte(filepath.Join(absolute, folder))))}
+	q := Queue{root: absolute, folder: filepath.Join(absolute, folder)}
+	former, _ := os.ReadFile(filepath.Join(q.folder, noteFile)) // there is none before the first job
+	_, err = os.Stat(string(former))
+	moved := len(former) > 0 && os.IsNotExist(err) // a copy leaves the jobs to the original
 	lines, err := Output(ctx, root, "", "squeue", "--me", "--all", "--noheader", "--format=%i %T %k %j")
 	for line := range strings.Lines(lines) {
 		if fields := strings.Fields(line); len(fields) == 4 {
-			if version, ours := strings.CutPrefix(fields[2], q.tag); ours {
+			// A job from before a move keeps its tag in its version, which therefore matches none.
+			version, ours := strings.CutPrefix(fields[2], tag(q.folder))
+			if ours || moved && strings.HasPrefix(version, tag(string(former))) {
 				q.Jobs = append(q.Jobs, Job{ID: fields[0], Name: fields[3], Version: version, Ending: fields[1] == "COMPLETING"})
 			}
 		}
 	}
 	return q, err
+}
+
+const noteFile = ".submitted-from"
+
+func tag(folder string) string { return fmt.Sprintf("fnmflow:%.8x:", sha256.Sum256([]byte(folder))) }
+
+// NoteFolder lets Open find the jobs that are submitted from now on after the folder has moved.
+func (q Queue) NoteFolder() error {
+	return os.WriteFile(filepath.Join(q.folder, noteFile), []byte(q.folder), 0o666)
 }
 
 // A Request describes a job to submit.
@@ -66,7 +81,7 @@ func (q Queue) Submit(ctx context.Context, r Request) (string, error) {
 		}
 	}
 	log := literal(filepath.Join(q.root, r.Log))
-	args := append([]string{"--parsable", "--job-name=" + r.Name, "--comment=" + q.tag + r.Version, "--output=" + log}, r.Options...)
+	args := append([]string{"--parsable", "--job-name=" + r.Name, "--comment=" + tag(q.folder) + r.Version, "--output=" + log}, r.Options...)
 	if dependencies != nil {
 		slices.Sort(dependencies)
 		args = append(args, "--kill-on-invalid-dep=yes", "--dependency="+strings.Join(slices.Compact(dependencies), ","))

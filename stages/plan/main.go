@@ -17,14 +17,14 @@ func main() {
 		"plan --experiment advdiff\nplan --experiment ./my-study && make -C ./my-study -f runs/rules.mk")
 	names := stage.Flags.StringArray("experiment", nil, "`NAME` of a folder under pipelines/, or any folder's path with a slash in it; repeat it for several (default: all under pipelines/)")
 	check := stage.Flags.Bool("check", false, "fail if a dvc.yaml is stale, rather than rewrite it")
-	stage.Run(func(context.Context) (err error) {
+	stage.Run(func(ctx context.Context) (err error) {
 		if len(*names) == 0 {
 			if *names, err = pipelines.Names(); err != nil {
 				return err
 			}
 		}
 		for _, name := range *names {
-			if err := expand(name, *check); err != nil {
+			if err := expand(ctx, name, *check); err != nil {
 				return err
 			}
 		}
@@ -32,7 +32,7 @@ func main() {
 	})
 }
 
-func expand(name string, check bool) error {
+func expand(ctx context.Context, name string, check bool) error {
 	plan, err := pipelines.Load(name)
 	if err != nil {
 		return err
@@ -44,8 +44,8 @@ func expand(name string, check bool) error {
 	if err := updateDVC(); err != nil {
 		return err
 	}
-	// Under DVC too, so that Make finds command files older than DVC's outputs and accepts those.
-	if err := plan.WriteMake(); err != nil {
+	// Under DVC too, so that Make finds records older than DVC's outputs and accepts those.
+	if err := plan.WriteMake(ctx); err != nil {
 		return err
 	}
 	logrus.WithField("steps", plan.Len()).Info(name)

@@ -30,9 +30,6 @@ func main() {
 		if err != nil {
 			return err
 		}
-		if err := plan.WriteMake(); err != nil {
-			return err
-		}
 		done, err := plan.Submit(ctx)
 		if err == nil {
 			logrus.Infof("submitted %d jobs, kept %d in the queue, cancelled %d; the logs are in %s/",

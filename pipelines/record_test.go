@@ -1,0 +1,81 @@
+package pipelines
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+)
+
+// The stand-in for a stage notes its run, and writes its output. That of the stage $1 first runs the script during.sh.
+const standIn = `stage=${2##*/}
+echo $stage >>trace
+if [ $stage = "$1" ]; then sleep 0.02; . ./during.sh; sleep 0.02; fi
+for word; do case $previous in --out | --train | --test) mkdir -p ${word%/*}; echo >$word;; esac; previous=$word; done`
+
+// makeData plans, and has the real Make bring the training data up to date. It returns the stages that ran.
+func makeData(t *testing.T, folder, editedStage, during string) (ran string, err error) {
+	t.Helper()
+	p, err := Load(folder)
+	must(t, err)
+	must(t, p.WriteMake(t.Context()))
+	must(t, os.Remove(p.onDisk(p.bin)))
+	must(t, os.Symlink("..", p.onDisk(p.bin)))
+	for name, text := range map[string]string{"import-data": "", "split-data": "", "stand-in.sh": standIn, "during.sh": during, "trace": ""} {
+		must(t, update(p.onDisk(name), []byte(text)))
+	}
+	command := exec.Command("make", "-C", folder, "--old-file=runs/rules.mk", "-f", "runs/rules.mk", "runs/data/a_train.parquet",
+		"RUN=sh stand-in.sh "+editedStage)
+	err = command.Run()
+	trace, _ := os.ReadFile(p.onDisk("trace"))
+	time.Sleep(20 * time.Millisecond) // a tick of the file system's clock
+	return strings.Join(strings.Fields(string(trace)), " "), err
+}
+
+func TestAChangeDuringAStepLeavesItStale(t *testing.T) {
+	for _, c := range []struct{ name, stage, during, want string }{
+		{"a file of the user's", "import-data", "echo 1 >p.csv", "import-data split-data"},
+		{"such a file, and back", "import-data", "mv p.csv kept; echo 1 >p.csv; mv kept p.csv", "import-data split-data"},
+		{"the record", "split-data", "cd runs/.cmd; cp data_a_train.parquet same; mv same data_a_train.parquet; cd ../..", "split-data"},
+		{"an earlier step's output", "split-data", "echo 1 >runs/data/a_all.parquet", "split-data"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			p, err := loadOwn(t, importedExperiment)
+			must(t, err)
+			if _, err := makeData(t, p.root, c.stage, c.during); err == nil {
+				t.Error("Make went on")
+			}
+			must(t, update(p.onDisk("runs/data/a_train.parquet"), []byte("as a job on Slurm leaves it")))
+			for _, want := range []string{c.want, ""} {
+				if ran, err := makeData(t, p.root, "none", ""); ran != want || err != nil {
+					t.Errorf("%q ran, want %q; error %v", ran, want, err)
+				}
+			}
+		})
+	}
+}
+
+func TestAUsersFileCountsByItsContent(t *testing.T) {
+	defer func(usual time.Duration) { settlingTime = usual }(settlingTime)
+	settlingTime = 0
+	p, err := loadOwn(t, importedExperiment)
+	must(t, err)
+	longAgo := time.Unix(1e9, 0)
+	for _, c := range []struct {
+		content string
+		date    time.Time
+		want    string
+	}{{"1", longAgo, "import-data split-data"}, {"2", longAgo, "import-data split-data"}, {"2", time.Now().Add(time.Hour), ""}} {
+		must(t, update(p.onDisk("p.csv"), []byte(c.content)))
+		must(t, os.Chtimes(p.onDisk("p.csv"), c.date, c.date))
+		if ran, err := makeData(t, p.root, "none", ""); ran != c.want || err != nil {
+			t.Errorf("%+v: %q ran; error %v", c, ran, err)
+		}
+	}
+	known, _, err := hashSource(p.onDisk("p.csv"), sourceHash{})
+	must(t, err)
+	if _, fresh, _ := hashSource(p.onDisk("p.csv"), known); fresh {
+		t.Error("an unchanged file was read again")
+	}
+}
