@@ -12,27 +12,18 @@ import (
 
 	"fnmflow/analysis/calibration/mcmc"
 	"fnmflow/analysis/response"
-	"fnmflow/fnm"
+	"fnmflow/analysis/response/responsetest"
 	"fnmflow/quantity"
 )
 
-// A formula is a Map of one row at a time.
-type formula struct {
-	values   func(y, x []float64)
-	gradient func(dx, dy, x []float64)
-	failure  error
-}
-
-func (f formula) Values(y, x []float64) error        { f.values(y, x); return nil }
-func (f formula) Gradient(dx, dy, x []float64) error { f.gradient(dx, dy, x); return f.failure }
-func (formula) Excess(x []float64) fnm.Excess        { return fnm.Excess{Fraction: math.Abs(x[0])/8 - 1} }
-func (formula) Close()                               {}
+type formula = responsetest.Formula
 
 func linear(a *mat.Dense) formula {
 	vector := func(v []float64) *mat.VecDense { return mat.NewVecDense(len(v), v) }
 	return formula{
-		values:   func(y, x []float64) { vector(y).MulVec(a, vector(x)) },
-		gradient: func(dx, dy, _ []float64) { vector(dx).MulVec(a.T(), vector(dy)) },
+		Value: func(y, x []float64) { vector(y).MulVec(a, vector(x)) },
+		Slope: func(dx, dy, _ []float64) { vector(dx).MulVec(a.T(), vector(dy)) },
+		Reach: 4,
 	}
 }
 
@@ -46,19 +37,15 @@ func normal(dim int, mean, deviation float64) quantity.Prior {
 // with opposite normal numbers, so that those show no chance trend.
 func jobOf(f formula, prior quantity.Prior, width int, solve func(y []float64, normal func() float64), measurements ...Measurement) Job {
 	const runs = 500
-	observables := []quantity.Quantity{{Name: "y", Components: []int{width}}}
 	job := Job{Measurements: measurements, Settings: Defaults, Threads: 1,
-		HeldOut: response.HeldOut{True: mat.NewDense(runs, width, nil), Predicted: mat.NewDense(runs, width, nil)},
-		Surrogate: &response.Surrogate{
-			Space: response.NewSpace(quantity.Parameter{Prior: prior}), Observables: observables, Names: quantity.ColumnNames(observables),
-			NewMap: func(int) (response.Map, error) { return f, nil },
-		},
+		HeldOut:   response.HeldOut{True: mat.NewDense(runs, width, nil), Predicted: mat.NewDense(runs, width, nil)},
+		Surrogate: f.Surrogate([]quantity.Quantity{{Name: "y", Components: []int{width}}}, prior),
 	}
 	x := make([]float64, prior.Dim)
 	for i := range runs {
 		prior.Draw(x, 1, uint64(i/2))
 		random := rand.New(rand.NewPCG(1, uint64(i/2)))
-		f.values(job.HeldOut.Predicted.RawRowView(i), x)
+		f.Value(job.HeldOut.Predicted.RawRowView(i), x)
 		if job.HeldOut.True.SetRow(i, job.HeldOut.Predicted.RawRowView(i)); solve != nil {
 			solve(job.HeldOut.True.RawRowView(i), func() float64 { return float64(i%2*2-1) * random.NormFloat64() })
 		}
@@ -191,8 +178,8 @@ func TestThousandParametersRaiseNoFalseAlarm(t *testing.T) {
 // The measurements are far finer than float32, whose rounding is then the model's whole error.
 func TestRoundingLeavesTheStepAlone(t *testing.T) {
 	rounded := linear(matrix)
-	rounded.values = func(y, x []float64) {
-		linear(matrix).values(y, x)
+	rounded.Value = func(y, x []float64) {
+		linear(matrix).Value(y, x)
 		for i := range y {
 			y[i] = float64(float32(y[i]))
 		}

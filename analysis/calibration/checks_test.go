@@ -8,15 +8,14 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"fnmflow/analysis/response"
 	"fnmflow/quantity"
 )
 
 // parabola measures x[0]² + tilt·x[0]³ + x[1]/10, and x[0]/1000 as a second observable.
 func parabola(tilt float64) formula {
 	return formula{
-		values: func(y, x []float64) { y[0], y[1] = x[0]*x[0]+tilt*x[0]*x[0]*x[0]+x[1]/10, x[0]/1000 },
-		gradient: func(dx, dy, x []float64) {
+		Value: func(y, x []float64) { y[0], y[1] = x[0]*x[0]+tilt*x[0]*x[0]*x[0]+x[1]/10, x[0]/1000 },
+		Slope: func(dx, dy, x []float64) {
 			clear(dx)
 			dx[0], dx[1] = dy[0]*(2*x[0]+3*tilt*x[0]*x[0])+dy[1]/1000, dy[0]/10
 		},
@@ -42,19 +41,17 @@ func TestNegligibleModeTrapsNoChain(t *testing.T) {
 
 func TestFailuresOfTheModelHaveZeroDensity(t *testing.T) {
 	job, half := jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{0, 0, 1}), identity
-	half.values = func(y, x []float64) { y[0] = square(math.Sqrt(x[0])) }
-	job.Surrogate.NewMap = func(int) (response.Map, error) { return half, nil }
+	half.Value = func(y, x []float64) { y[0] = square(math.Sqrt(x[0])) }
+	job.Surrogate = half.Surrogate(job.Surrogate.Observables, normal(1, 0, 1))
 	expectMoments(t, run(t, job), []float64{1 / math.Sqrt(math.Pi)}, mat.NewDense(1, 1, []float64{0.5 - 1/math.Pi}))
 }
 
 func TestRefusals(t *testing.T) {
 	bounded, twice := quantity.Prior{Kind: quantity.Uniform, Column: "x", Dim: 1, High: 1}, linear(mat.NewDense(2, 1, []float64{1, 1}))
 	broken, cliff, nowhere := identity, identity, jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
-	broken.failure = errors.New("broken gradient")
-	cliff.values = func(y, x []float64) { y[0] = x[0] + 100*math.Floor(max(x[0], 0)) }
-	nowhere.Surrogate.NewMap = func(int) (response.Map, error) {
-		return formula{values: func(y, _ []float64) { y[0] = math.NaN() }}, nil
-	}
+	broken.Failure = errors.New("broken gradient")
+	cliff.Value = func(y, x []float64) { y[0] = x[0] + 100*math.Floor(max(x[0], 0)) }
+	nowhere.Surrogate = formula{Value: func(y, _ []float64) { y[0] = math.NaN() }}.Surrogate(nowhere.Surrogate.Observables, bounded)
 	few, short := jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1}), jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
 	few.HeldOut.True, short.Chains, short.Draws = mat.NewDense(10, 1, nil), 4, 100
 	for want, job := range map[string]Job{

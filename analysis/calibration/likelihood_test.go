@@ -49,8 +49,10 @@ func TestFewHeldOutRunsWidenTheError(t *testing.T) {
 		for i := range fits {
 			fits[i].Measured = truth.At(runs, i)
 		}
-		s := &response.Surrogate{Space: response.NewSpace(quantity.Parameter{Prior: normal(k, 0, 1)}), Names: make([]string, k)}
-		sum += 2 * l.newEvaluator(t.Context(), nil, s, formula{values: func(y, x []float64) { copy(y, x) }}).misfit(nil, y.RawRowView(runs))
+		s := formula{Value: func(y, x []float64) { copy(y, x) }}.Surrogate([]quantity.Quantity{{Name: "y", Components: []int{k}}}, normal(k, 0, 1))
+		model, err := s.NewMap(1)
+		must(t, err)
+		sum += 2 * l.newEvaluator(t.Context(), nil, s, model).misfit(nil, y.RawRowView(runs))
 	}
 	if mean := sum / sets; math.Abs(mean-k) > 0.2 { // four standard errors
 		t.Errorf("χ² has the mean %.3f, want %d", mean, k)

@@ -65,7 +65,7 @@ func TestLinearGaussianPosteriorThroughATrainedModel(t *testing.T) {
 		artifacts.Header{Priors: []quantity.Prior{prior}, Columns: artifacts.ColumnsOf(prior.Quantity(), quantity.Quantity{Name: "y", Components: []int{4}})},
 		func(x []float64) [][]float64 {
 			y := make([]float64, 4)
-			linear(matrix).values(y, x)
+			linear(matrix).Value(y, x)
 			return [][]float64{x, y}
 		},
 	}

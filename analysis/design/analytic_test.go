@@ -1,6 +1,7 @@
 package design
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -9,54 +10,35 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/analysis/response"
-	"fnmflow/fnm"
+	"fnmflow/analysis/response/responsetest"
 	"fnmflow/quantity"
 )
 
-// A formula is a map whose gradient comes from differences. Its values are rounded as a model's are.
-type formula struct {
-	f          func(x []float64) []float64
-	dim, width int
-}
-
-func (m formula) Values(y, x []float64) error {
-	for row := range slices.Chunk(x, m.dim) {
-		for _, v := range m.f(row) {
-			y[0], y = float64(float32(v)), y[1:]
-		}
-	}
-	return nil
-}
-
-func (m formula) Gradient(dx, dy, x []float64) error {
-	for j := range x {
-		moved, size := slices.Clone(x), math.Abs(x[j])
-		if size == 0 {
-			size = 1
-		}
-		dx[j] = fd.Derivative(func(v float64) float64 { moved[j] = v; return floats.Dot(dy, m.f(moved)) }, x[j],
-			&fd.Settings{Formula: fd.Central, Step: 1e-5 * size})
-	}
-	return nil
-}
-
-func (formula) Excess([]float64) fnm.Excess { return fnm.Excess{} }
-func (formula) Close()                      {}
-
-// analytic returns a surrogate whose observables are a, b, c and so on.
+// analytic returns a surrogate whose observables are a, b, c and so on. Its values are rounded as a model's are, and its
+// gradient comes from differences.
 func analytic(f func(x []float64) []float64, priors ...quantity.Prior) *response.Surrogate {
-	var parameters []quantity.Parameter
+	priors, dim := slices.Clone(priors), 0
 	for i, p := range priors {
-		p.Column = "xyz"[i : i+1]
-		parameters = append(parameters, quantity.Parameter{Prior: p})
+		priors[i].Column, dim = "xyz"[i:i+1], dim+p.Dim
 	}
-	s := &response.Surrogate{Space: response.NewSpace(parameters...)}
-	for i := range f(slices.Repeat([]float64{0.5}, s.Space.Dim())) {
-		s.Names = append(s.Names, string(rune('a'+i)))
-		s.Observables = append(s.Observables, quantity.Quantity{Name: s.Names[i]})
+	var observables []quantity.Quantity
+	for i := range f(slices.Repeat([]float64{0.5}, dim)) {
+		observables = append(observables, quantity.Quantity{Name: string(rune('a' + i))})
 	}
-	s.NewMap = func(int) (response.Map, error) { return formula{f, s.Space.Dim(), len(s.Names)}, nil }
-	return s
+	return responsetest.Formula{
+		Value: func(y, x []float64) {
+			for i, v := range f(x) {
+				y[i] = float64(float32(v))
+			}
+		},
+		Slope: func(dx, dy, x []float64) {
+			for j := range x {
+				moved := slices.Clone(x)
+				dx[j] = fd.Derivative(func(v float64) float64 { moved[j] = v; return floats.Dot(dy, f(moved)) }, x[j],
+					&fd.Settings{Formula: fd.Central, Step: 1e-5 * cmp.Or(math.Abs(x[j]), 1)})
+			}
+		},
+	}.Surrogate(observables, priors...)
 }
 
 func uniform(dim int, low, high float64) quantity.Prior {

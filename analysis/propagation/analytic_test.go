@@ -6,39 +6,13 @@ import (
 	"testing"
 
 	"fnmflow/analysis/response"
-	"fnmflow/fnm"
+	"fnmflow/analysis/response/responsetest"
 	"fnmflow/quantity"
 )
 
-// A formula is a Map with one value, y, whose training ranges are all [−4, 4].
-type formula struct {
-	response.Map
-	dim int
-	f   func(x []float64) float64
-}
-
-func (m formula) Values(y, x []float64) error {
-	for row := range y {
-		y[row] = m.f(x[row*m.dim:][:m.dim])
-	}
-	return nil
-}
-
-func (formula) Excess(x []float64) fnm.Excess {
-	return fnm.Excess{Fraction: max(math.Abs(x[0])-4, 0) / 8}
-}
-func (formula) Close() {}
-
+// surrogateOf has one value, y, and the training range of x[0] is [−4, 4].
 func surrogateOf(f func(x []float64) float64, priors ...quantity.Prior) *response.Surrogate {
-	var parameters []quantity.Parameter
-	for _, p := range priors {
-		parameters = append(parameters, quantity.Parameter{Prior: p})
-	}
-	space := response.NewSpace(parameters...)
-	return &response.Surrogate{
-		Space: space, Observables: []quantity.Quantity{{Name: "y"}}, Names: []string{"y"},
-		NewMap: func(int) (response.Map, error) { return formula{dim: space.Dim(), f: f}, nil },
-	}
+	return responsetest.Formula{Value: func(y, x []float64) { y[0] = f(x) }, Reach: 4}.Surrogate([]quantity.Quantity{{Name: "y"}}, priors...)
 }
 
 func uniform(dim int, low, high float64) quantity.Prior {
