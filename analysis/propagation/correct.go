@@ -1,7 +1,6 @@
 package propagation
 
 import (
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,7 +11,8 @@ import (
 // mean returns the mean of independent values. Student's interval misses too often on the side of a long tail, so each
 // end is the farther of its own and that of Hall's (1992) transformation, which removes the effect of skewness.
 // And a share −ln(tail)/n of the distribution may be unseen, which is allowed to lie as far out as the farthest value.
-func (c confidence) mean(values []float64) Estimate {
+// So is the share of the missing values.
+func (c confidence) mean(values []float64, missing int) Estimate {
 	n, student := float64(len(values)), c.student(len(values))
 	mean, std := stat.MeanStdDev(values, nil)
 	e := around(mean, student*std/math.Sqrt(n))
@@ -20,7 +20,7 @@ func (c confidence) mean(values []float64) Estimate {
 		end := func(t float64) float64 { return mean - std/math.Sqrt(n)*3/skew*(math.Cbrt(1+skew*(t-skew/6))-1) }
 		e.Low, e.High = min(e.Low, end(student)), max(e.High, end(-student))
 	}
-	unseen := -math.Log(c.tail()) / n * max(floats.Max(values)-mean, mean-floats.Min(values))
+	unseen := (float64(missing) - math.Log(c.tail())) / n * max(floats.Max(values)-mean, mean-floats.Min(values))
 	return Estimate{mean, e.Low - unseen, e.High + unseen}
 }
 
@@ -38,34 +38,32 @@ func hasHeavyTails(values []float64) bool {
 // where the design gives the first term and the runs the second, independently. This has no bias, whatever the model.
 func (s *study) correct(d distribution, v int) error {
 	truth, predicted := mat.Col(nil, s.chosen[v], s.Runs.True), mat.Col(nil, s.chosen[v], s.Runs.Predicted)
-	mean, std, _, _ := d.moments(v)
-	n := float64(len(truth))
-
-	const implausible = 6 // standard errors
-	if onRuns := stat.Mean(predicted, nil); !d.isConstant(v) && math.Abs(onRuns-mean.Value) > implausible*std.High/math.Sqrt(n)+mean.Margin() {
-		return fmt.Errorf("the held-out runs are no random sample of the prior: the model's %s has mean %.4g on them, and %.4g on the prior",
-			s.nameOf(v), onRuns, mean.Value)
+	if err := s.checkSample(d, v, predicted); err != nil {
+		return err
 	}
+	mean, _, _, _ := d.moments(v)
 	errors := floats.SubTo(predicted, truth, predicted)
-	bias := s.confidence.mean(errors)
+	bias := s.confidence.mean(errors, s.Runs.Failed)
 	corrected := Estimate{Value: mean.Value + bias.Value}
 	corrected.Low = corrected.Value - math.Hypot(mean.Margin(), bias.Value-bias.Low)
 	corrected.High = corrected.Value + math.Hypot(mean.Margin(), bias.High-bias.Value)
 	add := func(statistic string, e Estimate, outliers bool) {
 		row := Row{s.nameOf(v), statistic, "", math.NaN(), e, len(truth), ""}
-		if outliers {
+		if statistic != ModelError && tooManyFailed(s.Runs) {
+			row.Estimate, row.Note = undefined, NoteUnsolved
+		} else if outliers {
 			row.Note = NoteOutliers
 		} else if s.Runs.Failed > 0 || d.total[powers*v] < d.points {
 			row.Note = NoteFailures
 		}
 		s.Rows = append(s.Rows, row)
 	}
-	outliers := hasHeavyTails(errors)
+	outliers := hasHeavyTails(errors) && !tooManyFailed(s.Runs)
 	if outliers {
 		s.heavyTailed = append(s.heavyTailed, s.nameOf(v))
 	}
 	add(CorrectedMean, corrected, outliers)
-	add(RunsMean, s.confidence.mean(truth), hasHeavyTails(truth))
-	add(ModelError, bare(floats.Norm(errors, 2)/math.Sqrt(n)), false)
+	add(RunsMean, s.confidence.mean(truth, s.Runs.Failed), hasHeavyTails(truth))
+	add(ModelError, bare(floats.Norm(errors, 2)/math.Sqrt(float64(len(truth)))), false)
 	return nil
 }

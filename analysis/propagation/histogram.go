@@ -108,3 +108,19 @@ func (r ranking) below(y float64) float64 {
 	}
 	return b.before + (b.through-b.before)*(y-b.low)/(b.high-b.low)
 }
+
+// surelyBelow returns the number of values in the bins that end below y.
+func (r ranking) surelyBelow(y float64) float64 {
+	if i := sort.Search(len(r), func(i int) bool { return r[i].high >= y }); i < len(r) {
+		return r[i].before
+	}
+	return r.count()
+}
+
+// surelyAbove returns the number of values in the bins that start above y.
+func (r ranking) surelyAbove(y float64) float64 {
+	if i := sort.Search(len(r), func(i int) bool { return r[i].low > y }); i < len(r) {
+		return r.count() - r[i].before
+	}
+	return 0
+}

@@ -29,8 +29,8 @@ type study struct {
 	groups     []response.Group
 	thresholds []Threshold
 	confidence confidence
-	// heavyTailed names the values whose errors on the runs have outliers.
-	heavyTailed []string
+	// heavyTailed names the values whose errors on the runs have outliers, and undetermined those with too few pairs for indices.
+	heavyTailed, undetermined []string
 }
 
 // Run estimates all that the settings ask for.
@@ -60,7 +60,7 @@ func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) 
 	}
 	for v := range s.chosen {
 		s.describe(d, v)
-		s.describeIndices(indices, v, d.isConstant(v))
+		s.describeIndices(indices, d, v)
 		if s.Runs != nil {
 			if err := s.correct(d, v); err != nil {
 				return nil, err
@@ -113,9 +113,13 @@ func (s *study) summary(p pilot) Summary {
 			"the model failed in %d of %d evaluations; moments and indices leave those out, and the intervals of quantiles and probabilities allow for any value there",
 			summary.Failed, summary.Evaluations))
 	}
-	if s.Runs != nil && s.Runs.Failed > 0 {
+	if s.undetermined != nil {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"the corrected mean takes the model's error on the %d held-out runs that failed to be like that on the others", s.Runs.Failed))
+			"the Sobol indices of %s are not determined, as rare values carry the variance and %d pairs hold too few of them; "+
+				"raise --sobol-n tenfold or more, or study an observable with a shorter tail, such as the logarithm", table.List(s.undetermined), s.SobolPoints))
+	}
+	if s.Runs != nil && s.Runs.Failed > 0 {
+		summary.Warnings = append(summary.Warnings, failedRunsWarning(s.Runs))
 	}
 	if s.heavyTailed != nil {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(

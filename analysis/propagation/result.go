@@ -34,6 +34,8 @@ const (
 	NoteConstant = "constant output"
 	NoteFailures = "leaves out failed evaluations"
 	NoteOutliers = "a few runs dominate: the interval may be too narrow"
+	NoteFewPairs = "not determined: too few pairs carry the variance"
+	NoteUnsolved = "not determined: too many runs failed"
 	NoteNever    = "never seen: high is an upper bound"
 	NoteAlways   = "always seen: low is a lower bound"
 )

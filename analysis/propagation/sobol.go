@@ -93,24 +93,54 @@ func indicesOf(s []float64) (first, total float64) {
 	return (s[sumFirst] - mean*s[sumChanges]) / (n * variance), s[sumTotal] / (2 * n * variance)
 }
 
-// describeIndices adds the rows of the indices of value v.
-func (s *study) describeIndices(j jackknife, v int, constant bool) {
+// outlying returns the share of the variance of value v that lies in the given outermost share of the prior.
+// Only what is beyond three standard deviations counts, as the jackknife sees enough of the rest.
+func (d distribution) outlying(v int, share float64) (variance float64) {
+	mean, std, _, _ := d.moments(v)
+	square := func(b bin) float64 { return math.Pow(((b.low+b.high)/2-mean.Value)/std.Value, 2) }
+	r := d.histograms[v].ranking()
+	count := r.count()
+	for len(r) > 0 && share > 0 {
+		b := r[0]
+		if last := r[len(r)-1]; square(last) > square(b) {
+			b, r = last, r[:len(r)-1]
+		} else {
+			r = r[1:]
+		}
+		taken := min(share, (b.through-b.before)/count)
+		variance, share = variance+taken*max(square(b)-3*3, 0), share-taken
+	}
+	return variance
+}
+
+// describeIndices adds the rows of the indices of value v. The values at A and B may all miss a share −ln(tail)/n of the
+// prior. The intervals allow the variance in so much of the tails to belong to any group, and twice over, as few points tell it.
+func (s *study) describeIndices(j jackknife, d distribution, v int) {
+	if len(s.groups) == 0 {
+		return
+	}
+	unseen, determined := 2*d.outlying(v, -math.Log(s.confidence.tail())/float64(2*s.SobolPoints)), true
 	for k, statistic := range []string{SobolFirst, SobolTotal} {
 		for g, group := range s.groups {
 			at := (g*len(s.chosen) + v) * sobolSums
-			row := Row{s.nameOf(v), statistic, group.Name, math.NaN(), undefined, int(j.total[at+sumCount]), NoteConstant}
-			if !constant {
-				row.Estimate = j.estimate(at, at+sobolSums, func(sums []float64) float64 {
-					first, total := indicesOf(sums)
-					return [...]float64{first, total}[k]
-				}).within(0, 1)
-			}
-			if !math.IsNaN(row.Value) {
-				if row.Note = ""; row.Samples < s.SobolPoints {
-					row.Note = NoteFailures
-				}
+			e := j.estimate(at, at+sobolSums, func(sums []float64) float64 {
+				first, total := indicesOf(sums)
+				return [...]float64{first, total}[k]
+			}).within(0, 1)
+			e.Low, e.High = e.Low*(1-unseen), e.High+unseen*(1-e.High)
+			row := Row{s.nameOf(v), statistic, group.Name, math.NaN(), e, int(j.total[at+sumCount]), ""}
+			switch {
+			case d.isConstant(v):
+				row.Estimate, row.Note = undefined, NoteConstant
+			case unseen >= 1 || math.IsNaN(e.Value):
+				row.Estimate, row.Note, determined = Estimate{math.NaN(), 0, 1}, NoteFewPairs, false
+			case row.Samples < s.SobolPoints:
+				row.Note = NoteFailures
 			}
 			s.Rows = append(s.Rows, row)
 		}
+	}
+	if !determined {
+		s.undetermined = append(s.undetermined, s.nameOf(v))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/sirupsen/logrus"
@@ -18,6 +19,8 @@ func (r Row) Words() (value, interval string) {
 	margin := r.Margin()
 	text := func(v float64) string { return analysis.Digits(v, margin) }
 	switch {
+	case r.Note == NoteFewPairs || r.Note == NoteUnsolved:
+		return "not determined", ""
 	case math.IsNaN(r.Value):
 		return "undefined", ""
 	case r.Note == NoteNever:
@@ -78,7 +81,7 @@ func (r Rows) log() {
 	} else {
 		logrus.Infof("%s has mean %v and standard deviation %v", name, moments[0], moments[1])
 	}
-	if means := r.Of(CorrectedMean, RunsMean); means != nil {
+	if means := r.Of(CorrectedMean, RunsMean); means != nil && means[0].Note != NoteUnsolved {
 		logrus.Infof("  corrected mean %v; the %d runs alone give %v", means[0], means[0].Samples, means[1])
 	}
 	var leaders []string
@@ -86,7 +89,7 @@ func (r Rows) log() {
 	for _, i := range totals.Leading(3) {
 		leaders = append(leaders, fmt.Sprintf("%s %v", totals[i].Parameter, totals[i]))
 	}
-	if leaders != nil && moments[0].Note != NoteConstant {
+	if slices.ContainsFunc(totals, func(r Row) bool { return !math.IsNaN(r.Value) }) {
 		logrus.Infof("  largest total Sobol indices: %s", strings.Join(leaders, ", "))
 	}
 }
