@@ -82,7 +82,7 @@ type modelMetadata struct {
 }
 
 func (m *Model) validate() error {
-	for _, q := range slices.Concat(m.Inputs, m.Outputs) {
+	for _, q := range slices.Concat(m.Inputs, m.Outputs, m.Drawn) {
 		if err := checkShape(q.Shape()); err != nil {
 			return fmt.Errorf("quantity %q %w", q.Name, err)
 		}

@@ -25,15 +25,18 @@ func (slopeOf sloped) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Repor
 	return make([]fnm.Report, len(inputs[0])), nil
 }
 
-func TestAnEnsembleHasTheObservableOfItsMeanAndTheSpreadOfItsMembers(t *testing.T) {
+func TestAnEnsembleHasTheMeanAndTheSpreadOfItsMembersObservables(t *testing.T) {
 	s, e := setUp(t, line)
 	s.members = []predictor{sloped(func(a float64) float64 { return -a }), offByOne{}, sloped(func(a float64) float64 { return a * a })}
 	// At a = 2 the slopes are −2, 3 and 4. At −3 the second member fails, and at 0 the first has no moments.
 	check(t, s.writePredictions(t.Context(), dataOf(t, 1, 2, -3, 0, math.NaN(), 2), e.Job))
 	rows, err := open(t, e.Out).Read([]string{"u", "moments", "u_spread", "moments_spread", "square_2"}, nil)
 	check(t, err)
-	spread := math.Sqrt(31.0 / 3)
-	want := slices.Concat(lineOf(5.0/3), momentsOf(5.0/3), lineOf(spread), []float64{spread / 2, 1 / math.Sqrt(8), 0, 0, 4})
+	if declared := open(t, e.Out).Observables; declared != nil {
+		t.Errorf("the file declares %v, which is untrue of its columns", declared)
+	}
+	spread, meanMoments := math.Sqrt(31.0/3), []float64{5.0 / 6, 3 / math.Sqrt(8), 0, -1} // the deviation goes with |slope|
+	want := slices.Concat(lineOf(5.0/3), meanMoments, lineOf(spread), []float64{spread / 2, 1 / math.Sqrt(8), 0, 0, 4})
 	for _, row := range []int{0, 4} {
 		var got []float64
 		for column := range rows.Values {

@@ -1,0 +1,28 @@
+"""Runs a design loop on the rod starter, whose GP reads the coefficients of a field that the solver needs."""
+
+import json
+
+import pyarrow.parquet as pq
+from guides import run
+
+
+def test_the_rod_goes_round_with_its_gp(tmp_path):
+    run(tmp_path, "new-experiment", "--from", "rod")
+    inputs = ["power", "cooling", "ambient", "conductivity_z"]
+    experiment = {
+        "problem": "external",
+        "groups": {"rod": {"priors": "priors.yaml", "solver": "solver.yaml"}},
+        "models": {"GP": {"kind": "gp", "inputs": inputs, "outputs": ["temperature"]}},
+        "sizes": [30],
+        "seeds": [1],
+        "test-size": 4,
+        "uses": {"cool": {"kind": "optimize", "models": ["GP"], "minimize": "peak", "candidates": 3, "rounds": 2}},
+    }
+    (tmp_path / "experiment.yaml").write_text(json.dumps(experiment))
+    run(tmp_path, "make")
+
+    def peaks(part):
+        return pq.read_table(tmp_path / f"runs/data/rod_{part}.parquet")["peak"].to_pylist()
+
+    assert min(peaks("cool_round1") + peaks("cool_round2")) < min(peaks("train"))
+    assert "The best candidate beats it" in (tmp_path / "runs/report/report.html").read_text()
