@@ -70,8 +70,8 @@ func TestHeldOutRowsMustBeNew(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	s := must(Open(Source{Models: []string{trained(t, importedProblem().write(t, 10, 1), fnm.MLP, "p", "y")}, TrainingRanges: true}))
-	for name, want := range map[string]int{"Flow": 0, " LOAD ": 1, "y[1]": 1} {
-		if at, err := s.Find(name); at != want || err != nil {
+	for name, want := range map[string]int{"Flow": 0, "LOAD": 1, "y[1]": 1} {
+		if at, err := s.Find(" " + name + " "); at != want || err != nil {
 			t.Errorf("found %q at %d, %v", name, at, err)
 		}
 	}
