@@ -49,11 +49,12 @@ func (s *study) correct(d distribution, v int) error {
 	corrected.High = corrected.Value + math.Hypot(mean.Margin(), bias.High-bias.Value)
 	add := func(statistic string, e Estimate, outliers bool) {
 		row := Row{s.nameOf(v), statistic, "", math.NaN(), e, len(truth), ""}
-		if statistic != ModelError && tooManyFailed(s.Runs) {
+		switch {
+		case statistic != ModelError && tooManyFailed(s.Runs):
 			row.Estimate, row.Note = undefined, NoteUnsolved
-		} else if outliers {
+		case outliers:
 			row.Note = NoteOutliers
-		} else if s.Runs.Failed > 0 || d.total[powers*v] < d.points {
+		case s.Runs.Failed > 0 || d.total[powers*v] < d.points:
 			row.Note = NoteFailures
 		}
 		s.Rows = append(s.Rows, row)

@@ -97,18 +97,18 @@ func indicesOf(s []float64) (first, total float64) {
 // Only what is beyond three standard deviations counts, as the jackknife sees enough of the rest.
 func (d distribution) outlying(v int, share float64) (variance float64) {
 	mean, std, _, _ := d.moments(v)
-	square := func(b bin) float64 { return math.Pow(((b.low+b.high)/2-mean.Value)/std.Value, 2) }
+	distance := func(b bin) float64 { return math.Abs((b.low+b.high)/2-mean.Value) / std.Value }
 	r := d.histograms[v].ranking()
 	count := r.count()
 	for len(r) > 0 && share > 0 {
 		b := r[0]
-		if last := r[len(r)-1]; square(last) > square(b) {
+		if last := r[len(r)-1]; distance(last) > distance(b) {
 			b, r = last, r[:len(r)-1]
 		} else {
 			r = r[1:]
 		}
 		taken := min(share, (b.through-b.before)/count)
-		variance, share = variance+taken*max(square(b)-3*3, 0), share-taken
+		variance, share = variance+taken*max(distance(b)*distance(b)-3*3, 0), share-taken
 	}
 	return variance
 }

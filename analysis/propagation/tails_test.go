@@ -20,7 +20,7 @@ func hinge(at float64) func(x []float64) float64 {
 // withShare adds a multiple of x[1] to the hinge, which leaves it that share of the variance.
 func withShare(at, share float64) func(x []float64) float64 {
 	tail, density := distuv.UnitNormal.Survival(at), distuv.UnitNormal.Prob(at)
-	variance := (1+at*at)*tail - at*density - math.Pow(density-at*tail, 2)
+	variance := (1+at*at)*tail - at*density - (density-at*tail)*(density-at*tail)
 	slope := math.Sqrt(variance * (1 - share) / share)
 	return func(x []float64) float64 { return max(x[0]-at, 0) + slope*x[1] }
 }
@@ -118,5 +118,11 @@ func TestFailedRunsWidenTheCorrectionOrLeaveItOut(t *testing.T) {
 	s.Runs.Failed = 10
 	if after := run(t, model, s).Of(CorrectedMean)[0]; !(math.Abs(after.Margin()-before.Margin()-0.01) < 0.001) || after.Note != NoteFailures {
 		t.Errorf("%v became %v", before, after)
+	}
+}
+
+func TestALopsidedIndexShowsBothEnds(t *testing.T) {
+	if got := (Row{Statistic: SobolTotal, Estimate: Estimate{0.1342, 0.0695, 0.3239}}).String(); got != "0.1342 [0.069, 0.324]" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -30,6 +30,9 @@ func (r Row) Words() (value, interval string) {
 	case !(margin > 0):
 		return text(r.Value), ""
 	case r.Statistic == SobolFirst || r.Statistic == SobolTotal:
+		if lopsided := r.High-r.Low < 1.5*margin; lopsided && margin > 0.01 {
+			return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("[%.3f, %.3f]", math.Floor(r.Low*1e3)/1e3, math.Ceil(r.High*1e3)/1e3)
+		}
 		return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("± %.4f", math.Ceil(margin*1e4)/1e4)
 	case r.High-r.Low > 1.75*margin:
 		return text(r.Value), fmt.Sprintf("± %.2g", margin)
