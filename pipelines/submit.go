@@ -144,15 +144,15 @@ func (p Plan) compare(stale map[string]bool, jobs []slurm.Job) (due []dueStep, k
 
 // version changes with each prerequisite of s that no step writes: its binary and its record.
 func (p Plan) version(s step) (string, error) {
-	var times string
+	var times []int64
 	for _, file := range []string{s.binary(), p.recordFile(s.output)} {
 		info, err := os.Stat(p.onDisk(file))
 		if err != nil {
 			return "", err
 		}
-		times += fmt.Sprintln(info.ModTime().UnixNano())
+		times = append(times, info.ModTime().UnixNano())
 	}
-	return shortHash(times), nil
+	return shortHash(fmt.Sprint(times)), nil
 }
 
 // jobScript runs s as its Make rule does. The trap lets the stage save its progress before the job ends.
