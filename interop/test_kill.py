@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -13,14 +14,15 @@ from guides import ENVIRONMENT, run
 
 # Each solver and trainer works for a second or more, and so saves several times.
 EXPERIMENT = """\
-problem: airfoil
-groups: {wing: {}}
+problem: advdiff
+groups: {d20: {}}
 models:
-  F2F: {kind: fnm, inputs: [surface], outputs: [surface_pressure], training: {steps: 1200}}
-  MLP: {kind: mlp, inputs: [controls], outputs: [forces], training: {steps: 12000}}
+  F2F: {kind: fnm, inputs: [velocity], outputs: [state], training: {steps: 2000}}
+  MLP: {kind: mlp, inputs: [z], outputs: [moments], training: {steps: 12000}}
 sizes: [24]
 seeds: [1]
-test-size: 4
+train-size: 40000
+test-size: 200
 shards: 2
 """
 MAKE = ("make", "JOBS=2", "THREADS=1")
@@ -55,12 +57,16 @@ def run_and_kill(folder, command, phase, share, log, by=signal.SIGKILL):
     while not (saved := saves(folder, phase) - before) and not begun.search(log.read_text()) and process.poll() is None:
         time.sleep(0.002)
     time.sleep(share * (0.2 if saved else 0.02))
+    if process.poll() == 0 and phase in ("evaluate", "report"):  # a stall of this test let the short last steps end
+        shutil.rmtree(folder / "runs/report")
+        return run_and_kill(folder, command, "report", share / 2, log, by)
     assert process.poll() is None, log.read_text()
     os.killpg(process.pid, by)
     process.wait()
-    # DVC rewrites this file in place, and stops if a kill left it empty. The manual says to delete it.
-    if (lock := folder / ".dvc/tmp/rwlock").exists() and not lock.read_text():
-        lock.unlink()
+    # DVC rewrites these files in place, and stops if a kill cut one off. The manual says to delete it.
+    for name, ending in ((".dvc/tmp/rwlock", r"\}\Z"), ("dvc.lock", r"size: \d+\n\Z")):
+        if (lock := folder / name).exists() and not re.search(ending, lock.read_text()):
+            lock.unlink()
     return log.read_text()
 
 
@@ -88,7 +94,7 @@ def test_twenty_kills_change_nothing(tmp_path, unbroken, command):
     assert len(hashes(unbroken / "runs")) == 14
     assert hashes(folder / "runs") == hashes(unbroken / "runs")
     assert files(folder) == files(unbroken)
-    assert len(re.findall(r"solve-euler: resuming with [1-9]", printed)) >= 3
+    assert len(re.findall(r"solve-advdiff: resuming with [1-9]", printed)) >= 3
     assert len(re.findall(r"train-\w+: resuming after step [1-9]", printed)) >= 3
 
 
