@@ -8,7 +8,7 @@ import (
 )
 
 // A Scratch is a file of numbers that do not fit in memory. It has no name, so nothing is left of it however the process
-// ends. Append to it, Flush it, and then read it from any goroutines.
+// ends. Append to it, Flush it, and then read and write it anywhere.
 type Scratch struct {
 	folder string
 	file   *os.File
@@ -43,6 +43,12 @@ func (s *Scratch) Flush() error { return s.explain(s.writer.Flush()) }
 // ReadAt fills dst with the numbers from the one at index first on.
 func (s *Scratch) ReadAt(dst []float32, first int) error {
 	_, err := s.file.ReadAt(bytesOf(dst), 4*int64(first))
+	return s.explain(err)
+}
+
+// WriteAt stores numbers from index first on.
+func (s *Scratch) WriteAt(numbers []float32, first int) error {
+	_, err := s.file.WriteAt(bytesOf(numbers), 4*int64(first))
 	return s.explain(err)
 }
 

@@ -17,10 +17,10 @@ import (
 
 // A budget says how training keeps within its memory.
 type budget struct {
-	total int // the estimate of its peak
-	// rows is the bytes of the encoded rows. They stream through the bytes in spill, unless that is 0.
-	rows, spill int
-	threads     int // of a Gaussian process
+	total   int  // the estimate of its peak
+	rows    int  // the bytes of the encoded rows
+	streams bool // they lie on disk
+	threads int  // of a Gaussian process
 }
 
 // A need holds bytes that are taken all along, and those of three phases. Validating takes less than the last two.
@@ -63,7 +63,8 @@ func (j *job) fitMemory(rows int) error {
 	if m.Kind == GaussianProcess || m.Kind == LeraySchauder { // these need all rows at once
 		ofRows += b.rows
 	} else if b.total > share {
-		b.stream(n, train.LeastSpillMemory(m.rowWidth(), min(j.recipe.Batch, rows)), share)
+		n.fitting += train.SpillMemory(rows, m.rowWidth(), min(j.recipe.Batch, rows))
+		b.streams, b.total = n.peak(0) < b.total, min(b.total, n.peak(0))
 	}
 	if b.total > limit {
 		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; lower %s, or raise --memory",
@@ -76,14 +77,6 @@ func (j *job) fitMemory(rows int) error {
 		j.Budgeted(min(limit, max(share, b.total+max(b.threads-1, 0)*(further+further/slack))))
 	}
 	return nil
-}
-
-// stream moves the rows to disk, if that saves memory. Their windows get all that the limit leaves, and no less than least.
-func (b *budget) stream(n need, least, limit int) {
-	spare := limit - need{always: n.always, fitting: n.fitting}.peak(0)
-	if n.fitting += least; n.peak(0) < b.total {
-		b.spill, b.total = max(least, spare/(slack+1)*slack), max(limit, n.peak(0))
-	}
 }
 
 // flagsToLower names what would let a model fit that does not.
@@ -121,7 +114,9 @@ func (j *job) needOfRows(rows int) (n need) {
 	if len(j.files) > 1 {
 		n.reading += j.files.Rows() * repeats
 	}
-	n.fitting = 2*order*rows + int(6*order*j.recipe.validation*float64(rows))
+	if n.fitting = order*rows + int(6*order*j.recipe.validation*float64(rows)); j.TimeLimit > 0 {
+		n.fitting += order * rows // for the trial
+	}
 	sources := map[*int]bool{}
 	for _, t := range slices.Concat(j.recipe.symmetries...) {
 		if n.always += 8 * (len(t.Matrix) + len(t.Offset)); !sources[&t.Source[0]] {
@@ -169,10 +164,10 @@ func (j *job) addNetwork(n *need, rows int) error {
 
 // newSpill returns the place for rows that do not fit in memory, or nil if they do.
 func (j *job) newSpill() (*train.Spill, error) {
-	if j.budget.spill == 0 {
+	if !j.budget.streams {
 		return nil, nil
 	}
-	logrus.Infof("%v of rows do not fit in %v of memory beside the model, and stream from disk", size(j.budget.rows), size(j.budget.total))
+	logrus.Infof("%v of rows do not fit in memory beside the model, and stream from disk", size(j.budget.rows))
 	scratch, err := artifacts.NewScratch(j.Scratch)
-	return &train.Spill{Scratch: scratch, Width: j.model.rowWidth(), Memory: j.budget.spill}, err
+	return &train.Spill{Scratch: scratch, Width: j.model.rowWidth()}, err
 }

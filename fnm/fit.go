@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/sirupsen/logrus"
 
@@ -68,6 +69,7 @@ func (j *job) fit(ctx context.Context, data train.Data) error {
 
 // stepsInTime returns the number of steps that training can take before the deadline, from a trial that it discards.
 func (j *job) stepsInTime(ctx context.Context, data train.Data) (int, error) {
+	data.Training = slices.Clone(data.Training)
 	trial, device, err := j.newTrainer(data, len(data.Training))
 	if err != nil {
 		return 0, err

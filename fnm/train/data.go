@@ -2,7 +2,6 @@ package train
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"fnmflow/quantity"
 )
@@ -41,7 +40,7 @@ func (d Data) Samples(c Column, n int) (samples [][]float64, err error) {
 	return samples, nil
 }
 
-// A shuffler deals rows, in a new order each epoch. A batch that an epoch cannot fill takes rows from the next.
+// A shuffler deals rows, which it reorders in place each epoch. A batch that an epoch cannot fill takes rows from the next.
 type shuffler struct {
 	source *rand.PCG
 	rng    *rand.Rand
@@ -51,7 +50,7 @@ type shuffler struct {
 
 func newShuffler(rows []int32, seed uint64) shuffler {
 	source := rand.NewPCG(seed, 2)
-	return shuffler{source: source, rng: rand.New(source), rows: slices.Clone(rows)}
+	return shuffler{source: source, rng: rand.New(source), rows: rows}
 }
 
 func (s *shuffler) deal(batch []int32) {

@@ -33,7 +33,7 @@ func newFeed(device compute.Device, data Data, batch int) *feed {
 }
 
 // take makes rows the ones to load. The stream is nil if they are in memory.
-func (f *feed) take(ctx context.Context, from *stream, rows, upcoming []int32) (err error) {
+func (f *feed) take(ctx context.Context, from stream, rows, upcoming []int32) (err error) {
 	if f.rows = rows; from != nil {
 		f.fetched, err = from.fetch(ctx, rows, upcoming)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // spilled returns the data with its rows on disk.
-func spilled(t *testing.T, data Data, memory int) Data {
+func spilled(t *testing.T, data Data) Data {
 	scratch, err := artifacts.NewScratch(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -28,32 +28,66 @@ func spilled(t *testing.T, data Data, memory int) Data {
 		t.Fatal(err)
 	}
 	x.Numbers, y.Numbers, y.Start = nil, nil, x.Size()
-	data.Inputs, data.Outputs, data.Spill = []Column{x}, []Column{y}, &Spill{scratch, x.Size() + y.Size(), memory}
+	data.Inputs, data.Outputs, data.Spill = []Column{x}, []Column{y}, &Spill{scratch, x.Size() + y.Size()}
 	return data
 }
 
 func TestAStreamGivesTheRowsThatAreDealt(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		width := rapid.SampledFrom([]int{1, 5, 300, gapNumbers + 1, readNumbers + 1}).Draw(r, "width")
-		rows := rapid.IntRange(1, min(3000, 100_000/width)).Draw(r, "rows")
+		width := rapid.SampledFrom([]int{1, 5, 300, shortRow - 2, shortRow}).Draw(r, "width")
+		rows := rapid.IntRange(1, 100_000/width).Draw(r, "rows")
+		all := make([]int32, rows+rapid.IntRange(0, 200).Draw(r, "validation rows"))
 		batch := make([]int32, rapid.IntRange(1, min(rows, 9)).Draw(r, "batch"))
-		data := Data{Inputs: noise(shaped(width)[0], rows), Outputs: noise(shaped(1)[0], rows)}
-		for row := range int32(rows) {
-			data.Training = append(data.Training, row)
+		for row := range all {
+			all[row] = int32(row)
 		}
-		memory := LeastSpillMemory(width+1, len(batch)) + rapid.IntRange(0, 1<<16).Draw(r, "spare")
-		s, _ := spilled(t, data, memory).Spill.newStreams(len(batch), rows)
-		order := newShuffler(data.Training, 1)
-		for range 2*rows/len(batch) + 1 {
-			order.deal(batch)
-			got, err := s.fetch(t.Context(), batch, order.upcoming())
+		newShuffler(nil, 2).rng.Shuffle(len(all), reflect.Swapper(all))
+		data := Data{Inputs: noise(shaped(width)[0], len(all)), Outputs: noise(shaped(1)[0], len(all))}
+		training, validation := spilled(t, data).Spill.newStreams(len(batch), rows, len(all)-rows)
+		check := func(s stream, batch, upcoming []int32) {
+			got, err := s.fetch(t.Context(), batch, upcoming)
 			for i, row := range batch {
 				if err != nil || !slices.Equal(got[i*(width+1):][:width], data.Inputs[0].Numbers[int(row)*width:][:width]) {
 					r.Fatalf("row %d is wrong: %v", row, err)
 				}
 			}
 		}
+		order := newShuffler(all[:rows], 1)
+		for range 6 {
+			for range rows/len(batch)/2 + 1 {
+				order.deal(batch)
+				check(training, batch, order.upcoming())
+			}
+			for left := all[rows:]; len(left) > 0; left = left[min(len(left), len(batch)):] {
+				check(validation, left[:min(len(left), len(batch))], left[min(len(left), len(batch)):])
+			}
+			check(validation, batch, nil)
+		}
 	})
+}
+
+// With the spill's own rows overwritten, any further pass or single read would give zeros.
+func TestShortRowsAreDealtOnceForAnOrder(t *testing.T) {
+	const rows, batch = 50_000, 10
+	data := Data{Inputs: noise(shaped(3)[0], rows), Outputs: noise(shaped(1)[0], rows)}
+	spill, order := spilled(t, data).Spill, make([]int32, rows)
+	for i := range order {
+		order[i] = int32(i * 7919 % rows)
+	}
+	s, _ := spill.newStreams(batch, rows, 0)
+	for pass := range 2 {
+		for first := 0; first < rows; first += batch {
+			got, err := s.fetch(t.Context(), order[first:first+batch], order[first+batch:])
+			if first == 0 {
+				err = errors.Join(err, spill.WriteAt(make([]float32, 4*rows), 0))
+			} else if want := data.Inputs[0].Numbers[3*order[first]]; got[0] != want {
+				t.Fatalf("pass %d: place %d holds %g, want %g", pass, first, got[0], want)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
 }
 
 func TestStreamingAndStoppingChangeNothing(t *testing.T) {
@@ -63,7 +97,7 @@ func TestStreamingAndStoppingChangeNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, output := spilled(t, data, 1<<20), filepath.Join(t.TempDir(), "model")
+	data, output := spilled(t, data), filepath.Join(t.TempDir(), "model")
 	var got Result
 	for _, stop := range []int{3, 10, 11, 97, steps, steps + 1} {
 		trainer := newTrainer(t, data, o)

@@ -12,7 +12,6 @@ func (t *Trainer) StepsBefore(ctx context.Context, deadline time.Time) (int, err
 	const lateStep = 1 << 20 // early steps have more than their share of an optimiser's upkeep
 	start := time.Now()
 	t.begin()
-	defer t.trainingStream.wait()
 	if _, err := t.takeStep(ctx, lateStep, 0); err != nil {
 		return 0, err
 	}

@@ -46,14 +46,15 @@ type Trainer struct {
 	lossesOnHost       []float32
 	forward, iteration compute.Program
 	// The streams are nil if the rows are in memory.
-	trainingStream, validationStream *stream
+	trainingStream, validationStream stream
 
 	at         position
 	best       validated
 	checkpoint *artifacts.Checkpoint
 }
 
-// New records the training of a network. It allocates little until [Trainer.Run], which may be called once.
+// New records the training of a network. It allocates little until [Trainer.Run], which may be called once
+// and reorders data.Training.
 func New(device compute.Device, network nn.Network, data Data, s Settings) *Trainer {
 	t := &Trainer{
 		Settings: s, Weights: &nn.Weights{}, device: device, data: data,
@@ -102,8 +103,6 @@ func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64
 	if err != nil && errors.Is(err, ctx.Err()) {
 		err = cmp.Or(t.save(), err)
 	}
-	t.trainingStream.wait()
-	t.validationStream.wait()
 	if err != nil {
 		return Result{}, err
 	}
@@ -154,7 +153,7 @@ func (t *Trainer) begin() {
 	t.iteration, t.rows = t.device.Compile(t.step), make([]int32, t.Batch)
 	t.order = newShuffler(t.data.Training, t.Seed)
 	if t.data.Spill != nil {
-		t.trainingStream, t.validationStream = t.data.Spill.newStreams(t.Batch, len(t.data.Training))
+		t.trainingStream, t.validationStream = t.data.Spill.newStreams(t.Batch, len(t.data.Training), len(t.data.Validation))
 	}
 	initialise(t.device, t.Weights, t.Start, rand.NewPCG(t.Seed, 1))
 }

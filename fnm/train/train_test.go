@@ -43,7 +43,7 @@ func newTrainer(t *testing.T, data Data, o Optimizer) *Trainer {
 		t.Fatal(err)
 	}
 	t.Cleanup(device.Close)
-	o.Beta1, o.Beta2, o.Epsilon = 0.9, 0.99, 1e-8
+	o.Beta1, o.Beta2, o.Epsilon, data.Training = 0.9, 0.99, 1e-8, slices.Clone(data.Training)
 	return New(device, affine{data.Outputs[0].Quantity}, data, Settings{
 		Seed: 1, Batch: 16, Loss: Loss{Squared, L2, 0, 0}, Start: PaperStart, Schedule: Triangle(0.05), Optimizer: o,
 	})
