@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -45,6 +46,7 @@ func main() {
 		if err != nil {
 			return err
 		}
+		provenance.Settings["quantile"] = fmt.Sprint(s.Quantiles) // pflag would round 0.9999999 to 1
 		if s.Threads, s.Progress = stage.Threads(), stage.Progress; *heldOut != "" {
 			runs, err := model.HeldOut(ctx, *heldOut, s.Threads)
 			if err != nil {
