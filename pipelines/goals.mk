@@ -1,4 +1,3 @@
-.DELETE_ON_ERROR:
 .SUFFIXES:
 .PHONY: pipeline srun sbatch cancel steps always
 

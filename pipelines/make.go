@@ -84,6 +84,8 @@ func (p Plan) makeRules() []byte {
 		rules = fmt.Appendf(rules, "\n.PHONY: replan\n%s: replan\n\t@%s\n", p.rulesFile(), p.planCommand())
 	}
 	for _, s := range p.steps {
+		// Stages write only whole files, and step.sh keeps a doubtful one stale. Deleting it would leave the user none.
+		rules = fmt.Appendf(rules, "\n.PRECIOUS: %s", s.output)
 		prerequisites := append(p.prerequisites(s), p.unfinished(s)...)
 		rules = fmt.Appendf(rules, "\n%s: %s\n\t@echo %s\n\t@%s $(attempt)\n\t@$(call run,%s,%s) %s\n\t@%s $(attempt)\n",
 			s.output, strings.Join(prerequisites, " "), s.name, p.stepCheck("begin", s),

@@ -39,6 +39,7 @@ func TestAChangeDuringAStepLeavesItStale(t *testing.T) {
 		{"such a file, and back", "import-data", "mv p.csv kept; echo 1 >p.csv; mv kept p.csv", "import-data split-data"},
 		{"the record", "split-data", "cd runs/.cmd; cp data_a_train.parquet same; mv same data_a_train.parquet; cd ../..", "split-data"},
 		{"an earlier step's output", "split-data", "echo 1 >runs/data/a_all.parquet", "split-data"},
+		{"that, written before the step", "split-data", "echo 1 >new; touch -r runs/data/a_all.parquet new; mv new runs/data/a_all.parquet", "split-data"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p, err := loadOwn(t, importedExperiment)
@@ -46,13 +47,27 @@ func TestAChangeDuringAStepLeavesItStale(t *testing.T) {
 			if _, err := makeData(t, p.root, c.stage, c.during); err == nil {
 				t.Error("Make went on")
 			}
-			must(t, update(p.onDisk("runs/data/a_train.parquet"), []byte("as a job on Slurm leaves it")))
+			output := map[string]string{"import-data": "a_all", "split-data": "a_train"}[c.stage]
+			if _, err := os.Stat(p.onDisk("runs/data/" + output + ".parquet")); err != nil {
+				t.Errorf("Make left no output: %v", err)
+			}
 			for _, want := range []string{c.want, ""} {
 				if ran, err := makeData(t, p.root, "none", ""); ran != want || err != nil {
 					t.Errorf("%q ran, want %q; error %v", ran, want, err)
 				}
 			}
 		})
+	}
+}
+
+func TestAStepOutlivesChmodAndHardLinks(t *testing.T) {
+	p, err := loadOwn(t, importedExperiment)
+	must(t, err)
+	during := "chmod -R u+w split-data runs/.cmd; ln runs/data/a_all.parquet backup"
+	for _, want := range []string{"import-data split-data", ""} {
+		if ran, err := makeData(t, p.root, "split-data", during); ran != want || err != nil {
+			t.Errorf("%q ran, want %q; error %v", ran, want, err)
+		}
 	}
 }
 
