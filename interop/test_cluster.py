@@ -169,6 +169,15 @@ def test_jobs_are_found_after_a_move_and_not_from_a_copy(tmp_path):
     assert not queue()
 
 
+def test_jobs_can_be_cancelled_after_runs_is_deleted(external):
+    set_partition("DOWN")
+    run(external, "make", "sbatch")
+    assert queue()
+    shutil.rmtree(external / "runs")
+    run(external, "make", "cancel")
+    assert not queue()
+
+
 def test_submitting_twice_at_once_submits_once(tmp_path):
     folder = start(tmp_path / "study", SMALL)
     set_partition("DOWN")

@@ -3,12 +3,14 @@
 # make sbatch   submits it to Slurm, and returns; make cancel takes it back
 
 # The programs that planned this folder last, or else those on the PATH.
-PLAN = $(firstword $(wildcard runs/.bin/plan) plan)
+program = $(firstword $(wildcard runs/.bin/$1) $1)
 
 .PHONY: pipeline srun sbatch cancel plan
 pipeline srun sbatch: plan
-pipeline srun sbatch cancel:
 	@$(MAKE) --no-print-directory --old-file=runs/rules.mk -f runs/rules.mk $@
 
 plan:
-	@$(PLAN) --experiment .
+	@$(call program,plan) --experiment .
+
+cancel:
+	@$(call program,submit-jobs) --experiment . --cancel
