@@ -3,6 +3,7 @@ package external
 import (
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"syscall"
@@ -47,8 +48,20 @@ func checkDisk(folder string, free uint64) error {
 	if free = min(free, freeBytes(folder)); free < leastRoom {
 		return fmt.Errorf("the disk that holds %s is full: a run failed with %d MiB free; %s", filepath.Dir(folder), free>>20, remedy)
 	}
-	if message := noRoomMessage.Find(logTail(folder, 64<<10)); message != nil {
-		return fmt.Errorf("a disk is full: a run failed, and %s says %q; %s", log, message, remedy)
+	if err := artifacts.CheckWritable(log); err != nil { // a quota, or a lack of inodes, does not show in the free bytes
+		return err
 	}
-	return artifacts.CheckWritable(log) // a quota, or a lack of inodes, does not show in the free bytes
+	message := noRoomMessage.Find(logTail(folder, 64<<10))
+	if message == nil {
+		return nil
+	}
+	// A log is believed once for each sample: the sample may itself fill a disk, and a lack of semaphores reads the same.
+	believed := folder + ".no-room"
+	if _, err := os.Stat(believed); err == nil {
+		return nil
+	}
+	if err := os.WriteFile(believed, nil, 0o666); err != nil {
+		return err
+	}
+	return fmt.Errorf("a disk is full: a run failed, and %s says %q; %s, and counts it as failed if it says so again", log, message, remedy)
 }

@@ -98,6 +98,18 @@ func TestAFullDiskIsNoFaultOfTheSample(t *testing.T) {
 	}
 }
 
+func TestALogThatBlamesTheDiskStopsASweepOnce(t *testing.T) {
+	t.Setenv("SCRIPT", "echo 'semget: No space left on device'; exit 1")
+	folder := t.TempDir()
+	for attempt := range 3 {
+		runs := openScript(t, folder)
+		outcome, err := runs.Solve(t.Context(), nil)
+		if must(t, runs.Settle(t.Context())); (err != nil) != (attempt == 0) || outcome.Failure == "" {
+			t.Errorf("attempt %d: got %+v and the error %v", attempt, outcome, err)
+		}
+	}
+}
+
 func TestJobsThatShareAFolderRunASampleOnce(t *testing.T) {
 	t.Setenv("SCRIPT", "echo >>../count; sleep 0.1; "+succeed)
 	folder := t.TempDir()
