@@ -6,7 +6,9 @@ PREFIX  ?= /usr/local
 override EXP     := $(value EXP)
 override PREFIX  := $(value PREFIX)
 override DESTDIR := $(value DESTDIR)
-export EXP PREFIX DESTDIR
+export EXP
+# PREFIX itself would mislead the tools of conda's environments.
+export INSTALL_FOLDER := $(DESTDIR)$(PREFIX)
 MAKEOVERRIDES :=
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -43,7 +45,7 @@ cancel:
 	bin/submit-jobs --experiment "$$EXP" --cancel
 
 install: build
-	tools/install bin "$$DESTDIR$$PREFIX"
+	tools/install bin "$$INSTALL_FOLDER"
 
 dist:
 	tools/dist dist $(PLATFORMS)
