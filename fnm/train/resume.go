@@ -8,6 +8,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/internal/compute"
+	"fnmflow/internal/lists"
 )
 
 // A position says how far a run has come.
@@ -27,14 +28,26 @@ func (t *Trainer) Resume(c *artifacts.Checkpoint) (steps, done int, err error) {
 	t.checkpoint = c
 	_, err = c.Load(func(r io.Reader) error {
 		t.begin()
-		return t.transfer(&mover{device: t.device, move: func(data any) error { return binary.Read(r, binary.LittleEndian, data) }})
+		var bytes []byte
+		return t.transfer(&mover{device: t.device, move: func(data any) error {
+			bytes = lists.Resized(bytes, binary.Size(data))
+			_, errRead := io.ReadFull(r, bytes)
+			_, err := binary.Decode(bytes, binary.LittleEndian, data)
+			return cmp.Or(errRead, err)
+		}})
 	})
 	return int(t.at.Steps), int(t.at.Step), err
 }
 
 func (t *Trainer) save() error {
 	return t.checkpoint.Save(func(w io.Writer) error {
-		return t.transfer(&mover{device: t.device, saving: true, move: func(data any) error { return binary.Write(w, binary.LittleEndian, data) }})
+		var bytes []byte // binary.Write would leave as much garbage as the state is large
+		return t.transfer(&mover{device: t.device, saving: true, move: func(data any) (err error) {
+			if bytes, err = binary.Append(bytes[:0], binary.LittleEndian, data); err == nil {
+				_, err = w.Write(bytes)
+			}
+			return err
+		}})
 	})
 }
 
