@@ -52,9 +52,13 @@ func (c *climber) visit(v []float64) point {
 	}
 	c.last = c.judge(append(c.last.v[:0], v...), c.last.y)
 	if comparePoints(c.last, c.best) < 0 && c.ballExcess(v) <= 0 {
-		c.best = point{append(c.best.v[:0], v...), append(c.best.y[:0], c.last.y...), c.last.cost, c.last.violation}
+		c.keepLast()
 	}
 	return c.last
+}
+
+func (c *climber) keepLast() {
+	c.best = point{append(c.best.v[:0], c.last.v...), append(c.best.y[:0], c.last.y...), c.last.cost, c.last.violation}
 }
 
 // visitInside visits the point of the box and the ball that stands for v.

@@ -53,8 +53,15 @@ func minimizeInBox(f smooth, b box, v []float64, steps int) {
 }
 
 // hold marks the coordinates that the gradient presses against a face, clears it there, and tells whether they changed.
+// One that is pressed and all but there is put on the face, since rounding would hide the gain of so short a step.
 func (b box) hold(held []bool, gradient, v []float64) (changed bool) {
+	const near = 1e-4
 	for j, slope := range gradient {
+		if slope > 0 && v[j]-b.low[j] < near {
+			v[j] = b.low[j]
+		} else if slope < 0 && b.high[j]-v[j] < near {
+			v[j] = b.high[j]
+		}
 		pressed := v[j] == b.low[j] && slope >= 0 || v[j] == b.high[j] && slope <= 0
 		if changed, held[j] = changed || pressed != held[j], pressed; pressed {
 			gradient[j] = 0

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"fnmflow/quantity"
 )
 
@@ -44,12 +46,28 @@ func (c *climber) descend(v []float64, quick bool) {
 			miss = max(miss, math.Abs(force-l.multipliers[i])/l.penalty)
 		}
 		if miss < margin || l.penalty >= mostPenalty {
+			c.settle(v, floats.Sum(l.forces))
 			return
 		}
 		if l.multipliers = slices.Clone(l.forces); miss > previous/4 {
 			l.penalty *= 10
 		}
 		previous = miss
+	}
+}
+
+// settle puts the end of a descent on the faces that rounding kept it just short of, and prefers it to a trial point
+// that did better only by using up the margin, on which the limits push with that force.
+func (c *climber) settle(v []float64, force float64) {
+	for j := range v {
+		if v[j]-c.low[j] < margin {
+			v[j] = c.low[j]
+		} else if c.high[j]-v[j] < margin {
+			v[j] = c.high[j]
+		}
+	}
+	if end := c.visit(v); end.violation == 0 && c.ballExcess(v) <= 0 && end.cost <= c.best.cost+4*margin*(1+force) {
+		c.keepLast()
 	}
 }
 
