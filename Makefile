@@ -12,7 +12,9 @@ export INSTALL_FOLDER := $(DESTDIR)$(PREFIX)
 MAKEOVERRIDES :=
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# The same for every go command, so that building, testing and linting share their compiled packages.
 export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
 
 # Set one of these to an absolute path to use an environment of your own in place of the one from tools/.
 INTEROP_PYTHON ?= .tools/interop/bin/python
@@ -28,7 +30,7 @@ GENERATOR := internal/compute/_asm
 
 # Steps depend on the binaries, and go build touches even those that did not change: replace only those that did.
 build:
-	go build -trimpath -buildvcs=false -o bin/.new/ ./stages/...
+	go build -buildvcs=false -o bin/.new/ ./stages/...
 	@for new in bin/.new/*; do old=bin/$${new##*/}; \
 		cmp -s $$new $$old || { cp $$new $$old.tmp && mv $$old.tmp $$old; } || exit; done
 
