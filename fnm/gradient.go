@@ -151,5 +151,5 @@ func channelsFirst(size, channels int) iter.Seq2[int, int] {
 }
 
 func allFinite(numbers []float32) bool {
-	return !slices.ContainsFunc(numbers, func(x float32) bool { return x*0 != 0 })
+	return !slices.ContainsFunc(numbers, func(x float32) bool { return !quantity.IsFinite(x) })
 }

@@ -105,6 +105,13 @@ func largestBatch(flops int) int {
 	return max(1, min(mostFLOPs/flops, max(usual, min(most, leastFLOPs/flops))))
 }
 
+// ChunkRows returns how many rows of so many values to give a predictor in one call. A chunk fits a cache, but has the
+// rows that pay for reading the weights unless those take too much memory.
+func ChunkRows(rowValues int) int {
+	const cachedValues, batchRows, mostValues, mostRows = 1 << 17, 16, 1 << 21, 1024
+	return max(1, min(max(cachedValues/rowValues/batchRows, 1)*batchRows, mostValues/rowValues, mostRows))
+}
+
 // Close releases the predictor's threads.
 func (p *Predictor) Close() { p.engine.Close() }
 

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"fnmflow/analysis"
+	"fnmflow/quantity"
 )
 
 // Apart returns a function that writes a number with at least five digits, and enough to tell the values from each
 // other and, unless scale is 0, to show a hundredth of it.
 func Apart(scale float64, values ...float64) func(float64) string {
-	const roundOff = 1e-13
 	// Digits writes down to the second digit of step.
 	step := math.Inf(1)
 	if scale > 0 {
@@ -18,7 +18,7 @@ func Apart(scale float64, values ...float64) func(float64) string {
 	}
 	values = slices.Sorted(slices.Values(values))
 	for i := 1; i < len(values); i++ {
-		if gap := values[i] - values[i-1]; gap > roundOff*math.Abs(values[i]) {
+		if gap := values[i] - values[i-1]; gap > quantity.Rounding*math.Abs(values[i]) {
 			step = min(step, 10*gap)
 		}
 	}

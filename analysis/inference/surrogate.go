@@ -14,9 +14,6 @@ import (
 	"fnmflow/quantity"
 )
 
-// A chunk holds the cachedValues that fit a cache, or else batchRows rows, but never more than mostValues.
-const cachedValues, batchRows, mostValues = 1 << 17, 16, 1 << 21
-
 // A predictor maps any number of rows, one flat slice for each quantity.
 type predictor interface {
 	PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error)
@@ -69,7 +66,7 @@ type sample struct {
 func (s sample) id() int64       { return s.batch.IDs[s.row] }
 func (s sample) failure() string { return s.batch.Failures[s.row] }
 
-// predicted reports whether a row that had not failed has a usable prediction.
+// succeeded reports whether a row that had not failed has a usable prediction.
 func (s sample) succeeded() bool { return s.report.Failure == "" && s.problem == nil }
 
 // stream predicts the given rows of data, or all if rows is nil, and visits them in order. A sample's batch has the
@@ -110,7 +107,7 @@ func (s *surrogate) newChunk(totalRows int) (c chunk) {
 	for _, q := range s.results() {
 		c.sizes, rowValues = append(c.sizes, q.Size()), rowValues+q.Size()
 	}
-	c.samples = make([]sample, max(1, min(max(cachedValues/rowValues/batchRows, 1)*batchRows, mostValues/rowValues, totalRows, 1024)))
+	c.samples = make([]sample, max(1, min(fnm.ChunkRows(rowValues), totalRows)))
 	for _, size := range c.sizes {
 		c.results = append(c.results, make([]float64, size*len(c.samples)))
 		if s.isEnsemble() {

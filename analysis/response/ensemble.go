@@ -21,9 +21,7 @@ type ensemble struct {
 }
 
 func (s *Surrogate) newEnsemble(threads int) (*ensemble, error) {
-	// A chunk fits a cache, but has the rows that pay for reading the weights unless those take too much memory.
-	const cachedValues, batchRows, mostValues, mostRows = 1 << 17, 16, 1 << 21, 1024
-	e := &ensemble{space: s.Space, width: len(s.Names), chunk: mostRows}
+	e := &ensemble{space: s.Space, width: len(s.Names), chunk: math.MaxInt}
 	for _, c := range s.chains {
 		m, err := newMember(c, s.Observables, threads)
 		if err != nil {
@@ -34,7 +32,7 @@ func (s *Surrogate) newEnsemble(threads int) (*ensemble, error) {
 		for _, size := range m.sizes {
 			rowValues += size
 		}
-		e.chunk = max(1, min(e.chunk, max(cachedValues/rowValues/batchRows, 1)*batchRows, mostValues/rowValues))
+		e.chunk = min(e.chunk, fnm.ChunkRows(rowValues))
 		e.members = append(e.members, m)
 	}
 	return e, nil

@@ -112,24 +112,22 @@ func (s *Space) varying(yield func(*block) bool) {
 	}
 }
 
-// PriorOf returns the prior that x_j belongs to.
-func (s *Space) PriorOf(j int) quantity.Prior {
+func (s *Space) blockOf(j int) *block {
 	for b := range s.varying {
 		if j < b.first+b.Dim {
-			return b.Prior
+			return b
 		}
 	}
 	panic("response: no such parameter")
 }
 
+// PriorOf returns the prior that x_j belongs to.
+func (s *Space) PriorOf(j int) quantity.Prior { return s.blockOf(j).Prior }
+
 // Place returns the column of a parameter file that holds x_j, and its position there.
 func (s *Space) Place(j int) (column string, index int) {
-	for b := range s.varying {
-		if j < b.first+b.Dim {
-			return b.Column, b.offset + j - b.first
-		}
-	}
-	panic("response: no such parameter")
+	b := s.blockOf(j)
+	return b.Column, b.offset + j - b.first
 }
 
 // Quantile maps a point u of the unit cube to x, so that uniform points follow the prior.
