@@ -4,18 +4,23 @@
 //
 // Nothing here touches a number. Tensors are handles, shapes are fixed when a graph is recorded, and values that change
 // between runs (a batch, a learning rate) live in variables. So a device is free to choose its precision, to keep its
-// memory elsewhere, and to replay a program as one launch. Package cpu is the device for processors.
+// memory elsewhere, and to replay a program as one launch. Package plain is the device to read first; cpu and gpu are
+// the fast ones.
 package compute
 
 // A Device holds the values of variables and runs programs on them. It serves one goroutine at a time.
+// Writes and runs take effect in order, but may return before they have.
 type Device interface {
 	// Write sets the variable t, which must be contiguous, to values. Variables start as zero.
 	Write(t Tensor, values []float32)
-	// Read copies the variable t, which must be contiguous, to values.
-	Read(values []float32, t Tensor)
+	// Read copies the variable t, which must be contiguous, to values. It waits for all earlier work, and reports any
+	// failure of that.
+	Read(values []float32, t Tensor) error
 	// Compile plans the graph's memory and work. The programs of one device share its variables.
-	Compile(g *Graph) Program
-	// Close releases the device's threads.
+	Compile(g *Graph) (Program, error)
+	// Name describes the device for a log.
+	Name() string
+	// Close releases the device's threads and memory.
 	Close()
 }
 

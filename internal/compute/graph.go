@@ -97,19 +97,33 @@ func (g *Graph) Power(x Tensor, p float64) Tensor {
 	return dst
 }
 
+// MaxIndex is the largest index that single precision holds with all those below it.
+const MaxIndex = 1 << 24
+
+// Lookup records dst = table at the indices, along the one label of table that dst lacks. It has no gradient.
+func (g *Graph) Lookup(dst, table, indices Tensor) {
+	g.record(Lookup, dst, table, indices)
+}
+
 // Adam records one update of weights and of the moments first and second. The variable rule holds [AdamRule.Scalars].
 func (g *Graph) Adam(weights, gradient, first, second, rule Tensor) {
 	g.record(Adam, weights, gradient, Tensor{Buffer: rule.Buffer, Offset: rule.Offset}, first, second)
 }
 
+// Ops returns the operations in order, without their sweeps.
+func (g *Graph) Ops() (ops []Op) {
+	for _, sweep := range g.Sweeps {
+		ops = append(ops, sweep.Ops...)
+	}
+	return ops
+}
+
 // FLOPs returns the number of additions and multiplications in the graph's products.
 func (g *Graph) FLOPs() int {
 	flops := 0
-	for _, sweep := range g.Sweeps {
-		for _, op := range sweep.Ops {
-			if op.Kind == Product {
-				flops += 2 * op.Domain().Len()
-			}
+	for _, op := range g.Ops() {
+		if op.Kind == Product {
+			flops += 2 * op.Domain().Len()
 		}
 	}
 	return flops

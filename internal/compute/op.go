@@ -12,7 +12,7 @@ const (
 	// Product is Dst = C + Σ A·B, summed over the labels that Dst lacks. An operand is constant along the labels that it
 	// lacks. C is absent, another tensor, or Dst itself.
 	Product Kind = iota
-	// Copy is Dst = A, in another layout.
+	// Copy is Dst = A, in another layout. No graph records it: the CPU device adds it for its own use.
 	Copy
 	// GELU is Dst = A·Φ(A), with Φ the normal distribution function.
 	GELU
@@ -24,6 +24,8 @@ const (
 	Adam
 	// InverseCholesky is Dst = L⁻¹, where A = L·Lᵀ with L lower triangular. It takes the matrix whole.
 	InverseCholesky
+	// Lookup is Dst = A at the index B along the one label of A that Dst lacks.
+	Lookup
 )
 
 // The positions of an operation's operands.

@@ -106,6 +106,8 @@ type Buffer struct {
 	Shape    Shape // in C order
 	Lifetime Lifetime
 	Values   []float64 // of a constant
+	// Frozen promises that a variable keeps its values once a program has been compiled with it.
+	Frozen bool
 }
 
 // A Tensor is a strided view of a buffer: element (i, j, ...) is at Offset + i*Shape[0].Stride + j*Shape[1].Stride + ...

@@ -43,8 +43,8 @@ func newConjugateGradients(device *cpu.Device[float32], k stiffness, m precondit
 	return &conjugateGradients{
 		lattice: k.lattice, x: device.Values(x), r: device.Values(r), p: device.Values(p),
 		step: device.Values(step), minusStep: device.Values(minusStep), turn: device.Values(turn), columnSums: device.Values(columnSums),
-		precondition: device.Compile(&precondition), redirect: device.Compile(&redirect),
-		multiply: device.Compile(&multiply), advance: device.Compile(&advance),
+		precondition: device.Program(&precondition), redirect: device.Program(&redirect),
+		multiply: device.Program(&multiply), advance: device.Program(&advance),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/kernel"
+	"fnmflow/internal/compute/plan"
 )
 
 // A Device is a [compute.Device] that computes in precision T.
@@ -20,7 +21,7 @@ type Device[T kernel.Float] struct {
 	kernels   kernel.Set
 	pool      *pool
 	variables map[*compute.Buffer][]T
-	frozen    map[*compute.Buffer]map[string][]T // the copies of a frozen variable, by layout
+	frozen    map[frozenCopy][]T
 	// Programs take turns, so they share the arena for their temporaries. It goes when the last of them does.
 	arena     weak.Pointer[T]
 	arenaSize int
@@ -44,16 +45,16 @@ func NewWith[T kernel.Float](kernels kernel.Set, threads int) *Device[T] {
 	if cores := runtime.GOMAXPROCS(0); threads <= 0 || threads > cores {
 		threads = cores
 	}
-	return &Device[T]{kernels: kernels, pool: newPool(threads), variables: map[*compute.Buffer][]T{}, frozen: map[*compute.Buffer]map[string][]T{}}
+	return &Device[T]{kernels: kernels, pool: newPool(threads), variables: map[*compute.Buffer][]T{}, frozen: map[frozenCopy][]T{}}
 }
 
-// Kernels returns the name of the kernels in use.
-func (d *Device[T]) Kernels() string { return d.kernels.Name }
+// Name implements [compute.Device]: it is that of the kernels in use.
+func (d *Device[T]) Name() string { return d.kernels.Name }
 
 // Close stops the device's threads.
 func (d *Device[T]) Close() { d.pool.close() }
 
-// Values returns the memory of a contiguous variable.
+// Values returns the memory of a contiguous variable, for code that runs on this device alone.
 func (d *Device[T]) Values(t compute.Tensor) []T {
 	if t.Buffer.Lifetime != compute.Variable || !t.IsContiguous() {
 		panic(fmt.Sprintf("cpu: %v is not a contiguous variable", t))
@@ -65,7 +66,10 @@ func (d *Device[T]) Values(t compute.Tensor) []T {
 func (d *Device[T]) Write(t compute.Tensor, values []float32) { convert(d.Values(t), values) }
 
 // Read implements [compute.Device].
-func (d *Device[T]) Read(values []float32, t compute.Tensor) { convert(values, d.Values(t)) }
+func (d *Device[T]) Read(values []float32, t compute.Tensor) error {
+	convert(values, d.Values(t))
+	return nil
+}
 
 func convert[To, From kernel.Float](dst []To, source []From) {
 	if len(dst) != len(source) {
@@ -108,7 +112,7 @@ func (d *Device[T]) allocate(n int) []T {
 		d.allocated++
 		align, shift = hugePage, d.allocated*9%64*cacheLine
 	}
-	length := roundUp(n*size+shift+1, align)
+	length := plan.RoundUp(n*size+shift+1, align)
 	memory := make([]byte, length+align)
 	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%uintptr(align):][:length]
 	if align == hugePage {
@@ -116,6 +120,3 @@ func (d *Device[T]) allocate(n int) []T {
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&memory[shift])), n)
 }
-
-func ceilDiv(n, by int) int { return (n + by - 1) / by }
-func roundUp(n, to int) int { return ceilDiv(n, to) * to }

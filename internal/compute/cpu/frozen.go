@@ -7,25 +7,26 @@ import (
 	"fnmflow/internal/compute"
 )
 
-// Freeze promises that the variable t keeps its values from now on. A program that needs it in another layout, as a
-// gradient needs a matrix transposed, then copies it once and not in every run. For one sample that copy costs more than
-// the product.
-func (d *Device[T]) Freeze(t compute.Tensor) { d.frozen[t.Buffer] = map[string][]T{} }
+// A frozenCopy names a frozen variable in another layout, as a gradient needs a matrix transposed. It is made once and
+// not in every run: for one sample, that copy costs more than the product.
+type frozenCopy struct {
+	source *compute.Buffer
+	layout string
+}
 
 // copyFrozen carries out the sweeps' copies of frozen variables, unless an earlier program has, and returns the rest.
 func (d *Device[T]) copyFrozen(sweeps []*sweep) []*sweep {
 	return slices.DeleteFunc(sweeps, func(s *sweep) bool {
 		s.steps = slices.DeleteFunc(s.steps, func(st step) bool {
 			dst, source := st.Operands[compute.Dst], st.Operands[compute.A]
-			copies := d.frozen[source.Buffer]
-			if st.Kind != compute.Copy || copies == nil {
+			if st.Kind != compute.Copy || !source.Buffer.Frozen {
 				return false
 			}
-			layout := fmt.Sprint(dst.Shape, source.Offset, source.Shape)
-			dst.Buffer.Lifetime, d.variables[dst.Buffer] = compute.Variable, copies[layout]
-			if copies[layout] == nil {
+			key := frozenCopy{source.Buffer, fmt.Sprint(dst.Shape, source.Offset, source.Shape)}
+			dst.Buffer.Lifetime, d.variables[dst.Buffer] = compute.Variable, d.frozen[key]
+			if d.frozen[key] == nil {
 				d.compile([]*sweep{newSweep(compute.Sweep{Ops: []compute.Op{st.Op}})}).Run()
-				copies[layout] = d.variables[dst.Buffer]
+				d.frozen[key] = d.variables[dst.Buffer]
 			}
 			return true
 		})

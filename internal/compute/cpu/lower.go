@@ -1,10 +1,12 @@
 package cpu
 
 import (
+	"iter"
 	"slices"
 
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/kernel"
+	"fnmflow/internal/compute/plan"
 )
 
 // panelBytes is the most of B that a column of tiles reuses, so that it stays in L1.
@@ -18,14 +20,14 @@ type call struct {
 // A lowering collects the kernel calls of one operation on one block.
 type lowering struct {
 	*kernel.Set
-	loops nest
+	loops plan.Nest
 	calls []call
 }
 
 // lower returns the calls that carry out op on a domain. If continues, a product adds to the sums of earlier blocks.
 func lower(kernels *kernel.Set, op compute.Op, domain compute.Shape, continues bool) []call {
-	l := lowering{Set: kernels, loops: newNest(op, domain, kernels.Bytes)}
-	if slices.ContainsFunc(l.loops, func(x loop) bool { return x.size == 0 && (x.stride[compute.Dst] != 0 || continues) }) {
+	l := lowering{Set: kernels, loops: plan.NewNest(op, domain, kernels.Bytes)}
+	if slices.ContainsFunc(l.loops, func(x plan.Loop) bool { return x.Size == 0 && (x.Stride[compute.Dst] != 0 || continues) }) {
 		return nil
 	}
 	switch op.Kind {
@@ -39,6 +41,8 @@ func lower(kernels *kernel.Set, op compute.Op, domain compute.Shape, continues b
 		l.product(addend)
 	case compute.Copy:
 		l.copy()
+	case compute.Lookup:
+		l.lookup()
 	case compute.InverseCholesky:
 		l.calls = []call{{l.InverseCholesky, kernel.Args{Columns: domain[0].Size}}}
 	default:
@@ -72,7 +76,7 @@ func (l *lowering) addTile(f kernel.Func, args kernel.Args) {
 }
 
 func (l *lowering) pointwise(op compute.Op, f kernel.Func) {
-	row := l.loops.take(func(stride offsets) bool {
+	row := l.loops.Take(func(stride plan.Offsets) bool {
 		for p, t := range op.Operands {
 			if len(t.Shape) > 0 && stride[p] != l.Bytes {
 				return false
@@ -83,10 +87,10 @@ func (l *lowering) pointwise(op compute.Op, f kernel.Func) {
 	l.addRows(f, row, compute.C)
 }
 
-func (l *lowering) addRows(f kernel.Func, row loop, addend int) {
-	args := kernel.Args{Addend: addend, Columns: row.size}
-	copy(args.Row[:], row.stride[:])
-	for args.Offset = range l.loops.from(offsets{}) {
+func (l *lowering) addRows(f kernel.Func, row plan.Loop, addend int) {
+	args := kernel.Args{Addend: addend, Columns: row.Size}
+	copy(args.Row[:], row.Stride[:])
+	for args.Offset = range l.loops.From(plan.Offsets{}) {
 		l.calls = append(l.calls, call{f, readAddend(args)})
 	}
 }
@@ -99,24 +103,32 @@ func readAddend(args kernel.Args) kernel.Args {
 	return args
 }
 
+func (l *lowering) lookup() {
+	indexed := l.loops.Take(func(s plan.Offsets) bool { return s[compute.Dst] == 0 })
+	l.addRows(l.Lookup, l.loops.Take(func(s plan.Offsets) bool { return s[compute.Dst] == l.Bytes }), compute.C)
+	for i := range l.calls {
+		l.calls[i].args.Term[compute.A] = indexed.Stride[compute.A]
+	}
+}
+
 func (l *lowering) copy() {
-	columns := l.loops.take(func(s offsets) bool { return s[compute.Dst] == l.Bytes })
-	rows := l.loops.take(func(s offsets) bool { return s[compute.A] == l.Bytes })
+	columns := l.loops.Take(func(s plan.Offsets) bool { return s[compute.Dst] == l.Bytes })
+	rows := l.loops.Take(func(s plan.Offsets) bool { return s[compute.A] == l.Bytes })
 	var args kernel.Args
-	args.Row[compute.Dst], args.Row[compute.A], args.Term[compute.A] = rows.stride[compute.Dst], rows.stride[compute.A], columns.stride[compute.A]
-	for at := range l.loops.from(offsets{}) {
-		if l.Transpose == nil || min(rows.size, columns.size) < l.Square {
-			args.Offset, args.Rows, args.Columns = at, rows.size, columns.size
+	args.Row[compute.Dst], args.Row[compute.A], args.Term[compute.A] = rows.Stride[compute.Dst], rows.Stride[compute.A], columns.Stride[compute.A]
+	for at := range l.loops.From(plan.Offsets{}) {
+		if l.Transpose == nil || min(rows.Size, columns.Size) < l.Square {
+			args.Offset, args.Rows, args.Columns = at, rows.Size, columns.Size
 			l.addTile(l.Gather, args)
 			continue
 		}
 		// A panel of columns at a time, so that whole cache lines are read and written whatever the strides.
 		// The last tile of each side overlaps the one before it.
 		args.Rows, args.Columns = l.Square, l.Square
-		for panel := 0; panel < columns.size; panel += panelColumns {
-			for i := 0; i < rows.size; i += l.Square {
-				for j := panel; j < min(columns.size, panel+panelColumns); j += l.Square {
-					args.Offset = rows.advance(columns.advance(at, min(j, columns.size-l.Square)), min(i, rows.size-l.Square))
+		for panel := 0; panel < columns.Size; panel += panelColumns {
+			for i := 0; i < rows.Size; i += l.Square {
+				for j := panel; j < min(columns.Size, panel+panelColumns); j += l.Square {
+					args.Offset = rows.Advance(columns.Advance(at, min(j, columns.Size-l.Square)), min(i, rows.Size-l.Square))
 					l.addTile(l.Transpose, args)
 				}
 			}
@@ -127,31 +139,31 @@ func (l *lowering) copy() {
 // product finds a matrix product Dst[rows, columns] = A[rows, terms]·B[terms, columns] among the loops, and repeats it
 // over the others.
 func (l *lowering) product(addend int) {
-	isSum := func(s offsets) bool { return s[compute.Dst] == 0 }
-	isColumn := func(strideOfA int) func(offsets) bool {
-		return func(s offsets) bool {
+	isSum := func(s plan.Offsets) bool { return s[compute.Dst] == 0 }
+	isColumn := func(strideOfA int) func(plan.Offsets) bool {
+		return func(s plan.Offsets) bool {
 			return s[compute.Dst] == l.Bytes && s[compute.A] == strideOfA && s[compute.B] == l.Bytes && (addend != compute.C || s[compute.C] == l.Bytes)
 		}
 	}
-	var sums nest
-	for slices.ContainsFunc(l.loops, func(x loop) bool { return isSum(x.stride) }) {
-		sums = append(sums, l.loops.take(isSum))
+	var sums plan.Nest
+	for slices.ContainsFunc(l.loops, func(x plan.Loop) bool { return isSum(x.Stride) }) {
+		sums = append(sums, l.loops.Take(isSum))
 	}
 	if len(sums) == 0 {
-		if row := l.loops.take(isColumn(l.Bytes)); row.size > 1 {
+		if row := l.loops.Take(isColumn(l.Bytes)); row.Size > 1 {
 			l.addRows(l.Multiply, row, addend)
 			return
 		}
 	}
-	if len(sums) > 0 && sums[len(sums)-1].size == 0 {
-		sums = nest{{size: 1}, {size: 0}} // a block past the end of the operands: no groups
+	if len(sums) > 0 && sums[len(sums)-1].Size == 0 {
+		sums = plan.Nest{{Size: 1}, {Size: 0}} // a block past the end of the operands: no groups
 	}
-	m := matrixProduct{lowering: l, columns: l.loops.take(isColumn(0))}
-	m.rows = l.loops.take(func(s offsets) bool { return s[compute.B] == 0 })
-	m.terms, m.groups = sums.take(isSum), sums.take(isSum)
-	for start := range l.loops.from(offsets{}) {
+	m := matrixProduct{lowering: l, columns: l.loops.Take(isColumn(0))}
+	m.rows = l.loops.Take(func(s plan.Offsets) bool { return s[compute.B] == 0 })
+	m.terms, m.groups = sums.Take(isSum), sums.Take(isSum)
+	for start := range l.loops.From(plan.Offsets{}) {
 		next := addend
-		for at := range sums.from(start) {
+		for at := range sums.From(start) {
 			m.add(at, next)
 			next = compute.Dst
 		}
@@ -160,39 +172,53 @@ func (l *lowering) product(addend int) {
 
 type matrixProduct struct {
 	*lowering
-	rows, columns, terms, groups loop
+	rows, columns, terms, groups plan.Loop
 }
 
-func (m matrixProduct) add(at offsets, addend int) {
-	vectors := ceilDiv(m.columns.size, m.Lanes)
+func (m matrixProduct) add(at plan.Offsets, addend int) {
+	vectors := plan.CeilDiv(m.columns.Size, m.Lanes)
 	if m.Ragged != nil {
-		vectors = m.columns.size / m.Lanes
+		vectors = m.columns.Size / m.Lanes
 	}
 	for start, n := range evenParts(vectors, len(m.Tiles)) {
-		width := min(n*m.Lanes, m.columns.size-start*m.Lanes)
-		m.addPanel(m.Tiles[n-1], m.columns.advance(at, start*m.Lanes), width, addend)
+		width := min(n*m.Lanes, m.columns.Size-start*m.Lanes)
+		m.addPanel(m.Tiles[n-1], m.columns.Advance(at, start*m.Lanes), width, addend)
 	}
-	if rest := m.columns.size - vectors*m.Lanes; rest > 0 {
-		m.addPanel(m.Ragged, m.columns.advance(at, vectors*m.Lanes), rest, addend)
+	if rest := m.columns.Size - vectors*m.Lanes; rest > 0 {
+		m.addPanel(m.Ragged, m.columns.Advance(at, vectors*m.Lanes), rest, addend)
 	}
 }
 
 // addPanel adds the tiles of all rows of some columns. tiles[r-1] is the kernel for r rows.
-func (m matrixProduct) addPanel(tiles []kernel.Func, at offsets, width, addend int) {
-	depth := m.terms.size
-	if m.rows.size > len(tiles) {
-		depth = ceilDiv(panelBytes, width*m.Bytes*max(1, m.groups.size))
+func (m matrixProduct) addPanel(tiles []kernel.Func, at plan.Offsets, width, addend int) {
+	depth := m.terms.Size
+	if m.rows.Size > len(tiles) {
+		depth = plan.CeilDiv(panelBytes, width*m.Bytes*max(1, m.groups.Size))
 	}
-	for firstTerm, terms := range evenParts(m.terms.size, depth) {
-		args := kernel.Args{Addend: addend, Columns: width, Terms: terms, Groups: m.groups.size}
-		copy(args.Row[:], m.rows.stride[:])
+	for firstTerm, terms := range evenParts(m.terms.Size, depth) {
+		args := kernel.Args{Addend: addend, Columns: width, Terms: terms, Groups: m.groups.Size}
+		copy(args.Row[:], m.rows.Stride[:])
 		for p := compute.A; p <= compute.B; p++ {
-			args.Term[p], args.Skip[p] = m.terms.stride[p], m.groups.stride[p]-terms*m.terms.stride[p]
+			args.Term[p], args.Skip[p] = m.terms.Stride[p], m.groups.Stride[p]-terms*m.terms.Stride[p]
 		}
-		for firstRow, rows := range evenParts(m.rows.size, len(tiles)) {
-			args.Offset, args.Rows = m.rows.advance(m.terms.advance(at, firstTerm), firstRow), rows
+		for firstRow, rows := range evenParts(m.rows.Size, len(tiles)) {
+			args.Offset, args.Rows = m.rows.Advance(m.terms.Advance(at, firstTerm), firstRow), rows
 			m.addTile(tiles[rows-1], readAddend(args))
 		}
 		addend = compute.Dst
+	}
+}
+
+// evenParts yields the start and length of the fewest nearly equal parts of n that are at most limit long, longer ones first.
+func evenParts(n, limit int) iter.Seq2[int, int] {
+	return func(yield func(start, length int) bool) {
+		start := 0
+		for left := plan.CeilDiv(n, limit); left > 0; left-- {
+			length := plan.CeilDiv(n-start, left)
+			if !yield(start, length) {
+				return
+			}
+			start += length
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/plan"
 )
 
 // An access is the use of a tensor by a step.
@@ -50,9 +51,8 @@ func groupIntoPhases(sweeps []*sweep) [][]*sweep {
 
 // A placement is where a temporary lives: in the program's arena or, if it never leaves a block, in each thread's scratch.
 type placement struct {
-	size, offset int
-	first, last  int // phases in the arena, steps in scratch
-	scratch      bool
+	plan.Placement // its times are phases in the arena, and steps in scratch
+	scratch        bool
 }
 
 // A memoryPlan places every temporary, so that those that are never alive together share memory.
@@ -63,7 +63,8 @@ type memoryPlan struct {
 
 // planMemory places the temporaries, and changes the views of those in scratch to views of one block.
 func planMemory(phases [][]*sweep) memoryPlan {
-	plan := memoryPlan{places: map[*compute.Buffer]*placement{}}
+	const align = cacheLine / 4
+	m := memoryPlan{places: map[*compute.Buffer]*placement{}}
 	owner := map[*compute.Buffer]*sweep{} // nil once a buffer is known to need the arena
 	var all []*placement
 	for i, sweeps := range phases {
@@ -72,11 +73,11 @@ func planMemory(phases [][]*sweep) memoryPlan {
 				if a.Buffer.Lifetime != compute.Temporary {
 					continue
 				}
-				if plan.places[a.Buffer] == nil {
-					plan.places[a.Buffer], owner[a.Buffer] = &placement{size: a.Buffer.Shape.Len(), first: i}, s
-					all = append(all, plan.places[a.Buffer])
+				if m.places[a.Buffer] == nil {
+					m.places[a.Buffer], owner[a.Buffer] = &placement{Placement: plan.Placement{Size: a.Buffer.Shape.Len(), First: i}}, s
+					all = append(all, m.places[a.Buffer])
 				}
-				plan.places[a.Buffer].last = i
+				m.places[a.Buffer].Last = i
 				if owner[a.Buffer] != s || !s.staysInBlock(*a.Tensor) {
 					owner[a.Buffer] = nil
 				}
@@ -84,22 +85,28 @@ func planMemory(phases [][]*sweep) memoryPlan {
 		}
 	}
 	for _, s := range slices.Concat(phases...) {
-		var local []*placement
+		var local []*plan.Placement
 		for a := range s.accesses() {
 			if owner[a.Buffer] != s {
 				continue
 			}
-			p := plan.places[a.Buffer]
+			p := m.places[a.Buffer]
 			if size := s.shrinkToBlock(a.Tensor); !p.scratch {
-				*p = placement{size: size, first: a.step, scratch: true}
-				local = append(local, p)
+				*p = placement{Placement: plan.Placement{Size: size, First: a.step}, scratch: true}
+				local = append(local, &p.Placement)
 			}
-			p.last = a.step
+			p.Last = a.step
 		}
-		plan.scratch = max(plan.scratch, place(local))
+		m.scratch = max(m.scratch, plan.Place(local, align))
 	}
-	plan.arena = place(slices.DeleteFunc(all, func(p *placement) bool { return p.scratch }))
-	return plan
+	var shared []*plan.Placement
+	for _, p := range all {
+		if !p.scratch {
+			shared = append(shared, &p.Placement)
+		}
+	}
+	m.arena = plan.Place(shared, align)
+	return m
 }
 
 // staysInBlock reports whether t runs along the sweep's labels exactly as its buffer does.
@@ -132,22 +139,4 @@ func (s *sweep) shrinkToBlock(t *compute.Tensor) int {
 		}
 	}
 	return size
-}
-
-// place gives each placement, the largest first, the lowest offset that is free while it lives. It returns the total size.
-func place(placements []*placement) (total int) {
-	const align = cacheLine / 4
-	slices.SortStableFunc(placements, func(a, b *placement) int { return b.size - a.size })
-	var placed []*placement // by offset
-	for _, p := range placements {
-		for _, other := range placed {
-			if other.first <= p.last && p.first <= other.last && other.offset < p.offset+p.size {
-				p.offset = max(p.offset, roundUp(other.offset+other.size, align))
-			}
-		}
-		at, _ := slices.BinarySearchFunc(placed, p.offset, func(q *placement, offset int) int { return q.offset - offset })
-		placed = slices.Insert(placed, at, p)
-		total = max(total, p.offset+p.size)
-	}
-	return total
 }

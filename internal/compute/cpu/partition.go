@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/plan"
 )
 
 const (
@@ -50,21 +51,21 @@ type interval struct{ lo, hi int }
 
 // part returns the i-th of n nearly equal parts of v, which start at multiples of grain.
 func (v interval) part(i, n, grain int) interval {
-	grains := ceilDiv(v.hi-v.lo, grain)
+	grains := plan.CeilDiv(v.hi-v.lo, grain)
 	return interval{v.lo + grains*i/n*grain, min(v.hi, v.lo+grains*(i+1)/n*grain)}
 }
 
 // blocks returns the blocks of a lane.
 func (s split) blocks(lane int) []interval {
 	all := interval{0, s.size}.part(lane, s.lanes, s.grain)
-	blocks := make([]interval, ceilDiv(all.hi-all.lo, s.blockLength))
+	blocks := make([]interval, plan.CeilDiv(all.hi-all.lo, s.blockLength))
 	for i := range blocks {
 		blocks[i] = all.part(i, len(blocks), s.grain)
 	}
 	return blocks
 }
 
-func (s split) grains() int { return ceilDiv(s.size, s.grain) }
+func (s split) grains() int { return plan.CeilDiv(s.size, s.grain) }
 
 func newSweep(source compute.Sweep) *sweep {
 	labels := source.Labels
@@ -147,6 +148,6 @@ func (s *sweep) partition() {
 	}
 	inner.lanes = min(inner.lanes, inner.grains())
 
-	inner.blockLength = roundUp(min(inner.size, ceilDiv(blockElements, unit)), inner.grain)
-	outer.blockLength = roundUp(ceilDiv(blockElements, unit*inner.size), outer.grain)
+	inner.blockLength = plan.RoundUp(min(inner.size, plan.CeilDiv(blockElements, unit)), inner.grain)
+	outer.blockLength = plan.RoundUp(plan.CeilDiv(blockElements, unit*inner.size), outer.grain)
 }

@@ -17,7 +17,7 @@ func BenchmarkPeak(b *testing.B) {
 	all := compute.Dims("ijk", 240, 64, 64)
 	var g compute.Graph
 	g.Set(compute.NewVariable(all.Pick("ij")), compute.NewVariable(all.Pick("ik")), compute.NewVariable(all.Pick("kj")))
-	product := device.Compile(&g)
+	product := device.Program(&g)
 	for b.Loop() {
 		product.Run()
 	}

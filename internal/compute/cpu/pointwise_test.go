@@ -30,7 +30,7 @@ func TestGELUAndItsSlopeMatchTheFormula(t *testing.T) {
 			result := g.GELU(g.Product("i", x, compute.One))
 			g.Set(y, result, compute.One)
 			g.Backward(result, []compute.Tensor{x}, func(_ int, gradient compute.Tensor) { g.Set(slope, gradient, compute.One) })
-			device.Compile(&g).Run()
+			device.Program(&g).Run()
 			expectClose(t, "GELU", device.Values(y), wantY, 5e-6)
 			expectClose(t, "slope", device.Values(slope), wantSlope, 5e-6)
 		}
@@ -46,7 +46,7 @@ func TestAdamMatchesThePublishedUpdate(t *testing.T) {
 			gradient, scalars := compute.NewVariable(shape), compute.NewVariable(compute.Dims("s", compute.AdamScalars))
 			var g compute.Graph
 			g.Adam(w, gradient, compute.NewVariable(shape), compute.NewVariable(shape), scalars)
-			update := device.Compile(&g)
+			update := device.Program(&g)
 			want, m, v := widen(device.Values(all)), make([]float64, n), make([]float64, n)
 			for step := 1; step <= 3; step++ {
 				rule := compute.AdamRule{Step: step, Rate: 0.1, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-2, Coupled: 0.3, Keep: 0.95}

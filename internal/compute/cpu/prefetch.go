@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/plan"
 )
 
 // A stream is a tensor whose blocks follow each other in memory.
@@ -32,7 +33,7 @@ func planPrefetch(s *sweep, operands [][compute.Operands]operand, length [2]int,
 			break
 		}
 		st.fetches = streams[i].operand
-		from, stride := streams[i].bytes, min(cacheLine, ceilDiv(streams[i].bytes, terms(st)))
+		from, stride := streams[i].bytes, min(cacheLine, plan.CeilDiv(streams[i].bytes, terms(st)))
 		for j := range st.calls {
 			args := &st.calls[j].args
 			args.Fetch, args.FetchStep = from, stride

@@ -94,7 +94,7 @@ func expectProduct(t *testing.T, device *cpu.Device[float32], rng *rand.Rand, sw
 	forEach(domain, func(index map[byte]int) {
 		want[offset(dst, index)] += float64(valuesA[offset(a, index)]) * float64(valuesB[offset(b, index)])
 	})
-	device.Compile(&g).Run()
+	device.Program(&g).Run()
 	expectClose(t, []any{sweep, dst, a, b}, device.Values(all), want, 2e-6*float64(2+domain.Len()/dst.Len()))
 }
 

@@ -91,7 +91,10 @@ type compiler[T kernel.Float] struct {
 }
 
 // Compile implements [compute.Device].
-func (d *Device[T]) Compile(g *compute.Graph) compute.Program {
+func (d *Device[T]) Compile(g *compute.Graph) (compute.Program, error) { return d.Program(g), nil }
+
+// Program is Compile, which cannot fail on this device.
+func (d *Device[T]) Program(g *compute.Graph) compute.Program {
 	return d.compile(d.copyFrozen(sweepsOf(g)))
 }
 
@@ -189,7 +192,7 @@ func (c *compiler[T]) locate(t compute.Tensor, s *sweep) operand {
 		o.start = address(c.constants[t.Buffer])
 	case compute.Temporary:
 		p := c.plan.places[t.Buffer]
-		o.offset += p.offset * size
+		o.offset += p.Offset * size
 		if !p.scratch {
 			o.start = c.temporaries
 		}

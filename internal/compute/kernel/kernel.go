@@ -66,6 +66,8 @@ type Set struct {
 	Multiply Func
 	// The pointwise operations of the same names in package compute.
 	GELU, GELUBackward, Power, Adam Func
+	// Lookup sets Dst[j] = A[j*Row + B[j*Row]*Term].
+	Lookup Func
 	// InverseCholesky is the operation of that name, on a matrix of Columns rows and columns.
 	InverseCholesky Func
 }

@@ -22,6 +22,7 @@ func Portable[T Float]() Set {
 		Multiply: multiply[T],
 		GELU:     gelu[T],
 		Power:    power[T],
+		Lookup:   lookup[T],
 		Adam:     adam[T],
 
 		GELUBackward:    geluBackward[T],
@@ -75,6 +76,15 @@ func gather[T Float](args *Args, bases *Bases) {
 		for j := range dst {
 			dst[j] = *(*T)(unsafe.Add(source, j*stride))
 		}
+	}
+}
+
+func lookup[T Float](args *Args, bases *Bases) {
+	dst := row[T](args, bases, compute.Dst, 0)
+	table, indices := unsafe.Pointer(at[T](args, bases, compute.A, 0)), unsafe.Pointer(at[T](args, bases, compute.B, 0))
+	for j := range dst {
+		index := int(*(*T)(unsafe.Add(indices, j*args.Row[compute.B])))
+		dst[j] = *(*T)(unsafe.Add(table, j*args.Row[compute.A]+index*args.Term[compute.A]))
 	}
 }
 
