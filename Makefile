@@ -24,9 +24,11 @@ SU2_PYTHON     ?= .tools/su2/bin/python
 installed = $(patsubst .tools/%/bin/python,.tools/%.installed,$(1))
 
 LINT      := $(CURDIR)/.tools/lint/bin
+WITHOUT_A_CARD := FNMFLOW_TEST_DEVICE=opencl FNMFLOW_OPENCL="$(CURDIR)/.tools/gpu/lib/libOpenCL.so.1" \
+	FNMFLOW_NVRTC="$(CURDIR)/.tools/gpu/lib/libnvrtc.so.12"
 GENERATOR := internal/compute/_asm
 
-.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-cluster test-arm lint bench
+.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-cluster test-arm test-gpu lint bench bench-gpu
 
 # Steps depend on the binaries, and go build touches even those that did not change: replace only those that did.
 build:
@@ -72,6 +74,13 @@ test-cluster: build $(call installed,$(INTEROP_PYTHON))
 test-arm:
 	RAPID_SEED=$(or $(SEED),1) GOARCH=arm64 go test -exec qemu-aarch64 ./internal/compute/... ./fnm/fourier/...
 
+# With DEVICE=cuda or DEVICE=opencl this tests the machine's own card. Without, it tests PoCL and compiles with NVRTC.
+test-gpu: ON_DEVICE = $(if $(DEVICE),FNMFLOW_TEST_DEVICE=$(DEVICE),$(WITHOUT_A_CARD))
+test-gpu: build $(call installed,$(INTEROP_PYTHON)) $(if $(DEVICE),,.tools/gpu.installed)
+	$(ON_DEVICE) go test -count 1 ./internal/compute/gpu ./fnm/fourier ./fnm/projection ./fnm/baseline
+	$(ON_DEVICE) go test -count 1 -run Device ./fnm
+	$(ON_DEVICE) $(INTEROP_PYTHON) -m pytest interop/test_device.py
+
 lint: .tools/lint.installed $(call installed,$(TORCH_PYTHON))
 	go vet ./...
 	GOARCH=arm64 go vet ./internal/compute/...
@@ -83,6 +92,11 @@ lint: .tools/lint.installed $(call installed,$(TORCH_PYTHON))
 
 bench: build $(call installed,$(TORCH_PYTHON) $(FENICS_PYTHON) $(SU2_PYTHON))
 	$(TORCH_PYTHON) bench/race.py --fenics-python $(FENICS_PYTHON) --su2-python $(SU2_PYTHON) $(BENCH)
+
+# GPU_PYTHON needs a PyTorch that is built for CUDA.
+GPU_PYTHON ?= python3
+bench-gpu: build
+	$(GPU_PYTHON) bench/gpu_race.py $(BENCH)
 
 .tools/%.installed: tools/%.yaml
 	rm -rf .tools/$*

@@ -14,9 +14,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
-from cases import CASES
+from cases import CASES, Case
 from processes import ROOT, Finished, StageRun, run, stage
 from tables import Row
 
@@ -40,17 +38,32 @@ def latency_program() -> Path:
 
 
 def logged(finished: Finished, field: str) -> str:
-    match = re.search(rf'\b{field}="?([^\s"]+)', finished.stderr)
-    return match[1] if match else sys.exit(f"bench: train-fnm did not log {field}=:\n{finished.stderr}")
+    match = re.search(rf'\b{field}=("[^"]*"|\S+)', finished.stderr)
+    return match[1].strip('"') if match else sys.exit(f"bench: train-fnm did not log {field}=:\n{finished.stderr}")
 
 
-def tensor_field(name: str, shape: tuple[int, ...]) -> pa.Field:
-    """A column with our description of its grid, without which its channels would be read as one more axis."""
-    axes = [{"name": f"x{i + 1}", "coordinates": np.linspace(0, 1, n).tolist()} for i, n in enumerate(shape[:-1])]
-    quantity = {"name": name, "axes": axes, "components": [shape[-1]] if shape[-1] > 1 else []}
-    return pa.field(
-        name, pa.fixed_shape_tensor(pa.float32(), shape), metadata={"fnmflow:quantity": json.dumps(quantity)}
-    )
+def random_data(path: Path, rows: int, **shapes: tuple[int, ...]) -> Path:
+    """A data set of normal numbers, with a column of each shape."""
+    random = np.random.default_rng(0)
+    options = []
+    for name, shape in shapes.items():
+        array = path.with_name(f"{name}.npy")
+        np.save(array, random.standard_normal((rows, *(shape[:-1] if shape[1:] and shape[-1] == 1 else shape)), "f"))
+        options.append(f"--{'field' if shape[1:] else 'vector'}={name}={array}")
+        if shape[1:] and shape[-1] > 1:
+            options.append(f"--channel-axis={name}=last")
+    path.unlink(missing_ok=True)
+    run([ROOT / "bin" / "import-data", *options, f"--out={path}"], 1)
+    return path
+
+
+def train(
+    case: Case, data: Path, model: Path, steps: int, cores: int, device: str, env: Mapping[str, str] | None = None
+) -> StageRun:
+    return stage(
+        "train-fnm", model, cores, env=env, data=data, input="x", output="y", device=device,
+        recipe="paper", width=case.width, modes=case.modes, batch=case.batch, steps=steps, seed=1,
+    )  # fmt: skip
 
 
 def repeats(seconds: float, peer_seconds: float, least: int) -> int:
@@ -68,26 +81,17 @@ class Race:
         self.training_data = self.random_data("train", 2 * self.case.batch, x=self.case.source, y=self.case.target)
 
     def random_data(self, name: str, rows: int, **shapes: tuple[int, ...]) -> Path:
-        random = np.random.default_rng(0)
-        columns = [
-            pa.FixedShapeTensorArray.from_numpy_ndarray(random.standard_normal((rows, *shape), np.float32))
-            for shape in shapes.values()
-        ]
-        schema = pa.schema(tensor_field(column, shape) for column, shape in shapes.items())
-        path = self.scratch / f"{name}.parquet"
-        pq.write_table(pa.table(columns, schema), path, use_dictionary=False, compression="none")
-        return path
+        return random_data(self.scratch / f"{name}.parquet", rows, **shapes)
 
     def peer(self, cores: int, *options: object, env: Mapping[str, str]) -> Finished:
         script = ROOT / "bench" / "torch_fnm.py"
         return run([sys.executable, script, self.name, "--threads", cores, *options], cores, env)
 
     def train(self, cores: int, env: Mapping[str, str] | None = None) -> StageRun:
-        _, _, batch, width, modes = self.case
-        return stage(
-            "train-fnm", self.model, cores, env=env, data=self.training_data, input="x", output="y",
-            recipe="paper", width=width, modes=modes, batch=batch, steps=self.steps, seed=1,
-        )  # fmt: skip
+        return train(self.case, self.training_data, self.model, self.steps, cores, "cpu", env)
+
+    def predict(self, cores: int, data: Path) -> StageRun:
+        return stage("predict", self.scratch / "predictions.parquet", cores, model=self.model, data=data)
 
     def measure(self, cores: int) -> dict[str, Row]:
         """Runs the peer and then ours, and returns a row for each chosen section that applies."""
@@ -131,7 +135,7 @@ class Race:
         batch = self.case.batch
         self.rows = self.rows or batch * repeats(self.seconds, batch * peer_row, least=2)
         data = self.random_data("inputs", self.rows, x=self.case.source)
-        predicted = stage("predict", self.scratch / "predictions.parquet", cores, model=self.model, data=data)
+        predicted = self.predict(cores, data)
         ours, whole, peer = predicted.timing["work_seconds"], predicted.wall_seconds, peer_row * self.rows
         return {
             "rows": self.rows,
@@ -146,7 +150,7 @@ class Race:
         options = ["--model", self.model, "--rows", self.case.batch, "--time", f"{self.seconds / 2}s"]
         ours = json.loads(run([latency_program(), *options], cores).stdout)
         one_row = self.random_data("one", 1, x=self.case.source)
-        process = stage("predict", self.scratch / "predictions.parquet", cores, model=self.model, data=one_row)
+        process = self.predict(cores, one_row)
         return {
             "row_of_a_batch_ms": 1e3 * ours["row_of_many"],
             "one_row_ms": 1e3 * ours["one_row"],

@@ -57,7 +57,9 @@ def run(command: Sequence[object], cores: int, env: Mapping[str, str] | None = N
 
 
 def stage(name: str, out: Path, cores: int, env: Mapping[str, str] | None = None, **flags: object) -> StageRun:
-    """Runs a binary of fnmflow; kl_dim=20 stands for --kl-dim=20."""
+    """Runs a binary of fnmflow; kl_dim=20 stands for --kl-dim=20. Networks run on the processor by default."""
     options = [f"--{flag.replace('_', '-')}={value}" for flag, value in flags.items()]
+    if name.startswith(("train-", "predict", "evaluate")) and "device" not in flags:
+        options.append("--device=cpu")
     finished = run([ROOT / "bin" / name, *options, f"--threads={cores}", f"--out={out}"], cores, env)
     return StageRun(**vars(finished), timing=json.loads(Path(f"{out}.time.json").read_text()))

@@ -5,7 +5,6 @@ fnmflow is faster. Through Make: make bench BENCH='--sections train --cases darc
 """
 
 import argparse
-import json
 import platform
 import sys
 import tempfile
@@ -19,7 +18,6 @@ import tables
 from cases import CASES
 from gp_peer import KERNELS
 from networks import MEMORY_CASE, Race
-from processes import ROOT
 
 EVERY_CASE_SECTIONS = ["train", "predict", "latency"] + (["avx2"] if platform.machine() == "x86_64" else [])
 SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids", "gp"]
@@ -67,13 +65,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> dict[str, list[tables.Ro
 def main() -> None:
     args = parse_arguments()
     with tempfile.TemporaryDirectory() as scratch:
-        results = measure(args, Path(scratch))
-    report = "\n".join(tables.markdown(section, rows) for section, rows in results.items())
-    out = ROOT / "runs" / "bench"
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
-    (out / "results.md").write_text(report)
-    print(report)
+        tables.publish("results", measure(args, Path(scratch)))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """Summarises measurements and prints them as Markdown."""
 
+import json
 from collections import defaultdict
 from statistics import geometric_mean
 
 from cases import STANDARD
+from processes import ROOT
 
 type Row = dict[str, str | float]
 
@@ -12,6 +14,7 @@ TITLES = {
     "predict": "Prediction, in ms a row",
     "latency": "Prediction through the Go API, in ms a row",
     "avx2": "A training step with our AVX2 kernels, against PyTorch with all instructions",
+    "gpu": "A training step on a graphics card, in ms",
     "summary": "PyTorch's time over ours",
     "scaling": "Training on more cores: speed over that of one core",
     "memory": "Peak resident memory in training",
@@ -25,10 +28,10 @@ TITLES = {
 
 def summary_rows(results: dict[str, list[Row]]) -> list[Row]:
     ratios = defaultdict(list)
-    for section in ("train", "predict", "latency", "avx2"):
-        for row in results[section]:
+    for section in ("train", "predict", "latency", "avx2", "gpu"):
+        for row in results.get(section, []):
             cases = "standard" if row["case"] in STANDARD else "untuned"
-            ratios[section, cases, row["cores"]].append(float(row["ratio"]))
+            ratios[section, cases, row.get("cores", "")].append(float(row["ratio"]))
     return [
         {
             "section": section,
@@ -67,3 +70,13 @@ def markdown(section: str, rows: list[Row]) -> str:
     lines = [[column.replace("_", " ") for column in columns], ["---"] * len(columns)]
     lines += [[cell(row[column]) for column in columns] for row in rows]
     return f"## {TITLES[section]}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def publish(name: str, results: dict[str, list[Row]]) -> None:
+    """Prints the results, and writes them to runs/bench/."""
+    report = "\n".join(markdown(section, rows) for section, rows in results.items())
+    out = ROOT / "runs" / "bench"
+    out.mkdir(parents=True, exist_ok=True)
+    (out / f"{name}.json").write_text(json.dumps(results, indent=1) + "\n")
+    (out / f"{name}.md").write_text(report)
+    print(report)

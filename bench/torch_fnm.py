@@ -168,6 +168,12 @@ class FNM(nn.Module):
         return y
 
 
+def relative_error(predicted: Tensor, y: Tensor) -> Tensor:
+    distance, size = (torch.linalg.vector_norm(values.flatten(1), dim=1) for values in (predicted - y, y))
+    mean: Tensor = (distance / size).mean()
+    return mean
+
+
 def fastest(work: Callable[[], object], seconds: float) -> float:
     """The least time of work, after a warm-up, over at least two runs and at least the given time."""
     work()
@@ -193,7 +199,7 @@ def measure(case: Case, transform: Transform, task: str, seconds: float) -> floa
 
     def step() -> None:
         adam.zero_grad()
-        ((model(x) - y).flatten(1).norm(dim=1) / torch.linalg.vector_norm(y.flatten(1), dim=1)).mean().backward()
+        relative_error(model(x), y).backward()  # type: ignore[no-untyped-call]
         adam.step()
 
     return fastest(step, seconds)

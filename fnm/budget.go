@@ -12,6 +12,7 @@ import (
 	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/train"
+	"fnmflow/internal/compute/cpu"
 	"fnmflow/quantity"
 )
 
@@ -21,6 +22,8 @@ type budget struct {
 	rows    int  // the bytes of the encoded rows
 	streams bool // they lie on disk
 	threads int  // of a Gaussian process
+	// repaysCard tells that training is long, and leaves room for the driver of a card.
+	repaysCard bool
 }
 
 // A need holds bytes that are taken all along, and those of three phases. Validating takes less than the last two.
@@ -54,7 +57,8 @@ func (j *job) fitMemory(rows int) error {
 		first, further = gp.Need(m.Inputs, m.Outputs, rows)
 		n.fitting += first
 	default:
-		if err := j.addNetwork(&n, rows); err != nil {
+		var err error
+		if b.repaysCard, err = j.addNetwork(&n, rows); err != nil {
 			return err
 		}
 	}
@@ -70,6 +74,7 @@ func (j *job) fitMemory(rows int) error {
 		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; lower %s, or raise --memory",
 			j.files, m.Name(), rows, size(b.total), size(limit), j.flagsToLower(ofRows > max(b.total-bare, limit)/2))
 	}
+	b.repaysCard = b.repaysCard && b.total+driverMemory <= share
 	if further > 0 {
 		b.threads = min(cmp.Or(j.Threads, runtime.GOMAXPROCS(0)), 1+(limit-b.total)/(further+further/slack))
 	}
@@ -127,7 +132,8 @@ func (j *job) needOfRows(rows int) (n need) {
 }
 
 // addNetwork adds the weights, the optimiser, the activations, the copy of the best weights and the tables of a projection.
-func (j *job) addNetwork(n *need, rows int) error {
+// It reports whether training is a long job.
+func (j *job) addNetwork(n *need, rows int) (long bool, err error) {
 	m := j.model
 	unscaled := func(quantities []quantity.Quantity) (columns []train.Column) {
 		for _, q := range quantities {
@@ -136,16 +142,22 @@ func (j *job) addNetwork(n *need, rows int) error {
 		return columns
 	}
 	_, reads := m.design.network()
-	trainer, device, err := j.newTrainer(train.Data{Inputs: unscaled(reads), Outputs: unscaled(m.Outputs)}, rows)
+	device, err := cpu.New(j.Threads)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer device.Close()
-	weights := 4 * trainer.Weights.Len()
-	n.fitting, n.saving = n.fitting+device.Need(trainer.Graphs()...)+weights, n.saving+2*weights
-	if j.recipe.symmetries != nil {
-		n.fitting += trainer.Batch * m.rowWidth() * (4 + 2*8) // the images of a batch
+	data := train.Data{Inputs: unscaled(reads), Outputs: unscaled(m.Outputs), Symmetries: j.recipe.symmetries}
+	trainer := j.newTrainer(device, data, min(j.recipe.Batch, rows))
+	long = j.TimeLimit >= longJobTime
+	if j.TimeLimit == 0 {
+		long = float64(j.recipe.steps(rows, trainer.Batch, trainer.FLOPs))*float64(trainer.FLOPs) >= longJobFLOPs
 	}
+	weights, staged, computing := 4*trainer.Weights.Len(), 4*trainer.Batch*m.rowWidth(), driverMemory
+	if !isCard(j.Device) {
+		computing = device.Need(trainer.Graphs()...)
+	}
+	n.fitting, n.saving = n.fitting+computing+staged+weights, n.saving+2*weights
 	if m.Kind == LeraySchauder {
 		nets := 8 * m.projection.Centres * m.rowWidth()
 		n.always, n.saving = n.always+nets+rows*(4*m.projection.Centres+8), n.saving+nets
@@ -159,7 +171,7 @@ func (j *job) addNetwork(n *need, rows int) error {
 		search = max(search, 3*table+8*misfitRows*m.rowWidth())
 	}
 	n.reading += search
-	return nil
+	return long, nil
 }
 
 // newSpill returns the place for rows that do not fit in memory, or nil if they do.

@@ -42,7 +42,7 @@ type regridder interface {
 // A runner makes batches, whose reports have a value for each of the diagnostics.
 type runner struct {
 	diagnostics                []string
-	newBatch, newGradientBatch func(rows int) batch
+	newBatch, newGradientBatch func(rows int) (batch, error)
 }
 
 // A batch maps a fixed number of rows, which are encoded one after another for each quantity.
@@ -50,7 +50,7 @@ type runner struct {
 type batch struct {
 	inputs, outputs   [][]float32
 	dInputs, dOutputs [][]float32
-	run               func(reports []Report)
+	run               func(reports []Report) error
 }
 
 func (m *Model) newDesign() (design, error) {
@@ -114,39 +114,35 @@ func (d direct) newRunner(e nn.Engine) (runner, error) {
 
 // networkRunner returns the runner of the network on the quantities that it reads.
 func (d direct) networkRunner(e nn.Engine, reads []quantity.Quantity) runner {
-	record := func(rows int) (builder nn.Builder, inputs, results []compute.Tensor, b batch) {
-		builder, inputs = nn.NewBuilder(e.Weights), nn.NewBatch(reads, rows)
-		results, outputs := d.Forward(builder, inputs), nn.NewBatch(d.outputs, rows)
+	record := func(rows int) (b nn.Builder, inputs, results, outputs []compute.Tensor) {
+		b, inputs = nn.NewBuilder(e.Weights), nn.NewBatch(reads, rows)
+		results, outputs = d.Forward(b, inputs), nn.NewBatch(d.outputs, rows)
 		for i, y := range results {
-			builder.Set(outputs[i], compute.One, y)
+			b.Set(outputs[i], compute.One, y)
 		}
-		return builder, inputs, results, batch{inputs: valuesOf(e, inputs), outputs: valuesOf(e, outputs)}
+		return b, inputs, results, outputs
 	}
-	compile := func(builder nn.Builder, b batch) batch {
-		program := e.Compile(builder.Graph)
-		b.run = func([]Report) { program.Run() }
-		return b
+	// The gradients, if any, follow the values among the variables.
+	compile := func(g *compute.Graph, inputs, outputs []compute.Tensor) (batch, error) {
+		f, err := nn.NewFunction(e, g, inputs, outputs)
+		return batch{
+			inputs: f.Inputs[:len(reads)], dOutputs: f.Inputs[len(reads):],
+			outputs: f.Outputs[:len(d.outputs)], dInputs: f.Outputs[len(d.outputs):],
+			run: func([]Report) error { return f.Call() },
+		}, err
 	}
 	return runner{
-		newBatch: func(rows int) batch {
-			builder, _, _, b := record(rows)
-			return compile(builder, b)
+		newBatch: func(rows int) (batch, error) {
+			b, inputs, _, outputs := record(rows)
+			return compile(b.Graph, inputs, outputs)
 		},
-		newGradientBatch: func(rows int) batch {
-			builder, inputs, results, b := record(rows)
+		newGradientBatch: func(rows int) (batch, error) {
+			b, inputs, results, outputs := record(rows)
 			dInputs, dOutputs := nn.NewBatch(reads, rows), nn.NewBatch(d.outputs, rows)
-			builder.PullBack(results, dOutputs, inputs, func(i int, gradient compute.Tensor) { builder.Set(dInputs[i], compute.One, gradient) })
-			b.dInputs, b.dOutputs = valuesOf(e, dInputs), valuesOf(e, dOutputs)
-			return compile(builder, b)
+			b.PullBack(results, dOutputs, inputs, func(i int, gradient compute.Tensor) { b.Set(dInputs[i], compute.One, gradient) })
+			return compile(b.Graph, slices.Concat(inputs, dOutputs), slices.Concat(outputs, dInputs))
 		},
 	}
-}
-
-func valuesOf(e nn.Engine, variables []compute.Tensor) (values [][]float32) {
-	for _, v := range variables {
-		values = append(values, e.Values(v))
-	}
-	return values
 }
 
 // hostBatch returns a batch with memory of its own, and nothing to run yet.

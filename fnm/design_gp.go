@@ -38,15 +38,21 @@ func (d gaussianProcess) arrays() []artifacts.Array { return d.process.Arrays() 
 func (d gaussianProcess) newRunner(e nn.Engine) (runner, error) {
 	p := d.process.NewPredictor(e.Threads)
 	return runner{
-		newBatch: func(rows int) batch {
+		newBatch: func(rows int) (batch, error) {
 			b := d.hostBatch(rows)
-			b.run = func([]Report) { p.Predict(b.outputs, b.inputs) }
-			return b
+			b.run = func([]Report) error {
+				p.Predict(b.outputs, b.inputs)
+				return nil
+			}
+			return b, nil
 		},
-		newGradientBatch: func(rows int) batch {
+		newGradientBatch: func(rows int) (batch, error) {
 			b := d.hostGradientBatch(rows)
-			b.run = func([]Report) { p.Gradient(b.dInputs, b.dOutputs, b.outputs, b.inputs) }
-			return b
+			b.run = func([]Report) error {
+				p.Gradient(b.dInputs, b.dOutputs, b.outputs, b.inputs)
+				return nil
+			}
+			return b, nil
 		},
 	}, nil
 }

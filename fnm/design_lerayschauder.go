@@ -58,19 +58,23 @@ func (d leraySchauder) newRunner(e nn.Engine) (runner, error) {
 	network, encoder := d.networkRunner(e, reads), d.nets.NewEncoder()
 	return runner{
 		diagnostics: []string{NetDistance, OutsideNet},
-		newBatch:    func(rows int) batch { return d.encoding(encoder, network.newBatch(rows), rows) },
-		newGradientBatch: func(rows int) batch {
-			inner := network.newGradientBatch(rows)
+		newBatch: func(rows int) (batch, error) {
+			inner, err := network.newBatch(rows)
+			return d.encoding(encoder, inner, rows), err
+		},
+		newGradientBatch: func(rows int) (batch, error) {
+			inner, err := network.newGradientBatch(rows)
 			b := d.encoding(encoder, inner, rows)
 			forward, sample, size := b.run, joiner(d.inputs, b.inputs), d.nets.Input.Len()
 			b.dInputs, b.dOutputs = newRows(d.inputs, rows), inner.dOutputs
-			b.run = func(reports []Report) {
-				forward(reports)
+			b.run = func(reports []Report) error {
+				err := forward(reports)
 				for row := range reports {
 					d.share(b.dInputs, row, encoder.Gradient(inner.dInputs[0][row*size:][:size], sample(row)))
 				}
+				return err
 			}
-			return b
+			return b, err
 		},
 	}, nil
 }
@@ -79,7 +83,7 @@ func (d leraySchauder) newRunner(e nn.Engine) (runner, error) {
 func (d leraySchauder) encoding(encoder projection.Encoder, network batch, rows int) batch {
 	inputs, size := newRows(d.inputs, rows), d.nets.Input.Len()
 	sample := joiner(d.inputs, inputs)
-	return batch{inputs: inputs, outputs: network.outputs, run: func(reports []Report) {
+	return batch{inputs: inputs, outputs: network.outputs, run: func(reports []Report) error {
 		for row := range reports {
 			distance, outside := encoder.Encode(network.inputs[0][row*size:][:size], sample(row)), 0.0
 			if !(distance < 1) {
@@ -87,7 +91,7 @@ func (d leraySchauder) encoding(encoder projection.Encoder, network batch, rows 
 			}
 			copy(reports[row].Values, []float64{distance, outside})
 		}
-		network.run(reports)
+		return network.run(reports)
 	}}
 }
 

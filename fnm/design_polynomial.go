@@ -143,25 +143,28 @@ func (d fixedPoint) newRunner(e nn.Engine) (runner, error) {
 	newGradient := sync.OnceValue(equation.NewGradient)
 	return runner{
 		diagnostics: []string{Residual, SpectralGap, ProjectionNorm},
-		newBatch: func(rows int) batch {
+		newBatch: func(rows int) (batch, error) {
 			b := d.hostBatch(rows)
-			b.run = func(reports []Report) {
+			b.run = func(reports []Report) error {
 				for row := range reports {
 					solve(b, row, &reports[row])
 				}
+				return equation.Err()
 			}
-			return b
+			return b, equation.Err()
 		},
-		newGradientBatch: func(rows int) batch {
+		newGradientBatch: func(rows int) (batch, error) {
 			b, gradient := d.hostGradientBatch(rows), newGradient()
-			b.run = func(reports []Report) {
+			b.run = func(reports []Report) error {
 				for row := range reports {
-					if solve(b, row, &reports[row]); !gradient(b.dInputs[0][row*size:][:size], b.dOutputs[0][row*size:][:size]) {
+					solve(b, row, &reports[row])
+					if !gradient(b.dInputs[0][row*size:][:size], b.dOutputs[0][row*size:][:size]) {
 						reports[row].Failure = "the projected equation is singular at its solution"
 					}
 				}
+				return equation.Err()
 			}
-			return b
+			return b, equation.Err()
 		},
 	}, nil
 }

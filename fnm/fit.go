@@ -11,24 +11,29 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/train"
-	"fnmflow/internal/compute/cpu"
+	"fnmflow/internal/compute"
 )
 
-// newTrainer returns the trainer of the model's network, and its device, which the caller must Close.
-func (j *job) newTrainer(data train.Data, rows int) (*train.Trainer, *cpu.Device[float32], error) {
-	device, err := cpu.New(j.Threads)
-	if err != nil {
-		return nil, nil, err
-	}
+// newTrainer returns the trainer of the model's network.
+func (j *job) newTrainer(device compute.Device, data train.Data, batch int) *train.Trainer {
 	network, _ := j.model.design.network()
 	s := j.recipe.Settings
-	s.Batch = min(s.Batch, rows)
-	return train.New(device, network, data, s), device, nil
+	s.Batch = batch
+	return train.New(device, network, data, s)
+}
+
+// openTrainer returns the trainer on the job's device, which the caller must Close.
+func (j *job) openTrainer(data train.Data) (trainer *train.Trainer, device compute.Device, err error) {
+	device, err = onDevice(j.Device, j.Threads, j.budget.repaysCard, func(device compute.Device) (err error) {
+		trainer, err = j.trainerOn(device, data)
+		return err
+	})
+	return trainer, device, err
 }
 
 // fit trains the weights, from where the checkpoint left them.
 func (j *job) fit(ctx context.Context, data train.Data) error {
-	trainer, device, err := j.newTrainer(data, len(data.Training))
+	trainer, device, err := j.openTrainer(data)
 	if err != nil {
 		return err
 	}
@@ -44,7 +49,7 @@ func (j *job) fit(ctx context.Context, data train.Data) error {
 	steps = cmp.Or(steps, j.recipe.steps(len(data.Training), trainer.Batch, trainer.FLOPs))
 	logrus.WithFields(logrus.Fields{
 		"rows": len(data.Training), "validation_rows": len(data.Validation), "weights": trainer.Weights.Len(), "steps": steps,
-		"gflop_per_step": fmt.Sprintf("%.4g", float64(trainer.FLOPs)/1e9), "kernels": device.Kernels(), "estimated_memory": size(j.budget.total),
+		"gflop_per_step": fmt.Sprintf("%.4g", float64(trainer.FLOPs)/1e9), "kernels": device.Name(), "estimated_memory": size(j.budget.total),
 	}).Infof("training %s", j.model.Name())
 
 	advance, recent := j.progress(steps), 0.0
@@ -70,7 +75,7 @@ func (j *job) fit(ctx context.Context, data train.Data) error {
 // stepsInTime returns the number of steps that training can take before the deadline, from a trial that it discards.
 func (j *job) stepsInTime(ctx context.Context, data train.Data) (int, error) {
 	data.Training = slices.Clone(data.Training)
-	trial, device, err := j.newTrainer(data, len(data.Training))
+	trial, device, err := j.openTrainer(data)
 	if err != nil {
 		return 0, err
 	}

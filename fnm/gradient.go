@@ -53,12 +53,17 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 	}
 	for first := 0; first < rows; first += p.largestBatch {
 		reports := p.blankReports(min(p.largestBatch, rows-first))
-		b := p.gradients.batches.of(len(reports), p.runner.newGradientBatch)
+		b, err := p.gradients.batches.of(max(len(reports), p.leastBatch), p.runner.newGradientBatch)
+		if err != nil {
+			return err
+		}
 		p.encode(b, inputs, first, reports)
 		for row := range reports {
 			p.encodeCotangent(b, row, dOutputs, first+row)
 		}
-		b.run(reports)
+		if err := b.run(reports); err != nil {
+			return err
+		}
 		for row := range reports {
 			p.decodeGradient(b, row, reports[row].Failure != "")
 			for i, q := range p.Inputs {

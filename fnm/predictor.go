@@ -6,19 +6,24 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sirupsen/logrus"
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/fnm/nn"
-	"fnmflow/internal/compute/cpu"
+	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/gpu"
 	"fnmflow/quantity"
 )
 
-// Options say how to predict. The zero value uses the training grids and all cores.
+// Options say how to predict. The zero value uses the training grids and all cores of the processor.
 type Options struct {
 	// Inputs and Outputs give other grids, in the model's order. Without Outputs, an output's axis follows the
 	// input's axis of the same name, if that differs from training.
 	Inputs, Outputs []quantity.Quantity
 	Threads         int
+	// Device is as in [Settings]. Auto judges the job by Rows, the number that will be predicted in all.
+	Device string
+	Rows   int
 }
 
 // A Predictor runs a model. It serves one goroutine at a time.
@@ -29,23 +34,23 @@ type Predictor struct {
 	// Inputs and Outputs give the grids in use.
 	Inputs, Outputs []quantity.Quantity
 
-	model              *Model
-	engine             nn.Engine
-	runner             runner
-	toModel, fromModel []regridder
-	largestBatch       int
-	batches            batches
-	normaliser         normaliser
-	sample             [][]float64 // of each input
-	scales             []float64   // of each row of a batch
-	decoded            []float64
-	reports            []Report
-	gradients          *gradients // nil until the first is asked for
+	model                    *Model
+	engine                   nn.Engine
+	runner                   runner
+	toModel, fromModel       []regridder
+	leastBatch, largestBatch int
+	batches                  batches
+	normaliser               normaliser
+	sample                   [][]float64 // of each input
+	scales                   []float64   // of each row of a batch
+	decoded                  []float64
+	reports                  []Report
+	gradients                *gradients // nil until the first is asked for
 }
 
 // NewPredictor prepares the model for the given grids. The caller must Close the result.
 func (m *Model) NewPredictor(o Options) (*Predictor, error) {
-	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m, batches: batches{}}
+	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m}
 	if p.Inputs == nil {
 		p.Inputs = m.Inputs
 	}
@@ -58,18 +63,19 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 	if err := checkQuantities(p.Outputs, m.Outputs); err != nil {
 		return nil, err
 	}
-	device, err := cpu.New(o.Threads)
-	if err != nil {
+	if err := CheckDevice(o.Device); err != nil {
 		return nil, err
 	}
-	outline := m.outline()
-	p.engine, p.largestBatch = nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}, largestBatch(outline.FLOPs())
-	for i, w := range outline.All {
-		device.Write(w.Tensor, m.weights[i].Float32)
-		device.Freeze(w.Tensor)
+	if !m.hasNetwork() {
+		o.Device = CPU
 	}
-	if err := p.connect(m.design); err != nil {
-		p.Close()
+	outline := m.outline()
+	// A fixed point is found by many small runs, each of which waits for the host.
+	long := float64(o.Rows)*float64(outline.FLOPs()) >= longJobFLOPs && !m.projection.FixedPoint
+	_, err := onDevice(o.Device, o.Threads, long, func(device compute.Device) error {
+		return p.moveTo(nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}, largestBatch(outline.FLOPs()))
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, q := range m.Outputs {
@@ -77,6 +83,42 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 	}
 	p.normaliser, p.sample, p.scales = m.newNormaliser(m.Inputs), make([][]float64, len(m.Inputs)), make([]float64, p.largestBatch)
 	return p, nil
+}
+
+// moveTo gives an engine the model's weights, to predict so many rows at once.
+func (p *Predictor) moveTo(e nn.Engine, rows int) error {
+	p.engine, p.largestBatch, p.leastBatch, p.batches = e, rows, 1, batches{}
+	for i, w := range e.Weights.All {
+		e.Write(w.Tensor, p.model.weights[i].Float32)
+		w.Buffer.Frozen = true
+	}
+	if err := p.connect(p.model.design); err != nil {
+		return err
+	}
+	card, ok := e.Device.(*gpu.Device)
+	if !ok {
+		return nil
+	}
+	// Compiling for a card takes far longer than predicting rows that nobody asked for, so it has one size of batch.
+	network, reads := p.model.design.network()
+	for ; ; rows /= 2 {
+		b := nn.NewBuilder(e.Weights)
+		for _, y := range network.Forward(b, nn.NewBatch(reads, rows)) {
+			nn.Keep(b.Graph, y)
+		}
+		need, free, err := card.Need(b.Graph)
+		switch {
+		case err != nil:
+			return err
+		case need <= free:
+			logrus.Infof("predicting on %s", card.Name())
+			p.largestBatch, p.leastBatch = rows, rows
+			_, err := p.batches.of(rows, p.runner.newBatch)
+			return err
+		case rows == 1:
+			return fmt.Errorf("one row needs %v of memory on %s, which has %v for it; use --device %s", size(need), card.Name(), size(free), CPU)
+		}
+	}
 }
 
 // connect sets up the way from the predictor's inputs through the model to its outputs.
@@ -112,7 +154,7 @@ func ChunkRows(rowValues int) int {
 	return max(1, min(max(cachedValues/rowValues/batchRows, 1)*batchRows, mostValues/rowValues, mostRows))
 }
 
-// Close releases the predictor's threads.
+// Close releases the predictor's device.
 func (p *Predictor) Close() { p.engine.Close() }
 
 // Diagnostics names the Values of a [Report]. Most kinds of model have none.
@@ -138,7 +180,9 @@ func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]Report, err
 	}
 	reports := p.blankReports(rows)
 	for first := 0; first < rows; first += p.largestBatch {
-		p.predictBatch(outputs, inputs, first, reports[first:min(first+p.largestBatch, rows)])
+		if err := p.predictBatch(outputs, inputs, first, reports[first:min(first+p.largestBatch, rows)]); err != nil {
+			return nil, err
+		}
 	}
 	return reports, nil
 }
@@ -161,10 +205,16 @@ func checkLengths(values [][]float64, quantities []quantity.Quantity, rows int) 
 	return nil
 }
 
-func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports []Report) {
-	m, b := p.model, p.batches.of(len(reports), p.runner.newBatch)
+func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports []Report) error {
+	m := p.model
+	b, err := p.batches.of(max(len(reports), p.leastBatch), p.runner.newBatch)
+	if err != nil {
+		return err
+	}
 	p.encode(b, inputs, first, reports)
-	b.run(reports)
+	if err := b.run(reports); err != nil {
+		return err
+	}
 	for i, q := range p.Outputs {
 		numbers, size, sample := b.outputs[i], q.Size(), p.decoded[:m.Outputs[i].Size()]
 		for row, scale := range p.scales[:len(reports)] {
@@ -176,6 +226,7 @@ func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports
 			copy(outputs[i][(first+row)*size:], p.fromModel[i].Apply(sample))
 		}
 	}
+	return nil
 }
 
 // encode fills the batch's inputs and the scales, from a row of the inputs for each report.
@@ -197,13 +248,15 @@ func (p *Predictor) encode(b batch, inputs [][]float64, first int, reports []Rep
 // batches holds a batch for each number of rows so far.
 type batches map[int]batch
 
-func (known batches) of(rows int, newBatch func(rows int) batch) batch {
-	b, ok := known[rows]
-	if !ok {
-		b = newBatch(rows)
+func (known batches) of(rows int, newBatch func(rows int) (batch, error)) (batch, error) {
+	if b, ok := known[rows]; ok {
+		return b, nil
+	}
+	b, err := newBatch(rows)
+	if err == nil {
 		known[rows] = b
 	}
-	return b
+	return b, err
 }
 
 // blankReports returns a report for each row, in memory that the next call reuses.

@@ -63,6 +63,9 @@ type Settings struct {
 	LearningRate          float64
 	WeightDecay           *float64
 
+	// Device is Auto, CPU, CUDA or OpenCL, and CPU if empty. It changes the rounding.
+	Device string
+
 	// The rest does not change the result.
 	Threads int
 	// Memory is the bytes that the process may use, and [AvailableMemory] if 0. Rows that do not fit go to a nameless file
@@ -95,6 +98,9 @@ func (s Settings) Validate() error {
 		if choice.value != "" && !slices.Contains(choice.allowed, choice.value) {
 			return fmt.Errorf("unknown %s %q; the choices are %s", choice.name, choice.value, strings.Join(choice.allowed, ", "))
 		}
+	}
+	if err := CheckDevice(s.Device); err != nil {
+		return err
 	}
 	if _, ok := train.Exponent(s.Norm); !ok && s.Norm != "" && s.Norm != train.H1 {
 		return fmt.Errorf("unknown norm %q; the choices are %s, %s and any other from l1 to l%d", s.Norm, train.L2, train.H1, train.MaxExponent)

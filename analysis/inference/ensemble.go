@@ -140,7 +140,8 @@ func (p memberPredictor) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Re
 func (e *ensemble) withPredictors(options fnm.Options, source string, work func([]predictor, []quantity.Quantity) error) error {
 	var predictors []predictor
 	for _, m := range e.members {
-		own := fnm.Options{Inputs: lists.Pick(nil, options.Inputs, m.reads), Threads: options.Threads}
+		own := options
+		own.Inputs = lists.Pick(nil, options.Inputs, m.reads)
 		if options.Outputs != nil {
 			own.Outputs = lists.Pick(nil, options.Outputs, m.writes)
 		}

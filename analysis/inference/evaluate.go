@@ -28,6 +28,7 @@ type Job struct {
 	Grid []int
 	// Table says how to read Data if it is a table of text.
 	Table      table.Options
+	Device     string // as in [fnm.Options]
 	Threads    int
 	Provenance artifacts.Provenance
 	// Progress starts a bar and returns the function that advances it.

@@ -22,7 +22,7 @@ type layout struct {
 
 // layOut puts the outputs where the job asks, or else on the grids of truth, a labelled data set that may be nil.
 func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifacts.Dataset) (l layout, err error) {
-	l.Threads, l.observables = j.Threads, models.observables
+	l.Options, l.observables = fnm.Options{Threads: j.Threads, Device: j.Device, Rows: data.Rows()}, models.observables
 	if l.Inputs, err = gridsIn(data, models.inputs); err != nil {
 		return l, err
 	}

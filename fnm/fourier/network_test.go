@@ -111,7 +111,7 @@ func TestFinerGridsConvergeToOneMap(t *testing.T) {
 				copy(device.Values(batch[0]), values)
 				y := nn.Keep(b.Graph, n.Forward(b, batch)[0])
 				nntest.Randomise(device, rand.New(rand.NewPCG(1, 1)), 0.5, weights.Tensors()...)
-				device.Compile(b.Graph).Run()
+				device.Program(b.Graph).Run()
 				return device.Values(y)
 			}
 			distance := func(coarse, fine []float64) (worst float64) {
@@ -139,7 +139,7 @@ func TestPeriodicNetworkCommutesWithShifts(t *testing.T) {
 	for p := range n1 * n2 {
 		device.Values(batch[0])[shifted(p)] = device.Values(batch[0])[p]
 	}
-	device.Compile(b.Graph).Run()
+	device.Program(b.Graph).Run()
 	if both := device.Values(number); math.Abs(both[0]-both[1]) > 1e-12 {
 		t.Errorf("the shift changes the vector output from %g to %g", both[0], both[1])
 	}

@@ -74,7 +74,7 @@ func TestShortCutsLeaveTheMapUnchanged(t *testing.T) {
 				}
 				device := nntest.Reference(t)
 				nntest.Randomise(device, rand.New(rand.NewPCG(1, 1)), 0.3, slices.Concat(batch, b.Tensors())...)
-				device.Compile(b.Graph).Run()
+				device.Program(b.Graph).Run()
 				for i := range outputs {
 					got, want := device.Values(results[i]), device.Values(results[i+len(outputs)])
 					if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-10 }) {

@@ -134,7 +134,7 @@ func TestSpectralLayersMatchADirectFourierSum(t *testing.T) {
 
 			device := nntest.Reference(t)
 			nntest.Randomise(device, rand.New(rand.NewPCG(1, 1)), 1, v, z, weights)
-			device.Compile(b.Graph).Run()
+			device.Program(b.Graph).Run()
 			d := directSum{sizes, modes, channels, device.Values(weights)}
 			convolve := func(v []float64) []float64 {
 				return d.field(func(m mode, c int) complex128 { return d.coefficient(m, v, c) })

@@ -21,21 +21,20 @@ type translator struct {
 }
 
 // run translates the operations that depend on the buffers that t has so far. The engine computes the others now.
-func (t *translator) run(recorded *compute.Graph, e nn.Engine) error {
-	var ops []compute.Op
+func (t *translator) run(recorded *compute.Graph, e nn.Engine) (err error) {
+	ops := recorded.Ops()
 	varies := map[*compute.Buffer]bool{}
 	for buffer := range t.buffers {
 		varies[buffer] = true
 	}
-	for _, sweep := range recorded.Sweeps {
-		for _, op := range sweep.Ops {
-			ops = append(ops, op)
-			if slices.ContainsFunc(op.Operands[:], func(x compute.Tensor) bool { return varies[x.Buffer] }) {
-				varies[op.Operands[compute.Dst].Buffer] = true
-			}
+	for _, op := range ops {
+		if slices.ContainsFunc(op.Operands[:], func(x compute.Tensor) bool { return varies[x.Buffer] }) {
+			varies[op.Operands[compute.Dst].Buffer] = true
 		}
 	}
-	t.known = fold(ops, varies, e)
+	if t.known, err = fold(ops, varies, e); err != nil {
+		return err
+	}
 	for _, op := range ops {
 		if varies[op.Operands[compute.Dst].Buffer] {
 			if err := t.translate(op); err != nil {
@@ -47,25 +46,28 @@ func (t *translator) run(recorded *compute.Graph, e nn.Engine) error {
 }
 
 // fold returns the values of the buffers that do not vary, and that operations on those that do read.
-func fold(ops []compute.Op, varies map[*compute.Buffer]bool, e nn.Engine) map[*compute.Buffer][]float32 {
-	fixed, kept := &compute.Graph{}, map[*compute.Buffer]compute.Tensor{}
+func fold(ops []compute.Op, varies map[*compute.Buffer]bool, e nn.Engine) (map[*compute.Buffer][]float32, error) {
+	fixed := &compute.Graph{}
+	var read []*compute.Buffer
+	var kept []compute.Tensor
 	for _, op := range ops {
 		if !varies[op.Operands[compute.Dst].Buffer] {
 			fixed.Sweeps = append(fixed.Sweeps, compute.Sweep{Ops: []compute.Op{op}})
 			continue
 		}
 		for _, x := range op.Operands {
-			if x.Exists() && !varies[x.Buffer] && !kept[x.Buffer].Exists() {
-				kept[x.Buffer] = nn.Keep(fixed, compute.Tensor{Buffer: x.Buffer, Shape: x.Buffer.Shape})
+			if x.Exists() && !varies[x.Buffer] && !slices.Contains(read, x.Buffer) {
+				read = append(read, x.Buffer)
+				kept = append(kept, nn.Keep(fixed, compute.Tensor{Buffer: x.Buffer, Shape: x.Buffer.Shape}))
 			}
 		}
 	}
-	e.Compile(fixed).Run()
+	values, err := nn.Evaluate(e, fixed, kept...)
 	known := map[*compute.Buffer][]float32{}
-	for buffer, copied := range kept {
-		known[buffer] = e.Values(copied)
+	for i := range values {
+		known[read[i]] = values[i]
 	}
-	return known
+	return known, err
 }
 
 func (t *translator) read(x compute.Tensor) (operand, error) {

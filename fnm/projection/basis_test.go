@@ -75,7 +75,7 @@ func TestPolynomialsAreOrthonormalUnderASteepWeight(t *testing.T) {
 		f := s.frame(b)
 		p, measure := nn.Keep(b.Graph, b.Product("jp", f.factor, f.q)), nn.Keep(b.Graph, f.measure)
 		steepen(device, b.Weights)
-		device.Compile(b.Graph).Run()
+		device.Program(b.Graph).Run()
 		rho := floats.DivTo(make([]float64, len(s.mu)), device.Values(measure), s.mu)
 		if ratio := floats.Max(rho) / floats.Min(rho); s.size() != c.size || ratio < 1000 {
 			t.Fatalf("%v: %d polynomials under a ρ that varies by %.3g, want %d and over 1000", c.points, s.size(), ratio, c.size)
@@ -118,7 +118,7 @@ func TestProjectionIsIdempotent(t *testing.T) {
 	twice := nn.Keep(b.Graph, f.synthesise(b.Graph, f.analyse(b.Graph, once)))
 	steepen(device, b.Weights)
 	nntest.Randomise(device, rand.New(rand.NewPCG(1, 1)), 1, x)
-	device.Compile(b.Graph).Run()
+	device.Program(b.Graph).Run()
 	if !floats.EqualApprox(device.Values(once), device.Values(twice), 1e-10) || floats.Norm(device.Values(once), 2) < 1 {
 		t.Errorf("‖P P x − P x‖ = %g", floats.Distance(device.Values(once), device.Values(twice), 2))
 	}

@@ -1,6 +1,7 @@
 package projection
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,21 +52,38 @@ type Equation struct {
 	newton           *newton
 	project, expand  mapping // f to the coefficients of P f, and coefficients to x
 	forcing, unknown []float64
+	engine           nn.Engine
+	err              error
+}
+
+// Err returns the first failure of the device. All results from then on are void.
+func (q *Equation) Err() error { return q.err }
+
+// compile returns a function of the graph, and the call of it.
+func (q *Equation) compile(g *compute.Graph, input compute.Tensor, outputs ...compute.Tensor) (f *nn.Function, call func()) {
+	f, err := nn.NewFunction(q.engine, g, []compute.Tensor{input}, outputs)
+	q.err = cmp.Or(q.err, err)
+	return f, func() {
+		if q.err == nil {
+			q.err = f.Call()
+		}
+	}
 }
 
 // A mapping is a compiled map of one sample.
 type mapping struct {
-	compute.Program
+	run      func()
 	from, to []float32
 	// transposed compiles the transpose of the map, which must be linear.
 	transposed func() mapping
 }
 
-func newMapping(e nn.Engine, shape compute.Shape, record func(*compute.Graph, compute.Tensor) compute.Tensor) mapping {
+func (q *Equation) newMapping(shape compute.Shape, record func(*compute.Graph, compute.Tensor) compute.Tensor) mapping {
 	g, from := &compute.Graph{}, compute.NewVariable(shape)
 	to := nn.Keep(g, record(g, from))
-	return mapping{e.Compile(g), e.Values(from), e.Values(to), func() mapping {
-		return newMapping(e, to.Shape, func(g *compute.Graph, cotangent compute.Tensor) (gradient compute.Tensor) {
+	f, call := q.compile(g, from, to)
+	return mapping{call, f.Inputs[0], f.Outputs[0], func() mapping {
+		return q.newMapping(to.Shape, func(g *compute.Graph, cotangent compute.Tensor) (gradient compute.Tensor) {
 			g.PullBack([]compute.Tensor{record(g, from)}, []compute.Tensor{cotangent}, []compute.Tensor{from},
 				func(_ int, t compute.Tensor) { gradient = t })
 			return gradient
@@ -77,24 +95,24 @@ func newMapping(e nn.Engine, shape compute.Shape, record func(*compute.Graph, co
 func (n FixedPoint) NewEquation(e nn.Engine) *Equation {
 	b, space := nn.NewBuilder(e.Weights), n.Outputs[0]
 	plain, first, second := space.plainFrame(), n.Inputs[0].frame(b).kept(b.Graph), space.frame(b).kept(b.Graph)
-	e.Compile(b.Graph).Run()
 	size := space.Dimension()
-	t := withDerivative(e, size, func(b nn.Builder, x compute.Tensor) compute.Tensor {
+	q := &Equation{engine: e, forcing: make([]float64, size), unknown: make([]float64, size)}
+	_, q.err = nn.Evaluate(e, b.Graph)
+	t := q.withDerivative(size, func(b nn.Builder, x compute.Tensor) compute.Tensor {
 		return plain.analyse(b.Graph, second.synthesise(b.Graph, n.coefficientsOfT(b, first, plain.synthesise(b.Graph, x))))
 	})
-	return &Equation{
-		newton: newNewton(t, size, tolerance), forcing: make([]float64, size), unknown: make([]float64, size),
-		project: newMapping(e, nn.BatchOf(space.points, 1), func(g *compute.Graph, f compute.Tensor) compute.Tensor {
-			return plain.analyse(g, second.synthesise(g, second.analyse(g, f)))
-		}),
-		expand: newMapping(e, compute.Dims("bc", 1, size), plain.synthesise),
-	}
+	q.newton = newNewton(t, size, tolerance)
+	q.project = q.newMapping(nn.BatchOf(space.points, 1), func(g *compute.Graph, f compute.Tensor) compute.Tensor {
+		return plain.analyse(g, second.synthesise(g, second.analyse(g, f)))
+	})
+	q.expand = q.newMapping(compute.Dims("bc", 1, size), plain.synthesise)
+	return q
 }
 
 // withDerivative compiles a map of size numbers, "bc". It runs on as many copies of x, and copy i gives row i of the
 // derivative as the gradient of its i-th result.
-func withDerivative(e nn.Engine, size int, record func(nn.Builder, compute.Tensor) compute.Tensor) operator {
-	b, copies, identity := nn.NewBuilder(e.Weights), compute.NewVariable(compute.Dims("bc", size, size)), make([]float64, size*size)
+func (q *Equation) withDerivative(size int, record func(nn.Builder, compute.Tensor) compute.Tensor) operator {
+	b, copies, identity := nn.NewBuilder(q.engine.Weights), compute.NewVariable(compute.Dims("bc", size, size)), make([]float64, size*size)
 	for i := range size {
 		identity[i*size+i] = 1
 	}
@@ -102,14 +120,14 @@ func withDerivative(e nn.Engine, size int, record func(nn.Builder, compute.Tenso
 	values := nn.Keep(b.Graph, diagonal)
 	var slopes compute.Tensor
 	b.Backward(diagonal, []compute.Tensor{copies}, func(_ int, gradient compute.Tensor) { slopes = nn.Keep(b.Graph, gradient) })
-	program := e.Compile(b.Graph)
+	f, call := q.compile(b.Graph, copies, values, slopes)
 	return func(value []float64, derivative *mat.Dense, x []float64) {
-		for row := range slices.Chunk(e.Values(copies), size) {
+		for row := range slices.Chunk(f.Inputs[0], size) {
 			convert(row, x)
 		}
-		program.Run()
-		convert(value, e.Values(values))
-		convert(derivative.RawMatrix().Data, e.Values(slopes))
+		call()
+		convert(value, f.Outputs[0])
+		convert(derivative.RawMatrix().Data, f.Outputs[1])
 	}
 }
 
@@ -122,12 +140,12 @@ func convert[To, From float32 | float64](dst []To, source []From) {
 // Solve writes the solution for f to x, starting from x = P f. Both are one scaled sample, channels first.
 func (q *Equation) Solve(x, f []float32) Solution {
 	copy(q.project.from, f)
-	q.project.Run()
+	q.project.run()
 	convert(q.forcing, q.project.to)
 	copy(q.unknown, q.forcing)
 	solution := q.newton.solve(q.unknown, q.forcing)
 	convert(q.expand.from, q.unknown)
-	q.expand.Run()
+	q.expand.run()
 	copy(x, q.expand.to)
 	return solution
 }
@@ -139,11 +157,11 @@ func (q *Equation) NewGradient() func(df, dx []float32) bool {
 	dUnknown, dForcing := mat.NewVecDense(len(q.unknown), nil), mat.NewVecDense(len(q.forcing), nil)
 	return func(df, dx []float32) bool {
 		copy(expand.from, dx)
-		expand.Run()
+		expand.run()
 		convert(dUnknown.RawVector().Data, expand.to)
 		err := dForcing.SolveVec(q.newton.system().T(), dUnknown)
 		convert(project.from, dForcing.RawVector().Data)
-		project.Run()
+		project.run()
 		copy(df, project.to)
 		return err == nil
 	}

@@ -139,7 +139,7 @@ func TestEquationFindsAFixedPointOfTheTrainedNetwork(t *testing.T) {
 	nntest.Randomise(device, rng, 0.4, append(b.Tensors(), inputs[0])...)
 	x := device.Values(inputs[1])
 	s := n.NewEquation(nn.Engine{Device: device, Weights: b.Weights}).Solve(x, device.Values(inputs[0]))
-	device.Compile(b.Graph).Run()
+	device.Program(b.Graph).Run()
 	if near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-3 }; !s.Converged || !slices.EqualFunc(x, device.Values(image), near) {
 		t.Errorf("%+v: x = %v, but T(x) + f = %v", s, x, device.Values(image))
 	}

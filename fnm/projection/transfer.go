@@ -102,7 +102,10 @@ func (s Space) From(q quantity.Quantity, e nn.Engine) (*Transfer, error) {
 		return nil, fmt.Errorf("the points of %v are too few, or spread too differently from those in training, for polynomials of degree %d", q, s.degree)
 	}
 	analysis, err := s.analysis(e, values, coordinates, mu)
-	return s.newTransfer(analysis, s.values), err
+	if err != nil {
+		return nil, err
+	}
+	return s.newTransfer(analysis, s.values), nil
 }
 
 // analysis returns the matrix, [k][point], that takes a sample to the coefficients of its projection in the basis q.
@@ -110,9 +113,11 @@ func (s Space) analysis(e nn.Engine, values *mat.Dense, coordinates [][]float64,
 	measure := slices.Clone(mu)
 	if s.weight != "" {
 		b := nn.NewBuilder(e.Weights)
-		rho := nn.Keep(b.Graph, s.rho(b, coordinates))
-		e.Compile(b.Graph).Run()
-		for p, value := range e.Values(rho) {
+		rho, err := nn.Evaluate(e, b.Graph, nn.Keep(b.Graph, s.rho(b, coordinates)))
+		if err != nil {
+			return nil, err
+		}
+		for p, value := range rho[0] {
 			measure[p] *= float64(value)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"fnmflow/internal/compute"
 	"fnmflow/quantity"
 )
 
@@ -12,8 +13,12 @@ import (
 const maxGroup = 1024
 
 // Group returns every map that the symmetries generate on the quantities, as a transform for each quantity, or nil if
-// there is only the identity. Symmetries with no known action on one of the quantities are passed over.
+// there is only the identity. Symmetries with no known action on one of the quantities are passed over, and all are if
+// a quantity has more points than a device can index.
 func Group(symmetries []quantity.Symmetry, quantities []quantity.Quantity) ([][]quantity.Transform, error) {
+	if slices.ContainsFunc(quantities, func(q quantity.Quantity) bool { return q.Points() > compute.MaxIndex }) {
+		return nil, nil
+	}
 	var generators [][]quantity.Transform
 	for _, s := range symmetries {
 		if !s.ActsOn(quantities...) {

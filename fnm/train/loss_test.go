@@ -42,7 +42,7 @@ func TestLossesMatchTheirIntegrals(t *testing.T) {
 		}
 		var g compute.Graph
 		got := nn.Keep(&g, loss.record(&g, []Column{column}, batch[:1], batch[1:]))
-		device.Compile(&g).Run()
+		device.Program(&g).Run()
 		if got := device.Values(got)[0]; math.Abs(got/want-1) > 1e-3 {
 			t.Errorf("%v = %g, want %g", loss, got, want)
 		}

@@ -64,14 +64,15 @@ func (u *updater) record(g *compute.Graph, w nn.Weight, gradient compute.Tensor)
 }
 
 // prepare sets the scalars of a step, counted from 0, whose learning rate is scaled by factor.
-func (u *updater) prepare(step int, factor float64) {
+func (u *updater) prepare(step int, factor float64) error {
 	rate := factor * u.LearningRate
 	rule := compute.AdamRule{Step: step + 1, Rate: rate, Beta1: u.Beta1, Beta2: u.Beta2, Epsilon: u.Epsilon}
 	direction := rule.Scalars()
 	if u.Method == Muon {
 		direction[compute.AdamRate] = float32(rate) // Muon has no bias to correct
 	}
-	if rule.Keep = 1; u.Coupled {
+	rule.Keep = 1
+	if u.Coupled {
 		rule.Coupled = u.WeightDecay
 	} else {
 		rule.Keep -= rate * u.WeightDecay
@@ -79,5 +80,5 @@ func (u *updater) prepare(step int, factor float64) {
 	weights := rule.Scalars()
 	u.scalars = append(append(u.scalars[:0], weights[:]...), direction[:]...)
 	u.device.Write(u.rules, u.scalars)
-	u.bases.refreshIfDue(u.device, step)
+	return u.bases.refreshIfDue(u.device, step)
 }

@@ -27,7 +27,9 @@ type position struct {
 func (t *Trainer) Resume(c *artifacts.Checkpoint) (steps, done int, err error) {
 	t.checkpoint = c
 	_, err = c.Load(func(r io.Reader) error {
-		t.begin()
+		if err := t.begin(); err != nil {
+			return err
+		}
 		var bytes []byte
 		return t.transfer(&mover{device: t.device, move: func(data any) error {
 			bytes = lists.Resized(bytes, binary.Size(data))
@@ -40,6 +42,9 @@ func (t *Trainer) Resume(c *artifacts.Checkpoint) (steps, done int, err error) {
 }
 
 func (t *Trainer) save() error {
+	if err := t.endBurst(); err != nil {
+		return err
+	}
 	return t.checkpoint.Save(func(w io.Writer) error {
 		var bytes []byte // binary.Write would leave as much garbage as the state is large
 		return t.transfer(&mover{device: t.device, saving: true, move: func(data any) (err error) {
@@ -62,7 +67,7 @@ func (t *Trainer) transfer(m *mover) error {
 		m.variable(variable)
 	}
 	if hasBest && !m.saving {
-		t.best = validated{t.readWeights(nil), make([]float32, len(t.data.Validation))}
+		err = cmp.Or(err, t.keep(make([]float32, len(t.data.Validation)))) // as room for what follows
 	}
 	moveSlice(m, t.best.losses)
 	for _, values := range t.best.weights {
@@ -102,9 +107,10 @@ func (m *mover) variable(t compute.Tensor) {
 		values := m.buffer[:min(piece, end-first)]
 		part := compute.Tensor{Buffer: t.Buffer, Offset: t.Offset + first, Shape: compute.Shape{{Label: 'i', Size: len(values), Stride: 1}}}
 		if m.saving {
-			m.device.Read(values, part)
+			m.err = cmp.Or(m.err, m.device.Read(values, part))
 		}
-		if m.values(values); !m.saving {
+		m.values(values)
+		if !m.saving {
 			m.device.Write(part, values)
 		}
 	}

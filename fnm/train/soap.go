@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"sync"
 
 	"fnmflow/internal/compute"
@@ -47,7 +48,7 @@ func (u *updater) recordSOAP(g *compute.Graph, w, gradient, first, second comput
 	var bases []basis
 	for _, d := range w.Shape[len(w.Shape)-2:] {
 		if d.Size > 1 && d.Size <= maxBasis {
-			bases = append(bases, u.bases.add(u.device, d, first, second))
+			bases = append(bases, u.bases.add(d, first, second))
 		}
 	}
 	for _, b := range bases {
@@ -66,14 +67,10 @@ func (u *updater) recordSOAP(g *compute.Graph, w, gradient, first, second comput
 	g.Add(w, compute.One, step)
 }
 
-// add returns a new basis, the identity, for one dimension of a weight with these moments.
-func (t *basisTracker) add(device compute.Device, d compute.Dim, first, second compute.Tensor) basis {
+// add returns a new basis for one dimension of a weight with these moments.
+func (t *basisTracker) add(d compute.Dim, first, second compute.Tensor) basis {
 	square := compute.Dims("RC", d.Size, d.Size)
 	b := basis{string(d.Label), compute.NewVariable(square), compute.NewVariable(square), compute.NewVariable(square), make([]float32, square.Len())}
-	for i := range d.Size {
-		b.values[i*d.Size+i] = 1
-	}
-	device.Write(b.vectors, b.values)
 	t.bases = append(t.bases, b)
 
 	g, rows, columns := &t.turning, basis{label: "R"}, basis{label: "C"}
@@ -84,25 +81,40 @@ func (t *basisTracker) add(device compute.Device, d compute.Dim, first, second c
 	return b
 }
 
+// begin makes each basis the identity.
+func (t *basisTracker) begin(device compute.Device) {
+	for _, b := range t.bases {
+		n := b.vectors.Shape[0].Size
+		for i := range n {
+			b.values[i*n+i] = 1
+		}
+		device.Write(b.vectors, b.values)
+	}
+}
+
 // refreshIfDue moves the bases on. They change less as training goes on, so the intervals grow.
-func (t *basisTracker) refreshIfDue(device compute.Device, step int) {
+func (t *basisTracker) refreshIfDue(device compute.Device, step int) (err error) {
 	if len(t.bases) == 0 || int64(step) <= t.due {
-		return
+		return nil
 	}
 	t.due = int64(step + min(longestInterval, step/4))
 	var all sync.WaitGroup
 	for _, b := range t.bases {
-		device.Read(b.values, b.covariance)
+		err = cmp.Or(err, device.Read(b.values, b.covariance))
 		all.Go(func() { improveBasis(b.values, b.turn.Shape[0].Size) })
 	}
 	all.Wait()
+	if err == nil && t.turn == nil {
+		t.turn, err = device.Compile(&t.turning)
+	}
+	if err != nil {
+		return err
+	}
 	for _, b := range t.bases {
 		device.Write(b.turn, b.values)
 	}
-	if t.turn == nil {
-		t.turn = device.Compile(&t.turning)
-	}
 	t.turn.Run()
+	return nil
 }
 
 // improveBasis replaces a covariance, n × n, by the orthogonal factor of its QR decomposition: one step of the QR

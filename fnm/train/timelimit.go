@@ -11,15 +11,20 @@ func (t *Trainer) StepsBefore(ctx context.Context, deadline time.Time) (int, err
 	const trialShare, margin = 0.03, 0.95
 	const lateStep = 1 << 20 // early steps have more than their share of an optimiser's upkeep
 	start := time.Now()
-	t.begin()
-	if _, err := t.takeStep(ctx, lateStep, 0); err != nil {
+	if err := t.begin(); err != nil {
+		return 0, err
+	}
+	if err := t.queueStep(ctx, lateStep, 0); err != nil { // the first is a burst by itself
 		return 0, err
 	}
 	setUp, steps := time.Since(start), 0
 	for start = time.Now(); steps == 0 || time.Since(start).Seconds() < trialShare*time.Until(deadline).Seconds(); steps++ {
-		if _, err := t.takeStep(ctx, lateStep+1+steps, 0); err != nil {
+		if err := t.queueStep(ctx, lateStep+1+steps, 0); err != nil {
 			return 0, err
 		}
+	}
+	if err := t.endBurst(); err != nil {
+		return 0, err
 	}
 	step := time.Since(start).Seconds() / float64(steps)
 	// A forward pass is about a third of a step.

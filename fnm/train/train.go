@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
-	"fnmflow/quantity"
 )
 
 // Settings say how to train. The result depends on nothing else but the network and the data.
@@ -43,7 +41,10 @@ type Trainer struct {
 	updater            *updater
 	step, validation   *compute.Graph
 	losses             compute.Tensor // of each sample of the batch
+	lossSums           compute.Tensor // the same, added up over the steps of a burst
 	lossesOnHost       []float32
+	loss               float64 // the mean of the last burst
+	burst              burst
 	forward, iteration compute.Program
 	// The streams are nil if the rows are in memory.
 	trainingStream, validationStream stream
@@ -53,26 +54,31 @@ type Trainer struct {
 	checkpoint *artifacts.Checkpoint
 }
 
-// New records the training of a network. It allocates little until [Trainer.Run], which may be called once
+// New records the training of a network. It does not use the device until [Trainer.Run], which may be called once
 // and reorders data.Training.
 func New(device compute.Device, network nn.Network, data Data, s Settings) *Trainer {
+	batch := compute.Dims("b", s.Batch)
 	t := &Trainer{
 		Settings: s, Weights: &nn.Weights{}, device: device, data: data,
 		feed: newFeed(device, data, s.Batch), updater: newUpdater(s.Optimizer, device),
-		losses: compute.NewVariable(compute.Dims("b", s.Batch)), lossesOnHost: make([]float32, s.Batch),
+		losses: compute.NewVariable(batch), lossSums: compute.NewVariable(batch), lossesOnHost: make([]float32, s.Batch),
 	}
-	recordLoss := func() (*compute.Graph, compute.Tensor) {
-		b := nn.NewBuilder(t.Weights)
-		loss := s.Loss.record(b.Graph, data.Outputs, network.Forward(b, t.feed.inputs), t.feed.targets)
-		b.Set(t.losses, compute.One, loss)
-		return b.Graph, loss
+	recordLoss := func(b nn.Builder, columns []compute.Tensor) compute.Tensor {
+		inputs, targets := columns[:len(data.Inputs)], columns[len(data.Inputs):]
+		return s.Loss.record(b.Graph, data.Outputs, network.Forward(b, inputs), targets)
 	}
-	t.validation, _ = recordLoss()
-	step, loss := recordLoss()
+	validation := nn.NewBuilder(t.Weights)
+	validation.Set(t.losses, compute.One, recordLoss(validation, t.feed.record(validation.Graph)))
+
+	step := nn.NewBuilder(t.Weights)
+	columns := t.feed.recordImages(step.Graph)
+	feeding := step.FLOPs()
+	loss := recordLoss(step, columns)
+	step.Add(t.lossSums, compute.One, loss)
 	step.Backward(loss, t.Weights.Tensors(), func(i int, gradient compute.Tensor) {
-		t.updater.record(step, t.Weights.All[i], gradient)
+		t.updater.record(step.Graph, t.Weights.All[i], gradient)
 	})
-	t.step, t.FLOPs = step, step.FLOPs()
+	t.validation, t.step, t.FLOPs = validation.Graph, step.Graph, step.FLOPs()-feeding
 	return t
 }
 
@@ -91,11 +97,13 @@ type Result struct {
 	StepTime, Earlier time.Duration
 }
 
-// Run trains for a number of steps, and calls progress after each with the mean loss of its batch. Once ctx is done, it
-// saves its progress and returns.
+// Run trains for a number of steps, and calls progress after each with the latest mean loss that the device has given.
+// Once ctx is done, it saves its progress and returns.
 func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64)) (Result, error) {
 	if t.iteration == nil {
-		t.begin()
+		if err := t.begin(); err != nil {
+			return Result{}, err
+		}
 	}
 	earlier := time.Duration(t.at.Spent)
 	t.at.Steps = int64(steps)
@@ -109,7 +117,9 @@ func (t *Trainer) Run(ctx context.Context, steps int, progress func(loss float64
 	t.iteration, t.forward, t.trainingStream, t.validationStream = nil, nil, nil, nil
 	runtime.GC() // their memory can now hold the result, which keeps the peak down
 	if !t.best.clearlyBeats(last) {
-		t.best = validated{t.readWeights(t.best.weights), last}
+		if err := t.keep(last); err != nil {
+			return Result{}, err
+		}
 	}
 	times := t.at.Times[:min(steps, len(t.at.Times))]
 	slices.Sort(times)
@@ -124,15 +134,11 @@ func (t *Trainer) finish(ctx context.Context, steps int, progress func(loss floa
 				return nil, err
 			}
 		}
-		start := time.Now()
-		loss, err := t.takeStep(ctx, step, t.Schedule((float64(step)+0.5)/float64(steps)))
-		if err != nil {
+		if err := t.queueStep(ctx, step, t.Schedule((float64(step)+0.5)/float64(steps))); err != nil {
 			return nil, err
 		}
-		took := int64(time.Since(start))
-		t.at.Times[step%len(t.at.Times)], t.at.Spent = took, t.at.Spent+took
-		t.at.Step, t.at.FirstLoss = int64(step+1), cmp.Or(t.at.FirstLoss, loss)
-		if progress(loss); t.checkpoint.Due() && ctx.Err() == nil {
+		progress(t.loss)
+		if t.checkpoint.Due() && ctx.Err() == nil {
 			if err := t.save(); err != nil {
 				return nil, err
 			}
@@ -144,53 +150,23 @@ func (t *Trainer) finish(ctx context.Context, steps int, progress func(loss floa
 		return nil, err
 	}
 	if loss := mean(losses); !(loss <= blownUp*max(t.at.FirstLoss, 1)) {
-		return nil, t.diverged(loss, steps)
+		return nil, t.diverged(loss)
 	}
 	return t.lossesOf(ctx, t.data.Validation)
 }
 
-func (t *Trainer) begin() {
-	t.iteration, t.rows = t.device.Compile(t.step), make([]int32, t.Batch)
-	t.order = newShuffler(t.data.Training, t.Seed)
+func (t *Trainer) begin() (err error) {
+	if t.iteration, err = t.device.Compile(t.step); err != nil {
+		return err
+	}
+	t.rows, t.order = make([]int32, t.Batch), newShuffler(t.data.Training, t.Seed)
 	if t.data.Spill != nil {
 		t.trainingStream, t.validationStream = t.data.Spill.newStreams(t.Batch, len(t.data.Training), len(t.data.Validation))
 	}
+	t.feed.begin()
+	t.updater.bases.begin(t.device)
 	initialise(t.device, t.Weights, t.Start, rand.NewPCG(t.Seed, 1))
-}
-
-// takeStep updates the weights from the next batch, at factor times the learning rate, and returns its mean loss.
-// After any error but divergence, the step can be taken again.
-func (t *Trainer) takeStep(ctx context.Context, step int, factor float64) (float64, error) {
-	if !t.at.Dealt {
-		t.order.deal(t.rows)
-	}
-	err := cmp.Or(ctx.Err(), t.feed.take(ctx, t.trainingStream, t.rows, t.order.upcoming()))
-	if t.at.Dealt = err != nil; err != nil {
-		return 0, err
-	}
-	if t.data.Symmetries == nil {
-		t.feed.load()
-	} else {
-		t.feed.loadImages(t.data.Symmetries, t.order.rng)
-	}
-	t.updater.prepare(step, factor)
-	loss := mean(t.run(t.iteration))
-	if !quantity.IsFinite(loss) {
-		return loss, t.diverged(loss, step+1)
-	}
-	return loss, nil
-}
-
-func (t *Trainer) diverged(loss float64, step int) error {
-	t.checkpoint.Remove() // it leads only here again
-	return fmt.Errorf("the loss became %.3g at step %d; lower the learning rate (%g) or rescale the data", loss, step, t.LearningRate)
-}
-
-// run runs a program on the loaded batch, and returns the loss of each of its samples.
-func (t *Trainer) run(program compute.Program) []float32 {
-	program.Run()
-	t.device.Read(t.lossesOnHost, t.losses)
-	return t.lossesOnHost
+	return nil
 }
 
 func mean(losses []float32) (mean float64) {

@@ -132,9 +132,11 @@ func TestDivergenceAndCancellationAreErrors(t *testing.T) {
 
 func TestAStepOfAdamDoesNotAllocate(t *testing.T) {
 	trainer := newTrainer(t, illConditioned(), Optimizer{Method: Adam, LearningRate: 0.01})
-	trainer.begin()
+	if err := trainer.begin(); err != nil {
+		t.Fatal(err)
+	}
 	ctx := t.Context()
-	if n := testing.AllocsPerRun(20, func() { _, _ = trainer.takeStep(ctx, 1, 1) }); n > 0 {
+	if n := testing.AllocsPerRun(20, func() { _ = trainer.queueStep(ctx, 1, 1) }); n > 0 {
 		t.Errorf("%g allocations in a step", n)
 	}
 }

@@ -20,7 +20,7 @@ type validated struct {
 func (t *Trainer) keepIfBetter(ctx context.Context) error {
 	losses, err := t.lossesOf(ctx, t.data.Validation)
 	if err == nil && (t.best.weights == nil || !(mean(t.best.losses) <= mean(losses))) {
-		t.best = validated{t.readWeights(t.best.weights), losses}
+		return t.keep(losses)
 	}
 	return err
 }
@@ -40,8 +40,12 @@ func (c validated) clearlyBeats(others []float32) bool {
 }
 
 func (t *Trainer) lossesOf(ctx context.Context, rows []int32) ([]float32, error) {
-	if t.forward == nil {
-		t.forward = t.device.Compile(t.validation)
+	err := t.endBurst()
+	if err == nil && t.forward == nil {
+		t.forward, err = t.device.Compile(t.validation)
+	}
+	if err != nil {
+		return nil, err
 	}
 	losses := make([]float32, 0, len(rows))
 	for len(rows) > 0 {
@@ -50,17 +54,23 @@ func (t *Trainer) lossesOf(ctx context.Context, rows []int32) ([]float32, error)
 			return nil, err
 		}
 		t.feed.load()
-		losses, rows = append(losses, t.run(t.forward)[:n]...), rows[n:]
+		t.forward.Run()
+		if err := t.device.Read(t.lossesOnHost, t.losses); err != nil {
+			return nil, err
+		}
+		losses, rows = append(losses, t.lossesOnHost[:n]...), rows[n:]
 	}
 	return losses, nil
 }
 
-func (t *Trainer) readWeights(dst [][]float32) [][]float32 {
+// keep makes the device's weights the best, with these losses.
+func (t *Trainer) keep(losses []float32) (err error) {
+	t.best.losses = losses
 	for i, w := range t.Weights.All {
-		if i == len(dst) {
-			dst = append(dst, make([]float32, w.Len()))
+		if i == len(t.best.weights) {
+			t.best.weights = append(t.best.weights, make([]float32, w.Len()))
 		}
-		t.device.Read(dst[i], w.Tensor)
+		err = cmp.Or(err, t.device.Read(t.best.weights[i], w.Tensor))
 	}
-	return dst
+	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/inference"
+	"fnmflow/fnm"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -17,12 +18,16 @@ func main() {
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
 	data := stage.Input("data", "data set `file` to test on, on any grid")
 	bars := stage.ErrorBars()
+	device := stage.Device()
 	out := stage.Output("out", "errors `file` to write, for aggregate")
 	metrics := stage.OptionalOutput("metrics", "JSON `file` to write the mean errors to")
 	label := stage.Flags.String("label", "", "the model's `name` in the report (default: its kind, such as F2F)")
 	group := stage.Flags.String("group", "", "the test set's `name` in the report; each gets its own panel")
 	allowTrainingRows := stage.Flags.Bool("allow-training-rows", false, "score rows that the model was trained on too")
 	stage.Run(func(ctx context.Context) error {
+		if err := fnm.CheckDevice(*device); err != nil {
+			return cli.Usagef("%v", err)
+		}
 		if err := bars.Check(); err != nil {
 			return err
 		}
@@ -39,7 +44,7 @@ func main() {
 		timing, err := inference.Evaluate(ctx, inference.Evaluation{
 			Job: inference.Job{
 				Models: *models, Data: *data, Out: *out, HeldOut: *bars.HeldOut, Coverage: *bars.Coverage,
-				Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
+				Device: *device, Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 			},
 			Metrics: *metrics, Label: *label, Group: *group, AllowTrainingRows: *allowTrainingRows,
 		})

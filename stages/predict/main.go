@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"fnmflow/analysis/inference"
+	"fnmflow/fnm"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -16,11 +17,15 @@ func main() {
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread")
 	data := stage.Input("data", "data set `file` with the model's input columns, on any grid, or a CSV table with a column for each input value")
 	bars := stage.ErrorBars()
+	device := stage.Device()
 	table := stage.TableOptions()
 	grid := stage.Flags.String("grid", "", "`points` along each axis of the predicted fields, such as 129 or 129x65")
 	points := stage.OptionalInput("points", "CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
 	out := stage.Output("out", "`file` to write: CSV, npy or npz if its extension says so, and otherwise a data set")
 	stage.Run(func(ctx context.Context) error {
+		if err := fnm.CheckDevice(*device); err != nil {
+			return cli.Usagef("%v", err)
+		}
 		if err := bars.Check(); err != nil {
 			return err
 		}
@@ -44,7 +49,7 @@ func main() {
 		timing, err := inference.Predict(ctx, inference.Job{
 			Models: *models, Data: *data, Out: *out, Points: *points, Grid: lengths, Table: *table,
 			HeldOut: *bars.HeldOut, Coverage: *bars.Coverage,
-			Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
+			Device: *device, Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 		})
 		if err != nil {
 			return err

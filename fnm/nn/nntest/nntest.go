@@ -4,13 +4,16 @@ package nntest
 import (
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/cpu"
+	"fnmflow/internal/compute/gpu"
 	"fnmflow/internal/compute/kernel"
+	"fnmflow/internal/compute/plain"
 	"fnmflow/quantity"
 )
 
@@ -60,13 +63,16 @@ func newProbe(network nn.Network, inputs []quantity.Quantity, batch int) probe {
 	return p
 }
 
-func (p probe) run(device compute.Device) compute.Program {
+func (p probe) run(t *testing.T, device compute.Device) compute.Program {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for _, w := range p.All {
 		Randomise(device, rng, 1/math.Sqrt(float64(w.FanIn)), w.Tensor)
 	}
 	Randomise(device, rng, 1, p.variables[len(p.All):]...)
-	program := device.Compile(p.Graph)
+	program, err := device.Compile(p.Graph)
+	if err != nil {
+		t.Fatal(err)
+	}
 	program.Run()
 	return program
 }
@@ -75,7 +81,7 @@ func (p probe) run(device compute.Device) compute.Program {
 func CheckGradients(t *testing.T, network nn.Network, inputs []quantity.Quantity, batch int) {
 	const step = 1e-6
 	p, device, rng := newProbe(network, inputs, batch), Reference(t), rand.New(rand.NewPCG(5, 6))
-	program := p.run(device)
+	program := p.run(t, device)
 	for i, v := range p.variables {
 		values, direction := device.Values(v), make([]float64, v.Len())
 		for j := range direction {
@@ -100,28 +106,49 @@ func CheckGradients(t *testing.T, network nn.Network, inputs []quantity.Quantity
 	}
 }
 
-// CheckKernels compares the gradients from each set of kernels with those in double precision, and those from one
-// thread with those from several.
+// gradientsOn returns the probe's gradients as a device computes them, and closes the device.
+func (p probe) gradientsOn(t *testing.T, device compute.Device) (all [][]float32) {
+	defer device.Close()
+	p.run(t, device)
+	for _, gradient := range p.gradients {
+		values := make([]float32, gradient.Len())
+		if err := device.Read(values, gradient); err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, values)
+	}
+	return all
+}
+
+// CheckKernels compares the gradients from each set of the processor's kernels with those of the plain device, and those
+// from one thread with those from several. It checks a card too if FNMFLOW_TEST_DEVICE names its driver.
 func CheckKernels(t *testing.T, network nn.Network, inputs []quantity.Quantity, batch int) {
-	p, reference := newProbe(network, inputs, batch), Reference(t)
-	p.run(reference)
-	for _, set := range kernel.Available() {
-		one, all := cpu.NewWith[float32](set, 1), cpu.NewWith[float32](set, 0)
-		p.run(one)
-		p.run(all)
-		for i, gradient := range p.gradients {
+	p := newProbe(network, inputs, batch)
+	exact := p.gradientsOn(t, plain.New())
+	check := func(device compute.Device) [][]float32 {
+		gradients := p.gradientsOn(t, device)
+		for i, got := range gradients {
 			var distance, size float64
-			for j, want := range reference.Values(gradient) {
-				distance, size = math.Hypot(distance, float64(one.Values(gradient)[j])-want), math.Hypot(size, want)
+			for j, want := range exact[i] {
+				distance, size = math.Hypot(distance, float64(got[j]-want)), math.Hypot(size, float64(want))
 			}
 			if !(distance <= 2e-4*size) {
-				t.Errorf("%s, %s: gradient of size %.2g is off by %.2g", set.Name, p.names[i], size, distance)
-			}
-			if !slices.Equal(one.Values(gradient), all.Values(gradient)) {
-				t.Errorf("%s, %s: the gradient depends on the number of threads", set.Name, p.names[i])
+				t.Errorf("%s, %s: gradient of size %.2g is off by %.2g", device.Name(), p.names[i], size, distance)
 			}
 		}
-		one.Close()
-		all.Close()
+		return gradients
+	}
+	for _, set := range kernel.Available() {
+		one, all := check(cpu.NewWith[float32](set, 1)), p.gradientsOn(t, cpu.NewWith[float32](set, 0))
+		if !slices.EqualFunc(one, all, slices.Equal) {
+			t.Errorf("%s: the gradient depends on the number of threads", set.Name)
+		}
+	}
+	if driver := os.Getenv("FNMFLOW_TEST_DEVICE"); driver != "" {
+		card, err := gpu.Open(driver)
+		if err != nil {
+			t.Fatal(err)
+		}
+		check(card)
 	}
 }

@@ -38,13 +38,13 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	f.IntVar(&s.Epochs, "epochs", 0, "length of training, in passes over the rows")
 	f.IntVar(&s.Steps, "steps", 0, "length of training, in steps")
 	seconds := f.Float64("time-limit", 0, "length of training, in `seconds`; the model records the --steps that this came to")
-	device := f.String("device", "auto", "auto or cpu, which both train on the processor")
+	device := stage.Device()
 	f.Func("memory", "most memory to use, as a `size` such as 512M or 8G; rows beyond it stream from disk (default: all it may use)",
 		func(text string) (err error) {
 			s.Memory, err = parseSize(text)
 			return err
 		})
-	stage.Unrecorded("time-limit", "device", "memory")
+	stage.Unrecorded("time-limit", "memory")
 	f.StringVar(&s.Optimizer, "optimizer", "", "adam, soap or muon")
 	f.Float64Var(&s.LearningRate, "learning-rate", 0, "highest learning rate")
 	weightDecay := f.Float64("weight-decay", 0, "weight decay")
@@ -54,9 +54,6 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	f.StringVar(&s.VectorScaling, "vector-scaling", "", "standard, or prior to weight parameters by the size of their modes")
 
 	stage.Run(func(ctx context.Context) error {
-		if *device != "auto" && *device != "cpu" {
-			return cli.Usagef("unknown device %q; the choices are auto, cpu", *device)
-		}
 		if longest := 1e9; !(*seconds >= 0 && *seconds <= longest) {
 			return cli.Usagef("--time-limit must be from 0 to %g seconds, not %g", longest, *seconds)
 		}
@@ -64,6 +61,7 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 			return cli.Usagef("--seed is %d; a model file holds one of at most %d", *seed, math.MaxInt64)
 		}
 		s.Threads, s.TimeLimit = stage.Threads(), time.Duration(math.Ceil(*seconds*float64(time.Second)))
+		s.Device = *device
 		s.Progress = func(steps int) func(int) { return stage.Progress("training", steps) }
 		if f.Changed("weight-decay") {
 			s.WeightDecay = weightDecay

@@ -1,0 +1,128 @@
+package gpu
+
+import (
+	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/plan"
+)
+
+// The sizes of an H100, for which the prices below were fitted.
+const (
+	multiprocessors = 132
+	residentThreads = 2048
+	residentBlocks  = 32
+	registerFile    = 64 << 10
+	sharedFile      = 56 << 10 // floats
+)
+
+// An effort counts what a kernel does, in the units that have a price.
+type effort [prices]float64
+
+const (
+	launching = iota
+	// These are counted over all the blocks of one multiprocessor.
+	startingBlocks
+	multiplying
+	loadingFragments
+	copying
+	finishing
+	summing
+	// These are counted along one warp, for each wave of blocks.
+	waves
+	waiting
+	multiplyingInTurn
+	copyingInTurn
+	finishingInTurn
+	summingInTurn
+	reducing
+	// This is counted over the whole device.
+	reading
+	prices
+)
+
+// microseconds holds the price of each unit.
+var microseconds = effort{
+	launching: 1.5, startingBlocks: 0.01, multiplying: 0.0025, loadingFragments: 0.0004, copying: 0.002, finishing: 0.002, summing: 0.002,
+	waves: 0.7, waiting: 0.3, multiplyingInTurn: 0.006, copyingInTurn: 0.01, finishingInTurn: 0.02, summingInTurn: 0.06, reducing: 0.2,
+	reading: 0.4e-6,
+}
+
+func (e effort) cost() (sum float64) {
+	for i, count := range e {
+		sum += count * microseconds[i]
+	}
+	return sum
+}
+
+// occupy returns the blocks of the busiest multiprocessor, and the number of waves in which it runs them.
+func occupy(blocks, threads, registers, shared int) (own, waves float64) {
+	resident := max(1, min(residentBlocks, residentThreads/threads, registerFile/(registers*threads), sharedFile/(shared+256)))
+	n := plan.CeilDiv(blocks, multiprocessors)
+	return float64(n), max(1, float64(n)/float64(resident))
+}
+
+// elementWork returns the work of the statements on a run, in accesses of memory or their like.
+func (k *kernel) elementWork(width int) (work float64) {
+	for _, s := range k.statements {
+		switch {
+		case s.isContraction():
+			work++
+		case s.Kind == compute.Product:
+			work += float64(s.sums.Len())
+		default:
+			work += 2 * float64(width)
+		}
+	}
+	return work
+}
+
+func (d *tiled) effort() (e effort) {
+	blocks, threads := d.shape()
+	warps, fragments := float64(threads/warp), float64(d.Down*d.Across)
+	own, rounds := occupy(blocks, threads, 48+5*d.Down*d.Across+8*d.Down, d.Shared)
+	var depth, copies, floats float64
+	for _, sum := range d.Sums {
+		depth += float64(sum.PartTerms / fragmentTerms)
+		for _, p := range []panel{sum.Left, sum.Right} {
+			copies += float64((sum.End - sum.First) * plan.CeilDiv(p.Lines*p.Length, p.Run*threads))
+			floats += float64((sum.End - sum.First) * p.Lines * p.Length)
+		}
+	}
+	finishes := fragments * vector / float64(d.Width) * d.elementWork(d.Width)
+	e[launching], e[startingBlocks], e[waves] = 1, own, rounds
+	e[multiplying], e[multiplyingInTurn] = own*warps*depth*fragments, rounds*depth*fragments
+	e[loadingFragments] = own * warps * depth * float64(4*d.Down+2*d.Across)
+	e[copying], e[copyingInTurn] = own*warps*copies, rounds*copies
+	e[finishing], e[finishingInTurn] = own*warps*finishes, rounds*finishes
+	e[waiting] = rounds * float64(d.Steps) / float64(d.Stages)
+	e[reading] = float64(blocks) * floats
+	return e
+}
+
+func (s *strip) effort() (e effort) {
+	const sector = 8 // floats that memory delivers together
+	blocks, threads := s.shape()
+	own, rounds := occupy(blocks, threads, 48, 0)
+	warps := float64(threads / warp)
+	for _, sum := range s.contractions() {
+		turns := float64(plan.CeilDiv(sum.sums.Len(), s.Parts*s.Lanes))
+		e[summingInTurn] += rounds * turns
+		for _, position := range []int{compute.A, compute.B} {
+			// A warp's load costs as much as the sectors that it touches.
+			at, lanes := s.factorAddress(access{&sum, position}, s.all), max(1, warp*s.Lanes/threads)
+			if s.LanesAdjacent {
+				lanes = min(warp, s.Lanes)
+			}
+			touched := func(name string, n int) float64 {
+				return max(1, float64(n*min(sector, at.innermost(name).stride))/sector)
+			}
+			sectors := touched(sumIndex, lanes) * touched(s.all.name, warp/lanes*s.Width)
+			e[summing] += own * warps * turns * (1 + sectors/4)
+		}
+	}
+	e[launching], e[startingBlocks], e[waves] = 1, own, rounds
+	e[finishing] = own * warps * s.elementWork(s.Width)
+	if s.Lanes > 1 {
+		e[reducing] = rounds * float64(min(s.Lanes, 16)+s.Lanes/16) / 16 * float64(1+s.Width) / 2
+	}
+	return e
+}
