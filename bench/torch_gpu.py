@@ -6,6 +6,7 @@ It then prints one JSON line, {way: seconds}, with the fastest time of a step.
 
 import argparse
 import json
+import sys
 import time
 from collections.abc import Callable
 
@@ -73,10 +74,14 @@ def main() -> None:
     torch.set_float32_matmul_precision("highest")
     ways = {"eager": (False, False), "compiled": (True, False), "compiled with Adam": (True, True)}
     steps: dict[str, Step] = {}
-    for name, transform in TRANSFORMS.items():
+    for name, transform in sorted(TRANSFORMS.items()):
         for way, compiled in ways.items():
-            step = steps[f"{name}, {way}"] = new_step(CASES[args.case], transform, *compiled)
-            steps[f"{name}, {way}, graph"] = as_graph(step)
+            try:  # XXX
+                step = new_step(CASES[args.case], transform, *compiled)
+                steps[f"{name}, {way}, graph"] = as_graph(step)
+                steps[f"{name}, {way}"] = step
+            except Exception as error:
+                print(args.case, name, way, repr(error)[:600], file=sys.stderr)
     torch.cuda.synchronize()
     print("ready", flush=True)
     input()

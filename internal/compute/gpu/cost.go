@@ -34,8 +34,9 @@ const (
 	finishingInTurn
 	summingInTurn
 	reducing
-	// This is counted over the whole device.
+	// These are counted over the whole device: the floats that blocks read, and those that the operands have.
 	reading
+	streaming
 	prices
 )
 
@@ -43,7 +44,7 @@ const (
 var microseconds = effort{
 	launching: 1.5, startingBlocks: 0.01, multiplying: 0.0025, loadingFragments: 0.0004, copying: 0.002, finishing: 0.002, summing: 0.002,
 	waves: 0.7, waiting: 0.3, multiplyingInTurn: 0.006, copyingInTurn: 0.01, finishingInTurn: 0.02, summingInTurn: 0.06, reducing: 0.2,
-	reading: 0.4e-6,
+	reading: 0.2e-6, streaming: 0.9e-6,
 }
 
 func (e effort) cost() (sum float64) {
@@ -75,10 +76,25 @@ func (k *kernel) elementWork(width int) (work float64) {
 	return work
 }
 
+// floats returns the sizes of the operands, with one that is both read and written counted twice.
+func (k *kernel) floats() (sum float64) {
+	seen := map[*compute.Buffer]bool{}
+	for a := range k.accesses() {
+		if !seen[a.buffer()] {
+			sum += float64(a.tensor().Len())
+			if a.position == compute.C && a.buffer() == a.Operands[compute.Dst].Buffer {
+				sum += float64(a.tensor().Len())
+			}
+		}
+		seen[a.buffer()] = true
+	}
+	return sum
+}
+
 func (d *tiled) effort() (e effort) {
 	blocks, threads := d.shape()
 	warps, fragments := float64(threads/warp), float64(d.Down*d.Across)
-	own, rounds := occupy(blocks, threads, 48+5*d.Down*d.Across+8*d.Down, d.Shared)
+	own, rounds := occupy(blocks, threads, min(255, 64+5*d.Down*d.Across+12*d.Down), d.Shared)
 	var depth, copies, floats float64
 	for _, sum := range d.Sums {
 		depth += float64(sum.PartTerms / fragmentTerms)
@@ -94,7 +110,7 @@ func (d *tiled) effort() (e effort) {
 	e[copying], e[copyingInTurn] = own*warps*copies, rounds*copies
 	e[finishing], e[finishingInTurn] = own*warps*finishes, rounds*finishes
 	e[waiting] = rounds * float64(d.Steps) / float64(d.Stages)
-	e[reading] = float64(blocks) * floats
+	e[reading], e[streaming] = float64(blocks)*floats, d.floats()
 	return e
 }
 
@@ -120,7 +136,7 @@ func (s *strip) effort() (e effort) {
 		}
 	}
 	e[launching], e[startingBlocks], e[waves] = 1, own, rounds
-	e[finishing] = own * warps * s.elementWork(s.Width)
+	e[finishing], e[streaming] = own*warps*s.elementWork(s.Width), s.floats()
 	if s.Lanes > 1 {
 		e[reducing] = rounds * float64(min(s.Lanes, 16)+s.Lanes/16) / 16 * float64(1+s.Width) / 2
 	}

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"os"
 	"slices"
 
 	"fnmflow/internal/compute"
@@ -97,7 +98,7 @@ func (t target) join(first, second *kernel) *kernel {
 	if !last.isContraction() || !next.isContraction() || len(second.contractions()) > 1 || !addsToSum {
 		return nil
 	}
-	if t.bestSchedule(joined).cost > t.bestSchedule(first).cost+t.bestSchedule(newKernel(next.Op)).cost {
+	if x := os.Getenv("X_JOIN"); x == "never" || x != "always" && t.bestSchedule(joined).cost > t.bestSchedule(first).cost+t.bestSchedule(newKernel(next.Op)).cost {
 		return nil
 	}
 	return joined

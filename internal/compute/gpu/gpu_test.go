@@ -231,3 +231,12 @@ func TestEveryOperationMatchesThePlainDevice(t *testing.T) {
 		})
 	}
 }
+
+// Positive terms show any rounding towards zero, which tensor cores have.
+func TestLongSumsKeepSinglePrecision(t *testing.T) {
+	d, r, all := testDevice(t), newTrial(1), compute.Dims("ijk", 48, 40, 4096)
+	r.keep(r.Product("ij", r.variable(all.Pick("ik"), r.rng.Float64), r.variable(all.Pick("kj"), r.rng.Float64)))
+	k := d.target.fuse(r.Ops())[0]
+	whole := cheapest(d.target.tiledSchedules(k, 1))
+	r.expect(t, d, newBlueprint(d.target.with(k, whole)), 4e-6)
+}
