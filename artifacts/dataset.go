@@ -40,6 +40,8 @@ type leaf struct {
 	index int
 	// nesting is the length of the lists at each depth: empty for a single value, and one entry for a tensor.
 	nesting []int
+	// order leads from the stored channels to those of the Labels, in a view that is Arranged.
+	order quantity.Order
 }
 
 // Close releases the file.

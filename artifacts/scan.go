@@ -68,6 +68,7 @@ func (d *Dataset) scan(names []string, visit func(*Batch) error, pick func(start
 			if err := s.checkFinite(); err != nil {
 				return err
 			}
+			s.arrange()
 			if err := visit(&s.batch); err != nil {
 				return err
 			}

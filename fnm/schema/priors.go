@@ -1,0 +1,84 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+
+	"fnmflow/quantity"
+)
+
+// comparePriors allows for any other prior of what the model reads, as long as the values mean the same. A parameter
+// that it does not read is a condition of all its samples, so the two ranges of that must meet.
+func (s Schema) comparePriors(priors []quantity.Prior) mismatch {
+	own, others := byValue(s.Priors), byValue(priors)
+	for _, column := range columnsOf(s.Priors) {
+		for i, theirs := range others[column][:min(len(others[column]), len(own[column]))] {
+			ours, advice := own[column][i], ""
+			switch isInput := named(s.Inputs, column) >= 0; {
+			case isInput && !sameField(ours, theirs):
+				advice = fmt.Sprintf("the coefficients of another random field mean something else, so train with %q as the input", ours.Field)
+			case !isInput && named(s.Inputs, ours.Field) < 0 && !overlap(ours, theirs):
+				advice = "a model that does not read it cannot tell the two apart, so train with it as an input"
+			default:
+				continue
+			}
+			return mismatch{fmt.Sprintf("the prior of %q is %s", column, theirs.Describe()), ours.Describe(), advice}
+		}
+	}
+	return mismatch{}
+}
+
+func columnsOf(priors []quantity.Prior) (columns []string) {
+	for _, p := range priors {
+		columns = append(columns, p.Column)
+	}
+	return slices.Compact(columns)
+}
+
+// byValue returns the prior of each value of each column.
+func byValue(priors []quantity.Prior) map[string][]quantity.Prior {
+	columns := map[string][]quantity.Prior{}
+	for _, p := range priors {
+		for range min(p.Dim, quantity.MaxPriorDim) {
+			columns[p.Column] = append(columns[p.Column], p)
+		}
+	}
+	return columns
+}
+
+// sameField reports whether the same coefficients give the same field under both priors, if both give one.
+func sameField(a, b quantity.Prior) bool {
+	a.Low, a.High, a.Dim = b.Low, b.High, b.Dim
+	return a.Field == "" || b.Field == "" || a == b
+}
+
+// rangeOf returns the bounds of a prior's values, or else three standard deviations to either side. Those of a
+// Gaussian field are the field's.
+func rangeOf(p quantity.Prior) (low, high float64) {
+	if p.IsBounded() {
+		return p.Low, p.High
+	}
+	return p.Mean - 3*p.Std, p.Mean + 3*p.Std
+}
+
+func overlap(a, b quantity.Prior) bool {
+	aLow, aHigh := rangeOf(a)
+	bLow, bHigh := rangeOf(b)
+	return aLow <= bHigh && bLow <= aHigh
+}
+
+// spans reports whether the wide priors have every value of the narrow ones, over at least the same range.
+func spans(wide, narrow []quantity.Prior) bool {
+	covers := func(w, n quantity.Prior) bool {
+		wLow, wHigh := rangeOf(w)
+		nLow, nHigh := rangeOf(n)
+		return wLow <= nLow && nHigh <= wHigh
+	}
+	columns := byValue(wide)
+	for column, values := range byValue(narrow) {
+		if !slices.EqualFunc(columns[column], values, covers) {
+			return false
+		}
+	}
+	return true
+}
