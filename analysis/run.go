@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fnmflow/fnm/score"
 	"fnmflow/quantity"
 )
 
@@ -57,6 +58,8 @@ type Run struct {
 	Dimension int `json:"dimension,omitempty"`
 	// ValidationErrors holds the mean relative error of each quantity on the rows that training held out.
 	ValidationErrors map[string]float64 `json:"validation_errors,omitempty"`
+	// ValidationNRMSE holds the score of each quantity on those rows, which ranks the models.
+	ValidationNRMSE map[string]float64 `json:"validation_nrmse,omitempty"`
 	// TestData is the hash of the test set.
 	TestData string `json:"test_data"`
 	Counts
@@ -74,9 +77,9 @@ type Counts struct {
 
 // Score returns the run's score in the named quantity, if it has one.
 func (r Run) Score(name string) (Score, bool) {
-	for _, score := range r.Scores {
-		if score.Quantity.Name == name {
-			return score, true
+	for _, s := range r.Scores {
+		if s.Quantity.Name == name {
+			return s, true
 		}
 	}
 	return Score{}, false
@@ -86,6 +89,9 @@ func (r Run) Score(name string) (Score, bool) {
 type Score struct {
 	Quantity quantity.Quantity `json:"quantity"`
 	Errors
+	// Components has one for each component or channel, and Parity for those that a report shows. Older files have neither.
+	Components score.Components `json:"components,omitempty"`
+	Parity     []Parity         `json:"parity,omitempty"`
 	// Alternative marks another formula for an observable, such as the energy form. It counts in no average of scores.
 	Alternative bool `json:"alternative,omitempty"`
 	// Baseline holds the errors of the model's training mean. It is nil for an observable that the mean lacks.
@@ -96,25 +102,54 @@ type Score struct {
 	Worst    Example   `json:"worst"`
 }
 
+// ShownComponents is the most components that a table or a figure shows of one model: its worst.
+const ShownComponents = 12
+
+// Parity holds some true values of one component, and their predictions.
+type Parity struct {
+	Component  int       `json:"component"`
+	Truth      []float64 `json:"truth"`
+	Prediction []float64 `json:"prediction"`
+}
+
+// Add appends one pair.
+func (p *Parity) Add(truth, prediction float64) {
+	p.Truth, p.Prediction = append(p.Truth, truth), append(p.Prediction, prediction)
+}
+
 // Errors are means over the test samples.
 type Errors struct {
 	Relative float64 `json:"error"`
 	Absolute float64 `json:"abs_error"`
+	// NRMSE is set in a Table alone, from the Components of the scores.
+	NRMSE float64 `json:"-"`
 }
 
-// A Measure picks one of the two Errors.
+// A Measure picks one of the Errors.
 type Measure string
 
 // The measures.
 const (
 	Relative Measure = "relative"
 	Absolute Measure = "absolute"
+	NRMSE    Measure = "nrmse"
 )
+
+// Title names the measure in a heading.
+func (m Measure) Title() string {
+	if m == NRMSE {
+		return "NRMSE (error over spread)"
+	}
+	return "Mean " + string(m) + " error"
+}
 
 // In returns the error in one measure.
 func (e Errors) In(m Measure) float64 {
-	if m == Absolute {
+	switch m {
+	case Absolute:
 		return e.Absolute
+	case NRMSE:
+		return e.NRMSE
 	}
 	return e.Relative
 }
@@ -125,47 +160,4 @@ type Example struct {
 	Error      float64   `json:"error"`
 	Truth      []float64 `json:"truth"`
 	Prediction []float64 `json:"prediction"`
-}
-
-// Metrics is the content of metrics.json. A model that predicts no field, or no vector, lacks those entries.
-type Metrics struct {
-	FieldError  *float64 `json:"field_error,omitempty"`
-	QoIError    *float64 `json:"qoi_error,omitempty"`
-	QoIAbsError *float64 `json:"qoi_abs_error,omitempty"`
-	Counts
-	Quantities map[string]Errors   `json:"quantities"`
-	Coverage   map[string]Coverage `json:"coverage,omitempty"`
-}
-
-// Metrics averages the run's errors over its fields and over its vectors.
-func (r Run) Metrics() Metrics {
-	m := Metrics{Counts: r.Counts, Quantities: map[string]Errors{}, Coverage: map[string]Coverage{}}
-	var fields, vectors []Errors
-	for _, score := range r.Scores {
-		m.Quantities[score.Quantity.Name] = score.Errors
-		if score.Coverage != nil {
-			m.Coverage[score.Quantity.Name] = *score.Coverage
-		}
-		if score.Quantity.IsField() {
-			fields = append(fields, score.Errors)
-		} else if !score.Alternative {
-			vectors = append(vectors, score.Errors)
-		}
-	}
-	if len(fields) > 0 {
-		m.FieldError = new(average(fields).Relative)
-	}
-	if len(vectors) > 0 {
-		mean := average(vectors)
-		m.QoIError, m.QoIAbsError = &mean.Relative, &mean.Absolute
-	}
-	return m
-}
-
-func average(list []Errors) (mean Errors) {
-	for _, e := range list {
-		mean.Relative += e.Relative / float64(len(list))
-		mean.Absolute += e.Absolute / float64(len(list))
-	}
-	return mean
 }

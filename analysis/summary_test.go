@@ -13,7 +13,7 @@ import (
 )
 
 func vectorRun(key Key, relative, baseline float64) Run {
-	score := Score{Quantity: quantity.Quantity{Name: "q"}, Errors: Errors{relative, 10 * relative}, Baseline: &Errors{baseline, 1}}
+	score := Score{Quantity: quantity.Quantity{Name: "q"}, Errors: Errors{Relative: relative, Absolute: 10 * relative}, Baseline: &Errors{Relative: baseline, Absolute: 1}}
 	return Run{Key: key, TestData: "hash of " + key.Group, Scores: []Score{score}}
 }
 
@@ -84,13 +84,13 @@ func TestSummaryRefusesRunsThatCannotBeCompared(t *testing.T) {
 func TestMetricsAverageFieldsAndVectorsApart(t *testing.T) {
 	field := quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("x", 2, 0, 1)}}
 	run := Run{Scores: []Score{
-		{Quantity: quantity.Quantity{Name: "p"}, Errors: Errors{1, 10}},
-		{Quantity: quantity.Quantity{Name: "q"}, Errors: Errors{3, 30}},
+		{Quantity: quantity.Quantity{Name: "p"}, Errors: Errors{Relative: 1, Absolute: 10}},
+		{Quantity: quantity.Quantity{Name: "q"}, Errors: Errors{Relative: 3, Absolute: 30}},
 	}}
 	if m := run.Metrics(); m.FieldError != nil || *m.QoIError != 2 || *m.QoIAbsError != 20 {
 		t.Errorf("metrics of two vectors = %+v", m)
 	}
-	run.Scores = []Score{{Quantity: field, Errors: Errors{0, math.Pi}}}
+	run.Scores = []Score{{Quantity: field, Errors: Errors{Relative: 0, Absolute: math.Pi}}}
 	if m := run.Metrics(); m.QoIError != nil || *m.FieldError != 0 {
 		t.Errorf("metrics of one field = %+v", m)
 	}

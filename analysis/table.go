@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"fnmflow/fnm/score"
 	"fnmflow/quantity"
 )
 
@@ -15,18 +16,20 @@ import (
 type Table struct {
 	Group    string
 	Quantity quantity.Quantity
-	// Measure is the one to show: as in the paper, absolute for the cell problem's vectors and relative otherwise.
+	// Measure is the one to show. The built-in problems have the paper's: absolute for the cell problem's vectors, and
+	// relative otherwise. Other data may be in any units, so it has the NRMSE.
 	Measure Measure
 	Sizes   []int
 	// Curves are ordered by label, with the training mean last.
 	Curves []Curve
 }
 
-// Best returns the label of the model with the least validation error at the table's size i, and its point. Test errors
-// play no part in that choice. The label is empty if no model has a validation error.
+// Best returns the label of the model with the least validation NRMSE at the table's size i, and its point. Test errors
+// play no part in that choice, except that they rule out a useless model. The label is empty if no model is left.
 func (t Table) Best(i int) (label string, best Point) {
+	best.ValidationNRMSE = math.Inf(1)
 	for _, curve := range t.Curves {
-		if p := curve.Points[i]; p.ValidationError > 0 && (label == "" || p.ValidationError < best.ValidationError) {
+		if p := curve.Points[i]; p.ValidationNRMSE < best.ValidationNRMSE && !p.IsUseless() {
 			label, best = curve.Label, p
 		}
 	}
@@ -47,8 +50,16 @@ type Point struct {
 	N, Seeds, MissingSeeds int
 	Errors
 	// Deviation is the sample standard deviation over seeds, which takes two.
-	Deviation       Errors
-	ValidationError float64
+	Deviation                        Errors
+	ValidationError, ValidationNRMSE float64
+	// Components are a model's, with root mean squares over the seeds.
+	Components score.Components
+}
+
+// IsUseless reports whether the model beats the training mean in none of the components that vary.
+func (p Point) IsUseless() bool {
+	failing := len(p.Components.Failing())
+	return failing > 0 && failing == len(p.Components.Varying())
 }
 
 // Rate returns the fitted r in error ∝ N⁻ʳ, or NaN.
@@ -69,8 +80,8 @@ type group struct {
 func (g group) quantities() []quantity.Quantity {
 	byName := map[string]quantity.Quantity{}
 	for _, r := range g.runs {
-		for _, score := range r.Scores {
-			byName[score.Quantity.Name] = score.Quantity
+		for _, s := range r.Scores {
+			byName[s.Quantity.Name] = s.Quantity
 		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b quantity.Quantity) int {
@@ -82,17 +93,21 @@ func (g group) quantities() []quantity.Quantity {
 type measurement struct {
 	Key
 	Errors
-	validationError float64
+	validationError, validationNRMSE float64
+	components                       score.Components
 }
 
 func (g group) table(q quantity.Quantity) Table {
 	sizes := slices.Concat(distinct(g.runs, func(r Run) int { return r.N }), distinct(g.missing, func(k Key) int { return k.N }))
 	slices.Sort(sizes)
 	t := Table{Group: g.runs[0].Group, Quantity: q, Measure: Relative, Sizes: slices.Compact(sizes)}
-	if g.runs[0].Problem == quantity.CellProblem && !q.IsField() {
+	measurements := g.measurements(q)
+	switch problem := g.runs[0].Problem; {
+	case problem == quantity.CellProblem && !q.IsField():
 		t.Measure = Absolute
+	case problem == "" && !slices.ContainsFunc(measurements, func(m measurement) bool { return math.IsNaN(m.NRMSE) }):
+		t.Measure = NRMSE
 	}
-	measurements := g.measurements(q.Name)
 	for _, label := range distinct(measurements, func(m measurement) string { return m.Label }) {
 		curve := Curve{Label: label}
 		if runs := where(g.runs, func(r Run) bool { return r.Label == label }); len(runs) > 0 {
@@ -110,41 +125,63 @@ func (g group) table(q quantity.Quantity) Table {
 }
 
 // measurements returns those of the models, then those of the training mean. Models of one size and seed can store
-// different means, such as the mean of an observable and the observable of a mean field; the best one counts.
-func (g group) measurements(name string) []measurement {
+// different means, if they were trained on different rows; the best one counts.
+func (g group) measurements(q quantity.Quantity) []measurement {
 	var models, baselines []measurement
 	for _, r := range g.runs {
-		score, ok := r.Score(name)
+		s, ok := r.Score(q.Name)
 		if !ok {
 			continue
 		}
-		models = append(models, measurement{r.Key, score.Errors, r.ValidationErrors[name]})
-		if score.Baseline != nil {
-			baselines = append(baselines, measurement{Key: Key{r.Group, MeanLabel, r.N, r.Seed}, Errors: *score.Baseline})
+		order, _ := quantity.OrderOf(q.Labels, s.Quantity.Labels)
+		components := quantity.Arrange(order, slices.Clone(s.Components))
+		s.NRMSE = components.NRMSE()
+		models = append(models, measurement{
+			r.Key, s.Errors, valueOrNaN(r.ValidationErrors, q.Name), valueOrNaN(r.ValidationNRMSE, q.Name), components,
+		})
+		if s.Baseline != nil {
+			errors := Errors{s.Baseline.Relative, s.Baseline.Absolute, components.OfMean().NRMSE()}
+			baselines = append(baselines, measurement{Key{r.Group, MeanLabel, r.N, r.Seed}, errors, math.NaN(), math.NaN(), nil})
 		}
 	}
 	slices.SortStableFunc(baselines, func(a, b measurement) int {
-		return cmp.Or(a.Compare(b.Key), cmp.Compare(a.Relative, b.Relative))
+		return cmp.Or(a.Compare(b.Key), cmp.Compare(a.NRMSE, b.NRMSE), cmp.Compare(a.Relative, b.Relative))
 	})
 	return append(models, slices.CompactFunc(baselines, func(a, b measurement) bool { return a.Key == b.Key })...)
 }
 
+func valueOrNaN(values map[string]float64, name string) float64 {
+	if value, ok := values[name]; ok {
+		return value
+	}
+	return math.NaN()
+}
+
 func meanOverSeeds(measurements []measurement) Point {
-	var relative, absolute, validation []float64
+	// over returns the mean and the deviation of the values that exist.
+	over := func(valueOf func(measurement) float64) (mean, deviation float64) {
+		var values []float64
+		for _, m := range measurements {
+			values = append(values, valueOf(m))
+		}
+		values = slices.DeleteFunc(values, math.IsNaN)
+		if len(values) < 2 {
+			return stat.Mean(values, nil), math.NaN()
+		}
+		return stat.MeanStdDev(values, nil)
+	}
+	p := Point{Seeds: len(measurements)}
+	p.Relative, p.Deviation.Relative = over(func(m measurement) float64 { return m.Relative })
+	p.Absolute, p.Deviation.Absolute = over(func(m measurement) float64 { return m.Absolute })
+	p.NRMSE, p.Deviation.NRMSE = over(func(m measurement) float64 { return m.NRMSE })
+	p.ValidationError, _ = over(func(m measurement) float64 { return m.validationError })
+	p.ValidationNRMSE, _ = over(func(m measurement) float64 { return m.validationNRMSE })
+	var seeds []score.Components
 	for _, m := range measurements {
-		relative, absolute = append(relative, m.Relative), append(absolute, m.Absolute)
-		if m.validationError > 0 {
-			validation = append(validation, m.validationError)
+		if m.components != nil && (seeds == nil || len(m.components) == len(seeds[0])) {
+			seeds = append(seeds, m.components)
 		}
 	}
-	point := Point{
-		Seeds:           len(measurements),
-		Errors:          Errors{stat.Mean(relative, nil), stat.Mean(absolute, nil)},
-		Deviation:       Errors{math.NaN(), math.NaN()},
-		ValidationError: stat.Mean(validation, nil),
-	}
-	if point.Seeds > 1 {
-		point.Deviation = Errors{stat.StdDev(relative, nil), stat.StdDev(absolute, nil)}
-	}
-	return point
+	p.Components = score.Pool(seeds)
+	return p
 }

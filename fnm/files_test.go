@@ -98,27 +98,70 @@ func TestASampleMeasuredTwiceStaysOnOneSide(t *testing.T) {
 	}
 }
 
+// rod declares what a solver would.
+func rod(h *artifacts.Header) {
+	h.Priors = []quantity.Prior{{Kind: quantity.Uniform, Column: "z", Dim: 2, Low: -1, High: 2}}
+	h.Problem, h.Solvers = "rod", []string{"first"}
+	h.Columns[3].Labels = []string{"drag", "lift"}
+	h.Observables = []quantity.Observable{{Kind: quantity.Integral, Column: "m", Fields: []string{"u"}}}
+}
+
+func rodWith(change func(*artifacts.Header)) func(*artifacts.Header) {
+	return func(h *artifacts.Header) { rod(h); change(h) }
+}
+
 func TestFilesMustAgreeInWhatTheyDeclare(t *testing.T) {
-	solver := func(h *artifacts.Header) {
-		h.Priors, h.Problem = []quantity.Prior{{Kind: quantity.Uniform, Column: "z", Dim: 2, Low: -1, High: 2}}, "rod"
-		h.Columns[3].Labels = []string{"drag", "lift"}
-		h.Observables = []quantity.Observable{{Kind: quantity.Moments, Column: "m", Fields: []string{"u"}}}
-	}
-	first, s := someRows(t, 0, 20, solver, drawn), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q"}}
+	first, s := someRows(t, 0, 20, rod, drawn), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q", "u"}}
 	for want, change := range map[string]func(*artifacts.Header){
-		`in its priors: it has "kind:uniform,column:z,dim:2,low:-1,high:3`:    func(h *artifacts.Header) { h.Priors[0].High = 3 },
-		`in its physics: it has "{problem:beam}" in place of "{problem:rod}"`: func(h *artifacts.Header) { h.Problem = "beam" },
-		"in its observables":     func(h *artifacts.Header) { h.Observables[0].Fields = []string{"f"} },
-		"on other points":        func(h *artifacts.Header) { h.Columns[1].Axes[0] = quantity.UniformAxis("x", points, 0, 4) },
-		"has f [17] over t, but": func(h *artifacts.Header) { h.Columns[1].Axes[0].Name = "t" },
-		`are ["lift" "drag"]`:    func(h *artifacts.Header) { slices.Reverse(h.Columns[3].Labels) },
-		`has no column "q"`:      func(h *artifacts.Header) { h.Columns[3].Name = "r" },
+		`the prior of "z" is 2 values, uniform on [3, 4]`: func(h *artifacts.Header) { h.Priors[0].Low, h.Priors[0].High = 3, 4 },
+		"the problem is beam, but rod":                    func(h *artifacts.Header) { h.Problem = "beam" },
+		"come from second, but from first":                func(h *artifacts.Header) { h.Solvers = []string{"second"} },
+		`"m" is the integral of "f", but`:                 func(h *artifacts.Header) { h.Observables[0].Fields = []string{"f"} },
+		"runs from 0 to 4":                                func(h *artifacts.Header) { h.Columns[1].Axes[0] = quantity.UniformAxis("x", points, 0, 4) },
+		"on other points":                                 func(h *artifacts.Header) { h.Columns[1].Axes[0].Coordinates[1] /= 2 },
+		"there is f [17] over t":                          func(h *artifacts.Header) { h.Columns[1].Axes[0].Name = "t" },
+		`are "drag", "moment"`:                            func(h *artifacts.Header) { h.Columns[3].Labels[1] = "moment" },
+		`has no column "q"`:                               func(h *artifacts.Header) { h.Columns[3].Name = "r" },
 	} {
-		_, _, err := fnm.Train(t.Context(), first, s, someRows(t, 20, 22, func(h *artifacts.Header) { solver(h); change(h) }, drawn))
+		_, _, err := fnm.Train(t.Context(), first, s, someRows(t, 20, 22, rodWith(change), drawn))
 		expectError(t, err, want)
 	}
 	m := trainedOn(t, s, someRows(t, 20, 22, nil, drawn), first)
 	if m.Physics.Problem != "rod" || len(m.Priors) != 1 || len(m.Observables) != 1 || len(m.Outputs[0].Labels) != 2 {
 		t.Errorf("beside a file that declares nothing, the model has %+v, %v and %v", m.Physics, m.Priors, m.Observables)
+	}
+	s.AllowOtherSolver = true
+	second := someRows(t, 20, 22, rodWith(func(h *artifacts.Header) { h.Solvers = []string{"second"} }), drawn)
+	if got := trainedOn(t, s, first, second).Physics.Solvers; !slices.Equal(got, []string{"first", "second"}) {
+		t.Errorf("the model of two solvers names %q", got)
+	}
+}
+
+func TestLabelsInAnotherOrderAndCaseGiveTheSameModel(t *testing.T) {
+	first, s := someRows(t, 0, 20, rod, drawn), small("f", "q")
+	s.Steps = 10
+	swapped := someRows(t, 20, 40, rodWith(func(h *artifacts.Header) { h.Columns[3].Labels = []string{"LIFT", "Drag"} }),
+		func(i int) [][]float64 {
+			row := drawn(i)
+			slices.Reverse(row[3])
+			return row
+		})
+	want := savedBytes(t, trainedOn(t, s, first, someRows(t, 20, 40, rod, drawn)))
+	if !bytes.Equal(savedBytes(t, trainedOn(t, s, first, swapped)), want) {
+		t.Error("the order of the labels changed the model")
+	}
+}
+
+func TestAModelKeepsTheWidestPriorInAnyOrderOfFiles(t *testing.T) {
+	wide, s := someRows(t, 0, 20, rod, drawn), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"}}
+	narrow := someRows(t, 20, 30, rodWith(func(h *artifacts.Header) {
+		h.Priors = []quantity.Prior{
+			{Kind: quantity.Uniform, Column: "z", Dim: 1, Low: 0, High: 1}, {Kind: quantity.Constant, Column: "z", Dim: 1, Mean: 2},
+		}
+	}), drawn)
+	for _, files := range [][]*artifacts.Dataset{{wide, narrow}, {narrow, wide}} {
+		if m := trainedOn(t, s, files...); m.Training.Rows != 30 || !slices.Equal(m.Priors, wide.Priors) {
+			t.Errorf("%d rows, with the priors %v", m.Training.Rows, m.Priors)
+		}
 	}
 }

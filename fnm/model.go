@@ -9,6 +9,7 @@ import (
 	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
+	"fnmflow/fnm/score"
 	"fnmflow/fnm/train"
 	"fnmflow/quantity"
 )
@@ -57,6 +58,10 @@ type Training struct {
 	// ValidationErrors holds the mean relative L2 error on the validation rows, whatever the loss, of each output and of
 	// each observable that is computed from them. One that some row has no prediction for is left out.
 	ValidationErrors map[string]float64 `json:"validation_errors,omitempty"`
+	// ValidationScores holds their scores on the validation rows that have a prediction. Older files have none.
+	ValidationScores score.ByQuantity `json:"validation_scores,omitempty"`
+	// ObservableMeans holds the mean of each of those observables over all the rows. Older files have none.
+	ObservableMeans map[string][]float64 `json:"observable_means,omitempty"`
 }
 
 // statistics holds what a model knows of each value of a quantity.

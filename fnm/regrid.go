@@ -17,11 +17,8 @@ func checkQuantities(given, trained []quantity.Quantity) error {
 		if q.Name != trained[i].Name || !slices.Equal(q.Components, trained[i].Components) || q.IsField() != trained[i].IsField() {
 			return fmt.Errorf("found %v, but the model was trained on %v", q, trained[i])
 		}
-		for at, label := range q.Labels {
-			if was := slices.Index(trained[i].Labels, label); was >= 0 && at < len(trained[i].Labels) && trained[i].Labels[at] != label {
-				return fmt.Errorf("%q is value %d of %s, but was value %d in training; import the columns in the order %q",
-					label, at+1, q.Name, was+1, trained[i].Labels)
-			}
+		if order, _ := quantity.OrderOf(trained[i].Labels, q.Labels); order != nil {
+			return fmt.Errorf("%s has the values %q, but the model takes them in the order %q", q.Name, q.Labels, trained[i].Labels)
 		}
 		if err := q.ValidatePoints(); err != nil {
 			return err

@@ -34,6 +34,8 @@ const (
 type Settings struct {
 	Kind            string   // Fourier if empty
 	Inputs, Outputs []string // columns
+	// AllowOtherSolver lets the data sets come from different solvers.
+	AllowOtherSolver bool
 
 	Recipe string
 	// Rows is the number of labelled rows to use, validation included. For one Seed, fewer rows are a subset of more.

@@ -47,6 +47,9 @@ func (j *job) plan(ctx context.Context) (rows trainset.Draw, err error) {
 	if j.files.Rows() > math.MaxInt32 {
 		return rows, fmt.Errorf("%v: there are %d rows, and training takes at most %d", j.files, j.files.Rows(), math.MaxInt32)
 	}
+	if j.files, err = j.files.Join(j.Inputs, j.Outputs, j.AllowOtherSolver); err != nil {
+		return rows, err
+	}
 	if j.model, j.recipe, err = newModel(j.files, j.Settings, j.files.Rows()); err != nil {
 		return rows, err
 	}
@@ -90,7 +93,7 @@ func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
 		return err
 	}
 	heldOut := rows.Only(data.Validation)
-	validate := func() error { return m.validate(ctx, heldOut, j.Threads) }
+	validate := func() error { return m.validate(ctx, rows.Selection, heldOut, j.Threads) }
 	if data, err = m.design.present(data); err != nil {
 		return fmt.Errorf("%v: %w", j.files, err)
 	}
@@ -125,10 +128,7 @@ func newModel(f trainset.Files, s Settings, rows int) (m *Model, r recipe, err e
 	if m.Outputs, err = f.Quantities(s.Outputs...); err != nil {
 		return nil, r, err
 	}
-	declared, err := f.Declarations(s.Inputs)
-	if err != nil {
-		return nil, r, err
-	}
+	declared := f.Declarations()
 	m.Physics, m.Priors, m.Observables = declared.Physics, declared.Priors, declared.Observables
 	m.Drawn = f.Drawn(m.Priors)
 	r = newRecipe(m, s, cmp.Or(s.Rows, rows))

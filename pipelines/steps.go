@@ -79,7 +79,7 @@ func (all parts) steps(dir string) []step {
 		more, args, files := e.steps(dir)
 		steps, reportArgs, results = append(steps, more...), append(reportArgs, args...), append(results, files...)
 	}
-	return append(steps, reportStep(dir, reportArgs, results, "error.png"))
+	return append(steps, reportStep(dir, reportArgs, results, "components.csv", "error.png"))
 }
 
 // steps returns those before the report, and what the report takes from them.

@@ -49,7 +49,7 @@ func TestUsesOfSolvedData(t *testing.T) {
 		"propagate_a_other":         models + "--priors=priors.yaml --training-ranges=true --out results/a_other",
 		"solve_a_best_round1":       "--params results/a_best_round1 --solver 'my solver/solver.yaml' --out a_best_round1",
 		"train_a_best_round2_GP_s2": "--data a_train --data a_best_round1 --input 'ε' --input k_z --output peak --seed 2 --out a_best_round2_GP_s2",
-		"optimize_a_best_round2":    "--model a_best_round2_GP_s1 --model a_best_round2_GP_s2 --maximize=peak --out results/a_best_round2 --seed 2",
+		"optimize_a_best_round2":    "--model a_best_round2_GP_s1 --model a_best_round2_GP_s2 --maximize=peak --held-out a_test --out results/a_best_round2 --seed 2",
 		"calibrate_a_fit":           models + "--measured=p.csv --held-out a_test --out results/a_fit",
 		"report":                    "results/a_best_round1 a_train a_best_round1 results/a_best_round2 a_best_round2 results/a_fit",
 	})

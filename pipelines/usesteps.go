@@ -105,7 +105,7 @@ func (u useInGroup) design() (steps []step) {
 				steps, models = append(steps, train), append(models, train.output)
 			}
 		}
-		optimize := u.step(u.files.name(part), models, "")
+		optimize := u.step(u.files.name(part), models, u.files.file("test"))
 		optimize.args = append(optimize.args, "--seed", strconv.Itoa(u.seed+round-1))
 		if steps = append(steps, optimize); solved {
 			steps = append(steps, solver.solveSteps(u.files, part, optimize.output, 1)...)

@@ -82,6 +82,13 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 	if err = cmp.Or(p.judge(checks...), err); err != nil {
 		return nil, err
 	}
+	var measured []int
+	for _, fit := range fits {
+		measured = append(measured, fit.at)
+	}
+	if err := s.RequireSkill(measured, &job.HeldOut); err != nil {
+		return nil, err
+	}
 	if column := job.HeldOut.OtherPrior; column != "" {
 		p.warn("the held-out runs draw %s from another prior, under which the model's error may differ", column)
 	}

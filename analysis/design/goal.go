@@ -2,6 +2,7 @@ package design
 
 import (
 	"fmt"
+	"slices"
 
 	"fnmflow/analysis/response"
 )
@@ -116,6 +117,18 @@ func (g Goal) String() string {
 		text, joint = text+joint+c.String(), " and "
 	}
 	return text
+}
+
+// Positions lists the values of y that the goal names.
+func (g Goal) Positions() []int {
+	positions := []int{g.Numerator.At}
+	if g.Denominator != nil {
+		positions = append(positions, g.Denominator.At)
+	}
+	for _, c := range g.Constraints {
+		positions = append(positions, c.At)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(positions)))
 }
 
 // Objective returns the objective's value for the observables y.

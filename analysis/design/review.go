@@ -48,7 +48,7 @@ func Reviews(ctx context.Context, candidates, solved []*artifacts.Dataset) (revi
 			return nil, err
 		}
 		if round.Solved != nil {
-			training = slices.DeleteFunc(training, func(d *artifacts.Dataset) bool { return d == round.Solved[0].Data })
+			training = slices.DeleteFunc(training, func(d *artifacts.Dataset) bool { return d.Path == round.Solved[0].Data.Path })
 		}
 		at := slices.IndexFunc(reviews, func(r Review) bool {
 			return reflect.DeepEqual(r.Goal, round.Goal) && slices.EqualFunc(r.Rounds[0].Observables, round.Observables, quantity.Quantity.Equal)
@@ -93,11 +93,20 @@ func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*art
 	return r, nil
 }
 
-func (b Brief) scanSolved(ctx context.Context, data *artifacts.Dataset, visit func(Run)) error {
-	if err := data.Expect(b.Observables...); err != nil {
+// scanSolved visits the runs of a data set, with their labelled values in the order of the candidates'.
+func (r Round) scanSolved(ctx context.Context, data *artifacts.Dataset, visit func(Run)) error {
+	if err := data.Expect(r.Observables...); err != nil {
 		return err
 	}
-	return scanRuns(ctx, data, quantity.Names(b.Observables), visit)
+	wanted := slices.Clone(r.Observables)
+	for _, c := range r.Predicted[0].Data.Columns {
+		wanted = append(wanted, c.Quantity)
+	}
+	data, err := data.Arranged(wanted...)
+	if err != nil {
+		return err
+	}
+	return scanRuns(ctx, data, quantity.Names(r.Observables), visit)
 }
 
 func scanRuns(ctx context.Context, data *artifacts.Dataset, columns []string, visit func(Run)) error {

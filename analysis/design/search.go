@@ -23,12 +23,14 @@ const (
 	MaxCandidates = 1000
 )
 
-// Settings say how hard to search. All but Seed are positive.
+// Settings say how hard to search. All numbers but Seed are positive.
 type Settings struct {
 	Starts, Candidates, Threads int
 	Seed                        uint64
 	// Advance is told of each start that has ended.
 	Advance func(int)
+	// Runs, unless nil, are solver runs that show whether the surrogate beats the mean.
+	Runs *response.HeldOut
 }
 
 // DefaultStarts is fewer without gradients, where a start costs many more predictions.
@@ -69,6 +71,9 @@ type search struct {
 // Search screens draws of the prior, climbs from the better ones, and chooses candidates. The result does not depend
 // on the number of threads.
 func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, settings Settings) (Result, error) {
+	if err := surrogate.RequireSkill(goal.Positions(), settings.Runs); err != nil {
+		return Result{}, err
+	}
 	s := &search{Settings: settings, width: len(surrogate.Names)}
 	for range min(s.Threads, max(s.Starts, s.Candidates)) {
 		m, err := surrogate.NewMap(1)

@@ -8,7 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/analysis"
+	"fnmflow/analysis/committee"
 	"fnmflow/fnm"
+	"fnmflow/fnm/schema"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
@@ -16,56 +18,41 @@ import (
 // An ensemble is one or more models of the same outputs. It serves one goroutine at a time.
 type ensemble struct {
 	members []member
-	// inputs are all that any member reads. outputs are the first member's, and observables the first that any declares.
-	inputs, outputs []quantity.Quantity
-	observables     []quantity.Observable
+	schema.Schema
 }
 
 // A member is a model, with the positions of its inputs and outputs among the ensemble's.
 type member struct {
-	*fnm.Model
-	path          string
+	*committee.Member
 	reads, writes []int
 	sample        [][]float64 // room for its inputs
 }
 
-func loadEnsemble(paths []string) (*ensemble, error) {
-	e := &ensemble{}
-	for _, path := range paths {
-		model, err := fnm.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		if e.outputs == nil {
-			e.outputs = model.Outputs
-		}
-		if len(e.observables) == 0 {
-			e.observables = model.Observables
-		}
-		m := member{Model: model, path: path, sample: make([][]float64, len(model.Inputs))}
-		for _, q := range model.Inputs {
-			if !slices.Contains(quantity.Names(e.inputs), q.Name) {
-				e.inputs = append(e.inputs, q)
-			}
-			m.reads = append(m.reads, slices.Index(quantity.Names(e.inputs), q.Name))
-		}
-		for _, q := range model.Outputs {
-			m.writes = append(m.writes, slices.IndexFunc(e.outputs, func(first quantity.Quantity) bool {
-				return q.Name == first.Name && len(q.Axes) == len(first.Axes) && sameChannels(q, first)
-			}))
-		}
-		if len(m.writes) != len(e.outputs) || slices.Contains(m.writes, -1) {
+func loadEnsemble(paths []string, anySolver bool) (*ensemble, error) {
+	models, shared, err := committee.Load(paths, anySolver)
+	if err != nil {
+		return nil, err
+	}
+	e := &ensemble{Schema: shared}
+	for _, model := range models {
+		first := models[0]
+		if len(model.Outputs) != len(first.Outputs) || slices.Contains(positions(model.Outputs, first.Outputs), -1) {
 			return nil, fmt.Errorf("%s predicts %s, but %s predicts %s; the models of an ensemble must predict the same things",
-				path, describe(model.Outputs...), paths[0], describe(e.outputs...))
+				model.Path, describe(model.Outputs...), first.Path, describe(first.Outputs...))
 		}
-		e.members = append(e.members, m)
+		e.members = append(e.members, member{
+			model, positions(model.Inputs, e.Inputs), positions(model.Outputs, e.Outputs), make([][]float64, len(model.Inputs)),
+		})
 	}
 	return e, nil
 }
 
-// sameChannels reports whether a and b have the same components, under the same labels if both have labels.
-func sameChannels(a, b quantity.Quantity) bool {
-	return slices.Equal(a.Components, b.Components) && (len(a.Labels) == 0 || len(b.Labels) == 0 || slices.Equal(a.Labels, b.Labels))
+// positions returns where each of some quantities is among all, or -1.
+func positions(some, all []quantity.Quantity) (places []int) {
+	for _, q := range some {
+		places = append(places, slices.Index(quantity.Names(all), q.Name))
+	}
+	return places
 }
 
 // describe lists quantities with their labels.
@@ -91,6 +78,12 @@ func (e *ensemble) run() analysis.Run {
 	switch {
 	case len(names) == 1:
 		run.Dimension, run.ValidationErrors = first.Dimension(), first.Training.ValidationErrors
+		run.ValidationNRMSE = map[string]float64{}
+		for name, components := range first.Training.ValidationScores {
+			if nrmse := components.NRMSE(); quantity.IsFinite(nrmse) {
+				run.ValidationNRMSE[name] = nrmse
+			}
+		}
 	case slices.Min(names) == slices.Max(names):
 		run.Label = fmt.Sprint(len(names), "×", names[0])
 	default:
@@ -115,6 +108,21 @@ func (e *ensemble) Mean(outputs []quantity.Quantity) [][]float64 {
 	return mean
 }
 
+// ObservableMean averages the members' training means of an observable, unless one of them lacks it.
+func (e *ensemble) ObservableMean(column string) (mean []float64) {
+	for i, m := range e.members {
+		own := m.ObservableMean(column)
+		if i == 0 {
+			mean = make([]float64, len(own))
+		}
+		if len(own) == 0 || len(own) != len(mean) {
+			return nil
+		}
+		floats.AddScaled(mean, 1/float64(len(e.members)), own)
+	}
+	return mean
+}
+
 // excess returns the largest of the members'.
 func (e *ensemble) excess(inputs [][]float64) (worst fnm.Excess) {
 	for _, m := range e.members {
@@ -127,7 +135,7 @@ func (e *ensemble) excess(inputs [][]float64) (worst fnm.Excess) {
 
 // A memberPredictor takes the ensemble's inputs and outputs.
 type memberPredictor struct {
-	*fnm.Predictor
+	*committee.Predictor
 	reads, writes []int
 }
 
@@ -147,7 +155,7 @@ func (e *ensemble) withPredictors(options fnm.Options, source string, work func(
 		p, err := m.NewPredictor(own)
 		if err != nil {
 			if len(e.members) > 1 {
-				source = m.path + " on " + source
+				source = m.Path + " on " + source
 			}
 			return fmt.Errorf("%s: %w", source, err)
 		}

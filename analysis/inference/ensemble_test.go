@@ -10,7 +10,6 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/fnm"
-	"fnmflow/quantity"
 )
 
 // sloped predicts the line whose slope it returns for a.
@@ -103,14 +102,5 @@ func TestRowsThatTheModelFailsOnMayLeaveTooFew(t *testing.T) {
 	err := s.calibrate(t.Context(), offByOne{}, dataOf(t, 2, 1, 2, 3, 4, 5, 6, 7, 8, -9), e.Job)
 	if want := "failed on 1 of 9 held-out rows: 8 rows are left to rank the errors of u, and coverage 0.9 needs 9"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("error = %v, want %q", err, want)
-	}
-}
-
-func TestComponentsInAnotherOrderAreNotTheSame(t *testing.T) {
-	forces := func(labels ...string) quantity.Quantity {
-		return quantity.Quantity{Components: []int{2}, Labels: labels}
-	}
-	if sameChannels(forces("drag", "lift"), forces("lift", "drag")) || !sameChannels(forces("drag", "lift"), forces()) {
-		t.Error("labels must agree where both have them, and only there")
 	}
 }

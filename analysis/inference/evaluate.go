@@ -12,6 +12,7 @@ import (
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/table"
+	"fnmflow/fnm/score"
 	"fnmflow/quantity"
 )
 
@@ -22,6 +23,8 @@ type Job struct {
 	// HeldOut, unless empty, is a labelled data set that gives error bars of the Coverage, which lies between 0 and 1.
 	HeldOut  string
 	Coverage float64
+	// AllowOtherSolver lets the models and the data sets come from different solvers.
+	AllowOtherSolver bool
 	// Points, unless empty, is a CSV file of the points at which to predict fields.
 	Points string
 	// Grid, unless empty, holds the number of points along each axis of the predicted fields, or one number for all.
@@ -50,11 +53,13 @@ type Evaluation struct {
 type history interface {
 	Saw(inputs [][]float64) bool
 	Mean(outputs []quantity.Quantity) [][]float64
+	// ObservableMean is nil if the model does not store it.
+	ObservableMean(column string) []float64
 }
 
 // evaluate completes run with the scores of s on data, and writes it.
 func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data *artifacts.Dataset, run analysis.Run) (artifacts.Timing, error) {
-	sc, err := newScorer(s, data, h.Mean(s.outputs))
+	sc, err := newScorer(s, data, h)
 	if err != nil {
 		return artifacts.Timing{}, err
 	}
@@ -110,14 +115,14 @@ func logRun(run analysis.Run) {
 	if run.TrainingRows > 0 {
 		logrus.Warnf("the model was trained on %d of the %d test rows", run.TrainingRows, run.TestRows)
 	}
-	fields := logrus.Fields{}
-	for _, score := range run.Scores {
-		fields[score.Quantity.Name] = fmt.Sprintf("%.2e", score.Relative)
+	scores := score.ByQuantity{}
+	for _, s := range run.Scores {
+		scores[s.Quantity.Name] = s.Components
 	}
-	logrus.WithFields(fields).Infof("mean relative error of %s on %d rows:", run.Label, run.TestRows)
-	for _, score := range run.Scores {
-		if score.Coverage != nil {
-			logCoverage(score)
+	scores.Log(run.Label, fmt.Sprint(run.TestRows, " test rows"))
+	for _, s := range run.Scores {
+		if s.Coverage != nil {
+			logCoverage(s)
 		}
 	}
 }

@@ -132,8 +132,8 @@ func (s *surrogate) checkGrids(heldOut *artifacts.Dataset) error {
 		return err
 	}
 	for i, q := range wanted {
-		if !q.Equal(stored[i]) || !sameChannels(q, stored[i]) {
-			return fmt.Errorf("%s has %s, but this run has %s; error bars hold only for the grids and components of the held-out rows",
+		if !q.Equal(stored[i]) {
+			return fmt.Errorf("%s has %s, but this run has %s; error bars hold only for the grids of the held-out rows",
 				heldOut.Path, describe(stored[i]), describeBeside(q, stored[i]))
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/fnm/score"
 	"fnmflow/quantity"
 )
 
@@ -57,6 +58,8 @@ func (offByOne) Saw(inputs [][]float64) bool { return inputs[0][0] == 100 }
 func (m offByOne) Mean(outputs []quantity.Quantity) [][]float64 {
 	return [][]float64{lineOf(m.mean), momentsOf(m.mean)}[:len(outputs)]
 }
+
+func (offByOne) ObservableMean(string) []float64 { return nil }
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -249,5 +252,37 @@ func TestOnlyAPlainFileTakesTheTrainedGrid(t *testing.T) {
 		if got, err := gridsIn(data, []quantity.Quantity{flat, finer}); err != nil || !slices.EqualFunc(got, want, quantity.Quantity.Equal) {
 			t.Errorf("version %d: grids = %v, %v; want %v", version, got, err, want)
 		}
+	}
+}
+
+// The slopes 4, 1 and 2 have the variance 14/9. The model misses each by 1, and the mean slope 2 by √(5/3) on average.
+func TestEvaluateScoresEachComponentAndKeepsItsParity(t *testing.T) {
+	run, _ := evaluated(t, offByOne{mean: 2}, dataOf(t, 3, 4, 1, 2), line)
+	metrics := run.Metrics()
+	components := metrics.Quantities["moments"].Components
+	got := []float64{components[0].RMSE, components[0].MeanRMSE, components[1].R2(), *metrics.Quantities["u"].NRMSE, *metrics.NRMSE}
+	want := []float64{0.5, math.Sqrt(5.0/3) / 2, 1 - 9.0/14, math.Sqrt(9.0 / 14), math.Sqrt(9.0 / 14)}
+	if !floats.EqualApprox(got, want, 1e-12) || !components[3].IsConstant() || metrics.BeatsMean {
+		t.Errorf("scores = %v, want %v, in %+v", got, want, metrics)
+	}
+	parity := run.Scores[1].Parity[0]
+	if !slices.Equal(parity.Truth[:3], []float64{2, 0.5, 1}) || !floats.EqualApprox(parity.Prediction[:3], []float64{2.5, 1, 1.5}, 1e-12) {
+		t.Errorf("parity = %+v", parity)
+	}
+}
+
+func TestParityIsThinnedButKeepsTheLargestError(t *testing.T) {
+	const rows = 100_000
+	sampler := newParitySampler(line, rows)
+	for i := range rows {
+		prediction := lineOf(float64(i))
+		if i == 12345 {
+			prediction[1] = -1
+		}
+		sampler.add(lineOf(float64(i)), prediction)
+	}
+	parity := sampler.of(score.Components{{RMSE: 1, MeanRMSE: 1}})[0]
+	if n := len(parity.Truth); n < 300 || n > 401 || slices.Min(parity.Prediction) != -1 || slices.Max(parity.Truth) < 0.9*rows {
+		t.Errorf("%d points, with predictions from %v to %v", n, slices.Min(parity.Prediction), slices.Max(parity.Prediction))
 	}
 }

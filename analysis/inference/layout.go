@@ -22,11 +22,11 @@ type layout struct {
 
 // layOut puts the outputs where the job asks, or else on the grids of truth, a labelled data set that may be nil.
 func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifacts.Dataset) (l layout, err error) {
-	l.Threads, l.observables = j.Threads, models.observables
-	if l.Inputs, err = gridsIn(data, models.inputs); err != nil {
+	l.Threads, l.observables = j.Threads, models.Observables
+	if l.Inputs, err = gridsIn(data, models.Inputs); err != nil {
 		return l, err
 	}
-	outputs := models.outputs
+	outputs := models.Outputs
 	if truth != nil {
 		if outputs, err = gridsIn(truth, outputs); err != nil {
 			return l, err
@@ -35,7 +35,7 @@ func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifact
 	}
 	if j.Points != "" {
 		l.observables = nil // they are integrals, and the points come without weights
-		if l.Outputs, err = atPoints(ctx, models.outputs, j.Points); err != nil {
+		if l.Outputs, err = atPoints(ctx, models.Outputs, j.Points); err != nil {
 			return l, err
 		}
 	}
@@ -44,11 +44,11 @@ func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifact
 		l.observables = slices.DeleteFunc(slices.Clone(l.observables), func(o quantity.Observable) bool {
 			return len(predictedFields(o, outputs)) < len(o.Fields)
 		})
-		if l.Outputs, err = quantity.OnGrid(models.outputs, j.Grid...); err != nil {
+		if l.Outputs, err = quantity.OnGrid(models.Outputs, j.Grid...); err != nil {
 			return l, fmt.Errorf("%s: %w", j.Models[0], err)
 		}
 	}
-	if l.given, err = givenFields(data, models.inputs, outputs, l.observables); err != nil {
+	if l.given, err = givenFields(data, models.Inputs, outputs, l.observables); err != nil {
 		return l, err
 	}
 	if truth == nil && len(l.given) > 0 && data.StatesGrid(l.given[0].Name) {

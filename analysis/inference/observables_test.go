@@ -34,7 +34,9 @@ func (halfCorrector) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report
 	return make([]fnm.Report, rows), nil
 }
 
-func (halfCorrector) Diagnostics() []string                { return nil }
+func (halfCorrector) Diagnostics() []string           { return nil }
+func (halfCorrector) ObservableMean(string) []float64 { return nil }
+
 func (halfCorrector) Saw(inputs [][]float64) bool          { return len(inputs) != 1 }
 func (halfCorrector) Mean([]quantity.Quantity) [][]float64 { return [][]float64{{0, 0, 0, 0}} }
 

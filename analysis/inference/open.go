@@ -41,21 +41,32 @@ func Evaluate(ctx context.Context, e Evaluation) (timing artifacts.Timing, err e
 // with opens the job's files and calls work with the models set up on the grids of the data's inputs, and of its
 // outputs if the data is labelled.
 func (j Job) with(ctx context.Context, labelled bool, work func(*surrogate, *ensemble, *artifacts.Dataset) error) error {
-	models, err := loadEnsemble(j.Models)
+	models, err := loadEnsemble(j.Models, j.AllowOtherSolver)
 	if err != nil {
 		return err
 	}
-	data, err := j.openData(ctx, models.inputs)
+	data, err := j.openData(ctx, models.Inputs)
 	if err != nil {
 		return err
 	}
 	defer data.Close()
+	if labelled {
+		data, err = models.Read(data)
+	} else {
+		data, err = models.ReadInputs(data)
+	}
+	if err != nil {
+		return err
+	}
 	var heldOut *artifacts.Dataset
 	if j.HeldOut != "" {
 		if heldOut, err = artifacts.Open(j.HeldOut); err != nil {
 			return err
 		}
 		defer heldOut.Close()
+		if heldOut, err = models.Read(heldOut); err != nil {
+			return err
+		}
 	}
 	truth := heldOut
 	if labelled {

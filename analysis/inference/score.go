@@ -7,11 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/conformal"
 	"fnmflow/artifacts"
+	"fnmflow/fnm/score"
 	"fnmflow/quantity"
 )
 
@@ -20,8 +22,8 @@ type scorer struct {
 	*surrogate
 	data   *artifacts.Dataset
 	labels labels
-	// mean holds the values of the current sample.
-	mean [][]float64
+	// mean holds the values of the current sample, and stored the training mean of each observable, or nil.
+	mean, stored [][]float64
 	// checks has one for each result, if there are error bars.
 	checks  []*conformal.Check
 	tallies []tally
@@ -30,22 +32,28 @@ type scorer struct {
 	samples   []analysis.SampleErrors
 }
 
-// A tally holds, for one result, a norm for each row that was scored.
+// A tally holds, for one result, a norm for each row that was scored, and the sums and samples of its components.
 type tally struct {
 	quantity.Norm
 	distances, meanDistances, sizes []float64
+	components                      *score.Tally
+	parity                          *paritySampler
 }
 
-// newScorer takes the training mean of each of the surrogate's outputs.
-func newScorer(s *surrogate, data *artifacts.Dataset, mean [][]float64) (*scorer, error) {
+func newScorer(s *surrogate, data *artifacts.Dataset, h history) (*scorer, error) {
 	labels, err := newLabels(s, data)
 	if err != nil {
 		return nil, err
 	}
 	sc := &scorer{surrogate: s, data: data, labels: labels}
-	sc.mean = slices.Concat(make([][]float64, len(s.inputs)), mean, quantity.NewSamples(s.results()[len(s.outputs):]))
+	sc.mean = slices.Concat(make([][]float64, len(s.inputs)), h.Mean(s.outputs), quantity.NewSamples(s.results()[len(s.outputs):]))
+	for _, o := range s.observables {
+		sc.stored = append(sc.stored, h.ObservableMean(o.declared.Column))
+	}
 	for i, q := range s.results() {
-		sc.tallies = append(sc.tallies, tally{Norm: quantity.NormOf(q)})
+		sc.tallies = append(sc.tallies, tally{
+			Norm: quantity.NormOf(q), components: score.NewTally(q), parity: newParitySampler(q, data.Rows()),
+		})
 		if s.errorBars != nil {
 			sc.checks = append(sc.checks, conformal.NewCheck(s.errorBars.bars[i]))
 		}
@@ -53,13 +61,16 @@ func newScorer(s *surrogate, data *artifacts.Dataset, mean [][]float64) (*scorer
 	return sc, nil
 }
 
-// meanOf returns the results of the training mean for a sample. An observable that the mean does not have is NaN.
+// meanOf returns the results of the training mean for a sample. An observable whose mean the model does not store is
+// that of the mean outputs, or NaN if those have none.
 func (sc *scorer) meanOf(s sample) [][]float64 {
 	copy(sc.mean, s.values[:len(sc.inputs)])
 	mean := sc.mean[len(sc.inputs):]
 	for i, o := range sc.observables {
-		if result := mean[len(sc.outputs)+i]; o.compute(result, sc.mean) != nil {
-			result[0] = math.NaN()
+		if result := mean[len(sc.outputs)+i]; len(sc.stored[i]) == len(result) {
+			copy(result, sc.stored[i])
+		} else if o.compute(result, sc.mean) != nil {
+			floats.AddConst(math.NaN(), result)
 		}
 	}
 	return mean
@@ -90,6 +101,8 @@ func (sc *scorer) add(s sample) error {
 		if !(distance+size <= math.MaxFloat64) {
 			return fmt.Errorf("%s: row with id %d: the error in %s is %v", sc.data.Path, s.id(), sc.results()[i].Name, distance)
 		}
+		t.components.Add(truth[i], prediction, mean[i])
+		t.parity.add(truth[i], prediction)
 	}
 	return nil
 }
@@ -101,26 +114,28 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 	}
 	scores := make([]analysis.Score, len(sc.tallies))
 	for i, q := range sc.results() {
-		t, score := sc.tallies[i], &scores[i]
+		t, result := sc.tallies[i], &scores[i]
 		relative := quantity.RelativeErrors(t.distances, t.sizes)
 		for row, position := range sc.positions {
 			sample := &sc.samples[position]
 			sample.Errors = append(sample.Errors, analysis.Errors{Relative: relative[row], Absolute: t.distances[row]})
 		}
-		score.Quantity, score.Errors = q, t.average(t.distances)
+		result.Quantity, result.Errors = q, t.average(t.distances)
+		result.Components = t.components.Components()
+		result.Parity = t.parity.of(result.Components)
 		if computed := i - len(sc.outputs); computed >= 0 {
-			score.Alternative = sc.observables[computed].alternative
+			result.Alternative = sc.observables[computed].alternative
 		}
 		if baseline := t.average(t.meanDistances); !math.IsNaN(baseline.Relative) {
-			score.Baseline = &baseline
+			result.Baseline = &baseline
 		}
 		if sc.errorBars != nil {
-			score.Coverage = sc.coverageOf(i)
+			result.Coverage = sc.coverageOf(i)
 		}
 		typical, worst := analysis.MedianAndWorst(relative)
 		var typicalErr, worstErr error
-		score.Typical, typicalErr = sc.example(ctx, i, sc.positions[typical])
-		score.Worst, worstErr = sc.example(ctx, i, sc.positions[worst])
+		result.Typical, typicalErr = sc.example(ctx, i, sc.positions[typical])
+		result.Worst, worstErr = sc.example(ctx, i, sc.positions[worst])
 		if err := cmp.Or(typicalErr, worstErr); err != nil {
 			return nil, err
 		}

@@ -78,6 +78,12 @@ func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := surrogate.RequireSkill(chosen, settings.Runs); err != nil {
+		if len(chosen) > 1 {
+			err = fmt.Errorf("%w. To study only the others, name them with --observable", err)
+		}
+		return nil, err
+	}
 	groups := groupsOf(surrogate.Space, settings)
 	if len(groups)*len(chosen) > mostIndices {
 		return nil, fmt.Errorf("%d values and %d parameters make over %d pairs of Sobol indices; choose fewer with --observable or --sobol",

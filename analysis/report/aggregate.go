@@ -21,10 +21,11 @@ import (
 
 // The files that Aggregate writes, in this order.
 const (
-	ParquetFile = "table.parquet"
-	CSVFile     = "table.csv"
-	FigureFile  = "error.png"
-	PageFile    = "report.html"
+	ParquetFile    = "table.parquet"
+	CSVFile        = "table.csv"
+	ComponentsFile = "components.csv"
+	FigureFile     = "error.png"
+	PageFile       = "report.html"
 )
 
 // Sources are what a report is made from.
@@ -68,7 +69,9 @@ func Aggregate(ctx context.Context, dir string, sources Sources) error {
 	if len(e.runs) == 0 {
 		return artifacts.WriteFile(filepath.Join(dir, PageFile), writePage)
 	}
-	return writeReport(dir, errorTable(e.Tables), sources.Provenance, pngFile(FigureFile, &figure), file{PageFile, writePage})
+	components := componentTable(e.Tables)
+	return writeReport(dir, errorTable(e.Tables), sources.Provenance,
+		file{ComponentsFile, components.writeCSV}, pngFile(FigureFile, &figure), file{PageFile, writePage})
 }
 
 // A file is one part of a report.

@@ -50,11 +50,12 @@ func coverageOf(runs []timedRun, q quantity.Quantity) coverageTable {
 			continue
 		}
 		c := *score.Coverage
+		order, _ := quantity.OrderOf(q.Labels, score.Quantity.Labels)
+		c.Components = quantity.Arrange(order, slices.Clone(c.Components))
 		at := slices.IndexFunc(t.entries, func(e coverageEntry) bool {
 			return e.label == r.Label && e.n == r.N && e.Level == c.Level && len(e.Components) == len(c.Components)
 		})
 		if at < 0 {
-			c.Components = slices.Clone(c.Components)
 			t.entries = append(t.entries, coverageEntry{r.Label, r.N, 1, c})
 		} else {
 			t.entries[at].add(c)

@@ -10,6 +10,8 @@ import (
 
 	"fnmflow/analysis/design"
 	"fnmflow/artifacts"
+	"fnmflow/fnm/schema"
+	"fnmflow/quantity"
 )
 
 // designFindings has a finding for each goal of optimize.
@@ -76,8 +78,8 @@ func designVerdict(r design.Review) (paragraphs []string) {
 
 // designCaveats lists what keeps each round's numbers from being taken as they stand.
 func designCaveats(r design.Review) (paragraphs []string) {
-	var first *artifacts.Dataset // imported and split data do not record the solver's settings
-	if r.Baseline != nil && strings.HasPrefix(r.Baseline.Data.Provenance.Stage, "solve-") {
+	var first *artifacts.Dataset
+	if r.Baseline != nil {
 		first = r.Baseline.Data
 	}
 	for i, round := range r.Rounds {
@@ -106,13 +108,25 @@ func designCaveats(r design.Review) (paragraphs []string) {
 		if breaking > 0 {
 			say("the solver finds a constraint broken by %d of %d candidates.", breaking, len(round.Solved))
 		}
-		if data := round.Solved[0].Data; first == nil {
+		data := round.Solved[0].Data
+		if first == nil {
 			first = data
-		} else if !maps.Equal(first.Provenance.Settings, data.Provenance.Settings) {
+		}
+		if !solvedAlike(first, data, quantity.Names(round.Observables)) {
 			say("%s was solved with other settings than %s, so their values may not be comparable.", stem(data), stem(first))
 		}
 	}
 	return paragraphs
+}
+
+// solvedAlike reports whether two data sets fit each other and, if a solver wrote the first too, have the same flags.
+func solvedAlike(first, solved *artifacts.Dataset, observables []string) bool {
+	want := schema.Of(first, nil, observables)
+	want.Priors = nil // a search may have priors of its own
+	if want.Check(schema.Of(solved, nil, observables)) != nil {
+		return false
+	}
+	return !strings.HasPrefix(first.Provenance.Stage, "solve-") || maps.Equal(first.Provenance.Settings, solved.Provenance.Settings)
 }
 
 // shownTerms lists the values that the goal names, besides the objective itself.

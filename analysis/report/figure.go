@@ -56,7 +56,7 @@ func appendNew(list []string, name string) []string {
 
 // errorPlot draws a table. A label's place in labels decides its look.
 func errorPlot(t analysis.Table, labels []string) (*plot.Plot, []legendEntry) {
-	p := picture.NewPlot(tableTitle(t), "training samples N", "mean "+string(t.Measure)+" error")
+	p := picture.NewPlot(tableTitle(t), "training samples N", t.Measure.Title())
 	bottom, top := errorRange(t)
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: color.Gray{Y: 0xe8}, Width: 0.5}})
 	var entries []legendEntry

@@ -44,7 +44,9 @@ func drawGalleries(ctx context.Context, runs []timedRun, name string) ([]gallery
 			chosen = append(chosen, scored{run.Key, score})
 		}
 	}
-	slices.SortStableFunc(chosen, func(a, b scored) int { return cmp.Compare(a.Relative, b.Relative) })
+	slices.SortStableFunc(chosen, func(a, b scored) int {
+		return cmp.Or(cmp.Compare(a.Components.NRMSE(), b.Components.NRMSE()), cmp.Compare(a.Relative, b.Relative))
+	})
 	galleries := make([]gallery, len(chosen))
 	for i, c := range chosen {
 		typical, typicalErr := newExhibit("Typical", c.Quantity, c.Typical)

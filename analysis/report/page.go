@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"math"
-	"slices"
 	"strings"
 
 	"fnmflow/analysis"
@@ -24,6 +23,7 @@ const noValue = "–"
 // A page is the content of report.html, in words.
 type page struct {
 	Runs     int
+	Verdicts []verdict
 	Missing  []string
 	Figure   template.URL
 	Sections []section
@@ -35,10 +35,10 @@ type section struct {
 	Group                string
 	TestRows, FailedRows int
 	// Tainted lists the runs that were tested on rows they were trained on.
-	Tainted   []analysis.Key
-	Grids     []grid
-	Coverage  finding
-	Galleries []gallery
+	Tainted          []analysis.Key
+	Grids            []grid
+	Parity, Coverage finding
+	Galleries        []gallery
 }
 
 // A grid is an HTML table. The first cell of each row is its heading.
@@ -72,12 +72,20 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 				s.Tainted = append(s.Tainted, r.Key)
 			}
 		}
+		leaders := leadersOf(tables)
+		p.Verdicts = append(p.Verdicts, verdictOf(first.Run, leaders))
+		if err := s.addParity(runs, leaders); err != nil {
+			return p, err
+		}
 		for _, t := range tables {
 			galleries, err := drawGalleries(ctx, runs, t.Quantity.Name)
 			if err != nil {
 				return p, err
 			}
 			s.Grids, s.Galleries = append(s.Grids, errorGrid(t)), append(s.Galleries, galleries...)
+			if g := componentGrid(t); g.Rows != nil {
+				s.Grids = append(s.Grids, g)
+			}
 		}
 		s.Grids = append(s.Grids, trainingGrid(runs, tables[0].Sizes), predictionGrid(runs, e.solversOf(first.TestData)))
 		if err := s.addCoverage(runs, tables); err != nil {
@@ -90,9 +98,9 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 
 func errorGrid(t analysis.Table) grid {
 	g := grid{
-		Title:   "Mean " + string(t.Measure) + " error in " + t.Quantity.String(),
+		Title:   t.Measure.Title() + " in " + t.Quantity.String(),
 		Header:  sizeHeadings(t.Sizes, "Rate"),
-		Caption: verdict(t),
+		Caption: ranking(t),
 	}
 	for _, curve := range t.Curves {
 		row := cells(curve.Label)
@@ -111,31 +119,11 @@ func errorGrid(t analysis.Table) grid {
 	return g
 }
 
-// verdict names the best model at the largest size that has one.
-func verdict(t analysis.Table) string {
-	for i := range slices.Backward(t.Sizes) {
-		label, best := t.Best(i)
-		if label == "" {
-			continue
-		}
-		var text strings.Builder
-		fmt.Fprintf(&text, "The best model at N = %d is %s, with a mean relative error of %.2e on its validation rows. Bold marks the best by validation error at each N.",
-			best.N, label, best.ValidationError)
-		for _, curve := range t.Curves {
-			if p := curve.Points[i]; p.Seeds > 0 && math.IsNaN(p.ValidationError) && curve.Label != analysis.MeanLabel {
-				fmt.Fprintf(&text, " %s has no validation error, and is not ranked.", curve.Label)
-			}
-		}
-		return text.String()
-	}
-	return ""
-}
-
 func pointCell(p analysis.Point, m analysis.Measure) cell {
 	switch {
 	case p.Seeds == 0 && p.MissingSeeds > 0:
 		return cell{Text: "missing"}
-	case p.Seeds == 0:
+	case math.IsNaN(p.In(m)):
 		return cell{Text: noValue}
 	}
 	c := cell{Text: fmt.Sprintf("%.2e", p.In(m)), Note: "1 seed"}

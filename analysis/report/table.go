@@ -30,13 +30,14 @@ func errorTable(tables []analysis.Table) table {
 	out := table{
 		texts:    []string{"group", "quantity", "label"},
 		integers: []string{"n", "seeds", "missing_seeds"},
-		numbers:  []string{"error", "error_std", "abs_error", "validation_error", "rate"},
+		numbers:  []string{"error", "error_std", "abs_error", "validation_error", "rate", "nrmse", "nrmse_std", "validation_nrmse"},
 	}
 	for _, t := range tables {
 		for _, curve := range t.Curves {
 			for _, p := range curve.Points {
 				out.add([]string{t.Group, t.Quantity.Name, curve.Label}, []int{p.N, p.Seeds, p.MissingSeeds},
-					p.Relative, p.Deviation.Relative, p.Absolute, p.ValidationError, curve.Rate(t.Measure))
+					p.Relative, p.Deviation.Relative, p.Absolute, p.ValidationError, curve.Rate(t.Measure),
+					p.NRMSE, p.Deviation.NRMSE, p.ValidationNRMSE)
 			}
 		}
 	}

@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"fnmflow/fnm"
+	"fnmflow/analysis/committee"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
 // A chain leads from the parameters through one model to its observables.
 type chain struct {
-	path  string
-	model *fnm.Model
+	model *committee.Member
 	// quantities holds the space's columns and then, as they are added, all that follows from them.
 	// The other fields refer to it by position.
 	quantities      []quantity.Quantity
@@ -36,7 +35,7 @@ type observation struct {
 	to     int
 }
 
-func newChain(model *fnm.Model, s *Space) (*chain, error) {
+func newChain(model *committee.Member, s *Space) (*chain, error) {
 	c := &chain{model: model, quantities: slices.Clone(s.columns)}
 	for _, q := range model.Inputs {
 		at, err := c.provide(q.Name, q.Axes, s)
@@ -74,7 +73,7 @@ func (c *chain) add(q quantity.Quantity) int {
 func (c *chain) provide(name string, axes []quantity.Axis, s *Space) (int, error) {
 	at := indexOf(c.quantities, name)
 	if at < 0 {
-		p, err := painterOf(name, axes, c.model, s)
+		p, err := painterOf(name, axes, c.model.Model, s)
 		if err != nil {
 			return 0, err
 		}

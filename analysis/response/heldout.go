@@ -3,9 +3,11 @@ package response
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/sirupsen/logrus"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"fnmflow/artifacts"
@@ -22,8 +24,8 @@ type HeldOut struct {
 	OtherPrior string
 }
 
-// HeldOut predicts the rows of a data set. It is an error if they were chosen and not drawn, if a model saw one,
-// or if fewer than two can be compared.
+// HeldOut predicts the rows of a data set. It is an error if they do not fit the models, if they were chosen and not
+// drawn, if a model saw one, or if fewer than two can be compared.
 func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h HeldOut, err error) {
 	data, err := artifacts.Open(path)
 	if err != nil {
@@ -42,7 +44,7 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	for _, c := range s.chains {
 		columns = append(columns, slices.DeleteFunc(lists.Pick(nil, c.quantities, c.given), func(q quantity.Quantity) bool { return indexOf(columns, q.Name) >= 0 })...)
 	}
-	if err := data.Expect(columns...); err != nil {
+	if data, err = s.read(data, columns); err != nil {
 		return h, err
 	}
 	var truth, predicted []float64
@@ -80,6 +82,26 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	return h, nil
 }
 
+// read checks that the data fits the models and has the columns, and returns it in their order.
+func (s *Surrogate) read(data *artifacts.Dataset, columns []quantity.Quantity) (*artifacts.Dataset, error) {
+	data, err := s.schema.Read(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := data.Expect(columns...); err != nil {
+		return nil, err
+	}
+	samePoints := func(a, b quantity.Axis) bool {
+		return a.Len() == b.Len() && floats.Distance(a.Coordinates, b.Coordinates, math.Inf(1)) <= quantity.SingleRounding*a.Length()
+	}
+	for _, q := range columns {
+		if stored, _ := data.Column(q.Name); data.StatesGrid(q.Name) && !slices.EqualFunc(q.Axes, stored.Axes, samePoints) {
+			return nil, fmt.Errorf("%s: has %v on other points than the model; store the held-out runs on the training grid", data.Path, q)
+		}
+	}
+	return data.Arranged(columns...)
+}
+
 // predictStored fills y from one row's stored inputs, which tell whether a model saw it.
 func (e *ensemble) predictStored(y []float64, stored func(name string) []float64) error {
 	clear(y)
@@ -89,7 +111,7 @@ func (e *ensemble) predictStored(y []float64, stored func(name string) []float64
 			copy(m.values[at], stored(m.quantities[at].Name))
 		}
 		if m.model.Saw(m.view(0, m.values, m.inputs, 0)) {
-			return fmt.Errorf("%s was trained on this row; hold out other rows", m.path)
+			return fmt.Errorf("%s was trained on this row; hold out other rows", m.model.Path)
 		}
 		if err := m.predict(); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"fnmflow/analysis/committee"
 	"fnmflow/fnm"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
@@ -13,7 +14,7 @@ import (
 // A member runs a chain on some rows at a time.
 type member struct {
 	*chain
-	predictor *fnm.Predictor
+	predictor *committee.Predictor
 	// results are the positions of the surrogate's observables, which may be fewer than the chain's.
 	results []int
 	sizes   []int // of a row of each quantity

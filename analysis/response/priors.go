@@ -3,23 +3,25 @@ package response
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
+	"fnmflow/analysis/committee"
 	"fnmflow/artifacts/importer/table"
-	"fnmflow/fnm"
 	"fnmflow/quantity"
 	"fnmflow/quantity/declare"
 )
 
 // spaceOf returns the models' own priors, as the source changes and completes them.
-func spaceOf(models []*fnm.Model, source Source) (*Space, error) {
+func spaceOf(models []*committee.Member, source Source) (*Space, error) {
 	own, err := ownParameters(models[0])
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Models[0], err)
 	}
 	var inputs []quantity.Quantity
 	for _, model := range models {
+		if !slices.Equal(model.Priors, models[0].Priors) {
+			return nil, fmt.Errorf("%s and %s were trained on different priors; train all the models on the same data sets", models[0].Path, model.Path)
+		}
 		inputs = append(inputs, model.Inputs...)
 	}
 	parameters := slices.Clone(own)
@@ -48,7 +50,7 @@ func spaceOf(models []*fnm.Model, source Source) (*Space, error) {
 }
 
 // ownParameters returns the priors of training. A user's random field gets its axes, since the user's solver reads it.
-func ownParameters(model *fnm.Model) (parameters []quantity.Parameter, err error) {
+func ownParameters(model *committee.Member) (parameters []quantity.Parameter, err error) {
 	known := slices.Concat(model.Drawn, model.Inputs)
 	for _, p := range model.Priors {
 		if err := p.Validate(); err != nil {
@@ -128,7 +130,7 @@ func replace(own, given []quantity.Parameter, inputs []quantity.Quantity) ([]qua
 }
 
 // overRanges returns a uniform prior for each value of an input, or a constant one if training saw just one value.
-func overRanges(model *fnm.Model, input int) (parameters []quantity.Parameter) {
+func overRanges(model *committee.Member, input int) (parameters []quantity.Parameter) {
 	q := model.Inputs[input]
 	least, greatest := model.Range(input)
 	for j := range least {
@@ -139,8 +141,4 @@ func overRanges(model *fnm.Model, input int) (parameters []quantity.Parameter) {
 		parameters = append(parameters, quantity.Parameter{Prior: p})
 	}
 	return parameters
-}
-
-func sameProblem(a, b *fnm.Model) bool {
-	return slices.Equal(a.Priors, b.Priors) && reflect.DeepEqual(a.Physics, b.Physics) && reflect.DeepEqual(a.Observables, b.Observables)
 }

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"fnmflow/analysis/committee"
 	"fnmflow/artifacts/importer/table"
 	"fnmflow/fnm"
+	"fnmflow/fnm/schema"
 	"fnmflow/quantity"
 )
 
@@ -39,6 +41,7 @@ type Surrogate struct {
 	NewMap func(threads int) (Map, error)
 
 	chains []*chain
+	schema schema.Schema
 }
 
 // A Source names what a surrogate is made from.
@@ -49,15 +52,18 @@ type Source struct {
 	Priors string
 	// TrainingRanges makes each vector input that has no prior uniform over the ranges seen in training.
 	TrainingRanges bool
+	// AllowOtherSolver lets the models and any held-out runs come from different solvers.
+	AllowOtherSolver bool
 }
 
 // Open loads the models. The surrogate has the observables that all of them give.
 func Open(source Source) (*Surrogate, error) {
-	models, err := load(source.Models)
+	models, shared, err := committee.Load(source.Models, source.AllowOtherSolver)
 	if err != nil {
 		return nil, err
 	}
-	s := &Surrogate{}
+	shared.AnyPoints = false // the observables are those of the models' own domain
+	s := &Surrogate{schema: shared}
 	if s.Space, err = spaceOf(models, source); err != nil {
 		return nil, err
 	}
@@ -71,7 +77,7 @@ func Open(source Source) (*Surrogate, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		s.Unread = slices.Compact(slices.Sorted(slices.Values(append(s.Unread, unread...))))
-		if c.path = path; i == 0 {
+		if i == 0 {
 			s.Observables = c.observables()
 		}
 		s.Observables = slices.DeleteFunc(s.Observables, func(q quantity.Quantity) bool { return !slices.ContainsFunc(c.observables(), q.Equal) })
@@ -83,19 +89,6 @@ func Open(source Source) (*Surrogate, error) {
 	s.Names = quantity.ColumnNames(s.Observables)
 	s.NewMap = func(threads int) (Map, error) { return s.newEnsemble(threads) }
 	return s, nil
-}
-
-func load(paths []string) (models []*fnm.Model, err error) {
-	for _, path := range paths {
-		model, err := fnm.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		if models = append(models, model); !sameProblem(model, models[0]) {
-			return nil, fmt.Errorf("%s and %s were trained on different problems or priors", paths[0], path)
-		}
-	}
-	return models, nil
 }
 
 // FindAll returns the positions in y of an observable's values, or of the one value that Find gives.

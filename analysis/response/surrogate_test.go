@@ -33,7 +33,7 @@ func TestWhatCannotBeOpenedIsNamed(t *testing.T) {
 		`"p" has 2 values here, and 3 in the model`:          {[]string{imported}, "p: {kind: normal, mean: 0, std: 1, size: 2}"},
 		"every parameter is constant":                        {[]string{imported}, "p: {kind: constant, value: 1, size: 3}"},
 		`the axes of "velocity" in the priors file`:          {[]string{ofField}, "velocity: {kind: matern, axes: {x1: {points: 5, to: 2}}, length-scale: 1}"},
-		"were trained on different problems":                 {[]string{ofField, imported}, ""},
+		"were trained on different priors":                   {[]string{ofField, imported}, ""},
 		"predicts only fields":                               {[]string{model(unobserved, "z", "state")}, ""},
 		"forces needs surface, and its data does not record": {[]string{model(stripped, "controls", "surface_pressure")}, ""},
 	} {

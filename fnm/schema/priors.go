@@ -12,20 +12,27 @@ import (
 func (s Schema) comparePriors(priors []quantity.Prior) mismatch {
 	own, others := byValue(s.Priors), byValue(priors)
 	for _, column := range columnsOf(s.Priors) {
-		for i, theirs := range others[column][:min(len(others[column]), len(own[column]))] {
-			ours, advice := own[column][i], ""
-			switch isInput := named(s.Inputs, column) >= 0; {
-			case isInput && !sameField(ours, theirs):
-				advice = fmt.Sprintf("the coefficients of another random field mean something else, so train with %q as the input", ours.Field)
-			case !isInput && named(s.Inputs, ours.Field) < 0 && !overlap(ours, theirs):
-				advice = "a model that does not read it cannot tell the two apart, so train with it as an input"
-			default:
-				continue
+		for i := range min(len(own[column]), len(others[column])) {
+			ours, theirs := own[column][i], others[column][i]
+			if advice := s.objection(ours, theirs); advice != "" {
+				found := fmt.Sprintf("the prior of %q is %s", column, theirs.Describe())
+				return mismatch{found, ours.Describe(), advice}
 			}
-			return mismatch{fmt.Sprintf("the prior of %q is %s", column, theirs.Describe()), ours.Describe(), advice}
 		}
 	}
 	return mismatch{}
+}
+
+// objection says why two priors of a value do not go together, or returns "".
+func (s Schema) objection(ours, theirs quantity.Prior) string {
+	readsColumn, readsField := named(s.Inputs, ours.Column) >= 0, named(s.Inputs, ours.Field) >= 0
+	switch {
+	case readsColumn && !sameField(ours, theirs):
+		return fmt.Sprintf("another field's coefficients mean something else, so train with %q as the input", ours.Field)
+	case !readsColumn && !readsField && !overlap(ours, theirs):
+		return "a model that does not read it cannot tell the two apart, so train with it as an input"
+	}
+	return ""
 }
 
 func columnsOf(priors []quantity.Prior) (columns []string) {

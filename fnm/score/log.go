@@ -53,8 +53,13 @@ func (b ByQuantity) Log(model, rows string) {
 	logrus.WithFields(fields).Infof("NRMSE (error over spread) of %s on %s:", model, rows)
 	all := b.All()
 	for _, c := range lists.Pick(nil, all, all.Worst(mostLines)) {
-		logrus.Infof("  %q: RMSE %.3g, against %.3g for the training mean; R² %s",
-			c.Name, c.RMSE, c.MeanRMSE, FormatR2(c.R2()))
+		outcome := "R² " + FormatR2(c.R2())
+		if c.IsConstant() {
+			outcome = "constant"
+		} else if c.Fails() {
+			outcome = "no clear gain"
+		}
+		logrus.Infof("  %q: RMSE %.3g, against %.3g for the training mean; %s", c.Name, c.RMSE, c.MeanRMSE, outcome)
 	}
 	if len(all) > mostLines {
 		logrus.Infof("  and %d components that do no worse", len(all)-mostLines)

@@ -22,6 +22,7 @@ func main() {
 	label := stage.Flags.String("label", "", "the model's `name` in the report (default: its kind, such as F2F)")
 	group := stage.Flags.String("group", "", "the test set's `name` in the report; each gets its own panel")
 	allowTrainingRows := stage.Flags.Bool("allow-training-rows", false, "score rows that the model was trained on too")
+	otherSolver := stage.AllowOtherSolver()
 	stage.Run(func(ctx context.Context) error {
 		if err := bars.Check(); err != nil {
 			return err
@@ -39,7 +40,8 @@ func main() {
 		timing, err := inference.Evaluate(ctx, inference.Evaluation{
 			Job: inference.Job{
 				Models: *models, Data: *data, Out: *out, HeldOut: *bars.HeldOut, Coverage: *bars.Coverage,
-				Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
+				AllowOtherSolver: *otherSolver,
+				Threads:          stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 			},
 			Metrics: *metrics, Label: *label, Group: *group, AllowTrainingRows: *allowTrainingRows,
 		})

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -113,7 +112,8 @@ func (p *page) model(path, hash string) error {
 	for _, q := range m.Outputs {
 		p.add("Outputs", q.Name, shapeText(q), layoutText(q))
 	}
-	p.members("Specification", m.Spec, math.MaxInt)
+	const width = 4096 // the scores of a long vector run to megabytes
+	p.members("Specification", m.Spec, width)
 	numbers := 0
 	for _, a := range m.Arrays {
 		var r valueRange

@@ -23,6 +23,7 @@ func main() {
 			"solve-euler --params candidates.parquet --out solved.parquet\n"+
 			"aggregate --out report candidates.parquet solved.parquet train.parquet")
 	open := surrogate.Flags(stage)
+	heldOut := stage.OptionalInput("held-out", "labelled data set `file` that no model saw, which shows whether the model beats the mean")
 	minimize := stage.Flags.String("minimize", "", "`objective` to make least: a value of an observable, or a ratio as in drag/lift")
 	maximize := stage.Flags.String("maximize", "", "`objective` to make greatest, in place of --minimize")
 	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE' (< and > mean the same); repeat it for several")
@@ -48,6 +49,13 @@ func main() {
 		goal, err := design.ParseGoal(s, cmp.Or(*minimize, *maximize), *maximize != "", *constraints)
 		if err != nil {
 			return cli.Usagef("%w", err)
+		}
+		if *heldOut != "" {
+			runs, err := s.HeldOut(ctx, *heldOut, stage.Threads())
+			if err != nil {
+				return err
+			}
+			settings.Runs = &runs
 		}
 		settings.Starts = cmp.Or(settings.Starts, design.DefaultStarts(s.Space))
 		settings.Threads, settings.Advance = stage.Threads(), stage.Progress("searching", settings.Starts)

@@ -20,6 +20,7 @@ func main() {
 	grid := stage.Flags.String("grid", "", "`points` along each axis of the predicted fields, such as 129 or 129x65")
 	points := stage.OptionalInput("points", "CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
 	out := stage.Output("out", "`file` to write: CSV, npy or npz if its extension says so, and otherwise a data set")
+	otherSolver := stage.AllowOtherSolver()
 	stage.Run(func(ctx context.Context) error {
 		if err := bars.Check(); err != nil {
 			return err
@@ -43,7 +44,7 @@ func main() {
 		}
 		timing, err := inference.Predict(ctx, inference.Job{
 			Models: *models, Data: *data, Out: *out, Points: *points, Grid: lengths, Table: *table,
-			HeldOut: *bars.HeldOut, Coverage: *bars.Coverage,
+			HeldOut: *bars.HeldOut, Coverage: *bars.Coverage, AllowOtherSolver: *otherSolver,
 			Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 		})
 		if err != nil {

@@ -8,4 +8,4 @@ import (
 )
 
 func TestMain(m *testing.M)    { clitest.Main(m, "propagate", main) }
-func TestScripts(t *testing.T) { clitest.Run(t, fixture.Write) }
+func TestScripts(t *testing.T) { clitest.Run(t, fixture.WriteUseful) }

@@ -29,13 +29,21 @@ func main() {
 		if err := problem.Validate(); err != nil {
 			return cli.Usagef("%w", err)
 		}
+		baseName := "the NACA-0012"
 		if *outline != "" {
 			if problem.Base, err = readOutline(*outline); err != nil {
 				return err
 			}
+			hash, err := artifacts.Fingerprint(*outline)
+			if err != nil {
+				return err
+			}
+			baseName = "the outline with hash " + hash
 		}
 		return driver.Run(ctx, func(params *artifacts.Dataset) (solve.Job, error) {
-			return newJob(params, problem)
+			job, err := newJob(params, problem)
+			job.Physics.Solvers = []string{"solve-euler on " + baseName}
+			return job, err
 		})
 	})
 }

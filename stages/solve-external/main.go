@@ -50,7 +50,8 @@ func main() {
 			err = s.run(ctx, stage, params, driver.Shard, inputs)
 			return solve.Job{
 				Inputs: inputs, Outputs: solver.Outputs(), Observables: solver.Observables, Priors: params.Priors,
-				Exact: true, Collects: new(s.wallTime(stage.Threads())),
+				Physics: quantity.Physics{Solvers: []string{solver.Signature(s.runs.Identity())}},
+				Exact:   true, Collects: new(s.wallTime(stage.Threads())),
 				NewFunc: func() (solve.Func, error) { return s.collect, nil },
 			}, err
 		})

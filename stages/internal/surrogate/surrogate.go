@@ -6,12 +6,15 @@ import (
 	"fnmflow/stages/internal/cli"
 )
 
-// Flags declares --model, --priors and --training-ranges, and returns the function that opens what they name.
+// Flags declares --model, --priors, --training-ranges and --allow-other-solver. It returns the function that opens the models.
 func Flags(stage *cli.Stage) (open func() (*response.Surrogate, error)) {
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
 	priors := stage.OptionalInput("priors", "YAML `file` of priors that replace the model's own, or supply missing ones")
 	ranges := stage.Flags.Bool("training-ranges", false, "take an input that has no prior as uniform over the ranges seen in training")
+	otherSolver := stage.AllowOtherSolver()
 	return func() (*response.Surrogate, error) {
-		return response.Open(response.Source{Models: *models, Priors: *priors, TrainingRanges: *ranges})
+		return response.Open(response.Source{
+			Models: *models, Priors: *priors, TrainingRanges: *ranges, AllowOtherSolver: *otherSolver,
+		})
 	}
 }

@@ -29,6 +29,7 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	f.StringArrayVar(&s.Inputs, "input", nil, "input `column`; repeat it for several")
 	f.StringArrayVar(&s.Outputs, "output", nil, "output `column`; repeat it for several")
 	stage.Require("input", "output")
+	otherSolver := stage.AllowOtherSolver()
 	f.IntVar(&s.Rows, "n", 0, "labelled rows to use, validation included; several files take turns (default all)")
 	seed := f.Uint64("seed", 1, "seed of the choice of rows, the first weights and the batches")
 	f.StringVar(&s.Recipe, "recipe", fnm.DefaultRecipe, "default, or paper for the published one; it chooses whatever below is left out")
@@ -65,6 +66,7 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 		}
 		s.Threads, s.TimeLimit = stage.Threads(), time.Duration(math.Ceil(*seconds*float64(time.Second)))
 		s.Progress = func(steps int) func(int) { return stage.Progress("training", steps) }
+		s.AllowOtherSolver = *otherSolver
 		if f.Changed("weight-decay") {
 			s.WeightDecay = weightDecay
 		}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"fnmflow/analysis"
+	"fnmflow/analysis/picture"
+	"fnmflow/fnm/score"
+	"fnmflow/internal/lists"
+)
+
+// addParity gives the section a parity plot of each of its leaders' components, or of the worst if they are many.
+func (s *section) addParity(runs []timedRun, leaders []leader) error {
+	var panels []picture.Panel
+	var components score.Components
+	for _, l := range leaders {
+		run := runs[slices.IndexFunc(runs, func(r timedRun) bool { return r.Label == l.label && r.N == l.n })]
+		for _, name := range slices.Sorted(maps.Keys(l.scores)) {
+			scored, _ := run.Score(name)
+			for _, parity := range scored.Parity {
+				c := scored.Components[parity.Component]
+				if c.Name != name && len(scored.Quantity.Labels) > 0 {
+					c.Name = name + ": " + c.Name
+				}
+				panels, components = append(panels, parityPanel(l.label, c, parity)), append(components, c)
+			}
+		}
+	}
+	if len(panels) == 0 {
+		return nil
+	}
+	panels = lists.Pick(nil, panels, components.Worst(analysis.ShownComponents))
+	const caption = "Parity plots: prediction against truth on the test rows, for the models of the verdict at their first seed. " +
+		"A perfect model lies on the dashed line. Many values are thinned, but the largest error is always drawn."
+	return s.Parity.addFigure(caption, func(w io.Writer) error {
+		const columns, side = 3, 250
+		return picture.Sheet(w, panels, min(len(panels), columns), side+10, side)
+	})
+}
+
+func parityPanel(model string, c score.Component, parity analysis.Parity) picture.Panel {
+	title := fmt.Sprintf("%.36s\nR² %s, RMSE %.3g", c.Name, score.FormatR2(c.R2()), c.RMSE)
+	p := picture.NewPlot(title, "truth", fmt.Sprintf("prediction of %.24s", model))
+	points := make(plotter.XYs, len(parity.Truth))
+	for i := range points {
+		points[i] = plotter.XY{X: parity.Truth[i], Y: parity.Prediction[i]}
+	}
+	values := slices.Concat(parity.Truth, parity.Prediction)
+	low, high := withRoom(slices.Min(values), slices.Max(values))
+	marker := draw.GlyphStyle{Radius: 1.8, Shape: draw.CircleGlyph{}}
+	colour := colours[0]
+	if c.Fails() {
+		colour = colours[1]
+	}
+	colour.A = 0xa0
+	marker.Color = colour
+	diagonal := plotter.XYs{{X: low, Y: low}, {X: high, Y: high}}
+	p.Add(&plotter.Line{XYs: diagonal, LineStyle: lookOf(-1).line}, &plotter.Scatter{XYs: points, GlyphStyle: marker})
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = low, high, low, high
+	p.X.Tick.Marker = thinned(p.X.Tick.Marker.Ticks(low, high))
+	return p.Draw
+}
+
+// thinned keeps as many ticks as have room for their labels, beside those of a vertical axis with the same ones.
+func thinned(ticks []plot.Tick) (kept plot.ConstantTicks) {
+	const room = 44 // characters along a panel
+	longest := 0
+	for _, tick := range ticks {
+		longest = max(longest, len(tick.Label)+1)
+	}
+	step := 1 + (longest*len(ticks)-1)/max(room-longest, 1)
+	for i := 0; i < len(ticks); i += step {
+		kept = append(kept, ticks[i])
+	}
+	return kept
+}
