@@ -28,7 +28,9 @@ type QuantityMetrics struct {
 
 // Metrics averages the run's errors over its fields and over its vectors.
 func (r Run) Metrics() Metrics {
-	m := Metrics{BeatsMean: true, Counts: r.Counts, Quantities: map[string]QuantityMetrics{}, Coverage: map[string]Coverage{}}
+	m := Metrics{
+		BeatsMean: true, Counts: r.Counts, Quantities: map[string]QuantityMetrics{}, Coverage: map[string]Coverage{},
+	}
 	var fields, vectors []Errors
 	var squares, varying float64
 	for _, s := range r.Scores {

@@ -89,7 +89,7 @@ func (r Run) Score(name string) (Score, bool) {
 type Score struct {
 	Quantity quantity.Quantity `json:"quantity"`
 	Errors
-	// Components has one for each component or channel, and Parity for those that a report shows. Older files have neither.
+	// Components has one for each channel, and Parity for those that a report shows. Older files have neither.
 	Components score.Components `json:"components,omitempty"`
 	Parity     []Parity         `json:"parity,omitempty"`
 	// Alternative marks another formula for an observable, such as the energy form. It counts in no average of scores.

@@ -13,7 +13,10 @@ import (
 )
 
 func vectorRun(key Key, relative, baseline float64) Run {
-	score := Score{Quantity: quantity.Quantity{Name: "q"}, Errors: Errors{Relative: relative, Absolute: 10 * relative}, Baseline: &Errors{Relative: baseline, Absolute: 1}}
+	score := Score{
+		Quantity: quantity.Quantity{Name: "q"}, Errors: Errors{Relative: relative, Absolute: 10 * relative},
+		Baseline: &Errors{Relative: baseline, Absolute: 1},
+	}
 	return Run{Key: key, TestData: "hash of " + key.Group, Scores: []Score{score}}
 }
 

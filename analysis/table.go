@@ -24,8 +24,8 @@ type Table struct {
 	Curves []Curve
 }
 
-// Best returns the label of the model with the least validation NRMSE at the table's size i, and its point. Test errors
-// play no part in that choice, except that they rule out a useless model. The label is empty if no model is left.
+// Best returns the label of the model with the least validation NRMSE at the table's size i, and its point. Test
+// errors play no part in that choice, except that they rule out a useless model. The label is empty if none is left.
 func (t Table) Best(i int) (label string, best Point) {
 	best.ValidationNRMSE = math.Inf(1)
 	for _, curve := range t.Curves {
@@ -141,7 +141,8 @@ func (g group) measurements(q quantity.Quantity) []measurement {
 		})
 		if s.Baseline != nil {
 			errors := Errors{s.Baseline.Relative, s.Baseline.Absolute, components.OfMean().NRMSE()}
-			baselines = append(baselines, measurement{Key{r.Group, MeanLabel, r.N, r.Seed}, errors, math.NaN(), math.NaN(), nil})
+			baselines = append(baselines,
+				measurement{Key{r.Group, MeanLabel, r.N, r.Seed}, errors, math.NaN(), math.NaN(), nil})
 		}
 	}
 	slices.SortStableFunc(baselines, func(a, b measurement) int {

@@ -21,7 +21,8 @@ func (d *Dataset) Arranged(quantities ...quantity.Quantity) (*Dataset, error) {
 		}
 		order, ok := quantity.OrderOf(q.Labels, l.Labels)
 		if !ok || len(l.Labels) != l.Channels() {
-			return nil, fmt.Errorf("%s: the values of %s are %s, where %s are needed; name them alike with --labels in import-data",
+			return nil, fmt.Errorf(
+				"%s: the values of %s are %s, where %s are needed; name them alike with --labels in import-data",
 				d.Path, q.Name, table.List(l.Labels), table.List(q.Labels))
 		}
 		if l.order == nil {

@@ -111,17 +111,33 @@ func rodWith(change func(*artifacts.Header)) func(*artifacts.Header) {
 }
 
 func TestFilesMustAgreeInWhatTheyDeclare(t *testing.T) {
-	first, s := someRows(t, 0, 20, rod, drawn), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q", "u"}}
+	first, s := someRows(t, 0, 20, rod, drawn), fnm.Settings{
+		Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q", "u"},
+	}
 	for want, change := range map[string]func(*artifacts.Header){
-		`the prior of "z" is 2 values, uniform on [3, 4]`: func(h *artifacts.Header) { h.Priors[0].Low, h.Priors[0].High = 3, 4 },
-		"the problem is beam, but rod":                    func(h *artifacts.Header) { h.Problem = "beam" },
-		"come from second, but from first":                func(h *artifacts.Header) { h.Solvers = []string{"second"} },
-		`"m" is the integral of "f", but`:                 func(h *artifacts.Header) { h.Observables[0].Fields = []string{"f"} },
-		"runs from 0 to 4":                                func(h *artifacts.Header) { h.Columns[1].Axes[0] = quantity.UniformAxis("x", points, 0, 4) },
-		"on other points":                                 func(h *artifacts.Header) { h.Columns[1].Axes[0].Coordinates[1] /= 2 },
-		"there is f [17] over t":                          func(h *artifacts.Header) { h.Columns[1].Axes[0].Name = "t" },
-		`are "drag", "moment"`:                            func(h *artifacts.Header) { h.Columns[3].Labels[1] = "moment" },
-		`has no column "q"`:                               func(h *artifacts.Header) { h.Columns[3].Name = "r" },
+		`the prior of "z" is 2 values, uniform on [3, 4]`: func(h *artifacts.Header) {
+			h.Priors[0].Low, h.Priors[0].High = 3, 4
+		},
+		"the problem is beam, but rod": func(h *artifacts.Header) { h.Problem = "beam" },
+		"come from second, but from first": func(h *artifacts.Header) {
+			h.Solvers = []string{"second"}
+		},
+		`"m" is the integral of "f", but`: func(h *artifacts.Header) {
+			h.Observables[0].Fields = []string{"f"}
+		},
+		"runs from 0 to 4": func(h *artifacts.Header) {
+			h.Columns[1].Axes[0] = quantity.UniformAxis("x", points, 0, 4)
+		},
+		"on other points": func(h *artifacts.Header) {
+			h.Columns[1].Axes[0].Coordinates[1] /= 2
+		},
+		"there is f [17] over t": func(h *artifacts.Header) {
+			h.Columns[1].Axes[0].Name = "t"
+		},
+		`are "drag", "moment"`: func(h *artifacts.Header) {
+			h.Columns[3].Labels[1] = "moment"
+		},
+		`has no column "q"`: func(h *artifacts.Header) { h.Columns[3].Name = "r" },
 	} {
 		_, _, err := fnm.Train(t.Context(), first, s, someRows(t, 20, 22, rodWith(change), drawn))
 		expectError(t, err, want)
@@ -140,7 +156,9 @@ func TestFilesMustAgreeInWhatTheyDeclare(t *testing.T) {
 func TestLabelsInAnotherOrderAndCaseGiveTheSameModel(t *testing.T) {
 	first, s := someRows(t, 0, 20, rod, drawn), small("f", "q")
 	s.Steps = 10
-	swapped := someRows(t, 20, 40, rodWith(func(h *artifacts.Header) { h.Columns[3].Labels = []string{"LIFT", "Drag"} }),
+	swapped := someRows(t, 20, 40, rodWith(func(h *artifacts.Header) {
+		h.Columns[3].Labels = []string{"LIFT", "Drag"}
+	}),
 		func(i int) [][]float64 {
 			row := drawn(i)
 			slices.Reverse(row[3])
@@ -153,10 +171,13 @@ func TestLabelsInAnotherOrderAndCaseGiveTheSameModel(t *testing.T) {
 }
 
 func TestAModelKeepsTheWidestPriorInAnyOrderOfFiles(t *testing.T) {
-	wide, s := someRows(t, 0, 20, rod, drawn), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"}}
+	wide, s := someRows(t, 0, 20, rod, drawn), fnm.Settings{
+		Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"},
+	}
 	narrow := someRows(t, 20, 30, rodWith(func(h *artifacts.Header) {
 		h.Priors = []quantity.Prior{
-			{Kind: quantity.Uniform, Column: "z", Dim: 1, Low: 0, High: 1}, {Kind: quantity.Constant, Column: "z", Dim: 1, Mean: 2},
+			{Kind: quantity.Uniform, Column: "z", Dim: 1, Low: 0, High: 1},
+			{Kind: quantity.Constant, Column: "z", Dim: 1, Mean: 2},
 		}
 	}), drawn)
 	for _, files := range [][]*artifacts.Dataset{{wide, narrow}, {narrow, wide}} {

@@ -18,7 +18,8 @@ func checkQuantities(given, trained []quantity.Quantity) error {
 			return fmt.Errorf("found %v, but the model was trained on %v", q, trained[i])
 		}
 		if order, _ := quantity.OrderOf(trained[i].Labels, q.Labels); order != nil {
-			return fmt.Errorf("%s has the values %q, but the model takes them in the order %q", q.Name, q.Labels, trained[i].Labels)
+			return fmt.Errorf("%s has the values %q, but the model takes them in the order %q",
+				q.Name, q.Labels, trained[i].Labels)
 		}
 		if err := q.ValidatePoints(); err != nil {
 			return err

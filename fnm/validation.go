@@ -47,7 +47,7 @@ func (c *check) scores() score.Components {
 	return components
 }
 
-// checks returns those of the outputs and then of the observables that are computed from them, and the columns they need.
+// checks returns those of the outputs, then those of the observables computed from them, and their columns.
 func (m *Model) checks(f trainset.Files) (checks []*check, columns []string) {
 	outputs := quantity.Names(m.Outputs)
 	for _, q := range m.Outputs {
@@ -119,7 +119,8 @@ func (m *Model) validate(ctx context.Context, all, heldOut trainset.Selection, t
 		return err
 	}
 	defer p.Close()
-	inputs, outputs, predicted := make([][]float64, len(m.Inputs)), quantity.NewSamples(m.Outputs), map[string][]float64{}
+	inputs, outputs := make([][]float64, len(m.Inputs)), quantity.NewSamples(m.Outputs)
+	predicted := map[string][]float64{}
 	err = heldOut.Scan(ctx, names, func(sample [][]float64) error {
 		for c, name := range names {
 			predicted[name] = sample[c]

@@ -11,7 +11,8 @@ func TestRoundingNoiseCountsAsZeroInRelativeErrors(t *testing.T) {
 	distances := []float64{0.1, 0.1, 0.1, 0.1}
 	want := []float64{0.1, 0.1, 0.1, 0.1 / 3} // the mean size is 1
 	for _, noise := range [][2]float64{{0, 0}, {1e-16, 3e-17}, {0, 1e-12}, {6e-8, 1e-16}} {
-		if got := RelativeErrors(distances, []float64{noise[0], 1, noise[1], 3}); !floats.EqualApprox(got, want, 1e-7) {
+		got := RelativeErrors(distances, []float64{noise[0], 1, noise[1], 3})
+		if !floats.EqualApprox(got, want, 1e-7) {
 			t.Errorf("with the noise %v, errors = %v, want %v", noise, got, want)
 		}
 	}

@@ -29,8 +29,8 @@ func (n Norm) Compare(truth, prediction []float64) (distance, size float64) {
 }
 
 // RelativeErrors divides each sample's distance from the truth by the size of the truth. Nothing is added to the
-// denominator, so the result does not depend on the units. Where the truth is zero but for rounding, the mean size over
-// all samples stands in for it, or 1 if that is zero too.
+// denominator, so the result does not depend on the units. Where the truth is zero but for rounding, the mean size
+// over all samples stands in for it, or 1 if that is zero too.
 func RelativeErrors(distances, sizes []float64) []float64 {
 	meanSize, noise := stat.Mean(sizes, nil), noiseLevel(sizes)
 	relative := make([]float64, len(distances))

@@ -12,12 +12,15 @@ func TestLabelsMatchByName(t *testing.T) {
 		order         Order
 		ok            bool
 	}{
-		{"a b c", "a b c", nil, true}, {"a b c", "A B C", nil, true}, {"a b", "", nil, true}, {"a a", "A A", nil, true},
+		{"a b c", "a b c", nil, true}, {"a b c", "A B C", nil, true},
+		{"a b", "", nil, true}, {"a a", "A A", nil, true},
 		{"a b c", "C A b", Order{1, 2, 0}, true},
 		{"t T", "T t", Order{1, 0}, true},
-		{"a b", "a c", nil, false}, {"a b", "a b c", nil, false}, {"a b c", "b a", nil, false}, {"a a b", "a b a", nil, false},
+		{"a b", "a c", nil, false}, {"a b", "a b c", nil, false},
+		{"a b c", "b a", nil, false}, {"a a b", "a b a", nil, false},
 	} {
-		if order, ok := OrderOf(strings.Fields(c.wanted), strings.Fields(c.given)); ok != c.ok || !slices.Equal(order, c.order) {
+		order, ok := OrderOf(strings.Fields(c.wanted), strings.Fields(c.given))
+		if ok != c.ok || !slices.Equal(order, c.order) {
 			t.Errorf("%q among %q: order %v, %v; want %v, %v", c.wanted, c.given, order, ok, c.order, c.ok)
 		}
 	}

@@ -16,8 +16,8 @@ type Physics struct {
 	ShiftInvariant bool `json:"shift_invariant,omitempty"`
 	// Geometry holds the numbers that the problem needs, besides its parameters, to make its input fields.
 	Geometry map[string][]float64 `json:"geometry,omitempty"`
-	// Solvers describes what made the samples, as far as Problem leaves that open, and whatever the grid. A data set has
-	// at most one, and a model those of all its data.
+	// Solvers describes what made the samples, as far as Problem leaves that open, and whatever the grid. A data set
+	// has at most one, and a model those of all its data.
 	Solvers []string `json:"solvers,omitempty"`
 }
 

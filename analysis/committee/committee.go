@@ -12,7 +12,7 @@ import (
 )
 
 // Load returns the members, and the schema that they share. It has all that any of them reads or predicts, with the
-// labels of the first that has some. anySolver lets their data, and any that is checked later, come from other solvers.
+// labels of the first that has some. anySolver lets their data, and any checked later, come from other solvers.
 func Load(paths []string, anySolver bool) (members []*Member, shared schema.Schema, err error) {
 	models := make([]*fnm.Model, len(paths))
 	for i, path := range paths {
@@ -40,7 +40,8 @@ func Load(paths []string, anySolver bool) (members []*Member, shared schema.Sche
 
 func schemaOf(m *fnm.Model, path string) schema.Schema {
 	return schema.Schema{
-		Source: path, Inputs: m.Inputs, Outputs: m.Outputs, Observables: m.Observables, Priors: m.Priors, Physics: m.Physics,
+		Source: path, Inputs: m.Inputs, Outputs: m.Outputs,
+		Observables: m.Observables, Priors: m.Priors, Physics: m.Physics,
 	}
 }
 

@@ -41,12 +41,15 @@ func trained(t *testing.T, inputs, outputs string) string {
 		Observables: []quantity.Observable{{Kind: quantity.Integral, Column: "total", Fields: []string{"u"}}},
 	}))
 	for i := range 60 {
-		must(0, w.Append(artifacts.Row{Values: [][]float64{valuesOf(i, inputs), valuesOf(i, outputs+outputs), valuesOf(i, outputs)}}))
+		must(0, w.Append(artifacts.Row{Values: [][]float64{
+			valuesOf(i, inputs), valuesOf(i, outputs+outputs), valuesOf(i, outputs),
+		}}))
 	}
 	must(0, w.Commit())
 	data := must(artifacts.Open(path))
 	defer data.Close()
-	model, _, err := fnm.Train(t.Context(), data, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"p"}, Outputs: []string{"u"}})
+	model, _, err := fnm.Train(t.Context(), data,
+		fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"p"}, Outputs: []string{"u"}})
 	must(0, must(model, err).Save(path+".arrow", artifacts.Provenance{}))
 	return path + ".arrow"
 }
@@ -72,8 +75,9 @@ func TestAMemberWithOtherOrdersOfLabelsAnswersInTheFirstOnes(t *testing.T) {
 		tolerance float64
 	}{
 		"u": {u, []float64{83, 5.25, 7, 83, 5.25, 7}, 0.02}, "the gradient of s": {dx, []float64{1, 2, 3}, 0.05},
-		"the least inputs": {least, []float64{0, 10, 20}, 0.2}, "the mean": {m.Mean(m.Outputs)[0][3:], []float64{83, 5.25, 7}, 1},
-		"the mean total": {m.ObservableMean("total"), []float64{83, 5.25, 7}, 1},
+		"the least inputs": {least, []float64{0, 10, 20}, 0.2},
+		"the mean":         {m.Mean(m.Outputs)[0][3:], []float64{83, 5.25, 7}, 1},
+		"the mean total":   {m.ObservableMean("total"), []float64{83, 5.25, 7}, 1},
 	} {
 		if !(floats.Distance(c.got, c.want, math.Inf(1)) <= c.tolerance) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
@@ -85,14 +89,16 @@ func TestAMemberWithOtherOrdersOfLabelsAnswersInTheFirstOnes(t *testing.T) {
 	if !m.Saw([][]float64{valuesOf(3, "abc")}) || m.Excess([][]float64{x}).Fraction != 0 {
 		t.Error("the member does not know its own rows and ranges")
 	}
-	if got := m.Validation("total").Names(); !slices.Equal(got, []string{"s", "t", "K"}) || p.Outputs[0].Labels[0] != "s" {
+	got := m.Validation("total").Names()
+	if !slices.Equal(got, []string{"s", "t", "K"}) || p.Outputs[0].Labels[0] != "s" {
 		t.Errorf("the scores are of %q, and the outputs %q", got, p.Outputs[0].Labels)
 	}
 }
 
 func TestMembersWithOtherLabelsAreRefused(t *testing.T) {
 	_, _, err := Load([]string{trained(t, "abc", "stk"), trained(t, "abc", "sta")}, false)
-	if want := `the values of u are "s", "t", "a", but "s", "t", "k" in`; err == nil || !strings.Contains(err.Error(), want) {
+	want := `the values of u are "s", "t", "a", but "s", "t", "k" in`
+	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("error = %v, want %q", err, want)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"fnmflow/quantity"
 )
 
-// A Member is a model whose Inputs and Outputs have the ensemble's labels, in the ensemble's order. So do the values in
-// the methods here, which hide those of the model.
+// A Member is a model whose Inputs and Outputs have the ensemble's labels, in the ensemble's order. So do the values
+// in the methods here, which hide those of the model.
 type Member struct {
 	*fnm.Model
 	Path            string
@@ -51,7 +51,9 @@ func (o orders) copied(values [][]float64) [][]float64 {
 }
 
 func newMember(model *fnm.Model, path string, shared []quantity.Quantity) *Member {
-	m := &Member{Model: model, Path: path, Inputs: relabelled(model.Inputs, shared), Outputs: relabelled(model.Outputs, shared)}
+	m := &Member{
+		Model: model, Path: path, Inputs: relabelled(model.Inputs, shared), Outputs: relabelled(model.Outputs, shared),
+	}
 	m.inputs, m.outputs = arrange(model.Inputs, m.Inputs), arrange(model.Outputs, m.Outputs)
 	return m
 }

@@ -48,7 +48,9 @@ func Reviews(ctx context.Context, candidates, solved []*artifacts.Dataset) (revi
 			return nil, err
 		}
 		if round.Solved != nil {
-			training = slices.DeleteFunc(training, func(d *artifacts.Dataset) bool { return d.Path == round.Solved[0].Data.Path })
+			training = slices.DeleteFunc(training, func(d *artifacts.Dataset) bool {
+				return d.Path == round.Solved[0].Data.Path
+			})
 		}
 		at := slices.IndexFunc(reviews, func(r Review) bool {
 			return reflect.DeepEqual(r.Goal, round.Goal) && slices.EqualFunc(r.Rounds[0].Observables, round.Observables, quantity.Quantity.Equal)

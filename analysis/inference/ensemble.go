@@ -41,7 +41,8 @@ func loadEnsemble(paths []string, anySolver bool) (*ensemble, error) {
 				model.Path, describe(model.Outputs...), first.Path, describe(first.Outputs...))
 		}
 		e.members = append(e.members, member{
-			model, positions(model.Inputs, e.Inputs), positions(model.Outputs, e.Outputs), make([][]float64, len(model.Inputs)),
+			model, positions(model.Inputs, e.Inputs), positions(model.Outputs, e.Outputs),
+			make([][]float64, len(model.Inputs)),
 		})
 	}
 	return e, nil

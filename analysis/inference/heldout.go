@@ -133,7 +133,7 @@ func (s *surrogate) checkGrids(heldOut *artifacts.Dataset) error {
 	}
 	for i, q := range wanted {
 		if !q.Equal(stored[i]) {
-			return fmt.Errorf("%s has %s, but this run has %s; error bars hold only for the grids of the held-out rows",
+			return fmt.Errorf("%s has %s, but this run has %s; error bars hold only on the held-out grids",
 				heldOut.Path, describe(stored[i]), describeBeside(q, stored[i]))
 		}
 	}

@@ -260,13 +260,16 @@ func TestEvaluateScoresEachComponentAndKeepsItsParity(t *testing.T) {
 	run, _ := evaluated(t, offByOne{mean: 2}, dataOf(t, 3, 4, 1, 2), line)
 	metrics := run.Metrics()
 	components := metrics.Quantities["moments"].Components
-	got := []float64{components[0].RMSE, components[0].MeanRMSE, components[1].R2(), *metrics.Quantities["u"].NRMSE, *metrics.NRMSE}
+	got := []float64{
+		components[0].RMSE, components[0].MeanRMSE, components[1].R2(), *metrics.Quantities["u"].NRMSE, *metrics.NRMSE,
+	}
 	want := []float64{0.5, math.Sqrt(5.0/3) / 2, 1 - 9.0/14, math.Sqrt(9.0 / 14), math.Sqrt(9.0 / 14)}
 	if !floats.EqualApprox(got, want, 1e-12) || !components[3].IsConstant() || metrics.BeatsMean {
 		t.Errorf("scores = %v, want %v, in %+v", got, want, metrics)
 	}
 	parity := run.Scores[1].Parity[0]
-	if !slices.Equal(parity.Truth[:3], []float64{2, 0.5, 1}) || !floats.EqualApprox(parity.Prediction[:3], []float64{2.5, 1, 1.5}, 1e-12) {
+	if !slices.Equal(parity.Truth[:3], []float64{2, 0.5, 1}) ||
+		!floats.EqualApprox(parity.Prediction[:3], []float64{2.5, 1, 1.5}, 1e-12) {
 		t.Errorf("parity = %+v", parity)
 	}
 }
@@ -282,7 +285,25 @@ func TestParityIsThinnedButKeepsTheLargestError(t *testing.T) {
 		sampler.add(lineOf(float64(i)), prediction)
 	}
 	parity := sampler.of(score.Components{{RMSE: 1, MeanRMSE: 1}})[0]
-	if n := len(parity.Truth); n < 300 || n > 401 || slices.Min(parity.Prediction) != -1 || slices.Max(parity.Truth) < 0.9*rows {
-		t.Errorf("%d points, with predictions from %v to %v", n, slices.Min(parity.Prediction), slices.Max(parity.Prediction))
+	n := len(parity.Truth)
+	if n < 300 || n > 401 || slices.Min(parity.Prediction) != -1 || slices.Max(parity.Truth) < 0.9*rows {
+		t.Errorf("%d points, with predictions from %v to %v", n,
+			slices.Min(parity.Prediction), slices.Max(parity.Prediction))
+	}
+}
+
+// withMeanMoments stores the mean of the moments over its rows, though its mean field has none.
+type withMeanMoments struct{ offByOne }
+
+func (withMeanMoments) ObservableMean(string) []float64 { return momentsOf(3) }
+
+func TestTheRivalOfAnObservableIsItsOwnTrainingMean(t *testing.T) {
+	s, e := setUp(t, line)
+	_, err := e.evaluate(t.Context(), s, withMeanMoments{}, dataOf(t, 3, 1, 5), analysis.Run{})
+	check(t, err)
+	run, err := analysis.ReadRun(e.Out)
+	check(t, err)
+	if got := run.Scores[1]; got.Baseline == nil || !(math.Abs(got.Components[0].MeanRMSE-1) < 1e-12) {
+		t.Errorf("the means 0.5 and 2.5 against 1.5 give %+v", got)
 	}
 }

@@ -46,7 +46,8 @@ func newScorer(s *surrogate, data *artifacts.Dataset, h history) (*scorer, error
 		return nil, err
 	}
 	sc := &scorer{surrogate: s, data: data, labels: labels}
-	sc.mean = slices.Concat(make([][]float64, len(s.inputs)), h.Mean(s.outputs), quantity.NewSamples(s.results()[len(s.outputs):]))
+	sc.mean = slices.Concat(make([][]float64, len(s.inputs)), h.Mean(s.outputs),
+		quantity.NewSamples(s.results()[len(s.outputs):]))
 	for _, o := range s.observables {
 		sc.stored = append(sc.stored, h.ObservableMean(o.declared.Column))
 	}

@@ -63,7 +63,8 @@ func componentGrid(t analysis.Table) grid {
 		}
 	}
 	if t.Quantity.Channels() > analysis.ShownComponents {
-		g.Caption = fmt.Sprintf("These are each model's worst %d. %s has them all.", analysis.ShownComponents, ComponentsFile)
+		g.Caption = fmt.Sprintf("These are each model's worst %d. %s has them all.",
+			analysis.ShownComponents, ComponentsFile)
 	}
 	return g
 }

@@ -126,7 +126,8 @@ func solvedAlike(first, solved *artifacts.Dataset, observables []string) bool {
 	if want.Check(schema.Of(solved, nil, observables)) != nil {
 		return false
 	}
-	return !strings.HasPrefix(first.Provenance.Stage, "solve-") || maps.Equal(first.Provenance.Settings, solved.Provenance.Settings)
+	return !strings.HasPrefix(first.Provenance.Stage, "solve-") ||
+		maps.Equal(first.Provenance.Settings, solved.Provenance.Settings)
 }
 
 // shownTerms lists the values that the goal names, besides the objective itself.

@@ -37,8 +37,9 @@ func (s *section) addParity(runs []timedRun, leaders []leader) error {
 		return nil
 	}
 	panels = lists.Pick(nil, panels, components.Worst(analysis.ShownComponents))
-	const caption = "Parity plots: prediction against truth on the test rows, for the models of the verdict at their first seed. " +
-		"A perfect model lies on the dashed line. Many values are thinned, but the largest error is always drawn."
+	const caption = "Parity plots: prediction against truth on the test rows, for the models of the verdict " +
+		"at their first seed. A perfect model lies on the dashed line. " +
+		"Many values are thinned, but the largest error is always drawn."
 	return s.Parity.addFigure(caption, func(w io.Writer) error {
 		const columns, side = 3, 250
 		return picture.Sheet(w, panels, min(len(panels), columns), side+10, side)

@@ -30,7 +30,9 @@ func errorTable(tables []analysis.Table) table {
 	out := table{
 		texts:    []string{"group", "quantity", "label"},
 		integers: []string{"n", "seeds", "missing_seeds"},
-		numbers:  []string{"error", "error_std", "abs_error", "validation_error", "rate", "nrmse", "nrmse_std", "validation_nrmse"},
+		numbers: []string{
+			"error", "error_std", "abs_error", "validation_error", "rate", "nrmse", "nrmse_std", "validation_nrmse",
+		},
 	}
 	for _, t := range tables {
 		for _, curve := range t.Curves {

@@ -24,14 +24,18 @@ type leader struct {
 // least test error.
 func leaderOf(t analysis.Table) (leader, bool) {
 	for i, n := range slices.Backward(t.Sizes) {
-		rivals := slices.DeleteFunc(slices.Clone(t.Curves), func(c analysis.Curve) bool { return c.Points[i].Components == nil })
+		rivals := slices.DeleteFunc(slices.Clone(t.Curves), func(c analysis.Curve) bool {
+			return c.Points[i].Components == nil
+		})
 		if len(rivals) == 0 {
 			continue
 		}
 		label, point := t.Best(i)
 		basis := "validation"
 		if label == "" {
-			least := slices.MinFunc(rivals, func(a, b analysis.Curve) int { return cmp.Compare(a.Points[i].NRMSE, b.Points[i].NRMSE) })
+			least := slices.MinFunc(rivals, func(a, b analysis.Curve) int {
+				return cmp.Compare(a.Points[i].NRMSE, b.Points[i].NRMSE)
+			})
 			label, point, basis = least.Label, least.Points[i], "test"
 		}
 		if len(rivals) == 1 {
@@ -49,12 +53,11 @@ func leadersOf(tables []analysis.Table) (leaders []leader) {
 		if !ok {
 			continue
 		}
-		at := slices.IndexFunc(leaders, func(known leader) bool {
-			return known.label == l.label && known.n == l.n && known.basis == l.basis
-		})
+		at := slices.IndexFunc(leaders, func(known leader) bool { return known.label == l.label && known.n == l.n })
 		if at < 0 {
 			leaders = append(leaders, l)
 		} else {
+			leaders[at].basis = cmp.Or(leaders[at].basis, l.basis)
 			leaders[at].scores[t.Quantity.Name] = l.scores[t.Quantity.Name]
 		}
 	}

@@ -15,7 +15,8 @@ import (
 func scored(label string, stress, gap float64, validation map[string]float64) analysis.Run {
 	example := analysis.Example{Truth: []float64{1, 2}, Prediction: []float64{1, 3}}
 	return analysis.Run{
-		Key: analysis.Key{Label: label, N: 50, Seed: 1}, ValidationNRMSE: validation, Counts: analysis.Counts{TestRows: 40},
+		Key: analysis.Key{Label: label, N: 50, Seed: 1}, ValidationNRMSE: validation,
+		Counts: analysis.Counts{TestRows: 40},
 		Scores: []analysis.Score{{
 			Quantity: quantity.Quantity{Name: "y", Components: []int{2}, Labels: []string{"stress", "<gap>"}},
 			Errors:   analysis.Errors{Relative: stress}, Typical: example, Worst: example,
@@ -30,12 +31,15 @@ func scored(label string, stress, gap float64, validation map[string]float64) an
 
 func TestValidationAndNotTestErrorNamesTheBestModel(t *testing.T) {
 	summary, err := analysis.Summarize([]analysis.Run{
-		scored("F2F", 0.2, 0.2, map[string]float64{"state": 0.01, "y": 0.5}), scored("GP", 0.3, 0.3, map[string]float64{"y": 0.25}),
+		scored("F2F", 0.2, 0.2, map[string]float64{"state": 0.01, "y": 0.5}),
+		scored("GP", 0.3, 0.3, map[string]float64{"y": 0.25}),
 		scored("paper", 0.1, 0.1, nil), scored("lucky", 1.1, 1.1, map[string]float64{"y": 0.1}),
 	}, nil)
 	check(t, err)
 	g := errorGrid(summary.Tables[0])
-	for _, want := range []string{"best model at N = 50 is GP", "2.50e-01", "paper has no validation score", "lucky does not beat"} {
+	for _, want := range []string{
+		"best model at N = 50 is GP", "2.50e-01", "paper has no validation score", "lucky does not beat",
+	} {
 		if !strings.Contains(g.Caption, want) {
 			t.Errorf("the caption %q lacks %q", g.Caption, want)
 		}
@@ -57,8 +61,12 @@ func TestTheReportOpensWithTheVerdict(t *testing.T) {
 			scored("A", 1e-9, 1, validated),
 		},
 		"A (N = 50) does not beat the training mean in stress and &lt;gap&gt;.": {scored("A", 1.5, 1, validated)},
-		"B (N = 50, least validation error) beats":                              {scored("A", 0.1, 0.1, nil), scored("B", 0.2, 0.2, validated)},
-		"B (N = 50, least test error) beats":                                    {scored("A", 1e-9, 0.7, nil), scored("B", 0.1, 0.1, nil)},
+		"B (N = 50, least validation error) beats": {
+			scored("A", 0.1, 0.1, nil), scored("B", 0.2, 0.2, validated),
+		},
+		"B (N = 50, least test error) beats": {
+			scored("A", 1e-9, 0.7, nil), scored("B", 0.1, 0.1, nil),
+		},
 	} {
 		dir, sources := t.TempDir(), Sources{}
 		for _, run := range runs {
@@ -80,11 +88,14 @@ func TestTheReportOpensWithTheVerdict(t *testing.T) {
 func TestSeedsArePooledByTheNamesOfTheirComponents(t *testing.T) {
 	first, second := scored("A", 0.1, 0.7, nil), scored("A", 0.7, 0.1, nil)
 	s := &second.Scores[0]
-	second.Seed, s.Quantity.Labels, s.Components = 2, []string{"<gap>", "stress"}, score.Components{s.Components[1], s.Components[0]}
+	second.Seed, s.Quantity.Labels, s.Components = 2, []string{
+		"<gap>", "stress",
+	}, score.Components{s.Components[1], s.Components[0]}
 	summary, err := analysis.Summarize([]analysis.Run{first, second}, nil)
 	check(t, err)
 	for _, row := range componentGrid(summary.Tables[0]).Rows {
-		if want := map[string]string{"stress": "5.00e+07", "<gap>": "5.00e-04"}[row[2].Text]; row[3].Text != want || row[5].Text != "0.75" {
+		want := map[string]string{"stress": "5.00e+07", "<gap>": "5.00e-04"}[row[2].Text]
+		if row[3].Text != want || row[5].Text != "0.75" {
 			t.Errorf("row = %v, want the RMSE %s and R² 0.75", row, want)
 		}
 	}

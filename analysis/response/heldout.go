@@ -92,11 +92,14 @@ func (s *Surrogate) read(data *artifacts.Dataset, columns []quantity.Quantity) (
 		return nil, err
 	}
 	samePoints := func(a, b quantity.Axis) bool {
-		return a.Len() == b.Len() && floats.Distance(a.Coordinates, b.Coordinates, math.Inf(1)) <= quantity.SingleRounding*a.Length()
+		return a.Len() == b.Len() &&
+			floats.Distance(a.Coordinates, b.Coordinates, math.Inf(1)) <= quantity.SingleRounding*a.Length()
 	}
 	for _, q := range columns {
-		if stored, _ := data.Column(q.Name); data.StatesGrid(q.Name) && !slices.EqualFunc(q.Axes, stored.Axes, samePoints) {
-			return nil, fmt.Errorf("%s: has %v on other points than the model; store the held-out runs on the training grid", data.Path, q)
+		stored, _ := data.Column(q.Name)
+		if data.StatesGrid(q.Name) && !slices.EqualFunc(q.Axes, stored.Axes, samePoints) {
+			return nil, fmt.Errorf("%s: has %v on other points than the model; store the runs on its grid",
+				data.Path, q)
 		}
 	}
 	return data.Arranged(columns...)

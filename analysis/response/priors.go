@@ -20,7 +20,8 @@ func spaceOf(models []*committee.Member, source Source) (*Space, error) {
 	var inputs []quantity.Quantity
 	for _, model := range models {
 		if !slices.Equal(model.Priors, models[0].Priors) {
-			return nil, fmt.Errorf("%s and %s were trained on different priors; train all the models on the same data sets", models[0].Path, model.Path)
+			return nil, fmt.Errorf("%s and %s were trained on different priors; train them on the same data sets",
+				models[0].Path, model.Path)
 		}
 		inputs = append(inputs, model.Inputs...)
 	}

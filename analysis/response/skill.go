@@ -13,7 +13,7 @@ import (
 )
 
 // RequireSkill returns an error unless the surrogate beats the mean in the values of y at the given positions. The
-// held-out runs decide, if there are any and they are no fewer than the validation rows. Otherwise each model must pass.
+// held-out runs decide, unless they are nil or fewer than the validation rows. Otherwise each model must pass.
 func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
 	byModel, validationRows := make([]score.Components, len(s.chains)), 0
 	for i, c := range s.chains {
@@ -31,7 +31,8 @@ func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
 			return err
 		}
 		if slices.ContainsFunc(positions, func(at int) bool { return byModel[i][at].Rows == 0 }) {
-			logrus.Warnf("%s has no validation scores to show that it beats the mean; check that with --held-out", c.model.Path)
+			logrus.Warnf("%s has no validation scores to show that it beats the mean; check that with --held-out",
+				c.model.Path)
 		}
 	}
 	return nil

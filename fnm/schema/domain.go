@@ -21,14 +21,26 @@ func compareDomains(q, other quantity.Quantity) mismatch {
 		return mismatch{"there is " + other.String(), q.String(), domainAdvice}
 	}
 	for i, axis := range q.Axes {
-		theirs := other.Axes[i]
-		// The points of a quadrature rule stop short of the ends, but its weights add up to the length.
-		hasRule := axis.Quadrature != nil || theirs.Quadrature != nil
-		sameRule := hasRule && math.Abs(axis.Measure()-theirs.Measure()) <= quantity.SingleRounding*axis.Measure() &&
-			nearSameRange(axis.Coordinates, theirs.Coordinates)
-		if !sameRule && !nn.SameExtent(axis, theirs) {
-			return mismatch{fmt.Sprintf("axis %q of %q %s", axis.Name, q.Name, nn.Extent(theirs)), "it " + nn.Extent(axis), domainAdvice}
+		if found := compareAxes(q.Name, axis, other.Axes[i]); found != (mismatch{}) {
+			return found
 		}
+	}
+	return mismatch{}
+}
+
+func compareAxes(field string, ours, theirs quantity.Axis) mismatch {
+	const quadratureError = 0.05
+	subject := fmt.Sprintf("axis %q of %q", ours.Name, field)
+	excess := math.Abs(theirs.Measure()/ours.Measure() - 1)
+	// The points of a quadrature rule stop short of the ends, but its weights add up to the length.
+	hasRule := ours.Quadrature != nil || theirs.Quadrature != nil
+	sameRule := hasRule && excess <= quantity.SingleRounding && nearSameRange(ours.Coordinates, theirs.Coordinates)
+	switch {
+	case !sameRule && !nn.SameExtent(ours, theirs):
+		return mismatch{subject + " " + nn.Extent(theirs), "it " + nn.Extent(ours), domainAdvice}
+	case excess > quadratureError:
+		found := fmt.Sprintf("the weights of %s add up to %g", subject, theirs.Measure())
+		return mismatch{found, fmt.Sprintf("to %g", ours.Measure()), "give both the same weights"}
 	}
 	return mismatch{}
 }
@@ -39,7 +51,10 @@ func compareBoxes(q, other quantity.Quantity) mismatch {
 	if maps.EqualFunc(ours, theirs, nearSameRange) {
 		return mismatch{}
 	}
-	return mismatch{fmt.Sprintf("the points of %q span%s", q.Name, box(theirs)), "they span" + box(ours), "give both the same domain"}
+	return mismatch{
+		fmt.Sprintf("the points of %q span%s", q.Name, box(theirs)),
+		"they span" + box(ours), "give both the same domain",
+	}
 }
 
 // nearSameRange allows for points that do not reach the ends of their domain.

@@ -21,7 +21,10 @@ func (s Schema) comparePhysics(theirs quantity.Physics) mismatch {
 		return mismatch{"the problem is " + theirs.Problem, ours.Problem, "use data of one problem"}
 	case s.AnySolver:
 	case nameSolvers && !slices.ContainsFunc(theirs.Solvers, isOurs):
-		return mismatch{"the runs come from " + strings.Join(theirs.Solvers, " and "), "from " + strings.Join(ours.Solvers, " and "), solverAdvice}
+		return mismatch{
+			"the runs come from " + strings.Join(theirs.Solvers, " and "),
+			"from " + strings.Join(ours.Solvers, " and "), solverAdvice,
+		}
 	case !nameSolvers && !sameShape(ours.Geometry, theirs.Geometry):
 		return mismatch{theirs: "the base shape", advice: solverAdvice}
 	case conflict(ours.Symmetries, theirs.Symmetries) || conflict(ours.Homogeneity, theirs.Homogeneity):
@@ -45,7 +48,7 @@ func conflict[T any](a, b T) bool {
 	return !reflect.ValueOf(a).IsZero() && !reflect.ValueOf(b).IsZero() && !reflect.DeepEqual(a, b)
 }
 
-// mergePhysics fills in what ours leaves unsaid. Of two that each state their problem, it keeps the laws that both have.
+// mergePhysics fills in what ours leaves unsaid. If both state their problem, it keeps the laws that both have.
 func mergePhysics(ours, theirs quantity.Physics) quantity.Physics {
 	complete := ours.Problem != "" && theirs.Problem != ""
 	ours.Symmetries = mergeLaw(ours.Symmetries, theirs.Symmetries, complete)
@@ -90,7 +93,9 @@ func (s Schema) compareObservables(others []quantity.Observable) mismatch {
 		ours, _ := definition(s.Observables, o.Column)
 		theirs, declared := definition(others, o.Column)
 		if declared && s.predicts(o) && describe(ours) != describe(theirs) {
-			return mismatch{fmt.Sprintf("%q is %s", o.Column, describe(theirs)), describe(ours), "solve or import both alike"}
+			return mismatch{
+				fmt.Sprintf("%q is %s", o.Column, describe(theirs)), describe(ours), "solve or import both alike",
+			}
 		}
 	}
 	return mismatch{}

@@ -28,7 +28,8 @@ func (s Schema) objection(ours, theirs quantity.Prior) string {
 	readsColumn, readsField := named(s.Inputs, ours.Column) >= 0, named(s.Inputs, ours.Field) >= 0
 	switch {
 	case readsColumn && !sameField(ours, theirs):
-		return fmt.Sprintf("another field's coefficients mean something else, so train with %q as the input", ours.Field)
+		return fmt.Sprintf("another field's coefficients mean something else, so train with %q as the input",
+			ours.Field)
 	case !readsColumn && !readsField && !overlap(ours, theirs):
 		return "a model that does not read it cannot tell the two apart, so train with it as an input"
 	}

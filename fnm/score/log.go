@@ -15,7 +15,7 @@ import (
 // ByQuantity holds the scores of several quantities, by name.
 type ByQuantity map[string]Components
 
-// All lists the components in the order of their quantities' names. A label that several have gets its quantity's name.
+// All lists the components by the names of their quantities. A label that several have gets its quantity's name.
 func (b ByQuantity) All() (all Components) {
 	uses := map[string]int{}
 	for _, components := range b {
@@ -65,6 +65,7 @@ func (b ByQuantity) Log(model, rows string) {
 		logrus.Infof("  and %d components that do no worse", len(all)-mostLines)
 	}
 	if failing := all.Failing(); len(failing) > 0 {
-		logrus.Warnf("on %s, %s does not clearly beat the training mean in %s", rows, model, table.List(failing.Names()))
+		logrus.Warnf("on %s, %s does not clearly beat the training mean in %s",
+			rows, model, table.List(failing.Names()))
 	}
 }

@@ -1,5 +1,5 @@
-// Package score measures predictions against the truth, one component of a vector or channel of a field at a time, beside
-// those of the training mean. Validation, evaluate and the stages that rely on a model all judge it here.
+// Package score measures predictions against the truth, one component of a vector or channel of a field at a time,
+// beside those of the training mean. Validation, evaluate and the stages that rely on a model all judge it here.
 package score
 
 import (
@@ -25,7 +25,7 @@ type Component struct {
 // IsConstant reports whether the training mean is exact, which leaves a model nothing to learn or to beat.
 func (c Component) IsConstant() bool { return c.MeanRMSE == 0 }
 
-// NRMSE returns the error over the spread, or over the mean's error if the rows do not differ. It is NaN for a constant.
+// NRMSE returns the error over the spread, or over the mean's error if the rows do not differ. A constant has NaN.
 func (c Component) NRMSE() float64 {
 	switch {
 	case c.IsConstant():

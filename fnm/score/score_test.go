@@ -36,7 +36,9 @@ func TestScoresMatchGonumsInAnyUnits(t *testing.T) {
 	truth[0] = 1e-16
 	floats.Add(predictions, truth)
 	rms := func(values []float64) float64 { return floats.Distance(values, truth, 2) / math.Sqrt(50) }
-	want := []float64{rms(predictions), rms(slices.Repeat([]float64{0.2}, 50)), stat.RSquaredFrom(predictions, truth, nil)}
+	want := []float64{
+		rms(predictions), rms(slices.Repeat([]float64{0.2}, 50)), stat.RSquaredFrom(predictions, truth, nil),
+	}
 	for _, u := range []struct{ unit, origin float64 }{{1, 0}, {1e-30, 0}, {2e8, 0}, {1e-3, 273.15}} {
 		convert := func(values ...float64) []float64 {
 			converted := slices.Repeat([]float64{u.origin}, len(values))
@@ -44,7 +46,8 @@ func TestScoresMatchGonumsInAnyUnits(t *testing.T) {
 			return converted
 		}
 		c := ofNumbers(convert(truth...), convert(predictions...), convert(0.2))
-		if got := []float64{c.RMSE / u.unit, c.MeanRMSE / u.unit, c.R2()}; !floats.EqualApprox(got, want, 1e-9) || c.Fails() {
+		got := []float64{c.RMSE / u.unit, c.MeanRMSE / u.unit, c.R2()}
+		if !floats.EqualApprox(got, want, 1e-9) || c.Fails() {
 			t.Errorf("in %v, RMSE, the mean's and R² are %v, want %v", u, got, want)
 		}
 	}
@@ -104,7 +107,8 @@ func TestChanceSeldomBeatsTheMeanAndAGoodModelSeldomFails(t *testing.T) {
 				}
 			}
 			if lucky > 0.1*trials || unlucky > 0.01*trials {
-				t.Errorf("on %d rows, noise of size %g passed %g times and an R² of 0.96 failed %g times", rows, wiggle, lucky, unlucky)
+				t.Errorf("on %d rows, noise of size %g passed %g times and an R² of 0.96 failed %g times",
+					rows, wiggle, lucky, unlucky)
 			}
 		}
 	}
@@ -114,7 +118,9 @@ func TestChanceSeldomBeatsTheMeanAndAGoodModelSeldomFails(t *testing.T) {
 }
 
 func TestFormatR2(t *testing.T) {
-	for want, r2 := range map[string]float64{"0.50": 0.5, "0.99912": 0.999123, "0.999999": 1 - 1e-12, "-3.25": -3.25, "-2e+05": -2e5} {
+	for want, r2 := range map[string]float64{
+		"0.50": 0.5, "0.99912": 0.999123, "0.999999": 1 - 1e-12, "-3.25": -3.25, "-2e+05": -2e5,
+	} {
 		if got := FormatR2(r2); got != want {
 			t.Errorf("FormatR2(%v) = %s, want %s", r2, got, want)
 		}

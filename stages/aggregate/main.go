@@ -15,8 +15,9 @@ func main() {
 	stage := cli.New("aggregate", "Averages the results of evaluate, or those of study-linear, into tables, figures and a report.\n"+
 		"The report also shows any results of propagate, optimize and calibrate, and checks candidates against their solved data set.",
 		"aggregate --out report --solver-timing test.parquet.time.json errors/*.parquet")
-	out := stage.OutputFolder("out", "`folder` for table.parquet, table.csv, components.csv, error.png and report.html",
-		report.ParquetFile, report.CSVFile, report.ComponentsFile, report.FigureFile, report.RatesFile, report.PageFile)
+	out := stage.OutputFolder("out", "`folder` for the tables, error.png and report.html",
+		report.ParquetFile, report.CSVFile, report.ComponentsFile,
+		report.FigureFile, report.RatesFile, report.PageFile)
 	solverTimings := stage.Flags.StringArray("solver-timing", nil, "timing `file` that a solver wrote beside its data set; repeat it for several")
 	expected := stage.Flags.StringArray("expect", nil, "a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeat it for several")
 	measure := stage.Flags.String("error", "",
@@ -25,7 +26,8 @@ func main() {
 	stage.InputArgs("RESULT.parquet")
 	stage.Run(func(ctx context.Context) (err error) {
 		sources := report.Sources{Files: stage.Flags.Args(), SolverTimings: *solverTimings, Measure: analysis.Measure(*measure)}
-		if !slices.Contains([]analysis.Measure{"", analysis.NRMSE, analysis.Relative, analysis.Absolute}, sources.Measure) {
+		measures := []analysis.Measure{"", analysis.NRMSE, analysis.Relative, analysis.Absolute}
+		if !slices.Contains(measures, sources.Measure) {
 			return cli.Usagef("--error is %q; it must be nrmse, relative or absolute", *measure)
 		}
 		for _, text := range *expected {

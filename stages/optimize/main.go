@@ -23,7 +23,8 @@ func main() {
 			"solve-euler --params candidates.parquet --out solved.parquet\n"+
 			"aggregate --out report candidates.parquet solved.parquet train.parquet")
 	open := surrogate.Flags(stage)
-	heldOut := stage.OptionalInput("held-out", "labelled data set `file` that no model saw, which shows whether the model beats the mean")
+	heldOut := stage.OptionalInput("held-out",
+		"labelled data set `file` that no model saw, which shows whether the model beats the mean")
 	minimize := stage.Flags.String("minimize", "", "`objective` to make least: a value of an observable, or a ratio as in drag/lift")
 	maximize := stage.Flags.String("maximize", "", "`objective` to make greatest, in place of --minimize")
 	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE' (< and > mean the same); repeat it for several")

@@ -54,7 +54,9 @@ func newJob(params *artifacts.Dataset, axis quantity.Axis, layer float64) (solve
 	}
 	return solve.Job{
 		Inputs: []quantity.Quantity{prior.Quantity()}, Priors: []quantity.Prior{prior},
-		Physics: quantity.Physics{Problem: quantity.IntegralProblem, Solvers: []string{fmt.Sprint("solve-integral --layer ", layer)}},
+		Physics: quantity.Physics{
+			Problem: quantity.IntegralProblem, Solvers: []string{fmt.Sprint("solve-integral --layer ", layer)},
+		},
 		Outputs: []quantity.Quantity{{Name: integral.ForcingColumn, Axes: axes}, {Name: integral.SolutionColumn, Axes: axes}},
 		NewFunc: func() (solve.Func, error) {
 			solver, err := integral.NewSolver(integral.Forcing{Modes: prior.Dim, Layer: layer}, axis)

@@ -6,7 +6,8 @@ import (
 	"fnmflow/stages/internal/cli"
 )
 
-// Flags declares --model, --priors, --training-ranges and --allow-other-solver. It returns the function that opens the models.
+// Flags declares --model, --priors, --training-ranges and --allow-other-solver.
+// It returns the function that opens what they name.
 func Flags(stage *cli.Stage) (open func() (*response.Surrogate, error)) {
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
 	priors := stage.OptionalInput("priors", "YAML `file` of priors that replace the model's own, or supply missing ones")
