@@ -117,4 +117,5 @@ def test_the_planner_knows_exactly_the_settings_of_the_trainers(project, stage, 
     known = project.run("bin/plan", succeeds=False).split("the keys here are: ")[1].strip().split(", ")
     flags = re.findall(r"^ {6}--([a-z-]+)", project.run(f"bin/{stage}", "--help"), re.MULTILINE)
     set_by_the_planner = {"kind", "data", "out", "input", "output", "n", "seed"}
-    assert set(known) == set(flags) - set_by_the_planner - {"threads", "memory", "device", "version"}
+    not_settings = {"threads", "memory", "device", "version", "allow-other-solver"}
+    assert set(known) == set(flags) - set_by_the_planner - not_settings

@@ -53,7 +53,8 @@ def test_the_indices_of_the_ishigami_function_are_within_two_hundredths(folder, 
 
 @pytest.mark.parametrize("trainer", ["train-baseline --kind gp", "train-baseline --steps 20", "train-fnm --steps 20"])
 def test_a_constant_column_has_undefined_indices(folder, trainer):
-    table = propagate(folder, trainer, "--n 256")
+    # So few steps do not beat the mean, which validation rows would show.
+    table = propagate(folder, f"{trainer} --validation 0", "--n 256")
     indices = table[table.statistic.str.startswith("sobol")]
     assert list(indices.value.isna()) == list(indices.note == "constant output") == [False] * 6 + [True] * 12
     assert list(table[table.statistic == "mean"].value[1:]) == [0, 7]

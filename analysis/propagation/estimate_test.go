@@ -97,21 +97,18 @@ func TestRunsCorrectABiasedModel(t *testing.T) {
 		t.Errorf("the interval covered %g times in %d", covered, trials)
 	}
 
-	for note, modelError := range map[string]func(float64) float64{"": math.Sin,
-		NoteOutliers: func(x float64) float64 {
-			return math.Exp(4*x) / 2e3
-		}} {
-		s.Runs = runsOf(random, 200, 0, modelError)
+	rare := func(x float64) float64 { return min(math.Exp(4*x)/2e3, 5) }
+	for note, modelError := range map[string]func(float64) float64{"": math.Sin, NoteOutliers: rare} {
+		s.Runs = runsOf(rand.New(rand.NewPCG(3, 4)), 200, 0, modelError)
 		if got := run(t, model, s).Of(CorrectedMean)[0].Note; got != note {
 			t.Errorf("the note is %q, want %q", got, note)
 		}
 	}
 
+	unrelated := func(x float64) float64 { return random.NormFloat64() - x }
 	for want, runs := range map[string]*response.HeldOut{
 		"no random sample of the prior": runsOf(random, 50, 2, math.Sin), `drew "x" from another prior`: {OtherPrior: "x"},
-		`does not clearly beat the training mean in "y"`: runsOf(random, 50, 0, func(x float64) float64 {
-			return random.NormFloat64() - x
-		}),
+		`does not clearly beat the training mean in "y"`: runsOf(random, 50, 0, unrelated),
 	} {
 		s.Runs = runs
 		if _, err := Run(t.Context(), model, s); err == nil || !strings.Contains(err.Error(), want) {
