@@ -24,6 +24,7 @@ func main() {
 	label := stage.Flags.String("label", "", "the model's `name` in the report (default: its kind, such as F2F)")
 	group := stage.Flags.String("group", "", "the test set's `name` in the report; each gets its own panel")
 	allowTrainingRows := stage.Flags.Bool("allow-training-rows", false, "score rows that the model was trained on too")
+	otherSolver := stage.AllowOtherSolver()
 	stage.Run(func(ctx context.Context) error {
 		if err := fnm.CheckDevice(*device); err != nil {
 			return cli.Usagef("%v", err)
@@ -44,7 +45,8 @@ func main() {
 		timing, err := inference.Evaluate(ctx, inference.Evaluation{
 			Job: inference.Job{
 				Models: *models, Data: *data, Out: *out, HeldOut: *bars.HeldOut, Coverage: *bars.Coverage,
-				Device: *device, Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
+				AllowOtherSolver: *otherSolver,
+				Device:           *device, Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 			},
 			Metrics: *metrics, Label: *label, Group: *group, AllowTrainingRows: *allowTrainingRows,
 		})

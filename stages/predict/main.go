@@ -22,6 +22,7 @@ func main() {
 	grid := stage.Flags.String("grid", "", "`points` along each axis of the predicted fields, such as 129 or 129x65")
 	points := stage.OptionalInput("points", "CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
 	out := stage.Output("out", "`file` to write: CSV, npy or npz if its extension says so, and otherwise a data set")
+	otherSolver := stage.AllowOtherSolver()
 	stage.Run(func(ctx context.Context) error {
 		if err := fnm.CheckDevice(*device); err != nil {
 			return cli.Usagef("%v", err)
@@ -48,7 +49,7 @@ func main() {
 		}
 		timing, err := inference.Predict(ctx, inference.Job{
 			Models: *models, Data: *data, Out: *out, Points: *points, Grid: lengths, Table: *table,
-			HeldOut: *bars.HeldOut, Coverage: *bars.Coverage,
+			HeldOut: *bars.HeldOut, Coverage: *bars.Coverage, AllowOtherSolver: *otherSolver,
 			Device: *device, Threads: stage.Threads(), Provenance: provenance, Progress: stage.Progress,
 		})
 		if err != nil {
