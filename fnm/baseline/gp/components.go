@@ -80,7 +80,7 @@ func basesOf(frames []frame) []dense.Matrix {
 // extraDirections is how many more than it keeps that principalFrame looks for, so that the last ones kept converge too.
 const extraDirections = 12
 
-// principalFrame returns the frame of at most limit principal components of the samples, which it overwrites. It leaves
+// principalFrame returns the frame of at most limit principal components of the samples, which it centres. It leaves
 // out those whose spread is below tolerance times that of the first.
 //
 // Subspace iteration finds a few more directions than that, and a small singular value decomposition sorts them.
@@ -112,6 +112,21 @@ func principalFrame(samples dense.Matrix, limit int, tolerance float64) frame {
 	svd.VTo(&v)
 	f.basis = product(directions.T(), dense.Over(v.RawMatrix().Data, directions.Rows, v.RawMatrix().Stride).ColumnRange(0, f.rank)).Flat()
 	return f
+}
+
+// holds reports whether the components lose next to nothing of the centred samples, beside the value that varies most.
+// There must be few enough of them that new samples will fare alike.
+func (f frame) holds(samples dense.Matrix) bool {
+	const negligible = 1e-3
+	squares := make([]float64, f.size)
+	for i := range samples.Rows {
+		for j, x := range samples.Row(i) {
+			squares[j] += x * x
+		}
+	}
+	scores := product(samples, dense.Over(f.basis, f.size, f.rank)).Flat()
+	lost := floats.Sum(squares) - floats.Dot(scores, scores)
+	return 2*f.rank <= samples.Rows && lost <= negligible*floats.Max(squares)
 }
 
 func product(a, b dense.Matrix) dense.Matrix {

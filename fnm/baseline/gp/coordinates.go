@@ -11,16 +11,47 @@ import (
 	"fnmflow/internal/compute/dense"
 )
 
-// reduce returns the frame of each column, from the first known of the rows, and the coordinates of them all.
-func reduce(columns []train.Column, rows []int32, known, limit int, tolerance float64) (frames []frame, ranks []int, coordinates dense.Matrix) {
+// samplesOf returns the first rows of a column, as many as finding its components may take.
+func samplesOf(c train.Column, rows []int32) dense.Matrix {
+	runtime.GC() // so that these samples take the place of the last column's
+	samples := dense.New(samplesToReduce(len(rows), c.Size()), c.Size())
+	return widen(samples, c.Numbers, func(i int) int { return int(rows[i]) }, nil)
+}
+
+// outputFrame returns the frame of an output, from some rows. Its components matter down to rounding.
+func outputFrame(c train.Column, rows []int32) frame {
+	if !hasComponents(c.Quantity) {
+		return frame{size: c.Size(), rank: c.Size()}
+	}
+	return principalFrame(samplesOf(c, rows), maxOutputRank, 1e-6)
+}
+
+// inputFrame returns the frame of an input, from some rows and the coordinates y of their outputs. A long vector has
+// principal components only if they hold it, since an output may depend on any one of its values.
+func inputFrame(c train.Column, rows []int32, y dense.Matrix) frame {
+	const tolerance = 1e-4 // smaller components do not move a prediction
+	values := frame{size: c.Size(), rank: c.Size()}
+	if !hasComponents(c.Quantity) {
+		return values
+	}
+	samples := samplesOf(c, rows)
+	components := principalFrame(samples, maxInputRank, tolerance)
+	switch {
+	case c.IsField() || components.holds(samples):
+		return components
+	case c.Size() <= maxInputValues:
+		return values
+	}
+	return screenedFrame(samples, components.mean, y, maxInputValues)
+}
+
+// reduce returns the frame of each column, and the coordinates of the rows.
+func reduce(columns []train.Column, rows []int32, frameOf func(train.Column) frame) (
+	frames []frame, ranks []int, coordinates dense.Matrix,
+) {
 	row := func(i int) int { return int(rows[i]) }
 	for _, c := range columns {
-		f := frame{size: c.Size(), rank: c.Size()}
-		if hasComponents(c.Quantity) {
-			runtime.GC() // so that these samples take the place of the last column's
-			samples := dense.New(samplesToReduce(known, f.size), f.size)
-			f = principalFrame(widen(samples, c.Numbers, row, nil), limit, tolerance)
-		}
+		f := frameOf(c)
 		frames, ranks = append(frames, f), append(ranks, f.rank)
 	}
 	coordinates = dense.New(len(rows), total(ranks))

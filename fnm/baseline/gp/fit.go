@@ -29,11 +29,12 @@ type Options struct {
 // Fit returns the process conditioned on all the rows, and for validation the same one conditioned on the training rows
 // alone. Only those choose the components and kernels. They must be in random order, and in memory.
 func Fit(ctx context.Context, data train.Data, o Options) (all, training *Process, err error) {
-	// Components of an input below 1e-4 of its first do not move a prediction; those of an output matter down to rounding.
 	p, rows, known := &Process{}, slices.Concat(data.Training, data.Validation), len(data.Training)
 	var x, y dense.Matrix
-	p.inputs, p.InputRanks, x = reduce(data.Inputs, rows, known, maxInputRank, 1e-4)
-	p.outputs, p.OutputRanks, y = reduce(data.Outputs, rows, known, maxOutputRank, 1e-6)
+	ofOutput := func(c train.Column) frame { return outputFrame(c, data.Training) }
+	ofInput := func(c train.Column) frame { return inputFrame(c, data.Training, y) }
+	p.outputs, p.OutputRanks, y = reduce(data.Outputs, rows, ofOutput)
+	p.inputs, p.InputRanks, x = reduce(data.Inputs, rows, ofInput)
 	forms, values := groupForms(data.Outputs, p.OutputRanks, y)
 	usual, advance := usualLogarithms(x.RowRange(0, known), p.InputRanks), o.Progress(2*len(forms))
 	l, resumed, err := openLedger(o.Checkpoint, len(forms))
@@ -67,8 +68,10 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 			factor, err := r.factorizeSurely(ctx, x)
 			for side, rows := range []int{x.Rows, known} {
 				if err == nil {
-					targets, means, _ := forms[i][r.Form].targets(values[i].RowRange(0, rows))
+					form := forms[i][r.Form]
+					targets, means, _ := form.targets(values[i].RowRange(0, rows))
 					r.Means[side], r.Weights[side] = means, factor.Leading(rows).Solve(targets).Flat()
+					form.smear(means, r.Weights[side], r.Noise)
 				}
 			}
 			return err

@@ -233,3 +233,23 @@ func TestNewRefusesALayoutThatDoesNotFit(t *testing.T) {
 		}
 	}
 }
+
+func TestLeaveOneOutMatchesAFitWithoutTheRow(t *testing.T) {
+	const n = 30
+	x, y := uniform(n, 2), uniform(n, 1)
+	for i := range n {
+		y.Row(i)[0] = 0.1*y.At(i, 0) + math.Sin(2*x.At(i, 0))
+	}
+	got := LeaveOneOut(t.Context(), x, []int{2}, y)
+	tuner := newTuner(x, y, n, usualLogarithms(x, []int{2}))
+	c := textbookCovariance(tuner.improve(t.Context(), Group{Size: 1}.with(Matern, tuner.usual), quickSteps).Kernel, x)
+	centre(y)
+	var weights mat.VecDense
+	if err := weights.SolveVec(c.SliceSym(1, n), mat.NewVecDense(n-1, y.Flat()[1:])); err != nil {
+		t.Fatal(err)
+	}
+	want := y.At(0, 0) - floats.Dot(mat.Row(nil, 0, c)[1:], weights.RawVector().Data)
+	if !(math.Abs(got.At(0, 0)-want) < 1e-8) {
+		t.Errorf("the first row's residual is %v, want %v", got.At(0, 0), want)
+	}
+}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"fnmflow/fnm/transform"
 	"fnmflow/internal/compute/dense"
 )
 
@@ -27,6 +28,14 @@ func (g Group) targets(y dense.Matrix) (targets dense.Matrix, means []float64, j
 		}
 	}
 	return targets, centre(targets), jacobian
+}
+
+// smear raises the mean of a logarithm, so that restore gives the mean of noisy values and not their median.
+// The residuals of a process at its own points are the noise times its weights.
+func (g Group) smear(means, weights []float64, noise float64) {
+	if g.Floor != nil { // the group is then one value
+		means[0] += math.Log(transform.Smearing(floats.ScaleTo(make([]float64, len(weights)), noise, weights)))
+	}
 }
 
 // restore is the inverse of targets for one row, in place.

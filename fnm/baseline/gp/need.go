@@ -15,6 +15,9 @@ func Need(inputs, outputs []quantity.Quantity, rows int) (first, further int) {
 			if hasComponents(q) {
 				rank = min(size, rows, []int{maxInputRank, maxOutputRank}[side])
 				reducing = max(reducing, (samplesToReduce(rows, size)+4*(rank+extraDirections)+blockRows)*size+4*rows*rank)
+				if side == 0 && !q.IsField() {
+					rank = min(size, maxInputValues)
+				}
 				bases += 2 * rank * size // the model file has a copy
 			}
 			ranks[side] += rank

@@ -1,5 +1,5 @@
 // Package gp is Gaussian-process regression with a fitted length scale for each input coordinate. The coordinates of a
-// short vector are its values, and those of a field or a long vector its principal components. Each coordinate of the
+// vector are its values, and those of a field or a redundant vector its principal components. Each coordinate of the
 // outputs is an independent process, whose prediction at x is its posterior mean
 //
 //	mean + Σ_i k(x, x_i)·weight_i,   where weights = (K + noise·I)⁻¹·(y − mean).
@@ -20,8 +20,8 @@ import (
 // MaxRows limits the rows of a fit, which needs 8·rows² bytes and rows³/3 operations for each kernel.
 const MaxRows = 10_000
 
-// The most coordinates of an input and of an output. A vector of up to maxInputRank values keeps them as they are.
-const maxInputRank, maxOutputRank = 64, 128
+// The most principal components of an input and of an output, and the most values that an input vector keeps.
+const maxInputRank, maxOutputRank, maxInputValues = 64, 128, 256
 
 // A Layout is the sizes and kernels of a process.
 type Layout struct {
@@ -40,7 +40,7 @@ type Process struct {
 	means, weights  [][]float64 // of each group: [Size] and [Rows][Size]
 }
 
-// hasComponents reports whether the coordinates of q are principal components, and not its values.
+// hasComponents reports whether the coordinates of q may be principal components, and not its values.
 func hasComponents(q quantity.Quantity) bool { return q.IsField() || q.Size() > maxInputRank }
 
 // New returns the process of a layout between the quantities. Its Arrays are still to be filled in.
@@ -50,8 +50,8 @@ func New(layout Layout, inputs, outputs []quantity.Quantity) (*Process, error) {
 		return nil, fmt.Errorf("a Gaussian process has from 1 to %d rows, not %d", MaxRows, p.Rows)
 	}
 	var inputsFit, outputsFit bool
-	p.inputs, inputsFit = newFrames(inputs, p.InputRanks)
-	p.outputs, outputsFit = newFrames(outputs, p.OutputRanks)
+	p.inputs, inputsFit = newFrames(inputs, p.InputRanks, true)
+	p.outputs, outputsFit = newFrames(outputs, p.OutputRanks, false)
 	if !inputsFit || !outputsFit {
 		return nil, fmt.Errorf("the ranks %v and %v do not fit %v and %v", p.InputRanks, p.OutputRanks, inputs, outputs)
 	}
@@ -70,16 +70,17 @@ func New(layout Layout, inputs, outputs []quantity.Quantity) (*Process, error) {
 	return p, nil
 }
 
-func newFrames(quantities []quantity.Quantity, ranks []int) (frames []frame, ok bool) {
+func newFrames(quantities []quantity.Quantity, ranks []int, areInputs bool) (frames []frame, ok bool) {
 	if len(ranks) != len(quantities) {
 		return nil, false
 	}
 	for i, q := range quantities {
 		f := frame{size: q.Size(), rank: ranks[i]}
-		if f.rank < 0 || f.rank > min(f.size, maxOutputRank) || !hasComponents(q) && f.rank != f.size {
+		if f.rank < 0 || f.rank > min(f.size, max(maxOutputRank, maxInputValues)) || !hasComponents(q) && f.rank != f.size {
 			return nil, false
 		}
-		if hasComponents(q) {
+		keepsValues := areInputs && !q.IsField() && f.rank == f.size
+		if hasComponents(q) && !keepsValues {
 			f.mean, f.basis = make([]float64, f.size), make([]float64, f.size*f.rank)
 		}
 		frames = append(frames, f)

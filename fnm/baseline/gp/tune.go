@@ -7,12 +7,16 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/internal/compute/dense"
 )
 
 // Kernels are tuned on a few rows first, where a step is cheap, and then refined on more.
 const fewRows, mostTuningRows = 320, 1536
+
+// clearGain is a fall in cost that chance does not give.
+const clearGain = 10
 
 // A candidate is one way to model a group, and its cost: −log of its posterior density, apart from a constant.
 type candidate struct {
@@ -51,9 +55,59 @@ func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64
 		for _, form := range forms {
 			start = start.orBetter(first.improve(ctx, form.with(family, usual), 60))
 		}
-		best = best.orBetter(last.improve(ctx, start.Group, 30))
+		own := last.improve(ctx, start.Group, 30)
+		best = best.orBetter(own)
+		if own.cost == math.Inf(1) || last.explains(best) {
+			continue
+		}
+		// From long lengths, the search may settle on calling an oscillation noise.
+		if short := last.shortened(ctx, own.Group); short.cost < own.cost-clearGain {
+			best = best.orBetter(last.improve(ctx, short.Group, 60))
+		}
 	}
 	return best.Group
+}
+
+// explains reports whether the candidate predicts a typical row from the others to a small part of the spread.
+func (t tuner) explains(c candidate) bool {
+	const part = 1e-3
+	y, _, cost := c.targets(t.values) // the cost becomes that of pure noise
+	n := float64(y.Rows)
+	for column := range y.Columns {
+		cost += n / 2 * math.Log(stat.PopVariance(y.ColumnRange(column, column+1).Flat(), nil)) / float64(y.Columns)
+	}
+	return !(c.cost > cost+n*math.Log(part))
+}
+
+// shortened returns the best of some kernels with less noise than g's, and far shorter lengths: along all coordinates,
+// or along one of the first few.
+func (t tuner) shortened(ctx context.Context, g Group) candidate {
+	const mostAlone, octaves = 10, 8
+	d := len(g.Lengths)
+	spans := [][2]int{{0, d}}
+	for k := 0; d > 1 && k < min(d, mostAlone); k++ {
+		spans = append(spans, [2]int{k, k + 1})
+	}
+	best := candidate{g, math.Inf(1)}
+	for _, span := range spans {
+		for octave := 2.0; octave <= octaves; octave += 2 {
+			logarithms := g.logarithms()
+			logarithms[d] = math.Log(min(g.Noise, 1) / 30)
+			for k := span[0]; k < span[1]; k++ {
+				logarithms[k] = t.usual[k] - octave*math.Ln2
+			}
+			best = best.orBetter(t.rate(ctx, g.with(g.Family, logarithms)))
+		}
+	}
+	return best
+}
+
+// rate returns g with its cost.
+func (t tuner) rate(ctx context.Context, g Group) candidate {
+	var jacobian float64
+	t.y, _, jacobian = g.targets(t.values)
+	logarithms := g.logarithms()
+	return candidate{g, t.cost(ctx, g.Kernel) + jacobian + t.prior(make([]float64, len(logarithms)), logarithms)}
 }
 
 // with returns g with the kernel that has the given logarithms of the lengths and then of the noise.

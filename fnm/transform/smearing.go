@@ -1,0 +1,32 @@
+package transform
+
+import (
+	"math"
+	"slices"
+)
+
+// Smearing returns the factor from exp(t) to the mean of x, given residuals log x − t: the mean of their exponentials.
+// Those over four standard deviations from the median are clipped. They are rows that a model misses, such as those
+// beside a jump, and must not move all the others. It reorders the residuals.
+func Smearing(residuals []float64) float64 {
+	const reach = 4 * 1.4826 // in median absolute deviations
+	if len(residuals) == 0 {
+		return 1
+	}
+	centre := median(residuals)
+	deviations := make([]float64, len(residuals))
+	for i, r := range residuals {
+		deviations[i] = math.Abs(r - centre)
+	}
+	limit := reach * median(deviations)
+	sum := 0.0
+	for _, r := range residuals {
+		sum += math.Exp(min(max(r, centre-limit), centre+limit))
+	}
+	return sum / float64(len(residuals))
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
