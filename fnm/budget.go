@@ -114,6 +114,7 @@ func (j *job) needOfRows(rows int) (n need) {
 		n.always, n.reading = n.always+open, max(n.reading, scan)
 	}
 	n.always += hash*rows + statistics*m.rowWidth()
+	n.reading += m.pilotMemory()
 	n.saving = n.reading + hash*rows + statistics*m.rowWidth()/2
 	n.reading += max(3*order*j.files.Rows()-hash*rows+2*rows, order*j.files.Rows()+(order+2)*rows) // choosing rows, or listing them
 	if len(j.files) > 1 {

@@ -25,7 +25,8 @@ func (m *Model) readRows(ctx context.Context, rows trainset.Draw, r recipe, spil
 		return rows.Scan(ctx, quantity.Names(quantities), visit)
 	}
 	m.seen, data.Symmetries, data.Spill = make([]uint64, 0, rows.Len()), r.symmetries, spill
-	if err := m.summarise(scan, r, data.Symmetries); err != nil {
+	seen, err := m.summarise(scan, r, data.Symmetries)
+	if err != nil {
 		return data, err
 	}
 	if r.vectorScaling == PriorScaling {
@@ -34,6 +35,9 @@ func (m *Model) readRows(ctx context.Context, rows trainset.Draw, r recipe, spil
 		}
 	}
 	m.design.rescale(m.inputs, m.outputs)
+	if r.transforms && !m.homogeneous { // a bound of a fixed size would break the scaling law
+		m.keepPositive(seen[len(m.Inputs):])
+	}
 	data.Training, data.Validation = rows.Split(m.seen)
 	slices.Sort(m.seen)
 	if m.Kind == Mean {
@@ -48,9 +52,12 @@ func (m *Model) readRows(ctx context.Context, rows trainset.Draw, r recipe, spil
 		}
 	}
 	data.Inputs, data.Outputs = columns[:len(m.Inputs)], columns[len(m.Inputs):]
+	for i := 0; r.transforms && i < len(m.Outputs); i++ {
+		data.Outputs[i].Sizes = m.sizesInLoss(seen[len(m.Inputs)+i])
+	}
 	normaliser, row := m.newNormaliser(quantities), make([]float32, width)
 	err = scan(func(sample [][]float64) error {
-		if _, err := normaliser.apply(sample); err != nil {
+		if err := normaliser.prepare(sample); err != nil {
 			return err
 		}
 		for c, values := range sample {
@@ -71,14 +78,16 @@ func (m *Model) readRows(ctx context.Context, rows trainset.Draw, r recipe, spil
 }
 
 // summarise stores the hashes, statistics and scalings of the rows. The scalings are those of the samples that the
-// network will see: normalised, and under the symmetries.
-func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error, r recipe, symmetries [][]quantity.Transform) error {
+// network will see: transformed, normalised, and under the symmetries. It returns the summaries of those.
+func (m *Model) summarise(
+	scan func(visit func(sample [][]float64) error) error, r recipe, symmetries [][]quantity.Transform,
+) ([]*train.Summary, error) {
 	quantities := slices.Concat(m.Inputs, m.Outputs)
 	var raw, seen []*train.Summary
 	for _, q := range quantities {
 		raw = append(raw, train.NewSummary(q))
 	}
-	transformed := m.homogeneous || len(m.logarithms) > 0 || symmetries != nil
+	transformed := m.homogeneous || len(m.transforms) > 0 || symmetries != nil
 	if seen = raw; transformed {
 		seen = nil
 		for _, q := range quantities {
@@ -95,7 +104,7 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error,
 		if !transformed {
 			return nil
 		}
-		if _, err := normaliser.apply(sample); err != nil {
+		if err := normaliser.prepare(sample); err != nil {
 			return err
 		}
 		chosen := rng.IntN(max(1, len(symmetries)))
@@ -110,7 +119,7 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error,
 		return nil
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for c, s := range raw {
 		if c < len(m.Inputs) {
@@ -119,7 +128,23 @@ func (m *Model) summarise(scan func(visit func(sample [][]float64) error) error,
 			m.outputs = append(m.outputs, statistics{r.scaleOutput(seen[c]), s.Mean, s.Min, s.Max})
 		}
 	}
-	return nil
+	return seen, nil
+}
+
+// sizesInLoss returns the Sizes of an output's [train.Column]. The distance from zero says nothing about the error
+// that matters in a logarithm, or in a vector's component that comes to zero: there it would outweigh all other rows.
+func (m *Model) sizesInLoss(output *train.Summary) []float64 {
+	const nearZero = 0.03
+	sizes := make([]float64, output.Channels())
+	for c := range sizes {
+		size := output.RootMeanSquare(c)
+		least, greatest := output.Range(c)
+		reachesZero := !output.IsField() && least < nearZero*size && greatest > -nearZero*size
+		if _, compressed := m.transforms.compressing(output.Name, c); compressed || reachesZero {
+			sizes[c] = size
+		}
+	}
+	return sizes
 }
 
 // weightByPrior makes the network see each component of a prior's parameters in proportion to its weight √τ.

@@ -22,7 +22,7 @@ func (m *Model) ONNX(single bool) ([]byte, error) {
 	return onnx.Model{
 		Name: m.Name(), Network: network, Engine: p.engine, Single: single,
 		Inputs: m.Inputs, Outputs: m.Outputs, InputScalings: scalings(m.inputs), OutputScalings: scalings(m.outputs),
-		Homogeneity: p.normaliser.Homogeneity, ScaleSource: p.normaliser.source, Logarithms: m.logarithms,
+		Homogeneity: p.normaliser.Homogeneity, ScaleSource: p.normaliser.source, Transforms: m.transforms,
 	}.Encode()
 }
 

@@ -19,8 +19,9 @@ type spec struct {
 	Projection   projection.Architecture `json:"projection,omitzero"`
 	Process      *gp.Layout              `json:"process,omitempty"`
 	Homogeneous  bool                    `json:"homogeneous,omitempty"`
-	Logarithms   logarithms              `json:"logarithms,omitempty"`
-	Training     Training                `json:"training"`
+	// The key is the first release's, so that it refuses a model whose transforms it would otherwise ignore.
+	Transforms transforms `json:"logarithms,omitempty"`
+	Training   Training   `json:"training"`
 }
 
 // A storedStatistic is one array of a model's statistics, and its name in the file.
@@ -48,7 +49,7 @@ func (m *Model) storedStatistics() (all []storedStatistic) {
 
 // Save writes the model to one file, atomically.
 func (m *Model) Save(path string, provenance artifacts.Provenance) error {
-	header, err := json.Marshal(spec{m.architecture, m.projection, m.process, m.homogeneous, m.logarithms, m.Training})
+	header, err := json.Marshal(spec{m.architecture, m.projection, m.process, m.homogeneous, m.transforms, m.Training})
 	if err != nil {
 		return err
 	}
@@ -83,13 +84,14 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	m := &Model{
 		Kind: file.Kind, Inputs: file.Inputs, Outputs: file.Outputs, Priors: file.Priors, Drawn: file.Drawn, Observables: file.Observables,
 		Physics: file.Physics, homogeneous: header.Homogeneous, Training: header.Training, seen: file.TrainingRows,
-		architecture: header.Architecture, projection: header.Projection, process: header.Process, logarithms: header.Logarithms,
-		inputs: make([]statistics, len(file.Inputs)), outputs: make([]statistics, len(file.Outputs)),
+		architecture: header.Architecture, projection: header.Projection, process: header.Process,
+		transforms: header.Transforms,
+		inputs:     make([]statistics, len(file.Inputs)), outputs: make([]statistics, len(file.Outputs)),
 	}
 	if m.homogeneous && m.scaleSource() < 0 {
 		return nil, errors.New("the model is marked homogeneous, but its physics does not say how")
 	}
-	if err := m.logarithms.validateOn(m.Inputs); err != nil {
+	if err := m.transforms.validateOn(slices.Concat(m.Inputs, m.Outputs)); err != nil {
 		return nil, err
 	}
 	if m.Kind == GaussianProcess && m.process == nil {

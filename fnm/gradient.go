@@ -17,9 +17,10 @@ import (
 type gradients struct {
 	batches batches
 	// sizes holds the factor that was taken out of each row of a batch's dOutputs.
-	sizes             []float64
-	dInputs, dOutputs [][]float64
-	sample            []float64 // of any quantity
+	sizes               []float64
+	dInputs, dOutputs   [][]float64
+	sample              []float64   // of any quantity
+	outputs, cotangents [][]float64 // of all rows, on the grids in use
 }
 
 func (p *Predictor) newGradients() *gradients {
@@ -51,6 +52,9 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 	if p.gradients == nil {
 		p.gradients = p.newGradients()
 	}
+	if dOutputs, err = p.transformCotangents(dOutputs, inputs); err != nil {
+		return err
+	}
 	for first := 0; first < rows; first += p.largestBatch {
 		reports := p.blankReports(min(p.largestBatch, rows-first))
 		b, err := p.gradients.batches.of(max(len(reports), p.leastBatch), p.runner.newGradientBatch)
@@ -67,10 +71,12 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 		for row := range reports {
 			p.decodeGradient(b, row, reports[row].Failure != "")
 			for i, q := range p.Inputs {
-				p.model.logarithms.chain(q, p.gradients.dInputs[i], inputs[i][(first+row)*q.Size():])
 				copy(dInputs[i][(first+row)*q.Size():], p.toModel[i].Transpose(p.gradients.dInputs[i]))
 			}
 		}
+	}
+	for i, q := range p.Inputs {
+		p.model.transforms[q.Name].ToPhysical(q, dInputs[i], inputs[i])
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ type Model struct {
 	process         *gp.Layout
 	design          design
 	homogeneous     bool // see normaliser
-	logarithms      logarithms
+	transforms      transforms
 	inputs, outputs []statistics
 	weights         []artifacts.Array
 	seen            []uint64 // hashes of the inputs of its rows, sorted

@@ -18,10 +18,10 @@ func (m *Model) scaleSource() int {
 }
 
 // A normaliser brings the samples of a homogeneous model to scale 1, so that the model obeys the problem's scaling law
-// exactly, far outside its data too. For any other model it takes the [logarithms], if there are any.
+// exactly, far outside its data too. Any other model may have [transforms] instead.
 type normaliser struct {
 	*quantity.Homogeneity
-	logarithms logarithms
+	transforms transforms
 	source     int
 	quantities []quantity.Quantity
 	copies     [][]float64
@@ -29,7 +29,7 @@ type normaliser struct {
 
 // newNormaliser returns the normaliser for samples of the quantities, which start with the model's inputs.
 func (m *Model) newNormaliser(quantities []quantity.Quantity) normaliser {
-	n := normaliser{logarithms: m.logarithms, quantities: quantities, copies: make([][]float64, len(quantities))}
+	n := normaliser{transforms: m.transforms, quantities: quantities, copies: make([][]float64, len(quantities))}
 	if m.homogeneous {
 		n.Homogeneity, n.source = m.Physics.Homogeneity, m.scaleSource()
 	}
@@ -40,7 +40,7 @@ func (m *Model) newNormaliser(quantities []quantity.Quantity) normaliser {
 // A sample whose scale is not positive lies outside the problem.
 func (n normaliser) apply(sample [][]float64) (float64, error) {
 	if n.Homogeneity == nil {
-		return 1, n.takeLogarithms(sample)
+		return 1, nil
 	}
 	source := n.quantities[n.source]
 	scale := n.Scale(source, sample[n.source])
@@ -53,16 +53,24 @@ func (n normaliser) apply(sample [][]float64) (float64, error) {
 	return scale, nil
 }
 
-func (n normaliser) takeLogarithms(sample [][]float64) error {
-	for i, q := range n.quantities {
-		if n.logarithms[q.Name] == nil {
-			continue
-		}
-		if err := n.logarithms.take(q, n.detach(sample, i)); err != nil {
+// transform replaces slice i of sample, which may lie on any grid, by a transformed copy, valid until the next call.
+func (n normaliser) transform(sample [][]float64, i int) error {
+	q := n.quantities[i]
+	if n.transforms[q.Name] == nil {
+		return nil
+	}
+	return n.transforms[q.Name].Apply(q, n.detach(sample, i))
+}
+
+// prepare transforms and normalises a sample on the model's own grids.
+func (n normaliser) prepare(sample [][]float64) error {
+	for i := range sample {
+		if err := n.transform(sample, i); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := n.apply(sample)
+	return err
 }
 
 // detach replaces a slice of sample by a copy, and returns that.

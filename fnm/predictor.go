@@ -225,6 +225,7 @@ func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports
 			}
 			copy(outputs[i][(first+row)*size:], p.fromModel[i].Apply(sample))
 		}
+		m.transforms[q.Name].Invert(q, outputs[i][first*size:][:len(reports)*size])
 	}
 	return nil
 }
@@ -233,7 +234,11 @@ func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports
 func (p *Predictor) encode(b batch, inputs [][]float64, first int, reports []Report) {
 	for row := range reports {
 		for i, q := range p.Inputs {
-			p.sample[i] = p.toModel[i].Apply(inputs[i][(first+row)*q.Size():][:q.Size()])
+			p.sample[i] = inputs[i][(first+row)*q.Size():][:q.Size()]
+			if err := p.normaliser.transform(p.sample, i); err != nil {
+				reports[row].Failure = err.Error()
+			}
+			p.sample[i] = p.toModel[i].Apply(p.sample[i])
 		}
 		var err error
 		if p.scales[row], err = p.normaliser.apply(p.sample); err != nil {

@@ -2,7 +2,6 @@ package fnm
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -45,8 +44,9 @@ func (m *Model) Excess(inputs [][]float64) (worst Excess) {
 					continue
 				}
 				fraction := max(low-v, v-high) / (high - low)
-				if slices.Contains(m.logarithms[q.Name], c) {
-					fraction = math.Log(max(low/max(v, 0), v/high)) / math.Log(high/low)
+				if f, ok := m.transforms.compressing(q.Name, c); ok {
+					t := f.Apply(v)
+					fraction = max(f.Apply(low)-t, t-f.Apply(high)) / (f.Apply(high) - f.Apply(low))
 				}
 				if fraction > worst.Fraction {
 					worst = Excess{fraction, q.ChannelName(c), v, low, high}

@@ -21,6 +21,8 @@ type recipe struct {
 	usesPhysics   bool
 	symmetries    [][]quantity.Transform // see [train.Data]
 	vectorScaling string
+	// transforms lets the data choose the [transforms], and the sizes that a relative loss divides by.
+	transforms bool
 	// steps returns the length of training, given the training rows and the arithmetic of one step.
 	steps                   func(rows, batch, flops int) int
 	scaleInput, scaleOutput func(*train.Summary) train.Scaling
@@ -47,6 +49,7 @@ func newRecipe(m *Model, s Settings, rows int) recipe {
 	r.Method, r.LearningRate = cmp.Or(s.Optimizer, r.Method), cmp.Or(s.LearningRate, r.LearningRate)
 	r.WeightDecay, r.validation = valueOr(s.WeightDecay, r.WeightDecay), valueOr(s.Validation, r.validation)
 	r.vectorScaling = cmp.Or(s.VectorScaling, r.vectorScaling)
+	r.transforms = s.Recipe != PaperRecipe && m.Kind != Mean
 	if s.Epochs > 0 || s.Steps > 0 {
 		r.steps = func(rows, batch, _ int) int { return cmp.Or(s.Steps, stepsOf(s.Epochs, rows, batch)) }
 	}

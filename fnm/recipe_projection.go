@@ -3,6 +3,7 @@ package fnm
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
@@ -22,7 +23,13 @@ func projectionRecipe(m *Model, s Settings, rows int) recipe {
 	// A scale that varied from point to point would take a prediction out of its space.
 	r.scaleOutput = func(s *train.Summary) train.Scaling { return s.Standard(1, false) }
 	// The spread of a field is shared among its coefficients, and the lesser ones must still reach the bends of F.
-	r.scaleInput = func(s *train.Summary) train.Scaling { return s.Standard(10, false) }
+	// A vector's values are coefficients already.
+	r.scaleInput = func(s *train.Summary) train.Scaling {
+		if m.Kind == Polynomial && !s.IsField() {
+			return s.Standard(1, false)
+		}
+		return s.Standard(10, false)
+	}
 	// Steps of so small a network are cheap, and it goes on gaining from them.
 	const wanted, budget = 20000, 2e12
 	usual := r.steps
@@ -33,29 +40,45 @@ func projectionRecipe(m *Model, s Settings, rows int) recipe {
 		r.projection = projection.Architecture{Centres: cmp.Or(s.Centres, max(1, min(64, rows/2))), Overlap: cmp.Or(s.Overlap, 4)}
 		return r
 	}
-	r.projection = projection.Architecture{
-		InputDegrees: degreesOf(m.Inputs, s.Degree), OutputDegrees: degreesOf(m.Outputs, cmp.Or(s.OutputDegree, s.Degree)),
-		FixedWeight: s.Weight == FixedWeight, FixedPoint: s.FixedPoint,
+	a := &r.projection
+	a.FixedWeight, a.FixedPoint, a.Limits = s.Weight == FixedWeight, s.FixedPoint, map[string]projection.Limits{}
+	degreesOf := func(quantities []quantity.Quantity, given int) (degrees []int) {
+		for _, q := range quantities {
+			degree, limits := usualDegree(q)
+			if given == 0 && limits != nil {
+				a.Limits[q.Name] = limits
+			}
+			if q.IsField() {
+				degree = cmp.Or(given, degree)
+			}
+			degrees = append(degrees, degree)
+		}
+		return degrees
 	}
+	a.InputDegrees, a.OutputDegrees = degreesOf(m.Inputs, s.Degree), degreesOf(m.Outputs, cmp.Or(s.OutputDegree, s.Degree))
 	return r
 }
 
-// degreesOf returns the given degree for each field, or else one that costs little and that its points can bear: on n
-// evenly spaced points, polynomials of a degree beyond about 3√n swing wide between them. Scattered points may lie
-// at random, and in d directions they then leave gaps that are too wide from a degree of about 1.2·n^(1/(d+1)).
-func degreesOf(quantities []quantity.Quantity, given int) []int {
-	degrees := make([]int, len(quantities))
-	for i, q := range quantities {
-		if directions := min(len(q.Positions()), 3); directions > 0 {
-			n, d := float64(q.Points()), float64(directions)
-			bearable := 3 * math.Sqrt(math.Pow(n, 1/d))
-			if q.IsScattered() {
-				bearable = min(bearable, 1.2*math.Pow(n, 1/(d+1)))
-			}
-			degrees[i] = cmp.Or(given, min([]int{1: 32, 2: 16, 3: 8}[directions], int(bearable)))
-		}
+// usualDegree returns a total degree that costs little, and the limits that the points of q can bear. On an axis of n
+// evenly spaced points, polynomials of a degree beyond about 3√n swing wide between them.
+// Scattered points may lie at random, and in d directions they then leave gaps that are too wide from a degree of about
+// 1.2·n^(1/(d+1)).
+func usualDegree(q quantity.Quantity) (degree int, limits projection.Limits) {
+	directions := min(len(q.Positions()), 3)
+	if directions == 0 {
+		return 0, nil
 	}
-	return degrees
+	cheap := []int{1: 32, 2: 16, 3: 8}[directions]
+	if q.IsScattered() {
+		n, d := float64(q.Points()), float64(directions)
+		return min(cheap, int(3*math.Pow(n, 0.5/d)), int(1.2*math.Pow(n, 1/(d+1)))), nil
+	}
+	limits = projection.Limits{}
+	for _, axis := range q.Axes {
+		limits[axis.Name] = int(3 * math.Sqrt(float64(axis.Len())))
+		degree = max(degree, limits[axis.Name])
+	}
+	return min(cheap, degree), limits
 }
 
 // A misfit is the mean relative distance of misfitRows samples from a space. A poor one is worth a higher degree.
@@ -75,7 +98,11 @@ func (m *Model) raiseDegrees(ctx context.Context, rows trainset.Draw, s Settings
 	samples := make([][][]float64, len(m.Outputs))
 	err = rows.First(misfitRows).Scan(ctx, quantity.Names(m.Outputs), func(sample [][]float64) error {
 		for i, values := range sample {
-			samples[i] = append(samples[i], slices.Clone(values))
+			q, values := m.Outputs[i], slices.Clone(values)
+			if err := m.transforms[q.Name].Apply(q, values); err != nil {
+				return err
+			}
+			samples[i] = append(samples[i], values)
 		}
 		return nil
 	})
@@ -93,17 +120,17 @@ func (m *Model) raiseDegrees(ctx context.Context, rows trainset.Draw, s Settings
 		} else if s.Weight == LearnedWeight {
 			highest = cheap
 		}
-		degree, err := degreeToHold(q, samples[i], a.OutputDegrees[i], highest)
+		degree, limits, err := degreeToHold(q, samples[i], a.OutputDegrees[i], highest, a.Limits[q.Name])
 		if err != nil {
 			return false, err
 		}
-		if degree == a.OutputDegrees[i] {
+		if degree == a.OutputDegrees[i] && len(limits) == len(a.Limits[q.Name]) {
 			continue
 		}
 		logrus.Infof("raising the degree of %s from %d to %d", q.Name, a.OutputDegrees[i], degree)
-		a.OutputDegrees[i], raised = degree, true
+		a.OutputDegrees[i], a.Limits[q.Name], raised = degree, limits, true
 		if s.FixedPoint {
-			a.InputDegrees[i] = degree
+			a.InputDegrees[i], a.Limits[m.Inputs[i].Name] = degree, limits
 		}
 		// ρ2 changes the basis of the output space and not the space, so nothing is lost with it.
 		a.FixedOutputWeight = a.FixedOutputWeight || degree > cheap
@@ -118,14 +145,34 @@ func (s Settings) choosesDegrees() bool {
 	return s.Kind == Polynomial && s.Degree == 0 && s.OutputDegree == 0
 }
 
-// degreeToHold returns a degree from usual to highest for the samples. It stays usual unless that halves the misfit.
-func degreeToHold(q quantity.Quantity, samples [][]float64, usual, highest int) (int, error) {
-	misfits, err := projection.Misfits(q, usual, samples)
-	if err != nil || highest <= usual || !(misfits[usual] > poorMisfit) {
-		return usual, err
+// degreeToHold returns a degree from usual to highest for the samples, and the limits that remain. It raises the degree
+// within the limits, and then lifts them, the longest axes' first. Each such step must halve the misfit.
+func degreeToHold(
+	q quantity.Quantity, samples [][]float64, usual, highest int, limits projection.Limits,
+) (int, projection.Limits, error) {
+	misfits, err := projection.Misfits(q, usual, limits, samples)
+	if err != nil || !(misfits[usual] > poorMisfit) {
+		return usual, limits, err
 	}
-	if misfits, err = projection.Misfits(q, highest, samples); err != nil || !(misfits[highest] < misfits[usual]/2) {
-		return usual, err
+	degree, least := usual, misfits[usual]
+	highest = max(highest, usual)
+	for tried := limits; least > goodMisfit; tried = withoutHighest(tried) {
+		if misfits, err = projection.Misfits(q, highest, tried, samples); err != nil {
+			return 0, nil, err
+		}
+		if misfits[highest] < least/2 {
+			least, limits = misfits[highest], tried
+			degree = max(usual, slices.IndexFunc(misfits, func(misfit float64) bool { return misfit <= max(goodMisfit, least) }))
+		}
+		if len(tried) == 0 {
+			break
+		}
 	}
-	return slices.IndexFunc(misfits, func(misfit float64) bool { return misfit <= max(goodMisfit, misfits[highest]) }), nil
+	return degree, limits, nil
+}
+
+func withoutHighest(limits projection.Limits) projection.Limits {
+	highest, rest := slices.Max(slices.Collect(maps.Values(limits))), maps.Clone(limits)
+	maps.DeleteFunc(rest, func(_ string, limit int) bool { return limit == highest })
+	return rest
 }

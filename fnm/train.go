@@ -70,6 +70,9 @@ func (j *job) plan(ctx context.Context) (rows trainset.Draw, err error) {
 		return rows, fmt.Errorf("%v: a Gaussian process takes at most %d rows, not %d; use fewer with --n, or train a network",
 			j.files, gp.MaxRows, rows.Len())
 	}
+	if err := j.chooseTransforms(ctx, rows); err != nil {
+		return rows, err
+	}
 	raised, err := j.model.raiseDegrees(ctx, rows, j.Settings)
 	if raised && err == nil {
 		err = j.fitMemory(rows.Len())
@@ -93,7 +96,13 @@ func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
 		return err
 	}
 	heldOut := rows.Only(data.Validation)
-	validate := func() error { return m.validate(ctx, rows.Selection, heldOut, j.Threads) }
+	fitted := rows.Only(data.Training[:min(len(data.Training), m.smearingRows())])
+	validate := func() error {
+		if err := m.smear(ctx, fitted, j.Threads); err != nil {
+			return err
+		}
+		return m.validate(ctx, rows.Selection, heldOut, j.Threads)
+	}
 	if data, err = m.design.present(data); err != nil {
 		return fmt.Errorf("%v: %w", j.files, err)
 	}
@@ -133,9 +142,6 @@ func newModel(f trainset.Files, s Settings, rows int) (m *Model, r recipe, err e
 	m.Drawn = f.Drawn(m.Priors)
 	r = newRecipe(m, s, cmp.Or(s.Rows, rows))
 	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
-	if r.usesPhysics && !m.homogeneous && m.Physics.Symmetries == nil { // those two act on the values themselves
-		m.logarithms = m.logUniformValues()
-	}
 	if r.Loss.Norm == train.H1 && slices.ContainsFunc(m.Outputs, quantity.Quantity.IsScattered) {
 		return nil, r, fmt.Errorf("%v: the norm %s needs derivatives, which scattered points do not give", f, train.H1)
 	}

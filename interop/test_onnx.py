@@ -29,6 +29,7 @@ CASES = {
     "MLP": ("train-baseline", "--kind mlp", "advdiff", "z velocity", "state moments"),
     "MLP, far from zero": ("train-baseline", "--kind mlp", "plain", "offset", "scalar"),
     "MLP of logarithms": ("train-baseline", "--kind mlp", "decades", "rates", "level"),
+    "MLP over decades": ("train-baseline", "--kind mlp", "plain", "signed", "spans"),
     "homogeneous MLP": ("train-baseline", "--kind mlp", "cell", "coefficient", "effective"),
     "polynomial": ("train-projection", "", "advdiff", "z velocity", "state moments"),
     "polynomial, fixed weight": ("train-projection", "--weight fixed", "cell", "coefficient", "corrector"),
@@ -51,7 +52,10 @@ def data(tmp_path_factory):
     run("sample-params", "--priors", priors, "--n", ROWS, "--out", folder / "decades.parquet")
     rng = np.random.default_rng(1)
     volume, offset = rng.normal(size=(ROWS, 3, 5, 7)), rng.normal(size=(ROWS, 2))
+    signed = np.sinh(10 * rng.uniform(-1, 1, ROWS))
     columns = {
+        "signed": signed,
+        "spans": np.c_[3 * signed, -np.exp(np.arcsinh(signed)), 11 + np.arcsinh(signed)].tolist(),
         "volume": tensor_column(volume),
         "image": tensor_column(5 + np.cumsum(volume, axis=3)),
         "offset": (1e6 + 1e-3 * offset).tolist(),
@@ -116,3 +120,13 @@ def test_the_model_names_its_batch_and_describes_its_grids(data, tmp_path):
     assert [(y.name, y.shape) for y in session.get_outputs()] == [("state", ["batch", 13, 13])]
     described = json.loads(session.get_modelmeta().custom_metadata_map["fnmflow"])
     assert [len(axis["coordinates"]) for axis in described["outputs"][0]["axes"]] == [13, 13]
+
+
+def test_transforms_are_exported_for_each_channel_and_keep_an_output_positive(data, tmp_path):
+    session, _, _ = export("MLP over decades", data, tmp_path)
+    signed, rows = np.sinh(np.linspace(-25, 25, 101)), tmp_path / "wide.parquet"
+    pq.write_table(pa.table({"signed": signed}), rows)
+    run("predict", "--model", tmp_path / "model.arrow", "--data", rows, "--out", tmp_path / "far.parquet")
+    (got,) = session.run(None, {"signed": signed})
+    np.testing.assert_allclose(got, read(tmp_path / "far.parquet", session.get_outputs()[0], np.float64), rtol=1e-2)
+    assert (got[:, 1] < 0).all() and 0 < got[:, 2].min() < 1e-3

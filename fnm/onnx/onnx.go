@@ -11,6 +11,7 @@ import (
 
 	"fnmflow/fnm/nn"
 	"fnmflow/fnm/train"
+	"fnmflow/fnm/transform"
 	"fnmflow/internal/compute"
 	"fnmflow/quantity"
 )
@@ -28,8 +29,8 @@ type Model struct {
 	// Homogeneity, if not nil, brings each sample to scale 1 and back. Inputs[ScaleSource] gives that scale.
 	Homogeneity *quantity.Homogeneity
 	ScaleSource int
-	// Logarithms lists, by input, the channels that the network reads as their logarithm.
-	Logarithms map[string][]int
+	// Transforms holds those of each input and output that has any.
+	Transforms map[string]transform.Set
 	// Single makes the inputs, the outputs and their scaling float32. The network always is.
 	Single bool
 }
@@ -58,7 +59,7 @@ func (m Model) Encode() ([]byte, error) {
 	b, inputs := nn.NewBuilder(m.Engine.Weights), nn.NewBatch(m.Inputs, recordedBatch)
 	t := translator{graph: g, buffers: map[*compute.Buffer]tensor{}}
 	for i, q := range m.Inputs {
-		t.buffers[inputs[i].Buffer] = u.encode(q, m.InputScalings[i], u.logarithms(q, m.Logarithms[q.Name], samples[i]))
+		t.buffers[inputs[i].Buffer] = u.encode(q, m.InputScalings[i], u.apply(m.Transforms[q.Name], samples[i]))
 	}
 	outputs := nn.NewBatch(m.Outputs, recordedBatch)
 	for i, y := range m.Network.Forward(b, inputs) {
@@ -68,7 +69,7 @@ func (m Model) Encode() ([]byte, error) {
 		return nil, fmt.Errorf("cannot express %s in ONNX: %w", m.Name, err)
 	}
 	for i, q := range m.Outputs {
-		values := u.decode(q, m.OutputScalings[i], t.buffers[outputs[i].Buffer])
+		values := u.invert(m.Transforms[q.Name], u.decode(q, m.OutputScalings[i], t.buffers[outputs[i].Buffer]))
 		g.namedNode(q.Name, "Reshape", nil, nil, values, g.integers(append([]int{free}, q.Shape()...)...))
 		g.encoded = g.encoded.nested(graphOutput, valueInfoProto(q.Name, u.element, q.Shape()))
 	}
@@ -100,19 +101,6 @@ func (u units) rescale(operator string, q quantity.Quantity, x tensor) tensor {
 		return x
 	}
 	return u.pointwise(operator, x, u.pointwise("Pow", u.scale, constant(u.graph, u.element, u.homogeneity.Degrees[q.Name], q.Channels())))
-}
-
-// logarithms replaces some channels of q by their logarithms.
-func (u units) logarithms(q quantity.Quantity, channels []int, x tensor) tensor {
-	if channels == nil {
-		return x
-	}
-	chosen := make([]float64, q.Channels())
-	for _, c := range channels {
-		chosen[c] = 1
-	}
-	mask := u.pointwise("Greater", constant(u.graph, u.element, chosen, len(chosen)), u.scalar(u.element, 0))
-	return u.pointwise("Where", mask, u.pointwise("Log", x), x)
 }
 
 func (u units) sample(q quantity.Quantity, values []float64) tensor {

@@ -17,6 +17,8 @@ type Architecture struct {
 	// InputDegrees and OutputDegrees hold the total degree of the polynomials of each quantity.
 	InputDegrees  []int `json:"input_degrees,omitempty"`
 	OutputDegrees []int `json:"output_degrees,omitempty"`
+	// Limits holds those of each quantity that has any, by name.
+	Limits map[string]Limits `json:"limits,omitempty"`
 	// FixedWeight keeps ρ = 1, and FixedOutputWeight does so for ρ2 alone.
 	FixedWeight       bool `json:"fixed_weight,omitempty"`
 	FixedOutputWeight bool `json:"fixed_output_weight,omitempty"`
@@ -27,6 +29,9 @@ type Architecture struct {
 	Centres int     `json:"centres,omitempty"`
 	Overlap float64 `json:"overlap,omitempty"`
 }
+
+// Limits holds the highest power of some directions, by name. Any other goes up to the total degree.
+type Limits map[string]int
 
 // Limits on an architecture, which are checked before anything of its size is made.
 const (

@@ -43,7 +43,7 @@ type step struct {
 // exponents holds the power of each coordinate in a monomial.
 type exponents [maxDirections]int
 
-func newBasis(q quantity.Quantity, degree int) (*basis, error) {
+func newBasis(q quantity.Quantity, degree int, limits Limits) (*basis, error) {
 	b, positions := &basis{points: q, degree: degree, mu: measureOf(q)}, q.Positions()
 	if len(positions) > maxDirections {
 		return nil, fmt.Errorf("%v varies along %d directions, and polynomial models take up to %d", q, len(positions), maxDirections)
@@ -58,7 +58,7 @@ func newBasis(q quantity.Quantity, degree int) (*basis, error) {
 		return nil, fmt.Errorf("degree %d gives %v %d polynomials, and the limit on these points is %d", degree, q, count, most)
 	}
 	b.coordinates = b.normalise(positions)
-	b.orthonormalise()
+	b.orthonormalise(limits)
 	return b, nil
 }
 
@@ -97,14 +97,14 @@ func monomials(directions, degree int) (all []exponents) {
 	return all
 }
 
-// orthonormalise adds a polynomial for each monomial that the points can tell from the earlier ones.
-func (b *basis) orthonormalise() {
+// orthonormalise adds a polynomial for each monomial within the limits that the points can tell from the earlier ones.
+func (b *basis) orthonormalise(limits Limits) {
 	const dependent = 1e-7 // the norm that is left of a monomial which adds nothing
 	n := len(b.mu)
 	values, weighted, index := slices.Repeat([]float64{1}, n), make([]float64, n), map[exponents]int{{}: 0}
 	for _, monomial := range monomials(len(b.directions), b.degree) {
 		s, ok := stepTo(monomial, index)
-		if !ok {
+		if !ok || b.exceeds(monomial, limits) {
 			continue
 		}
 		next := floats.MulTo(make([]float64, n), b.coordinates[s.direction], values[s.parent*n:][:n])
@@ -124,6 +124,15 @@ func (b *basis) orthonormalise() {
 		}
 	}
 	b.values = mat.NewDense(len(index), n, values)
+}
+
+func (b *basis) exceeds(monomial exponents, limits Limits) bool {
+	for d, side := range b.directions {
+		if limit, ok := limits[side.name]; ok && monomial[d] > limit {
+			return true
+		}
+	}
+	return false
 }
 
 // stepTo returns the direction and parent of a monomial, unless one of its divisors is missing from the basis: a

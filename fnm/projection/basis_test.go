@@ -46,7 +46,7 @@ func cloud(n int, directions ...string) quantity.Axis {
 }
 
 func spaceOf(q quantity.Quantity, degree int) Space {
-	return must(newSpaces("input", []quantity.Quantity{q}, []int{degree}, false))[0]
+	return must(newSpaces("input", []quantity.Quantity{q}, []int{degree}, nil, false))[0]
 }
 
 // steepen gives the network of ρ weights under which ρ spans most of its range.
@@ -171,8 +171,8 @@ func TestUnusablePointsAndSizesAreRefused(t *testing.T) {
 		"runs from 0 to 2":        errorOf(s.To(field(quantity.UniformAxis("x", 5, 0, 2)))),
 		"[y], but in training":    errorOf(s.To(field(uniform("y", 5)))),
 		"too few":                 errorOf(s.From(field(uniform("x", 17)), engineFor(t, s))),
-		"5151 polynomials":        errorOf(newBasis(field(uniform("x", 5), uniform("y", 5)), 100)),
-		"along 4 directions":      errorOf(newBasis(field(cloud(9, "w", "x", "y", "z")), 1)),
+		"5151 polynomials":        errorOf(newBasis(field(uniform("x", 5), uniform("y", 5)), 100, nil)),
+		"along 4 directions":      errorOf(newBasis(field(cloud(9, "w", "x", "y", "z")), 1, nil)),
 		"the same points":         errorOf(NewFixedPoint(Architecture{}, Core{}, []quantity.Quantity{s.points}, []quantity.Quantity{field()})),
 		"from 1 to 2048 centres,": errorOf(newNet([]quantity.Quantity{s.points}, 1<<40)),
 	} {

@@ -12,8 +12,8 @@ import (
 
 // Misfits returns, for each degree from 0 to the given one, the mean distance of some samples of q from the polynomials
 // of that degree, relative to their norms, in L2(μ).
-func Misfits(q quantity.Quantity, degree int, samples [][]float64) ([]float64, error) {
-	b, err := newBasis(q, degree)
+func Misfits(q quantity.Quantity, degree int, limits Limits, samples [][]float64) ([]float64, error) {
+	b, err := newBasis(q, degree, limits)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package projection
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -20,6 +21,7 @@ type FixedPoint struct{ Polynomial }
 // NewFixedPoint returns the equation for one input f and one output x on the same points.
 func NewFixedPoint(a Architecture, core Core, inputs, outputs []quantity.Quantity) (FixedPoint, error) {
 	if len(inputs) != 1 || len(outputs) != 1 || !slices.Equal(a.InputDegrees, a.OutputDegrees) ||
+		!maps.Equal(a.Limits[inputs[0].Name], a.Limits[outputs[0].Name]) ||
 		!slices.EqualFunc(inputs[0].Axes, outputs[0].Axes, quantity.Axis.Equal) || inputs[0].Channels() != outputs[0].Channels() {
 		return FixedPoint{}, fmt.Errorf("x = T(x) + f needs one input f and one output x with the same points, channels and degree, not %v and %v", inputs, outputs)
 	}

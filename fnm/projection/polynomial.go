@@ -16,10 +16,10 @@ type Polynomial struct {
 // NewPolynomial returns the operator between the quantities.
 func NewPolynomial(a Architecture, core Core, inputs, outputs []quantity.Quantity) (n Polynomial, err error) {
 	n.Core = core
-	if n.Inputs, err = newSpaces("input", inputs, a.InputDegrees, a.FixedWeight); err != nil {
+	if n.Inputs, err = newSpaces("input", inputs, a.InputDegrees, a.Limits, a.FixedWeight); err != nil {
 		return n, err
 	}
-	n.Outputs, err = newSpaces("output", outputs, a.OutputDegrees, a.FixedWeight || a.FixedOutputWeight)
+	n.Outputs, err = newSpaces("output", outputs, a.OutputDegrees, a.Limits, a.FixedWeight || a.FixedOutputWeight)
 	return n, err
 }
 

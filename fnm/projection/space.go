@@ -21,14 +21,16 @@ type Space struct {
 	weight string
 }
 
-func newSpaces(side string, quantities []quantity.Quantity, degrees []int, fixed bool) ([]Space, error) {
+func newSpaces(
+	side string, quantities []quantity.Quantity, degrees []int, limits map[string]Limits, fixed bool,
+) ([]Space, error) {
 	if len(degrees) != len(quantities) {
 		return nil, fmt.Errorf("there are %d degrees for %d %ss", len(degrees), len(quantities), side)
 	}
 	spaces := make([]Space, len(quantities))
 	for i, q := range quantities {
 		var err error
-		if spaces[i].basis, err = newBasis(q, degrees[i]); err != nil {
+		if spaces[i].basis, err = newBasis(q, degrees[i], limits[q.Name]); err != nil {
 			return nil, err
 		}
 		if q.IsField() && !fixed {

@@ -13,6 +13,9 @@ type Column struct {
 	// Numbers has them all, unless the data has a Spill. They then lie in each of its rows from Start on.
 	Numbers []float32
 	Start   int
+	// Sizes, if set, has a number for each channel. One that is not 0 stands for the channel's values in the norm that
+	// a relative loss divides by.
+	Sizes []float64
 }
 
 // Data is what a network learns from. Training and Validation list rows of the columns.

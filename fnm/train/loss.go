@@ -47,18 +47,30 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 	total := compute.NewTemporary(targets[0].Pick("b"))
 	for i, column := range outputs {
 		unit := column.unit()
-		scale := channelsFirst(column.Quantity, column.Scale, 1/unit)
 		difference := g.Affine("bcp", compute.Scalar(-1), targets[i], predictions[i])
 		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", channelsFirst(column.Quantity, column.balanced(l.Balance), 1/unit), difference))
 		if l.Kind == Squared {
 			g.Add(total, errorSquared, compute.One)
 			continue
 		}
-		truth := g.Affine("bcp", scale, targets[i], channelsFirst(column.Quantity, column.Shift, 1/unit))
+		sized := column.sized()
+		scale := channelsFirst(column.Quantity, sized.Scale, 1/unit)
+		truth := g.Affine("bcp", scale, targets[i], channelsFirst(column.Quantity, sized.Shift, 1/unit))
 		norm := g.Affine("b", compute.One, power(g, l.normSquared(g, column.Quantity, truth), 0.5), compute.Scalar(l.Floor))
 		g.Add(total, power(g, errorSquared, 0.5), g.Power(norm, -1))
 	}
 	return total
+}
+
+// sized returns the scaling from the column's numbers to what a relative loss takes for the truth.
+func (c Column) sized() Scaling {
+	s := Scaling{c.Scaling.Channels, slices.Clone(c.Shift), slices.Clone(c.Scale)}
+	for channel, size := range c.Sizes {
+		for i := channel; size != 0 && i < len(s.Shift); i += s.Channels {
+			s.Shift[i], s.Scale[i] = size, 0
+		}
+	}
+	return s
 }
 
 // unit returns the typical scale. Errors are measured in it, so that single precision holds them in any units.

@@ -48,6 +48,20 @@ func (s *Summary) overPoints(channel int, f func(i int) float64) float64 {
 	return sum / float64(s.Points())
 }
 
+// Range returns the least and the greatest value of a channel, over all points.
+func (s *Summary) Range(channel int) (least, greatest float64) {
+	least, greatest = math.Inf(1), math.Inf(-1)
+	for i, channels := channel, s.Channels(); i < len(s.Mean); i += channels {
+		least, greatest = min(least, s.Min[i]), max(greatest, s.Max[i])
+	}
+	return least, greatest
+}
+
+// RootMeanSquare returns that of a channel, over all samples and points.
+func (s *Summary) RootMeanSquare(channel int) float64 {
+	return math.Sqrt(s.overPoints(channel, func(i int) float64 { return s.Mean[i]*s.Mean[i] + s.variance(i) }))
+}
+
 // A Scaling relates a quantity to the numbers that a network sees: value = Shift + Scale·number, value by value.
 type Scaling struct {
 	Channels     int

@@ -1,0 +1,170 @@
+package pilot
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/fnm/baseline/gp"
+	"fnmflow/fnm/transform"
+	"fnmflow/internal/compute/dense"
+)
+
+// Limits that bound the time: more channels than mostGroups are tried in groups, and the pilot reads no more than
+// mostCoordinates of the inputs' values.
+const mostGroups, mostCoordinates = 8, 128
+
+func grouped(channels []*Channel) [][]*Channel {
+	return slices.Collect(slices.Chunk(channels, max(1, (len(channels)+mostGroups-1)/mostGroups)))
+}
+
+// withCandidates returns the channels whose transform is open to choice. A logarithm of an input comes from its prior.
+func withCandidates(channels []*Channel, settled string) []*Channel {
+	return slices.DeleteFunc(slices.Clone(channels), func(c *Channel) bool { return c.Kind == "" || c.Kind == settled })
+}
+
+// Choose settles which candidates are Chosen, for the outputs and the inputs in turn, until no change predicts clearly
+// better. accuracy is the least error that the model reaches, over the spread of what it learns.
+// If ctx is done, the choice means nothing.
+func (p *Pilot) Choose(ctx context.Context, accuracy float64) {
+	const mostRounds = 3
+	p.accuracy = accuracy
+	p.chooseOutputs(ctx)
+	for round := 0; round < mostRounds && p.improveInputs(ctx); round++ {
+		p.chooseOutputs(ctx)
+	}
+}
+
+// improveInputs tries the other choice for each input, and reports whether it kept any.
+func (p *Pilot) improveInputs(ctx context.Context) (changed bool) {
+	groups := grouped(withCandidates(p.Inputs, transform.Log))
+	if len(groups) == 0 {
+		return false
+	}
+	best := p.errorsOf(ctx, p.Outputs)
+	for _, group := range groups {
+		toggle(group)
+		if tried := p.errorsOf(ctx, p.Outputs); beats(tried, best) {
+			best, changed = tried, true
+		} else {
+			toggle(group)
+		}
+	}
+	return changed
+}
+
+func toggle(channels []*Channel) {
+	for _, c := range channels {
+		c.Chosen = !c.Chosen
+	}
+}
+
+func (p *Pilot) chooseOutputs(ctx context.Context) {
+	channels := withCandidates(p.Outputs, "")
+	for _, c := range channels {
+		c.Chosen = false
+	}
+	plain := p.errorsOf(ctx, channels)
+	toggle(channels)
+	transformed := p.errorsOf(ctx, channels)
+	for i, c := range channels {
+		c.Chosen = beats(transformed[i:i+1], plain[i:i+1])
+	}
+}
+
+// beats compares the errors, [channel][row], of two choices. The first must have a lower geometric mean by two standard
+// errors, so that each decade counts alike, and must not pay for that with a much higher arithmetic mean.
+func beats(first, second [][]float64) bool {
+	const worse, negligible = 1.5, 0.01
+	gains := make([]float64, len(first[0]))
+	for c := range first {
+		if !(stat.Mean(first[c], nil) <= worse*stat.Mean(second[c], nil)+negligible) {
+			return false
+		}
+		for row := range gains {
+			gains[row] += math.Log(second[c][row] / first[c][row])
+		}
+	}
+	gain, deviation := stat.MeanStdDev(gains, nil)
+	return gain > 2*stat.StdErr(deviation, float64(len(gains)))
+}
+
+// errorsOf returns the leave-one-out errors, [channel][row], of some outputs under the current choice. They are
+// physical errors, over the channel's mean absolute deviation.
+func (p *Pilot) errorsOf(ctx context.Context, outputs []*Channel) (errors [][]float64) {
+	var read []*Channel
+	var ranks []int
+	width := 0
+	// Channels that have a candidate come first, so that they are among those read.
+	rank := func(c *Channel) int { return -min(len(c.Kind), 1) }
+	byCandidate := func(a, b *Channel) int { return cmp.Compare(rank(a), rank(b)) }
+	for _, c := range slices.SortedStableFunc(slices.Values(p.Inputs), byCandidate) {
+		if width += len(c.points); width <= mostCoordinates {
+			read, ranks = append(read, c), append(ranks, len(c.points))
+		}
+	}
+	x, _ := p.standardised(read)
+	for _, group := range grouped(outputs) {
+		y, spreads := p.standardised(group)
+		residuals, first := gp.LeaveOneOut(ctx, x, ranks, y), 0
+		for i, c := range group {
+			own := residuals.ColumnRange(first, first+len(c.points)).Flat()
+			for k, r := range own {
+				own[k] = spreads[i] * (r + math.Copysign(p.accuracy, r))
+			}
+			errors = append(errors, c.physicalErrors(own))
+			first += len(c.points)
+		}
+	}
+	return errors
+}
+
+// seen returns a value as a model would see it.
+func (c *Channel) seen(x float64) float64 {
+	if c.Chosen {
+		return c.Apply(x)
+	}
+	return x
+}
+
+// standardised returns the channels side by side as a model would see them, each at mean 0 and spread 1, and what
+// their spreads were.
+func (p *Pilot) standardised(channels []*Channel) (table dense.Matrix, spreads []float64) {
+	rows := make([][]float64, p.rows)
+	for _, c := range channels {
+		values := make([]float64, len(c.values))
+		for i, x := range c.values {
+			values[i] = c.seen(x)
+		}
+		mean, spread := stat.PopMeanStdDev(values, nil)
+		if !(spread > 0) {
+			spread = 1
+		}
+		for i, x := range values {
+			rows[i/len(c.points)] = append(rows[i/len(c.points)], (x-mean)/spread)
+		}
+		spreads = append(spreads, spread)
+	}
+	return dense.Over(slices.Concat(rows...), p.rows, len(rows[0])), spreads
+}
+
+// physicalErrors returns the error of each row, given the residual of each value as a model sees it.
+func (c *Channel) physicalErrors(residuals []float64) []float64 {
+	errors, mean, deviation := make([]float64, len(c.values)/len(c.points)), stat.Mean(c.values, nil), 0.0
+	for i, x := range c.values {
+		row := i / len(c.points)
+		prediction := c.seen(x) - residuals[i]
+		if c.Chosen {
+			prediction = c.Invert(prediction)
+		}
+		errors[row] += math.Abs(prediction - x)
+		deviation += math.Abs(x-mean) / float64(len(errors))
+	}
+	floats.Scale(1/cmp.Or(deviation, 1), errors)
+	floats.AddConst(1e-100, errors) // an exact prediction needs a logarithm too
+	return errors
+}
