@@ -15,7 +15,7 @@ import (
 )
 
 // polynomial is the design of a neural projection operator. Its scaling multiplies a channel by a constant and adds a
-// polynomial, so a prediction is a polynomial in physical units too, and has a value at any point.
+// polynomial, so a prediction is a polynomial before its transform, and has a value at any point.
 type polynomial struct {
 	direct
 	// from holds the spaces that the inputs are projected onto, and to those of the outputs.

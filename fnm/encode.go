@@ -140,7 +140,7 @@ func (m *Model) sizesInLoss(output *train.Summary) []float64 {
 		size := output.RootMeanSquare(c)
 		least, greatest := output.Range(c)
 		reachesZero := !output.IsField() && least < nearZero*size && greatest > -nearZero*size
-		if _, compressed := m.transforms.compressing(output.Name, c); compressed || reachesZero {
+		if _, isLogarithmic := m.transforms.logarithmic(output.Name, c); isLogarithmic || reachesZero {
 			sizes[c] = size
 		}
 	}

@@ -91,7 +91,7 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	if m.homogeneous && m.scaleSource() < 0 {
 		return nil, errors.New("the model is marked homogeneous, but its physics does not say how")
 	}
-	if err := m.transforms.validateOn(slices.Concat(m.Inputs, m.Outputs)); err != nil {
+	if err := m.transforms.validateOn(m.Inputs, m.Outputs); err != nil {
 		return nil, err
 	}
 	if m.Kind == GaussianProcess && m.process == nil {

@@ -52,7 +52,8 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 	if p.gradients == nil {
 		p.gradients = p.newGradients()
 	}
-	if dOutputs, err = p.transformCotangents(dOutputs, inputs); err != nil {
+	cotangents, err := p.transformCotangents(dOutputs, inputs, rows)
+	if err != nil {
 		return err
 	}
 	for first := 0; first < rows; first += p.largestBatch {
@@ -63,7 +64,7 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 		}
 		p.encode(b, inputs, first, reports)
 		for row := range reports {
-			p.encodeCotangent(b, row, dOutputs, first+row)
+			p.encodeCotangent(b, row, cotangents, first+row)
 		}
 		if err := b.run(reports); err != nil {
 			return err
@@ -75,9 +76,7 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 			}
 		}
 	}
-	for i, q := range p.Inputs {
-		p.model.transforms[q.Name].ToPhysical(q, dInputs[i], inputs[i])
-	}
+	p.completeGradient(dInputs, dOutputs, inputs, rows)
 	return nil
 }
 

@@ -64,10 +64,11 @@ func (n normaliser) transform(sample [][]float64, i int) error {
 
 // prepare transforms and normalises a sample on the model's own grids.
 func (n normaliser) prepare(sample [][]float64) error {
-	for i := range sample {
+	for i, q := range slices.Backward(n.quantities) { // a trend reads the inputs as they were
 		if err := n.transform(sample, i); err != nil {
 			return err
 		}
+		n.transforms[q.Name].Multiply(q, sample[i], sample, 1, -1)
 	}
 	_, err := n.apply(sample)
 	return err

@@ -184,6 +184,7 @@ func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]Report, err
 			return nil, err
 		}
 	}
+	p.invertTransforms(outputs, inputs, rows)
 	return reports, nil
 }
 
@@ -225,7 +226,6 @@ func (p *Predictor) predictBatch(outputs, inputs [][]float64, first int, reports
 			}
 			copy(outputs[i][(first+row)*size:], p.fromModel[i].Apply(sample))
 		}
-		m.transforms[q.Name].Invert(q, outputs[i][first*size:][:len(reports)*size])
 	}
 	return nil
 }

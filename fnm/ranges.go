@@ -44,7 +44,7 @@ func (m *Model) Excess(inputs [][]float64) (worst Excess) {
 					continue
 				}
 				fraction := max(low-v, v-high) / (high - low)
-				if f, ok := m.transforms.compressing(q.Name, c); ok {
+				if f, ok := m.transforms.logarithmic(q.Name, c); ok {
 					t := f.Apply(v)
 					fraction = max(f.Apply(low)-t, t-f.Apply(high)) / (f.Apply(high) - f.Apply(low))
 				}

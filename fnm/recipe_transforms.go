@@ -10,7 +10,6 @@ import (
 	"fnmflow/fnm/pilot"
 	"fnmflow/fnm/train"
 	"fnmflow/fnm/trainset"
-	"fnmflow/fnm/transform"
 	"fnmflow/quantity"
 )
 
@@ -46,7 +45,7 @@ func (j *job) chooseTransforms(ctx context.Context, rows trainset.Draw) error {
 	quantities, declared := slices.Concat(m.Inputs, m.Outputs), m.priorLogarithms()
 	p := pilot.New(m.Inputs, m.Outputs)
 	for _, c := range p.Inputs {
-		if f, ok := declared.compressing(quantities[c.Column].Name, c.Channel); ok {
+		if f, ok := declared.logarithmic(quantities[c.Column].Name, c.Channel); ok {
 			c.Transform, c.Chosen = f, true
 		}
 	}
@@ -63,7 +62,7 @@ func (j *job) chooseTransforms(ctx context.Context, rows trainset.Draw) error {
 			outputs, err = summariesOf(ctx, rows.Selection, m.Outputs)
 		}
 		return outputs[c.Column-len(m.Inputs)].Range(c.Channel)
-	})
+	}, m.Kind == Polynomial)
 	if err != nil {
 		return err
 	}
@@ -72,9 +71,7 @@ func (j *job) chooseTransforms(ctx context.Context, rows trainset.Draw) error {
 	}
 	var names []string
 	for _, c := range slices.Concat(p.Inputs, p.Outputs) {
-		q := quantities[c.Column]
-		// Polynomials cannot follow the steps that asinh makes of a field's zeros.
-		if steps := m.Kind == Polynomial && q.IsField() && c.Kind == transform.Asinh && !c.HasOneSign(); c.Chosen && !steps {
+		if q := quantities[c.Column]; c.Chosen {
 			m.transforms[q.Name] = append(m.transforms[q.Name], c.Transform)
 			names = append(names, q.ChannelName(c.Channel))
 		}
@@ -84,7 +81,7 @@ func (j *job) chooseTransforms(ctx context.Context, rows trainset.Draw) error {
 		names = append(names[:mostNamed], "…")
 	}
 	if names != nil {
-		logrus.Infof("using a logarithmic scale for %s", strings.Join(names, ", "))
+		logrus.Infof("transforming values that span decades: %s", strings.Join(names, ", "))
 	}
 	return ctx.Err()
 }

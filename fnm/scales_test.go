@@ -121,6 +121,13 @@ var lawsOverDecades = map[string]law{
 		return along(9, func(s float64) float64 { return tenTo(-6*u[0] - 2*u[1]*s) }), []float64{1 + u[0] + u[1]}
 	}},
 	"an output field": decay(9),
+	"a field that ends at a rounded zero": {vectorOf("x", 2), lineOf("y", 33), func(u []float64) (x, y []float64) {
+		return u[:2], along(33, func(s float64) float64 { return tenTo(4*u[0]) * (1 + u[1]*s) * math.Cos(math.Pi/2*s) })
+	}},
+	"a field through zero": {vectorOf("x", 2), lineOf("y", 9), func(u []float64) (x, y []float64) {
+		load := tenTo(5 * u[0])
+		return []float64{load, u[1]}, along(9, func(s float64) float64 { return load * load * math.Sin((4+u[1])*s) })
+	}},
 }
 
 func decay(points int) law {

@@ -33,23 +33,24 @@ func (m *Model) priorLogarithms() transforms {
 }
 
 // validateOn reports a transform that fits none of the quantities.
-func (t transforms) validateOn(quantities []quantity.Quantity) error {
+func (t transforms) validateOn(inputs, outputs []quantity.Quantity) error {
+	quantities := slices.Concat(inputs, outputs)
 	for name, set := range t {
 		i := slices.Index(quantity.Names(quantities), name)
 		if i < 0 {
 			return fmt.Errorf("the model transforms %q, which is none of its inputs and outputs", name)
 		}
-		if err := set.Validate(quantities[i]); err != nil {
+		if err := set.Validate(quantities[i], inputs); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// compressing returns the transform of a channel, if it has one that compresses decades.
-func (t transforms) compressing(name string, channel int) (transform.Transform, bool) {
+// logarithmic returns the transform of a channel, if it has one that is logarithmic.
+func (t transforms) logarithmic(name string, channel int) (transform.Transform, bool) {
 	for _, f := range t[name] {
-		if f.Channel == channel && f.Kind != transform.Positive {
+		if f.Channel == channel && f.IsLogarithmic() {
 			return f, true
 		}
 	}
@@ -64,7 +65,8 @@ func (m *Model) keepPositive(outputs []*train.Summary) {
 		var bounds transform.Set
 		for c := range s.Channels() {
 			least, _ := s.Range(c)
-			if _, compressed := m.transforms.compressing(s.Name, c); !compressed && below*least > 0 {
+			taken := slices.ContainsFunc(m.transforms[s.Name], func(f transform.Transform) bool { return f.Channel == c })
+			if !taken && below*least > 0 {
 				bounds = append(bounds, transform.Transform{Channel: c, Kind: transform.Positive, Unit: below * least})
 			}
 		}
@@ -88,7 +90,7 @@ func (m *Model) smear(ctx context.Context, rows trainset.Selection, threads int)
 	var channels []*channel
 	for i, q := range m.Outputs {
 		for k, f := range m.transforms[q.Name] {
-			if f.Kind != transform.Positive {
+			if f.IsLogarithmic() {
 				channels = append(channels, &channel{output: i, transform: &m.transforms[q.Name][k]})
 			}
 		}
@@ -120,9 +122,18 @@ func (m *Model) smear(ctx context.Context, rows trainset.Selection, threads int)
 	return err
 }
 
+// invertTransforms gives some rows of outputs their physical values, in place.
+func (p *Predictor) invertTransforms(outputs, inputs [][]float64, rows int) {
+	for i, q := range p.Outputs {
+		set := p.model.transforms[q.Name]
+		set.Invert(q, outputs[i])
+		set.Multiply(q, outputs[i], inputs, rows, 1)
+	}
+}
+
 // transformCotangents returns dOutputs as gradients with respect to the transformed outputs, valid until the next call.
 // That takes a prediction, unless no output has a transform.
-func (p *Predictor) transformCotangents(dOutputs, inputs [][]float64) ([][]float64, error) {
+func (p *Predictor) transformCotangents(dOutputs, inputs [][]float64, rows int) ([][]float64, error) {
 	g, all := p.gradients, p.model.transforms
 	if !slices.ContainsFunc(p.Outputs, func(q quantity.Quantity) bool { return all[q.Name] != nil }) {
 		return dOutputs, nil
@@ -137,6 +148,19 @@ func (p *Predictor) transformCotangents(dOutputs, inputs [][]float64) ([][]float
 	_, err := p.PredictAndReport(g.outputs, inputs)
 	for i, q := range p.Outputs {
 		all[q.Name].FromPhysical(q, g.cotangents[i], g.outputs[i])
+		all[q.Name].Multiply(q, g.cotangents[i], inputs, rows, 1)
 	}
 	return g.cotangents, err
+}
+
+// completeGradient follows transformCotangents, and turns dInputs into the gradient with respect to physical values.
+func (p *Predictor) completeGradient(dInputs, dOutputs, inputs [][]float64, rows int) {
+	all := p.model.transforms
+	for i, q := range p.Inputs {
+		all[q.Name].ToPhysical(q, dInputs[i], inputs[i])
+	}
+	for i, y := range p.gradients.outputs {
+		q := p.Outputs[i]
+		all[q.Name].AddTrendGradient(q, dInputs, inputs, dOutputs[i], y, rows)
+	}
 }

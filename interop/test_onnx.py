@@ -30,6 +30,7 @@ CASES = {
     "MLP, far from zero": ("train-baseline", "--kind mlp", "plain", "offset", "scalar"),
     "MLP of logarithms": ("train-baseline", "--kind mlp", "decades", "rates", "level"),
     "MLP over decades": ("train-baseline", "--kind mlp", "plain", "signed", "spans"),
+    "trend": ("train-projection", "", "plain", "scalar load", "wave"),
     "homogeneous MLP": ("train-baseline", "--kind mlp", "cell", "coefficient", "effective"),
     "polynomial": ("train-projection", "", "advdiff", "z velocity", "state moments"),
     "polynomial, fixed weight": ("train-projection", "--weight fixed", "cell", "coefficient", "corrector"),
@@ -53,7 +54,10 @@ def data(tmp_path_factory):
     rng = np.random.default_rng(1)
     volume, offset = rng.normal(size=(ROWS, 3, 5, 7)), rng.normal(size=(ROWS, 2))
     signed = np.sinh(10 * rng.uniform(-1, 1, ROWS))
+    load = 10 ** rng.uniform(0, 4, ROWS)
     columns = {
+        "load": load,
+        "wave": tensor_column(load[:, None] ** 2 * np.sin(np.linspace(0, 5, 9) + 0.1 * offset[:, :1])),
         "signed": signed,
         "spans": np.c_[3 * signed, -np.exp(np.arcsinh(signed)), 11 + np.arcsinh(signed)].tolist(),
         "volume": tensor_column(volume),

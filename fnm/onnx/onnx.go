@@ -70,6 +70,7 @@ func (m Model) Encode() ([]byte, error) {
 	}
 	for i, q := range m.Outputs {
 		values := u.invert(m.Transforms[q.Name], u.decode(q, m.OutputScalings[i], t.buffers[outputs[i].Buffer]))
+		values = u.withTrends(m.Transforms[q.Name], values, samples)
 		g.namedNode(q.Name, "Reshape", nil, nil, values, g.integers(append([]int{free}, q.Shape()...)...))
 		g.encoded = g.encoded.nested(graphOutput, valueInfoProto(q.Name, u.element, q.Shape()))
 	}

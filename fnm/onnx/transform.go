@@ -51,3 +51,42 @@ func (u units) where(set transform.Set, kind string, x tensor, f func(unit tenso
 	mask := u.pointwise("Greater", constant(u.graph, u.element, chosen, channels), u.scalar(u.element, 0))
 	return u.pointwise("Where", mask, f(constant(u.graph, u.element, unit, channels)), x)
 }
+
+// withTrends multiplies the channels of y by their trends, given the physical samples of each input.
+func (u units) withTrends(set transform.Set, y tensor, inputs []tensor) tensor {
+	channels := y.dims[len(y.dims)-1]
+	for _, f := range set {
+		if f.Terms == nil {
+			continue
+		}
+		exponent := u.scalar(u.element, 0)
+		for i, x := range inputs {
+			if part, ok := u.exponentOf(f.Terms, i, x); ok {
+				exponent = u.pointwise("Add", exponent, part)
+			}
+		}
+		own := make([]float64, channels)
+		own[f.Channel] = 1
+		exponent = u.pointwise("Mul", exponent, constant(u.graph, u.element, own, channels))
+		y = u.pointwise("Mul", y, u.pointwise("Exp", exponent))
+	}
+	return y
+}
+
+// exponentOf returns the sum, [batch][1][1], of the terms that read one input, and whether there are any.
+func (u units) exponentOf(terms []transform.Term, input int, x tensor) (tensor, bool) {
+	size := x.dims[len(x.dims)-1]
+	var set transform.Set
+	rates, centres := make([]float64, size), make([]float64, size)
+	for _, t := range terms {
+		if t.Input == input {
+			set, rates[t.Of.Channel], centres[t.Of.Channel] = append(set, t.Of), t.Rate, t.Centre
+		}
+	}
+	if set == nil {
+		return x, false
+	}
+	x = u.pointwise("Sub", u.apply(set, x), constant(u.graph, u.element, centres, size))
+	x = u.pointwise("Mul", x, constant(u.graph, u.element, rates, size))
+	return u.node("ReduceSum", []int{free, 1, 1}, nil, x, u.integers(1, 2)), true
+}

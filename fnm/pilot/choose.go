@@ -37,6 +37,7 @@ func (p *Pilot) Choose(ctx context.Context, accuracy float64) {
 	for round := 0; round < mostRounds && p.improveInputs(ctx); round++ {
 		p.chooseOutputs(ctx)
 	}
+	p.fitTrends(p.Outputs)
 }
 
 // improveInputs tries the other choice for each input, and reports whether it kept any.
@@ -93,21 +94,26 @@ func beats(first, second [][]float64) bool {
 	return gain > 2*stat.StdErr(deviation, float64(len(gains)))
 }
 
+// inputsByPriority returns those that have a candidate first, so that they are among the ones read.
+func (p *Pilot) inputsByPriority() []*Channel {
+	plain := slices.DeleteFunc(slices.Clone(p.Inputs), func(c *Channel) bool { return c.Kind != "" })
+	return append(withCandidates(p.Inputs, ""), plain...)
+}
+
 // errorsOf returns the leave-one-out errors, [channel][row], of some outputs under the current choice. They are
 // physical errors, over the channel's mean absolute deviation.
 func (p *Pilot) errorsOf(ctx context.Context, outputs []*Channel) (errors [][]float64) {
 	var read []*Channel
 	var ranks []int
 	width := 0
-	// Channels that have a candidate come first, so that they are among those read.
-	rank := func(c *Channel) int { return -min(len(c.Kind), 1) }
-	byCandidate := func(a, b *Channel) int { return cmp.Compare(rank(a), rank(b)) }
-	for _, c := range slices.SortedStableFunc(slices.Values(p.Inputs), byCandidate) {
-		if width += len(c.points); width <= mostCoordinates {
+	for _, c := range p.inputsByPriority() {
+		width += len(c.points)
+		if width <= mostCoordinates {
 			read, ranks = append(read, c), append(ranks, len(c.points))
 		}
 	}
 	x, _ := p.standardised(read)
+	p.fitTrends(outputs)
 	for _, group := range grouped(outputs) {
 		y, spreads := p.standardised(group)
 		residuals, first := gp.LeaveOneOut(ctx, x, ranks, y), 0
@@ -123,12 +129,13 @@ func (p *Pilot) errorsOf(ctx context.Context, outputs []*Channel) (errors [][]fl
 	return errors
 }
 
-// seen returns a value as a model would see it.
-func (c *Channel) seen(x float64) float64 {
-	if c.Chosen {
-		return c.Apply(x)
+// seen returns the values as a model would see them.
+func (c *Channel) seen() []float64 {
+	values := slices.Clone(c.values)
+	for i := 0; c.Chosen && i < len(values); i++ {
+		values[i] = c.Apply(values[i]) / c.trendAt(i)
 	}
-	return x
+	return values
 }
 
 // standardised returns the channels side by side as a model would see them, each at mean 0 and spread 1, and what
@@ -136,10 +143,7 @@ func (c *Channel) seen(x float64) float64 {
 func (p *Pilot) standardised(channels []*Channel) (table dense.Matrix, spreads []float64) {
 	rows := make([][]float64, p.rows)
 	for _, c := range channels {
-		values := make([]float64, len(c.values))
-		for i, x := range c.values {
-			values[i] = c.seen(x)
-		}
+		values := c.seen()
 		mean, spread := stat.PopMeanStdDev(values, nil)
 		if !(spread > 0) {
 			spread = 1
@@ -155,11 +159,11 @@ func (p *Pilot) standardised(channels []*Channel) (table dense.Matrix, spreads [
 // physicalErrors returns the error of each row, given the residual of each value as a model sees it.
 func (c *Channel) physicalErrors(residuals []float64) []float64 {
 	errors, mean, deviation := make([]float64, len(c.values)/len(c.points)), stat.Mean(c.values, nil), 0.0
-	for i, x := range c.values {
-		row := i / len(c.points)
-		prediction := c.seen(x) - residuals[i]
+	for i, t := range c.seen() {
+		x, row := c.values[i], i/len(c.points)
+		prediction := t - residuals[i]
 		if c.Chosen {
-			prediction = c.Invert(prediction)
+			prediction = c.Invert(prediction) * c.trendAt(i)
 		}
 		errors[row] += math.Abs(prediction - x)
 		deviation += math.Abs(x-mean) / float64(len(errors))

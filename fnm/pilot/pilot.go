@@ -23,6 +23,7 @@ type Channel struct {
 
 	points []int
 	values []float64 // [row][point]
+	trend  []float64 // of each row
 }
 
 // A Pilot holds a few rows of a model's channels.

@@ -1,5 +1,5 @@
-// Package transform holds the increasing or decreasing functions that lie between a channel's physical values and those
-// that a model works on. They act value by value, in double precision, so they mean the same on any grid.
+// Package transform holds the functions between a channel's physical values and those that a model works on.
+// They act value by value, in double precision, so they mean the same on any grid.
 package transform
 
 import (
@@ -18,13 +18,17 @@ const (
 	Asinh = "asinh"
 	// Positive is t = x from Unit upwards. A lower t stands for x = Unit/(2 − t/Unit), which never reaches zero.
 	Positive = "positive"
+	// Trend is t = x over the product of the Terms, for an output field whose size spans decades, but which has zeros.
+	// It depends on the inputs, so [Set.Multiply] applies it, and the functions of one value leave it out.
+	Trend = "trend"
 )
 
 // A Transform acts on one channel of a quantity.
 type Transform struct {
 	Channel int     `json:"channel"`
 	Kind    string  `json:"kind"`
-	Unit    float64 `json:"unit"`
+	Unit    float64 `json:"unit,omitempty"`
+	Terms   []Term  `json:"terms,omitempty"`
 }
 
 // UnmarshalJSON also takes a bare channel, which in older files stands for its natural logarithm.
@@ -37,6 +41,9 @@ func (f *Transform) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*fields)(f))
 }
 
+// IsLogarithmic reports whether equal steps of t are equal ratios of x, at least far from zero.
+func (f Transform) IsLogarithmic() bool { return f.Kind == Log || f.Kind == Asinh }
+
 // Apply returns the t of x.
 func (f Transform) Apply(x float64) float64 {
 	switch {
@@ -44,7 +51,7 @@ func (f Transform) Apply(x float64) float64 {
 		return math.Log(max(x/f.Unit, 0))
 	case f.Kind == Asinh:
 		return math.Asinh(x / f.Unit)
-	case x < f.Unit:
+	case f.Kind == Positive && x < f.Unit:
 		return f.Unit * (2 - f.Unit/x)
 	}
 	return x
@@ -57,7 +64,7 @@ func (f Transform) Invert(t float64) float64 {
 		return f.Unit * math.Exp(t)
 	case f.Kind == Asinh:
 		return f.Unit * math.Sinh(t)
-	case t < f.Unit:
+	case f.Kind == Positive && t < f.Unit:
 		return f.Unit / (2 - t/f.Unit)
 	}
 	return t
@@ -70,7 +77,7 @@ func (f Transform) Slope(x float64) float64 {
 		return x
 	case f.Kind == Asinh:
 		return math.Hypot(x, f.Unit)
-	case x < f.Unit:
+	case f.Kind == Positive && x < f.Unit:
 		return (x / f.Unit) * (x / f.Unit)
 	}
 	return 1
@@ -79,12 +86,17 @@ func (f Transform) Slope(x float64) float64 {
 // A Set holds the transforms of some channels of one quantity. Its methods take any number of whole samples.
 type Set []Transform
 
-// Validate reports a transform that does not fit q.
-func (s Set) Validate(q quantity.Quantity) error {
+// Validate reports a transform that does not fit q and the model's inputs.
+func (s Set) Validate(q quantity.Quantity, inputs []quantity.Quantity) error {
 	for _, f := range s {
-		known := f.Kind == Log && f.Unit != 0 || (f.Kind == Asinh || f.Kind == Positive) && f.Unit > 0
+		known := f.Kind == Log && f.Unit != 0 || (f.Kind == Asinh || f.Kind == Positive) && f.Unit > 0 || f.Kind == Trend
 		if !known || f.Channel < 0 || f.Channel >= q.Channels() {
 			return fmt.Errorf("the transform %+v is unknown, or does not fit %v", f, q)
+		}
+		for _, term := range f.Terms {
+			if err := term.validate(inputs); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

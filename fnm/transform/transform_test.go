@@ -3,7 +3,7 @@ package transform
 import (
 	"encoding/json"
 	"math"
-	"slices"
+	"reflect"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -13,7 +13,7 @@ import (
 )
 
 func TestInversesAndSlopesAgree(t *testing.T) {
-	for _, f := range []Transform{{0, Log, 3}, {0, Log, -1e-9}, {0, Asinh, 0.01}, {0, Positive, 0.5}} {
+	for _, f := range []Transform{{0, Log, 3, nil}, {0, Log, -1e-9, nil}, {0, Asinh, 0.01, nil}, {0, Positive, 0.5, nil}} {
 		for _, at := range []float64{-7, -0.2, 0.4, 9} {
 			x, slope := f.Invert(at), fd.Derivative(f.Invert, at, &fd.Settings{Formula: fd.Central})
 			if !(math.Abs(f.Apply(x)-at) < 1e-12 && math.Abs(f.Slope(x)/slope-1) < 1e-6) {
@@ -28,14 +28,18 @@ func TestABareChannelIsReadAsItsLogarithm(t *testing.T) {
 	if err := json.Unmarshal([]byte(`[2, {"channel": 1, "kind": "asinh", "unit": 5}]`), &got); err != nil {
 		t.Fatal(err)
 	}
-	if want := (Set{{2, Log, 1}, {1, Asinh, 5}}); !slices.Equal(got, want) {
+	if want := (Set{{2, Log, 1, nil}, {1, Asinh, 5, nil}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestValidateRefusesWhatDoesNotFit(t *testing.T) {
-	for _, f := range []Transform{{2, Log, 1}, {-1, Log, 1}, {0, Log, 0}, {0, Asinh, -1}, {0, "root", 1}} {
-		if (Set{f}).Validate(quantity.Quantity{Components: []int{2}}) == nil {
+	q := quantity.Quantity{Components: []int{2}}
+	for _, f := range []Transform{
+		{2, Log, 1, nil}, {-1, Log, 1, nil}, {0, Log, 0, nil}, {0, Asinh, -1, nil}, {0, "root", 1, nil},
+		{0, Trend, 0, []Term{{Input: 1}}}, {0, Trend, 0, []Term{{Of: Transform{Channel: 2}}}},
+	} {
+		if (Set{f}).Validate(q, []quantity.Quantity{q}) == nil {
 			t.Errorf("%v is accepted", f)
 		}
 	}
