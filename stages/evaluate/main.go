@@ -19,6 +19,7 @@ func main() {
 	bars := stage.ErrorBars()
 	out := stage.Output("out", "errors `file` to write, for aggregate")
 	metrics := stage.OptionalOutput("metrics", "JSON `file` to write the mean errors to")
+	stage.Writes("metrics", cli.JSON)
 	label := stage.Flags.String("label", "", "the model's `name` in the report (default: its kind, such as F2F)")
 	group := stage.Flags.String("group", "", "the test set's `name` in the report; each gets its own panel")
 	allowTrainingRows := stage.Flags.Bool("allow-training-rows", false, "score rows that the model was trained on too")

@@ -17,6 +17,7 @@ func main() {
 		"export-onnx --model model.arrow --out model.onnx")
 	path := stage.Input("model", "model `file`")
 	out := stage.Output("out", "ONNX `file` to write")
+	stage.Writes("out", cli.ONNX)
 	single := stage.Flags.Bool("float32", false, "take and give float32 in place of float64, for runtimes that lack it")
 	stage.Run(func(context.Context) error {
 		model, err := fnm.Load(*path)

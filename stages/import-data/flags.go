@@ -66,6 +66,7 @@ func declareFlags(stage *cli.Stage) *flags {
 
 func (f *flags) declareFile(flag, usage string) {
 	f.stage.Unrecorded(flag)
+	f.stage.Repeatable(flag)
 	f.stage.Flags.Func(flag, usage, func(value string) error {
 		name, location, _ := strings.Cut(value, "=")
 		if name == "" || location == "" {

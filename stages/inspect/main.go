@@ -15,6 +15,7 @@ func main() {
 		"inspect model.arrow\ninspect train.parquet --png sample.png --row 7")
 	stage.InputArg("FILE")
 	png := stage.OptionalOutput("png", "draw a sample of a data set in this `file`")
+	stage.Writes("png", cli.PNG)
 	id := stage.Flags.Int64("row", 0, "`id` of the sample to draw (default: the first that did not fail)")
 	mesh := stage.Flags.String("mesh", "", "draw the fields in physical space, at the points (x, y) of this `column`")
 	bounds := stage.Flags.Float64Slice("window", nil, "`left,right,bottom,top` of the part of the mesh to draw (default: all)")

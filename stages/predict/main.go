@@ -20,6 +20,7 @@ func main() {
 	grid := stage.Flags.String("grid", "", "`points` along each axis of the predicted fields, such as 129 or 129x65")
 	points := stage.OptionalInput("points", "CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
 	out := stage.Output("out", "`file` to write: CSV, npy or npz if its extension says so, and otherwise a data set")
+	stage.Writes("out", cli.Dataset, cli.CSV, cli.Npy, cli.Npz)
 	stage.Run(func(ctx context.Context) error {
 		if err := bars.Check(); err != nil {
 			return err

@@ -31,6 +31,8 @@ func demo() {
 	data := stage.Input("data", "`file` to read")
 	out := stage.Output("out", "`file` to write")
 	stage.OptionalOutput("also", "another `file` to write")
+	stage.Writes("out", cli.JSON)
+	stage.Writes("also", cli.JSON)
 	n := stage.Flags.Int("n", 0, "number of rows")
 	stage.Flags.StringArray("input", nil, "a column")
 	terminate := stage.Flags.Bool("terminate", false, "send itself SIGTERM while writing")

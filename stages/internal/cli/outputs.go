@@ -68,6 +68,14 @@ func (s *Stage) claimOutputs() error {
 	if err := s.checkOverwrites(s.inputUses()); err != nil {
 		return err
 	}
+	for _, p := range s.paths {
+		if p.role != outputFile {
+			continue
+		}
+		if err := s.checkKind(p.flag, p.path); err != nil {
+			return err
+		}
+	}
 	for _, output := range outputs {
 		release, err := artifacts.Claim(output)
 		if err != nil {

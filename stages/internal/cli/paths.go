@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"path/filepath"
-	"slices"
 )
 
 type role int
@@ -21,13 +20,10 @@ type usedPath struct {
 	files      []string // of an output folder
 }
 
-// addPath declares a flag whose last value counts.
+// addPath declares a flag that names one path.
 func (s *Stage) addPath(name, usage string, role role, files ...string) *string {
 	value := new(string)
-	s.addPathFlag(usedPath{flag: name, role: role, files: files}, usage, func(path string) {
-		s.paths = slices.DeleteFunc(s.paths, func(p usedPath) bool { return p.flag == name })
-		*value = path
-	})
+	s.addPathFlag(usedPath{flag: name, role: role, files: files}, usage, func(path string) { *value = path })
 	return value
 }
 
@@ -55,6 +51,7 @@ func (s *Stage) OptionalInput(name, usage string) *string { return s.addPath(nam
 // Inputs is Input for a flag that repeats. Provenance names the files after the first NAME-2, NAME-3 and so on.
 func (s *Stage) Inputs(name, usage string) *[]string {
 	s.Require(name)
+	s.Repeatable(name)
 	values := new([]string)
 	s.addPathFlag(usedPath{flag: name}, usage, func(path string) { *values = append(*values, path) })
 	return values
@@ -67,7 +64,8 @@ func (s *Stage) NamedInput(name, path string) {
 }
 
 // Output declares a required flag that names a file to write. Before the work starts, its folder is created and it is
-// checked to be writable, and to be no input, no other output and no other job's.
+// checked to be writable, and to be no input, no other output, no other job's and no file of another kind. It is a
+// Dataset unless Writes says otherwise.
 func (s *Stage) Output(name, usage string) *string {
 	s.Require(name)
 	return s.OptionalOutput(name, usage)

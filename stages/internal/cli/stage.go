@@ -45,7 +45,8 @@ type Stage struct {
 
 	name, summary, example string
 	required               []string
-	unrecorded             map[string]bool
+	unrecorded, repeatable map[string]bool
+	formats                map[string][]Format    // by flag
 	inputHashes            map[string]string      // by role
 	fingerprints           map[string]string      // by path
 	atStart                map[string]fs.FileInfo // by path
@@ -65,6 +66,8 @@ func New(name, summary, example string) *Stage {
 		Flags: pflag.NewFlagSet(name, pflag.ContinueOnError),
 		name:  name, summary: summary, example: example,
 		unrecorded:   map[string]bool{},
+		repeatable:   map[string]bool{},
+		formats:      map[string][]Format{},
 		inputHashes:  map[string]string{},
 		fingerprints: map[string]string{},
 		started:      time.Now(),
@@ -77,6 +80,22 @@ func New(name, summary, example string) *Stage {
 
 // Require makes it a usage error to leave out any of the named flags.
 func (s *Stage) Require(names ...string) { s.required = append(s.required, names...) }
+
+// Repeatable lets the named flags be given more than once, as those of a list type may be.
+func (s *Stage) Repeatable(names ...string) {
+	for _, name := range names {
+		s.repeatable[name] = true
+	}
+}
+
+// setFlag refuses a second value where it would silently replace the first.
+func (s *Stage) setFlag(flag *pflag.Flag, value string) error {
+	_, isList := flag.Value.(pflag.SliceValue)
+	if flag.Changed && !isList && !s.repeatable[flag.Name] {
+		return fmt.Errorf("--%s is given twice, and takes one value", flag.Name)
+	}
+	return s.Flags.Set(flag.Name, value)
+}
 
 // Threads returns the number of threads to use, at least 1. Run has already limited the Go runtime to it.
 func (s *Stage) Threads() int { return s.threads }
@@ -114,7 +133,7 @@ func (s *Stage) run(args []string, work func(context.Context) error) error {
 	s.Flags.BoolVarP(&s.help, "help", "h", false, "show this help")
 	s.Flags.BoolVar(&s.version, "version", false, "show the version")
 	s.Unrecorded("threads", "help", "version")
-	if err := s.Flags.Parse(args); err != nil {
+	if err := s.Flags.ParseAll(args, s.setFlag); err != nil {
 		return usageError{err}
 	}
 	switch {

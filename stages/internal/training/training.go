@@ -25,6 +25,7 @@ import (
 func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	data := stage.Inputs("data", "data set `file` to learn from; repeat it for several")
 	out := stage.Output("out", "model `file` to write")
+	stage.Writes("out", cli.Model)
 	f := stage.Flags
 	f.StringArrayVar(&s.Inputs, "input", nil, "input `column`; repeat it for several")
 	f.StringArrayVar(&s.Outputs, "output", nil, "output `column`; repeat it for several")
