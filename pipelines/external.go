@@ -48,6 +48,10 @@ func (r *reader) external(g group) source {
 		folder, _ := path.Split(solverFile)
 		s.solver.sources = append(s.solver.sources, folder+file)
 	}
-	s.solver.sources = append(s.solver.sources, solver.NamedFiles()...)
+	named, err := solver.NamedFiles()
+	if err != nil {
+		r.Fail(solverNode, "%v", err)
+	}
+	s.solver.sources = append(s.solver.sources, named...)
 	return s
 }

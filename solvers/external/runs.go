@@ -43,10 +43,10 @@ func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err e
 		return nil, err
 	}
 	r = &Runs{solver: s, inputs: inputs, folder: folder}
-	if r.identity, r.sources, err = s.identify(); err != nil {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
+	if r.identity, r.sources, err = s.identify(folder); err != nil {
 		return nil, err
 	}
 	r.witness, err = startWitness()
@@ -148,7 +148,12 @@ func (r *Runs) run(ctx context.Context, folder string, parameters []parameter, l
 }
 
 // Settle ends the solving. It returns an error if the outcomes are in doubt, and takes back the receipts that are.
-func (r *Runs) Settle(ctx context.Context) error { return r.witness.settle(ctx) }
+func (r *Runs) Settle(ctx context.Context) error {
+	if ctx.Err() == nil {
+		r.warnOfNewFiles()
+	}
+	return r.witness.settle(ctx)
+}
 
 // Read writes the results of a sample that is solved to dst, which has a flat sample for each of the solver's Outputs.
 func (r *Runs) Read(dst [][]float64, sample []float64) error {

@@ -43,6 +43,7 @@ type Solver struct {
 	format    string // of the parameters
 	timeLimit time.Duration
 	outputs   []output
+	untracked []string // absolute paths or patterns
 }
 
 // An output is a quantity and where a run leaves it.
@@ -56,7 +57,7 @@ type output struct {
 // Read reads a solver file.
 func Read(path string) (*Solver, error) {
 	return strictyaml.ReadFile(path, func(r *strictyaml.Reader, root *yaml.Node) *Solver {
-		keys := r.Record(root, []string{"command", "time-limit", "outputs"}, "files", "parameters", "observables")
+		keys := r.Record(root, []string{"command", "time-limit", "outputs"}, "files", "untracked", "parameters", "observables")
 		s := &Solver{
 			path:      path,
 			format:    cmp.Or(r.OneOf(keys["parameters"], fileFormats), jsonFormat),
@@ -67,6 +68,9 @@ func Read(path string) (*Solver, error) {
 		}
 		for _, item := range r.Items(keys["files"]) {
 			s.Files = append(s.Files, filesUnder(r, item)...)
+		}
+		for _, item := range r.Items(keys["untracked"]) {
+			s.untracked = append(s.untracked, absolutePath(r, item))
 		}
 		slices.Sort(s.Files)
 		s.Files = slices.Compact(s.Files)
@@ -141,6 +145,19 @@ func localPath(r *strictyaml.Reader, n *yaml.Node) string {
 	if path = filepath.Clean(path); !filepath.IsLocal(path) || path == "." {
 		r.Fail(n, "%q must be a relative path to something inside its folder", path)
 		return ""
+	}
+	return path
+}
+
+// absolutePath reads a path that may be relative to the solver file, or start with ~ or a variable.
+func absolutePath(r *strictyaml.Reader, n *yaml.Node) string {
+	path := expand(r.Text(n))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Folder(), path)
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		r.Fail(n, "%v", err)
 	}
 	return path
 }

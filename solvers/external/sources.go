@@ -23,63 +23,62 @@ type source struct {
 	info fs.FileInfo
 }
 
-// identify returns a hash of all that a run depends on besides its sample: the command, the format of the parameters,
-// and the content of the Files, the NamedFiles and the program.
-func (s *Solver) identify() (hash uint64, sources []source, err error) {
-	paths := s.usedFiles()
-	if program := s.command[0]; filepath.IsAbs(program) || !strings.Contains(program, "/") {
-		found, err := exec.LookPath(program)
-		if err != nil {
-			return 0, nil, fmt.Errorf("%s: %w; write a program among the files as ./NAME, and each argument as an item of its own", s.path, err)
-		}
-		paths = append(paths, found)
-	} else if !slices.Contains(s.Files, filepath.Clean(program)) {
-		return 0, nil, fmt.Errorf("%s: the program %s is not among the files; list it there, or give its absolute path", s.path, program)
+// identify returns a hash of all that a run in the folder work depends on besides its sample: the command, the format
+// of the parameters, and the content of the files that the command names, of the Files and of the programs.
+func (s *Solver) identify(work string) (hash uint64, sources []source, err error) {
+	files, err := s.namedFiles(work)
+	if err != nil {
+		return 0, nil, err
 	}
-
-	identity := fmt.Sprintf("%q %q %q", s.command, s.format, s.Files)
-	for _, path := range paths {
-		info, err := os.Stat(path)
+	for _, file := range s.Files {
+		files = append(files, trackedFile{path: s.original(file)})
+	}
+	programs, err := s.programs()
+	if err != nil {
+		return 0, nil, err
+	}
+	identity := fmt.Appendf(nil, "%q %q %q", s.command, s.format, s.Files)
+	for _, file := range append(files, programs...) {
+		info, err := os.Stat(file.path)
 		if err != nil {
 			return 0, nil, err
 		}
 		if !info.Mode().IsRegular() {
-			return 0, nil, fmt.Errorf("%s: is not a plain file, so it cannot be copied for a run", path)
+			return 0, nil, fmt.Errorf("%s: is not a plain file, so it cannot be copied for a run", file.path)
 		}
-		content, err := artifacts.Fingerprint(path)
+		content, err := artifacts.Fingerprint(file.path)
 		if err != nil {
 			return 0, nil, err
 		}
-		identity, sources = identity+content, append(sources, source{path, info})
+		identity = append(identity, file.name+content...)
+		sources = append(sources, source{file.path, info})
 	}
-	return xxh3.HashString(identity), sources, nil
+	return xxh3.Hash(identity), sources, nil
 }
 
-func (s *Solver) usedFiles() []string {
-	paths := s.NamedFiles()
-	for _, file := range s.Files {
-		paths = append(paths, s.original(file))
-	}
-	return paths
-}
-
-// Sources returns the paths of the files that the runs depend on, the program included if it can be found.
-func (s *Solver) Sources() []string {
-	if program, err := exec.LookPath(s.command[0]); err == nil {
-		return append(s.usedFiles(), program)
-	}
-	return s.usedFiles()
-}
-
-// NamedFiles returns the files whose absolute paths are words of the command, or follow the "=" in one.
-func (s *Solver) NamedFiles() (paths []string) {
-	for _, word := range s.command {
-		if _, value, isOption := strings.Cut(word, "="); isOption && !filepath.IsAbs(word) {
-			word = value
+// programs returns the program unless it is among the Files, and those that its arguments name.
+func (s *Solver) programs() (files []trackedFile, err error) {
+	if program := s.command[0]; filepath.IsAbs(program) || !strings.Contains(program, "/") {
+		found, err := exec.LookPath(program)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; write a program among the files as ./NAME, and each argument as an item of its own", s.path, err)
 		}
-		if info, err := os.Stat(word); filepath.IsAbs(word) && err == nil && info.Mode().IsRegular() {
-			paths = append(paths, word)
+		files = append(files, trackedFile{path: found})
+	} else if !slices.Contains(s.Files, filepath.Clean(program)) {
+		return nil, fmt.Errorf("%s: the program %s is not among the files; list it there, or give its absolute path", s.path, program)
+	}
+	for _, word := range s.command[1:] {
+		for _, path := range programsIn(word) {
+			files = append(files, trackedFile{path: path})
 		}
+	}
+	return files, nil
+}
+
+// Sources returns the paths of the files that the runs depend on.
+func (r *Runs) Sources() (paths []string) {
+	for _, s := range r.sources {
+		paths = append(paths, s.path)
 	}
 	return paths
 }
@@ -89,7 +88,8 @@ func (s *Solver) original(file string) string { return filepath.Join(filepath.Di
 func checkUnchanged(sources []source) error {
 	for _, s := range sources {
 		if !artifacts.IsUnchanged(s.path, s.info) {
-			return fmt.Errorf("%s changed while the solver was running; run again", s.path)
+			return fmt.Errorf("%s changed while the solver was running; run again, or if the solver writes it, list it "+
+				"under untracked in the solver file", s.path)
 		}
 	}
 	return nil

@@ -32,9 +32,6 @@ func main() {
 		if err != nil {
 			return err
 		}
-		if err := stage.Protect(*solverPath, solver.Sources()...); err != nil {
-			return err
-		}
 		var s sweep
 		return driver.Run(ctx, func(params *artifacts.Dataset) (job solve.Job, err error) {
 			inputs, err := inputsOf(params)
@@ -42,6 +39,9 @@ func main() {
 				return job, err
 			}
 			if s.runs, err = solver.Open(cmp.Or(*work, *driver.Out+".runs"), inputs); err != nil {
+				return job, err
+			}
+			if err := stage.Protect(*solverPath, s.runs.Sources()...); err != nil {
 				return job, err
 			}
 			stage.RecordInput("command", s.runs.Identity())
