@@ -16,6 +16,9 @@ type Axis struct {
 	Period float64 `json:"period,omitempty"`
 	// Quadrature, if set, holds the weight of each point, in place of the trapezoid rule.
 	Quadrature []float64 `json:"quadrature,omitempty"`
+	// EstimatedWeights says that Quadrature was estimated from scattered points alone. That serves a norm, but points
+	// do not tell where their domain ends, so it gives no integral.
+	EstimatedWeights bool `json:"estimated_weights,omitempty"`
 	// Positions, if set, makes the axis a list of scattered points, which Coordinates only numbers. It holds their
 	// coordinates along each direction of space, by name.
 	Positions map[string][]float64 `json:"positions,omitempty"`

@@ -64,6 +64,9 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 			return nil, fmt.Errorf("observable %q needs the field %q; there is %s", o.Column, name, strings.Join(names, ", "))
 		}
 		fields[i] = available[at]
+		if err := o.checkWeights(fields[i]); err != nil {
+			return nil, err
+		}
 	}
 	var prepare func([]Quantity) (*Observer, error)
 	switch o.Kind {
@@ -84,6 +87,17 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 		return nil, fmt.Errorf("observable %q %w", o.Column, err)
 	}
 	return observer, nil
+}
+
+// checkWeights refuses to integrate with weights that are only estimated.
+func (o Observable) checkWeights(field Quantity) error {
+	for _, axis := range field.Axes {
+		if axis.EstimatedWeights && o.Kind != Maximum && o.Kind != Point {
+			return fmt.Errorf("observable %q integrates over the scattered points of %s, which do not tell the area or "+
+				"volume that each stands for; give that to import-data as --weights %s=FILE", o.Column, field.Name, axis.Name)
+		}
+	}
+	return nil
 }
 
 // Apply writes the observable of one sample to dst, [Output.Size()], given the values of the Observable's Fields in

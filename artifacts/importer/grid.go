@@ -93,7 +93,8 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 // scattered returns the axis of points along x1, x2, ..., and estimates their weights if there are none.
 func scattered(name string, values []float64, directions int, weights []float64) (axis quantity.Axis, err error) {
 	positions := byColumn(values, []string{"x1", "x2", "x3"}[:directions])
-	if weights == nil {
+	estimated := weights == nil
+	if estimated {
 		if weights, err = quantity.EstimateWeights(positions); err != nil {
 			return axis, fmt.Errorf("%w, so their weights cannot be estimated; give them with --weights", err)
 		}
@@ -101,7 +102,9 @@ func scattered(name string, values []float64, directions int, weights []float64)
 	if points := len(values) / directions; len(weights) != points {
 		return axis, fmt.Errorf("has %d points, and --weights has %d", points, len(weights))
 	}
-	return quantity.ScatteredAxis(name, positions, weights), nil
+	axis = quantity.ScatteredAxis(name, positions, weights)
+	axis.EstimatedWeights = estimated
+	return axis, nil
 }
 
 // place returns the axis of one field on the grid. Its errors are worded to follow the axis.
@@ -120,7 +123,7 @@ func (g Grid) place(axis, stated quantity.Axis) (quantity.Axis, error) {
 		axis = g.spaceEvenly(axis)
 		axis.Quadrature, g.Extent = stated.Quadrature, nil
 	case stated.Quadrature != nil:
-		axis.Quadrature = stated.Quadrature
+		axis.Quadrature, axis.EstimatedWeights = stated.Quadrature, false
 	}
 	switch {
 	case axis.IsScattered() && isPeriodic:
