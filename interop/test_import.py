@@ -201,6 +201,39 @@ def test_hdf5_lists_its_keys_and_names_a_missing_filter():
     assert "LZF" in refusal(source)
 
 
+def save_netcdf(values, **attributes):
+    with h5py.File("a.nc", "w") as file:
+        file["u"] = values
+        file["u"].attrs.update(attributes)
+    return "a.nc:u"
+
+
+@pytest.mark.parametrize(
+    ("dtype", "absent", "attributes"),
+    [
+        ("i2", -32767, {"_FillValue": np.int16(-32767), "scale_factor": 0.001, "add_offset": [290.0]}),
+        ("i4", 200, {"missing_value": [-1, 200], "add_offset": 0.5}),
+        ("f4", 1e20, {"_FillValue": 1e20}),
+        ("u1", 250, {"valid_range": np.array([0, 104], "u1"), "scale_factor": 2}),
+        ("f8", -1, {"valid_min": 0.0}),
+        ("i2", -1, {"_FillValue": -1, "scale_factor": 0.5, "valid_max": 52.0}),  # a limit in physical units
+    ],
+)
+def test_netcdf_packing_and_fill_values(dtype, absent, attributes):
+    stored, want = ARRAY.copy(), ARRAY * attributes.get("scale_factor", 1) + attributes.get("add_offset", 0)
+    stored[1, 2, 3], want[1, 2, 3] = absent, np.nan
+    source = save_netcdf(stored.astype(dtype), **attributes)
+    assert "sample 1 (from 0) has NaN" in refusal(source)
+    np.testing.assert_allclose(imported(source, "--allow-nan"), want, rtol=1e-15)
+    assert pq.read_table("out.parquet")["status"].to_pylist() == ["ok", "u has NaN", "ok"]
+
+
+@pytest.mark.parametrize("true", ["true", np.bytes_("true")])
+def test_netcdf_unsigned_bytes(true):
+    check(save_netcdf((ARRAY + 100).astype("u1").view("i1"), _Unsigned=true), want=ARRAY + 100)
+    assert "scale_factor" in refusal(save_netcdf(ARRAY, scale_factor="small"))
+
+
 def test_what_matlab_73_only_encodes_as_numbers_is_refused():
     for dtype, mark in [("u2", "MATLAB_int_decode"), ("u4", "MATLAB_object_decode"), ("u8", "MATLAB_empty")]:
         assert "is empty, text or an object" in refusal(save_mat73(ARRAY.astype(dtype), **{mark: 1}))

@@ -33,7 +33,7 @@ var Float64 = Element{Kind: Float, Bytes: 8}
 // AppendFloats appends values in the form of e, which is a little-endian float of 4 or 8 bytes.
 func (e Element) AppendFloats(raw []byte, values []float64) []byte {
 	for _, v := range values {
-		if e == Float64 {
+		if e.Bytes == 8 {
 			raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
 		} else {
 			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(v)))

@@ -22,8 +22,8 @@ const (
 
 // Values of libhdf5's enumerations.
 const (
-	hdf5Group, hdf5Dataset           = 2, 5
-	hdf5Integer, hdf5Float, hdf5Enum = 0, 1, 8
+	hdf5Group, hdf5Dataset                     = 2, 5
+	hdf5Integer, hdf5Float, hdf5Text, hdf5Enum = 0, 1, 3, 8
 )
 
 // hasHDF5Signature looks at the start of a file, and after a user's block of 512, 1024, ... bytes.
@@ -59,7 +59,7 @@ func readHDF5(files *array.Files, s Source, isMATLAB bool) (*array.Array, error)
 		found[key] = func() (*array.Array, error) {
 			a, err := h.unpack(files, file, key)
 			if err != nil || !isMATLAB {
-				return from("HDF5")(a, err)
+				return a, err
 			}
 			a.Transpose()
 			return from("MATLAB v7.3")(a, nil)
@@ -116,9 +116,13 @@ func (h *libhdf5) unpack(files *array.Files, file hid, key string) (*array.Array
 	if marked("empty") || marked("object_decode") || marked("int_decode") && size > 1 { // logicals have that mark too
 		return nil, errors.New("is empty, text or an object; save a full array of real numbers")
 	}
-	element, memoryType := array.Float64, h.float64Type
-	if size <= 2 || class == hdf5Float && size == 4 {
-		element.Bytes, memoryType = 4, h.float32Type
+	packing, err := h.packingOf(dataset, class, size)
+	if err != nil {
+		return nil, err
+	}
+	element := array.Float64
+	if !packing.isScaled() && (size <= 2 || class == hdf5Float && size == 4) {
+		element.Bytes = 4
 	}
 	shape := make([]int, array.MaxDimensions) // which is libhdf5's limit too
 	rank := h.dimensions(space, &shape[0], nil)
@@ -131,16 +135,19 @@ func (h *libhdf5) unpack(files *array.Files, file hid, key string) (*array.Array
 		return nil, err
 	}
 	data, err := files.Spool(func(w io.Writer) error {
-		buffer := make([]byte, min(total, hdf5BlockValues)*element.Bytes)
+		var raw []byte
+		buffer := make([]float64, min(total, hdf5BlockValues))
 		for done := 0; done < total; {
 			start, count, values := nextBlock(shape, done)
 			memory := h.newSpace(rank, &count[0], nil)
-			failed := h.selectBlock(space, 0, &start[0], nil, &count[0], nil) < 0 || h.read(dataset, memoryType, memory, space, 0, &buffer[0]) < 0
+			failed := h.selectBlock(space, 0, &start[0], nil, &count[0], nil) < 0 || h.read(dataset, h.float64Type, memory, space, 0, &buffer[0]) < 0
 			h.release(memory)
 			if failed {
 				return errors.New("is damaged, or compressed with a filter that libhdf5 lacks, such as LZF; save it with gzip")
 			}
-			if _, err := w.Write(buffer[:values*element.Bytes]); err != nil {
+			packing.decode(buffer[:values])
+			raw = element.AppendFloats(raw[:0], buffer[:values])
+			if _, err := w.Write(raw); err != nil {
 				return err
 			}
 			done += values
@@ -150,7 +157,7 @@ func (h *libhdf5) unpack(files *array.Files, file hid, key string) (*array.Array
 	if err != nil {
 		return nil, err
 	}
-	return array.Dense(data, element, shape, false)
+	return from("HDF5" + packing.String())(array.Dense(data, element, shape, false))
 }
 
 // nextBlock returns the largest box of up to hdf5BlockValues that follows the first done values in C order.

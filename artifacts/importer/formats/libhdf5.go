@@ -17,27 +17,34 @@ type hid = int64
 
 // libhdf5 holds the functions used, which have had these signatures since version 1.10.
 type libhdf5 struct {
-	start        func() int32
-	setErrorHook func(stack hid, hook, data uintptr) int32
-	release      func(object hid) int32
-	kindOf       func(object hid) int32
-	openFile     func(path string, flags uint32, access hid) hid
-	openObject   func(parent hid, name string, access hid) hid
-	memberName   func(parent hid, group string, index, order int32, n uint64, name *byte, size uint64, access hid) int64
-	openDataset  func(parent hid, name string, access hid) hid
-	newList      func(class hid) hid
-	setCache     func(list hid, slots, bytes uint64, eviction float64) int32
-	hasAttribute func(object hid, name string) int32
-	typeOf       func(dataset hid) hid
-	classOf      func(datatype hid) int32
-	sizeOf       func(datatype hid) uint64
-	spaceOf      func(dataset hid) hid
-	dimensions   func(space hid, lengths, limits *int) int32
-	newSpace     func(rank int32, lengths, limits *int) hid
-	selectBlock  func(space hid, operation int32, start, stride, count, block *int) int32
-	read         func(dataset, datatype, memory, selection, transfer hid, dst *byte) int32
+	start          func() int32
+	setErrorHook   func(stack hid, hook, data uintptr) int32
+	release        func(object hid) int32
+	kindOf         func(object hid) int32
+	openFile       func(path string, flags uint32, access hid) hid
+	openObject     func(parent hid, name string, access hid) hid
+	memberName     func(parent hid, group string, index, order int32, n uint64, name *byte, size uint64, access hid) int64
+	openDataset    func(parent hid, name string, access hid) hid
+	newList        func(class hid) hid
+	setCache       func(list hid, slots, bytes uint64, eviction float64) int32
+	hasAttribute   func(object hid, name string) int32
+	openAttribute  func(object hid, name string, access hid) hid
+	attributeType  func(attribute hid) hid
+	attributeSpace func(attribute hid) hid
+	readAttribute  func(attribute, datatype hid, dst unsafe.Pointer) int32
+	count          func(space hid) int64
+	isVariableText func(datatype hid) int32
+	free           func(memory *byte) int32
+	typeOf         func(dataset hid) hid
+	classOf        func(datatype hid) int32
+	sizeOf         func(datatype hid) uint64
+	spaceOf        func(dataset hid) hid
+	dimensions     func(space hid, lengths, limits *int) int32
+	newSpace       func(rank int32, lengths, limits *int) hid
+	selectBlock    func(space hid, operation int32, start, stride, count, block *int) int32
+	read           func(dataset, datatype, memory, selection, transfer hid, dst *float64) int32
 
-	float32Type, float64Type, datasetAccessClass hid
+	float64Type, datasetAccessClass hid
 }
 
 // libraryNames returns where libhdf5 may be: Debian's names, other Linux systems', Homebrew's and conda's.
@@ -82,6 +89,8 @@ func bindHDF5(handle uintptr) (*libhdf5, error) {
 		"H5Pcreate": &h.newList, "H5Pset_chunk_cache": &h.setCache, "H5Dget_type": &h.typeOf, "H5Tget_class": &h.classOf,
 		"H5Tget_size": &h.sizeOf, "H5Dget_space": &h.spaceOf, "H5Sget_simple_extent_dims": &h.dimensions,
 		"H5Screate_simple": &h.newSpace, "H5Sselect_hyperslab": &h.selectBlock, "H5Dread": &h.read, "H5Aexists": &h.hasAttribute,
+		"H5Aopen": &h.openAttribute, "H5Aget_type": &h.attributeType, "H5Aget_space": &h.attributeSpace, "H5Aread": &h.readAttribute,
+		"H5Sget_simple_extent_npoints": &h.count, "H5Tis_variable_str": &h.isVariableText, "H5free_memory": &h.free,
 	} {
 		if symbol := address(name); symbol != 0 {
 			purego.RegisterFunc(function, symbol)
@@ -93,7 +102,7 @@ func bindHDF5(handle uintptr) (*libhdf5, error) {
 	h.start()
 	h.setErrorHook(0, 0, 0) // or it prints its own stack of errors
 	for name, constant := range map[string]*hid{
-		"H5T_NATIVE_FLOAT_g": &h.float32Type, "H5T_NATIVE_DOUBLE_g": &h.float64Type, "H5P_CLS_DATASET_ACCESS_ID_g": &h.datasetAccessClass,
+		"H5T_NATIVE_DOUBLE_g": &h.float64Type, "H5P_CLS_DATASET_ACCESS_ID_g": &h.datasetAccessClass,
 	} {
 		if symbol := address(name); symbol != 0 {
 			*constant = **(**hid)(unsafe.Pointer(&symbol))
