@@ -24,8 +24,9 @@ type ArrowTable struct {
 	// Unreadable says, for each column that is missing from Columns, why it is.
 	Unreadable map[string]string
 
-	path   string
-	leaves map[string]leaf
+	path    string
+	leaves  map[string]leaf
+	gridded []string
 }
 
 var errEnough = errors.New("no more records are needed")
@@ -45,6 +46,9 @@ func OpenArrowTable(path string) (*ArrowTable, error) {
 			}
 			l.index = i
 			t.leaves[field.Name] = l
+			if _, ok := statedQuantity(field.Name, l.nesting, field.Metadata.ToMap()); ok {
+				t.gridded = append(t.gridded, field.Name)
+			}
 			if !l.isBookkeeping() {
 				t.Columns = append(t.Columns, l.Column)
 			}
@@ -86,6 +90,28 @@ func (t *ArrowTable) Scan(names []string, visit func(*Batch) error) error {
 		}
 		return nil
 	}))
+}
+
+// HasIDs is as for a Dataset.
+func (t *ArrowTable) HasIDs() bool { return hasIDs(t.leaves) }
+
+// StatesGrid is as for a Dataset.
+func (t *ArrowTable) StatesGrid(name string) bool { return slices.Contains(t.gridded, name) }
+
+// Key returns a column of single values as text.
+func (t *ArrowTable) Key(name string) (Key, error) {
+	key := Key{Name: name}
+	l, ok := t.leaves[name]
+	if !ok {
+		return key, fmt.Errorf("%s: column %q %s", t.path, name, t.Unreadable[name])
+	}
+	err := t.records(func(record arrow.Record) error {
+		for row := range int(record.NumRows()) {
+			key.Values = append(key.Values, strings.Clone(record.Column(l.index).ValueStr(row)))
+		}
+		return nil
+	})
+	return key, inFile(t.path, err)
 }
 
 // records visits each record that has rows.

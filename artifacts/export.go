@@ -12,14 +12,19 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
-// ExportCSV writes the id, the status and each value of the named columns as a table. NaN is an empty cell.
+// ExportCSV writes the id (or in its place the key), the status and each value of the named columns as a table. NaN is an empty cell.
 func (d *Dataset) ExportCSV(ctx context.Context, w io.Writer, names []string) error {
 	quantities, err := d.Quantities(names...)
+	if err != nil {
+		return err
+	}
+	rowNames, err := d.RowNames()
 	if err != nil {
 		return err
 	}
@@ -33,6 +38,9 @@ func (d *Dataset) ExportCSV(ctx context.Context, w io.Writer, names []string) er
 	err = d.Scan(names, nil, func(b *Batch) error {
 		for row, id := range b.IDs {
 			record = append(record[:0], strconv.FormatInt(id, 10), SpreadsheetText(cmp.Or(b.Failures[row], statusOK)))
+			if rowNames.texts != nil {
+				record[0] = SpreadsheetText(rowNames.texts[b.Rows[row]])
+			}
 			for c, name := range names {
 				bits := 64
 				if d.leaves[name].Type == Float32 {
@@ -86,7 +94,34 @@ func (d *Dataset) ExportNpy(ctx context.Context, w io.Writer, name string) error
 	})
 }
 
-// ExportNpz writes the named columns as an archive of NumPy arrays.
+// exportIDs writes the ids, or in their place the keys, as a NumPy array.
+func (d *Dataset) exportIDs(w io.Writer) error {
+	rowNames, err := d.RowNames()
+	if err != nil {
+		return err
+	}
+	if rowNames.texts == nil {
+		index, err := d.Read(nil, nil)
+		if err != nil {
+			return err
+		}
+		_, err = w.Write(npyHeader("<i8", []int{d.Rows()}))
+		return cmp.Or(err, binary.Write(w, binary.LittleEndian, index.IDs))
+	}
+	width := 1
+	for _, text := range rowNames.texts {
+		width = max(width, utf8.RuneCountInString(text))
+	}
+	_, err = w.Write(npyHeader(fmt.Sprint("<U", width), []int{d.Rows()}))
+	padded := make([]rune, width)
+	for _, text := range rowNames.texts {
+		clear(padded[copy(padded, []rune(text)):])
+		err = cmp.Or(err, binary.Write(w, binary.LittleEndian, padded))
+	}
+	return err
+}
+
+// ExportNpz writes the named columns, and then id, as an archive of NumPy arrays.
 func (d *Dataset) ExportNpz(ctx context.Context, w io.Writer, names []string) error {
 	archive := zip.NewWriter(w)
 	for _, name := range names {
@@ -98,17 +133,25 @@ func (d *Dataset) ExportNpz(ctx context.Context, w io.Writer, names []string) er
 			return err
 		}
 	}
-	return archive.Close()
+	member, err := archive.CreateHeader(&zip.FileHeader{Name: idColumn + ".npy", Method: zip.Store})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(d.exportIDs(member), archive.Close())
 }
 
 // NpyHeader returns what comes before the values in an npy file: little-endian, in C order, and float64 unless t is Float32.
 func NpyHeader(t Type, shape []int) []byte {
+	return npyHeader(fmt.Sprint("<f", Column{Type: t}.rowBytes()), shape)
+}
+
+func npyHeader(dtype string, shape []int) []byte {
 	const magic, alignment = "\x93NUMPY\x01\x00", 64
 	var lengths []byte
 	for _, n := range shape {
 		lengths = fmt.Append(lengths, n, ",")
 	}
-	text := fmt.Sprintf("{'descr': '<f%d', 'fortran_order': False, 'shape': (%s), }", Column{Type: t}.rowBytes(), lengths)
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", dtype, lengths)
 	text += strings.Repeat(" ", alignment-1-(len(magic)+2+len(text))%alignment) + "\n"
 	return append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(text))), text...)
 }

@@ -50,7 +50,28 @@ func (d *Dataset) inferHeader() (err error) {
 			d.Columns = append(d.Columns, l.Column)
 		}
 	}
+	d.pairAxes()
 	return nil
+}
+
+// pairAxes names the inferred axes of a plain file. A field that could be paired in two ways is read as a vector,
+// which any model takes without pairing it.
+func (d *Dataset) pairAxes() {
+	var inferred []*quantity.Quantity
+	for i, c := range d.Columns {
+		if c.IsField() && !d.StatesGrid(c.Name) {
+			inferred = append(inferred, &d.Columns[i].Quantity)
+		}
+	}
+	_, ambiguous := quantity.PairAxes(inferred)
+	for _, q := range ambiguous {
+		q.Axes, q.Components = nil, q.Shape()
+	}
+	for _, q := range inferred {
+		l := d.leaves[q.Name]
+		l.Quantity = *q
+		d.leaves[q.Name] = l
+	}
 }
 
 // isBookkeeping reports whether l serves as the id or the status.

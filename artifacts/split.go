@@ -57,10 +57,19 @@ func (d *Dataset) Split(ctx context.Context, inputs []string, fraction float64, 
 // CopyRows starts a data set at path with the given rows, at least one, and all of d's columns and declarations. The
 // caller must Commit or Discard it.
 func (d *Dataset) CopyRows(ctx context.Context, path string, rows []int, provenance Provenance) (_ *Writer, err error) {
+	names, err := d.RowNames()
+	if err != nil {
+		return nil, err
+	}
+	header := d.Header
+	header.Provenance = provenance
+	header.Columns = slices.DeleteFunc(slices.Clone(d.Columns), func(c Column) bool {
+		return c.Name == idColumn && (names.ids != nil || names.texts != nil) || c.Name == keyColumn && c.Type == Text
+	})
 	var floats []string
 	var integers [][]int64
 	var texts [][]string
-	for _, c := range d.Columns {
+	for _, c := range header.Columns {
 		switch c.Type {
 		case Float32, Float64:
 			floats = append(floats, c.Name)
@@ -75,8 +84,7 @@ func (d *Dataset) CopyRows(ctx context.Context, path string, rows []int, provena
 			return nil, err
 		}
 	}
-	header := d.Header
-	header.Provenance = provenance
+	header.Columns = names.Extend(header.Columns)
 	w, err := Create(path, header)
 	if err != nil {
 		return nil, err
@@ -93,7 +101,7 @@ func (d *Dataset) CopyRows(ctx context.Context, path string, rows []int, provena
 			for _, column := range texts {
 				row.Texts = append(row.Texts, column[position])
 			}
-			if err := cmp.Or(w.Append(row), ctx.Err()); err != nil {
+			if err := cmp.Or(w.Append(names.Apply(row, position)), ctx.Err()); err != nil {
 				return err
 			}
 		}

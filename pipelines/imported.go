@@ -16,7 +16,7 @@ var (
 	importFiles    = []string{"field", "vector", "coordinates", "weights"}
 	importSettings = []string{
 		"columns", "header", "delimiter", "decimal", "sample-axis", "shape", "channel-axis", "axes", "labels",
-		"extent", "periodic", "observable",
+		"key", "missing", "extent", "periodic", "observable",
 	}
 	importSwitches = []string{"shift-invariant", "allow-nan"}
 )

@@ -73,7 +73,9 @@ func (s *surrogate) deliver(ctx context.Context, data *artifacts.Dataset, job Jo
 	defer predictions.Close()
 	var names []string
 	for _, c := range predictions.Columns {
-		names = append(names, c.Name)
+		if c.Type != artifacts.Text {
+			names = append(names, c.Name)
+		}
 	}
 	return artifacts.WriteFile(out, func(w io.Writer) error {
 		switch extension {

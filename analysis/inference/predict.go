@@ -29,18 +29,25 @@ func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Datase
 	for _, name := range diagnostics {
 		header.Columns = append(header.Columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: artifacts.Float64, Optional: true})
 	}
+	names, err := data.RowNames()
+	if err != nil {
+		return err
+	}
+	values := make([][]float64, len(header.Columns))
+	header.Columns = names.Extend(header.Columns)
 	w, err := artifacts.Create(job.Out, header)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
 	advance, reports, unusable := job.Progress("predicting", data.Rows()), newDigest(s.Diagnostics()), 0
-	values, outside := make([][]float64, len(header.Columns)), rangeWatch{}
+	outside := rangeWatch{}
 	uncertain := quantity.NewSamples(uncertainties)
 	err = s.stream(ctx, data, nil, nil, func(sample sample) error {
 		advance(1)
 		reports.add(sample)
 		row := artifacts.Row{ID: sample.id(), Failure: cmp.Or(sample.failure(), sample.report.Failure), Values: values}
+		row = names.Apply(row, sample.batch.Rows[sample.row])
 		if sample.problem != nil {
 			row.Failure = sample.problem.Error()
 		}

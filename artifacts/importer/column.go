@@ -30,6 +30,16 @@ type column struct {
 	array  *array.Array
 	// strides holds, for each axis and then for the channels, the step within a row of the array.
 	strides []int
+	// header holds the coordinates that a field's table has in its header.
+	header []float64
+	// keys holds those of the array's that are in use.
+	keys []array.Key
+	// rows holds the row of each sample, unless that is the sample's own number. join is nil if position decides.
+	rows []int
+	join *join
+	// missing lists the failure codes. watch, unless nil, looks for others.
+	missing []float64
+	watch   *codeWatch
 	// block holds rows of the array, from row first on.
 	block, arranged []float64
 	first           int
@@ -37,6 +47,7 @@ type column struct {
 
 func openColumn(files *array.Files, input Input) (*column, error) {
 	source, unchosen := input.Source, input.Source.Table.Choose != nil
+	source.Table.FindKeys = input.SampleAxis == 0
 	if unchosen {
 		source.Table.Choose = func(names []string, width int) ([]int, error) {
 			unchosen = false
@@ -46,7 +57,7 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 	a, err := source.Open(files)
 	switch {
 	case errors.Is(err, table.ErrNotANumber):
-		return nil, fmt.Errorf("%w; correct it, or choose other columns with --columns", err)
+		return nil, fmt.Errorf("%w; correct it, choose other columns with --columns, or if it marks a failed run name it with --missing", err)
 	case errors.Is(err, table.ErrNotFinite):
 		return nil, fmt.Errorf("%w; %s", err, adviceOnNaN)
 	case err != nil:
@@ -54,14 +65,17 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 	case unchosen:
 		return nil, fmt.Errorf("%s: is an array, and --columns chooses from tables only; give it to a table as --columns NAME=LIST", source)
 	}
-	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}
+	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a, missing: input.Missing}
 	if input.IsField && a.Element.FitsFloat32() {
 		c.Type = artifacts.Float32
 	}
 	if err := c.describe(input); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.source, err)
 	}
-	return c, nil
+	if !input.AllTrue {
+		c.watch = newCodeWatch(c.Quantity)
+	}
+	return c, c.chooseKeys(input.Keyless)
 }
 
 // squeezed returns shape without its dimensions of length 1.
@@ -85,7 +99,7 @@ func (c *column) describe(input Input) error {
 	}
 	if samples > 0 {
 		a.MoveToFront(samples)
-		a.Labels, a.Quantity, a.Failures = nil, nil, nil
+		a.Labels, a.Header, a.Gaps, a.Quantity, a.Failures = nil, nil, nil, nil, nil
 	}
 	if a.RowSize() > artifacts.MaxSampleValues {
 		return fmt.Errorf("has %d values in a sample, and the limit is %d", a.RowSize(), artifacts.MaxSampleValues)
@@ -103,8 +117,12 @@ func (c *column) describe(input Input) error {
 		c.strides = []int{1}
 	case a.Quantity != nil && a.Quantity.IsField() && input.Shape == nil && input.ChannelAxis == 0:
 		c.Quantity = *a.Quantity
+		for d := 0; d < len(c.Axes) && !a.StatesGrid; d++ {
+			c.Axes[d].Name = fmt.Sprint("x", d+1) // as they were paired with the file's other columns
+		}
 		c.strides = array.Strides(c.gridShape())
 	default:
+		a.StatesGrid = false
 		if err := c.describeField(shape, input.ChannelAxis); err != nil {
 			return err
 		}
@@ -164,6 +182,9 @@ func (c *column) stored(row int) ([]float64, error) {
 		budget := blockValues
 		if c.array.IsInterleaved() {
 			budget = interleavedBlockValues
+		}
+		if c.join != nil && !c.join.inOrder {
+			budget = size
 		}
 		n := size * min(max(budget/size, 1), c.array.Rows()-row)
 		c.first, c.block = row, slices.Grow(c.block[:0], n)[:n]

@@ -15,6 +15,9 @@ func (im *Import) String() string {
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	add("%d samples", im.Rows)
+	if im.key.Values != nil {
+		add("named by the column %q", im.key.Name)
+	}
 	for i, c := range im.Header.Columns {
 		kind := "number"
 		if c.IsField() {
@@ -26,6 +29,12 @@ func (im *Import) String() string {
 		if i < len(im.columns) {
 			from := im.columns[i]
 			add("  from %s: %s, shape %v", from.source, from.array.Origin, from.array.Shape)
+			if keys := from.keyNames(); keys != nil && from.source.Key == "" {
+				add("  keys, not values: %s", table.List(keys))
+			}
+			if from.join != nil && from.join.parent.source.Path != from.source.Path {
+				add("  joined with %s on %q", from.join.parent.Name, from.join.key)
+			}
 		} else {
 			o := im.Header.Observables[i-len(im.columns)]
 			add("  computed: %s of %s", o.Kind, o.Fields[0])
@@ -41,6 +50,15 @@ func (im *Import) String() string {
 		add("declared invariant under shifts along the periodic axes")
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (c *column) keyNames() (names []string) {
+	for _, key := range c.array.Keys {
+		if key.IsSure() && !key.IsValue {
+			names = append(names, key.Name)
+		}
+	}
+	return names
 }
 
 func describeAxis(axis quantity.Axis) string {

@@ -8,11 +8,13 @@ import (
 	"slices"
 
 	"github.com/sirupsen/logrus"
+	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -20,14 +22,17 @@ import (
 // quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order. The
 // samples of a lone quantity may also come as an array of its shape.
 func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
-	wanted, hasIDs := quantity.ColumnNames(quantities), false
+	wanted := quantity.ColumnNames(quantities)
+	source.Table.FindKeys = true
 	source.Table.Choose = func(names []string, width int) ([]int, error) {
-		if names != nil {
-			_, err := table.Named(idColumn, names)
-			hasIDs = err == nil
-			return table.Named(wanted, names)
+		if names == nil {
+			return table.Options{}.Pick(nil, width)
 		}
-		return table.Options{}.Pick(nil, width)
+		positions, err := table.Named(wanted, names)
+		if err != nil && len(quantities) == 1 && quantities[0].IsField() {
+			return placedColumns(names, err)
+		}
+		return positions, err
 	}
 	files := array.NewFiles(ctx)
 	defer files.Close()
@@ -48,24 +53,33 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 	for _, q := range quantities {
 		header.Columns = append(header.Columns, artifacts.Column{Quantity: q, Type: artifacts.Float64})
 	}
+	if err := checkHeader(a.Header, quantities); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	rows := &column{source: source, array: a, keys: a.Keys}
+	rows.Name = "the inputs"
+	samples, err := pairByPosition([]*column{rows}, true)
+	if err != nil {
+		return err
+	}
+	var names artifacts.RowNames
+	if key, ok := identifying(a.Keys, true); ok {
+		names = rows.bySample(key, samples).RowNames()
+	}
+	header.Columns = names.Extend(header.Columns)
 	w, err := artifacts.Create(path, header)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
-	var ids []float64
-	if hasIDs {
-		ids = wholeIDs(files, source, a.Rows())
-	}
-	rows := column{source: source, array: a}
-	for index := range a.Rows() {
-		values, err := rows.stored(index)
-		if err != nil {
-			return err
-		}
-		row := artifacts.Row{ID: int64(index), Failure: a.Failures[index]}
-		if ids != nil {
-			row.ID = int64(ids[index])
+	empty := slices.Repeat([]float64{math.NaN()}, len(wanted))
+	for index := range samples {
+		row := names.Apply(artifacts.Row{ID: int64(index), Failure: rows.failure(index)}, index)
+		values := empty
+		if at := rows.rowOf(index); at != absent {
+			if values, err = rows.stored(at); err != nil {
+				return err
+			}
 		}
 		if at := artifacts.FirstNotFinite(values); at >= 0 && row.Failure == "" {
 			return fmt.Errorf("%s: row %d (from 0) has %v for %s", source, index, values[at], wanted[at])
@@ -80,14 +94,29 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 	return w.Commit()
 }
 
-var idColumn = []string{"id"}
-
-// wholeIDs returns a table's own ids, or nil unless each row has a whole number there. Row numbers would pass for them.
-func wholeIDs(files *array.Files, source formats.Source, rows int) []float64 {
-	source.Table.Choose = func(names []string, _ int) ([]int, error) { return table.Named(idColumn, names) }
-	ids, _, err := readWhole(files, source)
-	if err != nil || len(ids) != rows || slices.ContainsFunc(ids, func(id float64) bool { return id != math.Trunc(id) || math.Abs(id) > 1<<53 }) {
-		return nil
+// placedColumns returns the columns besides the keys if their names are coordinates, and otherwise the error unnamed.
+func placedColumns(names []string, unnamed error) (positions []int, err error) {
+	for at, name := range names {
+		if !artifacts.IsKeyName(name) {
+			positions = append(positions, at)
+		}
 	}
-	return ids
+	if coordinates, _ := table.Coordinates(lists.Pick(nil, names, positions)); coordinates == nil {
+		return nil, unnamed
+	}
+	return positions, nil
+}
+
+// checkHeader returns an error if a header places the values of a field elsewhere than the field's own points.
+func checkHeader(header []string, quantities []quantity.Quantity) error {
+	coordinates, _ := headerCoordinates(header)
+	if q := quantities[0]; coordinates != nil && len(q.Axes) == 1 && len(coordinates) == q.Points() && !q.IsScattered() {
+		const rounding = 1e-3 // of the axis's length
+		axis := q.Axes[0]
+		if !(floats.Distance(coordinates, axis.Coordinates, math.Inf(1)) <= rounding*axis.Length()) {
+			return fmt.Errorf("its header holds other coordinates than the %s that %s was trained on; describe it with import-data",
+				describeAxis(axis), q.Name)
+		}
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -26,6 +27,42 @@ type Grid struct {
 	Weights formats.Source
 }
 
+// placeAxes pairs the axes that have no names, and gives each its grid from the flags or from a table's header.
+func placeAxes(files *array.Files, r Request, columns []*column) error {
+	var unnamed []*quantity.Quantity
+	for i, c := range columns {
+		if c.IsField() && !c.array.StatesGrid && r.Inputs[i].Axes == nil {
+			unnamed = append(unnamed, &c.Quantity)
+		}
+	}
+	if reference, ambiguous := quantity.PairAxes(unnamed); ambiguous != nil {
+		q := ambiguous[0]
+		return fmt.Errorf("the axes of %s %v can be paired with those of %s %v in more than one way; name them, with "+
+			"--axes %[1]s=LIST --axes %[3]s=LIST, and use one name for an axis that they share",
+			q.Name, q.Shape(), reference.Name, reference.Shape())
+	}
+	names := slices.Collect(maps.Keys(r.Grids))
+	for _, c := range columns {
+		if !c.IsField() {
+			continue
+		}
+		name := c.Axes[0].Name
+		if err := c.readHeader(r.Grids[name], r.Observables); err != nil {
+			return err
+		}
+		if c.header != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if err := r.Grids[name].apply(files, name, columns); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // apply gives the grid to each field that has an axis of that name.
 func (g Grid) apply(files *array.Files, name string, columns []*column) error {
 	stated, err := g.read(files, name)
@@ -33,7 +70,8 @@ func (g Grid) apply(files *array.Files, name string, columns []*column) error {
 		return err
 	}
 	var known []string
-	for _, c := range columns {
+	var headed *column
+	for _, c := range headersFirst(columns) {
 		for _, axis := range c.Axes {
 			known = append(known, axis.Name)
 		}
@@ -46,7 +84,14 @@ func (g Grid) apply(files *array.Files, name string, columns []*column) error {
 				return err
 			}
 		}
-		if c.Axes[d], err = g.place(c.Axes[d], stated); err != nil {
+		if c.header != nil {
+			headed = c
+		}
+		grid, given := g, stated
+		if headed != nil && !c.array.StatesGrid {
+			grid, given = g.following(headed, c.Axes[d], stated)
+		}
+		if c.Axes[d], err = grid.place(c.Axes[d], given); err != nil {
 			return fmt.Errorf("axis %s of %s %w", name, c.Name, err)
 		}
 	}
@@ -73,12 +118,7 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 	}
 	switch shape := squeezed(a.Shape); {
 	case len(shape) == 1:
-		axis.Coordinates = values
-		for i := 1; i < len(values) && err == nil; i++ {
-			if values[i] <= values[i-1] {
-				err = fmt.Errorf("coordinates must increase, but %g follows %g; sort the points, in the fields too", values[i], values[i-1])
-			}
-		}
+		axis.Coordinates, err = values, checkIncreasing(values)
 	case len(shape) == 2 && shape[1] <= maxAxes:
 		axis, err = scattered(name, values, shape[1], axis.Quadrature)
 	default:
@@ -88,6 +128,15 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 		return axis, fmt.Errorf("%s: %w", g.Coordinates, err)
 	}
 	return axis, nil
+}
+
+func checkIncreasing(coordinates []float64) error {
+	for i := 1; i < len(coordinates); i++ {
+		if above, x := coordinates[i-1], coordinates[i]; x <= above {
+			return fmt.Errorf("coordinates must increase, but %g follows %g; sort the points, in the fields too", x, above)
+		}
+	}
+	return nil
 }
 
 // scattered returns the axis of points along x1, x2, ..., and estimates their weights if there are none.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -33,6 +32,11 @@ type Input struct {
 	ChannelAxis int
 	// Axes names a field's axes, by default x1, x2 and x3. Labels names the channels.
 	Axes, Labels []string
+	// Missing lists the numbers that mark a failed sample. Any other that looks like one is an error, unless AllTrue.
+	Missing []float64
+	AllTrue bool
+	// Keyless pairs the rows of a table with the others by position, whatever its keys.
+	Keyless bool
 }
 
 // A Request says what to import.
@@ -49,12 +53,13 @@ type Request struct {
 
 // An Import is a Request whose files have been opened and understood.
 type Import struct {
-	// Header lacks only the provenance.
+	// Header lacks the provenance, and any column for the key.
 	Header artifacts.Header
 	Rows   int
 
 	files     *array.Files
 	columns   []*column
+	key       artifacts.Key
 	observers []observer
 	allowNaN  bool
 }
@@ -86,19 +91,16 @@ func (im *Import) understand(r Request) error {
 			return err
 		}
 		im.columns = append(im.columns, c)
-		if first := im.columns[0]; c.array.Rows() != first.array.Rows() {
-			return fmt.Errorf("the sample counts differ: %s has %d (shape %v) and %s has %d (shape %v); check --header and --sample-axis",
-				first.source, first.array.Rows(), first.array.Shape, c.source, c.array.Rows(), c.array.Shape)
-		}
-		im.Rows = c.array.Rows()
+	}
+	var err error
+	if im.Rows, im.key, err = alignRows(im.columns, r.AllowNaN); err != nil {
+		return err
 	}
 	if im.Rows > math.MaxInt32 {
 		return fmt.Errorf("%s: has %d samples, and the limit is %d", im.columns[0].source, im.Rows, math.MaxInt32)
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Grids)) {
-		if err := r.Grids[name].apply(im.files, name, im.columns); err != nil {
-			return err
-		}
+	if err := placeAxes(im.files, r, im.columns); err != nil {
+		return err
 	}
 	var quantities []quantity.Quantity
 	for _, c := range im.columns {
@@ -123,7 +125,9 @@ func (im *Import) understand(r Request) error {
 func (im *Import) Write(ctx context.Context, path string, provenance func() (artifacts.Provenance, error), advance func(n int)) (failed int, err error) {
 	provenance = sync.OnceValues(provenance)
 	go provenance() //nolint:errcheck // the call below returns the same
-	w, err := artifacts.Create(path, im.Header)
+	header, names := im.Header, im.key.RowNames()
+	header.Columns = names.Extend(header.Columns)
+	w, err := artifacts.Create(path, header)
 	if err != nil {
 		return 0, err
 	}
@@ -134,10 +138,12 @@ func (im *Import) Write(ctx context.Context, path string, provenance func() (art
 		if err != nil {
 			return 0, err
 		}
-		if row.Failure != "" {
-			failed++
+		for i, c := range im.columns {
+			if c.watch != nil && row.Failure == "" {
+				c.watch.add(row.Values[i])
+			}
 		}
-		if err := w.Append(row); err != nil {
+		if err := w.Append(names.Apply(row, index)); err != nil {
 			_, inFile := im.row(index, true)
 			return 0, cmp.Or(inFile, err)
 		}
@@ -145,6 +151,13 @@ func (im *Import) Write(ctx context.Context, path string, provenance func() (art
 			return 0, err
 		}
 		advance(1)
+	}
+	if err := checkCodes(im.columns); err != nil {
+		return 0, err
+	}
+	failed, first := w.Failures()
+	if failed == im.Rows {
+		return 0, fmt.Errorf("every sample is marked as failed; %s", first)
 	}
 	made, err := provenance()
 	if err != nil {
@@ -156,22 +169,29 @@ func (im *Import) Write(ctx context.Context, path string, provenance func() (art
 
 // row returns a sample, which is valid until the next call.
 func (im *Import) row(index int, findNaN bool) (artifacts.Row, error) {
-	row := artifacts.Row{ID: int64(index)}
-	for _, c := range im.columns {
-		row.Failure = cmp.Or(row.Failure, c.array.Failures[index])
-	}
-	for _, c := range im.columns {
-		values, err := c.sample(index)
+	row := artifacts.Row{ID: int64(index), Values: make([][]float64, len(im.columns))}
+	for i, c := range im.columns {
+		row.Failure = cmp.Or(row.Failure, c.failure(index))
+		if c.rowOf(index) == absent {
+			continue
+		}
+		values, err := c.sample(c.rowOf(index))
 		if err != nil {
 			return row, err
 		}
-		row.Values = append(row.Values, values)
-		if !findNaN || row.Failure != "" {
-			continue
+		row.Values[i] = values
+		if at := c.firstCode(values); at >= 0 && row.Failure == "" {
+			row.Failure = fmt.Sprintf("%s is %s", c.ChannelName(at%c.Channels()), shortest(values[at], 'g'))
 		}
+	}
+	for i, c := range im.columns {
+		if !findNaN || row.Failure != "" {
+			break
+		}
+		values := row.Values[i]
 		if at := artifacts.FirstNotFinite(values); at >= 0 {
 			if !im.allowNaN {
-				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; %s", c.source, index, values[at], at, adviceOnNaN)
+				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; %s", c.source, c.rowOf(index), values[at], at, adviceOnNaN)
 			}
 			row.Failure = fmt.Sprintf("%s has %v", c.Name, values[at])
 		}

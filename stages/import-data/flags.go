@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,6 +39,8 @@ type inputSetting struct {
 
 var inputSettings = append(tableSettings(), []inputSetting{
 	{"columns", "`[NAME=]LIST` of a table's columns to take: names, positions from 1, ranges such as 2-5", false, setColumns},
+	{"key", "`[NAME=]LIST` of the columns that name a table's rows, or none to pair rows by position (default: id, run or the like)", false, setKey},
+	{"missing", "`[NAME=]LIST` of the numbers or words that mark a failed run, or none if a far-off value is true", false, setMissing},
 	{"sample-axis", "`[NAME=]N` is the dimension that counts the samples: from 0, or last", false, setSampleAxis},
 	{"shape", "`[NAME=]AxB` reshapes each sample, in C order", true, setShape},
 	{"channel-axis", "`[NAME=]N` is the dimension of a field's channels: 1 for the one after the samples, or last", true, setChannelAxis},
@@ -48,7 +51,7 @@ var inputSettings = append(tableSettings(), []inputSetting{
 func declareFlags(stage *cli.Stage) *flags {
 	f := &flags{stage: stage, settings: map[string]*[]string{}}
 	setting := func(name, usage string) { f.settings[name] = stage.Flags.StringArray(name, nil, usage) }
-	f.declareFile("field", "`NAME=FILE[:KEY]` is a function on a grid or on points; like all flags, it may be repeated")
+	f.declareFile("field", "`NAME=FILE[:KEY]` is a function on a grid or on points; repeat it for several")
 	f.declareFile("vector", "`NAME=FILE[:KEY]` is a list of numbers")
 	for _, s := range inputSettings {
 		setting(s.flag, s.usage)
@@ -72,6 +75,9 @@ func (f *flags) declareFile(flag, usage string) {
 		if name == "" || location == "" {
 			return errors.New("it must read NAME=FILE or NAME=FILE:KEY")
 		}
+		if slices.ContainsFunc(f.files, func(other file) bool { return other.flag == flag && other.name == name }) {
+			return fmt.Errorf("%s is given twice", name)
+		}
 		source := formats.ParseSource(location)
 		f.files = append(f.files, file{flag, name, source})
 		f.stage.NamedInput(flag+" "+name, source.Path)
@@ -89,14 +95,27 @@ func (f *flags) provenance() (artifacts.Provenance, error) {
 	return p, err
 }
 
-// each parses the values of a setting.
+// each parses the values of a setting: one for each name, and before those one without a name.
 func (f *flags) each(flag string, parse func(value string) error) error {
-	for _, value := range *f.settings[flag] {
+	values, names := slices.Clone(*f.settings[flag]), map[string]bool{}
+	slices.SortStableFunc(values, func(a, b string) int { return min(len(nameIn(a)), 1) - min(len(nameIn(b)), 1) })
+	for _, value := range values {
+		if names[nameIn(value)] && flag != "missing" && flag != "periodic" {
+			return fmt.Errorf("--%s is given twice for %s, and takes one value", flag, cmp.Or(nameIn(value), "all files"))
+		}
+		names[nameIn(value)] = true
 		if err := parse(value); err != nil {
 			return fmt.Errorf("--%s %s: %w", flag, value, err)
 		}
 	}
 	return nil
+}
+
+func nameIn(setting string) string {
+	if name, _, isNamed := strings.Cut(setting, "="); isNamed {
+		return name
+	}
+	return ""
 }
 
 func (f *flags) request() (importer.Request, error) {

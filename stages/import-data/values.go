@@ -11,6 +11,7 @@ import (
 
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/table"
+	"fnmflow/quantity"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -39,6 +40,29 @@ func parseDimension(value string, least int) (int, error) {
 func setColumns(input *importer.Input, value string) error {
 	items, err := parseList(value)
 	input.Source.Table.Choose = table.Select(items)
+	return err
+}
+
+func setKey(input *importer.Input, value string) (err error) {
+	input.Keyless, input.Source.Table.Key = value == "none", nil
+	if !input.Keyless {
+		input.Source.Table.Key, err = parseList(value)
+	}
+	return err
+}
+
+func setMissing(input *importer.Input, value string) error {
+	items, err := parseList(value)
+	for _, item := range items {
+		switch code, notNumber := strconv.ParseFloat(item, 64); {
+		case item == "none":
+			input.AllTrue = true
+		case notNumber == nil && quantity.IsFinite(code):
+			input.Missing = append(input.Missing, code)
+		default:
+			input.Source.Table.Missing = append(input.Source.Table.Missing, item)
+		}
+	}
 	return err
 }
 
@@ -107,6 +131,9 @@ func setPeriodic(grids map[string]importer.Grid, value string) error {
 	names, err := parseList(list)
 	for _, name := range names {
 		grid := grids[name]
+		if grid.Periodicity != importer.NotPeriodic {
+			return fmt.Errorf("the axis %s is given twice", name)
+		}
 		grid.Periodicity = periodicity
 		grids[name] = grid
 	}

@@ -32,13 +32,18 @@ type sweep struct {
 }
 
 func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, shard artifacts.Shard, inputs []quantity.Quantity) error {
+	names, err := params.RowNames()
+	if err != nil {
+		return err
+	}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(stage.Threads())
 	s.failures, s.running = map[string]string{}, map[string]bool{}
 	first, end := shard.Range(params.Rows())
 	advance := stage.Progress("running", end-first)
 	scanErr := params.ScanRange(quantity.Names(inputs), first, end, func(batch *artifacts.Batch) error {
-		for row, id := range batch.IDs {
+		for row, position := range batch.Rows {
+			id := names.Apply(artifacts.Row{ID: batch.IDs[row]}, position).ID
 			if err := running.Err(); err != nil {
 				return err
 			}

@@ -30,8 +30,15 @@ type Array struct {
 	Origin string
 	// Labels names the columns of a table that has a header.
 	Labels []string
-	// Quantity describes a row, if the file does.
-	Quantity *quantity.Quantity
+	// Header holds the cells above those columns, also where they are numbers.
+	Header []string
+	// Keys holds the columns of a table that may name its rows, if they were looked for.
+	Keys []Key
+	// Gaps holds, for each empty row of a table, how many of the array's rows lie above it.
+	Gaps []int
+	// Quantity describes a row, if the file does. Its axes are inferred from its shape unless StatesGrid.
+	Quantity   *quantity.Quantity
+	StatesGrid bool
 	// Failures holds, by row, why the file marks a sample as failed.
 	Failures map[int]string
 

@@ -10,6 +10,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
+	"fnmflow/artifacts/importer/table"
 	"fnmflow/quantity"
 )
 
@@ -19,6 +20,14 @@ type columnar struct {
 	columns    []artifacts.Column
 	unreadable map[string]string
 	scan       func(names []string, visit func(*artifacts.Batch) error) error
+	describer
+}
+
+// A describer tells what a file says besides the values in its columns.
+type describer interface {
+	HasIDs() bool
+	Key(name string) (artifacts.Key, error)
+	StatesGrid(name string) bool
 }
 
 func readParquet(files *array.Files, s Source) (*array.Array, error) {
@@ -29,7 +38,7 @@ func readParquet(files *array.Files, s Source) (*array.Array, error) {
 	defer data.Close()
 	return columnar{"Parquet", data.Columns, data.Unreadable, func(names []string, visit func(*artifacts.Batch) error) error {
 		return data.Scan(names, nil, visit)
-	}}.read(files, s)
+	}, data}.read(files, s)
 }
 
 func readArrow(files *array.Files, s Source) (*array.Array, error) {
@@ -37,7 +46,7 @@ func readArrow(files *array.Files, s Source) (*array.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	return columnar{"Arrow", data.Columns, data.Unreadable, data.Scan}.read(files, s)
+	return columnar{"Arrow", data.Columns, data.Unreadable, data.Scan, data}.read(files, s)
 }
 
 // read opens the column that the key names. Without a key, the file is a table of single numbers.
@@ -50,9 +59,13 @@ func (c columnar) read(files *array.Files, s Source) (*array.Array, error) {
 		}
 	}
 	names = append(names, slices.Sorted(maps.Keys(c.unreadable))...)
+	keys, err := c.keys(s.Table, names, columns)
+	if err != nil {
+		return nil, err
+	}
 	chosen := []string{s.Key}
 	if s.Key == "" {
-		positions, err := s.Table.Pick(names, len(names))
+		positions, err := s.Table.Values(names, len(names), keys)
 		if err != nil {
 			return nil, err
 		}
@@ -86,12 +99,44 @@ func (c columnar) read(files *array.Files, s Source) (*array.Array, error) {
 	}
 	a, err := c.unpack(files, chosen, described.Shape(), element)
 	if err == nil {
-		a.Quantity = &described
+		a.Quantity, a.StatesGrid, a.Keys = &described, c.StatesGrid(chosen[0]), keys
+		if len(chosen) > 1 {
+			a.Header = chosen
+		}
+		for i := range keys {
+			keys[i].IsValue = slices.Contains(chosen, keys[i].Name)
+		}
 		if !described.IsField() {
 			a.Labels = described.Labels
 		}
 	}
 	return from(c.format)(a, err)
+}
+
+// keys reads the columns that may name the rows. The ids are not among names, and have the position -1.
+func (c columnar) keys(options table.Options, names []string, columns map[string]artifacts.Column) ([]array.Key, error) {
+	if c.HasIDs() {
+		names = append(slices.Clip(names), "id")
+	}
+	keys, err := options.Keys(names, len(names), func(at int) bool {
+		column := columns[names[at]]
+		isFloat := column.Type == artifacts.Float32 || column.Type == artifacts.Float64
+		if column.Size() > 1 || isFloat && !artifacts.IsKeyName(column.Name) {
+			return true
+		}
+		key, err := c.Key(names[at])
+		return err != nil || slices.ContainsFunc(key.Values, artifacts.IsFraction)
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if columns[keys[i].Name].Size() > 1 {
+			return nil, fmt.Errorf("column %q holds arrays, so it is no key", keys[i].Name)
+		}
+		keys[i].Key, err = c.Key(keys[i].Name)
+		if c.HasIDs() && keys[i].Name == "id" {
+			keys[i].Column = -1
+		}
+	}
+	return keys, err
 }
 
 // unpack spools the named columns side by side.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"fnmflow/artifacts"
 )
 
 // The layout is told from the head of a table: this many records, or fewer once they have this many cells.
@@ -20,8 +22,11 @@ type layout struct {
 	delimiter             rune
 	headerLine, firstLine int
 	width                 int
-	// names is nil without a header, and under one of numbers.
-	names []string
+	// names is the header, unless that holds only numbers.
+	names  []string
+	header []string
+	// rows are the first of the data.
+	rows []record
 	// hasIndex says that the header leaves its first cell empty.
 	hasIndex bool
 }
@@ -44,11 +49,11 @@ func findLayout(data *io.SectionReader, options Options) (l layout, err error) {
 	if l.delimiter, head, err = findDelimiter(data, options); err != nil {
 		return l, err
 	}
-	header, rows, err := splitHead(head, options.Header)
+	header, rows, err := splitHead(head, options.Header, options.Missing)
 	if err != nil {
 		return l, err
 	}
-	l.firstLine, l.width = rows[0].line, widthOf(rows)
+	l.rows, l.firstLine, l.width = rows, rows[0].line, widthOf(rows)
 	if above := len(head) - len(rows) - 1; header == nil && options.Header == 0 && above >= 0 {
 		if header, err = l.lastResort(head[above], rows); err != nil {
 			return l, err
@@ -64,6 +69,7 @@ func findLayout(data *io.SectionReader, options Options) (l layout, err error) {
 		header = &bare
 	}
 	l.headerLine, l.width, l.hasIndex = header.line, len(header.cells), header.cells[0] == ""
+	l.header = header.cells
 	if len(header.numbers()) < len(slices.DeleteFunc(slices.Clone(header.cells), func(name string) bool { return name == "" })) {
 		l.names = header.cells
 	}
@@ -146,11 +152,15 @@ func widthOf(records []record) int {
 }
 
 // splitHead returns the header, or nil, and the rows of data, at least one. What lies above them is titles.
-func splitHead(head []record, headerLine int) (header *record, rows []record, err error) {
+// A failed run may have words or asterisks in place of all its numbers, and is then neither a title nor a row of units.
+func splitHead(head []record, headerLine int, missing []string) (header *record, rows []record, err error) {
 	hasNumbers := func(r record) bool { return !r.isComment() && len(r.numbers()) > 0 }
 	if headerLine > 0 {
 		at := slices.IndexFunc(head, func(r record) bool { return r.line == headerLine })
-		first := slices.IndexFunc(head[at+1:], hasNumbers) // a row of units may come between
+		first := slices.IndexFunc(head[at+1:], func(r record) bool { // a row of units may come between
+			hasFailed := r.holdsOnly(missing, isOverflow) || r.holdsOnly(nil, failureWord.MatchString)
+			return hasNumbers(r) || hasFailed && at >= 0 && r.written >= len(head[at].uncommented().cells)
+		})
 		if at < 0 || first < 0 {
 			return nil, nil, fmt.Errorf("has no header on line %d with rows of numbers below it", headerLine)
 		}
@@ -166,6 +176,9 @@ func splitHead(head []record, headerLine int) (header *record, rows []record, er
 	if first < 0 {
 		return nil, nil, errors.New("has no rows of numbers")
 	}
+	for first > 0 && len(head[first-1].cells) == width && head[first-1].holdsOnly(missing, isOverflow) {
+		first--
+	}
 	rows = head[first:]
 	if headerLine == NoHeader {
 		return nil, rows, nil
@@ -180,8 +193,8 @@ func splitHead(head []record, headerLine int) (header *record, rows []record, er
 	case len(above) > 1:
 		return nil, nil, fmt.Errorf("lines %d and %d may each be the header; say which, as in --header %[1]d", above[0].line, above[1].line)
 	case len(above) == 1:
-		return splitHead(head, above[0].line) // no row with numbers below the header is a title
-	case len(rows) > 1 && rows[0].mayHead(rows[1]):
+		return splitHead(head, above[0].line, missing) // no row with numbers below the header is a title
+	case len(rows) > 1 && hasNumbers(rows[0]) && rows[0].mayHead(rows[1]):
 		return nil, nil, fmt.Errorf("line %d (%.30s) may be a header or data; say --header %[1]d or --header none",
 			rows[0].line, strings.Join(rows[0].cells, " "))
 	}
@@ -197,6 +210,9 @@ func (r record) mayHead(next record) bool {
 		if _, overNumber := parseNumber(next.cells[i]); overNumber && !isNumber {
 			return true
 		}
+	}
+	if artifacts.IsKeyName(r.cells[0]) {
+		return true
 	}
 	values, below := r.numbers(), next.numbers()
 	steps := make([]float64, len(values)-1)

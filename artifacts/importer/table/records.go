@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,6 +22,8 @@ type record struct {
 	// cells have no blanks around them. Of the number written, the empty ones at the end are dropped.
 	cells   []string
 	written int
+	// emptyAbove counts the rows of empty cells since the record before. At io.EOF, it is all that is set.
+	emptyAbove int
 }
 
 // records reads a table's lines from its start.
@@ -47,14 +51,14 @@ func newRecords(data *io.SectionReader, delimiter rune) *records {
 
 // next returns the next record, or io.EOF.
 func (r *records) next() (record, error) {
-	for {
+	for empty := 0; ; {
 		r.limit.N = maxLineBytes
 		cells, err := r.reader.Read()
 		switch {
 		case r.limit.N == 0:
 			return record{}, fmt.Errorf("has a line of more than %d bytes, which is the limit", maxLineBytes)
 		case errors.Is(err, io.EOF):
-			return record{}, err
+			return record{emptyAbove: empty}, err
 		case err != nil:
 			return record{}, fmt.Errorf("cannot be read: %w", err)
 		}
@@ -69,9 +73,19 @@ func (r *records) next() (record, error) {
 		}
 		if filled > 0 {
 			line, _ := r.reader.FieldPos(0)
-			return record{line, cells[:filled], len(cells)}, nil
+			return record{line, cells[:filled], len(cells), empty}, nil
+		}
+		if len(cells) > 1 || r.reader.Comma == ' ' { // a line of blanks has no cells otherwise
+			empty++
 		}
 	}
+}
+
+func (r record) cell(at int) string {
+	if at < len(r.cells) {
+		return r.cells[at]
+	}
+	return ""
 }
 
 // numbers returns the values of the cells that are written as numbers, or as missing ones.
@@ -83,6 +97,18 @@ func (r record) numbers() []float64 {
 		}
 	}
 	return values
+}
+
+// isOverflow reports whether a cell holds the asterisks that Fortran prints for a number that does not fit.
+func isOverflow(cell string) bool { return len(cell) > 1 && strings.Trim(cell, "*") == "" }
+
+var failureWord = regexp.MustCompile(`(?i)^(\?+|none|null|missing|err(or)?|time ?out|(fail|crash|diverg|abort)\w*)$`)
+
+// holdsOnly reports whether each cell that is not empty is one of the words, or satisfies is.
+func (r record) holdsOnly(words []string, is func(cell string) bool) bool {
+	return !slices.ContainsFunc(r.cells, func(cell string) bool {
+		return cell != "" && !is(cell) && !slices.Contains(words, cell)
+	})
 }
 
 func (r record) isComment() bool { return r.cells[0] == "#" || strings.HasPrefix(r.cells[0], "# ") }

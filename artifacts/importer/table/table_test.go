@@ -76,6 +76,7 @@ var cases = []struct {
 	{"a,b\n1.5,2\n3,4,5\n4,5\n", Options{}, "ragged: line 3 has 3 values"},
 	{"a,b\n1.5,2\n3,\n", Options{}, `line 3, column "b" holds "", which is not a finite number`},
 	{"a,b\n1.5,NA\n3,\n", Options{AllowNaN: true}, "[1.5 NaN 3 NaN]"},
+	{"a b,c\n*********\n1.5 -2\n300 0.25\n", Options{}, named},
 	{"a,b\n1.5,2\n3,1_0\n", Options{}, "not a number"},
 	{"a,b\n1.5,2\n", Options{Choose: Select([]string{"c"})}, `no column "c"; it has the positions 1-2, named "a", "b"`},
 	{"a,b\r1,2\r", Options{}, "CR alone"},

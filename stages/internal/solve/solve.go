@@ -101,9 +101,12 @@ func (d *Driver) newSweep(params *artifacts.Dataset, job Job) (*sweep, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.names, err = params.RowNames(); err != nil {
+		return nil, err
+	}
 	s.writer, err = artifacts.Create(*d.Out, artifacts.Header{
-		Columns: s.pool.columns, Priors: job.Priors, Observables: job.Observables, Physics: job.Physics, Provenance: provenance,
-		Chosen: params.Chosen,
+		Columns: s.names.Extend(s.pool.columns), Priors: job.Priors, Observables: job.Observables, Physics: job.Physics,
+		Provenance: provenance, Chosen: params.Chosen,
 	})
 	if err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ type sweep struct {
 	first, end int
 	pool       *pool
 	writer     *artifacts.Writer
+	names      artifacts.RowNames
 	// started is the position of the next row to start, and waiting counts the solved rows that are not yet written.
 	started, waiting int
 	advance          func(int)
@@ -105,7 +106,7 @@ func (s *sweep) note(solved *slot) {
 func (s *sweep) receive(solved *slot) error {
 	s.note(solved)
 	for next := s.slotOf(s.written()); next.done; next = s.slotOf(s.written()) {
-		if err := s.writer.Append(next.row); err != nil {
+		if err := s.writer.Append(s.names.Apply(next.row, s.written())); err != nil {
 			return err
 		}
 		next.done = false
