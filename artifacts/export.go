@@ -18,7 +18,8 @@ import (
 	"fnmflow/quantity"
 )
 
-// ExportCSV writes the id (or in its place the key), the status and each value of the named columns as a table. NaN is an empty cell.
+// ExportCSV writes the id (or in its place the key), the status and each value of the named columns as a table.
+// NaN is an empty cell.
 func (d *Dataset) ExportCSV(ctx context.Context, w io.Writer, names []string) error {
 	quantities, err := d.Quantities(names...)
 	if err != nil {

@@ -45,7 +45,8 @@ func wholeNumber(text string) (int64, bool) {
 		return n, true
 	}
 	value, ok := parseDecimal(text)
-	return int64(value), ok && strings.ContainsAny(text, ".,") && value == math.Trunc(value) && math.Abs(value) <= 1<<53
+	isExact := value == math.Trunc(value) && math.Abs(value) <= 1<<53
+	return int64(value), ok && isExact && strings.ContainsAny(text, ".,")
 }
 
 // Canonical returns the value of a row in one spelling for all ways to write it.

@@ -175,7 +175,8 @@ type appendOnlyFile struct{ *bytes.Buffer }
 func (f *appendOnlyFile) Seek(int64, int) (int64, error) { return int64(f.Len()), nil }
 
 // ErrForeignArrow is the error of ReadModel for a whole Arrow file that is no model.
-var ErrForeignArrow = errors.New("is an Arrow file without a model's checksum: fnmflow did not write it, or it is damaged")
+var ErrForeignArrow = errors.New(
+	"is an Arrow file without a model's checksum: fnmflow did not write it, or it is damaged")
 
 // ReadModel reads a model file, after checking the hash of all its bytes. The caller owns the arrays.
 func ReadModel(path string) (*Model, error) {

@@ -93,8 +93,9 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 func (o Observable) checkWeights(field Quantity) error {
 	for _, axis := range field.Axes {
 		if axis.EstimatedWeights && o.Kind != Maximum && o.Kind != Point {
-			return fmt.Errorf("observable %q integrates over the scattered points of %s, which do not tell the area or "+
-				"volume that each stands for; give that to import-data as --weights %s=FILE", o.Column, field.Name, axis.Name)
+			return fmt.Errorf("observable %q integrates over the scattered points of %s, which do not tell the "+
+				"area or volume that each stands for; give that to import-data as --weights %s=FILE",
+				o.Column, field.Name, axis.Name)
 		}
 	}
 	return nil

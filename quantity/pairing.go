@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// PairAxes makes fields whose files do not name their axes share those of the one with the most, the reference. A field
-// with as many keeps its axes. One with fewer takes the names of the axes that have its numbers of points. It returns
-// the fields that could be paired in more than one way, unchanged.
+// PairAxes makes fields whose files do not name their axes share those of the one with the most, the reference.
+// A field with as many keeps its axes. One with fewer takes the names of the axes that have its numbers of points.
+// It returns the fields that could be paired in more than one way, unchanged.
 func PairAxes(fields []*Quantity) (reference *Quantity, ambiguous []*Quantity) {
 	for _, q := range fields {
 		if reference == nil || len(q.Axes) > len(reference.Axes) {

@@ -11,33 +11,14 @@ import (
 	"fnmflow/quantity"
 )
 
-const (
-	// keptValues is the number of distinct values that are kept at each end of a channel's range.
-	keptValues = 6
-	// mostWatched channels are watched one by one, and any more together.
-	mostWatched = 1 << 12
-)
+// mostWatched channels are watched one by one, and any more together.
+const mostWatched = 1 << 12
 
 // A codeWatch looks for failure codes, such as -9999, among the samples of a quantity. A code lies far from all other
 // values of its channel, as a true outlier may too, and is also a number that someone chose.
 type codeWatch struct {
 	channels []extremes
 	samples  int
-}
-
-// extremes holds the lowest and the highest distinct values of a channel, in increasing order.
-type extremes struct {
-	values []tally
-	// Values strictly between low and high are not kept.
-	low, high float64
-}
-
-// A tally counts the samples that hold a value.
-type tally struct {
-	value         float64
-	samples, last int
-	// fills says that one of them holds it in each of several places.
-	fills bool
 }
 
 func newCodeWatch(q quantity.Quantity) *codeWatch {
@@ -58,24 +39,6 @@ func (w *codeWatch) add(sample []float64) {
 				e.add(v, w.samples, isFilled)
 			}
 		}
-	}
-}
-
-func (e *extremes) add(v float64, sample int, fills bool) {
-	at := 0
-	for at < len(e.values) && e.values[at].value < v {
-		at++
-	}
-	if at < len(e.values) && e.values[at].value == v {
-		if t := &e.values[at]; t.last != sample {
-			t.samples, t.last, t.fills = t.samples+1, sample, t.fills || fills
-		}
-		return
-	}
-	e.values = slices.Insert(e.values, at, tally{v, 1, sample, fills})
-	if len(e.values) > 2*keptValues {
-		e.values = slices.Delete(e.values, keptValues, keptValues+1)
-		e.low, e.high = e.values[keptValues-1].value, e.values[keptValues].value
 	}
 }
 
@@ -208,6 +171,7 @@ func (c *column) firstCode(values []float64) int {
 		return -1
 	}
 	return slices.IndexFunc(values, func(v float64) bool {
-		return slices.ContainsFunc(c.missing, func(code float64) bool { return v == code || v == float64(float32(code)) })
+		isCode := func(code float64) bool { return v == code || v == float64(float32(code)) }
+		return slices.ContainsFunc(c.missing, isCode)
 	})
 }

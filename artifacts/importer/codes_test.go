@@ -68,9 +68,10 @@ func TestHeavyTailsAndDesignedLevelsAreNoCodes(t *testing.T) {
 		"clipped":      drawn(300, func() float64 { return max(-1, rng.NormFloat64()) }),
 		"often 0":      drawn(300, func() float64 { return max(0, rng.NormFloat64()) }),
 	}
+	logNormal := func() float64 { return math.Round(math.Exp(10 + 4*rng.NormFloat64())) }
 	for i := range 200 {
 		cases[fmt.Sprint("Cauchy ", i)] = drawn(300, func() float64 { return rng.NormFloat64() / rng.NormFloat64() })
-		cases[fmt.Sprint("log-normal ", i)] = drawn(300, func() float64 { return math.Round(math.Exp(10 + 4*rng.NormFloat64())) })
+		cases[fmt.Sprint("log-normal ", i)] = drawn(300, logNormal)
 	}
 	for name, values := range cases {
 		if got := codesIn(quantity.Quantity{}, values); got != nil {

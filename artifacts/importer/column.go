@@ -57,7 +57,8 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 	a, err := source.Open(files)
 	switch {
 	case errors.Is(err, table.ErrNotANumber):
-		return nil, fmt.Errorf("%w; correct it, choose other columns with --columns, or if it marks a failed run name it with --missing", err)
+		return nil, fmt.Errorf("%w; correct it, choose other columns with --columns, or if it marks a failed "+
+			"run name it with --missing", err)
 	case errors.Is(err, table.ErrNotFinite):
 		return nil, fmt.Errorf("%w; %s", err, adviceOnNaN)
 	case err != nil:
@@ -65,13 +66,14 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 	case unchosen:
 		return nil, fmt.Errorf("%s: is an array, and --columns chooses from tables only; give it to a table as --columns NAME=LIST", source)
 	}
-	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a, missing: input.Missing}
+	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}
 	if input.IsField && a.Element.FitsFloat32() {
 		c.Type = artifacts.Float32
 	}
 	if err := c.describe(input); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.source, err)
 	}
+	c.missing = input.Missing
 	if !input.AllTrue {
 		c.watch = newCodeWatch(c.Quantity)
 	}

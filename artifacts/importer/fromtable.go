@@ -109,14 +109,16 @@ func placedColumns(names []string, unnamed error) (positions []int, err error) {
 
 // checkHeader returns an error if a header places the values of a field elsewhere than the field's own points.
 func checkHeader(header []string, quantities []quantity.Quantity) error {
+	const rounding = 1e-3 // of the axis's length
+	q := quantities[0]
 	coordinates, _ := headerCoordinates(header)
-	if q := quantities[0]; coordinates != nil && len(q.Axes) == 1 && len(coordinates) == q.Points() && !q.IsScattered() {
-		const rounding = 1e-3 // of the axis's length
-		axis := q.Axes[0]
-		if !(floats.Distance(coordinates, axis.Coordinates, math.Inf(1)) <= rounding*axis.Length()) {
-			return fmt.Errorf("its header holds other coordinates than the %s that %s was trained on; describe it with import-data",
-				describeAxis(axis), q.Name)
-		}
+	if len(q.Axes) != 1 || len(coordinates) != q.Points() || q.IsScattered() {
+		return nil
 	}
-	return nil
+	axis := q.Axes[0]
+	if floats.Distance(coordinates, axis.Coordinates, math.Inf(1)) <= rounding*axis.Length() {
+		return nil
+	}
+	return fmt.Errorf("its header holds other coordinates than the %s that %s was trained on; describe it with "+
+		"import-data", describeAxis(axis), q.Name)
 }

@@ -133,7 +133,8 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 func checkIncreasing(coordinates []float64) error {
 	for i := 1; i < len(coordinates); i++ {
 		if above, x := coordinates[i-1], coordinates[i]; x <= above {
-			return fmt.Errorf("coordinates must increase, but %g follows %g; sort the points, in the fields too", x, above)
+			return fmt.Errorf("coordinates must increase, but %g follows %g; sort the points, in the fields too",
+				x, above)
 		}
 	}
 	return nil

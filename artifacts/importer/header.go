@@ -34,21 +34,25 @@ func (c *column) readHeader(g Grid, observables []quantity.Observable) error {
 	}
 	coordinates, counts := headerCoordinates(c.array.Header)
 	needsLength := slices.ContainsFunc(observables, func(o quantity.Observable) bool {
-		return o.Fields[0] == c.Name && (o.Kind == quantity.Integral && g.Weights.Path == "" || o.Kind == quantity.Point)
+		usesSpacing := o.Kind == quantity.Integral && g.Weights.Path == ""
+		return o.Fields[0] == c.Name && (usesSpacing || o.Kind == quantity.Point)
 	})
 	if counts && needsLength && g.Extent == nil {
-		return fmt.Errorf("%s: its header may hold coordinates or only count the columns; say --extent %[2]s=%s:%s or "+
-			"--extent %[2]s=0:1", c.source, axis.Name, c.array.Header[0], c.array.Header[axis.Len()-1])
+		return fmt.Errorf("%s: its header may hold coordinates or only count the columns; say "+
+			"--extent %[2]s=%s:%s or --extent %[2]s=0:1",
+			c.source, axis.Name, c.array.Header[0], c.array.Header[axis.Len()-1])
 	}
-	err := checkIncreasing(coordinates)
-	switch {
-	case coordinates == nil:
-	case g.Extent != nil && (err != nil || isEvenlySpaced(quantity.Axis{Coordinates: coordinates})):
-	case err != nil:
-		return fmt.Errorf("%s: in its header, %w, or set the header aside with --extent or --coordinates", c.source, err)
-	default:
-		c.header = coordinates
+	if coordinates == nil {
+		return nil
 	}
+	isUneven := slices.IsSorted(coordinates) && !isEvenlySpaced(quantity.Axis{Coordinates: coordinates})
+	if g.Extent != nil && !isUneven {
+		return nil
+	}
+	if err := checkIncreasing(coordinates); err != nil {
+		return fmt.Errorf("%s: in its header, %w, or set the header aside with --coordinates", c.source, err)
+	}
+	c.header = coordinates
 	return nil
 }
 
@@ -67,7 +71,8 @@ func (g Grid) following(headed *column, own, stated quantity.Axis) (Grid, quanti
 		g.Extent = []float64{placed.Start(), placed.Start() + placed.Length()}
 		return g, stated
 	}
-	if g.Periodicity == NotPeriodic && slices.Equal(g.Extent, []float64{header.Start(), header.Coordinates[header.Len()-1]}) {
+	ends := []float64{header.Start(), header.Coordinates[header.Len()-1]}
+	if g.Periodicity == NotPeriodic && slices.Equal(g.Extent, ends) {
 		g.Extent = nil
 	}
 	stated.Coordinates = headed.header

@@ -191,7 +191,8 @@ func (im *Import) row(index int, findNaN bool) (artifacts.Row, error) {
 		values := row.Values[i]
 		if at := artifacts.FirstNotFinite(values); at >= 0 {
 			if !im.allowNaN {
-				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; %s", c.source, c.rowOf(index), values[at], at, adviceOnNaN)
+				return row, fmt.Errorf("%s: sample %d (from 0) has %v at position %d; %s",
+					c.source, c.rowOf(index), values[at], at, adviceOnNaN)
 			}
 			row.Failure = fmt.Sprintf("%s has %v", c.Name, values[at])
 		}

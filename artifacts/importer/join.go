@@ -67,12 +67,13 @@ func joinOnKeys(c, parent *column, allowAbsent bool) (*join, error) {
 	m := match(own, theirs)
 	areSure := own[0].IsSure() && theirs[0].IsSure()
 	isPermutation := m.repeat == absent && m.extra == absent && m.lacking == absent && len(m.rows) == c.array.Rows()
+	bothKeys := flagFor("key", c.Name, own[0].Name) + " " + flagFor("key", parent.Name, theirs[0].Name)
 	switch {
 	case m.inOrder && areSure:
 	case !areSure && isPermutation && !m.inOrder:
-		return nil, fmt.Errorf("%s and %s have the same values in the columns %.40q and %.40q, in another order; say "+
-			"%s %s to join the rows on them, or --key none to pair the rows by position", c.source, parent.source,
-			own[0].Name, theirs[0].Name, flagFor("key", c.Name, own[0].Name), flagFor("key", parent.Name, theirs[0].Name))
+		return nil, fmt.Errorf("%s and %s have the same values in the columns %.40q and %.40q, in another order; "+
+			"say %s to join the rows on them, or --key none to pair the rows by position",
+			c.source, parent.source, own[0].Name, theirs[0].Name, bothKeys)
 	case !areSure, !belong && (m.repeat != absent || slices.Max(m.rows) == absent):
 		return nil, nil
 	case m.repeat != absent:
@@ -82,9 +83,8 @@ func joinOnKeys(c, parent *column, allowAbsent bool) (*join, error) {
 		return nil, fmt.Errorf("%s: has %s, which %s lacks; correct that, or %s",
 			c.source, own.describe(m.extra), parent.source, adviceOnKeys)
 	case !belong && !isPermutation:
-		return nil, fmt.Errorf("%s: has only some values of %.40q, which may be the key %.40q of %s; say %s %s to join on them",
-			c.source, own[0].Name, theirs[0].Name, parent.source,
-			flagFor("key", c.Name, own[0].Name), flagFor("key", parent.Name, theirs[0].Name))
+		return nil, fmt.Errorf("%s: has only some values of %.40q, which may be the key %.40q of %s; say %s to join "+
+			"on them", c.source, own[0].Name, theirs[0].Name, parent.source, bothKeys)
 	case m.lacking != absent && !allowAbsent:
 		return nil, fmt.Errorf("%s: has no row with %s, which %s has; %s",
 			c.source, theirs.describe(m.lacking), parent.source, adviceOnNaN)
@@ -143,6 +143,6 @@ func (c *column) checkOrder(roots []*column) error {
 		top = top.join.parent
 	}
 	other := roots[slices.IndexFunc(roots, func(root *column) bool { return root != top })]
-	return fmt.Errorf("%s and %s list their rows in different orders, and %s has no key to tell which it follows; put "+
-		"both in the order of its samples", parent.source, c.source, other.source)
+	return fmt.Errorf("%s and %s list their rows in different orders, and %s has no key to tell which it follows; "+
+		"put both in the order of its samples", parent.source, c.source, other.source)
 }

@@ -21,8 +21,8 @@ func isCounter(key array.Key) bool {
 	return slices.Max(integers)-slices.Min(integers) == int64(len(integers)-1) && key.Repeat() < 0
 }
 
-// chooseKeys settles which keys to use: those that the user states, if any. It returns an error where nobody has chosen
-// a table's columns, and one may be a key or a quantity.
+// chooseKeys settles which keys to use: those that the user states, if any. It returns an error where nobody has
+// chosen a table's columns, and one may be a key or a quantity.
 func (c *column) chooseKeys(none bool) error {
 	areChosen := c.source.Table.Choose != nil || c.source.Key != ""
 	for _, key := range c.array.Keys {
@@ -32,11 +32,11 @@ func (c *column) chooseKeys(none bool) error {
 		switch {
 		case areChosen:
 		case key.Evidence == array.First && isCounter(key):
-			return fmt.Errorf("%s: column %.40q counts the rows; say %s if it names them, or --columns %s=1-%d if it is a value",
-				c.source, key.Name, flagFor("key", c.Name, key.Name), c.Name, c.array.RowSize())
+			return fmt.Errorf("%s: column %.40q counts the rows; say %s if it names them, or --columns %s=1-%d "+
+				"if it is a value", c.source, key.Name, flagFor("key", c.Name, key.Name), c.Name, c.array.RowSize())
 		case key.Evidence == array.Named && key.IsSure() && key.Column >= 0 && key.Repeat() >= 0:
-			return fmt.Errorf("%s: column %.40q is named like a key, but has %.40q twice; list the values with --columns, "+
-				"with or without it", c.source, key.Name, key.Values[key.Repeat()])
+			return fmt.Errorf("%s: column %.40q is named like a key, but has %.40q twice; list the values with "+
+				"--columns, with or without it", c.source, key.Name, key.Values[key.Repeat()])
 		}
 	}
 	return nil
@@ -89,12 +89,12 @@ func (keys keyList) describe(row int) string {
 	return strings.Join(parts, " and ")
 }
 
-// sharedKeys returns the sure keys that two tables name alike, and true. Without any, it returns the first of each, and
-// whether the user has said that these belong together.
+// sharedKeys returns the sure keys that two tables name alike, and true. Without any, it returns the first of each,
+// and whether the user has said that these belong together.
 func sharedKeys(a, b []array.Key) (ofA, ofB keyList, belong bool) {
 	for _, own := range a {
-		at := slices.IndexFunc(b, func(key array.Key) bool { return key.IsSure() && strings.EqualFold(key.Name, own.Name) })
-		if own.IsSure() && at >= 0 {
+		isAlike := func(key array.Key) bool { return key.IsSure() && strings.EqualFold(key.Name, own.Name) }
+		if at := slices.IndexFunc(b, isAlike); own.IsSure() && at >= 0 {
 			ofA, ofB = append(ofA, own), append(ofB, b[at])
 		}
 	}

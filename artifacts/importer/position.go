@@ -22,8 +22,8 @@ func pairByPosition(columns []*column, allowAbsent bool) (samples int, err error
 	} else if len(columns) == 1 && slices.ContainsFunc(leader.keys, array.Key.IsSure) {
 		samples = leader.array.Rows()
 	} else if at := slices.IndexFunc(columns, leader.hasOtherGaps); at >= 0 && !allowAbsent {
-		return 0, fmt.Errorf("%s and %s have empty rows in different places; say --allow-nan if these are failed runs, "+
-			"or else delete them", leader.source, columns[at].source)
+		return 0, fmt.Errorf("%s and %s have empty rows in different places; say --allow-nan if these are failed "+
+			"runs, or else delete them", leader.source, columns[at].source)
 	}
 	for _, c := range columns {
 		switch rows := c.array.Rows(); {

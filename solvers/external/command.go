@@ -89,7 +89,8 @@ func matching(path string) []string {
 
 // programsIn returns the programs on the PATH that a word names, as in "mpirun sim" or sh -c 'sim > log'.
 func programsIn(word string) (paths []string) {
-	for name := range strings.FieldsFuncSeq(unquote.Replace(word), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
+	for name := range strings.FieldsFuncSeq(unquote.Replace(word), isSeparator) {
 		if path, err := exec.LookPath(name); err == nil && !strings.Contains(name, "/") {
 			paths = append(paths, path)
 		}

@@ -57,7 +57,8 @@ type output struct {
 // Read reads a solver file.
 func Read(path string) (*Solver, error) {
 	return strictyaml.ReadFile(path, func(r *strictyaml.Reader, root *yaml.Node) *Solver {
-		keys := r.Record(root, []string{"command", "time-limit", "outputs"}, "files", "untracked", "parameters", "observables")
+		keys := r.Record(root, []string{"command", "time-limit", "outputs"},
+			"files", "untracked", "parameters", "observables")
 		s := &Solver{
 			path:      path,
 			format:    cmp.Or(r.OneOf(keys["parameters"], fileFormats), jsonFormat),

@@ -61,11 +61,13 @@ func (s *Solver) programs() (files []trackedFile, err error) {
 	if program := s.command[0]; filepath.IsAbs(program) || !strings.Contains(program, "/") {
 		found, err := exec.LookPath(program)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w; write a program among the files as ./NAME, and each argument as an item of its own", s.path, err)
+			return nil, fmt.Errorf("%s: %w; write a program among the files as ./NAME, and each argument as an "+
+				"item of its own", s.path, err)
 		}
 		files = append(files, trackedFile{path: found})
 	} else if !slices.Contains(s.Files, filepath.Clean(program)) {
-		return nil, fmt.Errorf("%s: the program %s is not among the files; list it there, or give its absolute path", s.path, program)
+		return nil, fmt.Errorf("%s: the program %s is not among the files; list it there, or give its "+
+			"absolute path", s.path, program)
 	}
 	for _, word := range s.command[1:] {
 		for _, path := range programsIn(word) {
@@ -88,8 +90,8 @@ func (s *Solver) original(file string) string { return filepath.Join(filepath.Di
 func checkUnchanged(sources []source) error {
 	for _, s := range sources {
 		if !artifacts.IsUnchanged(s.path, s.info) {
-			return fmt.Errorf("%s changed while the solver was running; run again, or if the solver writes it, list it "+
-				"under untracked in the solver file", s.path)
+			return fmt.Errorf("%s changed while the solver was running; run again, or if the solver writes it, "+
+				"list it under untracked in the solver file", s.path)
 		}
 	}
 	return nil

@@ -83,7 +83,7 @@ func (r *Runs) warnOfNewFiles() {
 	}
 }
 
-// add passes over the entries of a folder that are in skipped. The folder joins them, so that no link leads back to it.
+// add passes over the entries of a folder that are in skipped. The folder joins them, so no link leads back to it.
 func (t *tracker) add(path, name string, skipped []fs.FileInfo) {
 	const readable = 4
 	t.entries++

@@ -39,8 +39,10 @@ type inputSetting struct {
 
 var inputSettings = append(tableSettings(), []inputSetting{
 	{"columns", "`[NAME=]LIST` of a table's columns to take: names, positions from 1, ranges such as 2-5", false, setColumns},
-	{"key", "`[NAME=]LIST` of the columns that name a table's rows, or none to pair rows by position (default: id, run or the like)", false, setKey},
-	{"missing", "`[NAME=]LIST` of the numbers or words that mark a failed run, or none if a far-off value is true", false, setMissing},
+	{"key", "`[NAME=]LIST` of the columns that name a table's rows, or none to pair rows by position " +
+		"(default: id, run or the like)", false, setKey},
+	{"missing", "`[NAME=]LIST` of the numbers or words that mark a failed run, or none if a far-off " +
+		"value is true", false, setMissing},
 	{"sample-axis", "`[NAME=]N` is the dimension that counts the samples: from 0, or last", false, setSampleAxis},
 	{"shape", "`[NAME=]AxB` reshapes each sample, in C order", true, setShape},
 	{"channel-axis", "`[NAME=]N` is the dimension of a field's channels: 1 for the one after the samples, or last", true, setChannelAxis},
@@ -101,7 +103,8 @@ func (f *flags) each(flag string, parse func(value string) error) error {
 	slices.SortStableFunc(values, func(a, b string) int { return min(len(nameIn(a)), 1) - min(len(nameIn(b)), 1) })
 	for _, value := range values {
 		if names[nameIn(value)] && flag != "missing" && flag != "periodic" {
-			return fmt.Errorf("--%s is given twice for %s, and takes one value", flag, cmp.Or(nameIn(value), "all files"))
+			return fmt.Errorf("--%s is given twice for %s, and takes one value",
+				flag, cmp.Or(nameIn(value), "all files"))
 		}
 		names[nameIn(value)] = true
 		if err := parse(value); err != nil {

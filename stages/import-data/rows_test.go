@@ -171,6 +171,7 @@ func TestAxesAreNotPairedByGuess(t *testing.T) {
 		{files, "--field a=a --field u=u --shape u=2x3", "a:x2[0 0.5 1]0 u:" + grid},
 		{files, "--field a=a --field v=v --shape v=3x3", "the axes of a [3] can be paired with those of v [3 3]"},
 		{files, "--field u=u --field w=u --shape u=2x3 --shape w=3x2", "in more than one way"},
-		{files, "--field a=a --field v=v --shape v=3x3 --axes a=x --axes v=t,x", "a:x[0 0.5 1]0 v:t[0 0.5 1]0 v:x[0 0.5 1]0"},
+		{files, "--field a=a --field v=v --shape v=3x3 --axes a=x --axes v=t,x",
+			"a:x[0 0.5 1]0 v:t[0 0.5 1]0 v:x[0 0.5 1]0"},
 	})
 }

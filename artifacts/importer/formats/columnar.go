@@ -114,11 +114,11 @@ func (c columnar) read(files *array.Files, s Source) (*array.Array, error) {
 }
 
 // keys reads the columns that may name the rows. The ids are not among names, and have the position -1.
-func (c columnar) keys(options table.Options, names []string, columns map[string]artifacts.Column) ([]array.Key, error) {
+func (c columnar) keys(o table.Options, names []string, columns map[string]artifacts.Column) ([]array.Key, error) {
 	if c.HasIDs() {
 		names = append(slices.Clip(names), "id")
 	}
-	keys, err := options.Keys(names, len(names), func(at int) bool {
+	keys, err := o.Keys(names, len(names), func(at int) bool {
 		column := columns[names[at]]
 		isFloat := column.Type == artifacts.Float32 || column.Type == artifacts.Float64
 		if column.Size() > 1 || isFloat && !artifacts.IsKeyName(column.Name) {

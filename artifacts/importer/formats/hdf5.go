@@ -140,7 +140,8 @@ func (h *libhdf5) unpack(files *array.Files, file hid, key string) (*array.Array
 		for done := 0; done < total; {
 			start, count, values := nextBlock(shape, done)
 			memory := h.newSpace(rank, &count[0], nil)
-			failed := h.selectBlock(space, 0, &start[0], nil, &count[0], nil) < 0 || h.read(dataset, h.float64Type, memory, space, 0, &buffer[0]) < 0
+			failed := h.selectBlock(space, 0, &start[0], nil, &count[0], nil) < 0 ||
+				h.read(dataset, h.float64Type, memory, space, 0, &buffer[0]) < 0
 			h.release(memory)
 			if failed {
 				return errors.New("is damaged, or compressed with a filter that libhdf5 lacks, such as LZF; save it with gzip")

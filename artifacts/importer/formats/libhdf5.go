@@ -23,7 +23,7 @@ type libhdf5 struct {
 	kindOf         func(object hid) int32
 	openFile       func(path string, flags uint32, access hid) hid
 	openObject     func(parent hid, name string, access hid) hid
-	memberName     func(parent hid, group string, index, order int32, n uint64, name *byte, size uint64, access hid) int64
+	memberName     func(file hid, group string, index, order int32, n uint64, name *byte, size uint64, list hid) int64
 	openDataset    func(parent hid, name string, access hid) hid
 	newList        func(class hid) hid
 	setCache       func(list hid, slots, bytes uint64, eviction float64) int32
@@ -89,8 +89,9 @@ func bindHDF5(handle uintptr) (*libhdf5, error) {
 		"H5Pcreate": &h.newList, "H5Pset_chunk_cache": &h.setCache, "H5Dget_type": &h.typeOf, "H5Tget_class": &h.classOf,
 		"H5Tget_size": &h.sizeOf, "H5Dget_space": &h.spaceOf, "H5Sget_simple_extent_dims": &h.dimensions,
 		"H5Screate_simple": &h.newSpace, "H5Sselect_hyperslab": &h.selectBlock, "H5Dread": &h.read, "H5Aexists": &h.hasAttribute,
-		"H5Aopen": &h.openAttribute, "H5Aget_type": &h.attributeType, "H5Aget_space": &h.attributeSpace, "H5Aread": &h.readAttribute,
-		"H5Sget_simple_extent_npoints": &h.count, "H5Tis_variable_str": &h.isVariableText, "H5free_memory": &h.free,
+		"H5Aopen": &h.openAttribute, "H5Aget_type": &h.attributeType, "H5Aget_space": &h.attributeSpace,
+		"H5Aread": &h.readAttribute, "H5Sget_simple_extent_npoints": &h.count, "H5Tis_variable_str": &h.isVariableText,
+		"H5free_memory": &h.free,
 	} {
 		if symbol := address(name); symbol != 0 {
 			purego.RegisterFunc(function, symbol)

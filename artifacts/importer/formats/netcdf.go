@@ -105,42 +105,55 @@ func (h *libhdf5) packingOf(dataset hid, class int32, size int) (packing, error)
 	return p, nil
 }
 
+// An attribute is open, and must be closed.
+type attribute struct {
+	*libhdf5
+	id, datatype hid
+	length       int64
+}
+
+// attributeOf returns one of no length if the object has none of that name.
+func (h *libhdf5) attributeOf(object hid, name string) attribute {
+	id := h.openAttribute(object, name, 0)
+	space := h.attributeSpace(id)
+	defer h.release(space)
+	return attribute{h, id, h.attributeType(id), h.count(space)}
+}
+
+func (a attribute) close() {
+	a.release(a.datatype)
+	a.release(a.id)
+}
+
 // numbers returns the values of an attribute, or none if they are not numbers, and their class.
 func (h *libhdf5) numbers(object hid, name string) ([]float64, int32) {
-	attribute := h.openAttribute(object, name, 0)
-	defer h.release(attribute)
-	datatype, space := h.attributeType(attribute), h.attributeSpace(attribute)
-	defer h.release(datatype)
-	defer h.release(space)
-	count := h.count(space)
-	if count < 1 || count > maxEntries {
+	a := h.attributeOf(object, name)
+	defer a.close()
+	if a.length < 1 || a.length > maxEntries {
 		return nil, 0
 	}
-	values := make([]float64, count)
-	if h.readAttribute(attribute, h.float64Type, unsafe.Pointer(&values[0])) < 0 {
+	values := make([]float64, a.length)
+	if h.readAttribute(a.id, h.float64Type, unsafe.Pointer(&values[0])) < 0 {
 		return nil, 0
 	}
-	return values, h.classOf(datatype)
+	return values, h.classOf(a.datatype)
 }
 
 // isTrue reports whether an object has an attribute of that name whose text starts as "true" does.
 func (h *libhdf5) isTrue(object hid, name string) bool {
-	attribute := h.openAttribute(object, name, 0)
-	defer h.release(attribute)
-	datatype, space := h.attributeType(attribute), h.attributeSpace(attribute)
-	defer h.release(datatype)
-	defer h.release(space)
-	size := h.sizeOf(datatype)
-	if h.classOf(datatype) != hdf5Text || h.count(space) != 1 || size < 1 || size > maxEntries {
+	a := h.attributeOf(object, name)
+	defer a.close()
+	size := h.sizeOf(a.datatype)
+	if h.classOf(a.datatype) != hdf5Text || a.length != 1 || size < 1 || size > maxEntries {
 		return false
 	}
 	var text *byte
-	if h.isVariableText(datatype) > 0 {
-		h.readAttribute(attribute, datatype, unsafe.Pointer(&text))
+	if h.isVariableText(a.datatype) > 0 {
+		h.readAttribute(a.id, a.datatype, unsafe.Pointer(&text))
 		defer h.free(text)
 	} else {
 		text = &make([]byte, size)[0]
-		h.readAttribute(attribute, datatype, unsafe.Pointer(text))
+		h.readAttribute(a.id, a.datatype, unsafe.Pointer(text))
 	}
 	return text != nil && (*text == 't' || *text == 'T')
 }

@@ -152,7 +152,7 @@ func widthOf(records []record) int {
 }
 
 // splitHead returns the header, or nil, and the rows of data, at least one. What lies above them is titles.
-// A failed run may have words or asterisks in place of all its numbers, and is then neither a title nor a row of units.
+// A failed run may have words or asterisks in place of its numbers, and is neither a title nor a row of units.
 func splitHead(head []record, headerLine int, missing []string) (header *record, rows []record, err error) {
 	hasNumbers := func(r record) bool { return !r.isComment() && len(r.numbers()) > 0 }
 	if headerLine > 0 {

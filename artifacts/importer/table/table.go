@@ -75,7 +75,8 @@ func Read(files *array.Files, data *io.SectionReader, options Options) (*array.A
 		return nil, err
 	}
 	if options.Choose == nil && l.hasIndex && positions[0] == 0 {
-		return nil, fmt.Errorf("column 1 has no name, like the index that pandas writes; choose the columns, as in --columns 2-%d", l.width)
+		return nil, fmt.Errorf("column 1 has no name, like the index that pandas writes; choose the columns, as in "+
+			"--columns 2-%d", l.width)
 	}
 	p := parser{layout: l, options: options, positions: positions, keys: keys, failures: map[int]string{}}
 	p.marks.stated = options.Decimal
@@ -166,7 +167,8 @@ func (p *parser) noteGaps(n int) { p.gaps = append(p.gaps, slices.Repeat([]int{p
 
 // numbers reads the chosen cells of a record. In a row that is marked as failed, any that is no number is NaN.
 func (p *parser) numbers(dst []float64, r record) (err error) {
-	marked := slices.IndexFunc(p.positions, func(at int) bool { return slices.Contains(p.options.Missing, r.cell(at)) })
+	isMarked := func(at int) bool { return slices.Contains(p.options.Missing, r.cell(at)) }
+	marked := slices.IndexFunc(p.positions, isMarked)
 	if marked >= 0 {
 		at := p.positions[marked]
 		p.failures[p.count] = fmt.Sprintf("column %s holds %s", p.columnName(at), r.cell(at))

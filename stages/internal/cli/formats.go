@@ -52,7 +52,8 @@ func (s *Stage) checkKind(flag, path string) error {
 		written = madeBy(s.name)
 	}
 	if found := kindOf(path, format); found != "" && found != written {
-		return Usagef("--%s would replace %s, which is %s; choose another name, or delete that file first", flag, path, found)
+		return Usagef("--%s would replace %s, which is %s; choose another name, or delete that file first",
+			flag, path, found)
 	}
 	return nil
 }
@@ -119,7 +120,8 @@ func kindOfParquet(path string) string {
 
 // madeBy names the kind of data set that a stage writes. A Go program that states no stage writes samples.
 func madeBy(stage string) string {
-	if strings.HasPrefix(stage, "solve-") || slices.Contains([]string{"", "merge-shards", "import-data", "split-data"}, stage) {
+	othersWithSamples := []string{"", "merge-shards", "import-data", "split-data"}
+	if strings.HasPrefix(stage, "solve-") || slices.Contains(othersWithSamples, stage) {
 		return "a data set of solved or imported samples"
 	}
 	return "a result of " + stage

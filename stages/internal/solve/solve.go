@@ -105,8 +105,8 @@ func (d *Driver) newSweep(params *artifacts.Dataset, job Job) (*sweep, error) {
 		return nil, err
 	}
 	s.writer, err = artifacts.Create(*d.Out, artifacts.Header{
-		Columns: s.names.Extend(s.pool.columns), Priors: job.Priors, Observables: job.Observables, Physics: job.Physics,
-		Provenance: provenance, Chosen: params.Chosen,
+		Columns: s.names.Extend(s.pool.columns), Priors: job.Priors, Observables: job.Observables,
+		Physics: job.Physics, Provenance: provenance, Chosen: params.Chosen,
 	})
 	if err != nil {
 		return nil, err
