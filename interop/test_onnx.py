@@ -73,7 +73,8 @@ def export(case, data, folder, *export_flags):
     stage, flags, name, inputs, outputs = CASES[case]
     rows, model, exported = data / f"{name}.parquet", folder / "model.arrow", folder / "model.onnx"
     columns = [f"--input={c}" for c in inputs.split()] + [f"--output={c}" for c in outputs.split()]
-    run(stage, "--data", rows, *columns, "--steps", 30, *flags.split(), "--threads", 1, "--out", model)
+    steps = [] if "--steps" in flags else ["--steps", 30]
+    run(stage, "--data", rows, *columns, *steps, *flags.split(), "--threads", 1, "--out", model)
     run("predict", "--model", model, "--data", rows, "--out", folder / "predicted.parquet")
     run("export-onnx", "--model", model, *export_flags, "--out", exported)
     return onnxruntime.InferenceSession(exported), rows, folder / "predicted.parquet"
