@@ -31,7 +31,7 @@ func pairByPosition(columns []*column, allowAbsent bool) (samples int, err error
 		case c.rowsToLast() <= samples && samples <= rows+len(c.array.Gaps):
 			c.keepGaps(samples)
 		default:
-			return 0, fmt.Errorf("the sample counts differ: %s and %s; check --header and --sample-axis",
+			return 0, fmt.Errorf("the sample counts differ: %s and %s; check --header, --sample-axis and --key",
 				leader.describeCount(), c.describeCount())
 		}
 	}

@@ -11,9 +11,9 @@ import (
 
 // A word of the command may be a script in any language, so it is searched for paths and not parsed.
 const (
-	separators = " \t\n=:,;|&<>()[]@`"
+	separators = " \t\n=:,;|&<>()[]}@+`"
 	// mostSeparators may lie within one path, as blanks do in "/runs/old case/a b.sh".
-	mostSeparators = 8
+	mostSeparators = 12
 )
 
 var (

@@ -42,6 +42,8 @@ func TestAChangeCountsWhereverTheCommandNamesIt(t *testing.T) {
 		{`sh "ROOT/old case"/sim.sh -v`, "old case/sim.sh", true},
 		{`sh ROOT/old\ case/sim.sh`, "old case/sim.sh", true},
 		{"exec(open('ROOT/case/sim.sh').read())", "case/sim.sh", true},
+		{`run '{"script": "ROOT/case/sim.sh"}'`, "case/sim.sh", true},
+		{"open('ROOT/case/'+name)", "case/sim.sh", true},
 		{"LIBS=/nowhere:ROOT/case run", "case/sim.sh", true},
 		{"run -IROOT/case", "case/sim.sh", true},
 		{"run <ROOT/case/sim.sh", "case/sim.sh", true},
