@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -23,7 +23,7 @@ func (d *Dataset) Arranged(quantities ...quantity.Quantity) (*Dataset, error) {
 		if !ok || len(l.Labels) != l.Channels() {
 			return nil, fmt.Errorf(
 				"%s: the values of %s are %s, where %s are needed; name them alike with --labels in import-data",
-				d.Path, q.Name, table.List(l.Labels), table.List(q.Labels))
+				d.Path, q.Name, lists.Quote(l.Labels), lists.Quote(q.Labels))
 		}
 		if l.order == nil {
 			l.order = order

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"fnmflow/analysis/response"
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 )
 
 // The purposes of designs.
@@ -112,7 +112,7 @@ func (s *study) summary(p pilot) Summary {
 	}
 	if s.Unread != nil {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"a model does not read %s, so it gives that a Sobol index of 0 by construction, and no share of the spread", table.List(s.Unread)))
+			"a model does not read %s, so it gives that a Sobol index of 0 by construction, and no share of the spread", lists.Quote(s.Unread)))
 	}
 	if summary.Failed > 0 {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
@@ -122,14 +122,14 @@ func (s *study) summary(p pilot) Summary {
 	if s.undetermined != nil {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
 			"the Sobol indices of %s are not determined, as rare values carry the variance and %d pairs hold too few of them; "+
-				"raise --sobol-n tenfold or more, or study an observable with a shorter tail, such as the logarithm", table.List(s.undetermined), s.SobolPoints))
+				"raise --sobol-n tenfold or more, or study an observable with a shorter tail, such as the logarithm", lists.Quote(s.undetermined), s.SobolPoints))
 	}
 	if s.Runs != nil && s.Runs.Failed > 0 {
 		summary.Warnings = append(summary.Warnings, failedRunsWarning(s.Runs))
 	}
 	if s.heavyTailed != nil {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"a few held-out runs dominate the model's error in %s; worse ones may be unseen, and the corrected mean's interval too narrow", table.List(s.heavyTailed)))
+			"a few held-out runs dominate the model's error in %s; worse ones may be unseen, and the corrected mean's interval too narrow", lists.Quote(s.heavyTailed)))
 	}
 	return summary
 }

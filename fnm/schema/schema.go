@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"fnmflow/artifacts"
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -78,7 +78,7 @@ func (s Schema) compareQuantities(others []quantity.Quantity) mismatch {
 		}
 		if _, ok := quantity.OrderOf(q.Labels, other.Labels); !ok {
 			return mismatch{
-				fmt.Sprintf("the values of %s are %s", q.Name, table.List(other.Labels)), table.List(q.Labels),
+				fmt.Sprintf("the values of %s are %s", q.Name, lists.Quote(other.Labels)), lists.Quote(q.Labels),
 				"name them alike with --labels in import-data",
 			}
 		}

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 )
 
 // Python and C write these words where JSON has none. Strings are matched too, so that their insides are passed over.
@@ -33,7 +33,7 @@ func (o output) readJSON(dst []float64, path string) error {
 		object, _ := value.(map[string]any)
 		var found bool
 		if value, found = object[key]; !found {
-			return fmt.Errorf("has no key %q; the keys there are [%s]", key, table.List(slices.Sorted(maps.Keys(object))))
+			return fmt.Errorf("has no key %q; the keys there are [%s]", key, lists.Quote(slices.Sorted(maps.Keys(object))))
 		}
 	}
 	var shape []int

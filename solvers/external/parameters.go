@@ -14,7 +14,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -123,7 +123,7 @@ func (s *Solver) checkPlaceholders(inputs []quantity.Quantity) error {
 	numbers := quantity.Names(slices.DeleteFunc(slices.Clone(inputs), func(q quantity.Quantity) bool { return q.Size() != 1 }))
 	for _, word := range s.command[1:] {
 		if match := placeholder.FindStringSubmatch(word); match != nil && !slices.Contains(numbers, match[1]) {
-			return fmt.Errorf("%s: the command has {%s}, but the parameters that are one number are [%s]", s.path, match[1], table.List(numbers))
+			return fmt.Errorf("%s: the command has {%s}, but the parameters that are one number are [%s]", s.path, match[1], lists.Quote(numbers))
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 )
 
 // Limits on the containers in a file.
@@ -125,9 +126,9 @@ func missingKey(key string, keys []string) error {
 	case len(keys) == 1 && keys[0] == "":
 		return fmt.Errorf("holds one array, which has no key; leave out :%s", key)
 	case key == "":
-		return fmt.Errorf("holds several arrays; choose one as FILE:KEY from %s", table.List(keys))
+		return fmt.Errorf("holds several arrays; choose one as FILE:KEY from %s", lists.Quote(keys))
 	}
-	return fmt.Errorf("has no key %q; it has %s", key, table.List(keys))
+	return fmt.Errorf("has no key %q; it has %s", key, lists.Quote(keys))
 }
 
 // damaged words the error of a decoder, which may be nil, to follow the name of the file.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"fnmflow/internal/lists"
 )
 
 // Select returns an Options.Choose for a list of names, positions from 1, and ranges of positions such as "2-5".
@@ -25,7 +27,7 @@ func Select(items []string) func(names []string, width int) ([]int, error) {
 			case !isRange && names == nil:
 				return nil, fmt.Errorf("has no column %q; its columns have no names, and the positions 1-%d", item, width)
 			case !isRange:
-				return nil, fmt.Errorf("has no column %q; it has the positions 1-%d, named %s", item, width, List(names))
+				return nil, fmt.Errorf("has no column %q; it has the positions 1-%d, named %s", item, width, lists.Quote(names))
 			}
 			for position := from; position <= to; position++ {
 				positions = append(positions, position-1)
@@ -49,7 +51,7 @@ func Named(wanted, names []string) ([]int, error) {
 		at, ok := found[name]
 		switch {
 		case !ok:
-			return nil, fmt.Errorf("has no column %q; it needs %s, and has %s", name, List(wanted), cmp.Or(List(names), "no names"))
+			return nil, fmt.Errorf("has no column %q; it needs %s, and has %s", name, lists.Quote(wanted), cmp.Or(lists.Quote(names), "no names"))
 		case at == twice:
 			return nil, fmt.Errorf("has two columns named %q", name)
 		}
@@ -66,17 +68,4 @@ func parseRange(text string) (from, to int, ok bool) {
 	from, errFrom := strconv.Atoi(first)
 	to, errTo := strconv.Atoi(last)
 	return from, to, errFrom == nil && errTo == nil
-}
-
-// List quotes names for a message, and leaves out those that would make it too long.
-func List(names []string) string {
-	const most = 24
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%.80q", name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
 }
