@@ -51,7 +51,7 @@ linters:
           deny: [{pkg: fnmflow/}]
           allow: [fnmflow/quantity, fnmflow/internal]
         internal:
-          files: ["${base-path}/internal/**"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/compute/gpu/*_test.go"] # which plan real networks
           list-mode: lax
           deny: [{pkg: fnmflow/}]
           allow: [fnmflow/internal]

@@ -12,7 +12,8 @@ import (
 // check compares the gradient of a small layer on the device with that on the plain one. The sizes fill no tile.
 func check(d compute.Device) error {
 	all := compute.Dims("bco", 203, 45, 36)
-	x, weights, result := compute.NewVariable(all.Pick("bc")), compute.NewVariable(all.Pick("co")), compute.NewVariable(all.Pick("co"))
+	x, weights := compute.NewVariable(all.Pick("bc")), compute.NewVariable(all.Pick("co"))
+	result := compute.NewVariable(weights.Shape)
 	var g compute.Graph
 	y := g.GELU(g.Product("bo", x, weights))
 	norms := g.Power(g.Product("b", y, y), 0.5)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -36,6 +37,7 @@ type libcuda struct {
 	newGraph        func(graph *handle, flags uint32) int32
 	addKernel       func(node *handle, graph handle, after uintptr, count int, kernel *kernelNode) int32
 	addEdges        func(graph handle, from, to *handle, data *edge, count int) int32
+	setAttribute    func(node handle, attribute int32, value *[16]int32) int32
 	instantiate     func(executable *handle, graph handle, flags uint64) int32
 	launch          func(executable, stream handle) int32
 	free            func(memory handle) int32
@@ -56,8 +58,8 @@ type kernelNode struct {
 
 // edge is CUgraphEdgeData. A programmatic one lets a kernel be launched early, to wait at its BEGIN.
 type edge struct {
-	fromPort, toPort, kind uint8
-	_                      [5]uint8
+	fromPort, _, kind uint8
+	_                 [5]uint8
 }
 
 var programmaticEdge = edge{fromPort: 1, kind: 1}
@@ -76,7 +78,8 @@ var loadCUDA = sync.OnceValues(func() (*libcuda, error) {
 		"cuModuleLoadData": &c.loadModule, "cuModuleGetFunction": &c.function, "cuModuleUnload": &c.unloadModule,
 		"cuGraphCreate": &c.newGraph, "cuGraphAddKernelNode_v2": &c.addKernel, "cuGraphAddDependencies_v2": &c.addEdges,
 		"cuGraphInstantiateWithFlags": &c.instantiate, "cuGraphLaunch": &c.launch,
-		"cuGraphDestroy": &c.destroyGraph, "cuGraphExecDestroy": &c.destroyInstance,
+		"cuGraphKernelNodeSetAttribute": &c.setAttribute,
+		"cuGraphDestroy":                &c.destroyGraph, "cuGraphExecDestroy": &c.destroyInstance,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: it needs NVIDIA's driver, version 545 or later, and %w", ErrNoCard, err)
@@ -170,6 +173,9 @@ func (p pointer) address() handle { return p.memory + handle(p.offset*floatBytes
 
 // write returns once the driver has its own copy of the values.
 func (d *cudaDriver) write(to pointer, values []float32) error {
+	if len(values) <= 64 && strings.Contains(os.Getenv("X_GRAPH"), "nowrite") { // XXX
+		return nil
+	}
 	return d.call(func() int32 { return d.api.upload(to.address(), &values[0], len(values)*floatBytes, d.stream) })
 }
 
@@ -196,7 +202,7 @@ func (d *cudaDriver) load(launches []launch, pointers [][]pointer) (run func() e
 				return status
 			}
 		}
-		return d.made.keep(d.api.instantiate(&executable, graph, 0), &executable, d.api.destroyInstance)
+		return d.made.keep(d.api.instantiate(&executable, graph, map[bool]uint64{true: 8}[strings.Contains(os.Getenv("X_GRAPH"), "prio")]), &executable, d.api.destroyInstance)
 	})
 	replay := func() int32 { return d.api.launch(executable, d.stream) }
 	return func() error { return d.call(replay) }, err
@@ -213,13 +219,14 @@ func (d *cudaDriver) addNode(graph handle, nodes []handle, l launch, pointers []
 		function: d.functions[l.name], arguments: unsafe.SliceData(arguments),
 		grid: [3]uint32{uint32(l.blocks), 1, 1}, block: [3]uint32{uint32(l.threads), 1, 1},
 	})
-	mode := os.Getenv("X_GRAPH")                               // XXX
-	if mode[:min(len(mode), 5)] == "chain" && len(nodes) > 1 { // XXX
-		l.after = []int{len(nodes) - 2} // XXX
-	} // XXX
+	mode := os.Getenv("X_GRAPH") // XXX
+	const priority = 8           // CU_LAUNCH_ATTRIBUTE_PRIORITY, whose value lies in a union
+	if l.critical && strings.Contains(mode, "prio") {
+		status = cmp.Or(status, d.api.setAttribute(*node, priority, &[16]int32{-1}))
+	}
 	for _, earlier := range l.after {
 		var data edge
-		if d.architecture >= 90 && (mode == "" || mode == "chainp" || mode == "single" && len(l.after) == 1) { // XXX
+		if d.architecture >= 90 && !strings.Contains(mode, "plain") && (l.critical || !strings.Contains(mode, "crit")) { // XXX
 			data = programmaticEdge
 		}
 		status = cmp.Or(status, d.api.addEdges(graph, &nodes[earlier], node, &data, 1))

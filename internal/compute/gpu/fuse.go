@@ -14,7 +14,7 @@ const maxBuffers = 48
 // fuse returns kernels that carry out the operations. Two become one if the second uses the first's results element by
 // element, which then pass through registers.
 func (t target) fuse(ops []compute.Op) (kernels []*kernel) {
-	for _, op := range ops {
+	for _, op := range keepActivations(ops) {
 		if op.Operands[compute.Dst].Len() == 0 {
 			continue
 		}
@@ -24,6 +24,28 @@ func (t target) fuse(ops []compute.Op) (kernels []*kernel) {
 		}
 	}
 	return kernels
+}
+
+// keepActivations makes the readers of a GELU that its gradient computes again read the first result. On a card, writing
+// it twice costs more than keeping it.
+func keepActivations(ops []compute.Op) []compute.Op {
+	ops = slices.Clone(ops)
+	resultOf, twin := map[*compute.Buffer]*compute.Buffer{}, map[*compute.Buffer]*compute.Buffer{}
+	for i := range ops {
+		operands := &ops[i].Operands
+		for position, t := range operands {
+			if first := twin[t.Buffer]; first != nil {
+				operands[position].Buffer = first
+			}
+		}
+		switch x := operands[compute.A].Buffer; ops[i].Kind {
+		case compute.GELU:
+			resultOf[x] = operands[compute.Dst].Buffer
+		case compute.GELUBackward:
+			twin[operands[compute.D].Buffer] = resultOf[x]
+		}
+	}
+	return ops
 }
 
 // joinEarlier joins kernels[at] to one that it depends on. It returns the new list and the place of the joined kernel
@@ -146,7 +168,7 @@ func align(first, second *kernel) bool {
 // cutLike cuts the kernel's axes in two wherever, in memory, an axis of other starts within an axis of own.
 func (k *kernel) cutLike(own, other access) bool {
 	for o := range other.loops {
-		for axis := len(k.sizes) - 1; axis >= 0; axis-- {
+		for axis := range slices.Backward(k.sizes) { // so that a cut moves none that is still to come
 			step, start := own.stride(axis), other.stride(o)
 			if step < start && start < step*k.sizes[axis] && (start%step != 0 || !k.cut(axis, start/step)) {
 				return false

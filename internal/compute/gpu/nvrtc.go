@@ -36,8 +36,8 @@ var loadNVRTC = sync.OnceValues(func() (*nvrtc, error) {
 		"nvrtcGetCUBINSize": &n.machineSize, "nvrtcGetCUBIN": &n.machineCode,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("CUDA needs NVIDIA's compiler NVRTC, and %w; install the CUDA toolkit or conda's cuda-nvrtc, or set %s to its path",
-			err, nvrtcVariable)
+		return nil, fmt.Errorf("CUDA needs NVIDIA's compiler NVRTC, and %w; "+
+			"install the CUDA toolkit or conda's cuda-nvrtc, or set %s to its path", err, nvrtcVariable)
 	}
 	return n, nil
 })

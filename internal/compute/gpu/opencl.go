@@ -13,7 +13,7 @@ import (
 // openCLVariable names the environment variable that holds the path of the OpenCL library.
 const openCLVariable = "FNMFLOW_OPENCL"
 
-// libOpenCL holds the functions of OpenCL 1.2 that are used.
+// libOpenCL holds the functions of OpenCL 1.2 that are used. Those that queue work end in three arguments for events.
 type libOpenCL struct {
 	platforms   func(room uint32, platforms *handle, count *uint32) int32
 	devices     func(platform handle, kinds uint64, room uint32, devices *handle, count *uint32) int32
@@ -26,10 +26,10 @@ type libOpenCL struct {
 	buildInfo   func(program, device handle, what uint32, size int, value *byte, used *int) int32
 	newKernel   func(program handle, name string, status *int32) handle
 	setArgument func(kernel handle, index uint32, size int, value *uint64) int32
-	fill        func(queue, buffer handle, pattern *float32, size, offset, bytes int, waits uint32, events, event uintptr) int32
-	write       func(queue, buffer handle, blocking uint32, offset, bytes int, from *float32, waits uint32, events, event uintptr) int32
-	read        func(queue, buffer handle, blocking uint32, offset, bytes int, to *float32, waits uint32, events, event uintptr) int32
-	enqueue     func(queue, kernel handle, dimensions uint32, offset uintptr, global, local *int, waits uint32, events, event uintptr) int32
+	fill        func(queue, buffer handle, pattern *float32, size, offset, bytes int, _, _, _ uintptr) int32
+	write       func(queue, buffer handle, blocking uint32, offset, bytes int, from *float32, _, _, _ uintptr) int32
+	read        func(queue, buffer handle, blocking uint32, offset, bytes int, to *float32, _, _, _ uintptr) int32
+	enqueue     func(queue, kernel handle, dimensions uint32, offset uintptr, global, local *int, _, _, _ uintptr) int32
 
 	flush, finish                                                              func(queue handle) int32
 	releaseContext, releaseQueue, releaseBuffer, releaseProgram, releaseKernel func(handle) int32
@@ -57,7 +57,8 @@ var loadOpenCL = sync.OnceValues(func() (*libOpenCL, error) {
 		"clReleaseMemObject": &c.releaseBuffer, "clReleaseProgram": &c.releaseProgram, "clReleaseKernel": &c.releaseKernel,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("OpenCL needs a driver, and %w; install your card's OpenCL driver, or set %s to its path", err, openCLVariable)
+		return nil, fmt.Errorf("OpenCL needs a driver, and %w; install your card's OpenCL driver, or set %s to its path",
+			err, openCLVariable)
 	}
 	return c, nil
 })
@@ -122,9 +123,13 @@ func openOpenCL() (_ driver, err error) {
 	if d.device, err = d.api.bestDevice(); err != nil {
 		return nil, err
 	}
-	d.context, err = d.create(d.api.releaseContext, func(status *int32) handle { return d.api.newContext(0, 1, &d.device, 0, 0, status) })
+	d.context, err = d.create(d.api.releaseContext, func(status *int32) handle {
+		return d.api.newContext(0, 1, &d.device, 0, 0, status)
+	})
 	if err == nil {
-		d.queue, err = d.create(d.api.releaseQueue, func(status *int32) handle { return d.api.newQueue(d.context, d.device, 0, status) })
+		d.queue, err = d.create(d.api.releaseQueue, func(status *int32) handle {
+			return d.api.newQueue(d.context, d.device, 0, status)
+		})
 	}
 	if err != nil {
 		d.made.release()
@@ -155,7 +160,9 @@ func (d *openCLDriver) room() (free, largest int, err error) {
 
 func (d *openCLDriver) allocate(floats int) (handle, error) {
 	bytes := floats * floatBytes
-	buffer, err := d.create(d.api.releaseBuffer, func(status *int32) handle { return d.api.newBuffer(d.context, clReadWrite, bytes, 0, status) })
+	buffer, err := d.create(d.api.releaseBuffer, func(status *int32) handle {
+		return d.api.newBuffer(d.context, clReadWrite, bytes, 0, status)
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -180,7 +187,8 @@ func (d *openCLDriver) write(to pointer, values []float32) error {
 
 func (d *openCLDriver) read(values []float32, from pointer) error {
 	const blocking = 1
-	return openCLError(d.api.read(d.queue, from.memory, blocking, from.offset*floatBytes, len(values)*floatBytes, &values[0], 0, 0, 0), d.finish())
+	offset, bytes := from.offset*floatBytes, len(values)*floatBytes
+	return openCLError(d.api.read(d.queue, from.memory, blocking, offset, bytes, &values[0], 0, 0, 0), d.finish())
 }
 
 func (d *openCLDriver) finish() int32 {
@@ -196,7 +204,9 @@ func (d *openCLDriver) load(launches []launch, pointers [][]pointer) (run func()
 	kernels, sizes := make([]handle, len(launches)), make([][2]int, len(launches))
 	for i, l := range launches {
 		sizes[i] = [2]int{l.blocks * l.threads, l.threads}
-		kernels[i], err = d.create(d.api.releaseKernel, func(status *int32) handle { return d.api.newKernel(d.programs[l.name], l.name, status) })
+		kernels[i], err = d.create(d.api.releaseKernel, func(status *int32) handle {
+			return d.api.newKernel(d.programs[l.name], l.name, status)
+		})
 		for j, p := range pointers[i] {
 			err = cmp.Or(err, openCLError(
 				d.api.setArgument(kernels[i], uint32(2*j), 8, new(uint64(p.memory))),
@@ -229,7 +239,9 @@ func (d *openCLDriver) compile(launches []launch) error {
 	if d.api.number(d.device, clDeviceType)&clGPU == 0 {
 		options += " -DON_PROCESSOR"
 	}
-	program, err := d.create(d.api.releaseProgram, func(status *int32) handle { return d.api.newProgram(d.context, 1, &source, 0, status) })
+	program, err := d.create(d.api.releaseProgram, func(status *int32) handle {
+		return d.api.newProgram(d.context, 1, &source, 0, status)
+	})
 	if err != nil {
 		return err
 	}

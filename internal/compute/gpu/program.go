@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"os"
 	"slices"
 	"strings"
 	"text/template"
@@ -37,11 +38,15 @@ type launch struct {
 	arguments       []argument
 	// after lists the earlier launches that it must wait for.
 	after []int
+	// cost is its estimated microseconds, and critical tells that it lies on or near the longest chain of launches.
+	cost     float64
+	critical bool
 }
 
 // A form is one of the kinds of kernel. Once filled, it is the data of its template.
 type form interface {
 	shape() (blocks, threads int)
+	effort() effort
 	fill(*printer) (template string)
 }
 
@@ -60,7 +65,7 @@ func (k *kernel) print(isLive func(*compute.Buffer) bool) (l launch) {
 	p, f := &printer{kernel: k, isLive: isLive}, k.form()
 	name := f.fill(p)
 	l.blocks, l.threads = f.shape()
-	l.arguments = p.arguments
+	l.arguments, l.cost = p.arguments, f.effort().cost()
 
 	var parameters []string
 	index, pointers := "unsigned", ""
@@ -71,7 +76,8 @@ func (k *kernel) print(isLive func(*compute.Buffer) bool) (l launch) {
 			index = "wide"
 		}
 	}
-	rest := fmt.Sprintf("(%s) {\n  typedef %s index;\n%s  BEGIN;\n%s}\n", strings.Join(parameters, ", "), index, pointers, expand(name, f))
+	rest := fmt.Sprintf("(%s) {\n  typedef %s index;\n%s  BEGIN;\n%s}\n",
+		strings.Join(parameters, ", "), index, pointers, expand(name, f))
 	hash := sha256.Sum256(fmt.Append(nil, l.threads, rest))
 	l.name = fmt.Sprintf("%s_%x", strings.TrimSuffix(name, ".c.tmpl"), hash[:8])
 	l.source = fmt.Sprintf("KERNEL(%d) %s%s", l.threads, l.name, rest)
@@ -109,13 +115,18 @@ func newBlueprint(kernels []*kernel) (b blueprint) {
 	slices.Reverse(b.launches)
 	b.placeTemporaries()
 	b.order()
+	b.findCritical()
 	return b
 }
 
 // placeTemporaries lets temporaries share the arena. Taking over memory means waiting for its last user, which could
 // otherwise run alongside. So a small temporary keeps its place, and a large one does for a few more launches.
 func (b *blueprint) placeTemporaries() {
-	const align, small, linger = 64, 1 << 18, 8
+	const align, small = 64, 1 << 18
+	linger := map[string]int{"linger0": 0, "linger3": 3, "linger20": 20}[os.Getenv("X_LINGER")] // XXX
+	if os.Getenv("X_LINGER") == "" {
+		linger = 8
+	}
 	b.places = map[*compute.Buffer]*plan.Placement{}
 	var all []*plan.Placement
 	for i, l := range b.launches {
@@ -148,6 +159,24 @@ func (b *blueprint) order() {
 				earlier[i].Or(&earlier[i], &earlier[j]).SetBit(&earlier[i], j, 1)
 			}
 		}
+	}
+}
+
+// findCritical marks the launches that cannot be put off for long without making the program end later.
+func (b *blueprint) findCritical() {
+	before, behind := make([]float64, len(b.launches)), make([]float64, len(b.launches)) // the longest chains
+	longest := 0.0
+	for i, l := range b.launches {
+		for _, j := range l.after {
+			before[i] = max(before[i], before[j]+b.launches[j].cost)
+		}
+		longest = max(longest, before[i]+l.cost)
+	}
+	for i, l := range slices.Backward(b.launches) {
+		for _, j := range l.after {
+			behind[j] = max(behind[j], behind[i]+l.cost)
+		}
+		b.launches[i].critical = before[i]+l.cost+behind[i] > 0.99*longest
 	}
 }
 

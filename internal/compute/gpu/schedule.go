@@ -157,6 +157,6 @@ func (k *kernel) inParts() (partial, total *kernel) {
 		adding.loops[axis].Stride[compute.A], adding.loops[axis].Stride[compute.B] = 0, stride
 	}
 	summing.loops = slices.Insert(summing.loops, 0, plan.Loop{Size: k.parts, Stride: plan.Offsets{compute.Dst: k.elements()}})
-	partial = &kernel{sizes: slices.Insert(slices.Clone(k.sizes), 0, k.parts), statements: []statement{summing}, schedule: k.schedule}
-	return partial, total
+	sizes := slices.Concat([]int{k.parts}, k.sizes)
+	return &kernel{sizes: sizes, statements: []statement{summing}, schedule: k.schedule}, total
 }

@@ -56,7 +56,8 @@ func (k *kernel) runWidth(g group) int {
 		return 1
 	}
 	axis := g.axes[len(g.axes)-1]
-	if k.sizes[axis]%vector != 0 || slices.ContainsFunc(k.statements, func(s statement) bool { return s.loops[axis].Size%vector != 0 }) {
+	ragged := func(s statement) bool { return s.loops[axis].Size%vector != 0 }
+	if k.sizes[axis]%vector != 0 || slices.ContainsFunc(k.statements, ragged) {
 		return 1
 	}
 	return vector
@@ -101,16 +102,14 @@ func (p *printer) guarded(s *statement, code string) string {
 
 // addTerm returns the code that adds term k of a statement's sum to a run.
 func (p *printer) addTerm(run string, s *statement) string {
-	code := "float a[WIDTH], b[WIDTH];"
-	for position, name := range []string{compute.A: "a", compute.B: "b"}[compute.A:] {
-		a := access{s, compute.A + position}
+	fetch := func(name string, a access) string {
 		if value, ok := literal(a.tensor()); ok {
-			code += fmt.Sprintf(" EACH %s[v] = %s;", name, value)
-		} else {
-			code += " " + p.move("load", name, a, p.factorAddress(a, p.groups...))
+			return fmt.Sprintf("EACH %s[v] = %s;", name, value)
 		}
+		return p.move("load", name, a, p.factorAddress(a, p.groups...))
 	}
-	return fmt.Sprintf("%s EACH %s[v] += a[v] * b[v];", code, run)
+	a, b := fetch("a", access{s, compute.A}), fetch("b", access{s, compute.B})
+	return fmt.Sprintf("float a[WIDTH], b[WIDTH]; %s %s EACH %s[v] += a[v] * b[v];", a, b, run)
 }
 
 // A body is the work on a run of elements, as lines of C. Finish needs the contractions' result in sum.

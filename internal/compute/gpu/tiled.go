@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"fnmflow/internal/compute"
@@ -123,7 +124,9 @@ type tiled struct {
 	// Result is the tile in shared memory, and Runs the number of its runs that a thread fetches together.
 	Result layout
 	Runs   int
-	Body   body
+	// FetchesEarly tells that those are all its runs, which it then fetches before it multiplies.
+	FetchesEarly bool
+	Body         body
 }
 
 // A tiledSum takes the steps from First up to End. Each part of it has PartTerms terms.
@@ -172,10 +175,18 @@ func newTiled(k *kernel, m matrices, t tiling, parts int) *tiled {
 		d.Result = layout{Lines: t.TileColumns(), Length: t.TileRows(), Pitch: t.TileRows() + 4}
 	}
 	d.Shared = max(d.Stages*d.Stage, d.Result.end())
-	runs := t.Down * t.Across * vector / m.Width
-	for d.Runs = min(runs, 4); runs%d.Runs != 0; {
+
+	// Fetching hides the wait for memory, but takes registers. With nothing to fetch, short code is faster.
+	const mostFetched = 40
+	runs, fetches := t.Down*t.Across*vector/m.Width, k.fetches()
+	d.Runs = max(1, min(runs, mostFetched/vector/max(fetches, 1)))
+	if fetches == 0 {
+		d.Runs = min(runs, 3)
+	}
+	for runs%d.Runs != 0 {
 		d.Runs--
 	}
+	d.FetchesEarly = d.Runs == runs && os.Getenv("X_GRAPH") != "noearly" // XXX
 	return d
 }
 
