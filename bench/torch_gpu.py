@@ -6,7 +6,6 @@ It then prints one JSON line, {way: seconds}, with the fastest time of a step.
 
 import argparse
 import json
-import sys
 import time
 from collections.abc import Callable
 
@@ -56,7 +55,7 @@ def as_graph(step: Step) -> Step:
 def fastest(step: Step, seconds: float) -> float:
     """The least time of a step, over runs of 20 that do not wait for the card."""
     times: list[float] = []
-    while len(times) < 2 or sum(times) < seconds:
+    while not times or sum(times) < seconds:
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(20):
@@ -74,14 +73,10 @@ def main() -> None:
     torch.set_float32_matmul_precision("highest")
     ways = {"eager": (False, False), "compiled": (True, False), "compiled with Adam": (True, True)}
     steps: dict[str, Step] = {}
-    for name, transform in sorted(TRANSFORMS.items()):
+    for name, transform in TRANSFORMS.items():
         for way, compiled in ways.items():
-            try:  # XXX
-                step = new_step(CASES[args.case], transform, *compiled)
-                steps[f"{name}, {way}, graph"] = as_graph(step)
-                steps[f"{name}, {way}"] = step
-            except Exception as error:
-                print(args.case, name, way, repr(error)[:600], file=sys.stderr)
+            step = steps[f"{name}, {way}"] = new_step(CASES[args.case], transform, *compiled)
+            steps[f"{name}, {way}, graph"] = as_graph(step)
     torch.cuda.synchronize()
     print("ready", flush=True)
     input()
