@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"fnmflow/analysis/committee"
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 	"fnmflow/quantity/declare"
 )
@@ -114,7 +114,7 @@ func replace(own, given []quantity.Parameter, inputs []quantity.Quantity) ([]qua
 		switch size := sizeOf(given, first.Column); {
 		case want == 0 && !slices.Contains(known, first.Field):
 			return nil, fmt.Errorf("the model has no parameter or input %q; it has %s",
-				cmp.Or(first.Field, first.Column), table.List(slices.Compact(slices.Sorted(slices.Values(known)))))
+				cmp.Or(first.Field, first.Column), lists.Quote(slices.Compact(slices.Sorted(slices.Values(known)))))
 		case size != want && (first.Field == "" || indexOf(inputs, first.Column) >= 0):
 			return nil, fmt.Errorf("%q has %d values here, and %d in the model", first.Column, size, want)
 		}

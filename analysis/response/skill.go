@@ -6,7 +6,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/artifacts/importer/table"
 	"fnmflow/fnm/score"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
@@ -68,6 +67,6 @@ func (s *Surrogate) refuseFailing(model string, scores score.Components, positio
 	return fmt.Errorf(
 		"%s does not clearly beat the training mean in %s: on %d %s, its RMSE in %q is %.3g, and the mean's %.3g. "+
 			"Train on more runs, with every input that matters%s",
-		model, table.List(lists.Pick(nil, s.Names, failing)), first.Rows, rows,
+		model, lists.Quote(lists.Pick(nil, s.Names, failing)), first.Rows, rows,
 		s.Names[failing[0]], first.RMSE, first.MeanRMSE, remedy)
 }

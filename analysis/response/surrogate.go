@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"fnmflow/analysis/committee"
-	"fnmflow/artifacts/importer/table"
 	"fnmflow/fnm"
 	"fnmflow/fnm/schema"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -113,7 +113,7 @@ func (s *Surrogate) Find(name string) (int, error) {
 	if at := match(name, s.Names, quantity.ColumnNames(unlabelled)); at >= 0 {
 		return at, nil
 	}
-	return 0, fmt.Errorf("the model gives no observable %q; it gives %s", name, table.List(s.Names))
+	return 0, fmt.Errorf("the model gives no observable %q; it gives %s", name, lists.Quote(s.Names))
 }
 
 // match returns the position of a name in the first list that has it, or -1. Letter case counts only where names differ

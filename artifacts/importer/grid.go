@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/formats"
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -26,6 +27,42 @@ type Grid struct {
 	Weights formats.Source
 }
 
+// placeAxes pairs the axes that have no names, and gives each its grid from the flags or from a table's header.
+func placeAxes(files *array.Files, r Request, columns []*column) error {
+	var unnamed []*quantity.Quantity
+	for i, c := range columns {
+		if c.IsField() && !c.array.StatesGrid && r.Inputs[i].Axes == nil {
+			unnamed = append(unnamed, &c.Quantity)
+		}
+	}
+	if reference, ambiguous := quantity.PairAxes(unnamed); ambiguous != nil {
+		q := ambiguous[0]
+		return fmt.Errorf("the axes of %s %v can be paired with those of %s %v in more than one way; name them, with "+
+			"--axes %[1]s=LIST --axes %[3]s=LIST, and use one name for an axis that they share",
+			q.Name, q.Shape(), reference.Name, reference.Shape())
+	}
+	names := slices.Collect(maps.Keys(r.Grids))
+	for _, c := range columns {
+		if !c.IsField() {
+			continue
+		}
+		name := c.Axes[0].Name
+		if err := c.readHeader(r.Grids[name], r.Observables); err != nil {
+			return err
+		}
+		if c.header != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if err := r.Grids[name].apply(files, name, columns); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // apply gives the grid to each field that has an axis of that name.
 func (g Grid) apply(files *array.Files, name string, columns []*column) error {
 	stated, err := g.read(files, name)
@@ -33,7 +70,8 @@ func (g Grid) apply(files *array.Files, name string, columns []*column) error {
 		return err
 	}
 	var known []string
-	for _, c := range columns {
+	var headed *column
+	for _, c := range headersFirst(columns) {
 		for _, axis := range c.Axes {
 			known = append(known, axis.Name)
 		}
@@ -46,13 +84,20 @@ func (g Grid) apply(files *array.Files, name string, columns []*column) error {
 				return err
 			}
 		}
-		if c.Axes[d], err = g.place(c.Axes[d], stated); err != nil {
+		if c.header != nil {
+			headed = c
+		}
+		grid, given := g, stated
+		if headed != nil && !c.array.StatesGrid {
+			grid, given = g.following(headed, c.Axes[d], stated)
+		}
+		if c.Axes[d], err = grid.place(c.Axes[d], given); err != nil {
 			return fmt.Errorf("axis %s of %s %w", name, c.Name, err)
 		}
 	}
 	if !slices.Contains(known, name) {
 		slices.Sort(known)
-		return fmt.Errorf("no field has an axis %q; the axes are %s", name, cmp.Or(table.List(slices.Compact(known)), "none"))
+		return fmt.Errorf("no field has an axis %q; the axes are %s", name, cmp.Or(lists.Quote(slices.Compact(known)), "none"))
 	}
 	return nil
 }
@@ -73,12 +118,7 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 	}
 	switch shape := squeezed(a.Shape); {
 	case len(shape) == 1:
-		axis.Coordinates = values
-		for i := 1; i < len(values) && err == nil; i++ {
-			if values[i] <= values[i-1] {
-				err = fmt.Errorf("coordinates must increase, but %g follows %g; sort the points, in the fields too", values[i], values[i-1])
-			}
-		}
+		axis.Coordinates, err = values, checkIncreasing(values)
 	case len(shape) == 2 && shape[1] <= maxAxes:
 		axis, err = scattered(name, values, shape[1], axis.Quadrature)
 	default:
@@ -90,10 +130,21 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 	return axis, nil
 }
 
+func checkIncreasing(coordinates []float64) error {
+	for i := 1; i < len(coordinates); i++ {
+		if above, x := coordinates[i-1], coordinates[i]; x <= above {
+			return fmt.Errorf("coordinates must increase, but %g follows %g; sort the points, in the fields too",
+				x, above)
+		}
+	}
+	return nil
+}
+
 // scattered returns the axis of points along x1, x2, ..., and estimates their weights if there are none.
 func scattered(name string, values []float64, directions int, weights []float64) (axis quantity.Axis, err error) {
 	positions := byColumn(values, []string{"x1", "x2", "x3"}[:directions])
-	if weights == nil {
+	estimated := weights == nil
+	if estimated {
 		if weights, err = quantity.EstimateWeights(positions); err != nil {
 			return axis, fmt.Errorf("%w, so their weights cannot be estimated; give them with --weights", err)
 		}
@@ -101,7 +152,9 @@ func scattered(name string, values []float64, directions int, weights []float64)
 	if points := len(values) / directions; len(weights) != points {
 		return axis, fmt.Errorf("has %d points, and --weights has %d", points, len(weights))
 	}
-	return quantity.ScatteredAxis(name, positions, weights), nil
+	axis = quantity.ScatteredAxis(name, positions, weights)
+	axis.EstimatedWeights = estimated
+	return axis, nil
 }
 
 // place returns the axis of one field on the grid. Its errors are worded to follow the axis.
@@ -120,7 +173,7 @@ func (g Grid) place(axis, stated quantity.Axis) (quantity.Axis, error) {
 		axis = g.spaceEvenly(axis)
 		axis.Quadrature, g.Extent = stated.Quadrature, nil
 	case stated.Quadrature != nil:
-		axis.Quadrature = stated.Quadrature
+		axis.Quadrature, axis.EstimatedWeights = stated.Quadrature, false
 	}
 	switch {
 	case axis.IsScattered() && isPeriodic:

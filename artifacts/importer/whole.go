@@ -10,6 +10,7 @@ import (
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 )
 
 // readWhole returns all the values of an array, in C order. They must be finite, and no more than a sample may have.
@@ -43,7 +44,7 @@ func ReadColumns(ctx context.Context, path string, wanted []string) (map[string]
 		return nil, err
 	}
 	if !slices.Equal(a.Labels, wanted) {
-		return nil, fmt.Errorf("%s: is not a table with the columns %s", path, table.List(wanted))
+		return nil, fmt.Errorf("%s: is not a table with the columns %s", path, lists.Quote(wanted))
 	}
 	return byColumn(values, wanted), nil
 }
@@ -95,7 +96,7 @@ func ReadLabelled(ctx context.Context, source formats.Source, label string, colu
 		return nil, err
 	}
 	if len(rows) == 0 {
-		return nil, fmt.Errorf("%s: is not a table of text with the columns %s", source, table.List(wanted))
+		return nil, fmt.Errorf("%s: is not a table of text with the columns %s", source, lists.Quote(wanted))
 	}
 	for i := range rows {
 		rows[i].Values = values[i*len(columns):][:len(columns)]

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/artifacts/importer/table"
 	"fnmflow/internal/lists"
 )
 
@@ -66,6 +65,6 @@ func (b ByQuantity) Log(model, rows string) {
 	}
 	if failing := all.Failing(); len(failing) > 0 {
 		logrus.Warnf("on %s, %s does not clearly beat the training mean in %s",
-			rows, model, table.List(failing.Names()))
+			rows, model, lists.Quote(failing.Names()))
 	}
 }

@@ -1,7 +1,11 @@
 // Package lists adds to the standard library's slices.
 package lists
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Resized returns a list of length n with arbitrary content, in the memory of the given one if that is large enough.
 func Resized[T any](list []T, n int) []T { return slices.Grow(list[:0], n)[:n] }
@@ -22,4 +26,17 @@ func Order[T any](list []T, compare func(a, b T) int) []int {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return compare(list[a], list[b]) })
 	return order
+}
+
+// Quote quotes names for a message, and leaves out those that would make it too long.
+func Quote(names []string) string {
+	const most = 24
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.80q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
 }

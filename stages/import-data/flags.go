@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +11,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 	"fnmflow/stages/internal/cli"
 )
@@ -38,6 +39,10 @@ type inputSetting struct {
 
 var inputSettings = append(tableSettings(), []inputSetting{
 	{"columns", "`[NAME=]LIST` of a table's columns to take: names, positions from 1, ranges such as 2-5", false, setColumns},
+	{"key", "`[NAME=]LIST` of the columns that name a table's rows, or none to pair rows by position " +
+		"(default: id, run or the like)", false, setKey},
+	{"missing", "`[NAME=]LIST` of the numbers or words that mark a failed run, or none if a far-off " +
+		"value is true", false, setMissing},
 	{"sample-axis", "`[NAME=]N` is the dimension that counts the samples: from 0, or last", false, setSampleAxis},
 	{"shape", "`[NAME=]AxB` reshapes each sample, in C order", true, setShape},
 	{"channel-axis", "`[NAME=]N` is the dimension of a field's channels: 1 for the one after the samples, or last", true, setChannelAxis},
@@ -48,7 +53,7 @@ var inputSettings = append(tableSettings(), []inputSetting{
 func declareFlags(stage *cli.Stage) *flags {
 	f := &flags{stage: stage, settings: map[string]*[]string{}}
 	setting := func(name, usage string) { f.settings[name] = stage.Flags.StringArray(name, nil, usage) }
-	f.declareFile("field", "`NAME=FILE[:KEY]` is a function on a grid or on points; like all flags, it may be repeated")
+	f.declareFile("field", "`NAME=FILE[:KEY]` is a function on a grid or on points; repeat it for several")
 	f.declareFile("vector", "`NAME=FILE[:KEY]` is a list of numbers")
 	for _, s := range inputSettings {
 		setting(s.flag, s.usage)
@@ -66,10 +71,14 @@ func declareFlags(stage *cli.Stage) *flags {
 
 func (f *flags) declareFile(flag, usage string) {
 	f.stage.Unrecorded(flag)
+	f.stage.Repeatable(flag)
 	f.stage.Flags.Func(flag, usage, func(value string) error {
 		name, location, _ := strings.Cut(value, "=")
 		if name == "" || location == "" {
 			return errors.New("it must read NAME=FILE or NAME=FILE:KEY")
+		}
+		if slices.ContainsFunc(f.files, func(other file) bool { return other.flag == flag && other.name == name }) {
+			return fmt.Errorf("%s is given twice", name)
 		}
 		source := formats.ParseSource(location)
 		f.files = append(f.files, file{flag, name, source})
@@ -88,14 +97,28 @@ func (f *flags) provenance() (artifacts.Provenance, error) {
 	return p, err
 }
 
-// each parses the values of a setting.
+// each parses the values of a setting: one for each name, and before those one without a name.
 func (f *flags) each(flag string, parse func(value string) error) error {
-	for _, value := range *f.settings[flag] {
+	values, names := slices.Clone(*f.settings[flag]), map[string]bool{}
+	slices.SortStableFunc(values, func(a, b string) int { return min(len(nameIn(a)), 1) - min(len(nameIn(b)), 1) })
+	for _, value := range values {
+		if names[nameIn(value)] && flag != "missing" && flag != "periodic" {
+			return fmt.Errorf("--%s is given twice for %s, and takes one value",
+				flag, cmp.Or(nameIn(value), "all files"))
+		}
+		names[nameIn(value)] = true
 		if err := parse(value); err != nil {
 			return fmt.Errorf("--%s %s: %w", flag, value, err)
 		}
 	}
 	return nil
+}
+
+func nameIn(setting string) string {
+	if name, _, isNamed := strings.Cut(setting, "="); isNamed {
+		return name
+	}
+	return ""
 }
 
 func (f *flags) request() (importer.Request, error) {
@@ -154,7 +177,7 @@ func (s inputSetting) apply(inputs []importer.Input, text string) error {
 		}
 	}
 	if isNamed && !slices.Contains(names, name) {
-		return fmt.Errorf("nothing is named %q; there is %s", name, table.List(names))
+		return fmt.Errorf("nothing is named %q; there is %s", name, lists.Quote(names))
 	}
 	return nil
 }

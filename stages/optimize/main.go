@@ -10,7 +10,7 @@ import (
 
 	"fnmflow/analysis/design"
 	"fnmflow/artifacts"
-	"fnmflow/artifacts/importer/table"
+	"fnmflow/internal/lists"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/surrogate"
 )
@@ -74,7 +74,7 @@ func main() {
 			return err
 		}
 		if s.Unread != nil {
-			logrus.Warnf("a model does not read %s, so the search cannot weigh the effect of that", table.List(s.Unread))
+			logrus.Warnf("a model does not read %s, so the search cannot weigh the effect of that", lists.Quote(s.Unread))
 		}
 		logResult(result, settings.Candidates, *out)
 		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: len(result.Candidates)})

@@ -23,6 +23,7 @@ func main() {
 	points := stage.OptionalInput("points", "CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
 	out := stage.Output("out", "`file` to write: CSV, npy or npz if its extension says so, and otherwise a data set")
 	otherSolver := stage.AllowOtherSolver()
+	stage.Writes("out", cli.Dataset, cli.CSV, cli.Npy, cli.Npz)
 	stage.Run(func(ctx context.Context) error {
 		if err := fnm.CheckDevice(*device); err != nil {
 			return cli.Usagef("%v", err)
