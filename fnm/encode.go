@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -132,19 +133,24 @@ func (m *Model) summarise(
 }
 
 // sizesInLoss returns the Sizes of an output's [train.Column]. The distance from zero says nothing about the error
-// that matters in a logarithm, or in a vector's component that comes to zero: there it would outweigh all other rows.
+// that matters in a logarithm, or in a vector that may come to zero: there it would outweigh all other rows.
 func (m *Model) sizesInLoss(output *train.Summary) []float64 {
 	const nearZero = 0.03
-	sizes := make([]float64, output.Channels())
-	for c := range sizes {
-		size := output.RootMeanSquare(c)
-		least, greatest := output.Range(c)
-		reachesZero := !output.IsField() && least < nearZero*size && greatest > -nearZero*size
-		if _, isLogarithmic := m.transforms.logarithmic(output.Name, c); isLogarithmic || reachesZero {
-			sizes[c] = size
+	all, logarithms := make([]float64, output.Channels()), make([]float64, output.Channels())
+	var nearest, typical float64 // norms of the other channels
+	for c := range all {
+		all[c] = output.RootMeanSquare(c)
+		if _, ok := m.transforms.logarithmic(output.Name, c); ok {
+			logarithms[c] = all[c]
+			continue
 		}
+		least, greatest := output.Range(c)
+		nearest, typical = math.Hypot(nearest, max(least, -greatest, 0)), math.Hypot(typical, all[c])
 	}
-	return sizes
+	if !output.IsField() && nearest < nearZero*typical {
+		return all
+	}
+	return logarithms
 }
 
 // weightByPrior makes the network see each component of a prior's parameters in proportion to its weight √τ.

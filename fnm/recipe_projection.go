@@ -23,10 +23,11 @@ func projectionRecipe(m *Model, s Settings, rows int) recipe {
 	// A scale that varied from point to point would take a prediction out of its space.
 	r.scaleOutput = func(s *train.Summary) train.Scaling { return s.Standard(1, false) }
 	// The spread of a field is shared among its coefficients, and the lesser ones must still reach the bends of F.
-	// A vector's values are coefficients already.
+	// A vector's values are coefficients already, and are scaled as for any network.
+	ofVector := r.scaleInput
 	r.scaleInput = func(s *train.Summary) train.Scaling {
 		if m.Kind == Polynomial && !s.IsField() {
-			return s.Standard(1, false)
+			return ofVector(s)
 		}
 		return s.Standard(10, false)
 	}
@@ -55,7 +56,8 @@ func projectionRecipe(m *Model, s Settings, rows int) recipe {
 		}
 		return degrees
 	}
-	a.InputDegrees, a.OutputDegrees = degreesOf(m.Inputs, s.Degree), degreesOf(m.Outputs, cmp.Or(s.OutputDegree, s.Degree))
+	a.InputDegrees = degreesOf(m.Inputs, s.Degree)
+	a.OutputDegrees = degreesOf(m.Outputs, cmp.Or(s.OutputDegree, s.Degree))
 	return r
 }
 
@@ -162,7 +164,8 @@ func degreeToHold(
 		}
 		if misfits[highest] < least/2 {
 			least, limits = misfits[highest], tried
-			degree = max(usual, slices.IndexFunc(misfits, func(misfit float64) bool { return misfit <= max(goodMisfit, least) }))
+			suffices := func(misfit float64) bool { return misfit <= max(goodMisfit, least) }
+			degree = max(usual, slices.IndexFunc(misfits, suffices))
 		}
 		if len(tried) == 0 {
 			break

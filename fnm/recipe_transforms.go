@@ -87,7 +87,9 @@ func (j *job) chooseTransforms(ctx context.Context, rows trainset.Draw) error {
 }
 
 // summariesOf returns the summary of each quantity, which is incomplete if there is an error.
-func summariesOf(ctx context.Context, rows trainset.Selection, quantities []quantity.Quantity) ([]*train.Summary, error) {
+func summariesOf(
+	ctx context.Context, rows trainset.Selection, quantities []quantity.Quantity,
+) ([]*train.Summary, error) {
 	var summaries []*train.Summary
 	for _, q := range quantities {
 		summaries = append(summaries, train.NewSummary(q))

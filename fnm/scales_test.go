@@ -56,6 +56,9 @@ func (l law) learned(t *testing.T, kind string, rows int) *fnm.Model {
 	if kind != fnm.GaussianProcess {
 		s.Width, s.Steps = 16, 600
 	}
+	if kind == fnm.Polynomial {
+		s.Weight = fnm.FixedWeight
+	}
 	declare := func(h *artifacts.Header) { h.Columns = artifacts.ExactColumnsOf(l.x, l.y) }
 	data := someRows(t, 0, rows, declare, func(i int) [][]float64 {
 		x, y := l.row(i)
@@ -73,7 +76,7 @@ func (l law) tried(m *fnm.Model) (got, want []float64) {
 		x, y := l.row(fresh + i)
 		inputs, want = append(inputs, x...), append(want, y...)
 	}
-	p := must(m.NewPredictor(fnm.Options{Inputs: []quantity.Quantity{l.x}, Outputs: []quantity.Quantity{l.y}, Threads: 1}))
+	p := must(m.NewPredictor(fnm.Options{Inputs: []quantity.Quantity{l.x}, Outputs: []quantity.Quantity{l.y}}))
 	defer p.Close()
 	got = make([]float64, len(want))
 	must(0, p.Predict([][]float64{got}, [][]float64{inputs}))
@@ -181,7 +184,8 @@ func TestValidationLeavesALinearLawAsItIs(t *testing.T) {
 		x := []float64{tenTo(4 * u[0]), tenTo(4 * u[1])}
 		return x, x[0] - 2*x[1]
 	})
-	if y := predicted(t, l.learned(t, fnm.GaussianProcess, 60), fnm.Options{}, []float64{9000, 8000})[0][0]; !(math.Abs(y+7000) < 1) {
+	m := l.learned(t, fnm.GaussianProcess, 60)
+	if y := predicted(t, m, fnm.Options{}, []float64{9000, 8000})[0][0]; !(math.Abs(y+7000) < 1) {
 		t.Errorf("9000 − 2·8000 = %g", y)
 	}
 }
@@ -227,8 +231,10 @@ func TestAGaussianProcessFindsTheFewOfManyInputsThatMatter(t *testing.T) {
 
 func TestAGaussianProcessFollowsAWellSampledOscillation(t *testing.T) {
 	for name, l := range map[string]law{
-		"alone":      scalarLaw(1, func(u []float64) ([]float64, float64) { return u[:1], math.Cos(125 * u[0]) }),
-		"on a trend": scalarLaw(1, func(u []float64) ([]float64, float64) { return u[:1], 30*u[0] + math.Cos(125*u[0]) }),
+		"alone": scalarLaw(1, func(u []float64) ([]float64, float64) { return u[:1], math.Cos(125 * u[0]) }),
+		"on a trend": scalarLaw(1, func(u []float64) ([]float64, float64) {
+			return u[:1], 30*u[0] + math.Cos(125*u[0])
+		}),
 		"along one input": scalarLaw(3, func(u []float64) ([]float64, float64) {
 			return u[:3], 3*u[0]*u[0] + math.Sin(60*u[2])
 		}),
@@ -249,18 +255,32 @@ func TestTheRelativeLossLearnsAnOutputThatChangesSign(t *testing.T) {
 	}
 }
 
+// plate has a long axis, along which it makes so many waves, and a short one.
+func plate(long, short int, waves float64) law {
+	axes := []quantity.Axis{quantity.UniformAxis("r", long, 0, 1), quantity.UniformAxis("s", short, 0, 1)}
+	return law{vectorOf("x", 2), quantity.Quantity{Name: "y", Axes: axes}, func(u []float64) (x, y []float64) {
+		for _, r := range axes[0].Coordinates {
+			wave := math.Sin(2*math.Pi*waves*r + u[0])
+			y = append(y, along(short, func(s float64) float64 { return wave*math.Cos(2*u[1]*s) + r*s })...)
+		}
+		return u[:2], y
+	}}
+}
+
+// The shorter waves need a raised degree.
 func TestAPolynomialModelIsAccurateBetweenThePointsOfAShortAxis(t *testing.T) {
-	plate := func(long, short int) law {
-		axes := []quantity.Axis{quantity.UniformAxis("r", long, 0, 1), quantity.UniformAxis("s", short, 0, 1)}
-		return law{vectorOf("x", 2), quantity.Quantity{Name: "y", Axes: axes}, func(u []float64) (x, y []float64) {
-			for _, r := range axes[0].Coordinates {
-				y = append(y, along(short, func(s float64) float64 { return math.Sin(3*u[0]*r+1)*math.Cos(2*u[1]*s) + r*s })...)
-			}
-			return u[:2], y
-		}}
+	for _, waves := range []float64{0.5, 6} {
+		m := plate(80, 16, waves).learned(t, fnm.Polynomial, 120)
+		on, between := plate(80, 16, waves).meanRelativeError(m), plate(80, 31, waves).meanRelativeError(m)
+		if !(on < 0.03 && between < 1.3*on) {
+			t.Errorf("%g waves: the error is %.2g on the grid and %.2g between its points", waves, on, between)
+		}
 	}
-	m := plate(48, 16).learned(t, fnm.Polynomial, 120)
-	if on, between := plate(48, 16).meanRelativeError(m), plate(95, 31).meanRelativeError(m); !(on < 0.03 && between < 1.3*on) {
-		t.Errorf("the error is %.2g on the grid and %.2g between its points", on, between)
+}
+
+func TestAPolynomialModelLearnsFromFewRowsOfAVector(t *testing.T) {
+	l := scalarLaw(6, func(u []float64) ([]float64, float64) { return u[:6], 9 + floats.Sum(u[:6]) + u[0]*u[1] })
+	if e := l.errorOverSpread(l.learned(t, fnm.Polynomial, 80)); !(e < 0.1) {
+		t.Errorf("the error is %.2g of the spread", e)
 	}
 }

@@ -65,8 +65,8 @@ func (m *Model) keepPositive(outputs []*train.Summary) {
 		var bounds transform.Set
 		for c := range s.Channels() {
 			least, _ := s.Range(c)
-			taken := slices.ContainsFunc(m.transforms[s.Name], func(f transform.Transform) bool { return f.Channel == c })
-			if !taken && below*least > 0 {
+			isOwn := func(f transform.Transform) bool { return f.Channel == c }
+			if !slices.ContainsFunc(m.transforms[s.Name], isOwn) && below*least > 0 {
 				bounds = append(bounds, transform.Transform{Channel: c, Kind: transform.Positive, Unit: below * least})
 			}
 		}
@@ -80,7 +80,7 @@ func (m *Model) keepPositive(outputs []*train.Summary) {
 func (m *Model) smearingRows() int { return min(max(pilotValues/m.rowWidth(), 1), 1<<14) }
 
 // smear makes the model predict the mean of a noisy output that it learned on a compressed scale, where the best fit is
-// the median. It multiplies the transform's unit by the mean ratio of the truth to the prediction in some training rows.
+// the median. It multiplies the transform's unit by the mean ratio of truth to prediction in some training rows.
 func (m *Model) smear(ctx context.Context, rows trainset.Selection, threads int) error {
 	type channel struct {
 		output    int

@@ -44,8 +44,9 @@ func (p *Pilot) fitTrend(c *Channel) {
 		if input.Chosen {
 			of = input.Transform
 		}
-		centre := stat.Mean(input.seen(), nil)
-		c.Terms = append(c.Terms, transform.Term{Input: input.Column, Of: of, Rate: rates.AtVec(k) / spreads[k], Centre: centre})
+		c.Terms = append(c.Terms, transform.Term{
+			Input: input.Column, Of: of, Rate: rates.AtVec(k) / spreads[k], Centre: stat.Mean(input.seen(), nil),
+		})
 	}
 	for row := range c.trend {
 		c.trend[row] = math.Exp(floats.Dot(x.Row(row), rates.RawVector().Data[:d]))

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Smearing returns the factor from exp(t) to the mean of x, given residuals log x − t: the mean of their exponentials.
+// Smearing returns the factor from exp(t) to the mean of x: the mean exponential of the residuals log x − t.
 // Those over four standard deviations from the median are clipped. They are rows that a model misses, such as those
 // beside a jump, and must not move all the others. It reorders the residuals.
 func Smearing(residuals []float64) float64 {

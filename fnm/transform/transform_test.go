@@ -13,7 +13,7 @@ import (
 )
 
 func TestInversesAndSlopesAgree(t *testing.T) {
-	for _, f := range []Transform{{0, Log, 3, nil}, {0, Log, -1e-9, nil}, {0, Asinh, 0.01, nil}, {0, Positive, 0.5, nil}} {
+	for _, f := range (Set{{0, Log, 3, nil}, {0, Log, -1e-9, nil}, {0, Asinh, 0.01, nil}, {0, Positive, 0.5, nil}}) {
 		for _, at := range []float64{-7, -0.2, 0.4, 9} {
 			x, slope := f.Invert(at), fd.Derivative(f.Invert, at, &fd.Settings{Formula: fd.Central})
 			if !(math.Abs(f.Apply(x)-at) < 1e-12 && math.Abs(f.Slope(x)/slope-1) < 1e-6) {

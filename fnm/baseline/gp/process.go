@@ -76,7 +76,8 @@ func newFrames(quantities []quantity.Quantity, ranks []int, areInputs bool) (fra
 	}
 	for i, q := range quantities {
 		f := frame{size: q.Size(), rank: ranks[i]}
-		if f.rank < 0 || f.rank > min(f.size, max(maxOutputRank, maxInputValues)) || !hasComponents(q) && f.rank != f.size {
+		most := min(f.size, max(maxOutputRank, maxInputValues))
+		if f.rank < 0 || f.rank > most || !hasComponents(q) && f.rank != f.size {
 			return nil, false
 		}
 		keepsValues := areInputs && !q.IsField() && f.rank == f.size
