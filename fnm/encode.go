@@ -135,7 +135,7 @@ func (m *Model) summarise(
 // sizesInLoss returns the Sizes of an output's [train.Column]. The distance from zero says nothing about the error
 // that matters in a logarithm, or in a vector that may come to zero: there it would outweigh all other rows.
 func (m *Model) sizesInLoss(output *train.Summary) []float64 {
-	const nearZero = 0.03
+	const nearZero = 0.01
 	all, logarithms := make([]float64, output.Channels()), make([]float64, output.Channels())
 	var nearest, typical float64 // norms of the other channels
 	for c := range all {
