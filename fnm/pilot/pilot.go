@@ -10,8 +10,11 @@ import (
 	"fnmflow/quantity"
 )
 
-// The most rows of a pilot, and the most points that it reads of an input field and of an output field.
-const Rows, inputPoints, outputPoints = 192, 32, 8
+// Rows is the most that a pilot should be given.
+const Rows = 192
+
+// The most points that a pilot reads of an input field and of an output field.
+const inputPoints, outputPoints = 32, 8
 
 // A Channel holds some values of one channel of a quantity.
 type Channel struct {

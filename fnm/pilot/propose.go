@@ -48,7 +48,7 @@ func (p *Pilot) Propose(ranges func(c *Channel) (least, greatest float64), smoot
 		case !isInput && c.proposeLogarithm(ranges, isField):
 		case !isInput && isField && spanOf(sizes) >= wider && len(p.regressors()) > 0:
 			c.Kind = transform.Trend
-		case spanOf(sizes) >= vast && !(isField && smooth):
+		case spanOf(sizes) >= vast && (!isField || !smooth):
 			c.Kind, c.Unit, c.Chosen = transform.Asinh, sizes[len(sizes)/20], isInput
 		}
 		found = found || c.Kind != ""
