@@ -87,6 +87,8 @@ func (j *job) fitMemory(rows int) error {
 // flagsToLower names what would let a model fit that does not.
 func (j *job) flagsToLower(mostlyRows bool) string {
 	switch {
+	case isCard(j.Device) && j.model.hasNetwork() && !mostlyRows:
+		return fmt.Sprintf("the %v of the card's driver with --device %s", size(driverMemory), CPU)
 	case mostlyRows || j.Kind == Mean || j.Kind == GaussianProcess:
 		return "--n"
 	case j.isProjection():

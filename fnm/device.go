@@ -28,7 +28,7 @@ const (
 const longJobFLOPs, longJobTime = 1e12, 30 * time.Second
 
 // driverMemory is the bytes of the host's memory that a card's driver and compiler take.
-const driverMemory = 2 << 30
+const driverMemory = 1 << 30
 
 // CheckDevice returns an error unless name is one of the devices, or empty for CPU.
 func CheckDevice(name string) error {

@@ -42,11 +42,17 @@ func predictedRows(t *testing.T, m *fnm.Model, data *artifacts.Dataset, device s
 	return outputs[0], dInputs[0]
 }
 
+// reflection declares that y → −y and b → −b together leave u, and change the sign of q₂.
+var reflection = quantity.Symmetry{Name: "reflection", Actions: map[string]quantity.Action{
+	"z": {Matrix: [][]float64{{1, 0}, {0, -1}}}, "q": {Matrix: [][]float64{{1, 0}, {0, -1}}},
+	"u": {Reverse: []quantity.Reversal{{Axis: "y", About: quantity.EndForEnd}}},
+}}
+
 func TestEveryFamilyOnTheDevice(t *testing.T) {
 	device := testDevice(t)
 	for name, change := range map[string]func(*fnm.Settings){
-		"fields and vectors": func(s *fnm.Settings) { s.Inputs, s.Outputs, s.Layers = []string{"f", "z"}, []string{"u", "q"}, 2 },
-		"paper's F2F":        func(s *fnm.Settings) { s.Recipe, s.Layers, s.Modes, s.Norm = fnm.PaperRecipe, 2, 3, "h1" },
+		"symmetric V2F": func(s *fnm.Settings) { s.Inputs, s.Outputs, s.Layers = []string{"z"}, []string{"u", "q"}, 2 },
+		"paper's F2F":   func(s *fnm.Settings) { s.Recipe, s.Layers, s.Modes, s.Norm = fnm.PaperRecipe, 2, 3, "h1" },
 		"symmetric MLP": func(s *fnm.Settings) {
 			s.Kind, s.Inputs, s.Outputs, s.Optimizer = fnm.MLP, []string{"z"}, []string{"q"}, "muon"
 		},
@@ -56,7 +62,7 @@ func TestEveryFamilyOnTheDevice(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			data, s := mirroredData(t), small("f", "u")
+			data, s := someRows(t, 0, rowsInFile, func(h *artifacts.Header) { h.Symmetries = []quantity.Symmetry{reflection} }, drawn), small("f", "u")
 			s.Steps, s.Width, s.Batch = 400, 8, 7
 			change(&s)
 			if s.FixedPoint {

@@ -21,6 +21,7 @@ func TestImagesAreTheSymmetriesOfTheValues(t *testing.T) {
 		column.Scale[i], column.Shift[i] = units[i%3]*(1+rng.Float64()), units[i%3]*(1e7+rng.Float64())
 	}
 	symmetries, err := Group([]quantity.Symmetry{
+		{Actions: map[string]quantity.Action{"u": {Matrix: [][]float64{{0.6, 0.8, 0}, {0.8, -0.6, 0}, {0, 0, 1}}}}},
 		{Actions: map[string]quantity.Action{"u": {Swap: []string{"x", "y"}, Matrix: [][]float64{{0, 1, 0}, {1, 0, 0}, {0, 0, 1}}}}},
 		{Actions: map[string]quantity.Action{"u": {
 			Reverse: []quantity.Reversal{{Axis: "x", About: quantity.EndForEnd}},
@@ -52,7 +53,7 @@ func TestImagesAreTheSymmetriesOfTheValues(t *testing.T) {
 			column.Decode(values, column.Numbers[int(row)*q.Size():])
 			symmetries[draws.IntN(len(symmetries))][0].Apply(image, values)
 			column.Encode(want, image)
-			near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 2e-6 }
+			near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 2e-6*max(1, math.Abs(float64(b))) }
 			if sample := got[0][i*q.Size():][:q.Size()]; !slices.EqualFunc(sample, want, near) {
 				t.Errorf("resident %v, sample %d:\n%v, want\n%v", resident, i, sample, want)
 			}

@@ -3,19 +3,22 @@ package train
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"fnmflow/internal/compute"
 	"fnmflow/quantity"
 )
 
 // images holds the distinct ways in which symmetries act on a column's scaled numbers, as tables whose first label is s:
 //
-//	image[c,p] = offsets[s,c,p] + unscale[c,p]·Σ_k matrices[s,c,k]·(scale·x)[k, sources[s,p]]
+//	image[c,p] = offsets[s,c,p] + unscale[c,p]·Σ_t factors[s,t,c]·(scale·x)[channels[s,t,c], points[s,p]]
 //
-// The shifts are all in the offsets, which are found in double precision, so a large mean costs no digits.
+// Here t counts the entries of a matrix's row that are not zero. The shifts are all in the offsets, which are found in
+// double precision, so a large mean costs no digits.
 type images struct {
-	of                         []int // the s of each symmetry
-	sources, matrices, offsets compute.Tensor
-	scale, unscale             compute.Tensor // each channel's scale over its largest, and the inverse
+	of                                 []int // the s of each symmetry
+	points, channels, factors, offsets compute.Tensor
+	scale, unscale                     compute.Tensor // each channel's scale over its largest, and the inverse
 }
 
 func newImages(column Column, symmetries [][]quantity.Transform, position int) (m images) {
@@ -42,24 +45,41 @@ func newImages(column Column, symmetries [][]quantity.Transform, position int) (
 	}
 	m.scale, m.unscale = channelsFirst(column.Quantity, scale, 1), channelsFirst(column.Quantity, unscale, 1)
 
-	var sources, matrices, offsets []float64
-	moved := make([]float64, column.Size())
+	terms := 1
 	for _, t := range distinct {
-		for _, source := range t.Source {
-			sources = append(sources, float64(source))
+		for row := range slices.Chunk(t.Matrix, channels) {
+			terms = max(terms, floats.Count(func(factor float64) bool { return factor != 0 }, row))
 		}
-		for at, factor := range t.Matrix {
-			matrices = append(matrices, factor*units[at%channels]/units[at/channels])
+	}
+	all := compute.Dims("stcp", len(distinct), terms, channels, column.Points())
+	table := func(labels string) (compute.Tensor, []float64) {
+		values := make([]float64, all.Pick(labels).Len())
+		return compute.NewConstant(values, all.Pick(labels)), values
+	}
+	var points, sources, factors, offsets []float64
+	m.points, points = table("sp")
+	m.channels, sources = table("stc")
+	m.factors, factors = table("stc")
+	m.offsets, offsets = table("scp")
+	moved := make([]float64, column.Size())
+	for s, t := range distinct {
+		for p, source := range t.Source {
+			points[s*column.Points()+p] = float64(source)
+		}
+		for c := range channels {
+			at := s*terms*channels + c
+			for k, factor := range t.Matrix[c*channels:][:channels] {
+				if factor != 0 {
+					sources[at], factors[at] = float64(k), factor*units[k]/units[c]
+					at += channels
+				}
+			}
 		}
 		t.Apply(moved, column.Shift)
 		for i := range moved {
-			moved[i] = (moved[i] - column.Shift[i]) / column.Scale[i]
+			offsets[s*len(moved)+i%channels*column.Points()+i/channels] = (moved[i] - column.Shift[i]) / column.Scale[i]
 		}
-		offsets = append(offsets, channelsFirst(column.Quantity, moved, 1).Buffer.Values...)
 	}
-	all := compute.Dims("sckp", len(distinct), channels, channels, column.Points())
-	m.sources, m.offsets = compute.NewConstant(sources, all.Pick("sp")), compute.NewConstant(offsets, all.Pick("scp"))
-	m.matrices = compute.NewConstant(matrices, all.Pick("sck"))
 	return m
 }
 
@@ -71,7 +91,9 @@ func (m images) record(g *compute.Graph, x, chosen compute.Tensor) compute.Tenso
 		return rows
 	}
 	moved := compute.NewTemporary(x.Shape)
-	g.Lookup(moved, g.Product("bcp", m.scale, x).Rename("p", "q"), ofEachSample(m.sources))
-	mixed := g.Product("bcp", ofEachSample(m.matrices), moved.Rename("c", "k"))
+	g.Lookup(moved, g.Product("bcp", m.scale, x).Rename("p", "q"), ofEachSample(m.points))
+	terms := compute.NewTemporary(x.Pick("b"), m.factors.Pick("tc"), x.Pick("p"))
+	g.Lookup(terms, moved.Rename("c", "k"), ofEachSample(m.channels))
+	mixed := g.Product("bcp", ofEachSample(m.factors), terms)
 	return g.Affine("bcp", m.unscale, mixed, ofEachSample(m.offsets))
 }

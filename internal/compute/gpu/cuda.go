@@ -64,7 +64,7 @@ type edge struct {
 
 var programmaticEdge = edge{fromPort: 1, kind: 1}
 
-// ErrNoCard is the error of opening CUDA on a machine without a card that it can use.
+// ErrNoCard is the error of opening CUDA on a machine without a card or its driver.
 var ErrNoCard = errors.New("CUDA has no card")
 
 var loadCUDA = sync.OnceValues(func() (*libcuda, error) {
@@ -81,11 +81,16 @@ var loadCUDA = sync.OnceValues(func() (*libcuda, error) {
 		"cuGraphKernelNodeSetAttribute": &c.setAttribute,
 		"cuGraphDestroy":                &c.destroyGraph, "cuGraphExecDestroy": &c.destroyInstance,
 	})
-	if err != nil {
-		return nil, fmt.Errorf("%w: it needs NVIDIA's driver, version 545 or later, and %w", ErrNoCard, err)
+	if errors.Is(err, errNoLibrary) {
+		return nil, fmt.Errorf("%w: it needs NVIDIA's driver, and %w", ErrNoCard, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("CUDA needs version 545 or later of NVIDIA's driver: %w", err)
 	}
-	if err := c.check(c.start(0)); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoCard, err)
+	const noDevice = 100
+	if status := c.start(0); status == noDevice {
+		return nil, ErrNoCard
+	} else if status != 0 {
+		return nil, fmt.Errorf("CUDA does not start: %w", c.check(status))
 	}
 	return c, nil
 })

@@ -98,7 +98,8 @@ func (t target) join(first, second *kernel) *kernel {
 	}
 	for a := range first.accesses() {
 		for b := range second.accesses() {
-			if a.conflicts(b) && !first.holdsInOneRegister(a, b) {
+			isIndex := b.Kind == compute.Lookup && b.position == compute.B // which is needed before anything is computed
+			if a.conflicts(b) && (isIndex || !first.holdsInOneRegister(a, b)) {
 				return nil
 			}
 		}
@@ -134,11 +135,13 @@ func (k *kernel) buffers() int {
 	return len(used)
 }
 
-// holdsInOneRegister reports whether one access of the kernel covers both a and b.
+// holdsInOneRegister reports whether a and b share the register that the kernel's first access of their buffer makes,
+// and no other element of the box holds the same number.
 func (k *kernel) holdsInOneRegister(a, b access) bool {
-	for widest := range k.accesses() {
-		if widest.covers(a) && widest.covers(b) {
-			return true
+	for first := range k.accesses() {
+		if first.buffer() == a.buffer() {
+			repeats := func(l plan.Loop) bool { return l.Size > 1 && l.Stride[first.position] == 0 }
+			return first.covers(a) && first.covers(b) && !slices.ContainsFunc(first.loops, repeats)
 		}
 	}
 	return false

@@ -194,6 +194,29 @@ func trials() map[string]*trial {
 		waves := r.normal(all.Pick("bpk"))
 		r.keep(r.Product("bpc", waves, r.Product("bkc", waves, r.normal(all.Pick("bpc")))))
 	})
+	add("one long sum", func(r *trial) { r.keep(r.Product("", r.normal(compute.Dims("i", 40960)), compute.One)) })
+	add("computed indices", func(r *trial) {
+		all := compute.Dims("sbp", 3, 5, 12)
+		indices := func(labels string, n int) compute.Tensor {
+			return r.variable(all.Pick(labels), func() float64 { return float64(r.rng.IntN(n)) })
+		}
+		points := compute.NewTemporary(all.Pick("bp"))
+		r.Lookup(points, indices("sp", 12), indices("b", 3))
+		r.Lookup(r.normal(points.Shape), r.normal(points.Shape).Rename("p", "q"), points)
+	})
+	add("overwritten operands", func(r *trial) {
+		bias := r.normal(compute.Dims("c", 8))
+		y := r.Product("pc", r.normal(compute.Dims("pc", 4000, 8)), bias)
+		r.keep(y)
+		r.Set(bias, compute.One, y.At('p', 0))
+
+		v, half := r.normal(compute.Dims("i", 16)), func(x compute.Tensor) compute.Tensor { return x.Slice('i', 0, 8) }
+		y = r.Product("i", r.normal(v.Shape), compute.One)
+		r.Add(half(y), half(v), compute.One)
+		r.Add(y, v, compute.One)
+		r.Set(half(v), half(y), compute.One)
+		r.keep(r.Product("i", y, v))
+	})
 	return all
 }
 

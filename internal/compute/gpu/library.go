@@ -2,6 +2,8 @@ package gpu
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,9 +12,11 @@ import (
 	"github.com/ebitengine/purego"
 )
 
+var errNoLibrary = errors.New("it could not be loaded")
+
 // loadLibrary binds functions, by name, from the library at the path in an environment variable, or else from the
 // first of the files that the system, CUDA's usual folder or the active conda environment has.
-func loadLibrary(variable string, files []string, functions map[string]any) (err error) {
+func loadLibrary(variable string, files []string, functions map[string]any) error {
 	paths := []string{os.Getenv(variable)}
 	if paths[0] == "" {
 		paths = nil
@@ -23,9 +27,11 @@ func loadLibrary(variable string, files []string, functions map[string]any) (err
 			}
 		}
 	}
+	var reason error
 	for _, path := range paths {
 		library, err := purego.Dlopen(path, purego.RTLD_NOW)
 		if err != nil {
+			reason = cmp.Or(reason, err)
 			continue
 		}
 		for name, function := range functions {
@@ -37,7 +43,7 @@ func loadLibrary(variable string, files []string, functions map[string]any) (err
 		}
 		return nil
 	}
-	return fmt.Errorf("%s could not be loaded", paths[0])
+	return fmt.Errorf("%w (%w)", errNoLibrary, reason)
 }
 
 // fromC returns the text in a buffer that C has filled.

@@ -29,7 +29,7 @@ type nvrtc struct {
 
 var loadNVRTC = sync.OnceValues(func() (*nvrtc, error) {
 	n := &nvrtc{}
-	err := loadLibrary(nvrtcVariable, []string{"libnvrtc.so.13", "libnvrtc.so.12"}, map[string]any{
+	err := loadLibrary(nvrtcVariable, []string{"libnvrtc.so.12", "libnvrtc.so.13"}, map[string]any{
 		"nvrtcVersion": &n.version, "nvrtcGetErrorString": &n.errorText,
 		"nvrtcCreateProgram": &n.create, "nvrtcDestroyProgram": &n.destroy, "nvrtcCompileProgram": &n.compile,
 		"nvrtcGetProgramLogSize": &n.logSize, "nvrtcGetProgramLog": &n.log,

@@ -148,6 +148,7 @@ func (k *kernel) inParts() (partial, total *kernel) {
 	summing := k.clone().statements[at]
 	summing.Operands[compute.Dst], summing.Operands[compute.C] = parts, compute.Tensor{}
 	total = k.clone()
+	total.schedule = schedule{}
 	adding := &total.statements[at]
 	adding.Operands[compute.A], adding.Operands[compute.B] = compute.One, parts
 	adding.sums = plan.Nest{{Size: k.parts, Stride: plan.Offsets{compute.B: k.elements()}}}

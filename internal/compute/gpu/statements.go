@@ -57,7 +57,8 @@ func (k *kernel) runWidth(g group) int {
 	}
 	axis := g.axes[len(g.axes)-1]
 	ragged := func(s statement) bool { return s.loops[axis].Size%vector != 0 }
-	if k.sizes[axis]%vector != 0 || slices.ContainsFunc(k.statements, ragged) {
+	countsParts := k.parts > 1 && axis == 0
+	if countsParts || k.sizes[axis]%vector != 0 || slices.ContainsFunc(k.statements, ragged) {
 		return 1
 	}
 	return vector
