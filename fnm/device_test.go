@@ -51,7 +51,7 @@ var reflection = quantity.Symmetry{Name: "reflection", Actions: map[string]quant
 func TestEveryFamilyOnTheDevice(t *testing.T) {
 	device := testDevice(t)
 	for name, change := range map[string]func(*fnm.Settings){
-		"symmetric V2F": func(s *fnm.Settings) { s.Inputs, s.Outputs, s.Layers = []string{"z"}, []string{"u", "q"}, 2 },
+		"symmetric V2F": func(s *fnm.Settings) { s.Inputs, s.Outputs, s.Layers = []string{"z"}, []string{"u", "q"}, 3 },
 		"paper's F2F":   func(s *fnm.Settings) { s.Recipe, s.Layers, s.Modes, s.Norm = fnm.PaperRecipe, 2, 3, "h1" },
 		"symmetric MLP": func(s *fnm.Settings) {
 			s.Kind, s.Inputs, s.Outputs, s.Optimizer = fnm.MLP, []string{"z"}, []string{"q"}, "muon"
