@@ -57,7 +57,11 @@ func (r Resampler) Apply(dst, values []float64) {
 // Transpose writes the product of the transpose of Apply's matrix and dTarget to dst, which has the length of the source axis.
 func (r Resampler) Transpose(dst, dTarget []float64) {
 	clear(dst)
-	r.Entries(func(row, column int, weight float64) { dst[column] += weight * dTarget[row] })
+	for i, stencil := range r.stencils {
+		for _, t := range stencil {
+			dst[t.index] += t.weight * dTarget[i]
+		}
+	}
 }
 
 // Entries calls add with each term of the resampler's matrix. On a short periodic axis, several may share a place.
