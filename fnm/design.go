@@ -81,8 +81,8 @@ func (m *Model) newDesign() (design, error) {
 	return direct{network, m.Inputs, m.Outputs}, nil
 }
 
-// direct is the design of a model that is just its network, with interpolation to and from other grids.
-// The other designs start from it.
+// direct is the design of a model that is just its network, which filters inputs from other grids and
+// interpolates outputs to them. The other designs start from it.
 type direct struct {
 	nn.Network
 	inputs, outputs []quantity.Quantity
@@ -98,14 +98,14 @@ func (d direct) toModel(_ nn.Engine, i int, q quantity.Quantity) (regridder, err
 	if err := checkGrid(q, d.inputs[i]); err != nil {
 		return nil, err
 	}
-	return newInterpolator(q, d.inputs[i]), nil
+	return quantity.Filtering(q, d.inputs[i]), nil
 }
 
 func (d direct) fromModel(i int, q quantity.Quantity) (regridder, error) {
 	if err := checkGrid(q, d.outputs[i]); err != nil {
 		return nil, err
 	}
-	return newInterpolator(d.outputs[i], q), nil
+	return quantity.Interpolating(d.outputs[i], q), nil
 }
 
 func (d direct) newRunner(e nn.Engine) (runner, error) {

@@ -83,14 +83,14 @@ func (d polynomial) present(data train.Data) (train.Data, error) {
 
 func (d polynomial) toModel(e nn.Engine, i int, q quantity.Quantity) (regridder, error) {
 	if q.Equal(d.inputs[i]) {
-		return interpolator{}, nil
+		return quantity.Regridder{}, nil
 	}
 	return d.from[i].From(q, e)
 }
 
 func (d polynomial) fromModel(i int, q quantity.Quantity) (regridder, error) {
 	if q.Equal(d.outputs[i]) {
-		return interpolator{}, nil
+		return quantity.Regridder{}, nil
 	}
 	transfer, err := d.to[i].To(q)
 	if errors.Is(err, projection.ErrGrowth) && checkGrid(q, d.outputs[i]) == nil {

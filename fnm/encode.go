@@ -28,6 +28,9 @@ func (m *Model) readRows(ctx context.Context, rows trainset.Draw, r recipe, spil
 	if err := m.summarise(scan, r, data.Symmetries); err != nil {
 		return data, err
 	}
+	if err := m.smoothScales(rows.Files); err != nil {
+		return data, err
+	}
 	if r.vectorScaling == PriorScaling {
 		if err := m.weightByPrior(); err != nil {
 			return data, fmt.Errorf("%v: %w", rows.Files, err)

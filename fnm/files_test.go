@@ -128,9 +128,6 @@ func TestFilesMustAgreeInWhatTheyDeclare(t *testing.T) {
 		"runs from 0 to 4": func(h *artifacts.Header) {
 			h.Columns[1].Axes[0] = quantity.UniformAxis("x", points, 0, 4)
 		},
-		"on other points": func(h *artifacts.Header) {
-			h.Columns[1].Axes[0].Coordinates[1] /= 2
-		},
 		"there is f [17] over t": func(h *artifacts.Header) {
 			h.Columns[1].Axes[0].Name = "t"
 		},

@@ -17,6 +17,7 @@ import (
 // newTrainer returns the trainer of the model's network.
 func (j *job) newTrainer(device compute.Device, data train.Data, batch int) *train.Trainer {
 	network, _ := j.model.design.network()
+	network, data = train.OnOwnGrids(network, data, j.sources)
 	s := j.recipe.Settings
 	s.Batch = batch
 	return train.New(device, network, data, s)

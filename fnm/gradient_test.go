@@ -192,7 +192,7 @@ func TestGradientsMatchCentralDifferences(t *testing.T) {
 					if unit == 1e6 && n == 7 {
 						rows = 270 // more than one batch
 					}
-					if e := c.check(m, world{n, unit}, rows, 4e-3); !(e < gradientTolerance) {
+					if e := c.check(m, world{n, unit}, rows, 1e-3); !(e < gradientTolerance) {
 						t.Errorf("in units of %g on %d points, the error is %.2g", unit, n, e)
 					}
 				}

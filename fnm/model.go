@@ -107,7 +107,7 @@ func (m *Model) Saw(inputs [][]float64) bool {
 // It panics on grids that a predictor refuses.
 func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
 	means := make([][]float64, len(outputs))
-	for i, q := range outputs {
+	for i, q := range m.placed(outputs, m.Outputs) {
 		regrid, err := m.design.fromModel(i, q)
 		if err != nil {
 			panic(err)

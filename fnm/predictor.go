@@ -28,13 +28,13 @@ type Options struct {
 
 // A Predictor runs a model. It serves one goroutine at a time.
 //
-// The network runs on the grid that it was trained on, and other grids are interpolated to and from it, so a prediction
-// is the same function on every grid. A polynomial model does so through its polynomials, and takes any points.
+// A Fourier network runs on the grids that it is given. A polynomial model goes through its polynomials, and takes any
+// points. The other kinds filter their inputs to the training grids, and interpolate their outputs from there.
 type Predictor struct {
 	// Inputs and Outputs give the grids in use.
 	Inputs, Outputs []quantity.Quantity
 
-	model                    *Model
+	model                    *Model // on the grids that it runs on
 	engine                   nn.Engine
 	runner                   runner
 	toModel, fromModel       []regridder
@@ -50,7 +50,7 @@ type Predictor struct {
 
 // NewPredictor prepares the model for the given grids. The caller must Close the result.
 func (m *Model) NewPredictor(o Options) (*Predictor, error) {
-	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs, model: m}
+	p := &Predictor{Inputs: o.Inputs, Outputs: o.Outputs}
 	if p.Inputs == nil {
 		p.Inputs = m.Inputs
 	}
@@ -66,13 +66,18 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 	if err := CheckDevice(o.Device); err != nil {
 		return nil, err
 	}
+	m, err := m.on(p.Inputs, p.Outputs)
+	if err != nil {
+		return nil, err
+	}
+	p.model = m
 	if !m.hasNetwork() {
 		o.Device = CPU
 	}
 	outline := m.outline()
 	// A fixed point is found by many small runs, each of which waits for the host.
 	long := float64(o.Rows)*float64(outline.FLOPs()) >= longJobFLOPs && !m.projection.FixedPoint
-	_, err := onDevice(o.Device, o.Threads, long, func(device compute.Device) error {
+	_, err = onDevice(o.Device, o.Threads, long, func(device compute.Device) error {
 		return p.moveTo(nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}, largestBatch(outline.FLOPs()))
 	})
 	if err != nil {
@@ -124,12 +129,12 @@ func (p *Predictor) moveTo(e nn.Engine, rows int) error {
 // connect sets up the way from the predictor's inputs through the model to its outputs.
 func (p *Predictor) connect(d design) (err error) {
 	p.toModel, p.fromModel = make([]regridder, len(p.Inputs)), make([]regridder, len(p.Outputs))
-	for i, q := range p.Inputs {
+	for i, q := range p.model.placed(p.Inputs, p.model.Inputs) {
 		if p.toModel[i], err = d.toModel(p.engine, i, q); err != nil {
 			return err
 		}
 	}
-	for i, q := range p.Outputs {
+	for i, q := range p.model.placed(p.Outputs, p.model.Outputs) {
 		if p.fromModel[i], err = d.fromModel(i, q); err != nil {
 			return err
 		}

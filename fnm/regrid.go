@@ -30,11 +30,12 @@ func checkQuantities(given, trained []quantity.Quantity) error {
 
 func (m *Model) outputsFollowing(inputs []quantity.Quantity) []quantity.Quantity {
 	type change struct{ from, to quantity.Axis }
-	changed := map[string]change{}
+	changed, pixels := map[string]change{}, m.pixels()
 	for i, q := range inputs {
-		for _, axis := range q.Axes {
-			if a := m.Inputs[i].AxisIndex(axis.Name); a >= 0 && !axis.Equal(m.Inputs[i].Axes[a]) {
-				changed[axis.Name] = change{m.Inputs[i].Axes[a], axis}
+		trained := pixels.Corners(m.Inputs[i])
+		for _, axis := range pixels.Corners(q).Axes {
+			if a := trained.AxisIndex(axis.Name); a >= 0 && !axis.Equal(trained.Axes[a]) {
+				changed[axis.Name] = change{trained.Axes[a], axis}
 			}
 		}
 	}
@@ -65,61 +66,4 @@ func checkGrid(q, trained quantity.Quantity) error {
 		}
 	}
 	return nil
-}
-
-// An interpolator carries samples of a field from one grid to another, an axis at a time.
-type interpolator []axisInterpolator
-
-// An axisInterpolator works on values shaped [outer][points][inner].
-type axisInterpolator struct {
-	quantity.Resampler
-	inner    int
-	from, to side
-}
-
-// A side is the memory for a sample on one grid, and for one line of it along the axis.
-type side struct{ sample, line []float64 }
-
-func newInterpolator(from, to quantity.Quantity) interpolator {
-	var r interpolator
-	size, inner := from.Size(), from.Size()
-	for a, axis := range from.Axes {
-		inner /= axis.Len()
-		if target := to.Axes[a]; !axis.Equal(target) {
-			before := side{make([]float64, size), make([]float64, axis.Len())}
-			size = size / axis.Len() * target.Len()
-			after := side{make([]float64, size), make([]float64, target.Len())}
-			r = append(r, axisInterpolator{axis.Resampler(target, quantity.Wide), inner, before, after})
-		}
-	}
-	return r
-}
-
-func (r interpolator) Apply(sample []float64) []float64 {
-	for _, a := range r {
-		sample = a.mapLines(a.to, a.Apply, a.from.line, sample)
-	}
-	return sample
-}
-
-func (r interpolator) Transpose(gradient []float64) []float64 {
-	for _, a := range slices.Backward(r) {
-		gradient = a.mapLines(a.from, a.Transpose, a.to.line, gradient)
-	}
-	return gradient
-}
-
-// mapLines copies each line of values to source, and lets f write the same line of dst's sample, which it returns.
-func (a axisInterpolator) mapLines(dst side, f func(dst, source []float64), source, values []float64) []float64 {
-	for line := range len(values) / len(source) {
-		outer, offset := line/a.inner, line%a.inner
-		for i := range source {
-			source[i] = values[(outer*len(source)+i)*a.inner+offset]
-		}
-		f(dst.line, source)
-		for i, x := range dst.line {
-			dst.sample[(outer*len(dst.line)+i)*a.inner+offset] = x
-		}
-	}
-	return dst.sample
 }

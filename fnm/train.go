@@ -38,6 +38,7 @@ type job struct {
 	deadline time.Time
 	model    *Model
 	recipe   recipe
+	sources  []train.Source // of its rows
 	budget   budget
 	timing   artifacts.Timing
 }
@@ -90,6 +91,12 @@ func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
 	}
 	data, err := m.readRows(ctx, rows, j.recipe, spill)
 	if err != nil {
+		return err
+	}
+	if err := m.rememberAsStored(ctx, rows.Selection); err != nil {
+		return err
+	}
+	if j.sources, err = m.sourcesOf(rows.Selection); err != nil {
 		return err
 	}
 	heldOut := rows.Only(data.Validation)

@@ -120,6 +120,10 @@ func (m *Model) validate(ctx context.Context, all, heldOut trainset.Selection, t
 	}
 	defer p.Close()
 	inputs, outputs := make([][]float64, len(m.Inputs)), quantity.NewSamples(m.Outputs)
+	roundTrips, err := m.roundTrips(heldOut)
+	if err != nil {
+		return err
+	}
 	predicted := map[string][]float64{}
 	err = heldOut.Scan(ctx, names, func(sample [][]float64) error {
 		for c, name := range names {
@@ -134,8 +138,13 @@ func (m *Model) validate(ctx context.Context, all, heldOut trainset.Selection, t
 		for i, q := range m.Outputs {
 			predicted[q.Name] = outputs[i]
 		}
-		for _, c := range checks {
-			c.add(sample[slices.Index(names, c.name)], c.predict(predicted))
+		trips := roundTrips()
+		for i, c := range checks {
+			prediction := c.predict(predicted)
+			if i < len(trips) {
+				prediction = trips[i].Apply(prediction)
+			}
+			c.add(sample[slices.Index(names, c.name)], prediction)
 		}
 		return ctx.Err()
 	})

@@ -47,6 +47,7 @@ func TestVersion1ModelsKeepTheirPredictions(t *testing.T) {
 	for _, c := range []struct{ file, name, data string }{
 		{"fourier", "F2F", "advdiff"}, {"mlp", "MLP", "advdiff"}, {"gp", "GP", "advdiff"}, {"mean", "mean", "advdiff"},
 		{"polynomial", "polynomial", "integral"}, {"fixed-point", "fixed-point", "integral"}, {"leray-schauder", "leray-schauder", "integral"},
+		{"two-grids", "F2F", "periodic"},
 	} {
 		model := must(fnm.Load(filepath.Join(version1, c.file+".arrow")))
 		inputs := readVersion1(t, c.data, quantity.Names(model.Inputs)...)

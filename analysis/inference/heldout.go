@@ -131,8 +131,9 @@ func (s *surrogate) checkGrids(heldOut *artifacts.Dataset) error {
 	if err != nil {
 		return err
 	}
+	pixels := quantity.PixelsOf(heldOut.Observables)
 	for i, q := range wanted {
-		if !q.Equal(stored[i]) {
+		if !q.Equal(pixels.Beside(stored[i], q)) {
 			return fmt.Errorf("%s has %s, but this run has %s; error bars hold only on the held-out grids",
 				heldOut.Path, describe(stored[i]), describeBeside(q, stored[i]))
 		}

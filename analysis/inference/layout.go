@@ -3,10 +3,7 @@ package inference
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
@@ -52,18 +49,18 @@ func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifact
 		return l, err
 	}
 	if truth == nil && len(l.given) > 0 && data.StatesGrid(l.given[0].Name) {
-		l.Outputs = following(outputs, l.given)
+		l.Outputs = following(outputs, l.given, quantity.PixelsOf(l.observables))
 	}
 	return l, nil
 }
 
 // following returns the outputs with each axis replaced by that of the same name in the given fields.
-func following(outputs, given []quantity.Quantity) []quantity.Quantity {
+func following(outputs, given []quantity.Quantity, pixels quantity.Pixels) []quantity.Quantity {
 	outputs = slices.Clone(outputs)
 	for i := range outputs {
 		outputs[i].Axes = slices.Clone(outputs[i].Axes)
 		for _, field := range given {
-			for _, axis := range field.Axes {
+			for _, axis := range pixels.Corners(field).Axes {
 				if d := outputs[i].AxisIndex(axis.Name); d >= 0 {
 					outputs[i].Axes[d] = axis
 				}
@@ -92,9 +89,7 @@ func gridsIn(data *artifacts.Dataset, trained []quantity.Quantity) ([]quantity.Q
 
 // evenlyResized returns the field q with that shape, if the shape has q's axes and components and q's grid is even.
 func evenlyResized(q quantity.Quantity, shape []int) (quantity.Quantity, bool) {
-	uneven := func(a quantity.Axis) bool {
-		return floats.Distance(a.Coordinates, a.Evenly(a.Len()).Coordinates, math.Inf(1)) > 1e-6*a.Length()
-	}
+	uneven := func(a quantity.Axis) bool { return !a.IsEven() }
 	axes := len(shape) - len(q.Components)
 	if axes != len(q.Axes) || q.IsScattered() || !slices.Equal(shape[axes:], q.Components) || slices.ContainsFunc(q.Axes, uneven) {
 		return q, false

@@ -97,7 +97,8 @@ func (s *Surrogate) read(data *artifacts.Dataset, columns []quantity.Quantity) (
 	}
 	for _, q := range columns {
 		stored, _ := data.Column(q.Name)
-		if data.StatesGrid(q.Name) && !slices.EqualFunc(q.Axes, stored.Axes, samePoints) {
+		axes := quantity.PixelsOf(data.Observables).Beside(stored.Quantity, q).Axes
+		if data.StatesGrid(q.Name) && !slices.EqualFunc(q.Axes, axes, samePoints) {
 			return nil, fmt.Errorf("%s: has %v on other points than the model; store the runs on its grid",
 				data.Path, q)
 		}

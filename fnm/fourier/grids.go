@@ -26,9 +26,9 @@ func AxisNames(quantities ...quantity.Quantity) []string {
 	return names
 }
 
-// WithModes returns a with that many modes along each axis, or as many as the quantities' grids can carry.
+// WithModes returns a for a new network, with that many modes along each axis, or as many as the grids can carry.
 func (a Architecture) WithModes(modes int, inputs, outputs []quantity.Quantity) (Architecture, error) {
-	a.Modes = make([]int, len(a.Axes))
+	a.Modes, a.Trigonometric = make([]int, len(a.Axes)), true
 	axes, err := a.latentAxes(inputs, outputs)
 	for i, axis := range axes {
 		a.Modes[i] = min(modes, newCircle(axis, a.PadPeriodic).carries())
@@ -36,9 +36,13 @@ func (a Architecture) WithModes(modes int, inputs, outputs []quantity.Quantity) 
 	return a, err
 }
 
-// latentAxes returns the finest grid that the quantities have along each of the architecture's axes.
+// latentAxes returns the finest grid that the quantities have along each of the architecture's axes. Of two that are as
+// fine it takes an input's, since inputs tend to be the rougher and lose more by interpolation.
 func (a Architecture) latentAxes(inputs, outputs []quantity.Quantity) ([]quantity.Axis, error) {
-	all := slices.Concat(outputs, inputs)
+	all := slices.Concat(inputs, outputs)
+	if !a.Trigonometric {
+		all = slices.Concat(outputs, inputs)
+	}
 	for _, name := range a.Axes {
 		if a.LatentPoints > 1 && !slices.Contains(AxisNames(all...), name) {
 			axis := quantity.UniformAxis(name, a.LatentPoints, 0, 1)
@@ -102,12 +106,20 @@ func (n *Network) gridOf(q quantity.Quantity) compute.Shape {
 	return grid
 }
 
+// resample is [nn.Resample], in the way that the network was trained with.
+func (n *Network) resample(g *compute.Graph, x compute.Tensor, label byte, from, to quantity.Axis) compute.Tensor {
+	if n.Trigonometric || from.Equal(to) {
+		return nn.Resample(g, x, label, from, to)
+	}
+	return nn.Along(g, x, label, to.Len(), from.Resampler(to, quantity.Wide).Entries)
+}
+
 // toLatentGrid returns a batch of the field q with a label for each of its axes, on the points of the Fourier layers.
 func (n *Network) toLatentGrid(g *compute.Graph, q quantity.Quantity, x compute.Tensor) compute.Tensor {
 	x = x.Regroup("p", n.gridOf(q))
 	for _, axis := range q.Axes {
 		latent := n.latentIndex(axis)
-		x = nn.Resample(g, x, pointLabels[latent], axis, n.torus.circles[latent].domain)
+		x = n.resample(g, x, pointLabels[latent], axis, n.torus.circles[latent].domain)
 	}
 	return x
 }
@@ -117,7 +129,7 @@ func (n *Network) fromLatentGrid(g *compute.Graph, q quantity.Quantity, y comput
 	for latent, c := range n.torus.circles {
 		label := n.torus.points[latent : latent+1]
 		if own := slices.IndexFunc(q.Axes, func(axis quantity.Axis) bool { return axis.Name == c.domain.Name }); own >= 0 {
-			y = nn.Resample(g, y, label[0], c.domain, q.Axes[own])
+			y = n.resample(g, y, label[0], c.domain, q.Axes[own])
 		} else {
 			y = nn.Average(g, y, label[0], c.domain)
 		}

@@ -35,12 +35,15 @@ type Architecture struct {
 	Invariant bool `json:"invariant,omitempty"`
 	// PadPeriodic pads periodic axes too, as if they ended at their first and last points.
 	PadPeriodic bool `json:"pad_periodic,omitempty"`
+	// Trigonometric is false only in older models. Those go between the grids of their fields by polynomials even on a
+	// periodic axis, and prefer an output's grid to an input's.
+	Trigonometric bool `json:"trigonometric,omitempty"`
 }
 
 // LatentAxis names the only axis, a periodic one, of a network without fields.
 const LatentAxis = "latent"
 
-// A Network is an architecture on particular grids. Networks on other grids can use the same weights.
+// A Network is an architecture on particular grids. [Network.On] gives the same one on others.
 type Network struct {
 	Architecture
 	inputs, outputs []quantity.Quantity

@@ -14,11 +14,12 @@ const pointLabels, modeLabels, parityLabels = "ijl", "xyz", "tuv"
 // padding is the length added to an axis that is not periodic, as a fraction of its own.
 const padding = 1.0 / 8
 
-// A circle is an axis closed into a loop: its own points, then those of the padding. Its length depends on the axis's
-// extent and not on its grid, so a finer grid is a finer quadrature of the same layers.
+// A circle is an axis closed into a loop: its own points, then those of the padding.
 type circle struct {
 	domain  quantity.Axis
 	padded  bool
+	length  float64   // of the loop
+	span    float64   // the angle between the ends of a padded domain
 	angles  []float64 // of each point
 	weights []float64 // of each point, adding up to 1
 }
@@ -41,13 +42,13 @@ func newCircle(domain quantity.Axis, padPeriodic bool) circle {
 	for i := range x {
 		x[i], weights[i] = 2*math.Pi*(x[i]-domain.Start())/length, weights[i]/length
 	}
-	return circle{domain, !covered.IsPeriodic(), x, weights}
+	return circle{domain, !covered.IsPeriodic(), length, x[domain.Len()-1], x, weights}
 }
 
 // appendPosition appends a point's place between the ends, from 0 to 1, or its cosine and sine if there are no ends.
 func (c circle) appendPosition(dst []float64, point int) []float64 {
 	if c.padded {
-		return append(dst, c.angles[point]/c.angles[c.domain.Len()-1])
+		return append(dst, c.angles[point]/c.span)
 	}
 	return append(dst, math.Cos(c.angles[point]), math.Sin(c.angles[point]))
 }
@@ -67,6 +68,10 @@ func (c circle) waves(modes int, factor func(k, point int) float64) []float64 {
 	}
 	return values
 }
+
+// weight and multiplicity are the factors of the waves that analyse a field, and of those that add up its series.
+func (c circle) weight(_, point int) float64 { return c.weights[point] }
+func multiplicity(k, _ int) float64          { return float64(min(k+1, 2)) } // k and −k
 
 // A torus is the domain of the Fourier layers. Only a few modes are kept, so its transforms are thin real matrices,
 // applied an axis at a time. A series "bTkc" holds the coefficients of products of cosines and sines: T counts the
@@ -88,10 +93,8 @@ func newTorus(axes []quantity.Axis, modes []int, padPeriodic bool) *torus {
 	for a, axis := range axes {
 		c := newCircle(axis, padPeriodic)
 		shape := compute.Shape{t.parities[a], t.modes[a], {Label: t.points[a], Size: len(c.angles)}}
-		weight := func(_, point int) float64 { return c.weights[point] }
-		multiplicity := func(k, _ int) float64 { return float64(min(k+1, 2)) } // k and −k
 		t.circles = append(t.circles, c)
-		t.analysis = append(t.analysis, compute.NewConstant(c.waves(modes[a], weight), shape))
+		t.analysis = append(t.analysis, compute.NewConstant(c.waves(modes[a], c.weight), shape))
 		t.synthesis = append(t.synthesis, compute.NewConstant(c.waves(modes[a], multiplicity), shape))
 	}
 	return t

@@ -57,7 +57,7 @@ func Resample(g *compute.Graph, x compute.Tensor, label byte, from, to quantity.
 	if from.Equal(to) {
 		return x
 	}
-	return Along(g, x, label, to.Len(), from.Resampler(to, quantity.Wide).Entries)
+	return Along(g, x, label, to.Len(), from.Interpolator(to).Entries)
 }
 
 // Average returns the mean of x along the labelled dimension, which lies on axis.

@@ -122,7 +122,7 @@ func (f *feed) load() {
 func (f *feed) numbers(column, sample int) []float32 {
 	c := &f.columns[column]
 	size := c.Size()
-	if f.fetched == nil {
+	if c.Numbers != nil {
 		return c.Numbers[int(f.rows[sample])*size:][:size]
 	}
 	return f.fetched[len(f.fetched)/len(f.rows)*sample+c.Start:][:size]

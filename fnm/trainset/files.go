@@ -3,7 +3,6 @@
 package trainset
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,26 +30,16 @@ func (f Files) Rows() (n int) {
 	return n
 }
 
-// Quantities returns those in the named columns, which every file must have on the same points.
+// Quantities returns those in the named columns, each on the finest grid that a file has it on.
 func (f Files) Quantities(names ...string) (agreed []quantity.Quantity, err error) {
 	for _, name := range names {
-		first := f[max(0, slices.IndexFunc(f, func(file *artifacts.Dataset) bool { return file.StatesGrid(name) }))]
-		found, err := first.Quantities(name)
+		grids, err := f.Grids(name)
 		if err != nil {
 			return nil, err
 		}
-		q := found[0]
-		for _, file := range f {
-			if found, err = file.Quantities(name); err != nil {
-				return nil, err
-			}
-			other := found[0]
-			switch {
-			case !slices.Equal(other.Shape(), q.Shape()) || file.StatesGrid(name) && other.String() != q.String():
-				return nil, fmt.Errorf("%s: has %v, but %s has %v", file.Path, other, first.Path, q)
-			case file.StatesGrid(name) && !other.Equal(q):
-				return nil, fmt.Errorf("%s: has %v on other points than %s has", file.Path, other, first.Path)
-			case len(q.Labels) == 0 && len(other.Labels) == q.Channels():
+		q := grids[finest(grids)]
+		for _, other := range grids {
+			if len(q.Labels) == 0 && len(other.Labels) == q.Channels() {
 				q.Labels = other.Labels
 			}
 		}

@@ -47,13 +47,17 @@ func (f Files) byAuthority() Files {
 // Declarations returns the physics, priors and observables of files that are joined. Chosen rows are no sample of
 // their priors, so those count only if no other file has any.
 func (f Files) Declarations() (all schema.Schema) {
-	var drawn schema.Schema
+	var drawn, finest schema.Schema
+	for _, file := range f.finestFirst() {
+		finest = finest.Merge(schema.Of(file, nil, nil))
+	}
 	for _, file := range f {
 		own := schema.Of(file, nil, nil)
 		if all = all.Merge(own); !file.Chosen {
 			drawn = drawn.Merge(own)
 		}
 	}
+	all.Observables, all.Physics.Geometry = finest.Observables, finest.Physics.Geometry
 	if drawn.Priors != nil {
 		all.Priors = drawn.Priors
 	}

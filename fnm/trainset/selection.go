@@ -36,14 +36,22 @@ func (s Selection) Only(numbers []int32) Selection {
 	return part
 }
 
-// Scan visits the named columns of each row in turn. Visit may replace the slices of sample.
+// OfFile returns the rows of one file, as a selection from that file alone.
+func (s Selection) OfFile(i int) Selection { return Selection{s.Files[i : i+1], s.positions[i : i+1]} }
+
+// Scan visits the named columns of each row in turn, on the grids of [Files.Quantities]. Visit may replace the slices
+// of sample.
 func (s Selection) Scan(ctx context.Context, names []string, visit func(sample [][]float64) error) error {
+	regridders, err := s.toFinest(names)
+	if err != nil {
+		return err
+	}
 	sample := make([][]float64, len(names))
 	for i, file := range s.Files {
 		err := scanPositions(file, names, s.positions[i], func(b *artifacts.Batch) error {
 			for row := range b.Len() {
 				for c := range sample {
-					sample[c] = b.Sample(c, row)
+					sample[c] = regridders[i][c].Apply(b.Sample(c, row))
 				}
 				if err := visit(sample); err != nil {
 					return fmt.Errorf("%s: id %d: %w", file.Path, b.IDs[row], err)

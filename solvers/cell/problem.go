@@ -32,9 +32,11 @@ func Prior() quantity.Prior {
 	}
 }
 
-// Coefficient describes A on n × n pixels. Pixel i has the coordinate i/n and spans i/n to (i+1)/n.
+// Coefficient describes A on n × n pixels. Pixel i spans i/n to (i+1)/n, and has the coordinate of its centre.
 func Coefficient(n int) quantity.Quantity {
-	return quantity.Quantity{Name: CoefficientColumn, Axes: torus(n), Components: []int{3}, Labels: []string{"a11", "a12", "a22"}}
+	return quantity.Pixels{CoefficientColumn}.Centres(quantity.Quantity{
+		Name: CoefficientColumn, Axes: torus(n), Components: []int{3}, Labels: []string{"a11", "a12", "a22"},
+	})
 }
 
 // Corrector describes χ at the corners i/n of the pixels.
