@@ -72,7 +72,7 @@ func (m *Model) newDesign() (design, error) {
 			return nil, fmt.Errorf("%v lies on scattered points, and a Fourier Neural Mapping needs a grid; train a %s model", all[i], Polynomial)
 		}
 		var err error
-		if network, err = fourier.New(m.architecture, m.Inputs, m.Outputs); err != nil {
+		if network, err = fourier.New(m.architecture, m.atCorners(m.Inputs), m.atCorners(m.Outputs)); err != nil {
 			return nil, err
 		}
 	default:

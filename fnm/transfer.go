@@ -30,10 +30,12 @@ func (m *Model) on(inputs, outputs []quantity.Quantity) (*Model, error) {
 	if same(inputs, m.Inputs) && (!uniform || same(outputs, m.Outputs)) {
 		return m, nil
 	}
-	onGiven, outputs, err := trained.On(inputs, outputs)
+	reads, writes := m.placed(inputs, m.atCorners(m.Inputs)), m.placed(outputs, m.atCorners(m.Outputs))
+	onGiven, writes, err := trained.On(reads, writes)
 	if err != nil {
 		return nil, err
 	}
+	outputs = m.placed(writes, m.Outputs)
 	if need, free := onGiven.LeastMemory(), AvailableMemory(); need > free {
 		return nil, fmt.Errorf("the network needs at least %v of memory for %s, and there is %v; use a coarser grid",
 			size(need), quantity.Describe(slices.Concat(inputs, outputs)), size(free))
@@ -77,7 +79,17 @@ func scales(known []statistics) (all [][]float64) {
 
 func (m *Model) pixels() quantity.Pixels { return quantity.PixelsOf(m.Observables) }
 
-// placed returns the given quantities with any pixels in the coordinates of the model's own.
+// atCorners returns the model's quantities as its Fourier network sees them. Pixels share the points of the nodes, and
+// the layers learn the shift between them: interpolating by half a pixel would lose the shortest waves.
+func (m *Model) atCorners(own []quantity.Quantity) []quantity.Quantity {
+	own = slices.Clone(own)
+	for i, q := range own {
+		own[i] = m.pixels().Corners(q)
+	}
+	return own
+}
+
+// placed returns the given quantities with any pixels in the coordinates that own has.
 func (m *Model) placed(given, own []quantity.Quantity) []quantity.Quantity {
 	given = slices.Clone(given)
 	for i, q := range given {

@@ -116,8 +116,10 @@ func TestGivenFieldsAndOutputsShareAGrid(t *testing.T) {
 	if got := onGridOf(corrector, flat); !got.Equal(coefficient) {
 		t.Errorf("a flat list becomes %v", got)
 	}
-	finer := quantity.Quantity{Axes: []quantity.Axis{quantity.PeriodicAxis("x1", 8, 1)}}
-	if got := following([]quantity.Quantity{corrector}, []quantity.Quantity{finer}); got[0].Points() != 8 || corrector.Points() != 2 {
+	nodes, pixels := quantity.PeriodicAxis("x1", 8, 1), quantity.Pixels{coefficient.Name}
+	finer := pixels.Centres(quantity.Quantity{Name: coefficient.Name, Axes: []quantity.Axis{nodes}})
+	got := following([]quantity.Quantity{corrector}, []quantity.Quantity{finer}, pixels)
+	if got[0].Points() != 8 || !got[0].Axes[0].Equal(nodes) || corrector.Points() != 2 {
 		t.Errorf("%v becomes %v", corrector, got)
 	}
 }
