@@ -74,7 +74,8 @@ func (p roughProblem) columns() []quantity.Quantity {
 
 func (p roughProblem) row(seed int) [][]float64 {
 	field, positions, row := newRoughField(seed, len(p)-1), p.columns()[0].Positions(), make([][]float64, 5)
-	ys := append(positions["y"], make([]float64, len(positions["x"]))...)
+	ys := make([]float64, len(positions["x"]))
+	copy(ys, positions["y"])
 	for i, x := range positions["x"] {
 		u, smooth := field.at(x, ys[i])
 		sin, cos := math.Sincos(2 * math.Pi * x)
@@ -97,7 +98,7 @@ func (p roughProblem) data(t *testing.T, first, end int) *artifacts.Dataset {
 }
 
 // errorOf returns the mean relative error of a model of u on fresh rows.
-func (p roughProblem) errorOf(t *testing.T, m *fnm.Model) (mean float64) {
+func (p roughProblem) errorOf(m *fnm.Model) (mean float64) {
 	const rows = 12
 	columns := p.columns()
 	at := slices.Index(quantity.Names(columns), m.Outputs[0].Name)
@@ -137,9 +138,9 @@ func TestARoughInputIsAsAccurateOnOtherGrids(t *testing.T) {
 			s := roughSettings(c.output)
 			s.Recipe, s.LearningRate = c.recipe, 0.01
 			m := trained(t, c.grids[0].data(t, 0, 200), s)
-			own := c.grids[0].errorOf(t, m)
+			own := c.grids[0].errorOf(m)
 			for _, p := range c.grids[1:] {
-				if e := p.errorOf(t, m); !(own < c.most && e < 1.3*own) {
+				if e := p.errorOf(m); !(own < c.most && e < 1.3*own) {
 					t.Errorf("the error is %.3g in training, and %.3g on %d points", own, e, p[0].Len())
 				}
 			}
@@ -174,7 +175,8 @@ func TestASmoothInputLosesNothingToInterpolation(t *testing.T) {
 		row := sample(n, z[0], z[1])
 		row[2] = make([]float64, n)
 		for j := range x {
-			row[2][j] = z[0] * math.Exp(-8*math.Pow(x[j]-1.5-0.1*z[1], 2))
+			distance := x[j] - 1.5 - 0.1*z[1]
+			row[2][j] = z[0] * math.Exp(-8*distance*distance)
 		}
 		return row[:3]
 	}
@@ -221,8 +223,8 @@ func TestFilesOfDifferentResolutionsTrainTogether(t *testing.T) {
 	files := []*artifacts.Dataset{coarse.data(t, 0, 300), fine.data(t, 300, 303)}
 	s.LearningRate = 0.01
 	m := trainedOn(t, s, files...)
-	alone := fine.errorOf(t, trainedOn(t, s, files[1]))
-	if e := fine.errorOf(t, m); !m.Outputs[0].Equal(fine.columns()[2]) || !(e < 0.02 && e < alone) {
+	alone := fine.errorOf(trainedOn(t, s, files[1]))
+	if e := fine.errorOf(m); !m.Outputs[0].Equal(fine.columns()[2]) || !(e < 0.02 && e < alone) {
 		t.Errorf("the error in %v is %.3g, and %.3g from the fine rows alone", m.Outputs[0], e, alone)
 	}
 	if e := m.Training.ValidationErrors["w"]; !(e > 0 && e < 0.02) {

@@ -80,6 +80,7 @@ func (c circle) on(domain quantity.Axis) circle {
 		}
 		angles[i] = 2 * math.Pi * x / c.length
 	}
-	c.domain, c.angles, c.weights = domain, append(angles, c.angles[c.domain.Len():]...), nil
+	c.angles = slices.Concat(angles, c.angles[c.domain.Len():])
+	c.domain, c.weights = domain, nil
 	return c
 }
