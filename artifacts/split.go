@@ -7,35 +7,34 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/sirupsen/logrus"
 	"github.com/zeebo/xxh3"
+
+	"fnmflow/quantity"
 )
 
 // Split returns the positions of the training rows and of the test rows. Rows with the same values of the inputs fall
-// on one side, and the test side gets the share of the usable rows nearest to fraction that this allows. Failed rows go
-// to the training side. The side of a sample does not depend on the order of the rows.
+// on one side, and the test side gets the share of the usable rows nearest to fraction that this allows. Of a factorial
+// sweep it gets whole levels. Failed rows go to the training side. The side of a sample does not depend on the order of
+// the rows.
 func (d *Dataset) Split(ctx context.Context, inputs []string, fraction float64, seed uint64) (train, test []int, err error) {
-	groups, usable := map[uint64][]int{}, 0
-	err = d.Scan(inputs, nil, func(b *Batch) error {
-		for _, values := range b.Values {
-			for i, v := range values {
-				if v == 0 {
-					values[i] = 0 // -0 is the same input
-				}
-			}
+	groups, usable, sweep := map[uint64][]int{}, 0, NewSweep(d.Rows())
+	err = d.scanInputs(ctx, inputs, func(row int, sample [][]float64) {
+		if sample == nil {
+			train = append(train, row)
+			return
 		}
-		for i, row := range b.Rows {
-			if b.Failures[i] != "" {
-				train = append(train, row)
-				continue
-			}
-			rank := xxh3.HashSeed(bytesOf([]uint64{b.Hash(i, inputs)}), seed)
-			groups[rank], usable = append(groups[rank], row), usable+1
-		}
-		return ctx.Err()
+		sweep.Add(sample)
+		rank := xxh3.HashSeed(bytesOf([]uint64{SampleHash(inputs, sample)}), seed)
+		groups[rank], usable = append(groups[rank], row), usable+1
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	if levels := sweep.HoldOut(fraction, seed); levels != nil {
+		return d.splitLevels(ctx, inputs, levels)
 	}
 	if len(groups) < 2 {
 		return nil, nil, fmt.Errorf("%s: has %d different usable samples, and a split needs 2", d.Path, len(groups))
@@ -52,6 +51,53 @@ func (d *Dataset) Split(ctx context.Context, inputs []string, fraction float64, 
 	slices.Sort(train)
 	slices.Sort(test)
 	return train, test, nil
+}
+
+// splitLevels is Split with the usable rows on some levels as the test rows.
+func (d *Dataset) splitLevels(ctx context.Context, inputs []string, levels Levels) (train, test []int, err error) {
+	quantities, err := d.Quantities(inputs...)
+	if err != nil {
+		return nil, nil, err
+	}
+	names := quantity.ColumnNames(quantities)
+	var texts []string
+	for _, level := range levels {
+		texts = append(texts, fmt.Sprintf("%s = %g", names[level.Factor], level.Value))
+	}
+	logrus.Infof("the rows are a factorial sweep, so whole levels are held out: %s", strings.Join(texts, ", "))
+	err = d.scanInputs(ctx, inputs, func(row int, sample [][]float64) {
+		if sample != nil && levels.Has(sample) {
+			test = append(test, row)
+		} else {
+			train = append(train, row)
+		}
+	})
+	return train, test, err
+}
+
+// scanInputs visits the inputs of each row, which are nil if it failed.
+func (d *Dataset) scanInputs(ctx context.Context, inputs []string, visit func(row int, sample [][]float64)) error {
+	sample := make([][]float64, len(inputs))
+	return d.Scan(inputs, nil, func(b *Batch) error {
+		for _, values := range b.Values {
+			for i, v := range values {
+				if v == 0 {
+					values[i] = 0 // -0 is the same input
+				}
+			}
+		}
+		for i, row := range b.Rows {
+			if b.Failures[i] != "" {
+				visit(row, nil)
+				continue
+			}
+			for c := range sample {
+				sample[c] = b.Sample(c, i)
+			}
+			visit(row, sample)
+		}
+		return ctx.Err()
+	})
 }
 
 // CopyRows starts a data set at path with the given rows, at least one, and all of d's columns and declarations. The

@@ -11,6 +11,8 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/projection"
+	"fnmflow/fnm/recall"
+	"fnmflow/fnm/support"
 	"fnmflow/fnm/train"
 	"fnmflow/internal/compute/cpu"
 	"fnmflow/quantity"
@@ -116,6 +118,12 @@ func (j *job) needOfRows(rows int) (n need) {
 	n.always += hash*rows + statistics*m.rowWidth()
 	n.saving = n.reading + hash*rows + statistics*m.rowWidth()/2
 	n.reading += max(3*order*j.files.Rows()-hash*rows+2*rows, order*j.files.Rows()+(order+2)*rows) // choosing rows, or listing them
+	surveying, kept := support.Memory(m.Inputs, rows)
+	if m.parameters(j.files...) != nil {
+		kept += 2 * hash * rows // with the copy in the file
+	}
+	n.reading += surveying
+	n.always += kept + recall.Bytes
 	if len(j.files) > 1 {
 		n.reading += j.files.Rows() * repeats
 	}

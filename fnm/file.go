@@ -52,7 +52,7 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 	if err != nil {
 		return err
 	}
-	arrays := slices.Concat(m.weights, m.design.arrays())
+	arrays := slices.Concat(m.weights, m.design.arrays(), m.memories())
 	for _, s := range m.storedStatistics() {
 		arrays = append(arrays, artifacts.Array{Name: s.name, Shape: s.of.Shape(), Float64: *s.values})
 	}
@@ -103,6 +103,9 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 		if *s.values = arrays[s.name].Float64; len(*s.values) != s.of.Size() {
 			return nil, fmt.Errorf("array %q has %d values, %v needs %d", s.name, len(*s.values), s.of, s.of.Size())
 		}
+	}
+	if err := m.recollect(arrays); err != nil {
+		return nil, err
 	}
 	b, err := m.build()
 	if err != nil {

@@ -9,7 +9,9 @@ import (
 	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/projection"
+	"fnmflow/fnm/recall"
 	"fnmflow/fnm/score"
+	"fnmflow/fnm/support"
 	"fnmflow/fnm/train"
 	"fnmflow/quantity"
 )
@@ -45,7 +47,10 @@ type Model struct {
 	logarithms      logarithms
 	inputs, outputs []statistics
 	weights         []artifacts.Array
-	seen            []uint64 // hashes of the inputs of its rows, sorted
+	seen            []uint64  // hashes of the inputs of its rows, sorted
+	draws           []float64 // and of the parameters that drew their fields: see drawHash
+	rounded         *recall.Index
+	support         *support.Support
 }
 
 // Training records how a model was trained.
@@ -95,12 +100,6 @@ func (m *Model) Dimension() int { return m.design.dimension() }
 
 func hasField(quantities []quantity.Quantity) bool {
 	return slices.ContainsFunc(quantities, quantity.Quantity.IsField)
-}
-
-// Saw reports whether a sample with these inputs was among the model's training or validation rows.
-func (m *Model) Saw(inputs [][]float64) bool {
-	_, found := slices.BinarySearch(m.seen, artifacts.SampleHash(quantity.Names(m.Inputs), inputs))
-	return found
 }
 
 // Mean returns the mean of each output over the model's rows, on the grids of a [Predictor]'s Outputs.

@@ -1,63 +1,92 @@
 package fnm
 
 import (
-	"fmt"
-	"math"
+	"context"
 	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/recall"
+	"fnmflow/fnm/support"
+	"fnmflow/fnm/trainset"
+	"fnmflow/quantity"
 )
 
-// An Excess says how far a sample lies outside the ranges of the inputs that a model saw in training.
-type Excess struct {
-	// Fraction is the distance beyond the nearer end of a range, over the range's length. It is 0 within all ranges, and
-	// infinite if an input that never varied has another value. Both are measured in the logarithm, if the model reads that.
-	Fraction float64
-	// Name is that of the component or the field's channel that is farthest out, and Value its value there.
-	Name      string
-	Value     float64
-	Low, High float64
-}
+// An Excess says how far a sample lies from the rows that a model saw in training, and in what way.
+type Excess = support.Excess
 
-func (e Excess) String() string {
-	if e.Fraction == 0 {
-		return "within the ranges seen in training"
-	}
-	digits := 4
-	text := func(v float64) string { return fmt.Sprintf("%.*g", digits, v) }
-	for digits < 17 && (text(e.Value) == text(e.Low) || text(e.Value) == text(e.High)) {
-		digits++
-	}
-	return fmt.Sprintf("%s is %s, and training saw %s to %s", e.Name, text(e.Value), text(e.Low), text(e.High))
-}
+// Excess compares one sample, a slice for each input on any grid, with the rows seen in training. Its Fraction is 0 if
+// the sample is near them.
+func (m *Model) Excess(inputs [][]float64) Excess { return m.support.Excess(inputs) }
 
-// Excess compares one sample, a slice for each input on any grid, with the ranges seen in training. A vector has a range
-// for each component, and a field one for each channel, over all its points.
-func (m *Model) Excess(inputs [][]float64) (worst Excess) {
-	for i, q := range m.Inputs {
-		known, channels := m.inputs[i], q.Channels()
-		for c := range channels {
-			low, high := known.least[c], known.greatest[c]
-			for at := c; at < len(known.least); at += channels {
-				low, high = min(low, known.least[at]), max(high, known.greatest[at])
-			}
-			for at := c; at < len(inputs[i]); at += channels {
-				v := inputs[i][at]
-				if low <= v && v <= high {
-					continue
-				}
-				fraction := max(low-v, v-high) / (high - low)
-				if slices.Contains(m.logarithms[q.Name], c) {
-					fraction = math.Log(max(low/max(v, 0), v/high)) / math.Log(high/low)
-				}
-				if fraction > worst.Fraction {
-					worst = Excess{fraction, q.ChannelName(c), v, low, high}
-				}
-			}
-		}
-	}
-	return worst
-}
+// Support returns the region in which Excess is 0.
+func (m *Model) Support() *support.Support { return m.support }
 
 // Range returns the least and the greatest that training saw of each value of an input.
 func (m *Model) Range(input int) (least, greatest []float64) {
 	return slices.Clone(m.inputs[input].least), slices.Clone(m.inputs[input].greatest)
+}
+
+// remember learns where the rows lie, and how to know them again. The statistics must be there.
+func (m *Model) remember(ctx context.Context, rows trainset.Selection) error {
+	names, parameters := quantity.Names(m.Inputs), m.parameters(rows.Files...)
+	survey, inputs := support.NewSurvey(m.Inputs), len(m.Inputs)
+	m.rounded = recall.New(m.inputSizes())
+	if parameters != nil {
+		m.draws = make([]float64, 0, rows.Len())
+	}
+	row, every := 0, (rows.Len()+recall.MostRows-1)/recall.MostRows
+	err := rows.Scan(ctx, slices.Concat(names, parameters), func(sample [][]float64) error {
+		survey.Add(sample[:inputs])
+		if row%every == 0 {
+			m.rounded.Add(sample[:inputs])
+		}
+		if parameters != nil {
+			m.draws = append(m.draws, drawHash(parameters, sample[inputs:]))
+		}
+		row++
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	slices.Sort(m.draws)
+	m.rounded.Finish()
+	failed := 0
+	if rows.Len() < rows.Rows() {
+		if failed, err = rows.ScanFailed(ctx, names, survey.AddFailed); err != nil {
+			return err
+		}
+	}
+	m.support = survey.Support(rows.Rows() - failed)
+	return nil
+}
+
+// drawsArray is the name of a model's draws in its file.
+const drawsArray = "training_draws"
+
+// memories returns what remember learnt, as a model file holds it.
+func (m *Model) memories() []artifacts.Array {
+	arrays := append(m.support.Arrays(), m.rounded.Array())
+	if m.draws != nil {
+		arrays = append(arrays, artifacts.Array{Name: drawsArray, Shape: []int{len(m.draws)}, Float64: m.draws})
+	}
+	return arrays
+}
+
+// recollect reads what remember learnt. A file from before that has only the ranges.
+func (m *Model) recollect(arrays map[string]artifacts.Array) (err error) {
+	m.draws = arrays[drawsArray].Float64
+	if m.rounded, err = recall.Open(m.inputSizes(), arrays); err != nil {
+		return err
+	}
+	if m.support, err = support.Open(m.Inputs, arrays); m.support != nil || err != nil {
+		return err
+	}
+	var least, greatest [][]float64
+	for _, known := range m.inputs {
+		least, greatest = append(least, known.least), append(greatest, known.greatest)
+	}
+	logarithmic := func(input, value int) bool { return slices.Contains(m.logarithms[m.Inputs[input].Name], value) }
+	m.support = support.FromRanges(m.Inputs, least, greatest, m.Training.Rows, logarithmic)
+	return nil
 }

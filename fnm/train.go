@@ -24,7 +24,11 @@ func Train(ctx context.Context, file *artifacts.Dataset, s Settings, others ...*
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
+	some := rows.First(bridgeRows)
 	if err := j.learn(ctx, rows); err != nil {
+		return nil, artifacts.Timing{}, err
+	}
+	if err := j.model.bridgeLevels(ctx, some, j.Threads); err != nil {
 		return nil, artifacts.Timing{}, err
 	}
 	runtime.GC() // the memory of the rows can now serve for saving the model
@@ -81,6 +85,9 @@ func (j *job) plan(ctx context.Context) (rows trainset.Draw, err error) {
 func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
 	m := j.model
 	m.Training, j.timing.Rows = Training{Rows: rows.Len(), Seed: j.Seed, Recipe: cmp.Or(j.Recipe, DefaultRecipe)}, rows.Len()
+	if err := m.holdOutLevels(ctx, rows, j.recipe.validation, j.Seed); err != nil {
+		return err
+	}
 	spill, err := j.newSpill()
 	if err != nil {
 		return err
@@ -90,6 +97,9 @@ func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
 	}
 	data, err := m.readRows(ctx, rows, j.recipe, spill)
 	if err != nil {
+		return err
+	}
+	if err := m.remember(ctx, rows.Selection); err != nil {
 		return err
 	}
 	heldOut := rows.Only(data.Validation)

@@ -42,11 +42,14 @@ var useKinds = map[string]useKind{
 	"propagate": {
 		stage: "propagate", flags: merged(surrogateFlags, flags{
 			"n": count, "sobol": word("parameter", "column", "none"), "sobol-n": count, "sobol-terms": count, "confidence": amount, "max-failed": amount,
+			"extrapolate": toggle,
 		}),
 		lists: flags{"observable": text, "quantile": amount, "exceed": text}, files: []string{"priors"}, steps: useInGroup.propagation,
 	},
 	"optimize": {
-		stage: "optimize", flags: merged(surrogateFlags, flags{"minimize": text, "maximize": text, "starts": count, "candidates": count}),
+		stage: "optimize", flags: merged(surrogateFlags, flags{
+			"minimize": text, "maximize": text, "starts": count, "candidates": count, "extrapolate": toggle,
+		}),
 		lists: flags{"constraint": text}, files: []string{"priors"}, steps: useInGroup.design,
 	},
 	"calibrate": {

@@ -148,11 +148,11 @@ func (p *Posterior) chainMeans(name string) string {
 
 // checkRanges warns if many draws lie where the model was not trained, and so the held-out runs do not tell its error.
 func (p *Posterior) checkRanges(e *evaluator) {
-	const tried, margin, mostOutside = 200, 0.05, 0.1
+	const tried, mostOutside = 200, 0.1
 	outside, worst := 0.0, fnm.Excess{}
 	for i := range tried {
 		excess := e.model.Excess(p.X.RawRowView(i * p.Len() / tried))
-		if excess.Fraction > margin {
+		if excess.Fraction > 0 {
 			outside += 1.0 / tried
 		}
 		if excess.Fraction > worst.Fraction {
@@ -160,6 +160,6 @@ func (p *Posterior) checkRanges(e *evaluator) {
 		}
 	}
 	if outside > mostOutside {
-		p.warn("%.0f%% of the draws lie outside the ranges seen in training, where the model's error is unknown: %v", 100*outside, worst)
+		p.warn("%.0f%% of the draws lie far from the training data, where the model's error is unknown: %v", 100*outside, worst)
 	}
 }

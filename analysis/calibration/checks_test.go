@@ -76,7 +76,7 @@ func TestWarnings(t *testing.T) {
 	job := jobOf(identity, normal(1, 0, 2.5), 1, nil, Measurement{0, 10, 0.01})
 	job.HeldOut.OtherPrior = "x"
 	got := strings.Join(run(t, job).Warnings, "\n")
-	for _, want := range []string{"another prior", "4 standard deviations into the tail", "100% of the draws lie outside"} {
+	for _, want := range []string{"another prior", "4 standard deviations into the tail", "100% of the draws lie far"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q lacks %q", got, want)
 		}

@@ -66,6 +66,17 @@ func (m *Member) Excess(inputs [][]float64) fnm.Excess {
 	return m.Model.Excess(m.inputs.toModel.copied(inputs))
 }
 
+// Margins is that of the model's [fnm.Model.Support].
+func (m *Member) Margins(dst []float64, inputs [][]float64) {
+	m.Support().Margins(dst, m.inputs.toModel.copied(inputs))
+}
+
+// AddMarginGradient is AddGradient of the model's [fnm.Model.Support].
+func (m *Member) AddMarginGradient(dInputs [][]float64, weights []float64, inputs [][]float64) {
+	m.Support().AddGradient(m.inputs.toModel.apply(dInputs), weights, m.inputs.toModel.copied(inputs))
+	m.inputs.fromModel.apply(dInputs)
+}
+
 // Range is [fnm.Model.Range].
 func (m *Member) Range(input int) (least, greatest []float64) {
 	least, greatest = m.Model.Range(input)

@@ -39,7 +39,7 @@ func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) 
 	for _, p := range chosen {
 		x := make([]float64, len(p.v))
 		s.parameters(x, make([]float64, len(x)), p.v)
-		candidates = append(candidates, Candidate{X: x, Y: p.y, Optimum: isOptimum(p)})
+		candidates = append(candidates, Candidate{X: x, Y: p.y[:s.observables], Optimum: isOptimum(p)})
 	}
 	return candidates, nil
 }

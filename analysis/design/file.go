@@ -17,9 +17,10 @@ type Brief struct {
 	// Observables make up y. A solver's data set has them by these names, and the candidates under Predictions.
 	Observables []quantity.Quantity `json:"observables"`
 	Predictions []string            `json:"predictions"`
-	// Guard and Scale are those of the Result.
-	Guard *Constraint `json:"guard,omitempty"`
-	Scale float64     `json:"scale,omitempty"`
+	// Guard, Scale and Ranges are those of the Result.
+	Guard  *Constraint `json:"guard,omitempty"`
+	Scale  float64     `json:"scale,omitempty"`
+	Ranges []Range     `json:"ranges,omitempty"`
 }
 
 // Write writes the candidates as a parameter file, with what the surrogate predicts for them in columns of notes.
@@ -27,7 +28,7 @@ func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, p
 	choice := response.Choice{
 		Points:  len(r.Candidates),
 		Point:   func(i int) (x, y []float64) { return r.Candidates[i].X, r.Candidates[i].Y },
-		Details: Brief{r.Goal, s.Observables, s.PredictionColumns(), r.Guard, r.Scale},
+		Details: Brief{r.Goal, s.Observables, s.PredictionColumns(), r.Guard, r.Scale, r.Ranges},
 	}
 	choice.Notes = []response.Note{
 		{Name: "predicted_objective", Type: artifacts.Float64, Value: func(i int) float64 { return r.Goal.Objective(r.Candidates[i].Y) }},

@@ -15,7 +15,7 @@ import (
 type problem struct {
 	Goal
 	*region
-	// limits are the goal's constraints, and then the guard if there is one.
+	// limits are the goal's constraints, then the guard if there is one, and then the margins of the data.
 	limits []limit
 	// floor is the tightest limit that keeps a ratio's denominator away from zero.
 	floor, guard *Constraint
@@ -113,7 +113,7 @@ func (p *problem) keepFromPole(ys [][]float64) error {
 
 // meetsGuard reports whether the guard holds a point back.
 func (p *problem) meetsGuard(at point) bool {
-	return p.guard != nil && at.y != nil && p.limits[len(p.limits)-1].scaledExcess(at.y) > -100*margin
+	return p.guard != nil && at.y != nil && p.limits[len(p.Constraints)].scaledExcess(at.y) > -100*margin
 }
 
 // objective returns the objective and its derivatives in the numerator and the denominator d. Beyond the floor, 1/d

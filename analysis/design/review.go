@@ -15,10 +15,11 @@ import (
 type Review struct {
 	Goal   Goal
 	Rounds []Round
-	// Training lists the solved data sets that are no candidates. Samples counts their solved rows, and Baseline is the
-	// best of those that meet the constraints, or nil. Unconstrained is the best of all.
+	// Training lists the solved data sets that are no candidates. Samples counts their solved rows within the ranges of
+	// some round's search, and Outside the others. Baseline is the best sample that meets the constraints, or nil, and
+	// Unconstrained the best of all.
 	Training                []*artifacts.Dataset
-	Samples                 int
+	Samples, Outside        int
 	Baseline, Unconstrained *Run
 }
 
@@ -100,15 +101,20 @@ func (r Round) scanSolved(ctx context.Context, data *artifacts.Dataset, visit fu
 	if err := data.Expect(r.Observables...); err != nil {
 		return err
 	}
-	wanted := slices.Clone(r.Observables)
-	for _, c := range r.Predicted[0].Data.Columns {
-		wanted = append(wanted, c.Quantity)
-	}
-	data, err := data.Arranged(wanted...)
+	data, err := r.arranged(data)
 	if err != nil {
 		return err
 	}
 	return scanRuns(ctx, data, quantity.Names(r.Observables), visit)
+}
+
+// arranged returns a view of a data set with its labelled values in the order of the candidates'.
+func (r Round) arranged(data *artifacts.Dataset) (*artifacts.Dataset, error) {
+	wanted := slices.Clone(r.Observables)
+	for _, c := range r.Predicted[0].Data.Columns {
+		wanted = append(wanted, c.Quantity)
+	}
+	return data.Arranged(wanted...)
 }
 
 func scanRuns(ctx context.Context, data *artifacts.Dataset, columns []string, visit func(Run)) error {
@@ -132,10 +138,21 @@ func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset)
 		if err := checkParameters(data, r.Rounds[0].Predicted[0].Data); err != nil {
 			return err
 		}
-		err := r.Rounds[0].scanSolved(ctx, data, func(run Run) {
-			if run.Failure == "" {
-				r.Samples++
+		inside := make([]bool, data.Rows())
+		for _, round := range r.Rounds {
+			if err := round.markInside(ctx, inside, data); err != nil {
+				return err
 			}
+		}
+		err := r.Rounds[0].scanSolved(ctx, data, func(run Run) {
+			if run.Failure != "" {
+				return
+			}
+			if !inside[run.Row] {
+				r.Outside++
+				return
+			}
+			r.Samples++
 			r.Baseline, r.Unconstrained = r.Goal.better(r.Baseline, &run), free.better(r.Unconstrained, &run)
 		})
 		if err != nil {

@@ -27,6 +27,8 @@ const (
 type Settings struct {
 	Starts, Candidates, Threads int
 	Seed                        uint64
+	// Extrapolate lets the search go far from the data.
+	Extrapolate bool
 	// Advance is told of each start that has ended.
 	Advance func(int)
 	// Runs, unless nil, are solver runs that show whether the surrogate beats the mean.
@@ -49,8 +51,11 @@ type Result struct {
 	Guard *Constraint
 	// Scale is that on which the objective varies over the prior, near its best.
 	Scale float64
-	// Excess is that of the best candidate.
+	// Excess is that of the best candidate, and AtEdge tells that the edge of the data held it back.
 	Excess fnm.Excess
+	AtEdge bool
+	// Ranges are those that the search kept to.
+	Ranges []Range
 }
 
 // A Candidate is a local optimum, or else a good point near the best one.
@@ -65,7 +70,8 @@ type search struct {
 	*problem
 	maps  []response.Map
 	draws quantity.Design
-	width int // of y
+	// y has so many observables, and then the margins of the data, up to its width.
+	observables, width int
 }
 
 // Search screens draws of the prior, climbs from the better ones, and chooses candidates. The result does not depend
@@ -74,13 +80,19 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	if err := surrogate.RequireSkill(goal.Positions(), settings.Runs); err != nil {
 		return Result{}, err
 	}
-	s := &search{Settings: settings, width: len(surrogate.Names)}
+	s := &search{Settings: settings, observables: len(surrogate.Names), width: len(surrogate.Names)}
+	if !s.Extrapolate {
+		s.width += surrogate.Limits
+	}
 	for range min(s.Threads, max(s.Starts, s.Candidates)) {
 		m, err := surrogate.NewMap(1)
 		if err != nil {
 			return Result{}, err
 		}
 		defer m.Close()
+		if s.width > s.observables {
+			m = nearMap{m, surrogate.Space.Dim(), s.observables, surrogate.Limits}
+		}
 		s.maps = append(s.maps, m)
 	}
 	r := newRegion(surrogate.Space)
@@ -91,6 +103,7 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	if s.problem, err = newProblem(goal, r, ys); err != nil {
 		return Result{}, err
 	}
+	s.keepNear(s.observables, s.width)
 	ends, err := s.climbAll(ctx, ys)
 	if err != nil {
 		return Result{}, err
@@ -103,6 +116,7 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 		return Result{}, err
 	}
 	result := Result{Goal: goal, Candidates: candidates, Scale: s.scale, Excess: s.maps[0].Excess(candidates[0].X)}
+	result.AtEdge, result.Ranges = s.beyondEdge(ends[0], -2*margin), r.ranges()
 	if s.meetsGuard(ends[0]) {
 		result.Guard = s.guard
 	}
@@ -153,12 +167,15 @@ func (s *search) climbAll(ctx context.Context, ys [][]float64) (ends []point, er
 func (s *search) infeasible(nearest point) error {
 	var misses []string
 	for _, l := range s.limits {
-		if nearest.y != nil && l.excess(nearest.y[l.At]) > 0 {
+		if nearest.y != nil && l.At < s.observables && l.excess(nearest.y[l.At]) > 0 {
 			misses = append(misses, fmt.Sprintf("%s = %s, not %v", l.Name, Apart(0, nearest.y[l.At], l.Bound)(nearest.y[l.At]), l.Constraint))
 		}
 	}
 	if s.meetsGuard(nearest) {
 		misses = append(misses, fmt.Sprintf("%v keeps the search from a pole unless a constraint replaces it", s.guard))
+	}
+	if s.beyondEdge(nearest, 0) {
+		misses = append(misses, s.farMiss(nearest))
 	}
 	return fmt.Errorf("none of %d starts led to a point that meets the constraints; the nearest has %s", s.Starts, strings.Join(misses, ", and "))
 }

@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/committee"
+	"fnmflow/artifacts"
 	"fnmflow/fnm"
 	"fnmflow/fnm/schema"
 	"fnmflow/internal/lists"
@@ -96,6 +98,21 @@ func (e *ensemble) run() analysis.Run {
 // Saw reports whether any member was trained or validated on a sample.
 func (e *ensemble) Saw(inputs [][]float64) bool {
 	return slices.ContainsFunc(e.members, func(m member) bool { return m.Saw(lists.Pick(m.sample[:0], inputs, m.reads)) })
+}
+
+// SawOnOtherGrid marks the rows of a data set that any member saw on another grid.
+func (e *ensemble) SawOnOtherGrid(ctx context.Context, data *artifacts.Dataset) (map[int]bool, error) {
+	seen := map[int]bool{}
+	for _, m := range e.members {
+		positions, err := m.SawOnOtherGrid(ctx, data)
+		if err != nil {
+			return nil, err
+		}
+		for _, position := range positions {
+			seen[position] = true
+		}
+	}
+	return seen, nil
 }
 
 // Mean averages the members' training means.

@@ -53,6 +53,8 @@ type Evaluation struct {
 // A history is what a model remembers of its training data.
 type history interface {
 	Saw(inputs [][]float64) bool
+	// SawOnOtherGrid marks the positions of the rows that Saw cannot tell.
+	SawOnOtherGrid(ctx context.Context, data *artifacts.Dataset) (map[int]bool, error)
 	Mean(outputs []quantity.Quantity) [][]float64
 	// ObservableMean is nil if the model does not store it.
 	ObservableMean(column string) []float64
@@ -64,6 +66,10 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 	if err != nil {
 		return artifacts.Timing{}, err
 	}
+	solvedAgain, err := h.SawOnOtherGrid(ctx, data)
+	if err != nil {
+		return artifacts.Timing{}, err
+	}
 	advance, reports, seen, refused := e.Progress("evaluating", data.Rows()), newDigest(s.Diagnostics()), 0, 0
 	names := s.inputNames()
 	err = s.stream(ctx, data, sc.labels.columns, nil, func(sample sample) error {
@@ -71,7 +77,7 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 		if reports.add(sample); sample.report.Failure != "" {
 			refused++
 		}
-		if sample.failure() == "" && h.Saw(sample.values[:s.modelInputs]) {
+		if sample.failure() == "" && (solvedAgain[sample.position()] || h.Saw(sample.values[:s.modelInputs])) {
 			if !e.AllowTrainingRows {
 				return fmt.Errorf("%s: %s was trained on the row with id %d; test on other rows, or pass --allow-training-rows",
 					data.Path, s.subject(), sample.id())

@@ -36,6 +36,10 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 	if err != nil {
 		return err
 	}
+	solvedAgain, err := h.SawOnOtherGrid(ctx, heldOut)
+	if err != nil {
+		return err
+	}
 	b := &errorBars{coverage: job.Coverage, path: heldOut.Path, rows: map[uint64]bool{}}
 	for _, q := range s.results() {
 		b.bars = append(b.bars, conformal.NewBars(q, s.isEnsemble()))
@@ -48,7 +52,7 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 		}
 		return s.stream(ctx, heldOut, labels.columns, rows, func(sample sample) error {
 			advance(1)
-			if h.Saw(sample.values[:s.modelInputs]) {
+			if solvedAgain[sample.position()] || h.Saw(sample.values[:s.modelInputs]) {
 				return fmt.Errorf("%s: %s was trained or validated on the row with id %d; error bars need held-out rows that no model saw",
 					heldOut.Path, s.subject(), sample.id())
 			}

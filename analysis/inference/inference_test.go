@@ -53,6 +53,10 @@ func (offByOne) PredictAndReport(outputs, inputs [][]float64) (reports []fnm.Rep
 	return reports, nil
 }
 
+func (offByOne) SawOnOtherGrid(context.Context, *artifacts.Dataset) (map[int]bool, error) {
+	return nil, nil
+}
+
 func (offByOne) Saw(inputs [][]float64) bool { return inputs[0][0] == 100 }
 
 func (m offByOne) Mean(outputs []quantity.Quantity) [][]float64 {

@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -36,6 +37,10 @@ func (halfCorrector) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report
 
 func (halfCorrector) Diagnostics() []string           { return nil }
 func (halfCorrector) ObservableMean(string) []float64 { return nil }
+
+func (halfCorrector) SawOnOtherGrid(context.Context, *artifacts.Dataset) (map[int]bool, error) {
+	return nil, nil
+}
 
 func (halfCorrector) Saw(inputs [][]float64) bool          { return len(inputs) != 1 }
 func (halfCorrector) Mean([]quantity.Quantity) [][]float64 { return [][]float64{{0, 0, 0, 0}} }

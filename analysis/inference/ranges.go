@@ -9,7 +9,7 @@ import (
 // outsideColumn holds the Fraction of each row's fnm.Excess.
 const outsideColumn = "outside_range"
 
-// A rangeWatch counts the rows that lie outside the ranges seen in training, and keeps the farthest.
+// A rangeWatch counts the rows that lie far from the training data, and keeps the farthest.
 type rangeWatch struct {
 	count int
 	id    int64
@@ -27,7 +27,7 @@ func (w *rangeWatch) add(id int64, excess fnm.Excess) {
 
 func (w *rangeWatch) log(rows int) {
 	if w.count > 0 {
-		logrus.Warnf("%d of %d rows lie outside the ranges seen in training (see %s); farthest is the row with id %d, where %v",
+		logrus.Warnf("%d of %d rows lie far from the training data (see %s); farthest is the row with id %d, where %v",
 			w.count, rows, outsideColumn, w.id, w.worst)
 	}
 }

@@ -28,7 +28,7 @@ type surrogate struct {
 	inputs, outputs []quantity.Quantity
 	modelInputs     int
 	observables     []observable
-	// excess, if set, compares the model's inputs with the ranges seen in training.
+	// excess, if set, compares the model's inputs with the rows seen in training.
 	excess func(inputs [][]float64) fnm.Excess
 	// errorBars are nil without held-out rows.
 	errorBars *errorBars
@@ -64,6 +64,7 @@ type sample struct {
 }
 
 func (s sample) id() int64       { return s.batch.IDs[s.row] }
+func (s sample) position() int   { return s.batch.Rows[s.row] }
 func (s sample) failure() string { return s.batch.Failures[s.row] }
 
 // succeeded reports whether a row that had not failed has a usable prediction.

@@ -41,7 +41,7 @@ func (s *study) correct(d distribution, v int) error {
 	if err := s.checkSample(d, v, predicted); err != nil {
 		return err
 	}
-	mean, _, _, _ := d.moments(v)
+	mean, _, _, _ := d.moments(v, 0) // the runs correct the model far from the data too
 	errors := floats.SubTo(predicted, truth, predicted)
 	bias := s.confidence.mean(errors, s.Runs.Failed)
 	corrected := Estimate{Value: mean.Value + bias.Value}

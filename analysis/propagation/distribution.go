@@ -67,11 +67,12 @@ func (d distribution) isConstant(v int) bool {
 }
 
 // moments returns the mean, standard deviation, skewness and kurtosis of value v. The interval of the two positive ones
-// is symmetric in their logarithm.
-func (d distribution) moments(v int) (mean, std, skewness, kurtosis Estimate) {
+// is symmetric in their logarithm. They allow a share of the points to have any of the values seen.
+func (d distribution) moments(v int, far float64) (mean, std, skewness, kurtosis Estimate) {
 	f := d.frames[v]
 	of := func(statistic func(mean, m2, m3, m4 float64) float64) Estimate {
-		return d.estimate(powers*v, powers*(v+1), func(s []float64) float64 { return statistic(central(s)) })
+		ofSums := func(s []float64) float64 { return statistic(central(s)) }
+		return d.estimate(powers*v, powers*(v+1), ofSums).widened(d.sway(v, far, ofSums))
 	}
 	mean = of(func(mean, _, _, _ float64) float64 { return mean }).through(func(t float64) float64 { return f.centre + f.unit*t })
 	if d.isConstant(v) {
@@ -95,16 +96,17 @@ func (s *study) describe(d distribution, v int) {
 	} else if unknown > 0 {
 		note = NoteFailures
 	}
-	mean, std, skewness, kurtosis := d.moments(v)
+	mean, std, skewness, kurtosis := d.moments(v, s.far.unknown)
 	for i, e := range []Estimate{mean, std, skewness, kurtosis, bare(r[0].low), bare(r[len(r)-1].high)} {
 		add([]string{Mean, Std, Skewness, Kurtosis, Least, Greatest}[i], math.NaN(), e, note)
 	}
 	for _, p := range s.Quantiles {
-		add(Quantile, p, s.confidence.quantile(r, p, unknown), "")
+		add(Quantile, p, s.far.quantile(s.confidence, r, p, unknown), "")
 	}
 	for i, t := range s.thresholds {
 		if seen := d.total[powers*len(s.chosen)+i]; t.value == v {
-			add(t.statistic(), t.Level, s.confidence.proportion(seen, known, unknown), map[float64]string{0: NoteNever, known: NoteAlways}[seen])
+			e := s.confidence.proportion(seen, known, unknown).widened(s.far.unknown).within(0, 1)
+			add(t.statistic(), t.Level, e, map[float64]string{0: NoteNever, known: NoteAlways}[seen])
 		}
 	}
 	const hiddenTail, mostBars = 0.001, 60

@@ -1,5 +1,6 @@
 // Package propagation pushes a prior through a surrogate, and estimates the distribution of each observable and its
-// sensitivity to each parameter. Its intervals cover the error of sampling, and not that of the model.
+// sensitivity to each parameter. Its intervals cover the error of sampling and the share of the prior that lies far from
+// the data, and not the model's error near the data.
 //
 // It streams randomised low-discrepancy points in fixed blocks, and keeps only sums and histograms. So the memory does
 // not depend on the number of points, nor the result on the number of threads.
@@ -19,6 +20,7 @@ const (
 	forPilot = iota
 	forDistribution
 	forIndices
+	forFarShare
 )
 
 // A study is one run, from its settings to its result.
@@ -29,6 +31,7 @@ type study struct {
 	groups     []response.Group
 	thresholds []Threshold
 	confidence confidence
+	far        farShare
 	// heavyTailed names the values whose errors on the runs have outliers, and undetermined those with too few pairs for indices.
 	heavyTailed, undetermined []string
 }
@@ -40,6 +43,9 @@ func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) 
 		return nil, err
 	}
 	defer s.close()
+	if err := s.findFarShare(ctx); err != nil {
+		return nil, err
+	}
 	p, err := s.runPilot(ctx, s.Seed)
 	if err != nil {
 		return nil, err
@@ -67,7 +73,7 @@ func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) 
 			}
 		}
 	}
-	return &Result{s.summary(p), s.Rows}, nil
+	return &Result{s.summary(), s.Rows}, nil
 }
 
 func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) {
@@ -102,13 +108,13 @@ func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) 
 
 func (s *study) nameOf(v int) string { return s.Names[s.chosen[v]] }
 
-func (s *study) summary(p pilot) Summary {
+func (s *study) summary() Summary {
 	summary := Summary{
 		Confidence: s.Confidence, Points: s.Points, SobolPoints: s.SobolPoints,
-		Evaluations: int(s.evaluations.Load()), Failed: int(s.failed.Load()),
+		Evaluations: int(s.evaluations.Load()), Failed: int(s.failed.Load()), Far: s.far.share,
 	}
-	if warning := p.extrapolation(); warning != "" {
-		summary.Warnings = append(summary.Warnings, warning)
+	if s.far.share >= notableFarShare {
+		summary.Warnings = append(summary.Warnings, s.farWarning())
 	}
 	if s.Unread != nil {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(

@@ -55,12 +55,14 @@ type Row struct {
 
 // A Summary is what holds for all rows.
 type Summary struct {
-	Confidence  float64  `json:"confidence"`
-	Points      int      `json:"points"`
-	SobolPoints int      `json:"sobol_points"`
-	Evaluations int      `json:"evaluations"`
-	Failed      int      `json:"failed"`
-	Warnings    []string `json:"warnings,omitempty"`
+	Confidence  float64 `json:"confidence"`
+	Points      int     `json:"points"`
+	SobolPoints int     `json:"sobol_points"`
+	Evaluations int     `json:"evaluations"`
+	Failed      int     `json:"failed"`
+	// Far is the share of the prior that lies far from the data.
+	Far      float64  `json:"far_share"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // A Result has the rows of each value, one value after another.

@@ -32,6 +32,8 @@ type Settings struct {
 	Terms   int
 	// Confidence is that of every interval. MostFailed is the share of the evaluations that may fail.
 	Confidence, MostFailed float64
+	// Extrapolate trusts the model far from the data.
+	Extrapolate bool
 	// Runs, unless nil, are solver runs at random points of the prior.
 	Runs *response.HeldOut
 

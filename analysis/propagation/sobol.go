@@ -96,7 +96,7 @@ func indicesOf(s []float64) (first, total float64) {
 // outlying returns the share of the variance of value v that lies in the given outermost share of the prior.
 // Only what is beyond three standard deviations counts, as the jackknife sees enough of the rest.
 func (d distribution) outlying(v int, share float64) (variance float64) {
-	mean, std, _, _ := d.moments(v)
+	mean, std, _, _ := d.moments(v, 0)
 	distance := func(b bin) float64 { return math.Abs((b.low+b.high)/2-mean.Value) / std.Value }
 	r := d.histograms[v].ranking()
 	count := r.count()
@@ -120,6 +120,7 @@ func (s *study) describeIndices(j jackknife, d distribution, v int) {
 		return
 	}
 	unseen, determined := 2*d.outlying(v, -math.Log(s.confidence.tail())/float64(2*s.SobolPoints)), true
+	far := 1 - math.Exp(-d.sway(v, s.far.unknown, logVariance)) // of the variance
 	for k, statistic := range []string{SobolFirst, SobolTotal} {
 		for g, group := range s.groups {
 			at := (g*len(s.chosen) + v) * sobolSums
@@ -128,6 +129,7 @@ func (s *study) describeIndices(j jackknife, d distribution, v int) {
 				return [...]float64{first, total}[k]
 			}).within(0, 1)
 			e.Low, e.High = e.Low*(1-unseen), e.High+unseen*(1-e.High)
+			e.Low, e.High = e.Low*(1-far), e.High+far*(1-e.High)
 			row := Row{s.nameOf(v), statistic, group.Name, math.NaN(), e, int(j.total[at+sumCount]), ""}
 			switch {
 			case d.isConstant(v):

@@ -20,10 +20,12 @@ import (
 // lastParameter is the map y = x[11].
 type lastParameter struct{}
 
-func (lastParameter) Values(y, x []float64) error        { y[0] = x[11]; return nil }
-func (lastParameter) Gradient(dx, dy, _ []float64) error { clear(dx); dx[11] = dy[0]; return nil }
-func (lastParameter) Excess([]float64) fnm.Excess        { return fnm.Excess{} }
-func (lastParameter) Close()                             {}
+func (lastParameter) Values(y, x []float64) error         { y[0] = x[11]; return nil }
+func (lastParameter) Gradient(dx, dy, _ []float64) error  { clear(dx); dx[11] = dy[0]; return nil }
+func (lastParameter) Margins(_, _ []float64)              {}
+func (lastParameter) AddMarginGradient(_, _, _ []float64) {}
+func (lastParameter) Excess([]float64) fnm.Excess         { return fnm.Excess{} }
+func (lastParameter) Close()                              {}
 
 func TestPosteriorIsReadBackAndDescribed(t *testing.T) {
 	check := func(err error) {

@@ -108,14 +108,3 @@ func (e *ensemble) addGradient(m *member, dx, dy, x []float64, known bool) error
 	}
 	return nil
 }
-
-func (e *ensemble) Excess(x []float64) (worst fnm.Excess) {
-	e.lastX = e.lastX[:0]
-	for _, m := range e.members {
-		e.load(m, x)
-		if excess := m.model.Excess(m.view(0, m.values, m.inputs, 0)); excess.Fraction > worst.Fraction {
-			worst = excess
-		}
-	}
-	return worst
-}

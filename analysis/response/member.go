@@ -123,10 +123,7 @@ func (m *member) addResults(y []float64, weight float64) {
 
 // pullBack fills the cotangents from dy. The fields must be painted, and predicted if observables are computed from them.
 func (m *member) pullBack(dy []float64) error {
-	for i, values := range m.values {
-		m.cotangents[i] = lists.Resized(m.cotangents[i], len(values))
-		clear(m.cotangents[i])
-	}
+	m.clearCotangents()
 	for row := range m.failed {
 		for _, at := range m.results {
 			dy = dy[copy(m.row(m.cotangents, at, row), dy):]
@@ -145,10 +142,22 @@ func (m *member) pullBack(dy []float64) error {
 	for i, at := range m.inputs {
 		floats.Add(m.cotangents[at], m.inputCotangents[i])
 	}
+	m.pullBackPaintings()
+	return nil
+}
+
+func (m *member) clearCotangents() {
+	for i, values := range m.values {
+		m.cotangents[i] = lists.Resized(m.cotangents[i], len(values))
+		clear(m.cotangents[i])
+	}
+}
+
+// pullBackPaintings adds the cotangents of the fields to those of the parameters that they follow from.
+func (m *member) pullBackPaintings() {
 	for _, p := range m.paintings {
 		for row := range m.failed {
 			p.gradient(m.row(m.cotangents, p.column, row), m.row(m.cotangents, p.to, row), m.row(m.values, p.to, row), m.row(m.values, p.column, row))
 		}
 	}
-	return nil
 }

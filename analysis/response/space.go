@@ -130,6 +130,11 @@ func (s *Space) Place(j int) (column string, index int) {
 	return b.Column, b.offset + j - b.first
 }
 
+// Columns returns the columns of a parameter file, and their values at one x.
+func (s *Space) Columns(x []float64) ([]quantity.Quantity, [][]float64) {
+	return s.columns, s.row(x)[:len(s.columns)]
+}
+
 // Quantile maps a point u of the unit cube to x, so that uniform points follow the prior.
 func (s *Space) Quantile(x, u []float64) {
 	for b := range s.varying {

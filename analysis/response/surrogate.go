@@ -22,8 +22,12 @@ type Map interface {
 	Values(y, x []float64) error
 	// Gradient fills each row of dx with dyᵀ·∂y/∂x, or with NaN. The surrogate's Space must be Smooth.
 	Gradient(dx, dy, x []float64) error
-	// Excess says how far one x leads outside the ranges seen in training.
+	// Excess says how far one x lies from the data.
 	Excess(x []float64) fnm.Excess
+	// Margins writes the surrogate's Limits margins at one x, which is near the data if none is positive.
+	Margins(dst, x []float64)
+	// AddMarginGradient adds the gradient of weights·margins to dx. The Space must be Smooth.
+	AddMarginGradient(dx, weights, x []float64)
 	Close()
 }
 
@@ -37,6 +41,8 @@ type Surrogate struct {
 	Unread []string
 	// Cost estimates the arithmetic operations of one evaluation.
 	Cost int
+	// Limits counts the margins of a Map.
+	Limits int
 	// NewMap returns a map that works on that many threads. The caller must Close it.
 	NewMap func(threads int) (Map, error)
 
@@ -85,6 +91,7 @@ func Open(source Source) (*Surrogate, error) {
 			return nil, fmt.Errorf("%s gives no observable that the models before it give", path)
 		}
 		s.chains, s.Cost = append(s.chains, c), s.Cost+c.cost()
+		s.Limits += c.model.Support().Limits()
 	}
 	s.Names = quantity.ColumnNames(s.Observables)
 	s.NewMap = func(threads int) (Map, error) { return s.newEnsemble(threads) }

@@ -17,8 +17,9 @@ import (
 
 func main() {
 	stage := cli.New(design.Stage,
-		"Finds the parameters, within the prior's bounds, at which a model's observable or a ratio of two is least or\n"+
-			"greatest. It writes distinct candidates, best first, as a parameter file for the real solver to check.",
+		"Finds the parameters, within the prior's bounds and near the training data, at which a model's observable\n"+
+			"or a ratio of two is least or greatest. It writes distinct candidates, best first, as a parameter file for\n"+
+			"the real solver to check.",
 		"optimize --model gp.arrow --maximize lift/drag --constraint 'lift>=0.3' --out candidates.parquet\n"+
 			"solve-euler --params candidates.parquet --out solved.parquet\n"+
 			"aggregate --out report candidates.parquet solved.parquet train.parquet")
@@ -32,6 +33,7 @@ func main() {
 	stage.Flags.IntVar(&settings.Starts, "starts", 0, "number of local searches (default: 32, or 4 where there are no gradients)")
 	stage.Flags.IntVar(&settings.Candidates, "candidates", 8, "number of candidates to write")
 	stage.Flags.Uint64Var(&settings.Seed, "seed", 1, "seed of the starts; give each round of a design loop its own")
+	stage.Flags.BoolVar(&settings.Extrapolate, "extrapolate", false, surrogate.ExtrapolateUsage)
 	out := stage.Output("out", "parameter `file` of candidates to write")
 
 	stage.Run(func(ctx context.Context) error {
@@ -86,9 +88,11 @@ func logResult(r design.Result, wanted int, out string) {
 		logrus.Warnf("the model's %s comes near zero, where its error decides %s, so the search kept to %v; a --constraint on it replaces that bound",
 			r.Guard.Name, r.Goal.Name(), r.Guard)
 	}
-	// An optimum on the prior's bounds always lies a little beyond the last training sample.
-	const farOutside = 0.1
-	if r.Excess.Fraction > farOutside {
+	if r.AtEdge {
+		logrus.Warn("the best candidate lies at the edge of the training data, which the search does not leave; " +
+			"to look further, solve runs beyond it and train again")
+	}
+	if r.Excess.Fraction > 0 {
 		logrus.Warnf("the model extrapolates at the best candidate: %v", r.Excess)
 	}
 	if len(r.Candidates) < wanted {

@@ -34,6 +34,7 @@ func main() {
 	flags.IntVar(&s.Terms, "sobol-terms", s.Terms, "leading terms of a random field that get indices of their own; the rest share them")
 	flags.Float64Var(&s.Confidence, "confidence", s.Confidence, "`probability` that an interval holds the truth")
 	flags.Float64Var(&s.MostFailed, "max-failed", s.MostFailed, "`fraction` of the points at which the model may fail")
+	flags.BoolVar(&s.Extrapolate, "extrapolate", false, surrogate.ExtrapolateUsage)
 	stage.Run(func(ctx context.Context) error {
 		if err := complete(&s, *events); err != nil {
 			return err

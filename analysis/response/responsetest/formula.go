@@ -54,4 +54,7 @@ func (m rows) Excess(x []float64) (e fnm.Excess) {
 	return e
 }
 
+func (rows) Margins(_, _ []float64)              {}
+func (rows) AddMarginGradient(_, _, _ []float64) {}
+
 func (rows) Close() {}

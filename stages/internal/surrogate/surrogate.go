@@ -19,3 +19,6 @@ func Flags(stage *cli.Stage) (open func() (*response.Surrogate, error)) {
 		})
 	}
 }
+
+// ExtrapolateUsage is the help of --extrapolate.
+const ExtrapolateUsage = "trust the model far from its training data too"

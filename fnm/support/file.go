@@ -1,0 +1,95 @@
+package support
+
+import (
+	"errors"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/quantity"
+)
+
+// The arrays of a model file.
+const (
+	intervalsArray = "support.intervals"
+	gapsArray      = "support.gaps"
+	slabsArray     = "support.slabs"
+	solvedArray    = "support.solved"
+	failedArray    = "support.failed"
+	radiusArray    = "support.radius"
+)
+
+// The numbers in a row of those arrays. A slab's are followed by its weights.
+const intervalWidth, gapWidth, slabWidth = 5, 5, 4
+
+// Arrays returns the support as a model file holds it.
+func (s *Support) Arrays() (arrays []artifacts.Array) {
+	add := func(name string, width int, values []float64) {
+		if len(values) > 0 {
+			arrays = append(arrays, artifacts.Array{Name: name, Shape: []int{len(values) / width, width}, Float64: values})
+		}
+	}
+	addTree := func(name string, t tree) {
+		array := artifacts.Array{Name: name, Shape: []int{len(t.points), s.values}}
+		for _, v := range slices.Concat(t.points...) {
+			array.Float32 = append(array.Float32, float32(v))
+		}
+		if len(t.points) > 0 {
+			arrays = append(arrays, array)
+		}
+	}
+	var intervals, gaps, slabs []float64
+	for _, i := range s.intervals {
+		intervals = append(intervals, i.low, i.high, i.least, i.greatest, map[bool]float64{true: 1}[i.logarithmic])
+	}
+	for _, g := range s.gaps {
+		gaps = append(gaps, float64(g.feature), g.below, g.low, g.high, g.above)
+	}
+	for _, b := range s.slabs {
+		slabs = append(append(slabs, b.low, b.high, b.slack, float64(b.cause)), b.weights...)
+	}
+	add(intervalsArray, intervalWidth, intervals)
+	add(gapsArray, gapWidth, gaps)
+	add(slabsArray, slabWidth+s.values, slabs)
+	add(radiusArray, 1, []float64{s.radius})
+	addTree(solvedArray, s.solved)
+	addTree(failedArray, s.failed)
+	return arrays
+}
+
+// Open reads what Arrays gave. It returns nil if the arrays hold no support.
+func Open(inputs []quantity.Quantity, arrays map[string]artifacts.Array) (*Support, error) {
+	if _, stored := arrays[intervalsArray]; !stored {
+		return nil, nil
+	}
+	s, fits := &Support{layout: newLayout(inputs)}, true
+	rows := func(name string, width int) [][]float64 {
+		values := slices.Clone(arrays[name].Float64)
+		for _, v := range arrays[name].Float32 {
+			values = append(values, float64(v))
+		}
+		if width == 0 || len(values)%width != 0 {
+			fits = fits && len(values) == 0
+			return nil
+		}
+		return slices.Collect(slices.Chunk(values, width))
+	}
+	for _, v := range rows(intervalsArray, intervalWidth) {
+		s.intervals = append(s.intervals, interval{v[0], v[1], v[2], v[3], v[4] == 1})
+	}
+	for _, v := range rows(gapsArray, gapWidth) {
+		fits = fits && 0 <= v[0] && v[0] < float64(s.values)
+		s.gaps = append(s.gaps, gap{int(v[0]), v[1], v[2], v[3], v[4]})
+	}
+	for _, v := range rows(slabsArray, slabWidth+s.values) {
+		fits = fits && s.values > 0
+		s.slabs = append(s.slabs, slab{v[slabWidth:], v[0], v[1], v[2], Cause(v[3])})
+	}
+	s.solved, s.failed = newTree(rows(solvedArray, s.values)), newTree(rows(failedArray, s.values))
+	radius := rows(radiusArray, 1)
+	if !fits || len(s.intervals) != s.size || len(radius) != 1 {
+		return nil, errors.New("the arrays support.* do not fit the model's inputs")
+	}
+	s.radius = radius[0][0]
+	s.setPlaces()
+	return s, nil
+}
