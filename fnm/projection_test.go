@@ -3,7 +3,6 @@ package fnm_test
 import (
 	"math"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -49,9 +48,7 @@ func equationData(t *testing.T) *artifacts.Dataset {
 // reloaded trains a small model of the equation, and returns it as read from its file.
 func reloaded(t *testing.T, s fnm.Settings) *fnm.Model {
 	s.Inputs, s.Outputs, s.Width, s.Layers, s.Steps, s.Threads = []string{"f"}, []string{"x"}, 16, 2, 1500, 1
-	path := filepath.Join(t.TempDir(), "model.arrow")
-	must(0, trained(t, equationData(t), s).Save(path, artifacts.Provenance{}))
-	return must(fnm.Load(path))
+	return stored(t, equationData(t), s)
 }
 
 func TestPolynomialModelsPredictFromAndAtAnyPoints(t *testing.T) {

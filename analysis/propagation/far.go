@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"fnmflow/fnm"
 )
 
@@ -19,7 +17,7 @@ const notableFarShare, mostFarShare = 0.01, 0.1
 type farShare struct {
 	share float64
 	worst fnm.Excess
-	// unknown is the share that the intervals allow for.
+	// unknown is the share that the intervals allow for: as much as the sample leaves possible.
 	unknown float64
 }
 
@@ -30,9 +28,9 @@ func (f farShare) String() string {
 // findFarShare samples the prior, and refuses one of which too much is far.
 func (s *study) findFarShare(ctx context.Context) error {
 	const leastPoints, mostPoints = 1 << 10, 1 << 14
-	dim, points := s.Space.Dim(), min(max(s.Points/16/replicates*replicates, leastPoints), mostPoints)
+	dim, points := s.Space.Dim(), min(max(s.Points/4/replicates*replicates, leastPoints), mostPoints)
 	excesses := make([]fnm.Excess, points)
-	sums, err := s.sweep(ctx, newDesign(s.Seed, forFarShare, dim, points), 1, func(ctx context.Context, w *worker, b block) error {
+	sums, err := s.sweep(ctx, newDesign(s.Seed, forFarShare, dim, points), 2, func(ctx context.Context, w *worker, b block) error {
 		x := w.parameters(b.u)
 		for row := range b.rows {
 			excesses[b.first+row] = w.model.Excess(x[row*dim:][:dim])
@@ -40,12 +38,14 @@ func (s *study) findFarShare(ctx context.Context) error {
 				b.sums[0]++
 			}
 		}
+		b.sums[1] = float64(b.rows)
 		return ctx.Err()
 	})
 	if err != nil {
 		return err
 	}
-	s.far.share = floats.Sum(slices.Concat(sums...)) / float64(points)
+	share := newJackknife(sums, s.confidence).estimate(0, 2, func(sums []float64) float64 { return sums[0] / sums[1] })
+	s.far.share = share.Value
 	s.far.worst = slices.MaxFunc(excesses, func(a, b fnm.Excess) int { return cmp.Compare(a.Fraction, b.Fraction) })
 	if s.Extrapolate {
 		return nil
@@ -54,7 +54,7 @@ func (s *study) findFarShare(ctx context.Context) error {
 		return fmt.Errorf("%v, so the statistics would be guesses; narrow the prior with --priors, "+
 			"train on runs that cover it, or pass --extrapolate", s.far)
 	}
-	s.far.unknown = s.far.share
+	s.far.unknown = share.High
 	return nil
 }
 

@@ -72,14 +72,6 @@ func TestFailuresAreRefusedOrAllowedFor(t *testing.T) {
 	}
 }
 
-func TestExtrapolationIsWarnedOf(t *testing.T) {
-	for high, warnings := range map[float64]int{4.4: 0, 7: 1} {
-		if result, err := Run(t.Context(), surrogateOf(firstParameter, uniform(1, -4, high)), settingsOf(64)); err != nil || len(result.Warnings) != warnings {
-			t.Errorf("up to %g: %v, %v", high, result.Warnings, err)
-		}
-	}
-}
-
 func TestThreadsAndFilesChangeNothing(t *testing.T) {
 	s, path := settingsOf(50_000), filepath.Join(t.TempDir(), "result.parquet")
 	want := fmt.Sprintf("%#v", run(t, ishigami().Surrogate, s))

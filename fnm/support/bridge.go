@@ -30,22 +30,26 @@ func (s *Support) Bridge(rows []Row, predict func(inputs [][]float64) [][]float6
 	if !isSmall(misfits, mostMisfit) {
 		return
 	}
-	for feature := range s.values {
-		levels := s.levels(feature)
-		resolved, widest := len(levels) >= 4, 0.0
-		for k := 0; resolved && k+1 < len(levels); k++ {
-			first := min(max(k-1, 0), len(levels)-4)
-			for third := first; third < first+4; third++ {
-				if third != k && third != k+1 {
-					nodes := [3]float64{levels[k], levels[k+1], levels[third]}
-					resolved = resolved && isSmall(s.offParabola(rows, predict, feature, nodes), mostDisagreement)
-				}
+	resolves := func(feature int, levels []float64, k int) bool {
+		first := min(max(k-1, 0), len(levels)-4)
+		for third := first; third < first+4; third++ {
+			nodes := [3]float64{levels[k], levels[k+1], levels[third]}
+			if third != k && third != k+1 && !isSmall(s.offParabola(rows, predict, feature, nodes), mostDisagreement) {
+				return false
 			}
-			widest = max(widest, (s.intervals[feature].warp(levels[k+1])-s.intervals[feature].warp(levels[k]))*s.scales[feature])
+		}
+		return true
+	}
+	for feature := range s.values {
+		isOwn := func(g gap) bool { return g.feature == feature }
+		levels := s.levels(feature)
+		resolved, widest := len(levels) >= 4 && slices.ContainsFunc(s.gaps, isOwn), 0.0
+		for k := 0; resolved && k+1 < len(levels); k++ {
+			width := levels[k+1] - levels[k]
+			resolved, widest = width <= 2*resolution || resolves(feature, levels, k), max(widest, width)
 		}
 		if resolved {
-			s.gaps = slices.DeleteFunc(s.gaps, func(g gap) bool { return g.feature == feature })
-			s.radius = math.Hypot(s.radius, widest/2)
+			s.gaps, s.radius = slices.DeleteFunc(s.gaps, isOwn), math.Hypot(s.radius, widest/2)
 		}
 	}
 }
@@ -67,41 +71,41 @@ func spreadsOf(rows []Row) []float64 {
 	return spreads
 }
 
-// levels returns the ends of a feature's range and of its gaps, in order, less those that lie close to the one before.
-func (s *Support) levels(feature int) []float64 {
-	i := &s.intervals[feature]
-	levels := []float64{i.least}
-	add := func(level float64) {
-		if i.warp(level)-i.warp(levels[len(levels)-1]) > resolution*i.length() {
-			levels = append(levels, level)
+// levels returns the places of a feature in the solved rows, in order, less those that lie close to the one before.
+func (s *Support) levels(feature int) (levels []float64) {
+	var places []float64
+	for _, p := range s.solved.points {
+		places = append(places, p[feature])
+	}
+	slices.Sort(places)
+	for _, u := range places {
+		if levels == nil || u-levels[len(levels)-1] > resolution/2 {
+			levels = append(levels, u)
 		}
 	}
-	for _, g := range s.gaps {
-		if g.feature == feature {
-			add(g.below)
-			add(g.above)
-		}
-	}
-	add(i.greatest)
 	return levels
 }
 
-// offParabola returns, for each group of outputs, how far the model lies from its own parabola through three values of
+// offParabola returns, for each group of outputs, how far the model lies from its own parabola through three places of
 // a feature, midway between the first two, over all the rows.
 func (s *Support) offParabola(rows []Row, predict func([][]float64) [][]float64, feature int, nodes [3]float64) []float64 {
 	i := &s.intervals[feature]
-	a, b, c := i.warp(nodes[0]), i.warp(nodes[1]), i.warp(nodes[2])
+	a, b, c := nodes[0], nodes[1], nodes[2]
 	t := (a + b) / 2
-	lagrange := [3]float64{(t - b) * (t - c) / (a - b) / (a - c), (t - a) * (t - c) / (b - a) / (b - c), (t - a) * (t - b) / (c - a) / (c - b)}
+	lagrange := [3]float64{
+		(t - b) * (t - c) / ((a - b) * (a - c)),
+		(t - a) * (t - c) / ((b - a) * (b - c)),
+		(t - a) * (t - b) / ((c - a) * (c - b)),
+	}
 	input, position := s.locate(feature)
 	distances := make([]float64, len(rows[0].Outputs))
 	for _, row := range rows {
 		moved := slices.Clone(row.Inputs)
 		moved[input] = slices.Clone(moved[input])
-		moved[input][position] = i.shift(nodes[0], t-a)
+		moved[input][position] = i.shift(i.least, t*i.length())
 		residuals := predict(moved)
 		for k, node := range nodes {
-			moved[input][position] = node
+			moved[input][position] = i.shift(i.least, node*i.length())
 			for group, values := range predict(moved) {
 				floats.AddScaled(residuals[group], -lagrange[k], values)
 			}

@@ -13,6 +13,7 @@ const (
 	intervalsArray = "support.intervals"
 	gapsArray      = "support.gaps"
 	slabsArray     = "support.slabs"
+	curvesArray    = "support.curves"
 	solvedArray    = "support.solved"
 	failedArray    = "support.failed"
 	radiusArray    = "support.radius"
@@ -37,7 +38,7 @@ func (s *Support) Arrays() (arrays []artifacts.Array) {
 			arrays = append(arrays, array)
 		}
 	}
-	var intervals, gaps, slabs []float64
+	var intervals, gaps, slabs, curves []float64
 	for _, i := range s.intervals {
 		intervals = append(intervals, i.low, i.high, i.least, i.greatest, map[bool]float64{true: 1}[i.logarithmic])
 	}
@@ -45,11 +46,17 @@ func (s *Support) Arrays() (arrays []artifacts.Array) {
 		gaps = append(gaps, float64(g.feature), g.below, g.low, g.high, g.above)
 	}
 	for _, b := range s.slabs {
-		slabs = append(append(slabs, b.low, b.high, b.slack, float64(b.cause)), b.weights...)
+		row := append([]float64{b.low, b.high, b.slack, float64(b.cause)}, b.weights...)
+		if s.isCurved(b.weights) {
+			curves = append(curves, row...)
+		} else {
+			slabs = append(slabs, row...)
+		}
 	}
 	add(intervalsArray, intervalWidth, intervals)
 	add(gapsArray, gapWidth, gaps)
 	add(slabsArray, slabWidth+s.values, slabs)
+	add(curvesArray, slabWidth+s.values*(s.values+1), curves)
 	add(radiusArray, 1, []float64{s.radius})
 	addTree(solvedArray, s.solved)
 	addTree(failedArray, s.failed)
@@ -80,7 +87,8 @@ func Open(inputs []quantity.Quantity, arrays map[string]artifacts.Array) (*Suppo
 		fits = fits && 0 <= v[0] && v[0] < float64(s.values)
 		s.gaps = append(s.gaps, gap{int(v[0]), v[1], v[2], v[3], v[4]})
 	}
-	for _, v := range rows(slabsArray, slabWidth+s.values) {
+	curves := rows(curvesArray, slabWidth+s.values*(s.values+1))
+	for _, v := range slices.Concat(rows(slabsArray, slabWidth+s.values), curves) {
 		fits = fits && s.values > 0
 		s.slabs = append(s.slabs, slab{v[slabWidth:], v[0], v[1], v[2], Cause(v[3])})
 	}

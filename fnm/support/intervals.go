@@ -115,7 +115,7 @@ func spansDecades(values []float64) bool {
 	n := len(sorted)
 	least, greatest := sorted[0], sorted[n-1]
 	median := math.Sqrt(sorted[(n-1)/2] * sorted[n/2])
-	return median-least < 0.2*(greatest-least) && math.Log(median/least) < 0.65*math.Log(greatest/least)
+	return median-least < 0.3*(greatest-least) && math.Log(median/least) < 0.65*math.Log(greatest/least)
 }
 
 // findGaps adds the wide gaps of a feature that have a level on each side: several rows with nearly the same value.

@@ -47,9 +47,9 @@ func (s *Support) margins(dst, dx, weights, x []float64) {
 		}
 	}
 	for k, b := range s.slabs {
-		at, along := ofSlabs+2*k, floats.Dot(b.weights, x[:s.values])
+		at, along := ofSlabs+2*k, s.along(b.weights, x)
 		dst[at], dst[at+1] = max(b.low-along, -1), max(along-b.high, -1)
-		floats.AddScaled(dx[:s.values], weights[at+1]-weights[at], b.weights)
+		floats.AddScaled(dx[:s.values], weights[at+1]-weights[at], s.slopes(b.weights, x))
 	}
 }
 

@@ -19,32 +19,37 @@ type slab struct {
 
 func (s *Support) outsideSlab(x []float64) (worst finding) {
 	for _, b := range s.slabs {
-		along := floats.Dot(b.weights, x[:s.values])
+		along := s.along(b.weights, x)
 		if distance := max(b.low-along, along-b.high); distance > max(b.slack, worst.fraction) {
-			worst = s.blame(s.heaviest(b.weights), distance, b.cause)
+			worst = s.blame(floats.MaxIdx(s.steepness(b.weights, x)), distance, b.cause)
 		}
 	}
 	return worst
 }
 
-// heaviest returns the value that counts most in a slab.
-func (s *Support) heaviest(weights []float64) int {
-	shares := make([]float64, len(weights))
-	for j, w := range weights {
-		shares[j] = math.Abs(w) * (s.intervals[j].greatest - s.intervals[j].least)
+// steepness returns the size of the slope of along in each value, over that value's range.
+func (s *Support) steepness(weights, x []float64) []float64 {
+	slopes := s.slopes(weights, x)
+	for j, slope := range slopes {
+		i := &s.intervals[j]
+		length := i.greatest - i.least
+		if s.isCurved(weights) {
+			length = i.length() / i.slope(x[j])
+		}
+		slopes[j] = math.Abs(slope) * length
 	}
-	return floats.MaxIdx(shares)
+	return slopes
 }
 
-// normalise scales weights so that their product with x is a distance in ranges, and returns that product for each row.
+// normalise scales weights so that along is a distance in ranges, and returns that for each row.
 func (s *Support) normalise(weights []float64, rows [][]float64) (along []float64) {
 	norm := 0.0
-	for j, w := range weights {
-		norm = math.Hypot(norm, w*(s.intervals[j].greatest-s.intervals[j].least))
+	for _, row := range rows {
+		norm += floats.Norm(s.steepness(weights, row), 2) / float64(len(rows))
 	}
 	floats.Scale(1/norm, weights)
 	for _, row := range rows {
-		along = append(along, floats.Dot(weights, row[:s.values]))
+		along = append(along, s.along(weights, row))
 	}
 	return along
 }
@@ -91,13 +96,15 @@ func (z standard) weights(direction []float64) []float64 {
 // thin is the most variance that a constraint leaves, over the least that independent values would show.
 const thin = 0.7
 
-// fitConstraints adds a slab for each direction in which the rows vary much less than independent values would.
+// fitConstraints adds a slab for each direction in which the rows vary much less than independent values would,
+// and for each curved constraint.
 func (s *Support) fitConstraints(rows [][]float64) {
 	const rounding, leastWidth, spareRows = 0.01, 1e-4, 4
 	var directions [][]float64
 	shrinkage := 1.0
 	if s.values <= mostJoint && len(rows) > s.values+spareRows {
 		directions, shrinkage = s.standardise(rows).thinAxes()
+		directions = append(directions, s.curves(rows)...)
 	} else if len(rows) > spareRows {
 		directions = s.thinSums(rows)
 	}

@@ -38,7 +38,7 @@ type Cause int
 const (
 	OutsideRange  Cause = iota // a value lies well outside its range
 	BetweenLevels              // a value lies in a wide gap between those of the rows
-	OffConstraint              // the values break a linear relation that the rows keep
+	OffConstraint              // the values break a relation that the rows keep
 	NoRowNearby                // the values are familiar, and their combination is not
 	SolverFailed               // the rows around it failed
 )

@@ -46,6 +46,19 @@ func circle(r *rand.Rand) []float64 {
 	return []float64{cos, sin}
 }
 
+// product follows the values by their product.
+func product(factors source) source {
+	return func(r *rand.Rand) []float64 {
+		x := factors(r)
+		return append(x, floats.Prod(x))
+	}
+}
+
+func sine(r *rand.Rand) []float64 {
+	x := r.Float64()
+	return []float64{x, math.Sin(4 * math.Pi * x)}
+}
+
 // wave is a random field on so many points.
 func wave(points int) source {
 	return func(r *rand.Rand) []float64 {
@@ -104,11 +117,12 @@ func TestFreshDrawsAreNear(t *testing.T) {
 	}{
 		{"1 uniform", vector(1), uniform(1)}, {"3 uniform", vector(3), uniform(3)}, {"3 normal", vector(3), normal(3)},
 		{"3 log-normal", vector(3), logNormal(3)}, {"3 fractions", vector(3), fractions(3)},
+		{"product", vector(3), product(uniform(2))}, {"power law", vector(4), product(logNormal(3))},
 		{"20 normal", vector(20), normal(20)}, {"20 fractions", vector(20), fractions(20)},
 		{"1000 uniform", vector(1000), uniform(1000)}, {"1000 normal", vector(1000), normal(1000)},
 		{"1000 log-normal", vector(1000), logNormal(1000)}, {"field", field(33), wave(33)},
 	} {
-		for _, n := range []int{40, 300} {
+		for _, n := range []int{60, 300} {
 			var shares []float64
 			for seed := range 4 {
 				r := seeded(seed)
@@ -140,7 +154,10 @@ func TestFarPointsAreFoundWithTheirCause(t *testing.T) {
 		{"fractions", fractions(3), []float64{0.333, 0.333, 0.333}, []float64{0.35, 0.35, 0.35}, OffConstraint},
 		{"many fractions", fractions(500), slices.Repeat([]float64{0.002}, 500), slices.Repeat([]float64{0.003}, 500), OffConstraint},
 		{"ordered", ordered, []float64{0.5, 0.5}, []float64{0.7, 0.4}, OffConstraint},
-		{"circle", circle, []float64{0.6, 0.8}, []float64{0.5, 0.5}, NoRowNearby},
+		{"circle", circle, []float64{0.6, 0.8}, []float64{0.6, 0.74}, OffConstraint},
+		{"product", product(uniform(2)), []float64{0.5, 0.6, 0.3}, []float64{0.5, 0.6, 0.33}, OffConstraint},
+		{"power law", product(logNormal(3)), []float64{1, 2, 0.5, 1}, []float64{1, 2, 0.5, 1.5}, OffConstraint},
+		{"sine", sine, []float64{0.25, 0}, []float64{0.125, -0.5}, NoRowNearby},
 		{"levels", levels(0, 1, 2, 3), withLast(2.05), withLast(2.5), BetweenLevels},
 		{"decades", levels(1, 10, 100, 1000), withLast(110), withLast(3), BetweenLevels},
 	} {
@@ -188,9 +205,10 @@ func TestFailedRegionsAreFarAndCrashesAreNot(t *testing.T) {
 
 // everyView returns a support with gaps, slabs and failed rows, of a vector and a field, and the draws around it.
 func everyView() (s *Support, around func() [][]float64) {
-	r, survey, solved := seeded(1), NewSurvey(slices.Concat(field(9), vector(5))), 0
+	r, survey, solved := seeded(1), NewSurvey(slices.Concat(field(9), vector(6))), 0
 	for range 400 {
 		x := append(fractions(3)(r), float64(r.IntN(3)), math.Pow(10, 4*r.Float64()))
+		x = append(x, x[0]*x[1])
 		if inputs := [][]float64{wave(9)(r), x}; math.Abs(x[0]-0.3) < 0.1 {
 			survey.AddFailed(inputs)
 		} else {
@@ -201,7 +219,7 @@ func everyView() (s *Support, around func() [][]float64) {
 	return survey.Support(solved), func() [][]float64 {
 		f, x := wave(9)(r), append(fractions(3)(r), 2.4*r.Float64(), math.Pow(10, 5*r.Float64()))
 		floats.Scale(2, f)
-		return [][]float64{f, x}
+		return [][]float64{f, append(x, x[0]*x[1])}
 	}
 }
 
@@ -214,7 +232,7 @@ func TestMarginsKeepNearAndHaveTheirGradient(t *testing.T) {
 	}
 	for range 200 {
 		inputs := around()
-		before, gradient := value(inputs), [][]float64{make([]float64, 9), make([]float64, 5)}
+		before, gradient := value(inputs), [][]float64{make([]float64, 9), make([]float64, 6)}
 		if slices.Max(margins) <= 0 {
 			inside++
 			if e := s.Excess(inputs); e.Fraction != 0 {

@@ -89,11 +89,11 @@ func (s *Survey) Support(solvedInAll int) *Support {
 	solved := s.solved.rows
 	support.setRanges(s.least, s.greatest)
 	support.fitIntervals(solved)
+	support.setPlaces()
 	support.fitConstraints(solved)
 	if s.values == 0 || s.values > mostJoint {
 		return support
 	}
-	support.setPlaces()
 	support.fitNeighbours(solved)
 
 	// The failed rows are thinned as the solved ones were.
@@ -103,5 +103,7 @@ func (s *Survey) Support(solvedInAll int) *Support {
 	if len(failed) > 0 && support.solved.points != nil {
 		support.fitFailedRegions(failed, support.fitFailures(solved, failed))
 	}
+	// The slabs are in the order that Open gives them.
+	slices.SortStableFunc(support.slabs, func(a, b slab) int { return len(a.weights) - len(b.weights) })
 	return support
 }

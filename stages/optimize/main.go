@@ -89,8 +89,8 @@ func logResult(r design.Result, wanted int, out string) {
 			r.Guard.Name, r.Goal.Name(), r.Guard)
 	}
 	if r.AtEdge {
-		logrus.Warn("the best candidate lies at the edge of the training data, which the search does not leave; " +
-			"to look further, solve runs beyond it and train again")
+		logrus.Warn("the best candidate lies at the edge of the training data, which the search does not leave: " +
+			"at the end of a range, on a relation that the rows keep, or beside failed runs")
 	}
 	if r.Excess.Fraction > 0 {
 		logrus.Warnf("the model extrapolates at the best candidate: %v", r.Excess)
