@@ -18,7 +18,7 @@ func (s *Support) isCurved(weights []float64) bool { return len(weights) > s.val
 // along returns the product of a slab's weights with x.
 func (s *Support) along(weights, x []float64) float64 {
 	if !s.isCurved(weights) {
-		return floats.Dot(weights, x[:s.values])
+		return dot(weights, x[:s.values])
 	}
 	var memory [mostCurved]float64
 	u, sum := s.place(memory[:0], x), 0.0

@@ -48,19 +48,9 @@ func (l *layout) features(dst []float64, inputs [][]float64) []float64 {
 		}
 	}
 	for i, channels := range l.channels {
-		field := inputs[i]
 		for c := range channels {
-			sum, least, greatest := 0.0, field[c], field[c]
-			for at := c; at < len(field); at += channels {
-				v := field[at]
-				sum += v
-				if v < least {
-					least = v
-				} else if v > greatest {
-					greatest = v
-				}
-			}
-			dst = append(dst, sum/float64(len(field)/channels), least, greatest)
+			mean, least, greatest := summarise(inputs[i][c:], channels)
+			dst = append(dst, mean, least, greatest)
 		}
 	}
 	return dst

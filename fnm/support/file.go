@@ -98,6 +98,7 @@ func Open(inputs []quantity.Quantity, arrays map[string]artifacts.Array) (*Suppo
 		return nil, errors.New("the arrays support.* do not fit the model's inputs")
 	}
 	s.radius = radius[0][0]
+	s.setBounds()
 	s.setPlaces()
 	return s, nil
 }

@@ -138,8 +138,18 @@ func (s *Support) findGaps(feature int, rows [][]float64) {
 	}
 }
 
+// setBounds copies the low and the high of each interval to where they are read fastest.
+func (s *Support) setBounds() {
+	for _, i := range s.intervals {
+		s.bounds = append(s.bounds, newBound(i.low, i.high))
+	}
+}
+
 func (s *Support) outsideRange(x []float64) (worst finding) {
-	for j, v := range x[:len(s.intervals)] {
+	if isWithin(x, s.bounds) {
+		return worst
+	}
+	for j, v := range x {
 		if i := &s.intervals[j]; v < i.low || v > i.high {
 			distance := max(i.warp(i.least)-i.warp(v), i.warp(v)-i.warp(i.greatest))
 			if fraction := distance / s.unit(j); fraction > worst.fraction {

@@ -10,7 +10,10 @@ import (
 // place appends the vector values among x to dst, each as a share of its range.
 func (s *Support) place(dst, x []float64) []float64 {
 	for j, v := range x[:s.values] {
-		dst = append(dst, (s.intervals[j].warp(v)-s.origins[j])*s.scales[j])
+		if s.intervals[j].logarithmic { // spares the others a call
+			v = s.intervals[j].warp(v)
+		}
+		dst = append(dst, (v-s.origins[j])*s.scales[j])
 	}
 	return dst
 }
@@ -80,7 +83,7 @@ func (s *Support) isolated(x []float64) finding {
 	if s.solved.points == nil {
 		return finding{}
 	}
-	var memory [mostJoint]float64
+	var memory [onStack]float64
 	u := s.place(memory[:0], x)
 	cause := NoRowNearby
 	if s.solved.has(u, s.radius) {

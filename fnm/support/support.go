@@ -17,12 +17,15 @@ const (
 	resolution = 1.0 / 16
 	// mostJoint is the most vector values that are studied together.
 	mostJoint = 64
+	// onStack is the most features that a prediction handles without the heap.
+	onStack = 16
 )
 
 // A Support is the region around some rows. Its methods may be called concurrently.
 type Support struct {
 	layout
 	intervals []interval // of each feature
+	bounds    []bound
 	gaps      []gap
 	slabs     []slab
 	// solved and failed are rows in the coordinates of place. A sample within radius of a solved one is near it.
@@ -90,7 +93,7 @@ type finding struct {
 // Excess compares one sample, a slice for each input on any grid, with the rows. The first view that finds it far
 // gives the cause.
 func (s *Support) Excess(inputs [][]float64) Excess {
-	var memory [mostJoint]float64
+	var memory [onStack]float64
 	x := s.features(memory[:0], inputs)
 	f := s.outsideRange(x)
 	if f.fraction == 0 {
@@ -127,5 +130,6 @@ func FromRanges(inputs []quantity.Quantity, least, greatest [][]float64, rows in
 		}
 		i.extend(i.least, i.greatest, tolerance*i.length(), tolerance*i.length())
 	}
+	s.setBounds()
 	return s
 }

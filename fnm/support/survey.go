@@ -89,6 +89,7 @@ func (s *Survey) Support(solvedInAll int) *Support {
 	solved := s.solved.rows
 	support.setRanges(s.least, s.greatest)
 	support.fitIntervals(solved)
+	support.setBounds()
 	support.setPlaces()
 	support.fitConstraints(solved)
 	if s.values == 0 || s.values > mostJoint {

@@ -10,15 +10,45 @@ import (
 type tree struct {
 	points [][]float64
 	axes   []int
+	// hints has a point in each cell that has any, of a grid with so many cells along the first few axes.
+	hints [][]float64
+	side  int
 }
 
 // newTree takes over the points, and leaves out repeated ones.
 func newTree(points [][]float64) tree {
 	slices.SortFunc(points, slices.Compare)
 	points = slices.CompactFunc(points, slices.Equal)
-	t := tree{points, make([]int, len(points))}
+	t := tree{points: points, axes: make([]int, len(points))}
+	if len(points) == 0 {
+		return t
+	}
 	t.arrange(0, len(points))
+	const pointsPerCell = 4
+	axes := float64(min(len(points[0]), gridAxes))
+	t.side = max(int(math.Pow(float64(len(points))/pointsPerCell, 1/axes)), 1)
+	t.hints = make([][]float64, int(math.Pow(float64(t.side), axes)))
+	for _, p := range points {
+		t.hints[t.cell(p)] = p
+	}
 	return t
+}
+
+const gridAxes = 6
+
+// cell returns the position among the hints of a point in or around the unit cube.
+func (t *tree) cell(u []float64) (at int) {
+	for _, v := range u[:min(len(u), gridAxes)] {
+		at = at*t.side + min(max(int(v*float64(t.side)), 0), t.side-1)
+	}
+	return at
+}
+
+func squaredDistance(u, p []float64) (squares float64) {
+	for j, v := range p[:len(u)] {
+		squares += (u[j] - v) * (u[j] - v)
+	}
+	return squares
 }
 
 func (t *tree) arrange(first, end int) {
@@ -64,6 +94,12 @@ func (t *tree) nearest(u []float64, others bool) ([]float64, float64) {
 
 // has reports whether some point lies nearer to u than radius.
 func (t *tree) has(u []float64, radius float64) bool {
+	if t.hints == nil {
+		return false
+	}
+	if hint := t.hints[t.cell(u)]; hint != nil && squaredDistance(u, hint) < radius*radius {
+		return true
+	}
 	q := query{best: radius * radius, enough: radius * radius, found: -1}
 	return t.search(&q, u, 0, len(t.points))
 }
@@ -72,10 +108,8 @@ func (t *tree) has(u []float64, radius float64) bool {
 func (t *tree) search(q *query, u []float64, first, end int) bool {
 	for first < end {
 		middle := (first + end) / 2
-		p, squares := t.points[middle][:len(u)], 0.0
-		for j, v := range u {
-			squares += (v - p[j]) * (v - p[j])
-		}
+		p := t.points[middle]
+		squares := squaredDistance(u, p)
 		if squares < q.best && (squares > 0 || !q.others) {
 			q.best, q.found = squares, middle
 			if squares <= q.enough {
