@@ -58,17 +58,21 @@ func TestASweepIsValidatedAndFlaggedBetweenItsLevels(t *testing.T) {
 
 func TestRowsAreKnownOnOtherGridsAndAfterRounding(t *testing.T) {
 	prior := quantity.Prior{Kind: quantity.Uniform, Column: "z", Dim: 2, Low: -1, High: 2}
+	declared := artifacts.Header{Priors: []quantity.Prior{prior}, Physics: quantity.Physics{Problem: "waves"}}
 	for _, c := range []struct {
 		name   string
 		header artifacts.Header
 		points int
 	}{
-		{"parameters", artifacts.Header{Priors: []quantity.Prior{prior}, Physics: quantity.Physics{Problem: "waves"}}, 24},
+		{"parameters", declared, 24},
 		{"shared points", artifacts.Header{}, 2*points - 1},
 	} {
 		solved := func(n, first int) *artifacts.Dataset {
 			c.header.Columns = artifacts.ExactColumnsOf(quantities(n)...)
-			return table(t, c.header, 20, func(i int) [][]float64 { z := drawn(first + i)[0]; return sample(n, z[0], z[1]) })
+			return table(t, c.header, 20, func(i int) [][]float64 {
+				z := drawn(first + i)[0]
+				return sample(n, z[0], z[1])
+			})
 		}
 		m := stored(t, solved(points, 0), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q"}})
 		if got := must(m.SawOnOtherGrid(t.Context(), solved(c.points, 17))); !slices.Equal(got, []int{0, 1, 2}) {
@@ -136,7 +140,8 @@ func BenchmarkExcess(b *testing.B) {
 			p := must(m.NewPredictor(fnm.Options{Threads: 1}))
 			defer p.Close()
 			const chunk = 100
-			y, sample, predicting, checking := [][]float64{make([]float64, chunk)}, make([][]float64, 1), time.Hour, time.Hour
+			y, sample := [][]float64{make([]float64, chunk)}, make([][]float64, 1)
+			predicting, checking := time.Hour, time.Hour
 			for first := 0; b.Loop(); first = (first + chunk) % rows {
 				some, start := values[first*size:][:chunk*size], time.Now()
 				must(0, p.Predict(y, [][]float64{some}))

@@ -160,6 +160,7 @@ func (p *Posterior) checkRanges(e *evaluator) {
 		}
 	}
 	if outside > mostOutside {
-		p.warn("%.0f%% of the draws lie far from the training data, where the model's error is unknown: %v", 100*outside, worst)
+		p.warn("%.0f%% of the draws lie far from the training data, where the model's error is unknown: %v",
+			100*outside, worst)
 	}
 }

@@ -43,7 +43,8 @@ func (p *problem) keepNear(observables, width int) {
 
 // beyondEdge reports whether a point lies outside the data by more than some distance, which may be negative.
 func (s *search) beyondEdge(at point, distance float64) bool {
-	return at.y != nil && slices.ContainsFunc(at.y[s.observables:], func(margin float64) bool { return margin > distance })
+	isBeyond := func(margin float64) bool { return margin > distance }
+	return at.y != nil && slices.ContainsFunc(at.y[s.observables:], isBeyond)
 }
 
 // farMiss says why a point that is not near the data will not do.

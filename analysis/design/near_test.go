@@ -72,7 +72,8 @@ func (p project) maximise(priors string) (Result, error) {
 	p.check(err)
 	goal, err := ParseGoal(s, "y", true, nil)
 	p.check(err)
-	result, err := Search(p.Context(), s, goal, Settings{Starts: 8, Candidates: 4, Threads: 1, Seed: 1, Advance: func(int) {}})
+	settings := Settings{Starts: 8, Candidates: 4, Threads: 1, Seed: 1, Advance: func(int) {}}
+	result, err := Search(p.Context(), s, goal, settings)
 	if err == nil {
 		p.check(result.Write(p.Context(), filepath.Join(p.folder, "candidates.parquet"), s, artifacts.Provenance{}))
 	}
@@ -116,7 +117,8 @@ func TestASearchStaysWhereTheSolverWorks(t *testing.T) {
 	if err != nil || !result.AtEdge || !(y(result.Candidates[0].X) > 1.3) { // of 1.36 at most
 		t.Errorf("got %+v, %v", result, err)
 	}
-	if _, err := p.maximise("{kind: uniform, low: 0.8, high: 1, size: 2}"); err == nil || !strings.Contains(err.Error(), "solver failed") {
+	_, err = p.maximise("{kind: uniform, low: 0.8, high: 1, size: 2}")
+	if err == nil || !strings.Contains(err.Error(), "solver failed") {
 		t.Errorf("where all runs failed, the error is %v", err)
 	}
 }
@@ -134,11 +136,13 @@ func TestAReviewComparesOnlyRowsWithinTheSearch(t *testing.T) {
 	review := func(second string) Review {
 		_, err := p.maximise("[{kind: uniform, low: 0, high: 1}, " + second + "]")
 		p.check(err)
-		reviews, err := Reviews(t.Context(), []*artifacts.Dataset{p.open("candidates.parquet")}, []*artifacts.Dataset{p.runs})
+		candidates := []*artifacts.Dataset{p.open("candidates.parquet")}
+		reviews, err := Reviews(t.Context(), candidates, []*artifacts.Dataset{p.runs})
 		p.check(err)
 		return reviews[0]
 	}
-	if r := review("{kind: uniform, low: 0, high: 0.5}"); r.Samples != inside || r.Outside != 150-inside || r.Baseline.Y[0] != best {
+	r := review("{kind: uniform, low: 0, high: 0.5}")
+	if r.Samples != inside || r.Outside != 150-inside || r.Baseline.Y[0] != best {
 		t.Errorf("%d rows are compared and the best has %v, want %d and %g", r.Samples, r.Baseline.Y, inside, best)
 	}
 	if r := review("{kind: constant, value: 0.5}"); r.Samples != 0 || r.Baseline != nil {

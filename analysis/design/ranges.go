@@ -55,7 +55,8 @@ func (r Round) markInside(ctx context.Context, inside []bool, data *artifacts.Da
 	var ranges []Range
 	var names []string
 	for _, own := range r.Ranges {
-		if found, err := data.Quantities(own.Column); err == nil && found[0].Size() == min(len(own.Low), len(own.High)) {
+		found, err := data.Quantities(own.Column)
+		if err == nil && found[0].Size() == min(len(own.Low), len(own.High)) {
 			ranges, names = append(ranges, own), append(names, own.Column)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 // surrogateOf has one value, y, and the training range of x[0] is [−4, 4].
 func surrogateOf(f func(x []float64) float64, priors ...quantity.Prior) *response.Surrogate {
-	return responsetest.Formula{Value: func(y, x []float64) { y[0] = f(x) }}.Surrogate([]quantity.Quantity{{Name: "y"}}, priors...)
+	formula := responsetest.Formula{Value: func(y, x []float64) { y[0] = f(x) }}
+	return formula.Surrogate([]quantity.Quantity{{Name: "y"}}, priors...)
 }
 
 func uniform(dim int, low, high float64) quantity.Prior {

@@ -30,7 +30,8 @@ func (s *study) findFarShare(ctx context.Context) error {
 	const leastPoints, mostPoints = 1 << 10, 1 << 14
 	dim, points := s.Space.Dim(), min(max(s.Points/4/replicates*replicates, leastPoints), mostPoints)
 	excesses := make([]fnm.Excess, points)
-	sums, err := s.sweep(ctx, newDesign(s.Seed, forFarShare, dim, points), 2, func(ctx context.Context, w *worker, b block) error {
+	sample := newDesign(s.Seed, forFarShare, dim, points)
+	sums, err := s.sweep(ctx, sample, 2, func(ctx context.Context, w *worker, b block) error {
 		x := w.parameters(b.u)
 		for row := range b.rows {
 			excesses[b.first+row] = w.model.Excess(x[row*dim:][:dim])
@@ -75,7 +76,8 @@ func (d distribution) sway(v int, share float64, f func(sums []float64) float64)
 	}
 	sums, h, frame := d.total[powers*v:][:powers], &d.histograms[v], d.frames[v]
 	results := []float64{f(sums)}
-	for _, t := range []float64{(h.least - frame.centre) / frame.unit, sums[1] / sums[0], (h.greatest - frame.centre) / frame.unit} {
+	least, greatest := (h.least-frame.centre)/frame.unit, (h.greatest-frame.centre)/frame.unit
+	for _, t := range []float64{least, sums[1] / sums[0], greatest} {
 		moved := make([]float64, powers)
 		for k := range moved {
 			moved[k] = (1-share)*sums[k] + share*sums[0]*math.Pow(t, float64(k))

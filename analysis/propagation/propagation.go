@@ -1,6 +1,6 @@
 // Package propagation pushes a prior through a surrogate, and estimates the distribution of each observable and its
-// sensitivity to each parameter. Its intervals cover the error of sampling and the share of the prior that lies far from
-// the data, and not the model's error near the data.
+// sensitivity to each parameter. Its intervals cover the error of sampling and the share of the prior that lies
+// far from the data, and not the model's error near the data.
 //
 // It streams randomised low-discrepancy points in fixed blocks, and keeps only sums and histograms. So the memory does
 // not depend on the number of points, nor the result on the number of threads.

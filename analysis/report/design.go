@@ -60,7 +60,7 @@ func designVerdict(r design.Review) (paragraphs []string) {
 	samples := fmt.Sprintf("the %d training samples (%s)", r.Samples, strings.Join(names, ", "))
 	if r.Outside > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf(
-			"%d of the %d solved rows of %s lie outside the ranges of the search, and are not compared with the candidates.",
+			"%d of the %d solved rows of %s lie outside the ranges of the search, and are not compared.",
 			r.Outside, r.Outside+r.Samples, strings.Join(names, ", ")))
 		if r.Samples == 0 {
 			return paragraphs

@@ -10,13 +10,15 @@ import (
 // A Row is a solved one. Its outputs come in groups, such as a field's channels, each of which has its own spread.
 type Row struct{ Inputs, Outputs [][]float64 }
 
+// A Model returns new slices of its outputs, grouped as a Row's.
+type Model func(inputs [][]float64) [][]float64
+
 // HasGaps reports whether some value lies on levels that are far apart.
 func (s *Support) HasGaps() bool { return s.gaps != nil }
 
 // Bridge closes the gaps of each value whose levels resolve the response. That takes four levels or more, a model that
 // fits the rows, and that in the middle of each gap agrees with the parabolas through the levels around it.
-// predict returns the model's outputs, grouped as the rows'.
-func (s *Support) Bridge(rows []Row, predict func(inputs [][]float64) [][]float64) {
+func (s *Support) Bridge(rows []Row, predict Model) {
 	const mostMisfit, mostDisagreement = 0.1, 0.05 // over the spread
 	spreads, misfits := spreadsOf(rows), make([]float64, len(rows[0].Outputs))
 	for _, row := range rows {
@@ -25,7 +27,8 @@ func (s *Support) Bridge(rows []Row, predict func(inputs [][]float64) [][]float6
 		}
 	}
 	isSmall := func(errors []float64, share float64) bool {
-		return slices.EqualFunc(errors, spreads, func(e, spread float64) bool { return e <= share*spread || spread == 0 })
+		isWithin := func(e, spread float64) bool { return e <= share*spread || spread == 0 }
+		return slices.EqualFunc(errors, spreads, isWithin)
 	}
 	if !isSmall(misfits, mostMisfit) {
 		return
@@ -88,7 +91,7 @@ func (s *Support) levels(feature int) (levels []float64) {
 
 // offParabola returns, for each group of outputs, how far the model lies from its own parabola through three places of
 // a feature, midway between the first two, over all the rows.
-func (s *Support) offParabola(rows []Row, predict func([][]float64) [][]float64, feature int, nodes [3]float64) []float64 {
+func (s *Support) offParabola(rows []Row, predict Model, feature int, nodes [3]float64) []float64 {
 	i := &s.intervals[feature]
 	a, b, c := nodes[0], nodes[1], nodes[2]
 	t := (a + b) / 2

@@ -26,7 +26,8 @@ const intervalWidth, gapWidth, slabWidth = 5, 5, 4
 func (s *Support) Arrays() (arrays []artifacts.Array) {
 	add := func(name string, width int, values []float64) {
 		if len(values) > 0 {
-			arrays = append(arrays, artifacts.Array{Name: name, Shape: []int{len(values) / width, width}, Float64: values})
+			shape := []int{len(values) / width, width}
+			arrays = append(arrays, artifacts.Array{Name: name, Shape: shape, Float64: values})
 		}
 	}
 	addTree := func(name string, t tree) {

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// A slab holds the vector values x with low ≤ weights·x ≤ high. That product is a distance in ranges. Within slack of
-// the slab a sample is still near, but no search should go there.
+// A slab holds the vector values x with low ≤ weights·x ≤ high. That product is a distance in ranges. Within
+// slack of the slab a sample is still near, but no search should go there.
 type slab struct {
 	weights          []float64
 	low, high, slack float64

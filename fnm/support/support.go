@@ -25,7 +25,7 @@ const (
 type Support struct {
 	layout
 	intervals []interval // of each feature
-	bounds    []bound
+	bounds    []bound    // the low and high of each interval
 	gaps      []gap
 	slabs     []slab
 	// solved and failed are rows in the coordinates of place. A sample within radius of a solved one is near it.
@@ -118,7 +118,9 @@ func (s *Support) blame(feature int, fraction float64, cause Cause) finding {
 
 // FromRanges returns the support of so many rows of which only the least and the greatest of each value are known.
 // It allows for normal tails. logarithmic tells the values of vectors that span decades.
-func FromRanges(inputs []quantity.Quantity, least, greatest [][]float64, rows int, logarithmic func(input, value int) bool) *Support {
+func FromRanges(inputs []quantity.Quantity, least, greatest [][]float64, rows int,
+	logarithmic func(input, value int) bool,
+) *Support {
 	s := &Support{layout: newLayout(inputs)}
 	s.setRanges(s.features(nil, least), s.features(nil, greatest))
 	n := float64(max(rows, 2))

@@ -143,6 +143,7 @@ func TestFarPointsAreFoundWithTheirCause(t *testing.T) {
 	}
 	ordered := func(r *rand.Rand) []float64 { return slices.Sorted(slices.Values(uniform(2)(r))) }
 	withLast := func(last float64) []float64 { return []float64{0.5, 0.5, 0.5, 0.5, 0.5, last} }
+	all := func(v float64) []float64 { return slices.Repeat([]float64{v}, 500) }
 	halves := slices.Repeat([]float64{0.5}, 999)
 	for _, c := range []struct {
 		name      string
@@ -152,7 +153,7 @@ func TestFarPointsAreFoundWithTheirCause(t *testing.T) {
 	}{
 		{"one of many", uniform(1000), append(halves, 1), append(slices.Clone(halves), 1.2), OutsideRange},
 		{"fractions", fractions(3), []float64{0.333, 0.333, 0.333}, []float64{0.35, 0.35, 0.35}, OffConstraint},
-		{"many fractions", fractions(500), slices.Repeat([]float64{0.002}, 500), slices.Repeat([]float64{0.003}, 500), OffConstraint},
+		{"many fractions", fractions(500), all(0.002), all(0.003), OffConstraint},
 		{"ordered", ordered, []float64{0.5, 0.5}, []float64{0.7, 0.4}, OffConstraint},
 		{"circle", circle, []float64{0.6, 0.8}, []float64{0.6, 0.74}, OffConstraint},
 		{"product", product(uniform(2)), []float64{0.5, 0.6, 0.3}, []float64{0.5, 0.6, 0.33}, OffConstraint},
@@ -162,7 +163,8 @@ func TestFarPointsAreFoundWithTheirCause(t *testing.T) {
 		{"decades", levels(1, 10, 100, 1000), withLast(110), withLast(3), BetweenLevels},
 	} {
 		s := fitted(vector(len(c.far)), c.draw, 300, seeded(1), nil)
-		if near, far := s.at(c.near...), s.at(c.far...); near.Fraction != 0 || !(far.Fraction > 0) || far.Cause != c.cause {
+		near, far := s.at(c.near...), s.at(c.far...)
+		if near.Fraction != 0 || !(far.Fraction > 0) || far.Cause != c.cause {
 			t.Errorf("%s: the near point has %#v, and the far one %#v", c.name, near, far)
 		}
 	}

@@ -18,8 +18,8 @@ import (
 func main() {
 	stage := cli.New(design.Stage,
 		"Finds the parameters, within the prior's bounds and near the training data, at which a model's observable\n"+
-			"or a ratio of two is least or greatest. It writes distinct candidates, best first, as a parameter file for\n"+
-			"the real solver to check.",
+			"or a ratio of two is least or greatest. It writes distinct candidates, best first, as a\n"+
+			"parameter file for the real solver to check.",
 		"optimize --model gp.arrow --maximize lift/drag --constraint 'lift>=0.3' --out candidates.parquet\n"+
 			"solve-euler --params candidates.parquet --out solved.parquet\n"+
 			"aggregate --out report candidates.parquet solved.parquet train.parquet")
