@@ -106,7 +106,7 @@ func hasField(quantities []quantity.Quantity) bool {
 // It panics on grids that a predictor refuses.
 func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
 	means := make([][]float64, len(outputs))
-	for i, q := range outputs {
+	for i, q := range m.placed(outputs, m.Outputs) {
 		regrid, err := m.design.fromModel(i, q)
 		if err != nil {
 			panic(err)

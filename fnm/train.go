@@ -42,6 +42,7 @@ type job struct {
 	deadline time.Time
 	model    *Model
 	recipe   recipe
+	sources  []train.Source // of its rows
 	budget   budget
 	timing   artifacts.Timing
 }
@@ -100,6 +101,12 @@ func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
 		return err
 	}
 	if err := m.remember(ctx, rows.Selection); err != nil {
+		return err
+	}
+	if err := m.rememberAsStored(ctx, rows.Selection); err != nil {
+		return err
+	}
+	if j.sources, err = m.sourcesOf(rows.Selection); err != nil {
 		return err
 	}
 	heldOut := rows.Only(data.Validation)
