@@ -56,8 +56,18 @@ func TestASweepIsValidatedAndFlaggedBetweenItsLevels(t *testing.T) {
 	}
 }
 
+// solved returns 20 of the drawn rows, from the first on, on n points.
+func solved(t *testing.T, header artifacts.Header, n, first int) *artifacts.Dataset {
+	header.Columns = artifacts.ExactColumnsOf(quantities(n)...)
+	return table(t, header, 20, func(i int) [][]float64 {
+		z := drawn(first + i)[0]
+		return sample(n, z[0], z[1])
+	})
+}
+
 func TestRowsAreKnownOnOtherGridsAndAfterRounding(t *testing.T) {
 	prior := quantity.Prior{Kind: quantity.Uniform, Column: "z", Dim: 2, Low: -1, High: 2}
+	s := fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q"}}
 	declared := artifacts.Header{Priors: []quantity.Prior{prior}, Physics: quantity.Physics{Problem: "waves"}}
 	for _, c := range []struct {
 		name   string
@@ -67,15 +77,9 @@ func TestRowsAreKnownOnOtherGridsAndAfterRounding(t *testing.T) {
 		{"parameters", declared, 24},
 		{"shared points", artifacts.Header{}, 2*points - 1},
 	} {
-		solved := func(n, first int) *artifacts.Dataset {
-			c.header.Columns = artifacts.ExactColumnsOf(quantities(n)...)
-			return table(t, c.header, 20, func(i int) [][]float64 {
-				z := drawn(first + i)[0]
-				return sample(n, z[0], z[1])
-			})
-		}
-		m := stored(t, solved(points, 0), fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q"}})
-		if got := must(m.SawOnOtherGrid(t.Context(), solved(c.points, 17))); !slices.Equal(got, []int{0, 1, 2}) {
+		m := stored(t, solved(t, c.header, points, 0), s)
+		got := must(m.SawOnOtherGrid(t.Context(), solved(t, c.header, c.points, 17)))
+		if !slices.Equal(got, []int{0, 1, 2}) {
 			t.Errorf("by their %s, it knows the rows %v", c.name, got)
 		}
 		for _, i := range []int{19, 20} {
@@ -87,6 +91,17 @@ func TestRowsAreKnownOnOtherGridsAndAfterRounding(t *testing.T) {
 				t.Errorf("in single precision, row %d is mistaken", i)
 			}
 		}
+	}
+}
+
+func TestACoarseFilesRowsAreKnownOnTheModelsGrid(t *testing.T) {
+	header := artifacts.Header{Physics: quantity.Physics{Problem: "waves"}}
+	header.Priors = []quantity.Prior{{Kind: quantity.Uniform, Column: "z", Dim: 2, Low: -1, High: 2}}
+	s := fnm.Settings{Kind: fnm.Mean, Inputs: []string{"f"}, Outputs: []string{"q"}}
+	m, _, err := fnm.Train(t.Context(), solved(t, header, points, 0), s, solved(t, header, 9, 20))
+	must(0, err)
+	if got := must(m.SawOnOtherGrid(t.Context(), solved(t, header, points, 38))); !slices.Equal(got, []int{0, 1}) {
+		t.Errorf("it knows the rows %v", got)
 	}
 }
 

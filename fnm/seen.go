@@ -25,14 +25,14 @@ func drawHash(names []string, values [][]float64) float64 {
 
 // SawOnOtherGrid returns the positions of the rows of a data set that are the model's own, solved again on another
 // grid. It knows them by the parameters that drew their fields, or else by the points that a finer grid shares with
-// the model's. It finds none on the model's own grids, where [Model.Saw] tells.
+// the model's. It need not find the rows that [Model.Saw] knows.
 func (m *Model) SawOnOtherGrid(ctx context.Context, data *artifacts.Dataset) (positions []int, err error) {
 	names := quantity.Names(m.Inputs)
 	if data, err = data.Arranged(m.Inputs...); err != nil {
 		return nil, err
 	}
 	given, err := data.Quantities(names...)
-	if err != nil || slices.EqualFunc(given, m.Inputs, quantity.Quantity.Equal) {
+	if err != nil {
 		return nil, err
 	}
 	saw := m.sawSharedPoints(given)
@@ -86,8 +86,12 @@ func (m *Model) parameters(files ...*artifacts.Dataset) (names []string) {
 	return names
 }
 
-// sawSharedPoints returns Saw for samples of the given inputs, or nil unless their grids have all the model's points.
+// sawSharedPoints returns Saw for samples of the given inputs, or nil unless their grids are finer than the model's
+// and have all its points.
 func (m *Model) sawSharedPoints(given []quantity.Quantity) func(sample [][]float64) bool {
+	if slices.EqualFunc(given, m.Inputs, quantity.Quantity.Equal) {
+		return nil
+	}
 	picks, own := make([][]int, len(given)), make([][]float64, len(given))
 	for i, q := range given {
 		if picks[i] = sharedValues(m.Inputs[i], q); picks[i] == nil {

@@ -70,6 +70,9 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	if err != nil {
 		return h, err
 	}
+	if err := s.checkUnseen(ctx, data); err != nil {
+		return h, err
+	}
 	rows := len(truth) / e.width
 	if h.Failed = data.Rows() - rows; rows < 2 {
 		return h, fmt.Errorf("%s: %d of its %d rows are solved and predicted, and the model's error takes at least 2", path, rows, data.Rows())
@@ -80,6 +83,21 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	h.True, h.Predicted = mat.NewDense(rows, e.width, truth), mat.NewDense(rows, e.width, predicted)
 	h.OtherPrior = s.Space.differingColumn(data.Priors)
 	return h, nil
+}
+
+// checkUnseen returns an error if a model was trained on some of the runs, as solved on another grid.
+func (s *Surrogate) checkUnseen(ctx context.Context, data *artifacts.Dataset) error {
+	for _, c := range s.chains {
+		seen, err := c.model.SawOnOtherGrid(ctx, data)
+		if err != nil {
+			return err
+		}
+		if seen != nil {
+			return fmt.Errorf("%s: %s was trained on %d of these rows, on another grid; hold out other rows",
+				data.Path, c.model.Path, len(seen))
+		}
+	}
+	return nil
 }
 
 // read checks that the data fits the models and has the columns, and returns it in their order.
