@@ -134,4 +134,5 @@ def test_transforms_are_exported_for_each_channel_and_keep_an_output_positive(da
     run("predict", "--model", tmp_path / "model.arrow", "--data", rows, "--out", tmp_path / "far.parquet")
     (got,) = session.run(None, {"signed": signed})
     np.testing.assert_allclose(got, read(tmp_path / "far.parquet", session.get_outputs()[0], np.float64), rtol=1e-2)
-    assert (got[:, 1] < 0).all() and 0 < got[:, 2].min() < 1e-3
+    assert (got[:, 1] < 0).all()
+    assert 0 < got[:, 2].min() < 1e-3

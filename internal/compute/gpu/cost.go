@@ -1,6 +1,8 @@
 package gpu
 
 import (
+	"os"
+
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/plan"
 )
@@ -168,4 +170,14 @@ func (s *strip) effort() (e effort) {
 
 func (c *cholesky) effort() effort {
 	return effort{launching: 1, waves: float64(c.statements[0].Operands[compute.A].Shape[0].Size)}
+}
+
+func init() { // XXX
+	if os.Getenv("X_PRICES") == "old" {
+		microseconds = effort{
+			launching: 1.5, startingBlocks: 0.01, multiplying: 0.0025, loadingFragments: 0.0004, copying: 0.002, finishing: 0.002, summing: 0.002,
+			waves: 0.7, waiting: 0.3, multiplyingInTurn: 0.006, copyingInTurn: 0.01, finishingInTurn: 0.02, summingInTurn: 0.06, reducing: 0.2,
+			reading: 0.2e-6, streaming: 0.9e-6, fetchingInTurn: 0.2,
+		}
+	}
 }
