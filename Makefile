@@ -70,9 +70,9 @@ test-interop: build $(call installed,$(INTEROP_PYTHON))
 test-cluster: build $(call installed,$(INTEROP_PYTHON))
 	tools/with-slurm $(INTEROP_PYTHON) -m pytest interop/test_cluster.py
 
-# Needs qemu-aarch64, from Debian's qemu-user.
+# Needs Debian's qemu-user and libc6-arm64-cross.
 test-arm:
-	RAPID_SEED=$(or $(SEED),1) GOARCH=arm64 go test -exec qemu-aarch64 ./internal/compute/... ./fnm/fourier/...
+	RAPID_SEED=$(or $(SEED),1) GOARCH=arm64 go test -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' ./internal/compute/... ./fnm/fourier/...
 
 # With DEVICE=cuda or DEVICE=opencl this tests the machine's own card. Without, it tests PoCL and compiles with NVRTC.
 test-gpu: ON_DEVICE = $(if $(DEVICE),FNMFLOW_TEST_DEVICE=$(DEVICE),$(WITHOUT_A_CARD))
