@@ -24,8 +24,6 @@ type budget struct {
 	rows    int  // the bytes of the encoded rows
 	streams bool // they lie on disk
 	threads int  // of a Gaussian process
-	// repaysCard tells that training is long, and leaves room for the driver of a card.
-	repaysCard bool
 }
 
 // A need holds bytes that are taken all along, and those of three phases. Validating takes less than the last two.
@@ -59,8 +57,7 @@ func (j *job) fitMemory(rows int) error {
 		first, further = gp.Need(m.Inputs, m.Outputs, rows)
 		n.fitting += first
 	default:
-		var err error
-		if b.repaysCard, err = j.addNetwork(&n, rows); err != nil {
+		if err := j.addNetwork(&n, rows); err != nil {
 			return err
 		}
 	}
@@ -76,7 +73,6 @@ func (j *job) fitMemory(rows int) error {
 		return fmt.Errorf("%v: training this %s model on %d rows needs about %v of memory, and may use %v; lower %s, or raise --memory",
 			j.files, m.Name(), rows, size(b.total), size(limit), j.flagsToLower(ofRows > max(b.total-bare, limit)/2))
 	}
-	b.repaysCard = b.repaysCard && b.total+driverMemory <= share
 	if further > 0 {
 		b.threads = min(cmp.Or(j.Threads, runtime.GOMAXPROCS(0)), 1+(limit-b.total)/(further+further/slack))
 	}
@@ -143,8 +139,7 @@ func (j *job) needOfRows(rows int) (n need) {
 }
 
 // addNetwork adds the weights, the optimiser, the activations, the copy of the best weights and the tables of a projection.
-// It reports whether training is a long job.
-func (j *job) addNetwork(n *need, rows int) (long bool, err error) {
+func (j *job) addNetwork(n *need, rows int) error {
 	m := j.model
 	unscaled := func(quantities []quantity.Quantity) (columns []train.Column) {
 		for _, q := range quantities {
@@ -155,15 +150,11 @@ func (j *job) addNetwork(n *need, rows int) (long bool, err error) {
 	_, reads := m.design.network()
 	device, err := cpu.New(j.Threads)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer device.Close()
 	data := train.Data{Inputs: unscaled(reads), Outputs: unscaled(m.Outputs), Symmetries: j.recipe.symmetries}
 	trainer := j.newTrainer(device, data, min(j.recipe.Batch, rows))
-	long = j.TimeLimit >= longJobTime
-	if j.TimeLimit == 0 {
-		long = float64(j.recipe.steps(rows, trainer.Batch, trainer.FLOPs))*float64(trainer.FLOPs) >= longJobFLOPs
-	}
 	weights, staged, computing := 4*trainer.Weights.Len(), 4*trainer.Batch*m.rowWidth(), driverMemory
 	if !isCard(j.Device) {
 		computing = device.Need(trainer.Graphs()...)
@@ -182,7 +173,7 @@ func (j *job) addNetwork(n *need, rows int) (long bool, err error) {
 		search = max(search, 3*table+8*misfitRows*m.rowWidth())
 	}
 	n.reading += search
-	return long, nil
+	return nil
 }
 
 // newSpill returns the place for rows that do not fit in memory, or nil if they do.

@@ -1,14 +1,10 @@
 package fnm
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sort"
 	"strings"
-	"time"
-
-	"github.com/sirupsen/logrus"
 
 	"fnmflow/fnm/train"
 	"fnmflow/internal/compute"
@@ -18,14 +14,11 @@ import (
 
 // The devices. Their results agree to rounding. A Gaussian process and the mean always use the processor.
 const (
-	Auto   = "auto" // CUDA if there is a card and the job is long enough to repay starting it, and else CPU
+	Auto   = "auto" // the same as CPU
 	CPU    = "cpu"
 	CUDA   = gpu.CUDA
 	OpenCL = gpu.OpenCL
 )
-
-// Starting a card and compiling for it takes seconds. A job repays that from so much arithmetic, or so long a limit, on.
-const longJobFLOPs, longJobTime = 1e12, 30 * time.Second
 
 // driverMemory is the bytes of the host's memory that a card's driver and compiler take.
 const driverMemory = 1 << 30
@@ -43,16 +36,7 @@ func isCard(name string) bool { return name == CUDA || name == OpenCL }
 func (m *Model) hasNetwork() bool { return m.Kind != GaussianProcess && m.Kind != Mean }
 
 // onDevice returns the named device, once setUp has succeeded on it. The caller must Close it.
-// For Auto it tries CUDA if the job is long, and takes the processor if anything stands in the way.
-func onDevice(name string, threads int, long bool, setUp func(compute.Device) error) (device compute.Device, err error) {
-	if name == Auto && long {
-		if device, err = onDevice(CUDA, threads, long, setUp); err == nil {
-			return device, nil
-		}
-		if !errors.Is(err, gpu.ErrNoCard) {
-			logrus.Warnf("using the processor: %v", err)
-		}
-	}
+func onDevice(name string, threads int, setUp func(compute.Device) error) (device compute.Device, err error) {
 	if isCard(name) {
 		device, err = gpu.Open(name)
 	} else {

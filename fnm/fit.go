@@ -25,7 +25,7 @@ func (j *job) newTrainer(device compute.Device, data train.Data, batch int) *tra
 
 // openTrainer returns the trainer on the job's device, which the caller must Close.
 func (j *job) openTrainer(data train.Data) (trainer *train.Trainer, device compute.Device, err error) {
-	device, err = onDevice(j.Device, j.Threads, j.budget.repaysCard, func(device compute.Device) (err error) {
+	device, err = onDevice(j.Device, j.Threads, func(device compute.Device) (err error) {
 		trainer, err = j.trainerOn(device, data)
 		return err
 	})

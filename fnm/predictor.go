@@ -21,9 +21,7 @@ type Options struct {
 	// input's axis of the same name, if that differs from training.
 	Inputs, Outputs []quantity.Quantity
 	Threads         int
-	// Device is as in [Settings]. Auto judges the job by Rows, the number that will be predicted in all.
-	Device string
-	Rows   int
+	Device          string // as in [Settings]
 }
 
 // A Predictor runs a model. It serves one goroutine at a time.
@@ -75,9 +73,7 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 		o.Device = CPU
 	}
 	outline := m.outline()
-	// A fixed point is found by many small runs, each of which waits for the host.
-	long := float64(o.Rows)*float64(outline.FLOPs()) >= longJobFLOPs && !m.projection.FixedPoint
-	_, err = onDevice(o.Device, o.Threads, long, func(device compute.Device) error {
+	_, err = onDevice(o.Device, o.Threads, func(device compute.Device) error {
 		return p.moveTo(nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}, largestBatch(outline.FLOPs()))
 	})
 	if err != nil {

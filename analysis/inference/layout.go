@@ -19,7 +19,7 @@ type layout struct {
 
 // layOut puts the outputs where the job asks, or else on the grids of truth, a labelled data set that may be nil.
 func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifacts.Dataset) (l layout, err error) {
-	l.Options, l.observables = fnm.Options{Threads: j.Threads, Device: j.Device, Rows: data.Rows()}, models.Observables
+	l.Options, l.observables = fnm.Options{Threads: j.Threads, Device: j.Device}, models.Observables
 	if l.Inputs, err = gridsIn(data, models.Inputs); err != nil {
 		return l, err
 	}

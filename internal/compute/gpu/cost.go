@@ -1,20 +1,17 @@
 package gpu
 
 import (
-	"os"
-
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/plan"
 )
 
-// The sizes of an H100, for which the prices below were fitted.
+// The sizes of an H100, for which the prices below are estimated.
 const (
 	multiprocessors = 132
 	residentThreads = 2048
 	residentBlocks  = 32
 	registerFile    = 64 << 10
 	sharedFile      = 56 << 10 // floats
-	cacheFloats     = 6 << 20
 )
 
 // An effort counts what a kernel does, in the units that have a price.
@@ -35,36 +32,21 @@ const (
 	multiplyingInTurn
 	copyingInTurn
 	finishingInTurn
-	fetchingInTurn
 	summingInTurn
 	reducing
 	// These are counted over the whole device: the floats that blocks read, and those that the operands have.
 	reading
 	streaming
-	overflowing // beyond the cache
 	prices
 )
 
 // microseconds holds the price of each unit.
 var microseconds = effort{
-	launching:         1.2,
-	startingBlocks:    0.046,
-	multiplying:       0,
-	loadingFragments:  0.0011,
-	copying:           0.00076,
-	finishing:         0.0033,
-	summing:           0.00084,
-	waves:             0,
-	waiting:           0.32,
-	multiplyingInTurn: 0.02,
-	copyingInTurn:     0.0073,
-	finishingInTurn:   0.032,
-	fetchingInTurn:    0,
-	summingInTurn:     0.062,
-	reducing:          0.063,
-	reading:           1.4e-07,
-	streaming:         6.9e-07,
-	overflowing:       2.4e-07,
+	launching: 1.5, startingBlocks: 0.01,
+	multiplying: 0.0025, loadingFragments: 0.0004, copying: 0.002, finishing: 0.002, summing: 0.002,
+	waves: 0.7, waiting: 0.3, reducing: 0.2,
+	multiplyingInTurn: 0.006, copyingInTurn: 0.01, finishingInTurn: 0.02, summingInTurn: 0.06,
+	reading: 0.2e-6, streaming: 0.9e-6,
 }
 
 func (e effort) cost() (sum float64) {
@@ -90,7 +72,7 @@ func (k *kernel) elementWork(width int) (work float64) {
 		case s.Kind == compute.Product:
 			work += float64(s.sums.Len())
 		default:
-			work += float64(width)
+			work += 2 * float64(width)
 		}
 	}
 	return work
@@ -129,12 +111,8 @@ func (d *tiled) effort() (e effort) {
 	e[loadingFragments] = own * warps * depth * float64(4*d.Down+2*d.Across)
 	e[copying], e[copyingInTurn] = own*warps*copies, rounds*copies
 	e[finishing], e[finishingInTurn] = own*warps*finishes, rounds*finishes
-	if !d.FetchesEarly && d.fetches() > 0 {
-		e[fetchingInTurn] = rounds * fragments * vector / float64(d.Width*d.Runs)
-	}
 	e[waiting] = rounds * float64(d.Steps) / float64(d.Stages)
 	e[reading], e[streaming] = float64(blocks)*floats, d.floats()
-	e[overflowing] = max(0, e[streaming]-cacheFloats)
 	return e
 }
 
@@ -161,23 +139,8 @@ func (s *strip) effort() (e effort) {
 	}
 	e[launching], e[startingBlocks], e[waves] = 1, own, rounds
 	e[finishing], e[streaming] = own*warps*s.elementWork(s.Width), s.floats()
-	e[overflowing] = max(0, e[streaming]-cacheFloats)
 	if s.Lanes > 1 {
 		e[reducing] = rounds * float64(min(s.Lanes, 16)+s.Lanes/16) / 16 * float64(1+s.Width) / 2
 	}
 	return e
-}
-
-func (c *cholesky) effort() effort {
-	return effort{launching: 1, waves: float64(c.statements[0].Operands[compute.A].Shape[0].Size)}
-}
-
-func init() { // XXX
-	if os.Getenv("X_PRICES") == "old" {
-		microseconds = effort{
-			launching: 1.5, startingBlocks: 0.01, multiplying: 0.0025, loadingFragments: 0.0004, copying: 0.002, finishing: 0.002, summing: 0.002,
-			waves: 0.7, waiting: 0.3, multiplyingInTurn: 0.006, copyingInTurn: 0.01, finishingInTurn: 0.02, summingInTurn: 0.06, reducing: 0.2,
-			reading: 0.2e-6, streaming: 0.9e-6, fetchingInTurn: 0.2,
-		}
-	}
 }

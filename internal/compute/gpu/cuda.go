@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -37,7 +35,6 @@ type libcuda struct {
 	newGraph        func(graph *handle, flags uint32) int32
 	addKernel       func(node *handle, graph handle, after uintptr, count int, kernel *kernelNode) int32
 	addEdges        func(graph handle, from, to *handle, data *edge, count int) int32
-	setAttribute    func(node handle, attribute int32, value *[16]int32) int32
 	instantiate     func(executable *handle, graph handle, flags uint64) int32
 	launch          func(executable, stream handle) int32
 	free            func(memory handle) int32
@@ -64,9 +61,6 @@ type edge struct {
 
 var programmaticEdge = edge{fromPort: 1, kind: 1}
 
-// ErrNoCard is the error of opening CUDA on a machine without a card or its driver.
-var ErrNoCard = errors.New("CUDA has no card")
-
 var loadCUDA = sync.OnceValues(func() (*libcuda, error) {
 	c := &libcuda{}
 	err := loadLibrary(cudaVariable, []string{"libcuda.so.1"}, map[string]any{
@@ -78,19 +72,13 @@ var loadCUDA = sync.OnceValues(func() (*libcuda, error) {
 		"cuModuleLoadData": &c.loadModule, "cuModuleGetFunction": &c.function, "cuModuleUnload": &c.unloadModule,
 		"cuGraphCreate": &c.newGraph, "cuGraphAddKernelNode_v2": &c.addKernel, "cuGraphAddDependencies_v2": &c.addEdges,
 		"cuGraphInstantiateWithFlags": &c.instantiate, "cuGraphLaunch": &c.launch,
-		"cuGraphKernelNodeSetAttribute": &c.setAttribute,
-		"cuGraphDestroy":                &c.destroyGraph, "cuGraphExecDestroy": &c.destroyInstance,
+		"cuGraphDestroy": &c.destroyGraph, "cuGraphExecDestroy": &c.destroyInstance,
 	})
-	if errors.Is(err, errNoLibrary) {
-		return nil, fmt.Errorf("%w: it needs NVIDIA's driver, and %w", ErrNoCard, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("CUDA needs version 545 or later of NVIDIA's driver: %w", err)
+	if err != nil {
+		return nil, fmt.Errorf("CUDA needs NVIDIA's driver, version 545 or later, and %w", err)
 	}
-	const noDevice = 100
-	if status := c.start(0); status == noDevice {
-		return nil, ErrNoCard
-	} else if status != 0 {
-		return nil, fmt.Errorf("CUDA does not start: %w", c.check(status))
+	if err := c.check(c.start(0)); err != nil {
+		return nil, fmt.Errorf("CUDA does not start: %w", err)
 	}
 	return c, nil
 })
@@ -178,9 +166,6 @@ func (p pointer) address() handle { return p.memory + handle(p.offset*floatBytes
 
 // write returns once the driver has its own copy of the values.
 func (d *cudaDriver) write(to pointer, values []float32) error {
-	if len(values) <= 64 && strings.Contains(os.Getenv("X_GRAPH"), "nowrite") { // XXX
-		return nil
-	}
 	return d.call(func() int32 { return d.api.upload(to.address(), &values[0], len(values)*floatBytes, d.stream) })
 }
 
@@ -207,7 +192,7 @@ func (d *cudaDriver) load(launches []launch, pointers [][]pointer) (run func() e
 				return status
 			}
 		}
-		return d.made.keep(d.api.instantiate(&executable, graph, map[bool]uint64{true: 8}[strings.Contains(os.Getenv("X_GRAPH"), "prio")]), &executable, d.api.destroyInstance)
+		return d.made.keep(d.api.instantiate(&executable, graph, 0), &executable, d.api.destroyInstance)
 	})
 	replay := func() int32 { return d.api.launch(executable, d.stream) }
 	return func() error { return d.call(replay) }, err
@@ -224,16 +209,11 @@ func (d *cudaDriver) addNode(graph handle, nodes []handle, l launch, pointers []
 		function: d.functions[l.name], arguments: unsafe.SliceData(arguments),
 		grid: [3]uint32{uint32(l.blocks), 1, 1}, block: [3]uint32{uint32(l.threads), 1, 1},
 	})
-	mode := os.Getenv("X_GRAPH") // XXX
-	const priority = 8           // CU_LAUNCH_ATTRIBUTE_PRIORITY, whose value lies in a union
-	if l.critical && strings.Contains(mode, "prio") {
-		status = cmp.Or(status, d.api.setAttribute(*node, priority, &[16]int32{-1}))
+	var data edge
+	if d.architecture >= 90 {
+		data = programmaticEdge
 	}
 	for _, earlier := range l.after {
-		var data edge
-		if d.architecture >= 90 && !strings.Contains(mode, "plain") && (l.critical || !strings.Contains(mode, "crit")) { // XXX
-			data = programmaticEdge
-		}
 		status = cmp.Or(status, d.api.addEdges(graph, &nodes[earlier], node, &data, 1))
 	}
 	return status

@@ -1,7 +1,6 @@
 package gpu
 
 import (
-	"os"
 	"slices"
 
 	"fnmflow/internal/compute"
@@ -14,7 +13,7 @@ const maxBuffers = 48
 // fuse returns kernels that carry out the operations. Two become one if the second uses the first's results element by
 // element, which then pass through registers.
 func (t target) fuse(ops []compute.Op) (kernels []*kernel) {
-	for _, op := range keepActivations(ops) {
+	for _, op := range ops {
 		if op.Operands[compute.Dst].Len() == 0 {
 			continue
 		}
@@ -24,28 +23,6 @@ func (t target) fuse(ops []compute.Op) (kernels []*kernel) {
 		}
 	}
 	return kernels
-}
-
-// keepActivations makes the readers of a GELU that its gradient computes again read the first result. On a card, writing
-// it twice costs more than keeping it.
-func keepActivations(ops []compute.Op) []compute.Op {
-	ops = slices.Clone(ops)
-	resultOf, twin := map[*compute.Buffer]*compute.Buffer{}, map[*compute.Buffer]*compute.Buffer{}
-	for i := range ops {
-		operands := &ops[i].Operands
-		for position, t := range operands {
-			if first := twin[t.Buffer]; first != nil {
-				operands[position].Buffer = first
-			}
-		}
-		switch x := operands[compute.A].Buffer; ops[i].Kind {
-		case compute.GELU:
-			resultOf[x] = operands[compute.Dst].Buffer
-		case compute.GELUBackward:
-			twin[operands[compute.D].Buffer] = resultOf[x]
-		}
-	}
-	return ops
 }
 
 // joinEarlier joins kernels[at] to one that it depends on. It returns the new list and the place of the joined kernel
@@ -121,7 +98,7 @@ func (t target) join(first, second *kernel) *kernel {
 	if !last.isContraction() || !next.isContraction() || len(second.contractions()) > 1 || !addsToSum {
 		return nil
 	}
-	if x := os.Getenv("X_JOIN"); x == "never" || x != "always" && t.bestSchedule(joined).cost > t.bestSchedule(first).cost+t.bestSchedule(newKernel(next.Op)).cost {
+	if t.bestSchedule(joined).cost > t.bestSchedule(first).cost+t.bestSchedule(newKernel(next.Op)).cost {
 		return nil
 	}
 	return joined

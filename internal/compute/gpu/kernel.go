@@ -69,21 +69,6 @@ func (k *kernel) contractions() []statement {
 	return slices.DeleteFunc(slices.Clone(k.statements), func(s statement) bool { return !s.isContraction() })
 }
 
-// fetches returns the number of values that an element of the box takes from memory, besides those of contractions.
-func (k *kernel) fetches() (n int) {
-	seen := map[*compute.Buffer]bool{}
-	for a := range k.accesses() {
-		isResult := a.position == compute.Dst
-		if a.isElementwise() && a.reads() && !seen[a.buffer()] && len(a.buffer().Values) != 1 {
-			n++
-		} else if isResult && len(a.sums) > 0 && !a.isContraction() {
-			n++
-		}
-		seen[a.buffer()] = true
-	}
-	return n
-}
-
 // takesMatrixWhole reports whether the kernel is the one that does not work element by element.
 func (k *kernel) takesMatrixWhole() bool { return k.statements[0].Kind == compute.InverseCholesky }
 

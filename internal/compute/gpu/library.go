@@ -3,7 +3,6 @@ package gpu
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/ebitengine/purego"
 )
-
-var errNoLibrary = errors.New("it could not be loaded")
 
 // loadLibrary binds functions, by name, from the library at the path in an environment variable, or else from the
 // first of the files that the system, CUDA's usual folder or the active conda environment has.
@@ -43,7 +40,7 @@ func loadLibrary(variable string, files []string, functions map[string]any) erro
 		}
 		return nil
 	}
-	return fmt.Errorf("%w (%w)", errNoLibrary, reason)
+	return fmt.Errorf("it could not be loaded (%w)", reason)
 }
 
 // fromC returns the text in a buffer that C has filled.

@@ -44,7 +44,7 @@ var loadNVRTC = sync.OnceValues(func() (*nvrtc, error) {
 
 // compileAll returns the machine code of each launch's kernel. It uses all cores.
 func (n *nvrtc) compileAll(launches []launch, architecture int) ([][]byte, error) {
-	start, codes := os.Getenv("X_DEFINE")+prelude(CUDA), make([][]byte, len(launches)) // XXX
+	start, codes := prelude(CUDA), make([][]byte, len(launches))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, l := range launches {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"os"
 	"slices"
 	"strings"
 	"text/template"
@@ -38,15 +37,11 @@ type launch struct {
 	arguments       []argument
 	// after lists the earlier launches that it must wait for.
 	after []int
-	// cost is its estimated microseconds, and critical tells that it lies on or near the longest chain of launches.
-	cost     float64
-	critical bool
 }
 
 // A form is one of the kinds of kernel. Once filled, it is the data of its template.
 type form interface {
 	shape() (blocks, threads int)
-	effort() effort
 	fill(*printer) (template string)
 }
 
@@ -65,7 +60,7 @@ func (k *kernel) print(isLive func(*compute.Buffer) bool) (l launch) {
 	p, f := &printer{kernel: k, isLive: isLive}, k.form()
 	name := f.fill(p)
 	l.blocks, l.threads = f.shape()
-	l.arguments, l.cost = p.arguments, f.effort().cost()
+	l.arguments = p.arguments
 
 	var parameters []string
 	index, pointers := "unsigned", ""
@@ -115,18 +110,13 @@ func newBlueprint(kernels []*kernel) (b blueprint) {
 	slices.Reverse(b.launches)
 	b.placeTemporaries()
 	b.order()
-	b.findCritical()
 	return b
 }
 
 // placeTemporaries lets temporaries share the arena. Taking over memory means waiting for its last user, which could
 // otherwise run alongside. So a small temporary keeps its place, and a large one does for a few more launches.
 func (b *blueprint) placeTemporaries() {
-	const align, small = 64, 1 << 18
-	linger := map[string]int{"linger0": 0, "linger3": 3, "linger20": 20}[os.Getenv("X_LINGER")] // XXX
-	if os.Getenv("X_LINGER") == "" {
-		linger = 8
-	}
+	const align, small, linger = 64, 1 << 18, 8
 	b.places = map[*compute.Buffer]*plan.Placement{}
 	var all []*plan.Placement
 	for i, l := range b.launches {
@@ -159,24 +149,6 @@ func (b *blueprint) order() {
 				earlier[i].Or(&earlier[i], &earlier[j]).SetBit(&earlier[i], j, 1)
 			}
 		}
-	}
-}
-
-// findCritical marks the launches that cannot be put off for long without making the program end later.
-func (b *blueprint) findCritical() {
-	before, behind := make([]float64, len(b.launches)), make([]float64, len(b.launches)) // the longest chains
-	longest := 0.0
-	for i, l := range b.launches {
-		for _, j := range l.after {
-			before[i] = max(before[i], before[j]+b.launches[j].cost)
-		}
-		longest = max(longest, before[i]+l.cost)
-	}
-	for i, l := range slices.Backward(b.launches) {
-		for _, j := range l.after {
-			behind[j] = max(behind[j], behind[i]+l.cost)
-		}
-		b.launches[i].critical = before[i]+l.cost+behind[i] > 0.99*longest
 	}
 }
 

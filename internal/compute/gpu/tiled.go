@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"fnmflow/internal/compute"
@@ -124,9 +123,7 @@ type tiled struct {
 	// Result is the tile in shared memory, and Runs the number of its runs that a thread fetches together.
 	Result layout
 	Runs   int
-	// FetchesEarly tells that those are all its runs, which it then fetches before it multiplies.
-	FetchesEarly bool
-	Body         body
+	Body   body
 }
 
 // A tiledSum takes the steps from First up to End. Each part of it has PartTerms terms.
@@ -175,18 +172,10 @@ func newTiled(k *kernel, m matrices, t tiling, parts int) *tiled {
 		d.Result = layout{Lines: t.TileColumns(), Length: t.TileRows(), Pitch: t.TileRows() + 4}
 	}
 	d.Shared = max(d.Stages*d.Stage, d.Result.end())
-
-	// Fetching hides the wait for memory, but takes registers. With nothing to fetch, short code is faster.
-	const mostFetched = 40
-	runs, fetches := t.Down*t.Across*vector/m.Width, k.fetches()
-	d.Runs = max(1, min(runs, mostFetched/vector/max(fetches, 1)))
-	if fetches == 0 {
-		d.Runs = min(runs, 3)
-	}
-	for runs%d.Runs != 0 {
+	runs := t.Down * t.Across * vector / m.Width
+	for d.Runs = min(runs, 4); runs%d.Runs != 0; {
 		d.Runs--
 	}
-	d.FetchesEarly = d.Runs == runs && os.Getenv("X_GRAPH") != "noearly" // XXX
 	return d
 }
 

@@ -22,18 +22,9 @@ FUNCTION void store_vector(const float *run, GLOBAL float *to) {
   *(GLOBAL float4 *)to = x;
 }
 
-FUNCTION float normal_density(float x) { return 0.39894228f * EXP(-0.5f * x * x); }
-
-// This is formula 26.2.17 of Abramowitz and Stegun, which is within 1e-7 and shares its exponential with the slope.
-FUNCTION float normal_cdf(float x) {
-  const float t = DIVIDE(1.0f, 1 + 0.2316419f * fabs(x));
-  const float series = 0.31938153f + t * (-0.356563782f + t * (1.781477937f + t * (-1.821255978f + t * 1.330274429f)));
-  const float tail = normal_density(x) * t * series;
-  return x < 0 ? tail : 1 - tail;
-}
-
+FUNCTION float normal_cdf(float x) { return 0.5f + 0.5f * erf(x * 0.70710678f); }
 FUNCTION float gelu(float x) { return x * normal_cdf(x); }
-FUNCTION float gelu_slope(float x) { return normal_cdf(x) + x * normal_density(x); }
+FUNCTION float gelu_slope(float x) { return normal_cdf(x) + x * 0.39894228f * exp(-0.5f * x * x); }
 
 // The rule's scalars are in the order of compute.AdamRule.Scalars.
 FUNCTION void adam(float *w, float *m, float *v, float g, GLOBAL const float *rule) {

@@ -10,31 +10,12 @@
 #define BARRIER __syncthreads()
 #define UNROLL _Pragma("unroll")
 #define UNROLL_SOME _Pragma("unroll 8")
-#define EXP __expf
-#define DIVIDE __fdividef
-#if defined(ROLL1)
-#define UNROLL_TERMS _Pragma("unroll 1")
-#elif defined(ROLL2)
-#define UNROLL_TERMS _Pragma("unroll 2")
-#else
-#define UNROLL_TERMS UNROLL
-#endif
 typedef unsigned long long wide;
 
 #if __CUDA_ARCH__ >= 900
 // A kernel is launched while those before it still run. It waits for them here, and then lets the next be launched.
-#if defined(TRIGGER_LATE)
-#define BEGIN asm volatile("griddepcontrol.wait;" ::: "memory")
-#define LATE asm volatile("griddepcontrol.launch_dependents;")
-#elif defined(TRIGGER_NONE)
-#define BEGIN asm volatile("griddepcontrol.wait;" ::: "memory")
-#define LATE
-#else
 #define BEGIN asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory")
-#define LATE
-#endif
 #else
-#define LATE
 #define BEGIN
 #endif
 
@@ -53,7 +34,7 @@ FUNCTION void copy(float *to, const float *from, int run, bool exists) {
 }
 #endif
 
-#if __CUDA_ARCH__ >= 800 && !defined(NO_TENSOR)
+#if __CUDA_ARCH__ >= 800
 #define TENSOR_CORES
 
 // Tensor cores read 11 bits of a number. So x is split into high + low, with 11 bits each.

@@ -9,17 +9,12 @@
 #define BLOCK ((unsigned)get_group_id(0))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define BEGIN
-#define LATE
-#define EXP exp
-#define DIVIDE(a, b) ((a) / (b))
 typedef unsigned long wide;
 
 #ifdef ON_PROCESSOR // where unrolling gains little, and takes long to compile
 #define UNROLL _Pragma("nounroll")
 #define UNROLL_SOME UNROLL
-#define UNROLL_TERMS UNROLL
 #else
 #define UNROLL _Pragma("unroll")
 #define UNROLL_SOME _Pragma("unroll 8")
-#define UNROLL_TERMS UNROLL
 #endif
