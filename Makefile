@@ -72,7 +72,8 @@ test-cluster: build $(call installed,$(INTEROP_PYTHON))
 
 # Needs Debian's qemu-user and libc6-arm64-cross.
 test-arm:
-	RAPID_SEED=$(or $(SEED),1) GOARCH=arm64 go test -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' ./internal/compute/... ./fnm/fourier/...
+	RAPID_SEED=$(or $(SEED),1) GOARCH=arm64 go test -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' \
+		./internal/compute/cpu ./internal/compute/dense ./internal/compute/kernel ./fnm/fourier
 
 # With DEVICE=cuda or DEVICE=opencl this tests the machine's own card. Without, it tests PoCL and compiles with NVRTC.
 test-gpu: ON_DEVICE = $(if $(DEVICE),FNMFLOW_TEST_DEVICE=$(DEVICE),$(WITHOUT_A_CARD))
