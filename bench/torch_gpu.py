@@ -55,7 +55,7 @@ def as_graph(step: Step) -> Step:
 def fastest(step: Step, seconds: float) -> float:
     """The least time of a step, over runs of 20 that do not wait for the card."""
     times: list[float] = []
-    while not times or sum(times) < seconds:
+    while len(times) < 2 or sum(times) < seconds:
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(20):
