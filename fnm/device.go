@@ -35,21 +35,12 @@ func isCard(name string) bool { return name == CUDA || name == OpenCL }
 
 func (m *Model) hasNetwork() bool { return m.Kind != GaussianProcess && m.Kind != Mean }
 
-// onDevice returns the named device, once setUp has succeeded on it. The caller must Close it.
-func onDevice(name string, threads int, setUp func(compute.Device) error) (device compute.Device, err error) {
+// openDevice returns the named device, which the caller must Close.
+func openDevice(name string, threads int) (compute.Device, error) {
 	if isCard(name) {
-		device, err = gpu.Open(name)
-	} else {
-		device, err = cpu.New(threads)
+		return gpu.Open(name)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if err := setUp(device); err != nil {
-		device.Close()
-		return nil, err
-	}
-	return device, nil
+	return cpu.New(threads)
 }
 
 // trainerOn returns the trainer on a device. A card keeps the rows too if it has room for them, and otherwise gets
@@ -69,10 +60,14 @@ func (j *job) trainerOn(device compute.Device, data train.Data) (*train.Trainer,
 		}
 		return trainer
 	}
-	for _, data.Resident = range slices.Compact([]bool{data.Spill == nil && rows <= compute.MaxIndex, false}) {
-		if trainer := fitting(batch); trainer != nil || err != nil {
-			return trainer, err
-		}
+	data.Resident = data.Spill == nil && rows <= compute.MaxIndex
+	trainer := fitting(batch)
+	if trainer == nil && data.Resident {
+		data.Resident = false
+		trainer = fitting(batch)
+	}
+	if trainer != nil || err != nil {
+		return trainer, err
 	}
 	problem := fmt.Sprintf("a step of %d rows needs %v of memory on %s, which has %v for it", batch, size(need), card.Name(), size(free))
 	if largest := sort.Search(batch-1, func(i int) bool { return fitting(i+1) == nil }); largest > 0 {

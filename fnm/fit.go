@@ -24,12 +24,17 @@ func (j *job) newTrainer(device compute.Device, data train.Data, batch int) *tra
 }
 
 // openTrainer returns the trainer on the job's device, which the caller must Close.
-func (j *job) openTrainer(data train.Data) (trainer *train.Trainer, device compute.Device, err error) {
-	device, err = onDevice(j.Device, j.Threads, func(device compute.Device) (err error) {
-		trainer, err = j.trainerOn(device, data)
-		return err
-	})
-	return trainer, device, err
+func (j *job) openTrainer(data train.Data) (*train.Trainer, compute.Device, error) {
+	device, err := openDevice(j.Device, j.Threads)
+	if err != nil {
+		return nil, nil, err
+	}
+	trainer, err := j.trainerOn(device, data)
+	if err != nil {
+		device.Close()
+		return nil, nil, err
+	}
+	return trainer, device, nil
 }
 
 // fit trains the weights, from where the checkpoint left them.

@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/fnm/nn"
-	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/gpu"
 	"fnmflow/quantity"
 )
@@ -72,11 +71,14 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 	if !m.hasNetwork() {
 		o.Device = CPU
 	}
-	outline := m.outline()
-	_, err = onDevice(o.Device, o.Threads, func(device compute.Device) error {
-		return p.moveTo(nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}, largestBatch(outline.FLOPs()))
-	})
+	device, err := openDevice(o.Device, o.Threads)
 	if err != nil {
+		return nil, err
+	}
+	outline := m.outline()
+	engine := nn.Engine{Device: device, Weights: outline.Weights, Threads: o.Threads}
+	if err := p.moveTo(engine, largestBatch(outline.FLOPs())); err != nil {
+		device.Close()
 		return nil, err
 	}
 	for _, q := range m.Outputs {

@@ -23,13 +23,7 @@ type group struct {
 // sumIndex names the variable that counts through the terms of a sum.
 const sumIndex = "k"
 
-func (k *kernel) length(g group) int {
-	n := 1
-	for _, axis := range g.axes {
-		n *= k.sizes[axis]
-	}
-	return n
-}
+func (k *kernel) length(g group) int { return product(lists.Pick(nil, k.sizes, g.axes)) }
 
 // A span is an axis as one operand has it. The operand has only the first limit of its size indices.
 type span struct{ size, limit, stride int }
