@@ -18,7 +18,7 @@ linters:
     - usetesting
     - wastedassign
   settings:
-    depguard: # the layers of docs/code.md: each names the folders of the module that it may import
+    depguard: # the layers of docs/development/code.md: each names the folders of the module that it may import
       rules:
         pipelines:
           files: ["${base-path}/pipelines/**"]

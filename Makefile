@@ -1,4 +1,4 @@
-# make pipeline [EXP=name or path/] builds the stages and runs an experiment; docs/pipelines.md has the details.
+# make pipeline [EXP=name or path/] builds the stages and runs an experiment; docs/reference/pipelines.md has the details.
 
 EXP     ?= advdiff
 PREFIX  ?= /usr/local

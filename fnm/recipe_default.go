@@ -8,7 +8,7 @@ import (
 	"fnmflow/quantity"
 )
 
-// defaultRecipe returns the choices that did best on validation data; docs/training.md has the comparisons.
+// defaultRecipe returns the choices that did best on validation data; docs/reference/training.md has the comparisons.
 func defaultRecipe(m *Model, rows int) recipe {
 	r := recipe{
 		Settings: train.Settings{

@@ -13,7 +13,7 @@ ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in {"EXP", "MAKEFLAG
 
 
 def blocks(guide, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / guide).read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / "guides" / guide).read_text(), re.MULTILINE | re.DOTALL)
 
 
 def run(folder, *command, succeeds=True):

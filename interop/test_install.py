@@ -53,7 +53,7 @@ def run_bare(folder, *path):
 def test_both_hold_the_stages_the_manual_and_the_licences(prefixes):
     for prefix in prefixes.values():
         assert {file.name for file in prefix.glob("bin/*")} == STAGES
-        for file in ("LICENSE", "docs/install.md", "licences/github.com/apache/arrow/go/v15/LICENSE.txt"):
+        for file in ("LICENSE", "docs/guides/install.md", "licences/github.com/apache/arrow/go/v15/LICENSE.txt"):
             assert (prefix / "share/doc/fnmflow" / file).exists()
 
 

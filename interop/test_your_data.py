@@ -1,4 +1,4 @@
-"""Runs docs/your-data.md."""
+"""Runs docs/guides/your-data.md."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Runs docs/your-solver.md, and a solver that uses the real NumPy."""
+"""Runs docs/guides/your-solver.md, and a solver that uses the real NumPy."""
 
 import json
 import shutil

@@ -8,7 +8,7 @@ import (
 	"fnmflow/quantity"
 )
 
-// The statistics of a Row. docs/propagate.md defines them.
+// The statistics of a Row. docs/guides/propagate.md defines them.
 const (
 	Mean          = "mean"
 	Std           = "std"

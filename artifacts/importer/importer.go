@@ -1,4 +1,4 @@
-// Package importer turns arrays in other programs' files into a data set. docs/import.md describes it for users, and
+// Package importer turns arrays in other programs' files into a data set. docs/reference/import.md describes it for users, and
 // its errors name the flags of import-data.
 package importer
 

@@ -1,5 +1,5 @@
 // Package external runs a user's own simulator: one command for each sample, in a folder of its own, with parameters
-// and results in files. docs/your-solver.md describes the solver file and what the command must do.
+// and results in files. docs/guides/your-solver.md describes the solver file and what the command must do.
 package external
 
 import (
