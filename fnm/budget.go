@@ -9,7 +9,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
-	"fnmflow/fnm/baseline/gp"
+	"fnmflow/fnm/gp"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/recall"
 	"fnmflow/fnm/support"

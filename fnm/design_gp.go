@@ -7,7 +7,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/baseline"
-	"fnmflow/fnm/baseline/gp"
+	"fnmflow/fnm/gp"
 	"fnmflow/fnm/nn"
 	"fnmflow/fnm/train"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"fnmflow/artifacts"
-	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/fourier"
+	"fnmflow/fnm/gp"
 	"fnmflow/fnm/projection"
 	"fnmflow/quantity"
 )

@@ -8,7 +8,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
-	"fnmflow/fnm/baseline/gp"
+	"fnmflow/fnm/gp"
 	"fnmflow/fnm/train"
 	"fnmflow/quantity"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"fnmflow/artifacts"
-	"fnmflow/fnm/baseline/gp"
 	"fnmflow/fnm/fourier"
+	"fnmflow/fnm/gp"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/recall"
 	"fnmflow/fnm/score"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"fnmflow/artifacts"
-	"fnmflow/fnm/baseline/gp"
+	"fnmflow/fnm/gp"
 	"fnmflow/fnm/train"
 	"fnmflow/fnm/trainset"
 	"fnmflow/quantity"

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"fnmflow/fnm/baseline/gp"
+	"fnmflow/fnm/gp"
 	"fnmflow/fnm/transform"
 	"fnmflow/internal/compute/dense"
 )
