@@ -25,7 +25,7 @@ class Project:
         shutil.copytree(ROOT, folder, ignore=ignored)
         for file in [*folder.glob("pipelines/*/dvc.yaml"), *folder.glob("pipelines/*/experiment.yaml")]:
             file.unlink()
-        shutil.copy(ROOT / "pipelines/testdata/tiny.yaml", folder / EXPERIMENT)
+        shutil.copy(ROOT / "pipelines/planner/testdata/tiny.yaml", folder / EXPERIMENT)
         self.run("git", "init")
         self.run("bin/plan")
 

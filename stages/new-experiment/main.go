@@ -9,7 +9,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/pipelines"
+	"fnmflow/pipelines/planner"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -18,7 +18,7 @@ func main() {
 		"Writes an experiment file and a Makefile, for make to run. It overwrites nothing.\n"+
 			"The starter rod shows how to use a solver of your own.",
 		"new-experiment && make\nnew-experiment --from rod --out my-study && make -C my-study")
-	starters := pipelines.Starters()
+	starters := planner.Starters()
 	names := strings.Join(slices.Sorted(maps.Keys(starters)), ", ")
 	from := stage.Flags.String("from", "advdiff", "`starter`: "+names)
 	out := stage.Flags.String("out", ".", "`folder` to write to")

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/pipelines"
+	"fnmflow/pipelines/planner"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -19,7 +19,7 @@ func main() {
 	check := stage.Flags.Bool("check", false, "fail if a dvc.yaml is stale, rather than rewrite it")
 	stage.Run(func(ctx context.Context) (err error) {
 		if len(*names) == 0 {
-			if *names, err = pipelines.Names(); err != nil {
+			if *names, err = planner.Names(); err != nil {
 				return err
 			}
 		}
@@ -33,7 +33,7 @@ func main() {
 }
 
 func expand(ctx context.Context, name string, check bool) error {
-	plan, err := pipelines.Load(name)
+	plan, err := planner.Load(name)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/pipelines"
+	"fnmflow/pipelines/planner"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -20,13 +20,13 @@ func main() {
 	stage.Require("experiment")
 	stage.Run(func(ctx context.Context) error {
 		if *cancel {
-			cancelled, err := pipelines.Cancel(ctx, *name)
+			cancelled, err := planner.Cancel(ctx, *name)
 			if err == nil {
 				logrus.Infof("cancelled %d jobs", cancelled)
 			}
 			return err
 		}
-		plan, err := pipelines.Load(*name)
+		plan, err := planner.Load(*name)
 		if err != nil {
 			return err
 		}

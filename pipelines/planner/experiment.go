@@ -1,6 +1,6 @@
-// Package pipelines expands an experiment file into steps, and writes those steps both as Make rules and as a DVC
+// Package planner expands an experiment file into steps, and writes those steps both as Make rules and as a DVC
 // pipeline, so that the two cannot drift apart.
-package pipelines
+package planner
 
 import (
 	"maps"

@@ -1,4 +1,4 @@
-package pipelines
+package planner
 
 import (
 	"embed"
@@ -10,14 +10,11 @@ import (
 	"slices"
 
 	"fnmflow/examples"
+	"fnmflow/pipelines"
 )
 
-var (
-	//go:embed */experiment.yaml */*.csv
-	builtIn embed.FS
-	//go:embed starter.mk
-	starterMakefile []byte
-)
+//go:embed starter.mk
+var starterMakefile []byte
 
 // A Starter is an experiment with all that it needs in a folder of its own: the content of each file, by name.
 type Starter map[string][]byte
@@ -25,7 +22,7 @@ type Starter map[string][]byte
 // Starters returns the built-in experiments and the examples, by name.
 func Starters() map[string]Starter {
 	all := map[string]Starter{}
-	for _, tree := range []embed.FS{builtIn, examples.Files} {
+	for _, tree := range []embed.FS{pipelines.Files, examples.Files} {
 		files, _ := fs.Glob(tree, "*/*") // embedded files cannot fail to be listed or read
 		for _, file := range files {
 			name := filepath.Dir(file)
