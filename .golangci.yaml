@@ -1,3 +1,9 @@
+# `make lint` checks everything. To check the style of one package in a few seconds:
+#
+#   .tools/lint/bin/golangci-lint run --enable-only lll ./quantity/...    # lines of at most 120 columns
+#   go run ./tools/vet ./quantity/...    # first clauses of if and switch; comparisons in tests that pass on NaN
+#
+# Without --enable-only, the first runs every linter below.
 version: "2"
 linters:
   default: standard
@@ -7,6 +13,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - makezero
     - misspell
     - modernize
@@ -58,6 +65,7 @@ linters:
         arrow:
           files: [$all, "!${base-path}/artifacts/*"]
           deny: [{pkg: github.com/apache/arrow, desc: only package artifacts knows Arrow}]
+    lll: {line-length: 120, tab-width: 4}
     nolintlint: {require-explanation: true, require-specific: true}
   exclusions:
     presets: [std-error-handling]
