@@ -62,6 +62,11 @@ linters:
           list-mode: lax
           deny: [{pkg: fnmflow/}]
           allow: [fnmflow/internal]
+        problems:
+          files: [$all, "!$test", "!${base-path}/solvers/**", "!${base-path}/stages/internal/fixture/*"]
+          list-mode: lax
+          deny: [{pkg: fnmflow/solvers/, desc: the built-in problems are reached through solvers/problem}]
+          allow: [fnmflow/solvers/problem, fnmflow/solvers/external]
         arrow:
           files: [$all, "!${base-path}/artifacts/*"]
           deny: [{pkg: github.com/apache/arrow, desc: only package artifacts knows Arrow}]

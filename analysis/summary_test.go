@@ -115,7 +115,7 @@ func TestParseKey(t *testing.T) {
 func TestTheCellProblemsVectorsAreShownInTheAbsoluteError(t *testing.T) {
 	field := quantity.Quantity{Name: "corrector", Axes: []quantity.Axis{quantity.PeriodicAxis("x1", 2, 1)}}
 	run := func(seed int64, absolute float64) Run {
-		return Run{Key: Key{N: 10, Seed: seed}, Problem: quantity.CellProblem, Scores: []Score{
+		return Run{Key: Key{N: 10, Seed: seed}, Problem: "cell", Scores: []Score{
 			{Quantity: field}, {Quantity: quantity.Quantity{Name: "effective"}, Errors: Errors{Relative: 1, Absolute: absolute}},
 		}}
 	}

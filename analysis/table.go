@@ -10,14 +10,15 @@ import (
 
 	"fnmflow/fnm/score"
 	"fnmflow/quantity"
+	"fnmflow/solvers/problem"
 )
 
 // A Table compares the models of one group on one quantity.
 type Table struct {
 	Group    string
 	Quantity quantity.Quantity
-	// Measure is the one to show. The built-in problems have the paper's: absolute for the cell problem's vectors, and
-	// relative otherwise. Other data may be in any units, so it has the NRMSE.
+	// Measure is the one to show. A built-in problem has the relative error, unless it asks for the absolute one.
+	// Other data may be in any units, so it has the NRMSE.
 	Measure Measure
 	Sizes   []int
 	// Curves are ordered by label, with the training mean last.
@@ -102,10 +103,11 @@ func (g group) table(q quantity.Quantity) Table {
 	slices.Sort(sizes)
 	t := Table{Group: g.runs[0].Group, Quantity: q, Measure: Relative, Sizes: slices.Compact(sizes)}
 	measurements := g.measurements(q)
-	switch problem := g.runs[0].Problem; {
-	case problem == quantity.CellProblem && !q.IsField():
+	hasNoNRMSE := func(m measurement) bool { return math.IsNaN(m.NRMSE) }
+	switch p, _ := problem.Named(g.runs[0].Problem); {
+	case p.AbsoluteVectorErrors && !q.IsField():
 		t.Measure = Absolute
-	case problem == "" && !slices.ContainsFunc(measurements, func(m measurement) bool { return math.IsNaN(m.NRMSE) }):
+	case g.runs[0].Problem == "" && !slices.ContainsFunc(measurements, hasNoNRMSE):
 		t.Measure = NRMSE
 	}
 	for _, label := range distinct(measurements, func(m measurement) string { return m.Label }) {

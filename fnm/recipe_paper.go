@@ -17,17 +17,28 @@ type published struct {
 	loss                               train.Loss
 }
 
+// observed returns the kind of a built-in problem's observable, which tells the paper's three experiments apart.
+func observed(m *Model) string {
+	for _, kind := range []string{quantity.Forces, quantity.Effective, quantity.Moments} {
+		isOfKind := func(o quantity.Observable) bool { return o.Kind == kind }
+		if m.Physics.Problem != "" && slices.ContainsFunc(m.Observables, isOfKind) {
+			return kind
+		}
+	}
+	return ""
+}
+
 // publishedFor returns the settings of the paper's Section 5, and those of advection-diffusion for any other data.
 // Schedules are fractions of the whole, so a shorter run keeps their shape.
-func publishedFor(problem, model string) published {
+func publishedFor(observable, model string) published {
 	p := published{
 		modes: 12, width: 32, layers: 4, latentPoints: 1024, batch: 20, epochs: 500, rate: 1e-3, decay: 1e-4,
 		schedule: train.Staircase(5, 0.5), loss: train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 1e-6},
 	}
-	switch problem {
-	case quantity.AirfoilProblem:
+	switch observable {
+	case quantity.Forces:
 		p.width, p.latentPoints, p.batch, p.epochs, p.rate, p.schedule = 128, 64, 64, 2000, 5e-4, train.Staircase(20, 0.8)
-	case quantity.CellProblem:
+	case quantity.Effective:
 		p.decay, p.schedule, p.loss.Kind, p.loss.Norm = 0, train.Cosine(1e-3), train.Squared, train.H1
 		size := map[string]struct{ modes, width, layers, batch, epochs int }{
 			"F2F": {18, 64, 4, 15, 300}, "F2V": {12, 96, 4, 15, 300}, "V2F": {12, 96, 4, 25, 400}, "V2V": {18, 64, 4, 25, 200},
@@ -46,9 +57,9 @@ func publishedFor(problem, model string) published {
 }
 
 func paperRecipe(m *Model) recipe {
-	p := publishedFor(m.Physics.Problem, m.Name())
+	p := publishedFor(observed(m), m.Name())
 	axes := fourier.AxisNames(slices.Concat(m.Outputs, m.Inputs)...)
-	if m.Physics.Problem == quantity.AdvdiffProblem && m.Name() == "F2V" && len(axes) == 1 {
+	if observed(m) == quantity.Moments && m.Name() == "F2V" && len(axes) == 1 {
 		// The paper gives the network the velocity on the whole square, although it is constant along x2.
 		field := m.Inputs[slices.IndexFunc(m.Inputs, quantity.Quantity.IsField)]
 		axes, p.latentPoints = append(axes, "x2"), field.Axes[0].Len()
@@ -62,7 +73,7 @@ func paperRecipe(m *Model) recipe {
 		architecture: fourier.Architecture{
 			Axes: axes, LatentPoints: p.latentPoints,
 			Width: p.width, Head: 128, Layers: p.layers,
-			Positions:   m.Physics.Problem != quantity.AirfoilProblem || m.Name() != "F2F",
+			Positions:   observed(m) != quantity.Forces || m.Name() != "F2F",
 			PadPeriodic: m.Name() != "V2V",
 		},
 		modes:      p.modes,

@@ -29,6 +29,8 @@ func TestPaperRecipeIsAsPublished(t *testing.T) {
 		{"cell", MLP, vector, vector, "[] 0 0 576 2; 35 200; 0.001 0 0.5; squared h1"},
 	} {
 		m := &Model{Kind: c.kind, Inputs: c.inputs, Outputs: c.outputs, Physics: quantity.Physics{Problem: c.problem}}
+		observed := map[string]string{"airfoil": quantity.Forces, "cell": quantity.Effective, "advdiff": quantity.Moments}
+		m.Observables = []quantity.Observable{{Kind: observed[c.problem]}}
 		r := newRecipe(m, Settings{Kind: c.kind, Recipe: PaperRecipe}, 100)
 		a := r.architecture
 		got := fmt.Sprintf("%v %d %d %d %d; %d %d; %g %g %.3g; %s %s", a.Axes, a.LatentPoints, r.modes, a.Width, a.Layers,

@@ -7,7 +7,7 @@ import (
 
 // Physics is what a problem declares about all its samples. Data sets carry it, and models keep it.
 type Physics struct {
-	// Problem is "advdiff", "airfoil", "cell" or "integral", and empty for other data.
+	// Problem names a built-in problem, and is empty for other data.
 	Problem     string       `json:"problem,omitempty"`
 	Symmetries  []Symmetry   `json:"symmetries,omitempty"`
 	Homogeneity *Homogeneity `json:"homogeneity,omitempty"`
@@ -20,14 +20,6 @@ type Physics struct {
 	// has at most one, and a model those of all its data.
 	Solvers []string `json:"solvers,omitempty"`
 }
-
-// The three problems of Huang, Nelsen and Trautner, and a nonlinear integral equation.
-const (
-	AdvdiffProblem  = "advdiff"
-	AirfoilProblem  = "airfoil"
-	CellProblem     = "cell"
-	IntegralProblem = "integral"
-)
 
 // ValidateOn reports the first declaration that does not fit one of the quantities, those of its own axes included.
 // Declarations about other quantities are passed over.

@@ -83,7 +83,7 @@ func advectionDiffusion(t testing.TB, grid int) problem {
 	return problem{
 		artifacts.Header{
 			Columns: artifacts.ColumnsOf(columns...), Priors: []quantity.Prior{prior}, Observables: []quantity.Observable{advdiff.Observable()},
-			Physics: quantity.Physics{Problem: quantity.AdvdiffProblem},
+			Physics: quantity.Physics{Problem: advdiff.Name},
 		},
 		func(z []float64) [][]float64 {
 			row := quantity.NewSamples(columns)

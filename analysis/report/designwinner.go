@@ -39,11 +39,15 @@ func (f *finding) addWinner(r design.Review) error {
 	if g.Rows != nil {
 		f.Grids = append(f.Grids, g)
 	}
-	if best.Data.Problem != quantity.AirfoilProblem {
+	at := slices.IndexFunc(best.Data.Observables, func(o quantity.Observable) bool {
+		return o.Kind == quantity.Forces && o.Wall == nil // so its fields lie on the surface
+	})
+	if at < 0 {
 		return nil
 	}
+	fields := best.Data.Observables[at].Fields
 	return f.addFigure("The shape, to scale, and the pressure on it, from the solver. The free stream's pressure is 1.",
-		func(w io.Writer) error { return drawAirfoils(w, r.ObjectiveTexts(), runs, g.Header[1:]) })
+		func(w io.Writer) error { return drawAirfoils(w, fields, r.ObjectiveTexts(), runs, g.Header[1:]) })
 }
 
 // parameterRows has a row for each value of q and a cell for each of the runs, with digits that resolve their range and the others'.
@@ -69,12 +73,15 @@ func parameterRows(q quantity.Quantity, runs, others []design.Run) (rows [][]cel
 }
 
 // drawAirfoils writes a PNG of the shapes of some solved runs, and of the pressure along their chords.
-func drawAirfoils(w io.Writer, objective func(design.Run) string, runs []design.Run, labels []string) error {
+// fields names the columns of those two.
+func drawAirfoils(
+	w io.Writer, fields []string, objective func(design.Run) string, runs []design.Run, labels []string,
+) error {
 	shapes, pressures := picture.NewPlot("Shape", "x", "y"), picture.NewPlot("Surface pressure", "x", "pressure")
 	var entries []legendEntry
 	for i, run := range runs {
-		surface, surfaceErr := run.Values("surface")
-		pressure, pressureErr := run.Values("surface_pressure")
+		surface, surfaceErr := run.Values(fields[0])
+		pressure, pressureErr := run.Values(fields[1])
 		if err := errors.Join(surfaceErr, pressureErr); err != nil {
 			return err
 		}

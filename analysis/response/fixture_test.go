@@ -98,7 +98,7 @@ func advdiffProblem() problem {
 	expansion, solver := prior.Expansion(velocity.Axes...), must(advdiff.NewSolver(velocity.Axes[0], grid))
 	return problem{
 		prior: prior, fields: []quantity.Quantity{velocity, advdiff.State(grid)}, observables: []quantity.Observable{advdiff.Observable()},
-		physics: quantity.Physics{Problem: quantity.AdvdiffProblem},
+		physics: quantity.Physics{Problem: advdiff.Name},
 		solve: func(fields [][]float64, z []float64) {
 			expansion.Apply(fields[0], z)
 			check(solver.Solve(fields[1], fields[0]))

@@ -10,8 +10,7 @@ import (
 	"fnmflow/fnm"
 	"fnmflow/fnm/nn"
 	"fnmflow/quantity"
-	"fnmflow/solvers/cell"
-	"fnmflow/solvers/euler"
+	problems "fnmflow/solvers/problem"
 )
 
 // A painter makes a field from one column of parameters. Several goroutines may share it.
@@ -32,16 +31,26 @@ func painterOf(name string, axes []quantity.Axis, model *fnm.Model, s *Space) (p
 		case p.Field != name || len(axes) == 0:
 		case p.Axes != nil && !slices.EqualFunc(p.Axes, axes, nn.SameExtent):
 			return painter{}, fmt.Errorf("the axes of %q in the priors file do not span those that it has in the model", name)
-		case p.Kind == quantity.Voronoi:
-			return voronoiPainter(axes[0].Len(), column), nil
-		default:
+		case p.Kind != quantity.Voronoi: // which is no expansion
 			return expansionPainter(p.Prior, field, column), nil
 		}
 	}
-	if column := indexOf(s.columns, euler.ParameterColumn); column >= 0 && model.Physics.Problem == quantity.AirfoilProblem {
-		return airfoilPainter(name, model.Physics, column)
+	builtIn, _ := problems.Named(model.Physics.Problem)
+	if builtIn.InputField == nil {
+		return painter{}, errNoPrior(name, len(axes) > 0)
 	}
-	return painter{}, errNoPrior(name, len(axes) > 0)
+	input, err := builtIn.InputField(name, axes, model.Physics)
+	if err != nil {
+		return painter{}, err
+	}
+	if input == nil || indexOf(s.columns, input.Parameters) < 0 {
+		return painter{}, errNoPrior(name, len(axes) > 0)
+	}
+	made := painter{field: input.Quantity, column: indexOf(s.columns, input.Parameters), paint: input.Fill}
+	if input.Smooth {
+		made.gradient = byDifferences(input.Fill) // in double precision, and cheap beside a model
+	}
+	return made, nil
 }
 
 func errNoPrior(name string, isField bool) error {
@@ -58,26 +67,6 @@ func expansionPainter(prior quantity.Prior, field quantity.Quantity, column int)
 		paint:    func(field, z []float64) error { e.Apply(field, z); return nil },
 		gradient: func(dz, dField, field, _ []float64) { e.Gradient(dz, dField, field) },
 	}
-}
-
-func voronoiPainter(n, column int) painter {
-	return painter{field: cell.Coefficient(n), column: column, paint: func(field, z []float64) error {
-		cell.Voronoi(field, n, z)
-		return nil
-	}}
-}
-
-func airfoilPainter(name string, physics quantity.Physics, column int) (painter, error) {
-	problem, err := euler.FromPhysics(physics)
-	if err != nil {
-		return painter{}, err
-	}
-	paint := map[string]func(field, controls []float64) error{euler.SurfaceColumn: problem.Surface, euler.MeshColumn: problem.Mesh}[name]
-	if paint == nil {
-		return painter{}, errNoPrior(name, true)
-	}
-	// The surface is linear in the controls and the mesh nearly so. Both are in double precision and cheap beside a model.
-	return painter{problem.Fields()[indexOf(problem.Fields(), name)], column, paint, byDifferences(paint)}, nil
 }
 
 // byDifferences returns the gradient of paint by one-sided differences. At the edge of validity it steps the other

@@ -2,12 +2,13 @@ package planner
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"fnmflow/solvers/problem"
 )
 
 // The seeds of the training and test parameters. They differ, so the two sets share no sample.
@@ -36,19 +37,15 @@ func (r *reader) sourceReader(name string) (known []string, read func(group) sou
 	case importedProblem:
 		return importKeys(), r.imported
 	}
-	p := problems[name]
-	return slices.Sorted(maps.Keys(p.flags())), func(g group) source {
-		values := r.values(g.settings, p.flags())
-		if err := p.check(values); err != nil {
-			r.Fail(g.node, "the group %q: %v", g.label, err)
-		}
-		sampler := step{args: append([]string{"--problem", p.name}, values.args(p.sampling)...)}
-		return simulated{names: p.columns, sampler: sampler, solver: step{stage: p.solver, args: values.args(p.solving)}}
+	p, isKnown := problem.Named(name)
+	if !isKnown { // the reader has failed
+		return nil, func(group) source { return simulated{} }
 	}
+	return builtInKeys(p), func(g group) source { return r.builtIn(p, g) }
 }
 
 func (r *reader) problemName(n *yaml.Node) string {
-	return r.OneOf(n, append(slices.Sorted(maps.Keys(problems)), externalProblem, importedProblem))
+	return r.OneOf(n, append(problem.Names(), externalProblem, importedProblem))
 }
 
 // simulated data is drawn from a prior and solved.

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"iter"
+	"os"
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
@@ -43,6 +44,15 @@ func (r *reader) expander(root *yaml.Node) expander {
 		return r.parts(root)
 	}
 	return parts{r.experiment(root, resourcesKey)}
+}
+
+// existingFile reads the path of a user's file, and returns one that steps can use.
+func (r *reader) existingFile(n *yaml.Node) string {
+	file := r.userFile(r.Text(n))
+	if _, err := os.Stat(r.onDisk(file)); err != nil {
+		r.Fail(n, "%v", err)
+	}
+	return file
 }
 
 func (r *reader) labelled(n *yaml.Node) iter.Seq2[string, *yaml.Node] {

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 
@@ -106,10 +105,7 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 				add(kind.lists[name](r, item))
 			}
 		case slices.Contains(kind.files, name):
-			file := r.userFile(r.Text(node))
-			if _, err := os.Stat(r.onDisk(file)); err != nil {
-				r.Fail(node, "%v", err)
-			}
+			file := r.existingFile(node)
 			add(file)
 			u.sources = append(u.sources, file)
 		}

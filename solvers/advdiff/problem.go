@@ -30,6 +30,9 @@ const (
 	modeCount = 32
 )
 
+// Name is the problem's name in data sets.
+const Name = "advdiff"
+
 // The names of the problem's columns.
 const (
 	ParameterColumn = "z"

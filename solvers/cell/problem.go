@@ -14,6 +14,9 @@ import (
 	"fnmflow/quantity"
 )
 
+// Name is the problem's name in data sets.
+const Name = "cell"
+
 // The names of the problem's columns.
 const (
 	ParameterColumn   = "z"
@@ -68,7 +71,7 @@ func Physics() quantity.Physics {
 	}
 	swap[0], swap[1] = 1, 0
 	return quantity.Physics{
-		Problem:        quantity.CellProblem,
+		Problem:        Name,
 		ShiftInvariant: true,
 		Symmetries:     []quantity.Symmetry{reflection(), transposition(), renumbering("swap-sites", swap), renumbering("cycle-sites", cycle)},
 		Homogeneity: &quantity.Homogeneity{

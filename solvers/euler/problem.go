@@ -18,6 +18,9 @@ import (
 	"fnmflow/solvers/euler/airfoil"
 )
 
+// Name is the problem's name in data sets.
+const Name = "airfoil"
+
 // The names of the problem's columns.
 const (
 	ParameterColumn       = "controls"

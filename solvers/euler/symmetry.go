@@ -13,7 +13,7 @@ import (
 // mirrored shape raised by d8. That shift changes no pressure, but no action on the surface alone can know it. Hence
 // there are two declarations, each exact: one for the controls and one for the geometry, with the same mirrored flow.
 func (p Problem) Physics() quantity.Physics {
-	physics := quantity.Physics{Problem: quantity.AirfoilProblem, Geometry: p.geometry()}
+	physics := quantity.Physics{Problem: Name, Geometry: p.geometry()}
 	if p.Incidence != 0 || !p.Base.IsSymmetric() {
 		return physics
 	}

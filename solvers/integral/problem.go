@@ -25,6 +25,9 @@ const (
 	MaxLayer     = 1.0
 )
 
+// Name is the problem's name in data sets.
+const Name = "integral"
+
 // The names of the problem's columns and of its axis.
 const (
 	ParameterColumn = "z"

@@ -10,6 +10,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
+	"fnmflow/solvers/problem"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/clitest"
 	"fnmflow/stages/internal/solve"
@@ -41,10 +42,10 @@ func solveX() {
 		return nil
 	}
 	stage.Run(func(ctx context.Context) error {
-		return driver.Run(ctx, func(*artifacts.Dataset) (solve.Job, error) {
-			return solve.Job{
+		return driver.Run(ctx, func(*artifacts.Dataset) (problem.Job, error) {
+			return problem.Job{
 				Inputs: []quantity.Quantity{x}, Outputs: []quantity.Quantity{{Name: "y"}},
-				NewFunc: func() (solve.Func, error) { return solveRow, nil },
+				NewFunc: func() (problem.Func, error) { return solveRow, nil },
 			}, nil
 		})
 	})

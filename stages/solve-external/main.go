@@ -13,6 +13,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 	"fnmflow/solvers/external"
+	"fnmflow/solvers/problem"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/solve"
 )
@@ -33,7 +34,7 @@ func main() {
 			return err
 		}
 		var s sweep
-		return driver.Run(ctx, func(params *artifacts.Dataset) (job solve.Job, err error) {
+		return driver.Run(ctx, func(params *artifacts.Dataset) (job problem.Job, err error) {
 			inputs, err := inputsOf(params)
 			if err != nil {
 				return job, err
@@ -48,11 +49,11 @@ func main() {
 
 			// The driver keeps rows in order, so one slow run would hold up the others there. It only collects the results.
 			err = s.run(ctx, stage, params, driver.Shard, inputs)
-			return solve.Job{
+			return problem.Job{
 				Inputs: inputs, Outputs: solver.Outputs(), Observables: solver.Observables, Priors: params.Priors,
 				Physics: quantity.Physics{Solvers: []string{solver.Signature(s.runs.Identity())}},
 				Exact:   true, Collects: new(s.wallTime(stage.Threads())),
-				NewFunc: func() (solve.Func, error) { return s.collect, nil },
+				NewFunc: func() (problem.Func, error) { return s.collect, nil },
 			}, err
 		})
 	})

@@ -112,7 +112,7 @@ func (s *sweep) wallTime(threads int) time.Duration {
 	return s.runTime / time.Duration(max(1, min(threads, s.ran+s.reused)))
 }
 
-// collect is the solve.Func that reads what run left.
+// collect is the problem.Func that reads what run left.
 func (s *sweep) collect(outputs [][]float64, sample []float64) error {
 	if failure, failed := s.failures[s.runs.Name(sample)]; failed {
 		return errors.New(failure)

@@ -9,6 +9,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
+	"fnmflow/solvers/problem"
 )
 
 // These bound the rows that are started and not yet written, though each thread always has room for two.
@@ -21,10 +22,10 @@ const (
 type pool struct {
 	// columns lists the copied inputs, then the outputs, the residual and the observables.
 	columns      []artifacts.Column
-	copied       []span // where each of those lies in a Func's input
+	copied       []span // where each of those lies in a problem.Func's input
 	residual     int    // the position of its column, or -1
 	observers    []observer
-	funcs        []Func // one for each thread
+	funcs        []problem.Func // one for each thread
 	rowValues    int
 	slots        []slot
 	todo, solved chan *slot // each with room for all slots
@@ -47,7 +48,7 @@ type observer struct {
 	fields []int
 }
 
-func newPool(job Job, threads, rows int) (*pool, error) {
+func newPool(job problem.Job, threads, rows int) (*pool, error) {
 	p := &pool{residual: -1}
 	var quantities []quantity.Quantity
 	start := 0
@@ -128,7 +129,7 @@ func AppendInput(dst []float64, batch *artifacts.Batch, row int) []float64 {
 }
 
 // solveRow gives row its values, or a failure with the copied inputs and the residual. A row that has already failed is not solved.
-func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []float64) {
+func (p *pool) solveRow(f problem.Func, row *artifacts.Row, slot [][]float64, input []float64) {
 	row.Values = slot[:len(p.copied)]
 	for c, s := range p.copied {
 		copy(slot[c], input[s.start:s.end])
@@ -151,7 +152,7 @@ func (p *pool) solveRow(f Func, row *artifacts.Row, slot [][]float64, input []fl
 	row.Values = slot
 }
 
-func (p *pool) compute(f Func, slot [][]float64, input []float64) error {
+func (p *pool) compute(f problem.Func, slot [][]float64, input []float64) error {
 	firstObservable := len(slot) - len(p.observers)
 	if err := f(slot[len(p.copied):firstObservable], input); err != nil {
 		return err

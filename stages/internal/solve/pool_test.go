@@ -9,11 +9,12 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
+	"fnmflow/solvers/problem"
 )
 
 func TestAFailedRowKeepsItsResidual(t *testing.T) {
-	job := Job{Inputs: []quantity.Quantity{{Name: "x"}}, Outputs: []quantity.Quantity{{Name: "y"}}, Residual: true}
-	job.NewFunc = func() (Func, error) {
+	job := problem.Job{Inputs: []quantity.Quantity{{Name: "x"}}, Outputs: []quantity.Quantity{{Name: "y"}}, Residual: true}
+	job.NewFunc = func() (problem.Func, error) {
 		return func(outputs [][]float64, input []float64) error {
 			if input[0] < 0 {
 				return errors.New("refused")
@@ -40,10 +41,10 @@ func TestAFailedRowKeepsItsResidual(t *testing.T) {
 
 // Some solvers write the largest number for a value that they lack.
 func TestAnObservableThatOverflowsFailsOnlyItsRow(t *testing.T) {
-	job := Job{
+	job := problem.Job{
 		Outputs:     []quantity.Quantity{{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("s", 2, 0, 4)}}},
 		Observables: []quantity.Observable{{Kind: quantity.Integral, Column: "total", Fields: []string{"u"}}},
-		Exact:       true, NewFunc: func() (Func, error) { return nil, nil },
+		Exact:       true, NewFunc: func() (problem.Func, error) { return nil, nil },
 	}
 	p, err := newPool(job, 1, 1)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
+	"fnmflow/solvers/problem"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -40,7 +41,7 @@ func New(stage *cli.Stage) *Driver {
 
 // Run opens the parameter file and solves the job that newJob makes for it. It writes the data set and its timing.
 // It is an error if no row is solved, except in a shard.
-func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset) (Job, error)) error {
+func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset) (problem.Job, error)) error {
 	params, err := artifacts.Open(*d.Params)
 	if err != nil {
 		return err
@@ -90,7 +91,7 @@ func ReportFailures(w *artifacts.Writer) (solved int) {
 	return w.Rows() - failed
 }
 
-func (d *Driver) newSweep(params *artifacts.Dataset, job Job) (*sweep, error) {
+func (d *Driver) newSweep(params *artifacts.Dataset, job problem.Job) (*sweep, error) {
 	s := &sweep{stage: d.stage, params: params, job: job}
 	s.first, s.end = d.Shard.Range(params.Rows())
 	var err error

@@ -12,6 +12,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
+	"fnmflow/solvers/problem"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/clitest"
 	"fnmflow/stages/internal/solve"
@@ -62,10 +63,10 @@ func demo() {
 				return err
 			}
 		}
-		return driver.Run(ctx, func(*artifacts.Dataset) (solve.Job, error) {
-			return solve.Job{
+		return driver.Run(ctx, func(*artifacts.Dataset) (problem.Job, error) {
+			return problem.Job{
 				Inputs: []quantity.Quantity{{Name: "x"}}, Outputs: []quantity.Quantity{{Name: "y", Components: []int{*size}}},
-				Residual: true, NewFunc: func() (solve.Func, error) { return solveRow, nil },
+				Residual: true, NewFunc: func() (problem.Func, error) { return solveRow, nil },
 			}, nil
 		})
 	})

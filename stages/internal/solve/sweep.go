@@ -7,6 +7,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
+	"fnmflow/solvers/problem"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -15,7 +16,7 @@ import (
 type sweep struct {
 	stage      *cli.Stage
 	params     *artifacts.Dataset
-	job        Job
+	job        problem.Job
 	first, end int
 	pool       *pool
 	writer     *artifacts.Writer

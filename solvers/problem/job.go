@@ -1,11 +1,8 @@
-package solve
+package problem
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
-	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
 
@@ -33,14 +30,4 @@ type Job struct {
 	Collects *time.Duration
 	// NewFunc is called once for each thread that has work.
 	NewFunc func() (Func, error)
-}
-
-// CheckPrior returns an error if params says that the column of prior, the problem's own, was drawn from another.
-func CheckPrior(params *artifacts.Dataset, prior quantity.Prior, problem string) error {
-	at := slices.IndexFunc(params.Priors, func(p quantity.Prior) bool { return p.Column == prior.Column })
-	if at >= 0 && params.Priors[at] != prior {
-		return fmt.Errorf("column %q was drawn from another prior (%s), not from that of %s",
-			prior.Column, params.Priors[at].Describe(), problem)
-	}
-	return prior.Validate()
 }
