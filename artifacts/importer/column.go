@@ -67,7 +67,7 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 		return nil, fmt.Errorf("%s: is an array, and --columns chooses from tables only; give it to a table as --columns NAME=LIST", source)
 	}
 	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}
-	if input.IsField && a.Element.FitsFloat32() {
+	if input.IsField && a.FitsFloat32 {
 		c.Type = artifacts.Float32
 	}
 	if err := c.describe(input); err != nil {

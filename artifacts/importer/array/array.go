@@ -21,11 +21,15 @@ const (
 // ErrCutOff says that a file holds less than it declares.
 var ErrCutOff = errors.New("is cut off: it ends before the data that it declares; make or copy it again")
 
-// An Array is a view of a file. The value at index (i, j, ...) is element number offset + i·strides[0] + j·strides[1] + ...
-// It serves one goroutine at a time.
+// An Array is a view of a file, and serves one goroutine at a time. The value at index (i, j, ...) is element number
+// offset + i·strides[0] + j·strides[1] + ...
 type Array struct {
 	Shape   []int
 	Element Element
+	// Decode, if set, turns stored values into physical ones, in place.
+	Decode func(values []float64)
+	// FitsFloat32 says that float32 holds every value exactly.
+	FitsFloat32 bool
 	// Origin tells the user how the file was understood.
 	Origin string
 	// Labels names the columns of a table that has a header.
@@ -85,7 +89,10 @@ func Strided(data *io.SectionReader, element Element, shape, strides []int, offs
 	if len(shape) == 0 {
 		shape, strides = []int{1}, []int{1}
 	}
-	return &Array{Shape: shape, Element: element, data: data, offset: offset, strides: strides}, nil
+	return &Array{
+		Shape: shape, Element: element, FitsFloat32: element.FitsFloat32(),
+		data: data, offset: offset, strides: strides,
+	}, nil
 }
 
 // Dense returns a view of values that fill data from its start, in C order or else in Fortran order.
@@ -130,6 +137,12 @@ func (a *Array) RowSize() int { return Strides(a.Shape)[0] }
 // IsInterleaved reports whether the rows are mixed in the file, so that it pays to read many at once.
 func (a *Array) IsInterleaved() bool { return a.strides[0] < slices.Max(a.strides) }
 
+// All returns every value, in C order. The caller must know that they are few enough.
+func (a *Array) All() ([]float64, error) {
+	values := make([]float64, a.Rows()*a.RowSize())
+	return values, a.Read(values, 0)
+}
+
 // A run is one dimension of a block: its length, and its stride in the file and in the destination.
 type run struct{ length, from, to int }
 
@@ -150,7 +163,11 @@ func (a *Array) Read(dst []float64, first int) error {
 		}
 	}
 	slices.SortStableFunc(runs, func(p, q run) int { return cmp.Compare(q.from, p.from) })
-	return a.gather(dst, a.offset+first*a.strides[0], runs)
+	err := a.gather(dst, a.offset+first*a.strides[0], runs)
+	if a.Decode != nil {
+		a.Decode(dst)
+	}
+	return err
 }
 
 // gather copies a block whose runs are sorted by falling stride. It reads the block's whole span at once if that is

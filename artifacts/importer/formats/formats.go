@@ -1,8 +1,10 @@
-// Package formats opens the arrays in other programs' files. A format is known by its first bytes, not by its extension.
+// Package formats opens the arrays and tables in other programs' files. A format is known by its first bytes, not by
+// its extension.
 package formats
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -22,14 +24,22 @@ const (
 	maxEntries = 1 << 16
 )
 
-var errTooNested = fmt.Errorf("has more than %d entries or %d levels of nesting, which is the limit", maxEntries, maxNesting)
+// startBytes of a file tell its format.
+const startBytes = 1024
+
+var errTooNested = fmt.Errorf("has more than %d entries or %d levels of nesting, which is the limit",
+	maxEntries, maxNesting)
 
 // A Source is an array in a file.
 type Source struct {
 	Path string
 	// Key picks one of several arrays. Its parts are joined by "/".
-	Key   string
-	Table table.Options
+	Key string
+	// Default is the key to take if Key is empty and the file holds several arrays.
+	Default string
+	Table   table.Options
+
+	isUnpacked bool // from gzip, so that Path no longer leads to the content
 }
 
 // ParseSource reads FILE[:KEY]. It ends the path at the last colon before which it names a file, so that both
@@ -68,45 +78,65 @@ func (s Source) open(files *array.Files) (*array.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	start, err := io.ReadAll(io.NewSectionReader(data, 0, matHeaderBytes))
+	return s.read(files, data)
+}
+
+func (s Source) read(files *array.Files, data *io.SectionReader) (*array.Array, error) {
+	start, err := io.ReadAll(io.NewSectionReader(data, 0, startBytes))
 	if err != nil {
 		return nil, err
 	}
 	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
-	// A table may start with PAR1 or MATLAB too, so such a word does not count without what follows it in its format.
-	isMATLAB := starts("MATLAB") && bytes.Contains(start, []byte("MAT-file"))
+	// A table may start with PAR1 or MATLAB too, so such a word counts only with what follows it in its format.
+	isMATLAB := starts("MATLAB") && bytes.Contains(start[:min(len(start), matHeaderBytes)], []byte("MAT-file"))
+	isParquet := starts("PAR1\x15") // a page's header and the footer both start with Thrift's field 1, an integer
+	isArrow := starts("ARROW1\x00") || starts("\xff\xff\xff\xff")
+	isHDF5 := hasHDF5Signature(data)
 	var found entries
 	switch {
+	case s.isUnpacked && (starts(gzipMagic) || isParquet || isArrow || isHDF5):
+		return nil, errors.New("is gzip around a format that has its own compression; unpack it with gunzip")
+	case starts(gzipMagic):
+		return s.readGzip(files, data)
 	case starts(npyMagic):
 		found = entries{"": func() (*array.Array, error) { return readNpy(data) }}
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
 		found, err = zipEntries(files, data)
-	case starts("\x80"):
-		found, err = oldTorchEntries(data)
-	case hasHDF5Signature(data):
+	case isHDF5:
 		return readHDF5(files, s, isMATLAB)
 	case isMATLAB:
 		found, err = matEntries(files, data)
-	case starts("PAR1\x15"): // a page's header and the footer both start with Thrift's field 1, an integer
+	case isMAT4(start):
+		return s.readMAT4(files, data)
+	case starts("CDF\x01"), starts("CDF\x02"), starts("CDF\x05"):
+		found, err = netCDFEntries(files, data)
+	case starts("\x80"):
+		found, err = oldTorchEntries(data)
+	case isParquet:
 		return readParquet(files, s)
-	case starts("ARROW1\x00"), starts("\xff\xff\xff\xff"):
+	case isArrow:
 		return readArrow(files, s)
 	default:
+		err = checkKnown(start, data.Size())
 		found = entries{"": func() (*array.Array, error) { return table.Read(files, data, s.Table) }}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return found.open(s.Key)
+	return found.open(s)
 }
 
 // entries holds a function that opens each array of a file, by key. The key of a lone array is "".
 type entries map[string]func() (*array.Array, error)
 
-func (e entries) open(key string) (*array.Array, error) {
-	keys := slices.Sorted(maps.Keys(e))
-	if key == "" && len(keys) == 1 {
+func (e entries) open(s Source) (*array.Array, error) {
+	key, keys := s.Key, slices.Sorted(maps.Keys(e))
+	switch {
+	case key != "":
+	case len(keys) == 1:
 		key = keys[0]
+	case e[s.Default] != nil:
+		key = s.Default
 	}
 	open, ok := e[key]
 	if !ok {
@@ -133,7 +163,7 @@ func missingKey(key string, keys []string) error {
 
 // damaged words the error of a decoder, which may be nil, to follow the name of the file.
 func damaged(err error) error {
-	if err == nil || errors.Is(err, array.ErrNoRoom) {
+	if err == nil || errors.Is(err, array.ErrNoRoom) || errors.Is(err, context.Canceled) {
 		return err
 	}
 	return fmt.Errorf("is damaged: %w", err)

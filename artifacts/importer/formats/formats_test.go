@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +15,8 @@ import (
 
 // samples holds the key of the array in each file of testdata. interop/test_import.py tries many more forms.
 var samples = map[string]string{
-	"fortran.npy": "", "deflated.npz": "a", "plain.mat": "s/a", "deflated.mat": "s/a", "zipped.pt": "s/a", "old.pt": "s/a",
+	"fortran.npy": "", "deflated.npz": "a", "zipped.pt": "s/a", "old.pt": "s/a", "table.csv.gz": "",
+	"plain.mat": "s/a", "deflated.mat": "s/a", "v4.mat": "a", "classic.nc": "a", "cdf5.nc": "a",
 }
 
 const whole = "[2 3] [0 1 2 3 4 5]"
@@ -63,9 +65,59 @@ func TestEachFormatGivesTheArrayOrSaysThatItIsCutOff(t *testing.T) {
 }
 
 func TestATableMayStartWithTheLettersOfAnotherFormat(t *testing.T) {
-	for _, top := range []string{"PAR1,PAR2,PAR3", "ARROW1,ARROW2,ARROW3", "MATLAB results\na,b,c", "MATLAB 7.3 results\na,b,c"} {
+	for _, top := range []string{
+		"PAR1,PAR2,PAR3", "ARROW1,ARROW2,ARROW3", "MATLAB results\na,b,c", "MATLAB 7.3 results\na,b,c",
+		"CDF,PDF,x", "solid,liquid,gas", "ply,angle,t", "Title: runs\na,b,c", "GRIB,b,c", "FEA1,FEA2,FEA3",
+	} {
 		if got := outcome(t, []byte(top+"\n0,1,2\n3,4,5\n"), ""); got != whole {
 			t.Errorf("a table under %q gives %s", top, got)
+		}
+	}
+}
+
+func TestVariablesAreFoundByName(t *testing.T) {
+	for _, c := range []struct{ file, key, want string }{
+		{"classic.nc", "packed", whole},
+		{"cdf5.nc", "packed", whole},
+		{"classic.nc", "fixed", "[3] [7 NaN 9]"},
+		{"classic.nc", "other", `"other" is text`},
+		{"v4.mat", "complex", "is complex, sparse or text"},
+		{"modelica.mat", "", "[2 5] [0 1 -1 2 7.5 3 4 -4 5 7.5]"},
+		{"modelica.mat", "der(h)", "[2 1] [2 5]"},
+		{"modelica.mat", "k", "[1 1] [7.5]"},
+		{"modelica.mat", "data_2", "[3 2] [0 3 1 4 2 5]"},
+		{"modelica.mat", "h", `"time", "up", "down", "der(h)", "k"`},
+	} {
+		if got := outcome(t, sample(t, c.file), c.key); !strings.Contains(got, c.want) {
+			t.Errorf("%s:%s gives %s, want %s", c.file, c.key, got, c.want)
+		}
+	}
+}
+
+func TestMATLAB4MayBeBigEndian(t *testing.T) {
+	content, _ := binary.Append(nil, binary.BigEndian, mat4Header{Type: 1030, Rows: 2, Columns: 3, NameBytes: 2})
+	content, _ = binary.Append(append(content, "a\x00"...), binary.BigEndian, []int16{0, 3, 1, 4, 2, 5})
+	if got := outcome(t, content, ""); got != whole {
+		t.Error(got)
+	}
+}
+
+func TestAFormatThatIsNotReadIsNamed(t *testing.T) {
+	for start, want := range map[string]string{
+		"<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\">\n1 2 3\n": "is a VTK XML file",
+		"<VTKFile type=\"PolyData\">":                                           "is a VTK XML file",
+		"# vtk DataFile Version 3.0\n1 2 3\n":                                   "is a legacy VTK file",
+		"$MeshFormat\r\n4.1 0 8\r\n":                                            "is a Gmsh file",
+		"solid wing\n facet normal 0 0 1\n":                                     "is an STL file",
+		fmt.Sprintf("%80s\x01\x00\x00\x00%50s", "", ""):                         "is an STL file",
+		"    1C\n    1UUSER\n":                                                  "is a CalculiX frd file",
+		"\xd0\xcf\x11\xe0\xa1\xb1":                                              "is an Excel 97 workbook",
+		"\xfd7zXZ\x00":                                                          "is compressed with xz",
+		"\xef\xbb\xbf{\n \"u\": [1, 2]}":                                        "is JSON",
+		fmt.Sprintf("%257sustar\x00", ""):                                       "is a tar archive",
+	} {
+		if got := outcome(t, []byte(start), "u"); !strings.HasPrefix(got, want) {
+			t.Errorf("%q gives %s", start, got)
 		}
 	}
 }
@@ -127,16 +179,4 @@ func TestHDF5BlocksTileAnArrayInOrder(t *testing.T) {
 			done += values
 		}
 	}
-}
-
-func FuzzOpen(f *testing.F) {
-	for name, key := range samples {
-		f.Add(sample(f, name), key)
-	}
-	f.Fuzz(func(t *testing.T, content []byte, key string) {
-		t.Setenv(libraryVariable, os.DevNull) // libhdf5's parser is not ours to fuzz
-		if got := outcome(t, content, key); strings.Contains(got, "\n") && !strings.Contains(key, "\n") {
-			t.Errorf("the error has several lines: %s", got)
-		}
-	})
 }

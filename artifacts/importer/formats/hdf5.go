@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"fnmflow/artifacts/importer/array"
 )
@@ -65,7 +66,7 @@ func readHDF5(files *array.Files, s Source, isMATLAB bool) (*array.Array, error)
 			return from("MATLAB v7.3")(a, nil)
 		}
 	}
-	return found.open(s.Key)
+	return found.open(s)
 }
 
 func (h *libhdf5) kindAt(file hid, key string) int32 {
@@ -111,17 +112,22 @@ func (h *libhdf5) unpack(files *array.Files, file hid, key string) (*array.Array
 	if class != hdf5Integer && class != hdf5Float && class != hdf5Enum {
 		return nil, errors.New("is complex, text, records or references; save booleans, integers or real floats")
 	}
-	// MATLAB stores an empty array as its dimensions, an object as a reference, and text as UTF-16, and marks each so.
+	// MATLAB stores an empty array as its dimensions, an object as a reference and text as UTF-16, and marks each.
 	marked := func(name string) bool { return h.hasAttribute(dataset, "MATLAB_"+name) > 0 }
-	if marked("empty") || marked("object_decode") || marked("int_decode") && size > 1 { // logicals have that mark too
+	isText := marked("int_decode") && size > 1 // logicals have that mark too
+	if marked("empty") || marked("object_decode") || isText {
 		return nil, errors.New("is empty, text or an object; save a full array of real numbers")
 	}
-	packing, err := h.packingOf(dataset, class, size)
+	stored := array.Element{Kind: array.Int, Bytes: size}
+	if class == hdf5Float {
+		stored.Kind = array.Float
+	}
+	packing, err := packingOf(h.attributes(dataset), stored)
 	if err != nil {
 		return nil, err
 	}
 	element := array.Float64
-	if !packing.isScaled() && (size <= 2 || class == hdf5Float && size == 4) {
+	if !packing.isScaled() && stored.FitsFloat32() {
 		element.Bytes = 4
 	}
 	shape := make([]int, array.MaxDimensions) // which is libhdf5's limit too
@@ -144,7 +150,8 @@ func (h *libhdf5) unpack(files *array.Files, file hid, key string) (*array.Array
 				h.read(dataset, h.float64Type, memory, space, 0, &buffer[0]) < 0
 			h.release(memory)
 			if failed {
-				return errors.New("is damaged, or compressed with a filter that libhdf5 lacks, such as LZF; save it with gzip")
+				return errors.New("is damaged, or compressed with a filter that libhdf5 lacks, such as LZF; " +
+					"save it with gzip")
 			}
 			packing.decode(buffer[:values])
 			raw = element.AppendFloats(raw[:0], buffer[:values])
@@ -172,4 +179,44 @@ func nextBlock(shape []int, done int) (start, count []int, values int) {
 		}
 	}
 	panic("formats: the last stride is 1")
+}
+
+// attributes returns those of the packingAttributes that a dataset has.
+func (h *libhdf5) attributes(dataset hid) map[string]attribute {
+	found := map[string]attribute{}
+	for _, name := range packingAttributes {
+		if h.hasAttribute(dataset, name) > 0 {
+			found[name] = h.attribute(dataset, name)
+		}
+	}
+	return found
+}
+
+// attribute returns the zero value for one that cannot be read.
+func (h *libhdf5) attribute(dataset hid, name string) attribute {
+	id := h.openAttribute(dataset, name, 0)
+	defer h.release(id)
+	datatype, space := h.attributeType(id), h.attributeSpace(id)
+	defer h.release(datatype)
+	defer h.release(space)
+	class, size, length := h.classOf(datatype), h.sizeOf(datatype), h.count(space)
+	if length < 1 || length > maxEntries || size < 1 || size > maxEntries || class == hdf5Text && length > 1 {
+		return attribute{}
+	}
+	if class != hdf5Text {
+		numbers := make([]float64, length)
+		if h.readAttribute(id, h.float64Type, unsafe.Pointer(&numbers[0])) < 0 {
+			return attribute{}
+		}
+		return attribute{numbers: numbers, isFloat: class == hdf5Float}
+	}
+	var text *byte
+	if h.isVariableText(datatype) > 0 {
+		h.readAttribute(id, datatype, unsafe.Pointer(&text))
+		defer h.free(text)
+	} else {
+		text = &make([]byte, size)[0]
+		h.readAttribute(id, datatype, unsafe.Pointer(text))
+	}
+	return attribute{isTrue: text != nil && (*text == 't' || *text == 'T')}
 }

@@ -48,6 +48,9 @@ func zipEntries(files *array.Files, data *io.SectionReader) (entries, error) {
 			}
 		}
 	}
+	if len(found) == 0 {
+		return nil, unknownArchive(archive)
+	}
 	return found, nil
 }
 

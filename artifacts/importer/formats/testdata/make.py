@@ -1,5 +1,9 @@
-"""Writes the files beside it. Each holds the 2×3 array of 0 to 5, stored in another order than C's."""
+"""Writes the files beside it. Each holds the 2×3 array of 0 to 5, where it can in another order than C's."""
 
+import gzip
+from pathlib import Path
+
+import netCDF4
 import numpy as np
 import scipy.io
 import torch
@@ -12,3 +16,28 @@ scipy.io.savemat("plain.mat", {"other": "text", "s": {"n": 1, "a": a}})
 scipy.io.savemat("deflated.mat", {"other": "text", "s": {"n": 1, "a": a}}, do_compression=True)
 torch.save({"s": {"a": view}, "other": range(3)}, "zipped.pt")
 torch.save({"s": {"a": view}, "other": range(3)}, "old.pt", _use_new_zipfile_serialization=False)
+scipy.io.savemat("v4.mat", {"other": "text", "complex": 1j, "a": a}, format="4")
+Path("table.csv.gz").write_bytes(gzip.compress(b"a,b,c\n0,1,2\n3,4,5\n", mtime=0))
+
+for name, version in [("classic.nc", "NETCDF3_CLASSIC"), ("cdf5.nc", "NETCDF3_64BIT_DATA")]:
+    with netCDF4.Dataset(name, "w", format=version) as file:
+        file.title = "odd"
+        file.createDimension("run", None)
+        file.createDimension("x", 3)
+        file.createVariable("other", "S1", "x")
+        file.createVariable("fixed", "f4", "x", fill_value=-1)[:] = [7, -1, 9]
+        packed = file.createVariable("packed", "i2", ("run", "x"))
+        packed.setncatts({"scale_factor": 0.5, "add_offset": 2.0})
+        packed[:] = a
+        file.createVariable("a", "f8", ("run", "x"))[:] = a
+
+# The layout of OpenModelica. The variable down is minus the second column of data_2, and k is a parameter.
+names = np.array([list(name.ljust(8)) for name in ["time", "up", "down", "der(h)", "k"]])
+result = {
+    "Aclass": np.array(["Atrajectory", "1.1", "", "binTrans"]),
+    "name": np.array(["".join(column) for column in names.T]),
+    "dataInfo": np.array([[0, 1, 0, -1], [2, 2, 0, -1], [2, -2, 0, -1], [2, 3, 0, -1], [1, 2, 0, 0]], "i4").T,
+    "data_1": np.array([[0, 7.5], [3, 7.5]]).T,
+    "data_2": a.T,
+}
+scipy.io.savemat("modelica.mat", result, format="4")
