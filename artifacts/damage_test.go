@@ -12,6 +12,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"fnmflow/internal/durable"
 )
 
 // readEverything returns the header and the rows of a data set with numeric columns.
@@ -151,11 +153,11 @@ func TestFingerprintFollowsTheContent(t *testing.T) {
 
 func TestFailedWriteKeepsTheOlderFile(t *testing.T) {
 	path := fileWith(t, []byte("older"))
-	wantError(t, WriteFile(path, func(w io.Writer) error {
+	wantError(t, durable.WriteFile(path, func(w io.Writer) error {
 		_, err := w.Write(make([]byte, 1<<16))
 		return errors.Join(err, errors.New("gave up"))
 	}), path, "gave up")
-	check(t, CheckWritable(path))
+	check(t, durable.CheckWritable(path))
 	wantOnlyOlderFile(t, path)
 }
 

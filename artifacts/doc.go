@@ -6,6 +6,6 @@
 //
 // Where to start:
 //   - to read a data set, [Open] and [Dataset.Scan]; to write one, [Create];
-//   - for models, [ReadModel] and [WriteModel]; for any other file, [WriteFile];
-//   - for a job that may be killed or run twice, [Claim] and [Checkpoint]; for one in parts, [Shard] and [MergeShards].
+//   - for models, [ReadModel] and [WriteModel];
+//   - for a job in parts, [Shard] and [MergeShards].
 package artifacts

@@ -1,15 +1,16 @@
 package artifacts
 
 import (
-	"cmp"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"fnmflow/internal/durable"
 )
 
 // ranApart runs the test in a process of its own, unless this is that one. withRoomFor would hit the log of go test.
@@ -49,9 +50,14 @@ func TestAFullDiskAtAnyByteKeepsTheOlderFile(t *testing.T) {
 			}
 			return w.Commit()
 		},
-		".arrow":           func(output string) error { return WriteModel(output+".arrow", exampleModel(1)) },
-		TimingPath(""):     func(output string) error { return WriteTiming(output, Timing{Rows: 3}) },
-		CheckpointPath(""): func(output string) error { return checkpointOf(output, "a").Save(writing("state")) },
+		".arrow":       func(output string) error { return WriteModel(output+".arrow", exampleModel(1)) },
+		TimingPath(""): func(output string) error { return WriteTiming(output, Timing{Rows: 3}) },
+		durable.CheckpointPath(""): func(output string) error {
+			return NewCheckpoint(output, func() (string, error) { return "key", nil }).Save(func(w io.Writer) error {
+				_, err := io.WriteString(w, "state")
+				return err
+			})
+		},
 	} {
 		output := filepath.Join(t.TempDir(), "out")
 		path := output + suffix
@@ -73,31 +79,6 @@ func TestAFullDiskIsFoundBeforeTheWork(t *testing.T) {
 		return
 	}
 	path := fileWith(t, []byte("older"))
-	wantError(t, withRoomFor(t, 0, func() error { return CheckWritable(path) }), path, "cannot be written")
+	wantError(t, withRoomFor(t, 0, func() error { return durable.CheckWritable(path) }), path, "cannot be written")
 	wantOnlyOlderFile(t, path)
-}
-
-func TestAClaimRemovesOnlyItsOwnTemporaries(t *testing.T) {
-	t.Chdir(t.TempDir())
-	var others []string
-	for _, output := range []string{"a", "a.time.json", "a.checkpoint", "a1", "a.b", "a.0123abcd"} {
-		pending, err := createPending(output)
-		check(t, cmp.Or(err, pending.Close()))
-		if !slices.Contains(WithSideFiles("a"), output) {
-			others = append(others, pending.path)
-		}
-	}
-	scratch, err := ScratchFolder("a")
-	check(t, cmp.Or(err, os.WriteFile(filepath.Join(scratch, "rows"), nil, 0o666), os.WriteFile(LockPath("a"), nil, 0o666)))
-	want := func(files ...string) {
-		t.Helper()
-		if got, _ := filepath.Glob("*"); !slices.Equal(got, slices.Sorted(slices.Values(files))) {
-			t.Errorf("the folder holds %v, want %v", got, files)
-		}
-	}
-	release, err := Claim("a")
-	check(t, err)
-	want(append(others, LockPath("a"))...)
-	release()
-	want(others...)
 }

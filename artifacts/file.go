@@ -1,42 +1,15 @@
 package artifacts
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
+
+	"fnmflow/internal/durable"
 )
-
-// WriteFile gives path the bytes that write produces, or leaves it as it was if anything fails.
-func WriteFile(path string, write func(io.Writer) error) error {
-	pending, err := createPending(path)
-	if err != nil {
-		return inFile(path, err)
-	}
-	defer pending.discard()
-	buffered := bufio.NewWriter(pending)
-	if err := write(buffered); err != nil {
-		return inFile(path, err)
-	}
-	if err := buffered.Flush(); err != nil {
-		return inFile(path, err)
-	}
-	return inFile(path, pending.commit())
-}
-
-// WriteJSON writes value to path as indented JSON, atomically.
-func WriteJSON(path string, value any) error {
-	return WriteFile(path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
-	})
-}
 
 // A Format is a kind of artifact.
 type Format string
@@ -59,8 +32,8 @@ func Identify(path string) (Format, error) {
 		return "", inFile(path, err)
 	}
 	defer closeInput(f)
-	const firstBytes = 16
-	start, err := io.ReadAll(io.LimitReader(f, firstBytes))
+	const readBytes, quotedBytes = 32, 16
+	start, err := io.ReadAll(io.LimitReader(f, readBytes))
 	switch {
 	case err != nil:
 		return "", inFile(path, err)
@@ -68,11 +41,13 @@ func Identify(path string) (Format, error) {
 		return DatasetFormat, nil
 	case bytes.HasPrefix(start, []byte(arrowMagic)):
 		return ModelFormat, nil
-	case string(start) == snapshotPrefix[:firstBytes]:
-		return "", fmt.Errorf("%s: is a checkpoint, the progress of an unfinished job; run that job again to finish it", path)
+	case durable.IsSnapshot(start):
+		return "", fmt.Errorf("%s: is a checkpoint, the progress of an unfinished job; "+
+			"run that job again to finish it", path)
 	case len(start) == 0:
 		return "", fmt.Errorf("%s: is empty", path)
 	}
+	start = start[:min(len(start), quotedBytes)]
 	return "", fmt.Errorf("%s: is neither a data set (Parquet) nor a model (Arrow IPC): it starts with %q", path, start)
 }
 
@@ -88,21 +63,7 @@ func expectFormat(path string, want Format) error {
 // closeInput closes a file that was only read, so that nothing can be lost.
 func closeInput(f *os.File) { _ = f.Close() }
 
-// inFile puts path before err, which may be nil.
-func inFile(path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", path, withoutPath(err))
-}
-
-// withoutPath strips from an error of package os the path, which is a repeat or that of a temporary file.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
+func inFile(path string, err error) error { return durable.InFile(path, err) }
 
 func damaged(cause any) error {
 	return fmt.Errorf("is damaged: %s", strings.Join(strings.Fields(fmt.Sprint(cause)), " "))

@@ -64,12 +64,6 @@ func Fingerprint(path string) (string, error) {
 	return hexHash(hasher.Sum64()), nil
 }
 
-// IsUnchanged reports whether path still leads to the file that before describes, with the same size and date.
-func IsUnchanged(path string, before os.FileInfo) bool {
-	now, err := os.Stat(path)
-	return err == nil && os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
-}
-
 // SampleHash identifies a sample by its inputs: values[i] is the sample's value of the quantity names[i], as read from
 // a data set. The order of the quantities does not matter.
 func SampleHash(names []string, values [][]float64) uint64 {

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
@@ -113,7 +114,7 @@ func WriteModel(path string, m *Model) error {
 	if err != nil {
 		return inFile(path, err)
 	}
-	return WriteFile(path, func(w io.Writer) error {
+	return durable.WriteFile(path, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
 	})

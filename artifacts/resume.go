@@ -10,11 +10,18 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/zeebo/xxh3"
 
+	"fnmflow/internal/durable"
 	"fnmflow/internal/lists"
 )
 
-// keptRowsPath is where an unfinished data set lies once its job has saved its progress.
-func keptRowsPath(output string) string { return CheckpointPath(output) + ".rows" }
+// A Checkpoint keeps a snapshot of a job's progress beside the job's output. It is named here for programs outside
+// this module, which give one to fnm.Train.
+type Checkpoint = durable.Checkpoint
+
+// NewCheckpoint returns the checkpoint of the job that writes output. key describes all that the job's bytes depend on.
+func NewCheckpoint(output string, key func() (string, error)) *Checkpoint {
+	return durable.NewCheckpoint(output, key)
+}
 
 // A writerState, followed by the chunks, is all that a Writer needs to go on, besides the row groups that it has written.
 type writerState struct {
@@ -43,7 +50,7 @@ func (w *Writer) SaveState(out io.Writer) error {
 		w.err = w.encoder.sink.out.Flush()
 	}
 	if w.err == nil {
-		w.err = w.pending.keepAs(keptRowsPath(w.path))
+		w.err = w.pending.Keep()
 	}
 	if w.err != nil {
 		return w.err
@@ -68,7 +75,7 @@ func (w *Writer) Resume(saved *bufio.Reader) error {
 	if err := gob.NewDecoder(saved).Decode(&state); err != nil {
 		return err
 	}
-	path := keptRowsPath(w.path)
+	path := durable.KeptPath(w.path)
 	intact := intactGroups(path, state.Groups)
 	if len(intact) < len(state.Groups) {
 		logrus.Warnf("%s: is missing or damaged; keeping %d of its %d row groups", path, len(intact), len(state.Groups))
@@ -84,23 +91,25 @@ func (w *Writer) Resume(saved *bufio.Reader) error {
 	if len(intact) == 0 {
 		return nil
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	last := intact[len(intact)-1]
+	kept, err := durable.ReopenKept(w.path, last.End)
 	if err != nil {
-		return inFile(path, err)
+		return err
 	}
-	w.pending.discard()
-	w.pending = &pendingFile{File: file, path: path, destination: w.path, kept: true}
+	w.pending.Discard()
+	w.pending = kept
 	e := w.encoder
-	e.groups, e.sink.offset = intact, intact[len(intact)-1].End
-	e.sink.out.Reset(file)
+	e.groups, e.sink.offset = intact, last.End
+	e.sink.out.Reset(kept)
 	e.sink.group.Reset()
 	for _, g := range intact {
 		w.written += g.Rows
 	}
-	if w.failed = intact[len(intact)-1].Failed; w.failed > 0 {
+	w.failed = last.Failed
+	if w.failed > 0 {
 		w.firstFailure = state.FirstFailure
 	}
-	return inFile(path, file.Truncate(e.sink.offset))
+	return nil
 }
 
 // intactGroups returns the groups, from the first on, whose bytes the file still has.
@@ -110,7 +119,7 @@ func intactGroups(path string, groups []groupRecord) []groupRecord {
 		return nil
 	}
 	defer closeInput(file)
-	hasher, buffer, start := xxh3.New(), make([]byte, snapshotBuffer), int64(0)
+	hasher, buffer, start := xxh3.New(), make([]byte, 1<<16), int64(0)
 	for i, g := range groups {
 		hasher.Reset()
 		if _, err := io.CopyBuffer(hasher, io.LimitReader(file, g.End-start), buffer); err != nil || hasher.Sum64() != g.Hash {

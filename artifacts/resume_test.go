@@ -9,12 +9,16 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/sirupsen/logrus"
 	"pgregory.net/rapid"
+
+	"fnmflow/internal/durable"
 )
 
 // Each run saves its state somewhere, writes on, and dies; then the kept rows may be damaged.
 func TestAResumedWriterGivesTheSameBytes(t *testing.T) {
-	captureLog(t)
+	logrus.SetOutput(t.Output())
+	defer logrus.SetOutput(os.Stderr)
 	header, rows := example(12)
 	rows[4].Failure, rows[9].Failure = "first", "second"
 	want, path := contentOf(t, writeDataset(t, header, rows, 3)), filepath.Join(t.TempDir(), "out")
@@ -46,9 +50,9 @@ func TestAResumedWriterGivesTheSameBytes(t *testing.T) {
 			appendUpTo(w, rapid.IntRange(savedRows, len(rows)).Draw(r, "written"))
 			w.Discard()
 			if rapid.Bool().Draw(r, "damaged") {
-				kept := contentOf(t, keptRowsPath(path))
+				kept := contentOf(t, durable.KeptPath(path))
 				kept[rapid.IntRange(0, len(kept)-1).Draw(r, "flipped")]++
-				check(t, os.WriteFile(keptRowsPath(path), kept[:rapid.IntRange(len(kept)/2, len(kept)).Draw(r, "cut")], 0o666))
+				check(t, os.WriteFile(durable.KeptPath(path), kept[:rapid.IntRange(len(kept)/2, len(kept)).Draw(r, "cut")], 0o666))
 				savedRows = 0
 			}
 		}
@@ -72,7 +76,7 @@ func TestAnotherJobsUnfinishedFileIsNotCommitted(t *testing.T) {
 		writers[i] = w
 	}
 	wantError(t, writers[0].Commit(), path, "was removed or replaced")
-	check(t, os.Remove(keptRowsPath(path)))
+	check(t, os.Remove(durable.KeptPath(path)))
 	wantOnlyOlderFile(t, path)
 }
 

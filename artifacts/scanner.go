@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"fnmflow/internal/durable"
 	"fnmflow/internal/lists"
 )
 
@@ -137,7 +138,7 @@ func (s *scanner) verifyChunk(l leaf) error {
 	}
 	s.chunk = lists.Resized(s.chunk, int(place.TotalCompressedSize))
 	if _, err := s.file.ReadAt(s.chunk, place.DataPageOffset); err != nil {
-		return fmt.Errorf("cannot be read: %w", withoutPath(err))
+		return fmt.Errorf("cannot be read: %w", durable.WithoutPath(err))
 	}
 	if hexHash(xxh3.Hash(s.chunk)) != s.hashes[s.group][l.index] {
 		return damaged(fmt.Sprintf("rows %d to %d do not match their hash; make or copy the file again",

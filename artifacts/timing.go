@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"github.com/sirupsen/logrus"
+
+	"fnmflow/internal/durable"
 )
 
 // A Timing says how long a stage took to make an artifact. It lies in a side file, as it differs from run to run.
@@ -27,7 +29,7 @@ func TrainingOf(errorsFile string) string { return errorsFile + ".train" }
 
 // WriteTiming writes the side file of an artifact.
 func WriteTiming(artifact string, timing Timing) error {
-	return WriteJSON(TimingPath(artifact), timing)
+	return durable.WriteJSON(TimingPath(artifact), timing)
 }
 
 // ReadTiming reads the side file of an artifact. If there is none, the error is fs.ErrNotExist.

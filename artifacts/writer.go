@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+
+	"fnmflow/internal/durable"
 )
 
 // A row group, and so a Batch, holds this many bytes or this many rows, whichever comes first.
@@ -30,7 +32,7 @@ func rowsPerGroup(columns []Column) int {
 //	return w.Commit()
 type Writer struct {
 	path    string
-	pending *pendingFile
+	pending *durable.Pending
 	encoder *parquetEncoder
 	// chunks holds the rows not yet written, a slice for each stored column, in Parquet's plain encoding.
 	chunks          [][]byte
@@ -48,7 +50,7 @@ func Create(path string, header Header) (*Writer, error) {
 	if err := header.validate(); err != nil {
 		return nil, inFile(path, err)
 	}
-	pending, err := createPending(path)
+	pending, err := durable.NewPending(path)
 	if err != nil {
 		return nil, inFile(path, err)
 	}
@@ -108,11 +110,11 @@ func (w *Writer) Commit() error {
 	if err := w.finish(); err != nil {
 		return inFile(w.path, err)
 	}
-	return inFile(w.path, w.pending.commit())
+	return inFile(w.path, w.pending.Commit())
 }
 
 // Discard abandons the data set and leaves any older file at its path. It does nothing after Commit.
-func (w *Writer) Discard() { w.pending.discard() }
+func (w *Writer) Discard() { w.pending.Discard() }
 
 func (w *Writer) finish() error {
 	if w.err == nil && w.rows > 0 {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/artifacts"
 	"fnmflow/fnm/gp"
 	"fnmflow/fnm/projection"
 	"fnmflow/fnm/recall"
 	"fnmflow/fnm/support"
 	"fnmflow/fnm/train"
 	"fnmflow/internal/compute/cpu"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
@@ -182,6 +182,6 @@ func (j *job) newSpill() (*train.Spill, error) {
 		return nil, nil
 	}
 	logrus.Infof("%v of rows do not fit in memory beside the model, and stream from disk", size(j.budget.rows))
-	scratch, err := artifacts.NewScratch(j.Scratch)
+	scratch, err := durable.NewScratch(j.Scratch)
 	return &train.Spill{Scratch: scratch, Width: j.model.rowWidth()}, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
@@ -90,7 +91,7 @@ func TestAGaussianProcessGoesOnToTheSameBytes(t *testing.T) {
 	for stop := 1; stop < steps; stop += 2 {
 		stoppedAfter(t, data, s, output, stop)
 		before := size
-		if size = must(os.Stat(artifacts.CheckpointPath(output))).Size(); size <= before {
+		if size = must(os.Stat(durable.CheckpointPath(output))).Size(); size <= before {
 			t.Errorf("after %d of %d steps the checkpoint holds nothing new", stop, steps)
 		}
 	}
@@ -113,7 +114,7 @@ func TestDivergenceLeavesNoCheckpoint(t *testing.T) {
 	data, s, output := smoothData(t), small("z", "q"), filepath.Join(t.TempDir(), "model.arrow")
 	s.Steps, s.LearningRate = 50, 1e30
 	stoppedAfter(t, data, s, output, 1)
-	must(os.Stat(artifacts.CheckpointPath(output)))
+	must(os.Stat(durable.CheckpointPath(output)))
 	s.Checkpoint = checkpointOf(output)
 	_, _, err := fnm.Train(t.Context(), data, s)
 	expectError(t, err, "the loss became")

@@ -13,6 +13,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/table"
 	"fnmflow/fnm/score"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
@@ -105,7 +106,7 @@ func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data 
 	}
 	logRun(run)
 	if e.Metrics != "" {
-		if err := artifacts.WriteJSON(e.Metrics, run.Metrics()); err != nil {
+		if err := durable.WriteJSON(e.Metrics, run.Metrics()); err != nil {
 			return timing, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/fnm"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
@@ -77,7 +78,7 @@ func (s *surrogate) deliver(ctx context.Context, data *artifacts.Dataset, job Jo
 			names = append(names, c.Name)
 		}
 	}
-	return artifacts.WriteFile(out, func(w io.Writer) error {
+	return durable.WriteFile(out, func(w io.Writer) error {
 		switch extension {
 		case ".csv":
 			return predictions.ExportCSV(ctx, w, names)

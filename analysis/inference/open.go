@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
@@ -14,7 +15,7 @@ import (
 // ensemble's spread and any error bars. The data may be a table, and the output is CSV, npy or npz if its extension
 // says so. It returns the time that the predictions took.
 func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) {
-	if job.scratch, err = artifacts.ScratchFolder(job.Out); err != nil {
+	if job.scratch, err = durable.ScratchFolder(job.Out); err != nil {
 		return timing, err
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(job.scratch)) }()

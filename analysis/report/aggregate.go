@@ -17,6 +17,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // The files that Aggregate writes, in this order.
@@ -67,7 +68,7 @@ func Aggregate(ctx context.Context, dir string, sources Sources) error {
 	}
 	writePage := func(w io.Writer) error { return pageTemplate.Execute(w, page) }
 	if len(e.runs) == 0 {
-		return artifacts.WriteFile(filepath.Join(dir, PageFile), writePage)
+		return durable.WriteFile(filepath.Join(dir, PageFile), writePage)
 	}
 	components := componentTable(e.Tables)
 	return writeReport(dir, errorTable(e.Tables), sources.Provenance,
@@ -90,7 +91,7 @@ func writeReport(dir string, t table, provenance artifacts.Provenance, others ..
 		return err
 	}
 	for _, file := range append([]file{{CSVFile, t.writeCSV}}, others...) {
-		if err := artifacts.WriteFile(filepath.Join(dir, file.name), file.write); err != nil {
+		if err := durable.WriteFile(filepath.Join(dir, file.name), file.write); err != nil {
 			return err
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"fnmflow/artifacts"
 	"fnmflow/internal/compute"
+	"fnmflow/internal/durable"
 	"fnmflow/internal/lists"
 )
 
@@ -24,7 +24,7 @@ type position struct {
 
 // Resume makes [Trainer.Run] save its progress to the checkpoint, and go on from what that holds. It returns the steps
 // of the saved run, which Run must be given, and how many of them are done. Without such a run they are 0.
-func (t *Trainer) Resume(c *artifacts.Checkpoint) (steps, done int, err error) {
+func (t *Trainer) Resume(c *durable.Checkpoint) (steps, done int, err error) {
 	t.checkpoint = c
 	_, err = c.Load(func(r io.Reader) error {
 		if err := t.begin(); err != nil {

@@ -3,12 +3,12 @@ package train
 import (
 	"context"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // A Spill holds rows on disk, one after another, each with the numbers of all columns.
 type Spill struct {
-	*artifacts.Scratch
+	*durable.Scratch
 	Width int // numbers in a row
 }
 

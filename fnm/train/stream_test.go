@@ -10,12 +10,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // spilled returns the data with its rows on disk.
 func spilled(t *testing.T, data Data) Data {
-	scratch, err := artifacts.NewScratch(t.TempDir())
+	scratch, err := durable.NewScratch(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func TestStreamingAndStoppingChangeNothing(t *testing.T) {
 	var got Result
 	for _, stop := range []int{3, 10, 11, 97, steps, steps + 1} {
 		trainer := newTrainer(t, data, o)
-		_, done, err := trainer.Resume(artifacts.NewCheckpoint(output, func() (string, error) { return "", nil }))
+		_, done, err := trainer.Resume(durable.NewCheckpoint(output, func() (string, error) { return "", nil }))
 		if err != nil {
 			t.Fatal(err)
 		}

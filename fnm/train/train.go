@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"fnmflow/artifacts"
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
+	"fnmflow/internal/durable"
 )
 
 // Settings say how to train. The result depends on nothing else but the network and the data.
@@ -51,7 +51,7 @@ type Trainer struct {
 
 	at         position
 	best       validated
-	checkpoint *artifacts.Checkpoint
+	checkpoint *durable.Checkpoint
 }
 
 // New records the training of a network. It does not use the device until [Trainer.Run], which may be called once

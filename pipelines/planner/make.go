@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // goals is the part of the rules that all experiments share: how steps run here and on Slurm.
@@ -67,7 +67,7 @@ func (p Plan) unfinished(s step) []string {
 	}
 	for _, file := range append(s.outputs(), s.metrics) {
 		if file != "" {
-			conditions = append(conditions, "$(call if_present,"+artifacts.LockPath(file)+")")
+			conditions = append(conditions, "$(call if_present,"+durable.LockPath(file)+")")
 		}
 	}
 	return conditions

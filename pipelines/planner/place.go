@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // A place says where an experiment's steps run and where its files lie.
@@ -40,12 +40,12 @@ func (p place) stepScriptFile() string { return path.Join(p.runs, "step.sh") }
 func (p place) logs() string           { return path.Join(p.runs, "logs") }
 
 // await returns once no other process is doing the same task for the experiment.
-func (p place) await(ctx context.Context, task string) (*artifacts.Lock, error) {
+func (p place) await(ctx context.Context, task string) (*durable.Lock, error) {
 	runs := p.onDisk(p.runs)
 	if err := os.MkdirAll(runs, 0o777); err != nil {
 		return nil, err
 	}
-	lock, err := artifacts.AwaitLock(ctx, artifacts.LockPath(under(runs, task)))
+	lock, err := durable.AwaitLock(ctx, durable.LockPath(under(runs, task)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", runs, err)
 	}

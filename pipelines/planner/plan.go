@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // maxCommandBytes is a little under the 128 KiB that Linux lets a shell take as one command.
@@ -81,7 +81,7 @@ func replace(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	release, err := artifacts.Claim(file)
+	release, err := durable.Claim(file)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func replace(file string, content []byte) error {
 	if holds(file, content) {
 		return nil
 	}
-	return artifacts.WriteFile(file, func(w io.Writer) error {
+	return durable.WriteFile(file, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
 	})

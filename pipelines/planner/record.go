@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // stepScript keeps a step stale if its record, or a file that the record lists, changes while it runs.
@@ -84,7 +85,7 @@ func (p Plan) hashSources() error {
 	if !hashed && maps.Equal(now, known) {
 		return nil
 	}
-	return artifacts.WriteJSON(p.onDisk(p.hashesFile()), now) // its date tells step.sh when the hashes held
+	return durable.WriteJSON(p.onDisk(p.hashesFile()), now) // its date tells step.sh when the hashes held
 }
 
 func hashSource(file string, known sourceHash) (hash sourceHash, fresh bool, err error) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // leastRoom is the free bytes below which a disk counts as full: a simulator may remove what it could not finish.
@@ -48,7 +48,7 @@ func checkDisk(folder string, free uint64) error {
 	if free = min(free, freeBytes(folder)); free < leastRoom {
 		return fmt.Errorf("the disk that holds %s is full: a run failed with %d MiB free; %s", filepath.Dir(folder), free>>20, remedy)
 	}
-	if err := artifacts.CheckWritable(log); err != nil { // a quota, or a lack of inodes, does not show in the free bytes
+	if err := durable.CheckWritable(log); err != nil { // a quota, or a lack of inodes, does not show in the free bytes
 		return err
 	}
 	message := noRoomMessage.Find(logTail(folder, 64<<10))

@@ -14,6 +14,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
+	"fnmflow/internal/durable"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
@@ -52,14 +53,14 @@ func (s *Solver) writeParameters(folder string, parameters []parameter) error {
 			shared = append(shared, p)
 			continue
 		}
-		if err := artifacts.WriteFile(filepath.Join(folder, p.name+"."+s.format), func(w io.Writer) error { return writeOwn(w, p) }); err != nil {
+		if err := durable.WriteFile(filepath.Join(folder, p.name+"."+s.format), func(w io.Writer) error { return writeOwn(w, p) }); err != nil {
 			return err
 		}
 	}
 	if shared == nil {
 		return nil
 	}
-	return artifacts.WriteFile(filepath.Join(folder, s.sharedFile()), func(w io.Writer) error { return writeShared(w, shared) })
+	return durable.WriteFile(filepath.Join(folder, s.sharedFile()), func(w io.Writer) error { return writeShared(w, shared) })
 }
 
 func writeJSON(w io.Writer, parameters []parameter) error {

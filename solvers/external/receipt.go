@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 const receiptFile = ".finished.json"
@@ -25,7 +26,7 @@ func writeReceipt(folder string, took time.Duration, outputs []output) error {
 			finished.Results[o.file] = hash
 		}
 	}
-	return artifacts.WriteJSON(filepath.Join(folder, receiptFile), finished)
+	return durable.WriteJSON(filepath.Join(folder, receiptFile), finished)
 }
 
 // readReceipt reports whether the run in folder ended well and its result files are as it left them.

@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 	"fnmflow/quantity/declare"
 )
@@ -104,7 +105,7 @@ func (r *Runs) Solve(ctx context.Context, sample []float64) (Outcome, error) {
 	if earlier, ok := r.reuse(folder); ok {
 		return earlier, nil
 	}
-	lock, err := artifacts.AwaitLock(ctx, artifacts.LockPath(folder))
+	lock, err := durable.AwaitLock(ctx, durable.LockPath(folder))
 	if err != nil {
 		return Outcome{}, fmt.Errorf("%s: %w", r.folder, cmp.Or(ctx.Err(), err))
 	}
@@ -120,7 +121,7 @@ func (r *Runs) reuse(folder string) (Outcome, bool) {
 	return Outcome{Reused: true, Time: time.Duration(earlier.Seconds * float64(time.Second))}, ok && r.solver.checkResults(folder) == nil
 }
 
-func (r *Runs) run(ctx context.Context, folder string, parameters []parameter, lock *artifacts.Lock) (Outcome, error) {
+func (r *Runs) run(ctx context.Context, folder string, parameters []parameter, lock *durable.Lock) (Outcome, error) {
 	if err := r.prepare(folder, parameters); err != nil {
 		return Outcome{}, err
 	}

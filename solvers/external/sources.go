@@ -15,6 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // A source is a file that the results depend on, as it was when it was hashed.
@@ -89,7 +90,7 @@ func (s *Solver) original(file string) string { return filepath.Join(filepath.Di
 
 func checkUnchanged(sources []source) error {
 	for _, s := range sources {
-		if !artifacts.IsUnchanged(s.path, s.info) {
+		if !durable.IsUnchanged(s.path, s.info) {
 			return fmt.Errorf("%s changed while the solver was running; run again, or if the solver writes it, "+
 				"list it under untracked in the solver file", s.path)
 		}

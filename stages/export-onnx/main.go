@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/durable"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -28,7 +28,7 @@ func main() {
 		if err != nil {
 			return fmt.Errorf("%s: %w", *path, err)
 		}
-		return artifacts.WriteFile(*out, func(w io.Writer) error {
+		return durable.WriteFile(*out, func(w io.Writer) error {
 			_, err := w.Write(content)
 			return err
 		})

@@ -7,6 +7,7 @@ import (
 
 	"fnmflow/analysis/picture"
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
@@ -37,7 +38,7 @@ func drawSample(png, path string, id *int64) error {
 	if err != nil {
 		return err
 	}
-	return artifacts.WriteFile(png, func(w io.Writer) error { return picture.Sample(w, drawn, sample) })
+	return durable.WriteFile(png, func(w io.Writer) error { return picture.Sample(w, drawn, sample) })
 }
 
 func readSample(data *artifacts.Dataset, quantities []quantity.Quantity, id *int64) ([][]float64, error) {

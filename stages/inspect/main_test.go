@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 	"fnmflow/stages/internal/clitest"
 )
@@ -59,7 +60,7 @@ func writeArtifacts(dir string) error {
 	if err != nil {
 		return err
 	}
-	checkpoint := artifacts.NewCheckpoint(path, func() (string, error) { return "key", nil })
+	checkpoint := durable.NewCheckpoint(path, func() (string, error) { return "key", nil })
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, "changed.parquet"), bytes.Replace(content, []byte("converge"), []byte("CONVERGE"), 1), 0o666),
 		checkpoint.Save(func(io.Writer) error { return nil }),

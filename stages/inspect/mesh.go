@@ -8,6 +8,7 @@ import (
 
 	"fnmflow/analysis/picture"
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 	"fnmflow/stages/internal/cli"
 )
@@ -54,5 +55,5 @@ func drawOnMesh(png, path string, id *int64, mesh string, window *picture.Window
 	if window == nil {
 		window = new(picture.Extent(sample[0]))
 	}
-	return artifacts.WriteFile(png, func(w io.Writer) error { return picture.OnMesh(w, sample[0], *window, drawn[1:], sample[1:]) })
+	return durable.WriteFile(png, func(w io.Writer) error { return picture.OnMesh(w, sample[0], *window, drawn[1:], sample[1:]) })
 }

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 	"fnmflow/stages/internal/fixture"
 )
 
@@ -52,7 +52,7 @@ func TestSignalsSaveTheProgress(t *testing.T) {
 		return content
 	}
 	const job = "--steps 3000 --out model.arrow "
-	checkpoint := artifacts.CheckpointPath("model.arrow")
+	checkpoint := durable.CheckpointPath("model.arrow")
 
 	// Another time limit is another job, although the model would not record it.
 	signalled(t, dir, syscall.SIGTERM, "--time-limit 5 --out model.arrow")

@@ -8,13 +8,14 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/internal/compute/kernel"
+	"fnmflow/internal/durable"
 )
 
 // Checkpoint returns where the job that writes out keeps its progress. Its key is the Provenance as it is now, the
 // program and the kind of processor, and any further settings that are Unrecorded but change the progress.
-func (s *Stage) Checkpoint(out string, further ...any) *artifacts.Checkpoint {
+func (s *Stage) Checkpoint(out string, further ...any) *durable.Checkpoint {
 	provenance, err := s.Provenance()
-	return artifacts.NewCheckpoint(out, func() (string, error) {
+	return durable.NewCheckpoint(out, func() (string, error) {
 		program, programErr := programHash()
 		kernels, kernelsErr := kernel.Select()
 		key := fmt.Sprintf("%q %q %s %s %s %s", provenance, fmt.Sprintln(further...),

@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/clitest"
 )
@@ -60,7 +61,7 @@ func demo() {
 		advance(1)
 		logrus.WithField("rows", *n).Info("working")
 		logrus.Warn("careful")
-		if err := artifacts.WriteJSON(*out, provenance); err != nil {
+		if err := durable.WriteJSON(*out, provenance); err != nil {
 			return err
 		}
 		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: 0.5, Rows: *n})

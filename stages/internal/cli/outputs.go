@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // A use is a file that no output may replace, and why.
@@ -61,7 +62,7 @@ func (s *Stage) claimOutputs() error {
 		outputs = append(outputs, p.outputs()...)
 	}
 	for _, output := range outputs {
-		if err := artifacts.CheckWritable(output); err != nil {
+		if err := durable.CheckWritable(artifacts.WithSideFiles(output)...); err != nil {
 			return err
 		}
 	}
@@ -77,7 +78,7 @@ func (s *Stage) claimOutputs() error {
 		}
 	}
 	for _, output := range outputs {
-		release, err := artifacts.Claim(output)
+		release, err := durable.Claim(output, artifacts.WithSideFiles(output)...)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // Unrecorded keeps the named flags out of the provenance, as they do not change the result.
@@ -85,7 +86,7 @@ func (s *Stage) fingerprint(path string) (string, error) {
 		return hash, nil
 	}
 	hash, err := artifacts.Fingerprint(path)
-	if before, noted := s.atStart[path]; noted && !artifacts.IsUnchanged(path, before) {
+	if before, noted := s.atStart[path]; noted && !durable.IsUnchanged(path, before) {
 		return "", fmt.Errorf("%s: changed while it was being read; run again", path)
 	}
 	if err == nil {

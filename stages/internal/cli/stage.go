@@ -27,7 +27,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // Version is the version of all stages.
@@ -176,7 +176,7 @@ func (s *Stage) perform(work func(context.Context) error) error {
 	switch err := work(ctx); {
 	case err == nil || ctx.Err() == nil:
 		return err
-	case errors.Is(err, context.Canceled) && !errors.Is(err, artifacts.ErrNotSaved):
+	case errors.Is(err, context.Canceled) && !errors.Is(err, durable.ErrNotSaved):
 		return fmt.Errorf("stopped: %w", context.Cause(ctx))
 	default:
 		return fmt.Errorf("stopped: %w; %w", context.Cause(ctx), err)

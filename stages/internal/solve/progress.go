@@ -10,6 +10,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // snapshotRate, in bytes a second, bounds what a solver writes besides its data set. A snapshot repeats the rows that
@@ -25,7 +26,7 @@ type snapshot struct {
 
 // progress is what a sweep keeps for its snapshots.
 type progress struct {
-	checkpoint *artifacts.Checkpoint
+	checkpoint *durable.Checkpoint
 	// ahead holds the rows of the last run's Ahead that this run has not reached.
 	ahead   map[int]artifacts.Row
 	earlier artifacts.Timing

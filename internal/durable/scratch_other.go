@@ -1,6 +1,6 @@
 //go:build !linux
 
-package artifacts
+package durable
 
 // Prefetch does nothing on this system.
 func (s *Scratch) Prefetch(_, _ int) {}

@@ -1,10 +1,11 @@
-package artifacts
+package durable
 
 import (
 	"bytes"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -12,6 +13,13 @@ import (
 
 	"github.com/sirupsen/logrus"
 )
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func checkpointOf(output, key string) *Checkpoint {
 	return NewCheckpoint(output, func() (string, error) { return key, nil })
@@ -68,8 +76,16 @@ func TestADamagedSnapshotIsNeverUsed(t *testing.T) {
 			t.Fatalf("damage at byte %d gives the log %q", at, log)
 		}
 	}
-	forEachFlip(t, c.path, wantRefusal)
-	forEachCut(t, c.path, wantRefusal)
+	whole, err := os.ReadFile(c.path)
+	check(t, err)
+	for at := range whole {
+		flipped := slices.Clone(whole)
+		flipped[at] ^= byte(1 + at)
+		for _, content := range [][]byte{flipped, whole[:at]} {
+			check(t, os.WriteFile(c.path, content, 0o666))
+			wantRefusal(at)
+		}
+	}
 }
 
 func TestAShortJobNeedsNoKey(t *testing.T) {

@@ -1,4 +1,4 @@
-package artifacts
+package durable
 
 import (
 	"context"
@@ -39,7 +39,8 @@ func AwaitLock(ctx context.Context, path string) (*Lock, error) {
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
 			noLocksWarning.Do(func() {
-				logrus.Warnf("%s: the file system has no locks (%v), so a second job on this output would not be refused", path, err)
+				logrus.Warnf("%s: the file system has no locks (%v), "+
+					"so a second job on this output would not be refused", path, err)
 			})
 			return &Lock{file}, nil
 		}
@@ -47,7 +48,7 @@ func AwaitLock(ctx context.Context, path string) (*Lock, error) {
 		if err == nil && isAt(file, path) {
 			return &Lock{file}, nil
 		}
-		closeInput(file)
+		closeQuietly(file)
 	}
 	return nil, context.Cause(ctx)
 }
@@ -61,5 +62,5 @@ func isAt(file *os.File, path string) bool {
 // Release removes the lock.
 func (l *Lock) Release() {
 	_ = os.Remove(l.File.Name()) // one that stays behind is taken over
-	closeInput(l.File)
+	closeQuietly(l.File)
 }

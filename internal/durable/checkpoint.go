@@ -1,4 +1,4 @@
-package artifacts
+package durable
 
 import (
 	"bufio"
@@ -15,7 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Saves lie at least minSaveInterval apart, and saveSpacing times the cost of the last, so they take 2% of a job at most.
+// Saves lie at least minSaveInterval apart, and saveSpacing times the cost of the last: 2% of a job at most.
 const (
 	minSaveInterval = 250 * time.Millisecond
 	saveSpacing     = 50
@@ -27,6 +27,9 @@ const (
 	snapshotHashBytes = 8
 	snapshotBuffer    = 1 << 16
 )
+
+// IsSnapshot reports whether a file that starts with these bytes is a checkpoint's.
+func IsSnapshot(start []byte) bool { return bytes.HasPrefix(start, []byte(snapshotPrefix)) }
 
 // ErrNotSaved marks the error of a failed Save.
 var ErrNotSaved = errors.New("cannot save the progress")
@@ -54,7 +57,12 @@ func CheckpointPath(output string) string { return output + ".checkpoint" }
 // NewCheckpoint returns the checkpoint of the job that writes output. key describes all that the job's bytes depend
 // on. It is called at most once, and only if there is a snapshot to load or to save.
 func NewCheckpoint(output string, key func() (string, error)) *Checkpoint {
-	return &Checkpoint{output: output, path: CheckpointPath(output), key: sync.OnceValues(key), due: time.Now().Add(minSaveInterval)}
+	return &Checkpoint{
+		output: output,
+		path:   CheckpointPath(output),
+		key:    sync.OnceValues(key),
+		due:    time.Now().Add(minSaveInterval),
+	}
 }
 
 // Due reports whether it is time to Save. It only reads the clock.
@@ -102,27 +110,27 @@ func (c *Checkpoint) Load(read func(io.Reader) error) (bool, error) {
 		return false, nil
 	}
 	if err != nil {
-		return false, inFile(c.path, err)
+		return false, InFile(c.path, err)
 	}
-	defer closeInput(file)
+	defer closeQuietly(file)
 	heading, err := c.heading()
 	if err != nil {
 		return false, err
 	}
 	content, err := checkSnapshot(file, heading)
 	if err != nil {
-		logrus.Warnf("%v; starting afresh", inFile(c.path, err))
+		logrus.Warnf("%v; starting afresh", InFile(c.path, err))
 		return false, nil
 	}
 	err = read(bufio.NewReaderSize(content, snapshotBuffer))
-	return err == nil, inFile(c.path, err)
+	return err == nil, InFile(c.path, err)
 }
 
 // Remove deletes the snapshot and any rows kept with it, once the output is in place.
 func (c *Checkpoint) Remove() {
 	if c != nil {
 		_ = os.Remove(c.path) // one that stays behind can only lead to the same output again
-		_ = os.Remove(keptRowsPath(c.output))
+		_ = os.Remove(KeptPath(c.output))
 	}
 }
 
@@ -139,7 +147,7 @@ func checkSnapshot(file *os.File, heading []byte) (io.Reader, error) {
 	}
 	start, end := int64(len(heading)), info.Size()-snapshotHashBytes
 	if end < start {
-		return nil, damaged("it is cut off")
+		return nil, errors.New("is damaged: it is cut off")
 	}
 	hasher := xxh3.New()
 	if _, err := io.CopyN(hasher, file, end); err != nil {
@@ -152,7 +160,7 @@ func checkSnapshot(file *os.File, heading []byte) (io.Reader, error) {
 	}
 	switch {
 	case !startsAt(end, hasher.Sum(nil)):
-		return nil, damaged("its checksum does not match")
+		return nil, errors.New("is damaged: its checksum does not match")
 	case !startsAt(0, heading):
 		return nil, errOtherJob
 	}

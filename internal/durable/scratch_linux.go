@@ -1,4 +1,4 @@
-package artifacts
+package durable
 
 import "golang.org/x/sys/unix"
 

@@ -1,10 +1,11 @@
-package artifacts
+package durable
 
 import (
 	"bufio"
 	"cmp"
 	"fmt"
 	"os"
+	"unsafe"
 )
 
 // A Scratch is a file of numbers that do not fit in memory. It has no name, so nothing is left of it however the process
@@ -53,11 +54,15 @@ func (s *Scratch) WriteAt(numbers []float32, first int) error {
 }
 
 // Close frees the disk space.
-func (s *Scratch) Close() { closeInput(s.file) }
+func (s *Scratch) Close() { closeQuietly(s.file) }
 
 func (s *Scratch) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: cannot keep the rows that do not fit in memory there: %w", s.folder, withoutPath(err))
+	return fmt.Errorf("%s: cannot keep the rows that do not fit in memory there: %w", s.folder, WithoutPath(err))
+}
+
+func bytesOf(numbers []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), 4*len(numbers))
 }
