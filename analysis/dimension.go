@@ -11,7 +11,8 @@ var sweptValue = regexp.MustCompile(`-[0-9]+$`)
 // ByDimension returns t with the dimension of the projection in the place of N, and a curve for each family of labels.
 // A model without a projection is a level line. It reports false unless t has one size and several dimensions.
 func (t Table) ByDimension() (Table, bool) {
-	dimensions := where(distinct(t.Curves, func(c Curve) int { return c.Dimension }), func(n int) bool { return n > 0 })
+	dimensions := distinct(t.Curves, func(c Curve) int { return c.Dimension })
+	dimensions = where(dimensions, func(n int) bool { return n > 0 })
 	if len(t.Sizes) != 1 || len(dimensions) < 2 {
 		return t, false
 	}
@@ -24,7 +25,8 @@ func (t Table) ByDimension() (Table, bool) {
 		}
 		at := slices.IndexFunc(families, func(f Curve) bool { return f.Label == label })
 		if at < 0 {
-			at, families = len(families), append(families, Curve{Label: label})
+			at = len(families)
+			families = append(families, Curve{Label: label})
 		}
 		for _, n := range places {
 			point := c.Points[0]

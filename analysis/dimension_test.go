@@ -9,7 +9,9 @@ func TestByDimensionJoinsFamiliesAndLevelsTheRest(t *testing.T) {
 	curve := func(label string, dimension int, e float64) Curve {
 		return Curve{Label: label, Dimension: dimension, Points: []Point{{N: 100, Errors: Errors{Relative: e}}}}
 	}
-	table := Table{Sizes: []int{100}, Curves: []Curve{curve("F2F", 0, 1), curve("nets-16", 16, 2), curve("poly-8", 45, 3), curve("poly-4", 15, 4)}}
+	table := Table{Sizes: []int{100}, Curves: []Curve{
+		curve("F2F", 0, 1), curve("nets-16", 16, 2), curve("poly-8", 45, 3), curve("poly-4", 15, 4),
+	}}
 	turned, ok := table.ByDimension()
 	got := fmt.Append(nil, ok, turned.Sizes)
 	for _, c := range turned.Curves {

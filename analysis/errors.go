@@ -23,7 +23,8 @@ func Rate(sizes []int, errors []float64) float64 {
 	var logN, logError []float64
 	for i, e := range errors {
 		if e > 0 {
-			logN, logError = append(logN, math.Log(float64(sizes[i]))), append(logError, math.Log(e))
+			logN = append(logN, math.Log(float64(sizes[i])))
+			logError = append(logError, math.Log(e))
 		}
 	}
 	if len(logN) < 2 {

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -23,7 +24,8 @@ func TestNormMatchesIntegralsOnAStretchedGrid(t *testing.T) {
 			truth, prediction = append(truth, a, math.Sin(b)), append(prediction, a+a*math.Cos(b), math.Sin(b))
 		}
 	}
-	distance, size := quantity.NormOf(quantity.Quantity{Axes: []quantity.Axis{x, y}, Components: []int{2}}).Compare(truth, prediction)
+	norm := quantity.NormOf(quantity.Quantity{Axes: []quantity.Axis{x, y}, Components: []int{2}})
+	distance, size := norm.Compare(truth, prediction)
 	if !near(distance, math.Sqrt(9*math.Pi), 1e-4) || !near(size, math.Sqrt(21*math.Pi), 1e-4) {
 		t.Errorf("distance, size = %v, %v; want √(9π), √(21π)", distance, size)
 	}
@@ -59,7 +61,7 @@ func TestRateRecoversAPowerLaw(t *testing.T) {
 		for _, n := range sizes {
 			errors = append(errors, 7*math.Pow(float64(n), -rate))
 		}
-		if got := Rate(append(sizes, 2e4, 3e4), append(errors, 0, math.NaN())); !(math.Abs(got-rate) < 1e-8) {
+		if got := Rate(append(sizes, 2e4, 3e4), append(errors, 0, math.NaN())); !expect.Near(got, rate, 1e-8) {
 			t.Fatalf("rate = %v, want %v", got, rate)
 		}
 	})

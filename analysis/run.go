@@ -114,7 +114,8 @@ type Parity struct {
 
 // Add appends one pair.
 func (p *Parity) Add(truth, prediction float64) {
-	p.Truth, p.Prediction = append(p.Truth, truth), append(p.Prediction, prediction)
+	p.Truth = append(p.Truth, truth)
+	p.Prediction = append(p.Prediction, prediction)
 }
 
 // Errors are means over the test samples.

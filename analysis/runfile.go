@@ -27,13 +27,18 @@ func WriteRun(path string, run Run, samples []SampleErrors, provenance artifacts
 	var columns []quantity.Quantity
 	for _, score := range run.Scores {
 		name := score.Quantity.Name
-		columns = append(columns, quantity.Quantity{Name: name + "_error"}, quantity.Quantity{Name: name + "_abs_error"})
+		columns = append(columns,
+			quantity.Quantity{Name: name + "_error"},
+			quantity.Quantity{Name: name + "_abs_error"})
 		if score.Coverage != nil {
 			shape := score.Quantity.Components
-			columns = append(columns, quantity.Quantity{Name: name + "_covered", Components: shape}, quantity.Quantity{Name: name + "_width", Components: shape})
+			columns = append(columns,
+				quantity.Quantity{Name: name + "_covered", Components: shape},
+				quantity.Quantity{Name: name + "_width", Components: shape})
 		}
 	}
-	w, err := artifacts.Create(path, artifacts.Header{Columns: artifacts.ColumnsOf(columns...), Provenance: provenance, Details: details})
+	header := artifacts.Header{Columns: artifacts.ColumnsOf(columns...), Provenance: provenance, Details: details}
+	w, err := artifacts.Create(path, header)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,8 @@ import (
 type Summary struct {
 	// Tables are ordered by group, with vectors before fields.
 	Tables []Table
-	// Missing lists the absent runs: of those expected or, if none was, of those that a group's labels, sizes and seeds imply.
+	// Missing lists the absent runs: of those expected or, if none was, of those that a group's labels, sizes and seeds
+	// imply.
 	Missing []Key
 }
 
@@ -43,8 +44,8 @@ func checkComparable(runs []Run) error {
 		case a.Key == b.Key:
 			return fmt.Errorf("run %v is given twice; tell two models apart with evaluate's --label or --group", a.Key)
 		case a.Group == b.Group && a.TestData != b.TestData:
-			return fmt.Errorf("runs %v and %v were scored on different test data; give each test set its own --group in evaluate",
-				a.Key, b.Key)
+			return fmt.Errorf("runs %v and %v were scored on different test data; "+
+				"give each test set its own --group in evaluate", a.Key, b.Key)
 		}
 	}
 	return nil
@@ -53,7 +54,8 @@ func checkComparable(runs []Run) error {
 func impliedRuns(runs []Run) (wanted []Key) {
 	for _, name := range distinct(runs, func(r Run) string { return r.Group }) {
 		members := where(runs, func(r Run) bool { return r.Group == name })
-		sizes, seeds := distinct(members, func(r Run) int { return r.N }), distinct(members, func(r Run) int64 { return r.Seed })
+		sizes := distinct(members, func(r Run) int { return r.N })
+		seeds := distinct(members, func(r Run) int64 { return r.Seed })
 		for _, label := range distinct(members, func(r Run) string { return r.Label }) {
 			for _, n := range sizes {
 				for _, seed := range seeds {

@@ -43,7 +43,8 @@ func TestSummaryAveragesWhatIsThereAndListsWhatIsNot(t *testing.T) {
 		for _, curve := range table.Curves {
 			line := fmt.Appendf(nil, "%s %s, rate %.2g", table.Group, curve.Label, curve.Rate(Relative))
 			for _, p := range curve.Points {
-				line = fmt.Appendf(line, "; N=%d: %.2g ± %.2g, %d missing", p.N, p.Relative, p.Deviation.Relative, p.MissingSeeds)
+				line = fmt.Appendf(line, "; N=%d: %.2g ± %.2g, %d missing",
+					p.N, p.Relative, p.Deviation.Relative, p.MissingSeeds)
 			}
 			got = append(got, string(line))
 		}
@@ -116,7 +117,8 @@ func TestTheCellProblemsVectorsAreShownInTheAbsoluteError(t *testing.T) {
 	field := quantity.Quantity{Name: "corrector", Axes: []quantity.Axis{quantity.PeriodicAxis("x1", 2, 1)}}
 	run := func(seed int64, absolute float64) Run {
 		return Run{Key: Key{N: 10, Seed: seed}, Problem: "cell", Scores: []Score{
-			{Quantity: field}, {Quantity: quantity.Quantity{Name: "effective"}, Errors: Errors{Relative: 1, Absolute: absolute}},
+			{Quantity: field},
+			{Quantity: quantity.Quantity{Name: "effective"}, Errors: Errors{Relative: 1, Absolute: absolute}},
 		}}
 	}
 	summary, err := Summarize([]Run{run(1, 2), run(2, 4), run(3, 6)}, nil)
@@ -124,7 +126,8 @@ func TestTheCellProblemsVectorsAreShownInTheAbsoluteError(t *testing.T) {
 		t.Fatal(err)
 	}
 	vector := summary.Tables[0]
-	if p := vector.Curves[0].Points[0]; p.In(vector.Measure) != 4 || p.Deviation.In(vector.Measure) != 2 || summary.Tables[1].Measure != Relative {
+	p := vector.Curves[0].Points[0]
+	if p.In(vector.Measure) != 4 || p.Deviation.In(vector.Measure) != 2 || summary.Tables[1].Measure != Relative {
 		t.Errorf("tables = %+v", summary.Tables)
 	}
 }

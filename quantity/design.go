@@ -42,7 +42,8 @@ func NewDesign(kind string, n, dim int, seed uint64) (Design, error) {
 	case !slices.Contains(Designs, kind):
 		return nil, fmt.Errorf("unknown design %q; the choices are %s", kind, strings.Join(Designs, ", "))
 	case kind == Halton && dim > maxHaltonDim:
-		return nil, fmt.Errorf("a %s design has up to %d dimensions, and the priors have %d; use another", kind, maxHaltonDim, dim)
+		return nil, fmt.Errorf("a %s design has up to %d dimensions, and the priors have %d; use another",
+			kind, maxHaltonDim, dim)
 	case n > maxDesignValues/dim:
 		return nil, fmt.Errorf("a %s design in %d dimensions has up to %d points, not %d; use a %s one",
 			kind, dim, maxDesignValues/dim, n, Random)

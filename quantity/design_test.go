@@ -1,12 +1,13 @@
 package quantity
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/expect"
 )
 
 func designPoints(t *testing.T, kind string, n, dim int, seed uint64) []float64 {
@@ -28,7 +29,8 @@ func TestAPointDependsOnTheSeedAndItsIndexAlone(t *testing.T) {
 		if nested := slices.Equal(few, designPoints(t, kind, 99, 3, 1)[:30]); nested != (kind != LatinHypercube) {
 			t.Errorf("%s: the first 10 of 99 points are those of 10: %v", kind, nested)
 		}
-		if other := designPoints(t, kind, 10, 3, 2); slices.ContainsFunc(few, func(u float64) bool { return slices.Contains(other, u) }) {
+		other := designPoints(t, kind, 10, 3, 2)
+		if slices.ContainsFunc(few, func(u float64) bool { return slices.Contains(other, u) }) {
 			t.Errorf("%s: two seeds share a coordinate", kind)
 		}
 	}
@@ -52,7 +54,7 @@ func TestHaltonPointsIntegrateBetterThanRandomOnes(t *testing.T) {
 	for u := range slices.Chunk(designPoints(t, Halton, n, 3, 1), 3) {
 		mean += 8 * floats.Prod(u) / n
 	}
-	if math.Abs(mean-1) > 0.002 {
+	if !expect.Near(mean, 1, 0.002) {
 		t.Errorf("the integral is %g, want 1", mean)
 	}
 }

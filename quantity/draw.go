@@ -13,8 +13,9 @@ func (p Prior) Draw(dst []float64, seed, index uint64) {
 	p.Quantile(dst, u)
 }
 
-// Quantile maps a point u of the unit cube, [Dim], to the parameters dst, [Dim], so that uniform points follow the prior.
-// Component j depends on u[j] alone and increases with it, except in a Voronoi prior, where each five make one site.
+// Quantile maps a point u of the unit cube, [Dim], to the parameters dst, [Dim], so that uniform points follow the
+// prior. Component j depends on u[j] alone and increases with it, except in a Voronoi prior, where each five make one
+// site.
 func (p Prior) Quantile(dst, u []float64) {
 	if p.Kind != Voronoi {
 		p.componentQuantiles(dst[:p.Dim], u)
@@ -29,11 +30,13 @@ func (p Prior) Quantile(dst, u []float64) {
 		first, second := eigenvalues[0], eigenvalues[1]
 		sin, cos := math.Sincos(math.Pi * site[4])
 		a := dst[2*sites+3*s:]
-		a[0], a[1], a[2] = first*cos*cos+second*sin*sin, (first-second)*cos*sin, first*sin*sin+second*cos*cos
+		a[0] = first*cos*cos + second*sin*sin
+		a[1] = (first - second) * cos * sin
+		a[2] = first*sin*sin + second*cos*cos
 	}
 }
 
-// componentQuantiles fills dst from as many values of u. It looks at the kind once, which takes longer than a value does.
+// componentQuantiles fills dst from as many values of u. The switch is outside the loops, for speed.
 func (p Prior) componentQuantiles(dst, u []float64) {
 	u = u[:len(dst)]
 	switch p.Kind {
@@ -82,14 +85,17 @@ func (p Prior) Slope(u float64) float64 {
 	return p.High - p.Low
 }
 
-// FromNormal writes the Quantile of Φ(w) to x, so that standard normal points follow the prior, and dx_j/dw_j to slopes.
-// All are [Dim]. Normal components stay exact however far out w lies. For a Voronoi prior, slopes is only scratch space.
+// FromNormal writes the Quantile of Φ(w) to x, so that standard normal points follow the prior, and dx_j/dw_j to
+// slopes. All are [Dim]. Normal components stay exact however far out w lies. For a Voronoi prior, slopes is only
+// scratch space.
 func (p Prior) FromNormal(x, slopes, w []float64) {
 	x, slopes, w = x[:p.Dim], slopes[:p.Dim], w[:p.Dim]
 	if p.isNormal() {
 		for j, v := range w {
-			if x[j], slopes[j] = v, 1; p.Kind == Normal {
+			if p.Kind == Normal {
 				x[j], slopes[j] = p.Mean+p.Std*v, p.Std
+			} else {
+				x[j], slopes[j] = v, 1
 			}
 		}
 		return

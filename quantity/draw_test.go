@@ -23,7 +23,8 @@ func TestQuantiles(t *testing.T) {
 	} {
 		prior.Dim = len(u)
 		got := make([]float64, len(u))
-		if prior.Quantile(got, u); !floats.EqualApprox(got, want, 1e-6) {
+		prior.Quantile(got, u)
+		if !floats.EqualApprox(got, want, 1e-6) {
 			t.Errorf("%s: got %v, want %v", prior.Kind, got, want)
 		}
 	}
@@ -43,7 +44,8 @@ func TestSlopeAndFromNormalMatchDifferencesOfTheQuantile(t *testing.T) {
 			}
 			x, slopes, want := make([]float64, dim), make([]float64, dim), make([]float64, dim)
 			p.FromNormal(x, slopes, w)
-			if p.Quantile(want, u); !floats.EqualApprox(x, want, 1e-12) {
+			p.Quantile(want, u)
+			if !floats.EqualApprox(x, want, 1e-12) {
 				t.Fatalf("%s: x = %v, want %v", kind, x, want)
 			}
 			for j := 0; kind != Voronoi && j < dim; j++ {
@@ -70,7 +72,8 @@ func TestFarOutNormalsStayExactAndOtherPriorsInRange(t *testing.T) {
 	} {
 		prior.Dim = len(w)
 		got := make([]float64, 4)
-		if prior.FromNormal(got[:2], got[2:], w); !slices.Equal(got, want) {
+		prior.FromNormal(got[:2], got[2:], w)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", prior.Kind, got, want)
 		}
 	}

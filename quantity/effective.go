@@ -41,14 +41,17 @@ func (g pixelGrid) gradient(c00, c01, c10, c11 float64) (d1, d2 float64) {
 func (g pixelGrid) sum(coefficient, corrector []float64, energy bool) [4]float64 {
 	var s11, s12, s21, s22 float64
 	for i := range g.n1 {
-		a, near, far := coefficient[3*i*g.n2:][:3*g.n2], corrector[2*i*g.n2:][:2*g.n2], corrector[2*((i+1)%g.n1)*g.n2:][:2*g.n2]
+		a := coefficient[3*i*g.n2:][:3*g.n2]
+		near := corrector[2*i*g.n2:][:2*g.n2]
+		far := corrector[2*((i+1)%g.n1)*g.n2:][:2*g.n2]
 		for j, next := g.n2-1, 0; j >= 0; j, next = j-1, j {
 			// At the centre, u = e_1 + ∇χ_1 and v = e_2 + ∇χ_2. They are linear, so these are their means too.
 			a11, a12, a22 := a[3*j], a[3*j+1], a[3*j+2]
 			u1, u2 := g.gradient(near[2*j], near[2*next], far[2*j], far[2*next])
 			v1, v2 := g.gradient(near[2*j+1], near[2*next+1], far[2*j+1], far[2*next+1])
 			u1, v2 = u1+1, v2+1
-			au1, au2, av1, av2 := a11*u1+a12*u2, a12*u1+a22*u2, a11*v1+a12*v2, a12*v1+a22*v2
+			au1, au2 := a11*u1+a12*u2, a12*u1+a22*u2
+			av1, av2 := a11*v1+a12*v2, a12*v1+a22*v2
 			if !energy {
 				s11, s12, s21, s22 = s11+au1, s12+av1, s21+au2, s22+av2
 				continue
@@ -66,12 +69,13 @@ func (g pixelGrid) sum(coefficient, corrector []float64, energy bool) [4]float64
 	return [4]float64{s11, s12, s21, s22}
 }
 
-// sumGradient adds the gradient of dSum·sum to those of the coefficient and the corrector. A pixel's share of dSum·sum is
-// Σ_k p_k·A·u_k, where u_k = e_k + ∇χ_k and p_k = Σ_l dSum_lk·e_l. For the energy, u_l takes the place of e_l, and only the
-// symmetric part of dSum counts. The twist is then a third component of u_k, on which A is the stiffness.
+// sumGradient adds the gradient of dSum·sum to those of the coefficient and the corrector. A pixel's share of dSum·sum
+// is Σ_k p_k·A·u_k, where u_k = e_k + ∇χ_k and p_k = Σ_l dSum_lk·e_l. For the energy, u_l takes the place of e_l, and
+// only the symmetric part of dSum counts. The twist is then a third component of u_k, on which A is the stiffness.
 func (g pixelGrid) sumGradient(dFields operands, dSum [4]float64, fields operands, energy bool) {
 	coefficient, corrector, dCoefficient, dCorrector := fields[0], fields[1], dFields[0], dFields[1]
-	n1, n2, shared := float64(g.n1), float64(g.n2), (dSum[1]+dSum[2])/2
+	n1, n2 := float64(g.n1), float64(g.n2)
+	offDiagonal := (dSum[1] + dSum[2]) / 2
 	for i := range g.n1 {
 		near, far := i*g.n2, (i+1)%g.n1*g.n2
 		for j, next := g.n2-1, 0; j >= 0; j, next = j-1, j {
@@ -83,9 +87,14 @@ func (g pixelGrid) sumGradient(dFields operands, dSum [4]float64, fields operand
 				u[k][2] = c00 - c01 - c10 + c11
 				u[k][k]++
 			}
-			p, occurrences := [2][3]float64{{dSum[0], dSum[2]}, {dSum[1], dSum[3]}}, 1.0
-			for c := 0; energy && c < 3; c++ {
-				p[0][c], p[1][c], occurrences = dSum[0]*u[0][c]+shared*u[1][c], shared*u[0][c]+dSum[3]*u[1][c], 2
+			p := [2][3]float64{{dSum[0], dSum[2]}, {dSum[1], dSum[3]}}
+			occurrences := 1.0 // of u in the product
+			if energy {
+				occurrences = 2
+				for c := range 3 {
+					p[0][c] = dSum[0]*u[0][c] + offDiagonal*u[1][c]
+					p[1][c] = offDiagonal*u[0][c] + dSum[3]*u[1][c]
+				}
 			}
 			a, da := coefficient[3*(near+j):][:3], dCoefficient[3*(near+j):][:3]
 			for k := range u {

@@ -10,7 +10,8 @@ import (
 const heatCapacityRatio = 1.4
 
 func (o Observable) prepareForces(fields []Quantity) (*Observer, error) {
-	if len(fields) != 2 || fields[0].Channels() != 2 || fields[1].Channels() != 1 || !sameGridSize(fields[0], fields[1]) {
+	if len(fields) != 2 || !sameGridSize(fields[0], fields[1]) ||
+		fields[0].Channels() != 2 || fields[1].Channels() != 1 {
 		return nil, fmt.Errorf("needs points (x, y) and a pressure on one grid, not %v", fields)
 	}
 	axes := fields[1].Axes
@@ -20,7 +21,8 @@ func (o Observable) prepareForces(fields []Quantity) (*Observer, error) {
 	}
 	switch {
 	case len(axes) == 0 || len(wall) != 2 || wall[0] < 0 || wall[0] >= wall[1] || wall[1] >= axes[0].Len():
-		return nil, fmt.Errorf("has the wall %v, which is no range of points along the first axis of %v", wall, fields[1])
+		return nil, fmt.Errorf("has the wall %v, which is no range of points along the first axis of %v",
+			wall, fields[1])
 	case !(o.Mach > 0):
 		return nil, fmt.Errorf("has the Mach number %g; it must be positive", o.Mach)
 	}
@@ -38,18 +40,24 @@ func (o Observable) prepareForces(fields []Quantity) (*Observer, error) {
 				fx -= mean * (xy[2*b+1] - xy[2*a+1])
 				fy += mean * (xy[2*b] - xy[2*a])
 			}
-			dst[0], dst[1] = (fx*cos+fy*sin)/dynamicPressure, (fy*cos-fx*sin)/dynamicPressure
+			dst[0] = (fx*cos + fy*sin) / dynamicPressure
+			dst[1] = (fy*cos - fx*sin) / dynamicPressure
 			return nil
 		},
 		gradient: func(dFields operands, dy []float64, fields operands) error {
 			xy, pressure, dXY, dPressure := fields[0], fields[1], dFields[0], dFields[1]
-			dfx, dfy := (dy[0]*cos-dy[1]*sin)/dynamicPressure, (dy[0]*sin+dy[1]*cos)/dynamicPressure
+			dfx := (dy[0]*cos - dy[1]*sin) / dynamicPressure
+			dfy := (dy[0]*sin + dy[1]*cos) / dynamicPressure
 			for i := wall[0]; i < wall[1]; i++ {
 				a, b := i*stride, (i+1)*stride
-				mean, dMean := (pressure[a]+pressure[b])/2, dfy*(xy[2*b]-xy[2*a])-dfx*(xy[2*b+1]-xy[2*a+1])
-				dPressure[a], dPressure[b] = dPressure[a]+dMean/2, dPressure[b]+dMean/2
-				dXY[2*a], dXY[2*b] = dXY[2*a]-dfy*mean, dXY[2*b]+dfy*mean
-				dXY[2*a+1], dXY[2*b+1] = dXY[2*a+1]+dfx*mean, dXY[2*b+1]-dfx*mean
+				mean := (pressure[a] + pressure[b]) / 2
+				dMean := dfy*(xy[2*b]-xy[2*a]) - dfx*(xy[2*b+1]-xy[2*a+1])
+				dPressure[a] += dMean / 2
+				dPressure[b] += dMean / 2
+				dXY[2*a] -= dfy * mean
+				dXY[2*b] += dfy * mean
+				dXY[2*a+1] += dfx * mean
+				dXY[2*b+1] -= dfx * mean
 			}
 			return nil
 		},

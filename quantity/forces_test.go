@@ -29,7 +29,8 @@ func TestForcesOfALinearPressure(t *testing.T) {
 			xy[2*i], xy[2*i+1], pressure[i] = point[0], point[1], 1+3*point[0]+5*point[1]
 		}
 		for incidence, want := range map[float64][]float64{0: {-3, -5}, 90: {-5, 3}} {
-			observer, err := Observable{Kind: Forces, Fields: Names(fields), Mach: mach, Incidence: incidence, Wall: grid.wall}.Prepare(fields)
+			forces := Observable{Kind: Forces, Fields: Names(fields), Mach: mach, Incidence: incidence, Wall: grid.wall}
+			observer, err := forces.Prepare(fields)
 			if err != nil {
 				t.Fatal(err)
 			}

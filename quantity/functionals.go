@@ -113,7 +113,8 @@ func (a Axis) sharesAt(place []float64) ([]float64, error) {
 	}
 	nearest := floats.MinIdx(distances)
 	if !(distances[nearest] <= 1e-5*floats.Max(distances)) {
-		return nil, fmt.Errorf("lies at %v, which is none of the scattered points; the nearest is %.7g", place, points[nearest])
+		return nil, fmt.Errorf("lies at %v, which is none of the scattered points; the nearest is %.7g",
+			place, points[nearest])
 	}
 	shares := make([]float64, len(points))
 	shares[nearest] = 1
@@ -126,8 +127,10 @@ func ParseObservable(text string) (Observable, error) {
 	kind, definition, _ := strings.Cut(definition, ":")
 	field, place, hasPlace := strings.Cut(definition, "@")
 	o := Observable{Kind: kind, Column: column, Fields: []string{field}}
-	if column == "" || field == "" || !slices.Contains([]string{Integral, Moments, Maximum, Point}, kind) || hasPlace != (kind == Point) {
-		return o, errors.New("it must read NAME=integral:FIELD, NAME=moments:FIELD, NAME=maximum:FIELD or NAME=point:FIELD@X,Y")
+	isKnown := slices.Contains([]string{Integral, Moments, Maximum, Point}, kind)
+	if column == "" || field == "" || !isKnown || hasPlace != (kind == Point) {
+		return o, errors.New("it must read NAME=integral:FIELD, NAME=moments:FIELD, NAME=maximum:FIELD " +
+			"or NAME=point:FIELD@X,Y")
 	}
 	if !hasPlace {
 		return o, nil

@@ -1,23 +1,26 @@
 package quantity
 
 import (
-	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/expect"
 )
 
 func TestFunctionalsOfAFieldOnAStretchedGrid(t *testing.T) {
-	field := Quantity{Name: "u", Components: []int{2}, Axes: []Axis{{Name: "x", Coordinates: []float64{0, 0.1, 0.5, 2}}, UniformAxis("y", 3, 0, 1)}}
+	stretched := Axis{Name: "x", Coordinates: []float64{0, 0.1, 0.5, 2}}
+	field := Quantity{Name: "u", Components: []int{2}, Axes: []Axis{stretched, UniformAxis("y", 3, 0, 1)}}
 	var values []float64
 	for p, x := range field.Positions()["x"] {
 		y := field.Positions()["y"][p]
 		values = append(values, x+3*y, -x*y)
 	}
 	for kind, want := range map[string][]float64{Integral: {5, -1}, Maximum: {5, 0}, Point: {1.75, -0.25}} {
-		observer, err := Observable{Kind: kind, Column: "q", Fields: []string{"u"}, At: []float64{1, 0.25}}.Prepare([]Quantity{field})
+		observable := Observable{Kind: kind, Column: "q", Fields: []string{"u"}, At: []float64{1, 0.25}}
+		observer, err := observable.Prepare([]Quantity{field})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -30,7 +33,8 @@ func TestFunctionalsOfAFieldOnAStretchedGrid(t *testing.T) {
 
 func TestAPointMustLieWhereTheFieldIs(t *testing.T) {
 	nodes := ScatteredAxis("nodes", map[string][]float64{"x": {0, 1, 0.5}, "y": {0, 0, 1}}, []float64{1, 1, 1})
-	if shares, err := (Quantity{Axes: []Axis{nodes}}).weightsAt([]float64{0.5, 1}); err != nil || !floats.Equal(shares, []float64{0, 0, 1}) {
+	shares, err := (Quantity{Axes: []Axis{nodes}}).weightsAt([]float64{0.5, 1})
+	if err != nil || !floats.Equal(shares, []float64{0, 0, 1}) {
 		t.Errorf("the shares of the third point are %v, %v", shares, err)
 	}
 	for want, c := range map[string]struct {
@@ -41,7 +45,8 @@ func TestAPointMustLieWhereTheFieldIs(t *testing.T) {
 		"needs 2 coordinates":  {nodes, []float64{0}},
 		"the nearest is [1 0]": {nodes, []float64{0.9, 0}},
 	} {
-		if _, err := (Quantity{Axes: []Axis{c.axis}}).weightsAt(c.place); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := (Quantity{Axes: []Axis{c.axis}}).weightsAt(c.place)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
@@ -62,7 +67,8 @@ func TestEstimatedWeightsIntegrateOverCrowdedPoints(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if volume, moment := floats.Sum(weights), floats.Dot(weights, positions["x"]); math.Abs(volume-1) > 0.03 || math.Abs(moment-0.5) > 0.02 {
+		volume, moment := floats.Sum(weights), floats.Dot(weights, positions["x"])
+		if !expect.Near(volume, 1, 0.03) || !expect.Near(moment, 0.5, 0.02) {
 			t.Errorf("over %v, the volume is %.3f and the integral of x %.3f; want 1 and 0.5", names, volume, moment)
 		}
 	}

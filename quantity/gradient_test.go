@@ -106,8 +106,9 @@ func TestUndefinedMomentsHaveNoGradient(t *testing.T) {
 }
 
 func TestAnObserversGradientDoesNotAllocate(t *testing.T) {
-	observer, d, dy, u := momentsObserver(t, stretchedAxis(3, 1)), make([]float64, 3), []float64{1, 1, 1, 1}, []float64{1, 2, 4}
-	if n := testing.AllocsPerRun(10, func() { _ = observer.Gradient([][]float64{d}, dy, u) }); n > 0 {
+	observer := momentsObserver(t, stretchedAxis(3, 1))
+	d, dy, u := make([]float64, 3), []float64{1, 1, 1, 1}, []float64{1, 2, 4}
+	if n := testing.AllocsPerRun(10, func() { _ = observer.Gradient([][]float64{d}, dy, u) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }
@@ -119,7 +120,8 @@ func TestExpansionGradientsMatchCentralDifferences(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			unit := drawUnit(t)
-			z, field, dField, before := normals(rng, dim, 1), make([]float64, points), normals(rng, points, unit), normals(rng, dim, unit)
+			z, field := normals(rng, dim, 1), make([]float64, points)
+			dField, before := normals(rng, points, unit), normals(rng, dim, unit)
 			dz := slices.Clone(before)
 			e.Apply(field, z)
 			e.Gradient(dz, dField, field)

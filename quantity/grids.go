@@ -74,9 +74,11 @@ func OnGrid(quantities []Quantity, points ...int) ([]Quantity, error) {
 		for d, axis := range q.Axes {
 			n := points[min(d, len(points)-1)]
 			if n < 2 || n > mostPoints/total {
-				return nil, fmt.Errorf("a grid of %v for %s needs at least 2 points along each axis, and at most %d in all", points, q.Name, mostPoints)
+				return nil, fmt.Errorf("a grid of %v for %s needs at least 2 points along each axis, "+
+					"and at most %d in all", points, q.Name, mostPoints)
 			}
-			axes[d], total = axis.Evenly(n), total*n
+			axes[d] = axis.Evenly(n)
+			total *= n
 		}
 		quantities[i].Axes = axes
 	}

@@ -35,7 +35,8 @@ func (a Axis) Resampler(to Axis, width int) Resampler {
 	for i, x := range to.Coordinates {
 		for points := width; ; points -= 2 {
 			stencil, gain := a.stencilAt(x, points)
-			if stencils[i] = stencil; gain <= mostGain || points <= Narrow {
+			stencils[i] = stencil
+			if gain <= mostGain || points <= Narrow {
 				break
 			}
 		}
@@ -54,7 +55,8 @@ func (r Resampler) Apply(dst, values []float64) {
 	}
 }
 
-// Transpose writes the product of the transpose of Apply's matrix and dTarget to dst, which has the length of the source axis.
+// Transpose writes the product of the transpose of Apply's matrix and dTarget to dst, which has the length of the
+// source axis.
 func (r Resampler) Transpose(dst, dTarget []float64) {
 	clear(dst)
 	for i, stencil := range r.stencils {

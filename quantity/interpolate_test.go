@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"fnmflow/internal/expect"
 )
 
 // stretchedAxis returns n points on [0, length] whose spacing grows threefold.
@@ -47,13 +49,15 @@ func TestPeriodicResamplingIsSixthOrder(t *testing.T) {
 	f := func(x float64) float64 { return math.Sin(math.Pi*x + 1) }
 	to := UniformAxis("x", 1000, -3, 5)
 	coarse, fine := resamplingError(PeriodicAxis("x", 16, 2), to, f), resamplingError(PeriodicAxis("x", 32, 2), to, f)
-	if order := math.Log2(coarse / fine); !(math.Abs(order-6) < 0.1) {
+	if order := math.Log2(coarse / fine); !expect.Near(order, 6, 0.1) {
 		t.Errorf("order = %.2f (errors %.2g, %.2g), want 6", order, coarse, fine)
 	}
 }
 
 func TestSharedPointsAreCopiedExactly(t *testing.T) {
-	for _, axis := range []Axis{stretchedAxis(2, 1), stretchedAxis(11, 3), PeriodicAxis("x", 2, 1), PeriodicAxis("x", 7, 0.3)} {
+	for _, axis := range []Axis{
+		stretchedAxis(2, 1), stretchedAxis(11, 3), PeriodicAxis("x", 2, 1), PeriodicAxis("x", 7, 0.3),
+	} {
 		values := tabulate(axis, math.Exp)
 		if got := resample(axis, axis, values); !slices.Equal(got, values) {
 			t.Errorf("got %v, want %v", got, values)
@@ -75,7 +79,8 @@ func TestInterpolationMatrixMatchesResampler(t *testing.T) {
 		var got mat.VecDense
 		got.MulVec(mat.NewDense(to.Len(), from.Len(), from.Interpolation(to)), mat.NewVecDense(from.Len(), values))
 		want := make([]float64, to.Len())
-		if from.Resampler(to, Wide).Apply(want, values); !floats.EqualApprox(got.RawVector().Data, want, 1e-14) {
+		from.Resampler(to, Wide).Apply(want, values)
+		if !floats.EqualApprox(got.RawVector().Data, want, 1e-14) {
 			t.Errorf("got %v, want %v", got.RawVector().Data, want)
 		}
 	}
@@ -86,11 +91,12 @@ func TestWideStencilsResolvePeaksWithoutAmplifyingNoise(t *testing.T) {
 	peak := func(x float64) float64 { return math.Exp(-(x - 0.4) * (x - 0.4) / 0.005) }
 	got := make([]float64, to.Len())
 	from.Resampler(to, Wide).Apply(got, tabulate(from, peak))
-	if wide, narrow := floats.Distance(got, tabulate(to, peak), math.Inf(1)), resamplingError(from, to, peak); !(wide < narrow/5) {
+	wide, narrow := expect.MaxDifference(got, tabulate(to, peak)), resamplingError(from, to, peak)
+	if !(wide < narrow/5) {
 		t.Errorf("error %.2g with wide stencils and %.2g with narrow ones", wide, narrow)
 	}
 	// 3.11 is the Lebesgue constant of six even points, which the ends need; that of sixteen is 513.
-	if gain := mat.Norm(mat.NewDense(to.Len(), from.Len(), from.Interpolation(to)), math.Inf(1)); gain > 3.11 {
+	if gain := mat.Norm(mat.NewDense(to.Len(), from.Len(), from.Interpolation(to)), math.Inf(1)); !(gain <= 3.11) {
 		t.Errorf("noise can grow %.3g times", gain)
 	}
 }

@@ -30,7 +30,8 @@ func NewJoint(parameters ...Parameter) *Joint {
 		} else {
 			j.Columns = append(j.Columns, p.Columns()...)
 		}
-		j.Priors, j.Dim = append(j.Priors, p.Prior), j.Dim+p.Dim
+		j.Priors = append(j.Priors, p.Prior)
+		j.Dim += p.Dim
 		if p.Axes != nil {
 			j.expansions[i] = p.Expansion(p.Axes...)
 		}
@@ -55,7 +56,9 @@ func (j *Joint) Quantile(dst [][]float64, u []float64) {
 	for i, prior := range j.Priors {
 		parameters := dst[0]
 		prior.Quantile(parameters[filled:], u)
-		if filled, u = filled+prior.Dim, u[prior.Dim:]; filled == len(parameters) {
+		u = u[prior.Dim:]
+		filled += prior.Dim
+		if filled == len(parameters) {
 			dst, filled = dst[1:], 0
 		}
 		if expansion := j.expansions[i]; expansion != nil {

@@ -32,8 +32,10 @@ func newMaternMode(j int, lengthScale float64) maternMode {
 	for lo, hi := max(0, float64(j-1)*math.Pi), float64(j+2)*math.Pi; hi-lo > 1e-14*hi; {
 		m.omega = (lo + hi) / 2
 		m.nu = math.Sqrt(2*a*a + m.omega*m.omega)
-		near, far := (a+m.nu)*(a+m.nu), m.parity*(a-m.nu)*(a-m.nu)*math.Exp(-m.nu)
-		angle, p = m.omega/2+m.phase+2*math.Atan(m.omega/a), near+far
+		near := (a + m.nu) * (a + m.nu)
+		far := m.parity * (a - m.nu) * (a - m.nu) * math.Exp(-m.nu)
+		angle = m.omega/2 + m.phase + 2*math.Atan(m.omega/a)
+		p = near + far
 		if q := m.nu * (near - far); angle+math.Atan(q/(m.omega*p)) < math.Pi {
 			lo = m.omega
 		} else {

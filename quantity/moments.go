@@ -38,22 +38,25 @@ func moments(dst, values, weights []float64) error {
 	for i, w := range weights {
 		d := values[i] - mean
 		square := w * d * d
-		m2, m3, m4 = m2+square, m3+square*d, m4+square*d*d
+		m2 += square
+		m3 += square * d
+		m4 += square * d * d
 	}
 	m2, m3, m4 = m2/volume, m3/volume, m4/volume
 	if m2 == 0 {
 		return errors.New("the field is constant, so its skewness and kurtosis are undefined")
 	}
 	std := math.Sqrt(m2)
-	dst[0], dst[1], dst[2], dst[3] = mean, std, m3/(m2*std), m4/(m2*m2)-3
-	if kurtosis := dst[3]; math.IsNaN(kurtosis) || math.IsInf(kurtosis, 0) {
+	skewness, kurtosis := m3/(m2*std), m4/(m2*m2)-3
+	dst[0], dst[1], dst[2], dst[3] = mean, std, skewness, kurtosis
+	if !IsFinite(kurtosis) {
 		return errors.New("the moments of the field are not finite")
 	}
 	return nil
 }
 
-// momentsGradient adds dyᵀ·∂moments/∂values to dValues. For a value of weight w, which lies t = (v − m)/σ from the mean,
-// the four derivatives are w/Σw times
+// momentsGradient adds dyᵀ·∂moments/∂values to dValues. For a value of weight w, which lies t = (v − m)/σ from the
+// mean, the four derivatives are w/Σw times
 //
 //	1,   t,   3·(t² − skewness·t − 1)/σ,   4·(t³ − (kurtosis + 3)·t − skewness)/σ.
 func momentsGradient(dValues, dy, values, weights []float64) error {
@@ -61,9 +64,11 @@ func momentsGradient(dValues, dy, values, weights []float64) error {
 	if err := moments(y[:], values, weights); err != nil {
 		return err
 	}
-	mean, std, skewness, kurtosis, volume := y[0], y[1], y[2], y[3], floats.Sum(weights)
+	mean, std, skewness, kurtosis := y[0], y[1], y[2], y[3]
+	volume := floats.Sum(weights)
 	third, fourth := 3*dy[2]/std, 4*dy[3]/std
-	constant, linear := dy[0]-third-fourth*skewness, dy[1]-third*skewness-fourth*(kurtosis+3)
+	constant := dy[0] - third - fourth*skewness
+	linear := dy[1] - third*skewness - fourth*(kurtosis+3)
 	for i, w := range weights {
 		t := (values[i] - mean) / std
 		dValues[i] += w / volume * (constant + t*(linear+t*(third+t*fourth)))

@@ -11,11 +11,11 @@ const (
 	// Moments holds the mean, standard deviation, skewness and excess kurtosis of one scalar field over its domain, by
 	// the trapezoid rule on the field's grid.
 	Moments = "moments"
-	// Forces holds the drag and lift coefficients of an airfoil of unit chord. Its fields are the points (x, y), from the
-	// trailing edge over the upper side and back along the lower, and the pressure, which is 1 in the free stream.
+	// Forces holds the drag and lift coefficients of an airfoil of unit chord. Its fields are the points (x, y), from
+	// the trailing edge over the upper side and back along the lower, and the pressure, which is 1 in the free stream.
 	Forces = "forces"
-	// Effective is the homogenised tensor Ā_lk = ∫ e_l·A(e_k + ∇χ_k) over the unit torus. Its fields are (a11, a12, a22),
-	// constant on each pixel, and (χ_1, χ_2), bilinear between the pixels' corners.
+	// Effective is the homogenised tensor Ā_lk = ∫ e_l·A(e_k + ∇χ_k) over the unit torus. Its fields are (a11, a12,
+	// a22), constant on each pixel, and (χ_1, χ_2), bilinear between the pixels' corners.
 	Effective = "effective"
 	// Energy is ∫ (e_l + ∇χ_l)·A(e_k + ∇χ_k), of the same fields. It is Ā for the true corrector, and exceeds it by the
 	// energy of the error for any other.
@@ -61,7 +61,8 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 	for i, name := range o.Fields {
 		at := slices.Index(names, name)
 		if at < 0 {
-			return nil, fmt.Errorf("observable %q needs the field %q; there is %s", o.Column, name, strings.Join(names, ", "))
+			return nil, fmt.Errorf("observable %q needs the field %q; there is %s",
+				o.Column, name, strings.Join(names, ", "))
 		}
 		fields[i] = available[at]
 		if err := o.checkWeights(fields[i]); err != nil {
@@ -79,8 +80,9 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 	case Integral, Maximum, Point:
 		prepare = o.prepareFunctional
 	default:
+		kinds := []string{Moments, Forces, Effective, Energy, Integral, Maximum, Point}
 		return nil, fmt.Errorf("observable %q is of unknown kind %q; the known kinds are %s",
-			o.Column, o.Kind, strings.Join([]string{Moments, Forces, Effective, Energy, Integral, Maximum, Point}, ", "))
+			o.Column, o.Kind, strings.Join(kinds, ", "))
 	}
 	observer, err := prepare(fields)
 	if err != nil {
@@ -107,8 +109,8 @@ func (o *Observer) Apply(dst []float64, fields ...[]float64) error {
 	return o.apply(dst, operandsOf(fields))
 }
 
-// Gradient adds dyᵀ·∂observable/∂fields[i] to dFields[i], for each field of one sample. Where the observable is undefined
-// it adds nothing and returns the reason. It does not allocate, and panics on other lengths.
+// Gradient adds dyᵀ·∂observable/∂fields[i] to dFields[i], for each field of one sample. Where the observable is
+// undefined it adds nothing and returns the reason. It does not allocate, and panics on other lengths.
 func (o *Observer) Gradient(dFields [][]float64, dy []float64, fields ...[]float64) error {
 	return o.gradient(operandsOf(dFields), dy, operandsOf(fields))
 }

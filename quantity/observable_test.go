@@ -34,7 +34,8 @@ func TestMomentsOnAStretchedGrid(t *testing.T) {
 	raw := func(k float64) float64 { return (1 - math.Exp(-2*k)) / (2 * k) }
 	m := raw(1)
 	m2, m3, m4 := raw(2)-m*m, raw(3)-3*m*raw(2)+2*m*m*m, raw(4)-4*m*raw(3)+6*m*m*raw(2)-3*m*m*m*m
-	if want := []float64{m, math.Sqrt(m2), m3 / math.Pow(m2, 1.5), m4/(m2*m2) - 3}; !floats.EqualApprox(got, want, 1e-5) {
+	want := []float64{m, math.Sqrt(m2), m3 / math.Pow(m2, 1.5), m4/(m2*m2) - 3}
+	if !floats.EqualApprox(got, want, 1e-5) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -2,7 +2,6 @@ package quantity
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/integrate/quad"
@@ -59,15 +58,19 @@ func (q Quantity) Positions() map[string][]float64 {
 
 // ValidatePoints reports the first axis of q whose weights or positions do not fit its points.
 func (q Quantity) ValidatePoints() error {
+	unusable := func(weight float64) bool { return !(weight > 0 && IsFinite(weight)) }
+	notFinite := func(x float64) bool { return !IsFinite(x) }
 	var directions []string
 	for _, a := range q.Axes {
-		unusable := func(w float64) bool { return !(w > 0 && w <= math.MaxFloat64) }
-		if (a.IsScattered() || a.Quadrature != nil) && (len(a.Quadrature) != a.Len() || slices.ContainsFunc(a.Quadrature, unusable)) {
-			return fmt.Errorf("axis %q of %q needs a positive quadrature weight for each of its %d points", a.Name, q.Name, a.Len())
+		needsWeights := a.IsScattered() || a.Quadrature != nil
+		if needsWeights && (len(a.Quadrature) != a.Len() || slices.ContainsFunc(a.Quadrature, unusable)) {
+			return fmt.Errorf("axis %q of %q needs a positive quadrature weight for each of its %d points",
+				a.Name, q.Name, a.Len())
 		}
 		for name, along := range a.positions() {
-			if len(along) != a.Len() || slices.ContainsFunc(along, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }) {
-				return fmt.Errorf("axis %q of %q needs a finite %s for each of its %d points", a.Name, q.Name, name, a.Len())
+			if len(along) != a.Len() || slices.ContainsFunc(along, notFinite) {
+				return fmt.Errorf("axis %q of %q needs a finite %s for each of its %d points",
+					a.Name, q.Name, name, a.Len())
 			}
 			if slices.Contains(directions, name) {
 				return fmt.Errorf("two axes of %q run along %q", q.Name, name)

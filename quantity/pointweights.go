@@ -24,9 +24,9 @@ func pointsOf(positions map[string][]float64) kdtree.Points {
 	return points
 }
 
-// EstimateWeights returns the length, area or volume that each of some scattered points in 1 to 3 directions stands for:
-// that of its Voronoi cell within the points' bounding box. A cell also ends halfway to the farthest of the point's
-// near neighbours, so that the points around a hole do not share the hole.
+// EstimateWeights returns the length, area or volume that each of some scattered points in 1 to 3 directions stands
+// for: that of its Voronoi cell within the points' bounding box. A cell also ends halfway to the farthest of the
+// point's near neighbours, so that the points around a hole do not share the hole.
 func EstimateWeights(positions map[string][]float64) ([]float64, error) {
 	const neighboursPerDirection = 12
 	points := pointsOf(positions)
@@ -53,11 +53,13 @@ func EstimateWeights(positions map[string][]float64) ([]float64, error) {
 func cellVolume(p kdtree.Point, neighbours kdtree.Heap, low, high kdtree.Point) float64 {
 	const linesPerDirection = 32
 	radius := math.Sqrt(neighbours[len(neighbours)-1].Dist) / 2
-	from, to, lines, section := make([]float64, len(p)), make([]float64, len(p)), 1, 1.0
-	for d := range p { // relative to p
+	from, to := make([]float64, len(p)), make([]float64, len(p))
+	lines, section := 1, 1.0 // their number, and the cross-section that each stands for
+	for d := range p {       // relative to p
 		from[d], to[d] = max(-radius, low[d]-p[d]), min(radius, high[d]-p[d])
 		if d > 0 {
-			lines, section = lines*linesPerDirection, section*(to[d]-from[d])/linesPerDirection
+			lines *= linesPerDirection
+			section = section * (to[d] - from[d]) / linesPerDirection
 		}
 	}
 	total, x := 0.0, make([]float64, len(p))

@@ -38,8 +38,8 @@ var priorKinds = []string{Uniform, LogUniform, Normal, Constant, Matern, LogMate
 // MaxPriorDim is the largest number of parameters that a prior may have.
 const MaxPriorDim = 10000
 
-// A Prior says how Dim values of a parameter column are drawn. Several in a row may share a column, and fill it in order.
-// Validate one that comes from a file or a flag before calling its other methods.
+// A Prior says how Dim values of a parameter column are drawn. Several in a row may share a column, and fill it in
+// order. Validate one that comes from a file or a flag before calling its other methods.
 type Prior struct {
 	Kind   string  `json:"kind"`
 	Column string  `json:"column"`
@@ -79,7 +79,8 @@ func (p Prior) Validate() error {
 	case p.isSpectral() && !(p.Smoothness > 0):
 		return fmt.Errorf("the prior of %q has smoothness %g; it must be positive", p.Column, p.Smoothness)
 	case p.Kind == Voronoi && (p.Dim%5 != 0 || p.Low <= 0):
-		return fmt.Errorf("the prior of %q has dimension %d and eigenvalues from %g; it needs 5 values a site and positive eigenvalues",
+		return fmt.Errorf("the prior of %q has dimension %d and eigenvalues from %g; "+
+			"it needs 5 values a site and positive eigenvalues",
 			p.Column, p.Dim, p.Low)
 	case (p.Kind == MaternKL || p.isSpectral()) && !(p.LengthScale > 0):
 		return fmt.Errorf("the prior of %q has length scale %g; it must be positive", p.Column, p.LengthScale)
@@ -105,12 +106,15 @@ func (p Prior) Describe() string {
 	case Constant:
 		return fmt.Sprintf("%s%s at %g", values, p.Kind, p.Mean)
 	case Matern, LogMatern:
-		return fmt.Sprintf("%sstandard normal; %s coefficients of %s, with mean %g, standard deviation %g, length scale %g and smoothness %g",
+		return fmt.Sprintf("%sstandard normal; %s coefficients of %s, with mean %g, standard deviation %g, "+
+			"length scale %g and smoothness %g",
 			values, p.Kind, p.Field, p.Mean, p.Std, p.LengthScale, p.Smoothness)
 	case MaternKL:
-		return fmt.Sprintf("%s; %s coefficients of %s, with mean %g and length scale %g", text, p.Kind, p.Field, p.Mean, p.LengthScale)
+		return fmt.Sprintf("%s; %s coefficients of %s, with mean %g and length scale %g",
+			text, p.Kind, p.Field, p.Mean, p.LengthScale)
 	case Voronoi:
-		return fmt.Sprintf("%d Voronoi sites of %s, with eigenvalues uniform on [%.4g, %.4g]", p.Dim/5, p.Field, p.Low, p.High)
+		return fmt.Sprintf("%d Voronoi sites of %s, with eigenvalues uniform on [%.4g, %.4g]",
+			p.Dim/5, p.Field, p.Low, p.High)
 	}
 	return text
 }

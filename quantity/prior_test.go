@@ -10,6 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/internal/expect"
 )
 
 func maternPrior(dim int, lengthScale float64) Prior {
@@ -53,7 +55,7 @@ func TestModesAddUpToTheKernel(t *testing.T) {
 					sum += mode[i] * mode[k]
 				}
 				r := math.Sqrt(3) * math.Abs(x-y) / lengthScale
-				if want := (1 + r) * math.Exp(-r); !(math.Abs(sum-want) < 1e-8) {
+				if want := (1 + r) * math.Exp(-r); !expect.Near(sum, want, 1e-8) {
 					t.Errorf("length scale %g: k(%g, %g) = %.12g, want %.12g", lengthScale, x, y, sum, want)
 				}
 			}
@@ -73,11 +75,12 @@ func TestDrawsAreUniformIndependentAndRepeatable(t *testing.T) {
 		t.Error("the same seed and index gave different samples")
 	}
 	mean, variance := stat.MeanVariance(z, nil)
-	if floats.Min(z) < -1 || floats.Max(z) > 1 || math.Abs(mean) > 0.04 || math.Abs(variance-1.0/3) > 0.02 {
-		t.Errorf("range [%g, %g], mean %g, variance %g", floats.Min(z), floats.Max(z), mean, variance)
+	inRange := slices.Min(z) >= -1 && slices.Max(z) <= 1
+	if !inRange || !expect.Near(mean, 0, 0.04) || !expect.Near(variance, 1.0/3, 0.02) {
+		t.Errorf("range [%g, %g], mean %g, variance %g", slices.Min(z), slices.Max(z), mean, variance)
 	}
 	for _, other := range [][]float64{draw(1, 3), draw(2, 2), draw(2, 1)} {
-		if c := stat.Correlation(z, other, nil); math.Abs(c) > 0.06 {
+		if c := stat.Correlation(z, other, nil); !expect.Near(c, 0, 0.06) {
 			t.Errorf("correlation with a neighbouring sample is %g", c)
 		}
 	}
@@ -113,9 +116,10 @@ func TestVoronoiMatricesHaveUniformEigenvaluesAndNoPreferredDirection(t *testing
 	for index := range uint64(draws) {
 		prior.Draw(z, 1, index)
 		a11, a12, a22 := z[7], z[8], z[9]
-		floats.AddScaled(means, 1.0/draws, slices.Concat(z, []float64{(a11+a22)/2 - math.Hypot((a11-a22)/2, a12), a12 * a12}))
+		smallerEigenvalue := (a11+a22)/2 - math.Hypot((a11-a22)/2, a12)
+		floats.AddScaled(means, 1.0/draws, slices.Concat(z, []float64{smallerEigenvalue, a12 * a12}))
 	}
-	if want := []float64{0.5, 0.5, 0.5, 0.5, 2, 0, 2, 2, 0, 2, 5.0 / 3, 1.0 / 12}; floats.Distance(means, want, math.Inf(1)) > 0.025 {
+	if want := []float64{0.5, 0.5, 0.5, 0.5, 2, 0, 2, 2, 0, 2, 5.0 / 3, 1.0 / 12}; !expect.AllNear(means, want, 0.025) {
 		t.Errorf("means = %.3f, want %.3f", means, want)
 	}
 }

@@ -10,7 +10,8 @@ import (
 // Quantiles is Quantile for rows that start stride values apart, made for millions of them. Normal values come from a
 // table, and are within 1e-9 standard deviations of Quantile's.
 func (p Prior) Quantiles(dst, u []float64, stride int) {
-	offset, scale, table := p.Low, p.High-p.Low, (*normalTable)(nil)
+	offset, scale := p.Low, p.High-p.Low
+	var table *normalTable
 	switch {
 	case p.Kind == LogUniform:
 		offset, scale = math.Log(p.Low), math.Log(p.High)-math.Log(p.Low)
@@ -24,7 +25,8 @@ func (p Prior) Quantiles(dst, u []float64, stride int) {
 		}
 		return
 	}
-	for at, logarithmic := 0, p.Kind == LogUniform; at < len(u); at += stride {
+	logarithmic := p.Kind == LogUniform
+	for at := 0; at < len(u); at += stride {
 		x, u := dst[at:][:p.Dim], u[at:][:p.Dim]
 		switch {
 		case table != nil:
@@ -50,7 +52,8 @@ const pieceBits, firstPiece = 52 - 6, (1023 - 53) << 6
 var normalPieces = sync.OnceValue(func() *normalTable {
 	table := new(normalTable)
 	for i := range uint64(len(table)) {
-		from, to := math.Float64frombits((firstPiece+i)<<pieceBits), math.Float64frombits((firstPiece+i+1)<<pieceBits)
+		from := math.Float64frombits((firstPiece + i) << pieceBits)
+		to := math.Float64frombits((firstPiece + i + 1) << pieceBits)
 		a, b := normalQuantile(from), normalQuantile(to)
 		da, db := (to-from)/distuv.UnitNormal.Prob(a), (to-from)/distuv.UnitNormal.Prob(b)
 		table[i] = [4]float64{a, da, 3*(b-a) - 2*da - db, 2*(a-b) + da + db}
@@ -64,7 +67,9 @@ func (t *normalTable) quantiles(x, u []float64, mean, std float64) {
 		below, above := math.Float64bits(v), math.Float64bits(1-v)
 		isAbove := uint64(int64(above-below) >> 63)
 		tail := max(below^(below^above)&isAbove, firstPiece<<pieceBits)
-		c, s := &t[tail>>pieceBits-firstPiece], float64(int64(tail&(1<<pieceBits-1)))/(1<<pieceBits)
-		x[j] = mean + math.Float64frombits(math.Float64bits(std)^isAbove<<63)*(c[0]+s*c[1]+s*s*(c[2]+s*c[3]))
+		c := &t[tail>>pieceBits-firstPiece]
+		s := float64(int64(tail&(1<<pieceBits-1))) / (1 << pieceBits) // the position within the piece
+		signedStd := math.Float64frombits(math.Float64bits(std) ^ isAbove<<63)
+		x[j] = mean + signedStd*(c[0]+s*c[1]+s*s*(c[2]+s*c[3]))
 	}
 }

@@ -13,7 +13,8 @@ func TestQuantilesOfRowsMatchThoseOfOne(t *testing.T) {
 		const dim, stride = 5, 7
 		u := rapid.SliceOfN(rapid.Float64Range(0, 1), stride+dim, stride+dim).Draw(t, "u")
 		for _, kind := range priorKinds {
-			p, got, want := Prior{Kind: kind, Dim: dim, Low: 0.5, High: 2, Mean: 3, Std: 0.5}, make([]float64, len(u)), make([]float64, len(u))
+			p := Prior{Kind: kind, Dim: dim, Low: 0.5, High: 2, Mean: 3, Std: 0.5}
+			got, want := make([]float64, len(u)), make([]float64, len(u))
 			p.Quantiles(got, u, stride)
 			p.Quantile(want, u)
 			p.Quantile(want[stride:], u[stride:])

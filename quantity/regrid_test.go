@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/expect"
 )
 
 // regridError returns the largest difference between want and what a regridder makes of f.
@@ -85,7 +87,7 @@ func TestAFilterHasItsTranspose(t *testing.T) {
 	}
 	filter := Filtering(from, to)
 	forward := floats.Dot(filter.Apply(samples[0]), samples[1])
-	if backward := floats.Dot(samples[0], filter.Transpose(samples[1])); !(math.Abs(forward-backward) < 1e-12) {
+	if backward := floats.Dot(samples[0], filter.Transpose(samples[1])); !expect.Near(forward, backward, 1e-12) {
 		t.Errorf("y·Ax = %v, but x·Aᵀy = %v", forward, backward)
 	}
 }

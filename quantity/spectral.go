@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// A Matérn field of smoothness ν and length scale ℓ in d dimensions is a sum of the Laplacian's eigenfunctions on a box,
+// A Matérn field of smoothness ν and length scale ℓ in d dimensions sums the Laplacian's eigenfunctions on a box,
 //
 //	u(x) = Mean + c·Σ_j z_j √S(ω_j) e_j(x),   S(ω) = (1 + ℓ²|ω|²/2ν)^−(ν + d/2),
 //
@@ -65,10 +65,13 @@ func (p Prior) lowestTerms(axes []Axis, n int) []harmonic {
 				w := p.wave(axis, k)
 				// The conversion forbids a fused multiply-add, which would break ties differently on another processor.
 				squared := t.squaredFrequency + float64(w.frequency*w.frequency)
-				products = append(products, harmonic{append(slices.Clip(t.waves), w), squared, t.meanSquare * w.meanSquare(axis.Length())})
+				meanSquare := t.meanSquare * w.meanSquare(axis.Length())
+				products = append(products, harmonic{append(slices.Clip(t.waves), w), squared, meanSquare})
 			}
 		}
-		slices.SortStableFunc(products, func(a, b harmonic) int { return cmp.Compare(a.squaredFrequency, b.squaredFrequency) })
+		slices.SortStableFunc(products, func(a, b harmonic) int {
+			return cmp.Compare(a.squaredFrequency, b.squaredFrequency)
+		})
 		terms = products[:n]
 	}
 	return terms

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/expect"
 )
 
 func TestSpectralFieldsHaveTheMaternCovariance(t *testing.T) {
@@ -51,7 +53,7 @@ func TestAFewTermsKeepTheVarianceAndNoGridChangesTheField(t *testing.T) {
 	for _, mode := range prior.Expansion(axis).modes {
 		variance += floats.Dot(axis.Weights(), floats.MulTo(mode, mode, mode))
 	}
-	if math.Abs(variance-9) > 1e-4 {
+	if !expect.Near(variance, 9, 1e-4) {
 		t.Errorf("the mean variance is %g, want 9", variance)
 	}
 
@@ -59,7 +61,8 @@ func TestAFewTermsKeepTheVarianceAndNoGridChangesTheField(t *testing.T) {
 	prior.Expansion(axis).Apply(fine, z)
 	prior.Kind = LogMatern
 	prior.Expansion(Axis{Coordinates: []float64{0, 0.1, 1}}).Apply(coarse, z)
-	if want := []float64{math.Exp(fine[0]), math.Exp(fine[100]), math.Exp(fine[1000])}; !floats.EqualApprox(coarse, want, 1e-12) {
+	want := []float64{math.Exp(fine[0]), math.Exp(fine[100]), math.Exp(fine[1000])}
+	if !floats.EqualApprox(coarse, want, 1e-12) {
 		t.Errorf("got %v, want %v", coarse, want)
 	}
 }

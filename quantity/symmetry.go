@@ -65,7 +65,11 @@ func (s Symmetry) Prepare(q Quantity) (Transform, error) {
 		return Transform{}, err
 	}
 	action, channels := s.Actions[q.Name], q.Channels()
-	t := Transform{Source: action.sources(q), Matrix: slices.Concat(action.Matrix...), Offset: make([]float64, channels)}
+	t := Transform{
+		Source: action.sources(q),
+		Matrix: slices.Concat(action.Matrix...),
+		Offset: make([]float64, channels),
+	}
 	copy(t.Offset, action.Offset)
 	if len(action.Matrix) == 0 {
 		t.Matrix = make([]float64, channels*channels)
@@ -151,8 +155,9 @@ func (r Reversal) mirror(i, n int) int { return (int(math.Mod(2*r.About, float64
 func (t Transform) Apply(dst, sample []float64) {
 	channels := len(t.Offset)
 	for p, source := range t.Source {
+		values := sample[source*channels:][:channels]
 		for c, offset := range t.Offset {
-			dst[p*channels+c] = offset + floats.Dot(t.Matrix[c*channels:][:channels], sample[source*channels:][:channels])
+			dst[p*channels+c] = offset + floats.Dot(t.Matrix[c*channels:][:channels], values)
 		}
 	}
 }

@@ -28,7 +28,8 @@ func TestActionsMovePointsAndMapValues(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := make([]float64, len(sample))
-		if transform.Apply(got, sample); !slices.Equal(got, c.want) {
+		transform.Apply(got, sample)
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%+v gives %v, want %v", c.Action, got, c.want)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"fnmflow/analysis/calibration/mcmc"
 	"fnmflow/analysis/response"
 	"fnmflow/analysis/response/responsetest"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -108,7 +109,7 @@ func expectMoments(t *testing.T, p *Posterior, mean []float64, covariance mat.Ma
 		}
 		mixing := diagnoser.Diagnose(values)
 		got, deviation := stat.MeanStdDev(values, nil)
-		if worst = max(worst, math.Abs(got-want)); math.Abs(got-want) > 4*deviation/math.Sqrt(min(mixing.Bulk, mixing.Tail)) {
+		if worst = max(worst, math.Abs(got-want)); !expect.Near(got, want, 4*deviation/math.Sqrt(min(mixing.Bulk, mixing.Tail))) {
 			t.Errorf("standardised %s is %.4f, want %.4f (%+v)", name, got, want, mixing)
 		}
 	}
@@ -185,7 +186,7 @@ func TestRoundingLeavesTheStepAlone(t *testing.T) {
 		}
 	}
 	p := run(t, jobOf(rounded, normal(3, 0, 1), 4, nil, Measurement{0, 3, 1e-12}, Measurement{3, 1, 1e-12}))
-	if size := p.Worst().Tail; float64(p.Evaluations) > 30*size {
+	if size := p.Worst().Tail; !(float64(p.Evaluations) <= 30*size) {
 		t.Errorf("%d evaluations gave %.0f effective draws", p.Evaluations, size)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -34,7 +35,7 @@ func TestTwoModesAreAnError(t *testing.T) {
 
 func TestNegligibleModeTrapsNoChain(t *testing.T) {
 	p := run(t, jobOf(parabola(0), normal(2, 0, 1), 2, nil, Measurement{0, 1, 0.01}, Measurement{1, 1e-3, 2e-4}))
-	if m := p.Marginals[0]; math.Abs(m.Mean-1) > 0.02 {
+	if m := p.Marginals[0]; !expect.Near(m.Mean, 1, 0.02) {
 		t.Errorf("got %+v", m)
 	}
 }

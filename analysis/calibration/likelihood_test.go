@@ -1,7 +1,6 @@
 package calibration
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -9,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fnmflow/analysis/response"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -29,7 +29,7 @@ func TestPoolingKeepsTheLikelihood(t *testing.T) {
 		for _, c := range checks {
 			pooled += c.statistic
 		}
-		if math.Abs(single-pooled) > 1e-9*(1+single) {
+		if !expect.Near(single, pooled, 1e-9*(1+single)) {
 			t.Errorf("χ² is %g singly, and %g pooled", single, pooled)
 		}
 	})
@@ -54,7 +54,7 @@ func TestFewHeldOutRunsWidenTheError(t *testing.T) {
 		must(t, err)
 		sum += 2 * l.newEvaluator(t.Context(), nil, s, model).misfit(nil, y.RawRowView(runs))
 	}
-	if mean := sum / sets; math.Abs(mean-k) > 0.2 { // four standard errors
+	if mean := sum / sets; !expect.Near(mean, k, 0.2) { // four standard errors
 		t.Errorf("χ² has the mean %.3f, want %d", mean, k)
 	}
 }

@@ -28,7 +28,12 @@ func NewBars(q quantity.Quantity, ensemble bool) *Bars {
 	if q.IsField() {
 		lists = 1
 	}
-	return &Bars{Quantity: q, scale: newScale(q, ensemble), scores: make([][]float64, lists), sigma: make([]float64, q.Size())}
+	return &Bars{
+		Quantity: q,
+		scale:    newScale(q, ensemble),
+		scores:   make([][]float64, lists),
+		sigma:    make([]float64, q.Size()),
+	}
 }
 
 // Shape lets a row shape σ. Where σ is constant, as for the vectors of one model, the row is ranked instead.
@@ -67,7 +72,8 @@ func (b *Bars) Ranked() int { return len(b.scores[0]) }
 func (b *Bars) Finish(coverage float64) error {
 	k := Rank(b.Ranked(), coverage)
 	if k > b.Ranked() {
-		return fmt.Errorf("%d rows are left to rank the errors of %s, and coverage %v needs %d", b.Ranked(), b.Name, coverage, RowsNeeded(coverage))
+		return fmt.Errorf("%d rows are left to rank the errors of %s, and coverage %v needs %d",
+			b.Ranked(), b.Name, coverage, RowsNeeded(coverage))
 	}
 	b.quantiles = make([]float64, len(b.scores))
 	for list, scores := range b.scores {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -12,7 +13,8 @@ const points = 12
 
 var (
 	vector = quantity.Quantity{Name: "v", Components: []int{3}}
-	field  = quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("x", points, 0, 1)}, Components: []int{3}}
+	axes   = []quantity.Axis{quantity.UniformAxis("x", points, 0, 1)}
+	field  = quantity.Quantity{Name: "u", Axes: axes, Components: []int{3}}
 	units  = []float64{1e-6, 1e6, 0} // of the channels
 )
 
@@ -34,7 +36,9 @@ func draw(random *rand.Rand, q quantity.Quantity, ensemble bool, gain float64) (
 }
 
 // repeat returns the mean coverage and width of each channel at 90%, and the number of rows ranked.
-func repeat(t *testing.T, q quantity.Quantity, ensemble bool, gain float64, heldOut int) (covered, widths [3]float64, ranked int) {
+func repeat(
+	t *testing.T, q quantity.Quantity, ensemble bool, gain float64, heldOut int,
+) (covered, widths [3]float64, ranked int) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(2, 3))
 	shaping, ranking := Split(make([]int, heldOut), 0.9, 1)
@@ -73,11 +77,11 @@ func TestRepeatedSplitsCoverAsTheoryPredicts(t *testing.T) {
 			covered, _, ranked := repeat(t, q, c.ensemble, c.gain, c.heldOut)
 			want, deviation := Expected(ranked, testRows, 0.9)
 			for _, got := range covered[:2] {
-				if !(math.Abs(got-want) < 3.5*deviation/math.Sqrt(splits)) {
+				if !expect.Near(got, want, 3.5*deviation/math.Sqrt(splits)) {
 					t.Errorf("%s, %+v: coverage = %.4f, want %.4f", q.Name, c, got, want)
 				}
 			}
-			if exact := covered[2]; q.IsField() && exact != covered[0] || !q.IsField() && math.Abs(exact-1) > 1e-9 {
+			if exact := covered[2]; q.IsField() && exact != covered[0] || !q.IsField() && !expect.Near(exact, 1, 1e-9) {
 				t.Errorf("%s, %+v: the channel without error has coverage %v", q.Name, c, exact)
 			}
 		}
@@ -88,16 +92,16 @@ func TestWidthsAdapt(t *testing.T) {
 	for _, q := range []quantity.Quantity{vector, field} {
 		_, alone, _ := repeat(t, q, false, 0, 52)
 		_, together, _ := repeat(t, q, true, 1, 52)
-		if ratio := together[1] / alone[1]; ratio > 0.85 {
+		if ratio := together[1] / alone[1]; !(ratio <= 0.85) {
 			t.Errorf("%s: the spread narrows the bars only to %.2f", q.Name, ratio)
 		}
-		if ratio := (alone[0] / units[0]) / (alone[1] / units[1]); ratio < 0.9 || ratio > 1.1 {
+		if ratio := (alone[0] / units[0]) / (alone[1] / units[1]); !(ratio >= 0.9) || !(ratio <= 1.1) {
 			t.Errorf("%s: in their own units, the widths of the channels have the ratio %v", q.Name, ratio)
 		}
 	}
 	// Nine rows leave none to shape the band, which is then constant.
 	_, constant, _ := repeat(t, field, false, 0, 9)
-	if _, shaped, _ := repeat(t, field, false, 0, 52); shaped[1] > 0.6*constant[1] {
+	if _, shaped, _ := repeat(t, field, false, 0, 52); !(shaped[1] <= 0.6*constant[1]) {
 		t.Errorf("the profile narrows the band only from %.3g to %.3g", constant[1], shaped[1])
 	}
 }
@@ -106,7 +110,8 @@ func TestATruthOnTheBoundaryStaysInsideWhenStored(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 5))
 	q := quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("x", 2, 0, 1)}}
 	for range 1000 {
-		truth, e := []float64{random.Float64(), 1e3 * random.Float64()}, Estimate{Values: []float64{random.Float64(), 0}}
+		truth := []float64{random.Float64(), 1e3 * random.Float64()}
+		e := Estimate{Values: []float64{random.Float64(), 0}}
 		e.Values[1] = truth[1] + 1e-5
 		b, lower, upper := NewBars(q, false), make([]float64, 2), make([]float64, 2)
 		b.Shape(truth, e)
@@ -116,7 +121,7 @@ func TestATruthOnTheBoundaryStaysInsideWhenStored(t *testing.T) {
 		}
 		b.Bounds(lower, upper, e)
 		for i, y := range truth {
-			if float64(float32(lower[i])) > y || y > float64(float32(upper[i])) {
+			if !(float64(float32(lower[i])) <= y) || !(y <= float64(float32(upper[i]))) {
 				t.Fatalf("%v is outside [%v, %v] in float32", y, lower[i], upper[i])
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -52,11 +53,12 @@ func TestCoverageFollowsItsBetaLaw(t *testing.T) {
 	for i, half := range halves {
 		distance = max(distance, math.Abs(law.CDF(half)-(float64(i)+0.5)/trials))
 	}
-	if critical := 1.63 / math.Sqrt(trials); distance > critical {
+	if critical := 1.63 / math.Sqrt(trials); !(distance <= critical) {
 		t.Errorf("Kolmogorov distance from Beta(18, 2) = %.3f, above the 1%% point %.3f", distance, critical)
 	}
 	mean, deviation := stat.MeanStdDev(shares, nil)
-	if wantMean, want := Expected(n, tests, 0.9); math.Abs(mean-wantMean) > 3*want/math.Sqrt(trials) || math.Abs(deviation/want-1) > 0.05 {
+	wantMean, want := Expected(n, tests, 0.9)
+	if !expect.Near(mean, wantMean, 3*want/math.Sqrt(trials)) || !expect.NearRelative(deviation, want, 0.05) {
 		t.Errorf("share covered = %.4f ± %.4f, want %.4f ± %.4f", mean, deviation, wantMean, want)
 	}
 }
@@ -70,7 +72,8 @@ func TestSplitUsesEachRowOnceAndLeavesEnoughToRank(t *testing.T) {
 		}
 		shaping, ranking := Split(rows, coverage, rapid.Uint64().Draw(t, "seed"))
 		all := slices.Sorted(slices.Values(slices.Concat(shaping, ranking)))
-		if !slices.Equal(all, rows) || !slices.IsSorted(shaping) || !slices.IsSorted(ranking) || Rank(len(ranking), coverage) > len(ranking) {
+		inOrder := slices.IsSorted(shaping) && slices.IsSorted(ranking)
+		if !slices.Equal(all, rows) || !inOrder || Rank(len(ranking), coverage) > len(ranking) {
 			t.Fatalf("%d rows split into %v and %v", len(rows), shaping, ranking)
 		}
 	})

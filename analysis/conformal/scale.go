@@ -54,7 +54,9 @@ func (s scale) add(truth []float64, e Estimate) {
 
 // settle turns the sums over some rows into profiles.
 func (s *scale) settle(rows int) {
-	s.error, s.size, s.spread = s.profile(s.error, rows), s.profile(s.size, rows), s.profile(s.spread, rows)
+	s.error = s.profile(s.error, rows)
+	s.size = s.profile(s.size, rows)
+	s.spread = s.profile(s.spread, rows)
 }
 
 // profile makes the sums positive means, in place. A channel that is zero throughout takes the floor of the smallest

@@ -22,7 +22,8 @@ type scale struct {
 // sequentialScale runs from dark violet to yellow, as matplotlib's viridis does.
 func sequentialScale(values ...[]float64) scale {
 	lo, hi := span(values...)
-	return scale{lo, hi, []uint32{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}}
+	viridis := []uint32{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}
+	return scale{lo, hi, viridis}
 }
 
 // divergingScale is blue below zero, white at zero and red above.

@@ -41,7 +41,8 @@ func OnMesh(w io.Writer, points []float64, window Window, fields []quantity.Quan
 		for _, v := range views(q, values[i]) {
 			s := sequentialScale(v.values)
 			p := NewPlot(v.title, "x", "y")
-			p.Add(plotter.NewImage(meshRaster(v, points, window, aspect, s), window.Left, window.Bottom, window.Right, window.Top))
+			img := meshRaster(v, points, window, aspect, s)
+			p.Add(plotter.NewImage(img, window.Left, window.Bottom, window.Right, window.Top))
 			panels = append(panels, withColourBar(p, s))
 		}
 	}
@@ -61,8 +62,10 @@ func meshRaster(v view, points []float64, window Window, aspect float64, s scale
 	fill := func(i, j, k int) {
 		a, b, c := pixel(i), pixel(j), pixel(k)
 		area := cross(b-a, c-a)
-		for y := math.Ceil(max(min(imag(a), imag(b), imag(c)), 0)); y <= min(max(imag(a), imag(b), imag(c)), rows); y++ {
-			for x := math.Ceil(max(min(real(a), real(b), real(c)), 0)); x <= min(max(real(a), real(b), real(c)), columns); x++ {
+		left, right := min(real(a), real(b), real(c)), max(real(a), real(b), real(c))
+		top, bottom := min(imag(a), imag(b), imag(c)), max(imag(a), imag(b), imag(c))
+		for y := math.Ceil(max(top, 0)); y <= min(bottom, rows); y++ {
+			for x := math.Ceil(max(left, 0)); x <= min(right, columns); x++ {
 				z := complex(x, y)
 				wa, wb, wc := cross(b-z, c-z)/area, cross(c-z, a-z)/area, cross(a-z, b-z)/area
 				if min(wa, wb, wc) >= -1e-9 {

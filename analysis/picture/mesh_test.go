@@ -3,6 +3,8 @@ package picture
 import (
 	"math"
 	"testing"
+
+	"fnmflow/internal/expect"
 )
 
 // A field that equals x on a ring must take its colour from x, and leave the hole and the corners empty.
@@ -25,8 +27,10 @@ func TestMeshRasterDrawsInPhysicalSpace(t *testing.T) {
 		for column := 0; column < size; column += 7 {
 			x, y := 4*(float64(column)+0.5)/float64(size)-2, 2-4*(float64(row)+0.5)/float64(size)
 			got, radius := img.RGBAAt(column, row), math.Hypot(x, y)
-			onRing, offRing := math.Abs(radius-1.5) < 0.49, math.Abs(radius-1.5) > 0.51
-			if onRing && (got.A == 0 || math.Abs(float64(got.G)-float64(s.colour(x).G)) > 1) || offRing && got.A != 0 {
+			onRing, offRing := expect.Near(radius, 1.5, 0.49), !expect.Near(radius, 1.5, 0.51)
+			isDrawn := got.A != 0
+			hasColour := func() bool { return expect.Near(float64(got.G), float64(s.colour(x).G), 1) }
+			if onRing && !(isDrawn && hasColour()) || offRing && isDrawn {
 				t.Fatalf("the colour at (%.2f, %.2f) is %v", x, y, got)
 			}
 		}

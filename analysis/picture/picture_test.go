@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -63,7 +64,7 @@ func TestTicksAreDistinctAndTrueInAnyUnits(t *testing.T) {
 			t.Fatalf("ticks = %v, want at least two", ticks)
 		}
 		for _, tick := range ticks {
-			if shown, _ := strconv.ParseFloat(tick.Label, 64); math.Abs(shown-tick.Value) > 1e-6*(hi-lo) {
+			if shown, _ := strconv.ParseFloat(tick.Label, 64); !expect.Near(shown, tick.Value, 1e-6*(hi-lo)) {
 				t.Fatalf("the tick at %v reads %s", tick.Value, tick.Label)
 			}
 		}

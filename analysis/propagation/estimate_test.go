@@ -48,7 +48,7 @@ func TestIntervalsCover(t *testing.T) {
 		}
 		for name, count := range covered {
 			share := count / float64(*repetitions)
-			if t.Logf("%s, %s: %.3f", title, name, share); share < leastCoverage(min(*repetitions, 100)) {
+			if t.Logf("%s, %s: %.3f", title, name, share); !(share >= leastCoverage(min(*repetitions, 100))) {
 				t.Errorf("%s, %s: the interval covered in %.3f of the repetitions", title, name, share)
 			}
 		}
@@ -61,7 +61,7 @@ func TestTheDesignBeatsIndependentPoints(t *testing.T) {
 		s := settingsOf(n)
 		s.Indices = NoIndices
 		gain := 1.96 * p.exact[Std][0] / math.Sqrt(n) / run(t, p.Surrogate, s).Of(Mean)[0].Margin()
-		if t.Logf("%s: %.0f times as narrow", title, gain); gain < 10 {
+		if t.Logf("%s: %.0f times as narrow", title, gain); !(gain >= 10) {
 			t.Errorf("%s: the mean's interval is only %.1f times as narrow", title, gain)
 		}
 	}
@@ -89,11 +89,11 @@ func TestRunsCorrectABiasedModel(t *testing.T) {
 		if means[1].Low <= bias && bias <= means[1].High {
 			covered++
 		}
-		if means[0].High > bias || means[1].Margin() > means[2].Margin() {
+		if !(means[0].High <= bias) || !(means[1].Margin() <= means[2].Margin()) {
 			t.Fatalf("the model's mean, the corrected one and the runs' are %v", means)
 		}
 	}
-	if t.Logf("covered %.3f", covered/float64(trials)); covered < leastCoverage(trials)*float64(trials) {
+	if t.Logf("covered %.3f", covered/float64(trials)); !(covered >= leastCoverage(trials)*float64(trials)) {
 		t.Errorf("the interval covered %g times in %d", covered, trials)
 	}
 

@@ -7,6 +7,7 @@ import (
 
 	"fnmflow/analysis/response"
 	"fnmflow/analysis/response/responsetest"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -21,7 +22,7 @@ func TestTheFarShareWidensIntervalsOrIsRefused(t *testing.T) {
 	s.Quantiles, s.Thresholds = []float64{0.5, 0.99}, []Threshold{{Bound: response.Bound{Name: "y", Level: 3.9}}}
 	const share = 0.4 / 8.4
 	result, err := Run(t.Context(), upTo(4.4), s)
-	if err != nil || !(math.Abs(result.Far-share) < 0.003) || len(result.Warnings) != 1 {
+	if err != nil || !expect.Near(result.Far, share, 0.003) || len(result.Warnings) != 1 {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 	mean := -4 * share
@@ -32,7 +33,7 @@ func TestTheFarShareWidensIntervalsOrIsRefused(t *testing.T) {
 			t.Errorf("%#v misses %.4g", rows[i], truth)
 		}
 	}
-	if margin := rows[0].Margin(); !(math.Abs(margin-8.4*share) < 0.03) {
+	if margin := rows[0].Margin(); !expect.Near(margin, 8.4*share, 0.03) {
 		t.Errorf("the mean's margin is %g, want the share times the range", margin)
 	}
 

@@ -3,6 +3,8 @@ package propagation
 import (
 	"math"
 	"testing"
+
+	"fnmflow/internal/expect"
 )
 
 func TestBinomialIntervalsTendToTheNormalOnes(t *testing.T) {
@@ -22,7 +24,7 @@ func TestBinomialIntervalsTendToTheNormalOnes(t *testing.T) {
 			}
 		}
 	}
-	if bound := confidence(0.95).proportion(0, MostPoints, 0).High * MostPoints; math.Abs(bound+math.Log(0.025)) > 0.01 {
+	if bound := confidence(0.95).proportion(0, MostPoints, 0).High * MostPoints; !expect.Near(bound+math.Log(0.025), 0, 0.01) {
 		t.Errorf("an event never seen is bounded by %g/n", bound)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -31,7 +32,7 @@ func TestAConstantHasUndefinedIndices(t *testing.T) {
 				t.Errorf("%s: %#v", title, row)
 			}
 		}
-		if got := rows.Of(Mean, Std, Quantile); math.Abs(got[0].Value-f([]float64{0})) > 1e-15 || got[1].Value != 0 || got[2].Margin() > 1e-15 {
+		if got := rows.Of(Mean, Std, Quantile); !expect.Near(got[0].Value, f([]float64{0}), 1e-15) || got[1].Value != 0 || !(got[2].Margin() <= 1e-15) {
 			t.Errorf("%s: %v", title, got)
 		}
 	}
@@ -41,7 +42,7 @@ func TestAnEventNeverSeenHasABound(t *testing.T) {
 	s := settingsOf(1024)
 	s.Thresholds, s.Quantiles = []Threshold{{Bound: response.Bound{Name: "y", Level: 2}}, {Bound: response.Bound{Name: "Y", Level: 2, Below: true}}}, []float64{0.9999}
 	rows, bound := run(t, surrogateOf(firstParameter, uniform(1, 0, 1)), s).Of(Above, Below, Quantile), 1-math.Pow(0.025, 1.0/1024)
-	if math.Abs(rows[0].High-bound) > 1e-9 || math.Abs(1-rows[1].Low-bound) > 1e-9 || rows[0].String() != "< 0.0036 (never seen)" {
+	if !expect.Near(rows[0].High, bound, 1e-9) || !expect.Near(1-rows[1].Low, bound, 1e-9) || rows[0].String() != "< 0.0036 (never seen)" {
 		t.Errorf("got %v, want the bound %g", rows, bound)
 	}
 	if !math.IsInf(rows[2].High, 1) {
@@ -127,7 +128,7 @@ func TestQuantilesSpanManyDecades(t *testing.T) {
 	s := settingsOf(1 << 16)
 	s.Quantiles = []float64{0.05, 0.5, 0.95}
 	for _, row := range run(t, surrogateOf(func(x []float64) float64 { return math.Exp(60 * x[0]) }, uniform(1, 0, 1)), s).Of(Quantile) {
-		if ratio := row.Value / math.Exp(60*row.Level); math.Abs(ratio-1) > 0.01 {
+		if ratio := row.Value / math.Exp(60*row.Level); !expect.Near(ratio, 1, 0.01) {
 			t.Errorf("quantile %g is off by the factor %g", row.Level, ratio)
 		}
 	}
@@ -142,7 +143,7 @@ func TestABinHoldsTheValueOfItsRanks(t *testing.T) {
 		for i, y := range slices.Sorted(slices.Values(added)) {
 			distance := h.floor + math.Abs(y-h.origin)
 			b, slack := r.binOf(float64(i+1)), 1e-15*(distance+math.Abs(y))
-			if y < b.low-slack || y > b.high+slack || b.high-b.low > distance/1024+slack {
+			if !(y >= b.low-slack) || !(y <= b.high+slack) || !(b.high-b.low <= distance/1024+slack) {
 				t.Fatalf("value %d is %g, in the bin %v", i+1, y, b)
 			}
 		}

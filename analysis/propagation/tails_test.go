@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"fnmflow/analysis/response"
+	"fnmflow/internal/expect"
 )
 
 func hinge(at float64) func(x []float64) float64 {
@@ -61,7 +62,7 @@ func TestIndicesOfLongTailsAreCovered(t *testing.T) {
 				determined++
 			}
 		}
-		if t.Logf("%s: %.3f, and %d determined", title, covered, determined); covered < leastCoverage(min(*repetitions, 100)) || c.exact < 1 && determined < *repetitions/2 {
+		if t.Logf("%s: %.3f, and %d determined", title, covered, determined); !(covered >= leastCoverage(min(*repetitions, 100))) || !(c.exact >= 1) && determined < *repetitions/2 {
 			t.Errorf("%s: covered in %.3f of the repetitions, of which %d were determined", title, covered, determined)
 		}
 	}
@@ -116,7 +117,7 @@ func TestFailedRunsWidenTheCorrectionOrLeaveItOut(t *testing.T) {
 	s.Runs = runsOf(rand.New(rand.NewPCG(1, 2)), 1000, 0, func(x float64) float64 { return math.Copysign(1, x) })
 	before := run(t, model, s).Of(CorrectedMean)[0]
 	s.Runs.Failed = 10
-	if after := run(t, model, s).Of(CorrectedMean)[0]; !(math.Abs(after.Margin()-before.Margin()-0.01) < 0.001) || after.Note != NoteFailures {
+	if after := run(t, model, s).Of(CorrectedMean)[0]; !expect.Near(after.Margin()-before.Margin(), 0.01, 0.001) || after.Note != NoteFailures {
 		t.Errorf("%v became %v", before, after)
 	}
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -60,7 +60,7 @@ func TestPosteriorIsReadBackAndDescribed(t *testing.T) {
 	check(err)
 	chains, err := data.Integers("chain_")
 	check(err)
-	if mean := stat.Mean(draws[0], nil); math.Abs(mean-3) > 0.02 || !slices.Equal(draws[0], predicted.Values[0]) || chains[999] != 1 || chains[1000] != 2 {
+	if mean := stat.Mean(draws[0], nil); !expect.Near(mean, 3, 0.02) || !slices.Equal(draws[0], predicted.Values[0]) || chains[999] != 1 || chains[1000] != 2 {
 		t.Errorf("the draws have the mean %g, or other predictions or chains than were sampled", mean)
 	}
 	f, err := describePosterior(data)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"fnmflow/analysis/design"
+	"fnmflow/analysis/optimization"
 	"fnmflow/artifacts"
 	"fnmflow/fnm/schema"
 	"fnmflow/quantity"
@@ -16,13 +16,13 @@ import (
 
 // designFindings has a finding for each goal of optimize.
 func designFindings(ctx context.Context, candidates, solved []*artifacts.Dataset) (findings []finding, err error) {
-	reviews, err := design.Reviews(ctx, candidates, solved)
+	reviews, err := optimization.Reviews(ctx, candidates, solved)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range reviews {
 		f := finding{Title: "Design: the " + r.Goal.String(), Paragraphs: append(designVerdict(r), designCaveats(r)...)}
-		if slices.ContainsFunc(r.Rounds, func(round design.Round) bool { return round.Solved != nil }) {
+		if slices.ContainsFunc(r.Rounds, func(round optimization.Round) bool { return round.Solved != nil }) {
 			caption := "Each candidate's predicted objective against the solver's, and the best of each round."
 			if err := f.addFigure(caption, func(w io.Writer) error { return drawDesignProgress(w, r) }); err != nil {
 				return nil, err
@@ -40,14 +40,14 @@ func designFindings(ctx context.Context, candidates, solved []*artifacts.Dataset
 }
 
 // designVerdict names the best checked candidate, and compares it with the training samples.
-func designVerdict(r design.Review) (paragraphs []string) {
-	best, round := design.Best(r.Rounds...)
+func designVerdict(r optimization.Review) (paragraphs []string) {
+	best, round := optimization.Best(r.Rounds...)
 	objective := r.ObjectiveTexts()
 	switch {
 	case best != nil:
 		paragraphs = append(paragraphs, fmt.Sprintf("The best checked candidate is id %d of round %d: the solver gives %s = %s, where the model predicted %s.",
 			best.ID, round, r.Goal.Name(), objective(*best), objective(r.Rounds[round-1].Predicted[best.Row])))
-	case slices.ContainsFunc(r.Rounds, func(round design.Round) bool { return round.Solved != nil }):
+	case slices.ContainsFunc(r.Rounds, func(round optimization.Round) bool { return round.Solved != nil }):
 		paragraphs = append(paragraphs, "No checked candidate will do: each one failed in the solver or breaks a constraint there.")
 	}
 	if r.Training == nil {
@@ -85,7 +85,7 @@ func designVerdict(r design.Review) (paragraphs []string) {
 }
 
 // designCaveats lists what keeps each round's numbers from being taken as they stand.
-func designCaveats(r design.Review) (paragraphs []string) {
+func designCaveats(r optimization.Review) (paragraphs []string) {
 	var first *artifacts.Dataset
 	if r.Baseline != nil {
 		first = r.Baseline.Data
@@ -139,9 +139,9 @@ func solvedAlike(first, solved *artifacts.Dataset, observables []string) bool {
 }
 
 // shownTerms lists the values that the goal names, besides the objective itself.
-func shownTerms(g design.Goal) (terms []design.Term) {
+func shownTerms(g optimization.Goal) (terms []optimization.Term) {
 	if g.Denominator != nil {
-		terms = []design.Term{g.Numerator, *g.Denominator}
+		terms = []optimization.Term{g.Numerator, *g.Denominator}
 	}
 	for _, c := range g.Constraints {
 		if c.Term != g.Numerator && !slices.Contains(terms, c.Term) {
@@ -151,22 +151,22 @@ func shownTerms(g design.Goal) (terms []design.Term) {
 	return terms
 }
 
-func candidateGrid(r design.Review, number int) grid {
+func candidateGrid(r optimization.Review, number int) grid {
 	round, goal, terms := r.Rounds[number-1], r.Goal, shownTerms(r.Goal)
-	writers := []func(design.Run) string{r.ObjectiveTexts()}
+	writers := []func(optimization.Run) string{r.ObjectiveTexts()}
 	g := grid{Title: fmt.Sprintf("Round %d: %s", number, stem(round.Predicted[0].Data)), Header: []string{"Id", "Predicted " + goal.Name(), "True"}}
 	for _, term := range terms {
 		g.Header = append(g.Header, "Predicted "+term.Name, "True")
 		writers = append(writers, r.Texts(term))
 	}
 	g.Header = append(g.Header, "Check")
-	texts := func(run design.Run) (list []string) {
+	texts := func(run optimization.Run) (list []string) {
 		for _, write := range writers {
 			list = append(list, write(run))
 		}
 		return list
 	}
-	best, _ := design.Best(round)
+	best, _ := optimization.Best(round)
 	for i, predicted := range round.Predicted {
 		truth, check := slices.Repeat([]string{noValue}, 1+len(terms)), "unchecked"
 		if round.Solved != nil {
@@ -183,7 +183,7 @@ func candidateGrid(r design.Review, number int) grid {
 	return g
 }
 
-func checkText(g design.Goal, run design.Run) string {
+func checkText(g optimization.Goal, run optimization.Run) string {
 	if run.Failure != "" {
 		return "failed: " + run.Failure
 	}

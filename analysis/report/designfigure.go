@@ -8,16 +8,16 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
-	"fnmflow/analysis/design"
+	"fnmflow/analysis/optimization"
 	"fnmflow/analysis/picture"
 )
 
 // drawDesignProgress writes a PNG of the true objective against the predicted, and of the best of each round.
-func drawDesignProgress(w io.Writer, r design.Review) error {
+func drawDesignProgress(w io.Writer, r optimization.Review) error {
 	return picture.Sheet(w, []picture.Panel{candidatePanel(r), roundsPanel(r)}, 2, panelWidth+40, panelHeight)
 }
 
-func candidatePanel(r design.Review) picture.Panel {
+func candidatePanel(r optimization.Review) picture.Panel {
 	p := picture.NewPlot("Candidates", "predicted "+r.Goal.Name(), "true "+r.Goal.Name())
 	grey := lookOf(-1)
 	var entries []legendEntry
@@ -47,7 +47,7 @@ func candidatePanel(r design.Review) picture.Panel {
 	return withLegend(p, entries)
 }
 
-func roundsPanel(r design.Review) picture.Panel {
+func roundsPanel(r optimization.Review) picture.Panel {
 	p := picture.NewPlot("Best of each round", "round", r.Goal.Name())
 	var predicted, checked plotter.XYs
 	var ticks plot.ConstantTicks
@@ -55,7 +55,7 @@ func roundsPanel(r design.Review) picture.Panel {
 		x := float64(i + 1)
 		ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprint(i + 1)})
 		predicted = append(predicted, plotter.XY{X: x, Y: r.Goal.Objective(round.Predicted[0].Y)})
-		if best, _ := design.Best(round); best != nil {
+		if best, _ := optimization.Best(round); best != nil {
 			checked = append(checked, plotter.XY{X: x, Y: r.Goal.Objective(best.Y)})
 		}
 	}

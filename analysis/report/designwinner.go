@@ -9,24 +9,24 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
-	"fnmflow/analysis/design"
+	"fnmflow/analysis/optimization"
 	"fnmflow/analysis/picture"
 	"fnmflow/quantity"
 )
 
 // addWinner shows the best checked candidate beside the best training sample: their parameters, and an airfoil's shape.
-func (f *finding) addWinner(r design.Review) error {
+func (f *finding) addWinner(r optimization.Review) error {
 	const mostParameters = 32
-	best, round := design.Best(r.Rounds...)
+	best, round := optimization.Best(r.Rounds...)
 	if best == nil {
 		return nil
 	}
-	runs, g := []design.Run{*best}, grid{Title: "Parameters", Header: []string{"", "Best candidate"}}
+	runs, g := []optimization.Run{*best}, grid{Title: "Parameters", Header: []string{"", "Best candidate"}}
 	if r.Baseline != nil {
 		runs, g.Header = append(runs, *r.Baseline), append(g.Header, "Best training sample")
 	}
 	for _, c := range r.Rounds[round-1].Predicted[0].Data.Columns {
-		lacks := func(run design.Run) bool { return run.Data.Expect(c.Quantity) != nil }
+		lacks := func(run optimization.Run) bool { return run.Data.Expect(c.Quantity) != nil }
 		if c.Note || c.IsField() || c.Size() > mostParameters || slices.ContainsFunc(runs, lacks) {
 			continue
 		}
@@ -51,7 +51,7 @@ func (f *finding) addWinner(r design.Review) error {
 }
 
 // parameterRows has a row for each value of q and a cell for each of the runs, with digits that resolve their range and the others'.
-func parameterRows(q quantity.Quantity, runs, others []design.Run) (rows [][]cell, err error) {
+func parameterRows(q quantity.Quantity, runs, others []optimization.Run) (rows [][]cell, err error) {
 	values := make([][]float64, q.Size()) // [value][run]
 	for _, run := range slices.Concat(runs, others) {
 		sample, err := run.Values(q.Name)
@@ -63,7 +63,7 @@ func parameterRows(q quantity.Quantity, runs, others []design.Run) (rows [][]cel
 		}
 	}
 	for j, name := range quantity.ColumnNames([]quantity.Quantity{q}) {
-		row, text := cells(name), design.Apart(slices.Max(values[j])-slices.Min(values[j]), values[j][:len(runs)]...)
+		row, text := cells(name), optimization.Apart(slices.Max(values[j])-slices.Min(values[j]), values[j][:len(runs)]...)
 		for _, v := range values[j][:len(runs)] {
 			row = append(row, cell{Text: text(v)})
 		}
@@ -75,7 +75,7 @@ func parameterRows(q quantity.Quantity, runs, others []design.Run) (rows [][]cel
 // drawAirfoils writes a PNG of the shapes of some solved runs, and of the pressure along their chords.
 // fields names the columns of those two.
 func drawAirfoils(
-	w io.Writer, fields []string, objective func(design.Run) string, runs []design.Run, labels []string,
+	w io.Writer, fields []string, objective func(optimization.Run) string, runs []optimization.Run, labels []string,
 ) error {
 	shapes, pressures := picture.NewPlot("Shape", "x", "y"), picture.NewPlot("Surface pressure", "x", "pressure")
 	var entries []legendEntry

@@ -12,6 +12,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/linear"
+	"fnmflow/internal/expect"
 )
 
 var small = linear.Study{Inputs: linear.Inputs{Alpha: 1, TestAlpha: 0.5}, Modes: 20, Noise: 0.01}
@@ -35,7 +36,7 @@ func TestSummaryHoldsMeansAndStandardErrors(t *testing.T) {
 	for q, table := range got[0].Tables {
 		for e, curve := range table.Curves {
 			a, b, p := first[e][q], second[e][q], curve.Points[1]
-			if p.Seeds != 2 || p.Relative != (a+b)/2 || math.Abs(p.Deviation.Relative-math.Abs(a-b)/2) > 1e-15 {
+			if p.Seeds != 2 || p.Relative != (a+b)/2 || !expect.Near(p.Deviation.Relative, math.Abs(a-b)/2, 1e-15) {
 				t.Errorf("%s, %s: got %+v from errors %g and %g", curve.Label, table.Quantity.Name, p, a, b)
 			}
 		}

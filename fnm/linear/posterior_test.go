@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/internal/expect"
 )
 
 func must[T any](value T, err error) T {
@@ -65,7 +67,7 @@ func TestEndToEndIsBayesRule(t *testing.T) {
 		got := must(EndToEnd(u, y, prior, noise))
 		for j := range modes {
 			wantMean, wantVariance := mean.AtVec(j)/(noise*noise), covariance.At(j, j)
-			if math.Abs(got.Mean[j]-wantMean) > 1e-12 || math.Abs(got.Variance[j]/wantVariance-1) > 1e-10 {
+			if !expect.Near(got.Mean[j], wantMean, 1e-12) || !expect.NearRelative(got.Variance[j], wantVariance, 1e-10) {
 				t.Errorf("N = %d, mode %d: got N(%g, %g), want N(%g, %g)", n, j+1, got.Mean[j], got.Variance[j], wantMean, wantVariance)
 			}
 		}
@@ -86,7 +88,7 @@ func TestPosteriorsAreCalibrated(t *testing.T) {
 		score("full-field", must(FullField(u, fieldData(rng, u, truth, noise), prior, noise)).Observe(q), q.Coefficient(float64(j+1))*truth[j])
 	}
 	for name, z := range scores {
-		if mean, deviation := stat.MeanStdDev(z, nil); math.Abs(mean) > 4/math.Sqrt(draws) || math.Abs(deviation-1) > 4/math.Sqrt(2*draws) {
+		if mean, deviation := stat.MeanStdDev(z, nil); !expect.Near(mean, 0, 4/math.Sqrt(draws)) || !expect.Near(deviation, 1, 4/math.Sqrt(2*draws)) {
 			t.Errorf("%s: the scores have mean %.3f and deviation %.3f, want 0 and 1", name, mean, deviation)
 		}
 	}
@@ -96,7 +98,7 @@ func TestObservablesOfAParabola(t *testing.T) {
 	// h = x(1 − x)/2 solves −h″ = 1, and the coefficients of 1 are those of the mean.
 	h := sequence(MaxModes, func(j float64) float64 { return poisson(j) * Observables[2].Coefficient(j) })
 	for i, want := range []float64{0.5 - x0, x0 * (1 - x0) / 2, 1.0 / 12} {
-		if got := floats.Dot(h, sequence(len(h), Observables[i].Coefficient)); math.Abs(got-want) > 1e-8 {
+		if got := floats.Dot(h, sequence(len(h), Observables[i].Coefficient)); !expect.Near(got, want, 1e-8) {
 			t.Errorf("%s = %.10f, want %.10f", Observables[i].Name, got, want)
 		}
 	}

@@ -3,6 +3,8 @@ package linear
 import (
 	"math"
 	"testing"
+
+	"fnmflow/internal/expect"
 )
 
 func TestTheoryOfTable1(t *testing.T) {
@@ -10,7 +12,7 @@ func TestTheoryOfTable1(t *testing.T) {
 		q := Observables[i]
 		for e, rate := range PaperStudy.Theory(q) {
 			corollary := Exponents(PaperStudy.Alpha+poissonBeta, q.R)[e]
-			if math.Abs(rate.Exponent-want[e]) > 5e-4 || math.Abs(rate.Exponent-corollary) > 1e-15 || rate.Log {
+			if !expect.Near(rate.Exponent, want[e], 5e-4) || !expect.Near(rate.Exponent, corollary, 1e-15) || rate.Log {
 				t.Errorf("%s, %s: the theorem gives %v and the corollary %g, want %g", Estimators[e], q.Name, rate, corollary, want[e])
 			}
 		}
@@ -38,7 +40,7 @@ func TestEachCaseOfEachTheorem(t *testing.T) {
 		"A.2, on the edge":           {shift(0.2).FullFieldSobolevRate(1, 1), Rate{1, true}},
 	} {
 		got, want := c.got.Exponent, c.want.Exponent
-		if math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-14 || c.got.Log != c.want.Log {
+		if math.IsNaN(got) != math.IsNaN(want) || !expect.Near(got, want, 1e-14) || c.got.Log != c.want.Log {
 			t.Errorf("Theorem %s: got %v, want %v", name, c.got, c.want)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"fnmflow/internal/expect"
 )
 
 // plainErrors is a repetition as Section 4.4 describes it: draw the samples and form the posteriors.
@@ -116,7 +118,7 @@ func TestWishartUnderAdaptiveProducts(t *testing.T) {
 			}
 		}
 		for want, values := range map[int][]float64{n * modes: traces, n * modes * (n + modes + 1): squares} {
-			if mean, deviation := stat.MeanStdDev(values, nil); !(math.Abs(mean-float64(want)) < 4*stat.StdErr(deviation, draws)) {
+			if mean, deviation := stat.MeanStdDev(values, nil); !expect.Near(mean, float64(want), 4*stat.StdErr(deviation, draws)) {
 				t.Errorf("N = %d: the mean is %.1f, want %d", n, mean, want)
 			}
 		}
@@ -138,7 +140,7 @@ func TestShiftedErrorsFallAtTheTheoreticalRate(t *testing.T) {
 		}
 		for i := 1; i < len(Observables); i++ { // the derivative would need far more modes
 			for e, want := range study.Theory(Observables[i]) {
-				if got := math.Log(sums[0][e][i]/sums[1][e][i]) / math.Log(large/small); !(math.Abs(got-want.Exponent) < 0.06) {
+				if got := math.Log(sums[0][e][i]/sums[1][e][i]) / math.Log(large/small); !expect.Near(got, want.Exponent, 0.06) {
 					t.Errorf("α′ = %g, %s, %s: the rate is %.3f, want %v", testAlpha, Estimators[e], Observables[i].Name, got, want)
 				}
 			}

@@ -56,7 +56,8 @@ func Axes(r *strictyaml.Reader, n *yaml.Node) (axes []quantity.Axis) {
 		if r.Failed() {
 			return nil
 		}
-		axes, points = append(axes, a), points*a.Len()
+		axes = append(axes, a)
+		points *= a.Len()
 	}
 	return axes
 }
@@ -88,10 +89,12 @@ func axis(r *strictyaml.Reader, name string, n *yaml.Node, room int) quantity.Ax
 		a = quantity.UniformAxis(name, points, from, to)
 	}
 	for i := 1; i < a.Len(); i++ {
-		if x, previous := a.Coordinates[i], a.Coordinates[i-1]; !(x > previous) {
+		x, previous := a.Coordinates[i], a.Coordinates[i-1]
+		if !(x > previous) {
 			r.Fail(n, "axis %q has %g after %g; its coordinates must increase", name, x, previous)
 			break
-		} else if a.IsPeriodic() && x >= a.Start()+a.Period {
+		}
+		if a.IsPeriodic() && x >= a.Start()+a.Period {
 			r.Fail(n, "axis %q reaches %g, a whole period past its start; leave out the repeated point", name, x)
 			break
 		}

@@ -14,7 +14,8 @@ func Observables(r *strictyaml.Reader, n *yaml.Node, fields []quantity.Quantity)
 	for name, node := range Columns(r, n) {
 		o, err := quantity.ParseObservable(name + "=" + r.Text(node))
 		if err != nil {
-			r.Fail(node, "found %.40q, want integral:FIELD, moments:FIELD, maximum:FIELD or point:FIELD@X,Y", node.Value)
+			r.Fail(node, "found %.40q, want integral:FIELD, moments:FIELD, maximum:FIELD or point:FIELD@X,Y",
+				node.Value)
 		} else if _, err := o.Prepare(fields); err != nil {
 			r.Fail(node, "%v", err)
 		}

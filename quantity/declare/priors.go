@@ -41,7 +41,8 @@ func ReadPriors(path string) ([]quantity.Parameter, error) {
 				if taken[strings.ToLower(column.Name)] {
 					r.Fail(node, "%q names both a parameter and the coefficients of a field; rename one", column.Name)
 				}
-				if taken[strings.ToLower(column.Name)] = true; column.IsField() {
+				taken[strings.ToLower(column.Name)] = true
+				if column.IsField() {
 					modeValues += p.Dim * column.Points()
 				}
 			}
@@ -91,12 +92,14 @@ func parameter(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Paramet
 
 func bounded(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
 	keys := r.Record(n, []string{"kind", "low", "high"}, "size")
-	return sized(r, keys["size"], quantity.Prior{Column: name, Low: r.Number(keys["low"]), High: r.Number(keys["high"])})
+	prior := quantity.Prior{Column: name, Low: r.Number(keys["low"]), High: r.Number(keys["high"])}
+	return sized(r, keys["size"], prior)
 }
 
 func normal(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
 	keys := r.Record(n, []string{"kind", "mean", "std"}, "size")
-	return sized(r, keys["size"], quantity.Prior{Column: name, Mean: r.Number(keys["mean"]), Std: r.Positive(keys["std"])})
+	prior := quantity.Prior{Column: name, Mean: r.Number(keys["mean"]), Std: r.Positive(keys["std"])}
+	return sized(r, keys["size"], prior)
 }
 
 func constant(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
@@ -112,9 +115,13 @@ func sized(r *strictyaml.Reader, size *yaml.Node, prior quantity.Prior) quantity
 func randomField(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
 	keys := r.Record(n, []string{"kind", "axes", "length-scale"}, "mean", "std", "smoothness", "terms")
 	p := quantity.Parameter{Axes: Axes(r, keys["axes"]), Prior: quantity.Prior{
-		Column: name + coefficientsSuffix, Field: name, Dim: r.Integer(keys["terms"], 1),
-		Mean: r.Number(keys["mean"]), Std: cmp.Or(r.Positive(keys["std"]), 1),
-		LengthScale: r.Positive(keys["length-scale"]), Smoothness: cmp.Or(r.Positive(keys["smoothness"]), defaultSmoothness),
+		Column:      name + coefficientsSuffix,
+		Field:       name,
+		Dim:         r.Integer(keys["terms"], 1),
+		Mean:        r.Number(keys["mean"]),
+		Std:         cmp.Or(r.Positive(keys["std"]), 1),
+		LengthScale: r.Positive(keys["length-scale"]),
+		Smoothness:  cmp.Or(r.Positive(keys["smoothness"]), defaultSmoothness),
 	}}
 	if p.Dim == 0 && !r.Failed() {
 		p.Dim = p.TermsFor(defaultVarianceShare, p.Axes)

@@ -42,16 +42,20 @@ func TestPriorsAreReadInOrder(t *testing.T) {
 		{Kind: quantity.LogUniform, Column: "ε", Dim: 1, Low: 1e-3, High: 1},
 		{Kind: quantity.Uniform, Column: "x", Dim: 2, Low: -3, High: 3},
 		{Kind: quantity.LogMatern, Column: "k_z", Field: "k", Dim: 7, Std: 1, LengthScale: 0.5, Smoothness: 1.5},
-		{Kind: quantity.Matern, Column: "f_z", Field: "f", Dim: 11, Mean: 3, Std: 2, LengthScale: 0.25, Smoothness: 2.5},
+		{Kind: quantity.Matern, Column: "f_z", Field: "f", Dim: 11,
+			Mean: 3, Std: 2, LengthScale: 0.25, Smoothness: 2.5},
 	}
 	if !slices.Equal(joint.Priors, want) {
 		t.Errorf("got %+v\nwant %+v", joint.Priors, want)
 	}
-	if got, want := fmt.Sprint(joint.Columns), "[load [] ε [] x [2] k_z [7] k [3 4 3] over x, y, z f_z [11] f [9] over x]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	const columns = "[load [] ε [] x [2] k_z [7] k [3 4 3] over x, y, z f_z [11] f [9] over x]"
+	if got := fmt.Sprint(joint.Columns); got != columns {
+		t.Errorf("got %s, want %s", got, columns)
 	}
 	axes := []quantity.Axis{
-		quantity.UniformAxis("x", 3, -1, 1), quantity.PeriodicAxis("y", 4, 2), {Name: "z", Coordinates: []float64{0, 0.1, 1}},
+		quantity.UniformAxis("x", 3, -1, 1),
+		quantity.PeriodicAxis("y", 4, 2),
+		{Name: "z", Coordinates: []float64{0, 0.1, 1}},
 	}
 	if !slices.EqualFunc(parameters[3].Axes, axes, quantity.Axis.Equal) {
 		t.Errorf("got %v, want %v", parameters[3].Axes, axes)
@@ -59,7 +63,8 @@ func TestPriorsAreReadInOrder(t *testing.T) {
 }
 
 func TestAListOfPriorsIsOneVector(t *testing.T) {
-	parameters, err := readPriors(t, "a: [{kind: constant, value: -1, size: 2}, {kind: normal, mean: 0, std: 2}]\nb: [{kind: constant, value: 0}]")
+	parameters, err := readPriors(t, "a: [{kind: constant, value: -1, size: 2}, {kind: normal, mean: 0, std: 2}]\n"+
+		"b: [{kind: constant, value: 0}]")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +81,8 @@ func TestAListOfPriorsIsOneVector(t *testing.T) {
 
 func TestBadPriorsAreNamedWithTheirLine(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"kind: normal", "kind: gaussian", `:1: found "gaussian", want one of constant, log-matern, log-uniform, matern, normal, uniform`},
+		{"kind: normal", "kind: gaussian",
+			`:1: found "gaussian", want one of constant, log-matern, log-uniform, matern, normal, uniform`},
 		{"kind: normal, ", "", `:1: the key "kind" is missing`},
 		{"std: 0.1", "sd: 0.1", `:1: unknown key "sd"; the keys here are: kind, mean, std, size`},
 		{"std: 0.1", "std: 0", `:1: found "0", want a number above 0`},
@@ -99,11 +105,13 @@ func TestBadPriorsAreNamedWithTheirLine(t *testing.T) {
 		{"points: 4", "points: 1500000", `:5: with the 7 terms of "k", terms × points is 94500000`},
 		{priors, "a: {kind: constant}", `:1: the key "value" is missing`},
 		{priors, "a: []", `:1: the list is empty`},
-		{priors, "a: [{kind: matern, axes: {x: {points: 3}}, length-scale: 1}]", `:1: a field cannot be a part of the list "a"`},
+		{priors, "a: [{kind: matern, axes: {x: {points: 3}}, length-scale: 1}]",
+			`:1: a field cannot be a part of the list "a"`},
 		{priors, "a: [&p {kind: constant, value: 1, size: 5001}, *p]", `:1: the list "a" has more than 10000 values`},
 		{priors, "{}", `:1: found no entries`},
 	} {
-		if _, err := readPriors(t, strings.Replace(priors, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), "priors.yaml"+c.want) {
+		_, err := readPriors(t, strings.Replace(priors, c.from, c.to, 1))
+		if err == nil || !strings.Contains(err.Error(), "priors.yaml"+c.want) {
 			t.Errorf("got error %v, want %s", err, c.want)
 		}
 	}

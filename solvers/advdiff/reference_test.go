@@ -70,7 +70,7 @@ func TestReferenceCases(t *testing.T) {
 	for _, name := range []string{"constant", "kl2", "kl20", "kl1000"} {
 		want := readReference(t, name)
 		// The references expand z in the eigenvectors of the kernel's matrix on 4097 points, not its eigenfunctions.
-		if e := relativeError(expand(want.Z, x1Axis(1025)), want.Velocity); e > 1e-4 {
+		if e := relativeError(expand(want.Z, x1Axis(1025)), want.Velocity); !(e <= 1e-4) {
 			t.Errorf("%s: the expanded velocity is off by %.2g", name, e)
 		}
 		for _, from := range []struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -73,7 +74,7 @@ func TestFourthOrder(t *testing.T) {
 	exact := solveOn(t, solver, 2048, velocity)
 	coarse := relativeError(solveOn(t, solver, 128, velocity), exact)
 	fine := relativeError(solveOn(t, solver, 256, velocity), exact)
-	if order := math.Log2(coarse / fine); math.Abs(order-4) > 0.2 || coarse > 3e-5 {
+	if order := math.Log2(coarse / fine); !expect.Near(order, 4, 0.2) || !(coarse <= 3e-5) {
 		t.Errorf("order = %.2f (errors %.2g, %.2g), want 4", order, coarse, fine)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -108,7 +109,7 @@ func TestCheckerboardConvergesToTheGeometricMean(t *testing.T) {
 	want := 2 * 4 / math.Pi * math.Atan(math.Sqrt(1.0/4))
 	coarse, fine := excess(64), excess(128)
 	t.Logf("Ā11 − √(ab) = %.2e, %.2e", coarse, fine)
-	if order := math.Log2(coarse / fine); !(math.Abs(order-want) < 0.03) || fine > 3e-3 {
+	if order := math.Log2(coarse / fine); !expect.Near(order, want, 0.03) || !(fine <= 3e-3) {
 		t.Errorf("order = %.3f, want %.3f", order, want)
 	}
 }
@@ -137,7 +138,7 @@ func TestSecondOrderOnASmoothSolution(t *testing.T) {
 	for name, e := range map[string][2]float64{"χ": {coarseChi, fineChi}, "Ā": {coarseA, fineA}} {
 		order := math.Log2(e[0] / e[1])
 		t.Logf("%s: errors %.2e, order %.2f", name, e, order)
-		if !(math.Abs(order-2) < 0.1) || e[1] > 2e-3 {
+		if !expect.Near(order, 2, 0.1) || !(e[1] <= 2e-3) {
 			t.Errorf("%s is not of second order", name)
 		}
 	}
@@ -181,7 +182,7 @@ func TestCorrectorsHaveMeanZeroAndDependOnTheSampleAlone(t *testing.T) {
 		for i, v := range corrector {
 			sums[i%2] += v
 		}
-		if mean := math.Hypot(sums[0], sums[1]) / (n * n); mean > 1e-8 || !slices.Equal(corrector, solved(t, n, coefficient).corrector) {
+		if mean := math.Hypot(sums[0], sums[1]) / (n * n); !(mean <= 1e-8) || !slices.Equal(corrector, solved(t, n, coefficient).corrector) {
 			t.Errorf("sample %d has the mean %.1e, or differs from that of a fresh solver", index, mean)
 		}
 	}

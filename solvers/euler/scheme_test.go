@@ -41,7 +41,7 @@ func TestSecondOrderOnTheSupersonicVortex(t *testing.T) {
 	coarse, fine := vortexError(t, 32), vortexError(t, 64)
 	order := math.Log2(coarse / fine)
 	t.Logf("errors %.2e and %.2e, order %.2f", coarse, fine, order)
-	if order < 1.85 || fine > 1e-4 {
+	if !(order >= 1.85) || !(fine <= 1e-4) {
 		t.Error("want order 2 and an error under 1e-4")
 	}
 }
@@ -82,7 +82,7 @@ func TestJacobianAndDissipationMatchDifferencesOfTheFlux(t *testing.T) {
 	for k, unit := range units {
 		want := f.flux(q.plus(unit.times(h))).minus(f.flux(q.minus(unit.times(h)))).times(0.5 / h)
 		for _, got := range []vector{jacobian[k], w.dissipation(unit)} {
-			if d := got.minus(want); d.dot(d) > 1e-14 {
+			if d := got.minus(want); !(d.dot(d) <= 1e-14) {
 				t.Errorf("column %d is %v, want %v", k, got, want)
 			}
 		}
@@ -94,7 +94,7 @@ func TestBlockInverse(t *testing.T) {
 	inverse := m
 	inverse.invert()
 	for k, unit := range units {
-		if d := widen(inverse.apply(m[k])).minus(unit); d.dot(d) > 1e-12 {
+		if d := widen(inverse.apply(m[k])).minus(unit); !(d.dot(d) <= 1e-12) {
 			t.Errorf("column %d of the product is off by %v", k, d)
 		}
 	}

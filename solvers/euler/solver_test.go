@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 	"fnmflow/solvers/euler/airfoil"
 )
@@ -102,7 +103,7 @@ func TestAgainstSU2(t *testing.T) {
 			if onLower {
 				y = lower
 			}
-			if math.Abs(y-want.Y[k]) > 1e-9 {
+			if !expect.Near(y, want.Y[k], 1e-9) {
 				t.Fatalf("%s: the surface at x = %g is at %g, want %g", path, x, y, want.Y[k])
 			}
 			pressureError += math.Abs(got.pressureAt(x, onLower)-want.Pressure[k]) / float64(len(want.X))
@@ -110,7 +111,7 @@ func TestAgainstSU2(t *testing.T) {
 		drag, lift := got[ForcesColumn][0], got[ForcesColumn][1]
 		t.Logf("%-17s drag %.5f (SU2 %.5f), lift %+.4f (%+.4f), mean pressure error %.4f, %d cycles",
 			strings.TrimSuffix(filepath.Base(path), ".json"), drag, want.Drag, lift, want.Lift, pressureError, s.multigrid.cycles)
-		if math.Abs(drag-want.Drag) > 1.5e-3 || math.Abs(lift-want.Lift) > 0.015 || pressureError > 0.01 {
+		if !expect.Near(drag, want.Drag, 1.5e-3) || !expect.Near(lift, want.Lift, 0.015) || !(pressureError <= 0.01) {
 			t.Errorf("%s is off by over 1.5e-3 in drag, 0.015 in lift or 0.01 in pressure", path)
 		}
 	}
@@ -142,7 +143,7 @@ func TestOtherFreeStreamsConverge(t *testing.T) {
 	for _, stream := range [][2]float64{{minMach, 3}, {0.6, -5}, {0.95, maxIncidence}, {maxMach, 4}} {
 		p := small()
 		p.Mach, p.Incidence = stream[0], stream[1]
-		if lift := solve(t, newSolver(t, p), make([]float64, airfoil.Controls))[ForcesColumn][1]; lift*p.Incidence <= 0 {
+		if lift := solve(t, newSolver(t, p), make([]float64, airfoil.Controls))[ForcesColumn][1]; !(lift*p.Incidence > 0) {
 			t.Errorf("Mach %g at %g degrees has the lift %g", p.Mach, p.Incidence, lift)
 		}
 	}
@@ -166,7 +167,7 @@ func TestForcesHaveSettledAtTheTolerance(t *testing.T) {
 		}
 		floats.Sub(change, stopped[ForcesColumn])
 		t.Logf("iterating on moves the drag by %.1e and the lift by %.1e", change[0], change[1])
-		if math.Abs(change[0]) > 1e-5 || math.Abs(change[1]) > 1e-4 {
+		if !expect.Near(change[0], 0, 1e-5) || !expect.Near(change[1], 0, 1e-4) {
 			t.Errorf("sample %d has not settled", i)
 		}
 	}
@@ -190,7 +191,7 @@ func TestForcesAreSmoothInTheControls(t *testing.T) {
 		return worst
 	}
 	t.Logf("roughness %.1e in drag and %.1e in lift", roughness(drags), roughness(lifts))
-	if roughness(drags) > 1e-5 || roughness(lifts) > 1e-4 {
+	if !(roughness(drags) <= 1e-5) || !(roughness(lifts) <= 1e-4) {
 		t.Errorf("the drags %v or the lifts %v are rough", drags, lifts)
 	}
 }

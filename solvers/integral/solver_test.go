@@ -65,7 +65,7 @@ func TestNoAffineMapComesWithinFivePercent(t *testing.T) {
 	fit.Mul(inputs, &best)
 	fit.Sub(&fit, truth)
 	got := mat.Norm(&fit, 2) / mat.Norm(truth, 2)
-	if t.Logf("the least-squares affine map is off by %.3f of the norm of all rows", got); got < 0.05 {
+	if t.Logf("the least-squares affine map is off by %.3f of the norm of all rows", got); !(got >= 0.05) {
 		t.Error("the equation is too close to linear")
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/analysis/design"
+	"fnmflow/analysis/optimization"
 	"fnmflow/artifacts"
 	"fnmflow/internal/lists"
 	"fnmflow/stages/internal/cli"
@@ -16,7 +16,7 @@ import (
 )
 
 func main() {
-	stage := cli.New(design.Stage,
+	stage := cli.New(optimization.Stage,
 		"Finds the parameters, within the prior's bounds and near the training data, at which a model's observable\n"+
 			"or a ratio of two is least or greatest. It writes distinct candidates, best first, as a\n"+
 			"parameter file for the real solver to check.",
@@ -26,13 +26,16 @@ func main() {
 	open := surrogate.Flags(stage)
 	heldOut := stage.OptionalInput("held-out",
 		"labelled data set `file` that no model saw, which shows whether the model beats the mean")
-	minimize := stage.Flags.String("minimize", "", "`objective` to make least: a value of an observable, or a ratio as in drag/lift")
+	minimize := stage.Flags.String("minimize", "",
+		"`objective` to make least: a value of an observable, or a ratio as in drag/lift")
 	maximize := stage.Flags.String("maximize", "", "`objective` to make greatest, in place of --minimize")
-	constraints := stage.Flags.StringArray("constraint", nil, "`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE' (< and > mean the same); repeat it for several")
-	var settings design.Settings
-	stage.Flags.IntVar(&settings.Starts, "starts", 0, "number of local searches (default: 32, or 4 where there are no gradients)")
+	constraints := stage.Flags.StringArray("constraint", nil,
+		"`bound` on an observable, as 'NAME<=VALUE' or 'NAME>=VALUE' (< and > mean the same); repeat it for several")
+	var settings optimization.Settings
+	stage.Flags.IntVar(&settings.Starts, "starts", 0,
+		"number of local searches (default: 32, or 4 where there are no gradients)")
 	stage.Flags.IntVar(&settings.Candidates, "candidates", 8, "number of candidates to write")
-	stage.Flags.Uint64Var(&settings.Seed, "seed", 1, "seed of the starts; give each round of a design loop its own")
+	stage.Flags.Uint64Var(&settings.Seed, "seed", 1, "seed of the starts; give each round of a search its own")
 	stage.Flags.BoolVar(&settings.Extrapolate, "extrapolate", false, surrogate.ExtrapolateUsage)
 	out := stage.Output("out", "parameter `file` of candidates to write")
 
@@ -40,16 +43,17 @@ func main() {
 		switch {
 		case (*minimize == "") == (*maximize == ""):
 			return cli.Usagef("give either --minimize or --maximize")
-		case stage.Flags.Changed("starts") && (settings.Starts < 1 || settings.Starts > design.MaxStarts):
-			return cli.Usagef("--starts is %d; it must be from 1 to %d", settings.Starts, design.MaxStarts)
-		case settings.Candidates < 1 || settings.Candidates > design.MaxCandidates:
-			return cli.Usagef("--candidates is %d; it must be from 1 to %d", settings.Candidates, design.MaxCandidates)
+		case stage.Flags.Changed("starts") && (settings.Starts < 1 || settings.Starts > optimization.MaxStarts):
+			return cli.Usagef("--starts is %d; it must be from 1 to %d", settings.Starts, optimization.MaxStarts)
+		case settings.Candidates < 1 || settings.Candidates > optimization.MaxCandidates:
+			return cli.Usagef("--candidates is %d; it must be from 1 to %d",
+				settings.Candidates, optimization.MaxCandidates)
 		}
 		s, err := open()
 		if err != nil {
 			return err
 		}
-		goal, err := design.ParseGoal(s, cmp.Or(*minimize, *maximize), *maximize != "", *constraints)
+		goal, err := optimization.ParseGoal(s, cmp.Or(*minimize, *maximize), *maximize != "", *constraints)
 		if err != nil {
 			return cli.Usagef("%w", err)
 		}
@@ -60,14 +64,15 @@ func main() {
 			}
 			settings.Runs = &runs
 		}
-		settings.Starts = cmp.Or(settings.Starts, design.DefaultStarts(s.Space))
-		settings.Threads, settings.Advance = stage.Threads(), stage.Progress("searching", settings.Starts)
+		settings.Starts = cmp.Or(settings.Starts, optimization.DefaultStarts(s.Space))
+		settings.Threads = stage.Threads()
+		settings.Advance = stage.Progress("searching", settings.Starts)
 		provenance, err := stage.Provenance()
 		if err != nil {
 			return err
 		}
 		start := time.Now()
-		result, err := design.Search(ctx, s, goal, settings)
+		result, err := optimization.Search(ctx, s, goal, settings)
 		if err != nil {
 			return err
 		}
@@ -76,17 +81,18 @@ func main() {
 			return err
 		}
 		if s.Unread != nil {
-			logrus.Warnf("a model does not read %s, so the search cannot weigh the effect of that", lists.Quote(s.Unread))
+			logrus.Warnf("a model does not read %s, so the search cannot weigh the effect of that",
+				lists.Quote(s.Unread))
 		}
 		logResult(result, settings.Candidates, *out)
 		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: len(result.Candidates)})
 	})
 }
 
-func logResult(r design.Result, wanted int, out string) {
+func logResult(r optimization.Result, wanted int, out string) {
 	if r.Guard != nil {
-		logrus.Warnf("the model's %s comes near zero, where its error decides %s, so the search kept to %v; a --constraint on it replaces that bound",
-			r.Guard.Name, r.Goal.Name(), r.Guard)
+		logrus.Warnf("the model's %s comes near zero, where its error decides %s, so the search kept to %v; "+
+			"a --constraint on it replaces that bound", r.Guard.Name, r.Goal.Name(), r.Guard)
 	}
 	if r.AtEdge {
 		logrus.Warn("the best candidate lies at the edge of the training data, which the search does not leave: " +
@@ -103,5 +109,5 @@ func logResult(r design.Result, wanted int, out string) {
 		objectives = append(objectives, r.Goal.Objective(c.Y))
 	}
 	logrus.Infof("wrote %d candidates into %s; the best has a predicted %s of %s, which only the solver can confirm",
-		len(r.Candidates), out, r.Goal.Name(), design.Apart(r.Scale, objectives...)(objectives[0]))
+		len(r.Candidates), out, r.Goal.Name(), optimization.Apart(r.Scale, objectives...)(objectives[0]))
 }

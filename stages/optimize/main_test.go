@@ -15,7 +15,8 @@ func TestScripts(t *testing.T) {
 	bin := t.TempDir()
 	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", bin,
 		"../sample-params", "../solve-external", "../solve-euler", "../train-baseline", "../aggregate",
-		"../split-data", "../merge-shards", "../import-data", "../propagate", "../calibrate", "../predict", "../evaluate")
+		"../split-data", "../merge-shards", "../import-data",
+		"../propagate", "../calibrate", "../predict", "../evaluate")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

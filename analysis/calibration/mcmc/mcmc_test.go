@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"fnmflow/internal/expect"
 )
 
 var usual = Settings{Chains: 4, Draws: 2000, Warmup: 300, Acceptance: 0.9, Seed: 1}
@@ -42,7 +44,7 @@ func expectMean(t *testing.T, name string, chains []Chain, want float64, f func(
 		}
 	}
 	size := NewDiagnoser(len(chains), len(chains[0].Misfit)).effectiveSize(values)
-	if mean, deviation := stat.MeanStdDev(values, nil); math.Abs(mean-want) > 4*deviation/math.Sqrt(size) || size < 400 {
+	if mean, deviation := stat.MeanStdDev(values, nil); !expect.Near(mean, want, 4*deviation/math.Sqrt(size)) || !(size >= 400) {
 		t.Errorf("the mean of %s is %.5g ± %.2g from %.0f effective draws, want %.5g", name, mean, deviation/math.Sqrt(size), size, want)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"fnmflow/internal/expect"
 )
 
 // autoregressive returns chains of x ← ρ·x + √(1 − ρ²)·ξ, which are standard normal throughout.
@@ -23,7 +25,7 @@ func TestEffectiveSizeFollowsAutoregressiveTheory(t *testing.T) {
 	const chains, draws = 4, 20000
 	for _, rho := range []float64{-0.3, 0, 0.5, 0.9} {
 		got, want := NewDiagnoser(chains, draws).Diagnose(autoregressive(1, chains, draws, rho)), chains*draws*(1-rho)/(1+rho)
-		if math.Abs(got.Bulk/want-1) > 0.1 || got.RHat > 1.003 {
+		if !expect.NearRelative(got.Bulk, want, 0.1) || !(got.RHat <= 1.003) {
 			t.Errorf("ρ = %g: %+v, want a bulk size of %.0f", rho, got, want)
 		}
 	}
@@ -58,7 +60,7 @@ func TestMixingMatchesArviZ(t *testing.T) {
 		{300, 0.3, 0, 1.5, Mixing{1.312739, 746.998, 69.8427}},
 	} {
 		got := NewDiagnoser(4, c.draws).Diagnose(logistic(c.draws, c.memory, c.offset, c.stretch))
-		if math.Abs(got.RHat-c.want.RHat) > 1e-5 || math.Abs(got.Bulk/c.want.Bulk-1) > 1e-4 || math.Abs(got.Tail/c.want.Tail-1) > 1e-4 {
+		if !expect.Near(got.RHat, c.want.RHat, 1e-5) || !expect.NearRelative(got.Bulk, c.want.Bulk, 1e-4) || !expect.NearRelative(got.Tail, c.want.Tail, 1e-4) {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
@@ -96,7 +98,7 @@ func apart(chains, draws int) []float64 {
 // Every lag has the correlation ρ = B/(B + 1), for the variance B of the 4 halves' means, and so the size is 2/ρ.
 func TestLongUnmixedChainsCountAsAFewDraws(t *testing.T) {
 	const draws, between = 1 << 20, 100.0 / 3
-	if got, want := NewDiagnoser(2, draws).effectiveSize(apart(2, draws)), 2*(between+1)/between; math.Abs(got/want-1) > 0.01 {
+	if got, want := NewDiagnoser(2, draws).effectiveSize(apart(2, draws)), 2*(between+1)/between; !expect.NearRelative(got, want, 0.01) {
 		t.Errorf("got %g, want %g", got, want)
 	}
 }

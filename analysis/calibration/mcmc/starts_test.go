@@ -3,6 +3,8 @@ package mcmc
 import (
 	"math"
 	"testing"
+
+	"fnmflow/internal/expect"
 )
 
 // A mode is a Gaussian well of the misfit in w₀ and w₁.
@@ -66,7 +68,7 @@ func TestLogMassOfARidgeIsExactAnywhereOnIt(t *testing.T) {
 		at.W[0], at.W[1] = u[0]+20*u[1], u[1]-20*u[0]
 		at.Misfit = misfit(at.gradient, at.W)
 		variance := 1 + noise*noise
-		if got, want := logMass(&at, misfit, 3, random), math.Log(noise/math.Sqrt(variance))-0.5/variance; math.Abs(got-want) > 0.01 {
+		if got, want := logMass(&at, misfit, 3, random), math.Log(noise/math.Sqrt(variance))-0.5/variance; !expect.Near(got, want, 0.01) {
 			t.Errorf("noise %g: got %g, want %g", noise, got, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/cpu"
 	"fnmflow/internal/compute/kernel"
+	"fnmflow/internal/expect"
 )
 
 // eachSet runs a test on every set of kernels that this processor has.
@@ -62,7 +63,7 @@ func offset(t compute.Tensor, index map[byte]int) int {
 func expectClose(t *testing.T, what any, got []float32, want []float64, tolerance float64) {
 	t.Helper()
 	for i := range want {
-		if math.IsNaN(want[i]) != math.IsNaN(float64(got[i])) || math.Abs(float64(got[i])-want[i]) > tolerance {
+		if math.IsNaN(want[i]) != math.IsNaN(float64(got[i])) || !expect.Near(float64(got[i]), want[i], tolerance) {
 			t.Fatalf("%v: element %d is %g, want %g", what, i, got[i], want[i])
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"fnmflow/internal/compute/kernel"
+	"fnmflow/internal/expect"
 )
 
 func withEachSet(t *testing.T, test func(t *testing.T)) {
@@ -64,7 +65,7 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 				t.Fatal("gonum finds the matrix singular")
 			}
 			c, ok := Factorize(t.Context(), a)
-			if !ok || math.Abs(c.LogDet()-reference.LogDet()) > 1e-10 || !mat.EqualApprox(toGonum(c.Solve(b)), &wantSolution, 1e-12) {
+			if !ok || !expect.Near(c.LogDet(), reference.LogDet(), 1e-10) || !mat.EqualApprox(toGonum(c.Solve(b)), &wantSolution, 1e-12) {
 				t.Errorf("n = %d: the determinant or the solution differs from gonum's", n)
 			}
 			c.Invert(inverse)
@@ -96,7 +97,7 @@ func TestExpAndSqrtAreAccurateToRounding(t *testing.T) {
 			if want := math.Sqrt(max(x[i], 0)); fmt.Sprint(roots[i]) != fmt.Sprint(want) {
 				t.Errorf("sqrt(%v) = %v, want %v", x[i], roots[i], want)
 			}
-			if want := math.Exp(max(x[i], kernel.LeastExponent)); math.Abs(got[i]-want) > 5e-16*want || math.IsNaN(got[i]) != math.IsNaN(want) {
+			if want := math.Exp(max(x[i], kernel.LeastExponent)); !expect.Near(got[i], want, 5e-16*want) || math.IsNaN(got[i]) != math.IsNaN(want) {
 				t.Errorf("exp(%v) = %v, want %v", x[i], got[i], want)
 			}
 		}

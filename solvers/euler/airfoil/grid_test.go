@@ -37,7 +37,7 @@ func TestGridsAreSoundAtEveryCornerOfThePrior(t *testing.T) {
 			}
 		}
 		for i := 1; i < g.Around(); i++ {
-			if distance := cmplx.Abs(g.At(i, g.Outward)); distance < farField-1 {
+			if distance := cmplx.Abs(g.At(i, g.Outward)); !(distance >= farField-1) {
 				t.Fatalf("corner %d: the far field is %g away", bits, distance)
 			}
 			for j := 1; j < g.Outward; j++ {
@@ -49,7 +49,7 @@ func TestGridsAreSoundAtEveryCornerOfThePrior(t *testing.T) {
 		}
 	}
 	t.Logf("lines cross up to %.0f degrees from square, and steps grow by up to %.2f", skew, growth)
-	if skew > 30 || growth > 1.6 {
+	if !(skew <= 30) || !(growth <= 1.6) {
 		t.Error("want at most 30 degrees and 1.6")
 	}
 }
@@ -67,7 +67,7 @@ func TestGridIsSmoothInTheControls(t *testing.T) {
 	}
 	for k := 1; k < steps; k++ {
 		for p, z := range grids[k].Points {
-			if bend := cmplx.Abs(grids[k-1].Points[p]-2*z+grids[k+1].Points[p]) / (1 + cmplx.Abs(z)); bend > 0.2/(steps*steps) {
+			if bend := cmplx.Abs(grids[k-1].Points[p]-2*z+grids[k+1].Points[p]) / (1 + cmplx.Abs(z)); !(bend <= 0.2/(steps*steps)) {
 				t.Fatalf("point %d bends by %g at step %d", p, bend, k)
 			}
 		}

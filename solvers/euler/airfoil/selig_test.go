@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"fnmflow/internal/expect"
 )
 
 var cambered = Shape(NACA0012).Morph([]float64{0.03, 0.02, 0, 0, 0.03, 0.04, 0})
@@ -64,7 +66,7 @@ func TestOutlinesAsPeopleSaveThem(t *testing.T) {
 		for _, x := range []float64{0.002, 0.03, 0.41, 0.9, 1} {
 			upper, lower := shape(x)
 			wantUpper, wantLower := cambered(x)
-			if math.Abs(upper-wantUpper) > 5e-5 || math.Abs(lower-wantLower) > 5e-5 {
+			if !expect.Near(upper, wantUpper, 5e-5) || !expect.Near(lower, wantLower, 5e-5) {
 				t.Errorf("%s: the sides at x = %g are %g and %g, want %g and %g", name, x, upper, lower, wantUpper, wantLower)
 			}
 		}

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"math"
@@ -17,26 +17,26 @@ const margin = 1e-5
 //
 //	L = cost + Σ_i max(0, λ_i + ρ g_i)² / 2ρ
 type lagrangian struct {
-	*climber
+	*localSearch
 	penalty     float64   // ρ
 	multipliers []float64 // λ
 	forces      []float64 // max(0, λ_i + ρ g_i) at the last point
 }
 
 // descend minimises L, moves λ to the forces, and raises ρ whenever that did too little, until the limits are met.
-func (c *climber) descend(v []float64, quick bool) {
+func (s *localSearch) descend(v []float64, quick bool) {
 	const mostRounds, firstPenalty, mostPenalty = 30, 10, 1e9
 	steps := 400
 	if quick {
 		steps = 40
 	}
-	n := len(c.limits) + 1
-	l := lagrangian{c, firstPenalty, make([]float64, n), make([]float64, n)}
+	n := len(s.limits) + 1
+	l := lagrangian{s, firstPenalty, make([]float64, n), make([]float64, n)}
 	previous := math.Inf(1)
 	for range mostRounds {
-		minimizeInBox(&l, c.box, v, steps)
-		if c.ballExcess(v) > 0 {
-			c.visitInside(v)
+		minimizeInBox(&l, s.box, v, steps)
+		if s.ballExcess(v) > 0 {
+			s.visitInside(v)
 		}
 		if !quantity.IsFinite(l.value(v)) {
 			return
@@ -46,10 +46,11 @@ func (c *climber) descend(v []float64, quick bool) {
 			miss = max(miss, math.Abs(force-l.multipliers[i])/l.penalty)
 		}
 		if miss < margin || l.penalty >= mostPenalty {
-			c.settle(v, floats.Sum(l.forces))
+			s.settle(v, floats.Sum(l.forces))
 			return
 		}
-		if l.multipliers = slices.Clone(l.forces); miss > previous/4 {
+		l.multipliers = slices.Clone(l.forces)
+		if miss > previous/4 {
 			l.penalty *= 10
 		}
 		previous = miss
@@ -58,16 +59,16 @@ func (c *climber) descend(v []float64, quick bool) {
 
 // settle puts the end of a descent on the faces that rounding kept it just short of, and prefers it to a trial point
 // that did better only by using up the margin, on which the limits push with that force.
-func (c *climber) settle(v []float64, force float64) {
+func (s *localSearch) settle(v []float64, force float64) {
 	for j := range v {
-		if v[j]-c.low[j] < margin {
-			v[j] = c.low[j]
-		} else if c.high[j]-v[j] < margin {
-			v[j] = c.high[j]
+		if v[j]-s.low[j] < margin {
+			v[j] = s.low[j]
+		} else if s.high[j]-v[j] < margin {
+			v[j] = s.high[j]
 		}
 	}
-	if end := c.visit(v); end.violation == 0 && c.ballExcess(v) <= 0 && end.cost <= c.best.cost+4*margin*(1+force) {
-		c.keepLast()
+	if end := s.visit(v); end.violation == 0 && s.ballExcess(v) <= 0 && end.cost <= s.best.cost+4*margin*(1+force) {
+		s.keepLast()
 	}
 }
 

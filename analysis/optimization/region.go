@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"math"
@@ -25,7 +25,8 @@ type region struct {
 func newRegion(space *response.Space) *region {
 	r := &region{space: space}
 	for j := range space.Dim() {
-		if r.priors = append(r.priors, space.PriorOf(j)); !r.priors[j].IsBounded() {
+		r.priors = append(r.priors, space.PriorOf(j))
+		if !r.priors[j].IsBounded() {
 			r.normals = append(r.normals, j)
 		}
 	}
@@ -109,7 +110,8 @@ type box struct{ low, high []float64 }
 // boxAround returns the part of the cube within reach of a point along each axis.
 func boxAround(centre []float64, reach float64) (b box) {
 	for _, v := range centre {
-		b.low, b.high = append(b.low, max(v-reach, 0)), append(b.high, min(v+reach, 1))
+		b.low = append(b.low, max(v-reach, 0))
+		b.high = append(b.high, min(v+reach, 1))
 	}
 	return b
 }

@@ -1,7 +1,7 @@
-// Package design finds the parameters at which a surrogate's observable, or a ratio of two, is least or greatest within
-// the prior's bounds and under bounds on other observables. It writes them as candidates for the real solver, and reads
-// back what the solver made of them.
-package design
+// Package optimization finds the parameters at which a surrogate's observable, or a ratio of two, is least or greatest
+// within the prior's bounds and under bounds on other observables. It writes them as candidates for the real solver,
+// and reads back what the solver made of them.
+package optimization
 
 import (
 	"context"
@@ -47,7 +47,8 @@ func DefaultStarts(space *response.Space) int {
 type Result struct {
 	Goal       Goal
 	Candidates []Candidate
-	// Guard, unless nil, is a bound that the search put on a ratio's denominator, and that held the best candidate back.
+	// Guard, unless nil, is a bound that the search put on a ratio's denominator, and that held the best candidate
+	// back.
 	Guard *Constraint
 	// Scale is that on which the objective varies over the prior, near its best.
 	Scale float64
@@ -74,8 +75,8 @@ type search struct {
 	observables, width int
 }
 
-// Search screens draws of the prior, climbs from the better ones, and chooses candidates. The result does not depend
-// on the number of threads.
+// Search screens draws of the prior, searches locally from the better ones, and chooses candidates. The result does
+// not depend on the number of threads.
 func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, settings Settings) (Result, error) {
 	if err := surrogate.RequireSkill(goal.Positions(), settings.Runs); err != nil {
 		return Result{}, err
@@ -104,7 +105,7 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 		return Result{}, err
 	}
 	s.keepNear(s.observables, s.width)
-	ends, err := s.climbAll(ctx, ys)
+	ends, err := s.multistart(ctx, ys)
 	if err != nil {
 		return Result{}, err
 	}
@@ -115,8 +116,14 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Goal: goal, Candidates: candidates, Scale: s.scale, Excess: s.maps[0].Excess(candidates[0].X)}
-	result.AtEdge, result.Ranges = s.beyondEdge(ends[0], -2*margin), r.ranges()
+	result := Result{
+		Goal:       goal,
+		Candidates: candidates,
+		Scale:      s.scale,
+		Excess:     s.maps[0].Excess(candidates[0].X),
+		AtEdge:     s.beyondEdge(ends[0], -2*margin),
+		Ranges:     r.ranges(),
+	}
 	if s.meetsGuard(ends[0]) {
 		result.Guard = s.guard
 	}
@@ -134,7 +141,8 @@ func (s *search) draw(r *region, i int) []float64 {
 func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err error) {
 	const batch = 32
 	dim, batches := r.space.Dim(), max(32, s.Starts)
-	if s.draws, err = quantity.NewDesign(quantity.Random, batch*batches, dim, ^s.Seed); err != nil { // not those of sample-params
+	seed := ^s.Seed // so that the draws are not those of sample-params
+	if s.draws, err = quantity.NewDesign(quantity.Random, batch*batches, dim, seed); err != nil {
 		return nil, err
 	}
 	values := make([]float64, batch*batches*s.width)
@@ -148,15 +156,16 @@ func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err err
 	return slices.Collect(slices.Chunk(values, s.width)), err
 }
 
-// climbAll returns where the starts end, best first. The starts are the best draws, which may all lie in one basin, and
-// then ever sparser ones down to the median.
-func (s *search) climbAll(ctx context.Context, ys [][]float64) (ends []point, err error) {
-	order := lists.Order(ys, func(a, b []float64) int { return comparePoints(s.judge(nil, a), s.judge(nil, b)) })
+// multistart returns where the starts end, best first. The starts are the best draws, which may all lie in one basin,
+// and then ever sparser ones down to the median.
+func (s *search) multistart(ctx context.Context, ys [][]float64) (ends []point, err error) {
+	order := lists.Order(ys, func(a, b []float64) int { return comparePoints(s.pointAt(nil, a), s.pointAt(nil, b)) })
 	ends = make([]point, s.Starts)
 	err = jobs.Share(ctx, s.maps, s.Starts, func(m response.Map, k int) (err error) {
 		defer s.Advance(1)
-		start := s.draw(s.region, order[k+int(float64(len(ys)/2)*math.Pow(float64(k)/float64(s.Starts), 3))])
-		ends[k], err = s.climb(ctx, m, s.width, start, boxAround(start, 1), false, s.Seed<<16+uint64(k))
+		skipped := int(float64(len(ys)/2) * math.Pow(float64(k)/float64(s.Starts), 3))
+		start := s.draw(s.region, order[k+skipped])
+		ends[k], err = s.searchBox(ctx, m, s.width, start, boxAround(start, 1), false, s.Seed<<16+uint64(k))
 		return err
 	})
 	slices.SortStableFunc(ends, comparePoints)
@@ -168,7 +177,9 @@ func (s *search) infeasible(nearest point) error {
 	var misses []string
 	for _, l := range s.limits {
 		if nearest.y != nil && l.At < s.observables && l.excess(nearest.y[l.At]) > 0 {
-			misses = append(misses, fmt.Sprintf("%s = %s, not %v", l.Name, Apart(0, nearest.y[l.At], l.Bound)(nearest.y[l.At]), l.Constraint))
+			value := nearest.y[l.At]
+			text := Apart(0, value, l.Bound)
+			misses = append(misses, fmt.Sprintf("%s = %s, not %v", l.Name, text(value), l.Constraint))
 		}
 	}
 	if s.meetsGuard(nearest) {
@@ -177,5 +188,6 @@ func (s *search) infeasible(nearest point) error {
 	if s.beyondEdge(nearest, 0) {
 		misses = append(misses, s.farMiss(nearest))
 	}
-	return fmt.Errorf("none of %d starts led to a point that meets the constraints; the nearest has %s", s.Starts, strings.Join(misses, ", and "))
+	return fmt.Errorf("none of %d starts led to a point that meets the constraints; the nearest has %s",
+		s.Starts, strings.Join(misses, ", and "))
 }

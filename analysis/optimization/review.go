@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"context"
@@ -25,7 +25,7 @@ type Review struct {
 
 // A Round is one file of candidates.
 type Round struct {
-	Brief
+	Details
 	// Solved is nil if no solver has checked them.
 	Predicted, Solved []Run
 }
@@ -54,10 +54,12 @@ func Reviews(ctx context.Context, candidates, solved []*artifacts.Dataset) (revi
 			})
 		}
 		at := slices.IndexFunc(reviews, func(r Review) bool {
-			return reflect.DeepEqual(r.Goal, round.Goal) && slices.EqualFunc(r.Rounds[0].Observables, round.Observables, quantity.Quantity.Equal)
+			return reflect.DeepEqual(r.Goal, round.Goal) &&
+				slices.EqualFunc(r.Rounds[0].Observables, round.Observables, quantity.Quantity.Equal)
 		})
 		if at < 0 {
-			at, reviews = len(reviews), append(reviews, Review{Goal: round.Goal})
+			at = len(reviews)
+			reviews = append(reviews, Review{Goal: round.Goal})
 		}
 		reviews[at].Rounds = append(reviews[at].Rounds, round)
 	}
@@ -70,14 +72,15 @@ func Reviews(ctx context.Context, candidates, solved []*artifacts.Dataset) (revi
 }
 
 func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*artifacts.Dataset) (r Round, err error) {
-	if json.Unmarshal(candidates.Details, &r.Brief) != nil || candidates.Rows() == 0 {
+	if json.Unmarshal(candidates.Details, &r.Details) != nil || candidates.Rows() == 0 {
 		return r, fmt.Errorf("%s: holds no candidates of %s", candidates.Path, Stage)
 	}
 	fingerprint, err := artifacts.Fingerprint(candidates.Path)
 	if err != nil {
 		return r, err
 	}
-	if err := scanRuns(ctx, candidates, r.Predictions, func(run Run) { r.Predicted = append(r.Predicted, run) }); err != nil {
+	err = scanRuns(ctx, candidates, r.Predictions, func(run Run) { r.Predicted = append(r.Predicted, run) })
+	if err != nil {
 		return r, err
 	}
 	for _, data := range solved {
@@ -85,9 +88,11 @@ func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*art
 		case data.Provenance.Inputs["params"] != fingerprint:
 			continue
 		case r.Solved != nil:
-			return r, fmt.Errorf("%s and %s both solve %s; give one of them", r.Solved[0].Data.Path, data.Path, candidates.Path)
+			return r, fmt.Errorf("%s and %s both solve %s; give one of them",
+				r.Solved[0].Data.Path, data.Path, candidates.Path)
 		case data.Rows() != candidates.Rows():
-			return r, fmt.Errorf("%s: solves %d of the %d rows of %s; give all of them in one file", data.Path, data.Rows(), candidates.Rows(), candidates.Path)
+			return r, fmt.Errorf("%s: solves %d of the %d rows of %s; give all of them in one file",
+				data.Path, data.Rows(), candidates.Rows(), candidates.Path)
 		}
 		if err := r.scanSolved(ctx, data, func(run Run) { r.Solved = append(r.Solved, run) }); err != nil {
 			return r, err
@@ -153,7 +158,8 @@ func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset)
 				return
 			}
 			r.Samples++
-			r.Baseline, r.Unconstrained = r.Goal.better(r.Baseline, &run), free.better(r.Unconstrained, &run)
+			r.Baseline = r.Goal.better(r.Baseline, &run)
+			r.Unconstrained = free.better(r.Unconstrained, &run)
 		})
 		if err != nil {
 			return err
@@ -170,7 +176,8 @@ func checkParameters(data, candidates *artifacts.Dataset) error {
 			return p.Column == c.Name && data.Has(p.Field) || p.Field == c.Name && data.Has(p.Column)
 		}
 		if !c.Note && !data.Has(c.Name) && !slices.ContainsFunc(candidates.Priors, inOtherForm) {
-			return fmt.Errorf("%s: has no parameter %q, so it is no training data for %s", data.Path, c.Name, candidates.Path)
+			return fmt.Errorf("%s: has no parameter %q, so it is no training data for %s",
+				data.Path, c.Name, candidates.Path)
 		}
 	}
 	return nil

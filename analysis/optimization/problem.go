@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"cmp"
@@ -47,7 +47,7 @@ func newProblem(goal Goal, r *region, ys [][]float64) (*problem, error) {
 	}
 	p, constraints := &problem{Goal: goal, region: r}, slices.Clone(goal.Constraints)
 	if goal.Denominator != nil {
-		if err := p.keepFromPole(ys); err != nil {
+		if err := p.boundDenominator(ys); err != nil {
 			return nil, err
 		}
 	}
@@ -55,9 +55,13 @@ func newProblem(goal Goal, r *region, ys [][]float64) (*problem, error) {
 		constraints = append(constraints, *p.guard)
 	}
 	for _, c := range constraints {
-		p.limits = append(p.limits, limit{c, spreadAbout(c.Bound, sorted(ys, func(y []float64) float64 { return y[c.At] }))})
+		values := sorted(ys, func(y []float64) float64 { return y[c.At] })
+		p.limits = append(p.limits, limit{c, spreadAbout(c.Bound, values)})
 	}
-	costs := sorted(ys, func(y []float64) float64 { value, _, _ := p.objective(y); return p.sign() * value })
+	costs := sorted(ys, func(y []float64) float64 {
+		value, _, _ := p.objective(y)
+		return p.sign() * value
+	})
 	p.best, p.scale = costs[0], spreadAbout(costs[0], costs)
 	return p, nil
 }
@@ -80,15 +84,16 @@ func spreadAbout(centre float64, values []float64) float64 {
 			distances = append(distances, math.Abs(v-centre))
 		}
 	}
-	if slices.Sort(distances); len(distances) == 0 {
+	if len(distances) == 0 {
 		return cmp.Or(math.Abs(centre), 1)
 	}
+	slices.Sort(distances)
 	return distances[len(distances)/4]
 }
 
-// keepFromPole sets the floor under the size of the denominator: the user's own, or else a guard at a fifth of the size
-// that nine draws in ten exceed. Far below its usual sizes, the model's error would decide the ratio.
-func (p *problem) keepFromPole(ys [][]float64) error {
+// boundDenominator sets the floor under the size of the denominator: the user's own, or else a guard at a fifth of the
+// size that nine draws in ten exceed. Far below its usual sizes, the model's error would decide the ratio.
+func (p *problem) boundDenominator(ys [][]float64) error {
 	term := *p.Denominator
 	for _, c := range p.Constraints {
 		if c.At == term.At && c.excess(0) > 0 && (p.floor == nil || c.excess(0) > p.floor.excess(0)) {
@@ -102,10 +107,11 @@ func (p *problem) keepFromPole(ys [][]float64) error {
 	sign := math.Copysign(1, values[len(values)/2])
 	sizes := sorted(ys, func(y []float64) float64 { return sign * y[term.At] })
 	if sizes[len(sizes)/20] <= 0 {
-		return fmt.Errorf("the model's %s runs from %.3g to %.3g over the prior, so %s has a pole; keep %[1]s away from zero with a constraint",
-			term.Name, values[0], values[len(values)-1], p.Name())
+		return fmt.Errorf("the model's %s runs from %.3g to %.3g over the prior, so %s has a pole; "+
+			"keep %[1]s away from zero with a constraint", term.Name, values[0], values[len(values)-1], p.Name())
 	}
-	size, _ := strconv.ParseFloat(strconv.FormatFloat(sizes[len(sizes)/10]/5, 'e', 1, 64), 64) // two digits, for people to read
+	twoDigits := strconv.FormatFloat(sizes[len(sizes)/10]/5, 'e', 1, 64) // for people to read
+	size, _ := strconv.ParseFloat(twoDigits, 64)
 	p.guard = &Constraint{Term: term, Upper: sign < 0, Bound: sign * size}
 	p.floor = p.guard
 	return nil
@@ -134,8 +140,8 @@ func (p *problem) objective(y []float64) (value, dNumerator, dDenominator float6
 
 func (l limit) scaledExcess(y []float64) float64 { return l.excess(y[l.At]) / l.scale }
 
-// judge returns the point that has the observables y.
-func (p *problem) judge(v, y []float64) point {
+// pointAt returns the point that has the observables y.
+func (p *problem) pointAt(v, y []float64) point {
 	if artifacts.FirstNotFinite(y) >= 0 {
 		return point{v, y, math.Inf(1), math.Inf(1)}
 	}
@@ -151,7 +157,8 @@ func (p *problem) judge(v, y []float64) point {
 func (p *problem) costGradient(dy, y []float64) {
 	clear(dy)
 	_, dNumerator, dDenominator := p.objective(y)
-	if dy[p.Numerator.At] = p.sign() * dNumerator / p.scale; p.Denominator != nil {
+	dy[p.Numerator.At] = p.sign() * dNumerator / p.scale
+	if p.Denominator != nil {
 		dy[p.Denominator.At] += p.sign() * dDenominator / p.scale
 	}
 }

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"fmt"
@@ -42,7 +42,8 @@ func ParseGoal(s *response.Surrogate, objective string, maximize bool, constrain
 		}
 		for _, other := range g.Constraints {
 			if other.At == c.At && other.Upper != c.Upper && c.excess(other.Bound) >= 0 {
-				return g, fmt.Errorf("the constraints %v and %v leave no room between them; to hold a value, give a narrow band around it", other, c)
+				return g, fmt.Errorf("the constraints %v and %v leave no room between them; "+
+					"to hold a value, give a narrow band around it", other, c)
 			}
 		}
 		g.Constraints = append(g.Constraints, c)
@@ -58,7 +59,8 @@ func findTerm(s *response.Surrogate, name string) (Term, error) {
 	return Term{s.Names[at], at}, nil
 }
 
-// parseObjective takes the text as one name if it is one. Otherwise just one of its slashes must stand between two names.
+// parseObjective takes the text as one name if it is one. Otherwise just one of its slashes must stand between two
+// names.
 func parseObjective(s *response.Surrogate, text string) (Term, *Term, error) {
 	numerator, unknown := findTerm(s, text)
 	if unknown == nil {
@@ -73,7 +75,8 @@ func parseObjective(s *response.Surrogate, text string) (Term, *Term, error) {
 		below, belowErr := findTerm(s, text[i+1:])
 		switch {
 		case aboveErr == nil && belowErr == nil && denominator != nil:
-			return Term{}, nil, fmt.Errorf("%q is %q over %q, but also %q over %q; put blanks around the slash that divides",
+			return Term{}, nil, fmt.Errorf("%q is %q over %q, but also %q over %q; "+
+				"put blanks around the slash that divides",
 				text, numerator.Name, denominator.Name, above.Name, below.Name)
 		case aboveErr == nil && belowErr == nil:
 			numerator, denominator = above, &below
@@ -109,12 +112,13 @@ func (g Goal) Name() string {
 
 // String describes the goal, as in "greatest lift/drag with lift >= 0.3".
 func (g Goal) String() string {
-	text, joint := "least "+g.Name(), " with "
+	text, conjunction := "least "+g.Name(), " with "
 	if g.Maximize {
 		text = "greatest " + g.Name()
 	}
 	for _, c := range g.Constraints {
-		text, joint = text+joint+c.String(), " and "
+		text += conjunction + c.String()
+		conjunction = " and "
 	}
 	return text
 }

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"cmp"
@@ -32,7 +32,8 @@ func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) 
 	isOptimum := func(p point) bool {
 		return slices.ContainsFunc(ends, func(end point) bool { return slices.Equal(end.v, p.v) })
 	}
-	chosen = addDistinct(addDistinct(chosen, neighbours, s.Candidates), ends, s.Candidates)
+	chosen = addDistinct(chosen, neighbours, s.Candidates)
+	chosen = addDistinct(chosen, ends, s.Candidates)
 	slices.SortStableFunc(chosen, comparePoints)
 
 	var candidates []Candidate
@@ -44,19 +45,20 @@ func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) 
 	return candidates, nil
 }
 
-// onePerBasin keeps the feasible ends that a hill parts from each better one. Distance cannot tell that: starts that
-// agree on an optimum still end far apart in the parameters that hardly matter.
+// onePerBasin keeps the feasible ends that a ridge separates from each better one. Distance cannot tell that: starts
+// that agree on an optimum still end far apart in the parameters that hardly matter.
 func (s *search) onePerBasin(ends []point) (optima []point, err error) {
-	const between, leastHill = 0.382, 0.01 // off the middle, where a symmetric map may have a third optimum
+	const between, leastRidge = 0.382, 0.01 // off the middle, where a symmetric map may have a third optimum
 	dim := len(ends[0].v)
-	v, u, x, y := make([]float64, dim), make([]float64, dim), make([]float64, dim), make([]float64, s.width)
+	v, u, x := make([]float64, dim), make([]float64, dim), make([]float64, dim)
+	y := make([]float64, s.width)
 	for _, end := range ends {
 		joins := func(better point) bool {
 			floats.AddScaledTo(v, end.v, between, floats.SubTo(v, better.v, end.v))
 			s.parameters(x, u, v)
 			err = cmp.Or(err, s.maps[0].Values(y, x))
-			at := s.judge(v, y)
-			return at.cost < end.cost+leastHill && at.violation < leastHill
+			at := s.pointAt(v, y)
+			return at.cost < end.cost+leastRidge && at.violation < leastRidge
 		}
 		if len(optima) < s.Candidates && end.violation == 0 && !slices.ContainsFunc(optima, joins) {
 			optima = append(optima, end)
@@ -76,7 +78,7 @@ func addDistinct(chosen, points []point, n int) []point {
 	return chosen
 }
 
-// neighbours returns, best first, the best points of n small boxes scattered around a point, at 10 to 50% of the ranges.
+// neighbours returns, best first, the best points of n small boxes around a point, at 10 to 50% of the ranges.
 func (s *search) neighbours(ctx context.Context, of point, n int) ([]point, error) {
 	points := make([]point, n)
 	err := jobs.Share(ctx, s.maps, n, func(m response.Map, i int) (err error) {
@@ -88,7 +90,7 @@ func (s *search) neighbours(ctx context.Context, of point, n int) ([]point, erro
 			centre[j] = min(math.Abs(moved), 2-moved) // mirrored in the cube's faces
 		}
 		s.shrink(centre)
-		points[i], err = s.climb(ctx, m, s.width, centre, boxAround(centre, reach/2), true, random.Uint64())
+		points[i], err = s.searchBox(ctx, m, s.width, centre, boxAround(centre, reach/2), true, random.Uint64())
 		return err
 	})
 	slices.SortStableFunc(points, comparePoints)

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"math"
@@ -8,11 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -94,11 +93,11 @@ func TestASearchKeepsToTheRelationsOfTheRows(t *testing.T) {
 		draw := func(r *rand.Rand) []float64 { x := inSquare(r); return append(x, c.third(x[0], x[1])) }
 		y := func(p []float64) float64 { return 3 + p[2] - 2*(p[0]-0.5)*(p[0]-0.5) - 2*(p[1]-0.5)*(p[1]-0.5) }
 		result, err := newProject(t, draw, y).maximise("")
-		if err != nil || !(floats.Distance(result.Candidates[0].X, c.best, math.Inf(1)) < 0.01) {
+		if err != nil || !expect.AllNear(result.Candidates[0].X, c.best, 0.01) {
 			t.Fatalf("%s: got %+v, %v", c.name, result, err)
 		}
 		for _, candidate := range result.Candidates {
-			if x := candidate.X; !(math.Abs(x[2]-c.third(x[0], x[1])) < 1e-3) {
+			if x := candidate.X; !expect.Near(x[2], c.third(x[0], x[1]), 1e-3) {
 				t.Errorf("%s: the candidate %v breaks it", c.name, x)
 			}
 		}

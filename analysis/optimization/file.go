@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 // Stage is the name of the stage that writes candidates.
 const Stage = "optimize"
 
-// A Brief is what a file of candidates says about itself, in its details.
-type Brief struct {
+// A Details is what a file of candidates says about itself, in its details.
+type Details struct {
 	Goal Goal `json:"goal"`
 	// Observables make up y. A solver's data set has them by these names, and the candidates under Predictions.
 	Observables []quantity.Quantity `json:"observables"`
@@ -28,11 +28,18 @@ func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, p
 	choice := response.Choice{
 		Points:  len(r.Candidates),
 		Point:   func(i int) (x, y []float64) { return r.Candidates[i].X, r.Candidates[i].Y },
-		Details: Brief{r.Goal, s.Observables, s.PredictionColumns(), r.Guard, r.Scale, r.Ranges},
+		Details: Details{r.Goal, s.Observables, s.PredictionColumns(), r.Guard, r.Scale, r.Ranges},
+	}
+	objective := func(i int) float64 { return r.Goal.Objective(r.Candidates[i].Y) }
+	isOptimum := func(i int) float64 {
+		if r.Candidates[i].Optimum {
+			return 1
+		}
+		return 0
 	}
 	choice.Notes = []response.Note{
-		{Name: "predicted_objective", Type: artifacts.Float64, Value: func(i int) float64 { return r.Goal.Objective(r.Candidates[i].Y) }},
-		{Name: "local_optimum", Type: artifacts.Int64, Value: func(i int) float64 { return map[bool]float64{true: 1}[r.Candidates[i].Optimum] }},
+		{Name: "predicted_objective", Type: artifacts.Float64, Value: objective},
+		{Name: "local_optimum", Type: artifacts.Int64, Value: isOptimum},
 	}
 	return s.Write(ctx, path, choice, provenance)
 }

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ import (
 	"fnmflow/quantity"
 )
 
-// analytic returns a surrogate whose observables are a, b, c and so on. Its values are rounded as a model's are, and its
-// gradient comes from differences.
+// analytic returns a surrogate whose observables are a, b, c and so on. Its values are rounded as a model's are, and
+// its gradient comes from differences.
 func analytic(f func(x []float64) []float64, priors ...quantity.Prior) *response.Surrogate {
 	priors, dim := slices.Clone(priors), 0
 	for i, p := range priors {
@@ -52,7 +52,8 @@ type fataler interface {
 
 func must[T any](value T, err error) func(fataler) T {
 	return func(t fataler) T {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 		return value
@@ -62,5 +63,6 @@ func must[T any](value T, err error) func(fataler) T {
 // seek takes an objective that starts with "min " or "max ".
 func seek(t *testing.T, s *response.Surrogate, objective string, constraints ...string) (Result, error) {
 	goal := must(ParseGoal(s, objective[4:], objective[:3] == "max", constraints))(t)
-	return Search(t.Context(), s, goal, Settings{Starts: DefaultStarts(s.Space), Candidates: 8, Threads: 1, Seed: 1, Advance: func(int) {}})
+	settings := Settings{Starts: DefaultStarts(s.Space), Candidates: 8, Threads: 1, Seed: 1, Advance: func(int) {}}
+	return Search(t.Context(), s, goal, settings)
 }

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fnmflow/analysis/response"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -49,17 +50,22 @@ func TestKnownOptima(t *testing.T) {
 		{"a feasible set that no draw hits", uniform(8, -1, 1), func(x []float64) []float64 {
 			return values(floats.Sum(x), floats.Dot(x, x))
 		}, "max a", []string{"b<=0.02"}, slices.Repeat(values(0.05), 8), 1e-3},
-		{"a corner of a log-uniform prior", quantity.Prior{Kind: quantity.LogUniform, Dim: 3, Low: 0.3, High: 7e2}, func(x []float64) []float64 {
-			return values(math.Log(x[0]) - math.Log(x[1]) + 1e-2*math.Log(x[2]))
-		}, "max a", nil, values(7e2, 0.3, 7e2), 0},
-		{"a constraint in the lowest of twelve decades", quantity.Prior{Kind: quantity.LogUniform, Dim: 1, Low: 1e-6, High: 1e6},
-			func(x []float64) []float64 { return values(math.Log(x[0]), x[0]) }, "max a", []string{"b<=3e-6"}, values(3e-6), 3e-8},
-		{"a ratio", uniform(1, 0, 2), func(x []float64) []float64 { return values(x[0], 0.25+x[0]*x[0]) }, "max a/b", nil, values(0.5), 1e-3},
-		{"a ratio at its least denominator", uniform(2, 0.1, 0.7), func(x []float64) []float64 { return values(x[0], -x[1]) },
+		{"a corner of a log-uniform prior", quantity.Prior{Kind: quantity.LogUniform, Dim: 3, Low: 0.3, High: 7e2},
+			func(x []float64) []float64 { return values(math.Log(x[0]) - math.Log(x[1]) + 1e-2*math.Log(x[2])) },
+			"max a", nil, values(7e2, 0.3, 7e2), 0},
+		{"a constraint in the lowest of twelve decades",
+			quantity.Prior{Kind: quantity.LogUniform, Dim: 1, Low: 1e-6, High: 1e6},
+			func(x []float64) []float64 { return values(math.Log(x[0]), x[0]) },
+			"max a", []string{"b<=3e-6"}, values(3e-6), 3e-8},
+		{"a ratio", uniform(1, 0, 2), func(x []float64) []float64 { return values(x[0], 0.25+x[0]*x[0]) },
+			"max a/b", nil, values(0.5), 1e-3},
+		{"a ratio at its least denominator", uniform(2, 0.1, 0.7),
+			func(x []float64) []float64 { return values(x[0], -x[1]) },
 			"min a/b", nil, values(0.7, 0.1), 0},
 		{"a ratio kept from its pole", uniform(1, -1, 1), func(x []float64) []float64 { return values(1, x[0]) },
 			"max a/b", []string{"b>=0.2"}, values(0.2), 1e-4},
-		{"one normal parameter", normal(1), func(x []float64) []float64 { return values(x[0]) }, "min a", nil, values(4), 0},
+		{"one normal parameter", normal(1), func(x []float64) []float64 { return values(x[0]) },
+			"min a", nil, values(4), 0},
 		{"the ball of two", normal(2), func(x []float64) []float64 { return values(3*x[0] - 4*x[1]) }, "max a", nil,
 			values(10+2*ball*0.6, 10-2*ball*0.8), 5e-3},
 		{"the ball and a face", normal(2), func(x []float64) []float64 { return values(10*x[0] + x[1]) }, "max a", nil,
@@ -70,11 +76,13 @@ func TestKnownOptima(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := must(seek(t, analytic(c.f, c.prior), c.objective, c.constraints...))(t)
-			if got := r.Candidates[0].X; !(floats.Distance(got, c.want, math.Inf(1)) <= c.tolerance) || r.Guard != nil {
+			if got := r.Candidates[0].X; !expect.AllNear(got, c.want, c.tolerance) || r.Guard != nil {
 				t.Errorf("best = %v with guard %v, want %v within %g", got, r.Guard, c.want, c.tolerance)
 			}
 			for i, candidate := range r.Candidates {
-				if r.Goal.Broken(candidate.Y) != nil || i > 0 && r.Goal.Better(r.Goal.Objective(candidate.Y), r.Goal.Objective(r.Candidates[i-1].Y)) {
+				previous := r.Candidates[max(i-1, 0)]
+				outOfOrder := r.Goal.Better(r.Goal.Objective(candidate.Y), r.Goal.Objective(previous.Y))
+				if r.Goal.Broken(candidate.Y) != nil || outOfOrder {
 					t.Errorf("candidate %d, %v, is infeasible or out of order", i, candidate)
 				}
 			}
@@ -101,10 +109,11 @@ func TestProjectionInAnyUnits(t *testing.T) {
 			return values(cost*square(floats.Distance(x, target, 2)), load*floats.Sum(x))
 		}, uniform(len(target), length, 2*length))
 		goal := must(ParseGoal(s, "a", false, []string{fmt.Sprint("b<=", load*floats.Sum(want))}))(r)
-		best := must(Search(t.Context(), s, goal, Settings{Starts: 2, Candidates: 1, Threads: 1, Advance: func(int) {}}))(r).Candidates[0]
+		settings := Settings{Starts: 2, Candidates: 1, Threads: 1, Advance: func(int) {}}
+		best := must(Search(t.Context(), s, goal, settings))(r).Candidates[0]
 		for j, x := range best.X {
-			pressed := math.Abs(target[j]-shift-want[j]) > 0.02
-			if math.Abs(x/length-want[j]) > 3e-3 || pressed && x != want[j]*length {
+			pressed := !expect.Near(target[j]-shift, want[j], 0.02)
+			if !expect.Near(x/length, want[j], 3e-3) || pressed && x != want[j]*length {
 				r.Fatalf("best = %v, want %v times %g", best.X, want, length)
 			}
 		}
@@ -112,14 +121,15 @@ func TestProjectionInAnyUnits(t *testing.T) {
 }
 
 func TestManyNormalParametersKeepToTheBall(t *testing.T) {
-	s := analytic(func(x []float64) []float64 { return values(floats.Sum(x)) }, quantity.Prior{Kind: quantity.Normal, Dim: 100, Std: 1})
+	sum := func(x []float64) []float64 { return values(floats.Sum(x)) }
+	s := analytic(sum, quantity.Prior{Kind: quantity.Normal, Dim: 100, Std: 1})
 	r := must(seek(t, s, "max a"))(t)
 	const radius = 11.993572 // the root of scipy.stats.chi2.ppf(erf(3/√2), 100)
-	if got := r.Candidates[0].Y[0]; math.Abs(got/(10*radius)-1) > 1e-4 {
+	if got := r.Candidates[0].Y[0]; !expect.NearRelative(got, 10*radius, 1e-4) {
 		t.Errorf("greatest sum = %g, want %g", got, 10*radius)
 	}
 	for _, c := range r.Candidates {
-		if norm := floats.Norm(c.X, 2); norm > radius+1e-5 {
+		if norm := floats.Norm(c.X, 2); !(norm <= radius+1e-5) {
 			t.Errorf("a candidate lies %g from the mean", norm)
 		}
 	}
@@ -129,7 +139,8 @@ func TestCandidatesAreTheOptimaAndThenNeighbours(t *testing.T) {
 	himmelblau := func(x []float64) []float64 { return values(square(x[0]*x[0]+x[1]-11) + square(x[0]+x[1]*x[1]-7)) }
 	r := must(seek(t, analytic(himmelblau, uniform(2, -5, 5)), "min a"))(t)
 	for _, want := range [][]float64{{3, 2}, {-2.805118, 3.131312}, {-3.779310, -3.283186}, {3.584428, -1.848126}} {
-		if !slices.ContainsFunc(r.Candidates[:4], func(c Candidate) bool { return c.Optimum && floats.Distance(c.X, want, 2) < 1e-3 }) {
+		isWanted := func(c Candidate) bool { return c.Optimum && floats.Distance(c.X, want, 2) < 1e-3 }
+		if !slices.ContainsFunc(r.Candidates[:4], isWanted) {
 			t.Errorf("the minimum at %v is not among %v", want, r.Candidates)
 		}
 	}
@@ -141,11 +152,11 @@ func TestCandidatesAreTheOptimaAndThenNeighbours(t *testing.T) {
 	}
 	for i, c := range r.Candidates {
 		// One draw in a hundred has less than 0.33.
-		if c.Optimum != (i == 0) || c.Y[0] > 0.33 {
+		if c.Optimum != (i == 0) || !(c.Y[0] <= 0.33) {
 			t.Errorf("candidate %d is %+v", i, c)
 		}
 		for _, other := range r.Candidates[:i] {
-			if floats.Distance(c.X, other.X, math.Inf(1)) < 2*separation {
+			if !(expect.MaxDifference(c.X, other.X) >= 2*separation) {
 				t.Errorf("%v and %v are not distinct", c.X, other.X)
 			}
 		}
@@ -156,7 +167,8 @@ func TestPoles(t *testing.T) {
 	// The true denominator is 0.1 + x, whose lowest decile is 0.2, and the model errs below zero near x = 0.
 	s := analytic(func(x []float64) []float64 { return values(1, 0.1+x[0]-0.15*math.Exp(-50*x[0])) }, uniform(1, 0, 1))
 	r := must(seek(t, s, "max a/b"))(t)
-	if best := r.Goal.Objective(r.Candidates[0].Y); r.Guard == nil || math.Abs(r.Guard.Bound-0.04) > 0.006 || math.Abs(best*r.Guard.Bound-1) > 1e-3 {
+	best := r.Goal.Objective(r.Candidates[0].Y)
+	if r.Guard == nil || !expect.Near(r.Guard.Bound, 0.04, 0.006) || !expect.Near(best*r.Guard.Bound, 1, 1e-3) {
 		t.Errorf("best = %g with guard %v, want one over a guard near 0.04", best, r.Guard)
 	}
 	_, err := seek(t, analytic(func(x []float64) []float64 { return values(1, x[0]) }, uniform(1, -1, 2)), "max a/b")
@@ -166,7 +178,8 @@ func TestPoles(t *testing.T) {
 }
 
 func TestInfeasibleSaysHowNear(t *testing.T) {
-	_, err := seek(t, analytic(func(x []float64) []float64 { return values(x[0], x[0]+x[1]) }, uniform(2, 0, 1)), "min a", "b>=2.5", "a<=7")
+	s := analytic(func(x []float64) []float64 { return values(x[0], x[0]+x[1]) }, uniform(2, 0, 1))
+	_, err := seek(t, s, "min a", "b>=2.5", "a<=7")
 	if err == nil || !strings.HasSuffix(err.Error(), "the nearest has b = 2, not b >= 2.5") {
 		t.Errorf("error = %v", err)
 	}
@@ -188,18 +201,20 @@ func voronoi() *response.Surrogate {
 func TestWithoutGradients(t *testing.T) {
 	for want, constraints := range map[float64][]string{100: nil, 99: {"b<=0.201"}} {
 		r := must(seek(t, voronoi(), "max a", constraints...))(t)
-		if got := r.Candidates[0].Y[0]; math.Abs(got-want) > 1e-4 || len(r.Candidates) != 8 {
+		if got := r.Candidates[0].Y[0]; !expect.Near(got, want, 1e-4) || len(r.Candidates) != 8 {
 			t.Errorf("greatest = %g among %d candidates, want %g", got, len(r.Candidates), want)
 		}
 	}
 }
 
 func TestThreadsDoNotMatter(t *testing.T) {
-	waves := analytic(func(x []float64) []float64 { return values(math.Sin(9*x[0])*math.Cos(7*x[1]), x[0]+x[2]) }, uniform(3, 0, 1))
+	f := func(x []float64) []float64 { return values(math.Sin(9*x[0])*math.Cos(7*x[1]), x[0]+x[2]) }
+	waves := analytic(f, uniform(3, 0, 1))
 	for _, s := range []*response.Surrogate{waves, voronoi()} {
 		goal := must(ParseGoal(s, "a", true, []string{"b<=0.6"}))(t)
 		on := func(threads int, seed uint64) Result {
-			return must(Search(t.Context(), s, goal, Settings{Starts: 3, Candidates: 5, Threads: threads, Seed: seed, Advance: func(int) {}}))(t)
+			settings := Settings{Starts: 3, Candidates: 5, Threads: threads, Seed: seed, Advance: func(int) {}}
+			return must(Search(t.Context(), s, goal, settings))(t)
 		}
 		if one := on(1, 1); !reflect.DeepEqual(one, on(3, 1)) || reflect.DeepEqual(one, on(1, 2)) {
 			t.Errorf("the result depends on the threads, or not on the seed")

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"context"
@@ -57,7 +57,8 @@ func (r Round) markInside(ctx context.Context, inside []bool, data *artifacts.Da
 	for _, own := range r.Ranges {
 		found, err := data.Quantities(own.Column)
 		if err == nil && found[0].Size() == min(len(own.Low), len(own.High)) {
-			ranges, names = append(ranges, own), append(names, own.Column)
+			ranges = append(ranges, own)
+			names = append(names, own.Column)
 		}
 	}
 	return data.Scan(names, nil, func(b *artifacts.Batch) error {

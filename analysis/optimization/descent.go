@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"math"
@@ -63,7 +63,9 @@ func (b box) hold(held []bool, gradient, v []float64) (changed bool) {
 			v[j] = b.high[j]
 		}
 		pressed := v[j] == b.low[j] && slope >= 0 || v[j] == b.high[j] && slope <= 0
-		if changed, held[j] = changed || pressed != held[j], pressed; pressed {
+		changed = changed || pressed != held[j]
+		held[j] = pressed
+		if pressed {
 			gradient[j] = 0
 		}
 	}
@@ -86,7 +88,9 @@ func (b box) searchLine(f smooth, at *optimize.Location, direction []float64, le
 		switch {
 		case next < at.F && optimize.ArmijoConditionMet(next, value, slope, 1, 1e-4):
 			copy(at.X, trial)
-			if at.F, t = next, 3*t; lengthen {
+			at.F = next
+			if lengthen {
+				t *= 3
 				continue
 			}
 		case at.F == value:

@@ -1,4 +1,4 @@
-package design
+package optimization
 
 import (
 	"strings"
@@ -29,7 +29,8 @@ func TestParseGoal(t *testing.T) {
 		{"a", "mass<=3;mass>=3", "leave no room"},
 		{"a", "mass>=4;mass<=3", "leave no room"},
 	} {
-		goal, err := ParseGoal(s, c.objective, false, strings.FieldsFunc(c.constraint, func(r rune) bool { return r == ';' }))
+		constraints := strings.FieldsFunc(c.constraint, func(r rune) bool { return r == ';' })
+		goal, err := ParseGoal(s, c.objective, false, constraints)
 		if err == nil && goal.String() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q under %q gives %q and error %v, want %q", c.objective, c.constraint, goal, err, c.want)
 		}
