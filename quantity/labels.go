@@ -10,6 +10,14 @@ func (q Quantity) ChannelName(c int) string {
 	return Quantity{Name: q.Name, Components: q.Components, Labels: q.Labels}.valueName(c, true)
 }
 
+// Unit returns the unit of a channel, or "".
+func (q Quantity) Unit(c int) string {
+	if c < len(q.Units) {
+		return q.Units[c]
+	}
+	return ""
+}
+
 // valueName names a value of a sample by its label if it has one and may use it, or else like u[3][0].
 func (q Quantity) valueName(at int, mayUseLabel bool) string {
 	if mayUseLabel && !q.IsField() && at < len(q.Labels) {

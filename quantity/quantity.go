@@ -17,6 +17,8 @@ type Quantity struct {
 	Components []int `json:"components,omitempty"`
 	// Labels names each channel. It may be empty.
 	Labels []string `json:"labels,omitempty"`
+	// Units holds the unit of each channel as the user wrote it, or "". It may be empty. No value is ever converted.
+	Units []string `json:"units,omitempty"`
 }
 
 // IsField reports whether q varies over a grid.

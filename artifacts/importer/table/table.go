@@ -44,6 +44,8 @@ type Options struct {
 	Key      []string
 	// Visit, if set, sees each row's line number and text, without the empty cells at its end.
 	Visit func(line int, cells []string)
+
+	isSheet bool
 }
 
 // Pick returns the positions of the chosen columns.
@@ -59,7 +61,14 @@ func (o Options) Pick(names []string, width int) ([]int, error) {
 }
 
 // Read returns the chosen columns as an array, [rows][columns].
-func Read(files *array.Files, data *io.SectionReader, options Options) (*array.Array, error) {
+func Read(files *array.Files, text io.Reader, options Options) (*array.Array, error) {
+	data, err := files.Spool(func(w io.Writer) error {
+		_, err := io.Copy(w, text)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
 	l, err := findLayout(data, options)
 	if err != nil {
 		return nil, err
@@ -142,7 +151,7 @@ func (p *parser) parse(w io.Writer, records *records) error {
 		if r.swallowsRow(p.delimiter, p.width) {
 			return fmt.Errorf("line %d opens a double quote that takes in the rows below it; close it at the end of its cell", r.line)
 		}
-		if len(r.cells) > p.width || r.written < p.width {
+		if len(r.cells) > p.width || r.written < p.width && !p.options.isSheet {
 			return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns", r.line, len(r.cells), p.width)
 		}
 		if err := p.numbers(row, r); err != nil {
