@@ -49,7 +49,7 @@ type chunkRecord struct {
 type hashingSink struct {
 	out    *bufio.Writer
 	offset int64
-	// part hashes a column chunk or the footer, and group a row group.
+	// part hashes a column chunk, and group a row group.
 	part, group *xxh3.Hasher
 }
 
