@@ -45,12 +45,13 @@ func (d Data) Samples(c Column, n int) (samples [][]float64, err error) {
 	return samples, nil
 }
 
-// A shuffler deals rows, which it reorders in place each epoch. A batch that an epoch cannot fill takes rows from the next.
+// A shuffler draws batches from rows, which it reorders in place each epoch. A batch that an epoch cannot fill takes
+// rows from the next.
 type shuffler struct {
 	source *rand.PCG
 	rng    *rand.Rand
 	rows   []int32
-	dealt  int64 // in this epoch, or 0 if it is over
+	drawn  int64 // in this epoch, or 0 if it is over
 }
 
 func newShuffler(rows []int32, seed uint64) shuffler {
@@ -58,20 +59,20 @@ func newShuffler(rows []int32, seed uint64) shuffler {
 	return shuffler{source: source, rng: rand.New(source), rows: rows}
 }
 
-func (s *shuffler) deal(batch []int32) {
+func (s *shuffler) draw(batch []int32) {
 	for i := range batch {
-		if s.dealt == 0 {
+		if s.drawn == 0 {
 			s.rng.Shuffle(len(s.rows), func(a, b int) { s.rows[a], s.rows[b] = s.rows[b], s.rows[a] })
 		}
-		batch[i] = s.rows[s.dealt]
-		s.dealt = (s.dealt + 1) % int64(len(s.rows))
+		batch[i] = s.rows[s.drawn]
+		s.drawn = (s.drawn + 1) % int64(len(s.rows))
 	}
 }
 
 // upcoming returns the rest of the epoch.
 func (s *shuffler) upcoming() []int32 {
-	if s.dealt == 0 {
+	if s.drawn == 0 {
 		return nil
 	}
-	return s.rows[s.dealt:]
+	return s.rows[s.drawn:]
 }

@@ -15,8 +15,8 @@ import (
 type position struct {
 	Steps, Step int64
 	FirstLoss   float64
-	// Dealt tells that the step has its rows already.
-	Dealt bool
+	// Drawn tells that the step has its rows already.
+	Drawn bool
 	// Spent is the nanoseconds of all steps so far, and Times holds those of the latest.
 	Spent int64
 	Times [1024]int64
@@ -60,7 +60,7 @@ func (t *Trainer) save() error {
 func (t *Trainer) transfer(m *mover) error {
 	random, err := t.order.source.MarshalBinary()
 	hasBest := t.best.weights != nil
-	m.values(&t.at, random, &t.order.dealt, &t.updater.bases.due, &hasBest)
+	m.values(&t.at, random, &t.order.drawn, &t.updater.bases.due, &hasBest)
 	moveSlice(m, t.rows)
 	moveSlice(m, t.order.rows)
 	for _, variable := range slices.Concat(t.Weights.Tensors(), t.updater.state) {

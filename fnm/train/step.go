@@ -25,11 +25,11 @@ func (t *Trainer) queueStep(ctx context.Context, step int, factor float64) error
 	if t.burst.steps == 0 {
 		t.burst.start = time.Now()
 	}
-	if !t.at.Dealt {
-		t.order.deal(t.rows)
+	if !t.at.Drawn {
+		t.order.draw(t.rows)
 	}
 	err := cmp.Or(ctx.Err(), t.feed.take(ctx, t.trainingStream, t.rows, t.order.upcoming()))
-	t.at.Dealt = err != nil
+	t.at.Drawn = err != nil
 	if err != nil {
 		return err
 	}

@@ -28,39 +28,40 @@ func SpillMemory(rows, width, batch int) int {
 	if width >= shortRow {
 		return batches
 	}
-	return batches + dealerMemory(rows, width, batch)
+	return batches + bucketMemory(rows, width, batch)
 }
 
 // newStreams returns the streams for so many training and validation rows, which are all that the spill has.
 func (s *Spill) newStreams(batch, training, validation int) (stream, stream) {
 	if s.Width >= shortRow {
-		return newPicker(s, batch), newPicker(s, batch)
+		return newRowStream(s, batch), newRowStream(s, batch)
 	}
-	windowOf := make([]uint16, training+validation)
-	first := newDealer(newPicker(s, batch), windowOf, training, batch, len(windowOf)*s.Width)
-	return first, newDealer(newPicker(s, batch), windowOf, validation, batch, first.end())
+	bucketOf := make([]uint16, training+validation)
+	first := newBucketStream(s, bucketOf, training, batch, len(bucketOf)*s.Width)
+	return first, newBucketStream(s, bucketOf, validation, batch, first.end())
 }
 
-// A picker reads each row by itself, and keeps the disk busy with the next ones.
-type picker struct {
+// A rowStream reads each row by itself, and keeps the disk busy with the next ones.
+type rowStream struct {
 	*Spill
 	numbers           []float32
 	ahead, prefetched int // upcoming rows
 }
 
-func newPicker(s *Spill, batch int) *picker {
+func newRowStream(s *Spill, batch int) *rowStream {
 	const aheadNumbers = 1 << 18
-	return &picker{Spill: s, numbers: make([]float32, batch*s.Width), ahead: max(batch, aheadNumbers/s.Width)}
+	return &rowStream{Spill: s, numbers: make([]float32, batch*s.Width), ahead: max(batch, aheadNumbers/s.Width)}
 }
 
-func (p *picker) fetch(_ context.Context, batch, upcoming []int32) ([]float32, error) {
-	for p.prefetched = max(p.prefetched-len(batch), 0); p.prefetched < min(p.ahead, len(upcoming)); p.prefetched++ {
-		p.Prefetch(int(upcoming[p.prefetched])*p.Width, p.Width)
+func (s *rowStream) fetch(_ context.Context, batch, upcoming []int32) ([]float32, error) {
+	s.prefetched = max(s.prefetched-len(batch), 0)
+	for ; s.prefetched < min(s.ahead, len(upcoming)); s.prefetched++ {
+		s.Prefetch(int(upcoming[s.prefetched])*s.Width, s.Width)
 	}
 	for i, row := range batch {
-		if err := p.ReadAt(p.numbers[i*p.Width:][:p.Width], int(row)*p.Width); err != nil {
+		if err := s.ReadAt(s.numbers[i*s.Width:][:s.Width], int(row)*s.Width); err != nil {
 			return nil, err
 		}
 	}
-	return p.numbers[:len(batch)*p.Width], nil
+	return s.numbers[:len(batch)*s.Width], nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // spilled returns the data with its rows on disk.
-func spilled(t *testing.T, data Data) Data {
+func spilled(t testing.TB, data Data) Data {
 	scratch, err := durable.NewScratch(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -32,7 +32,7 @@ func spilled(t *testing.T, data Data) Data {
 	return data
 }
 
-func TestAStreamGivesTheRowsThatAreDealt(t *testing.T) {
+func TestAStreamGivesTheRowsThatAreDrawn(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		width := rapid.SampledFrom([]int{1, 5, 300, shortRow - 2, shortRow}).Draw(r, "width")
 		rows := rapid.IntRange(1, 100_000/width).Draw(r, "rows")
@@ -55,7 +55,7 @@ func TestAStreamGivesTheRowsThatAreDealt(t *testing.T) {
 		order := newShuffler(all[:rows], 1)
 		for range 6 {
 			for range rows/len(batch)/2 + 1 {
-				order.deal(batch)
+				order.draw(batch)
 				check(training, batch, order.upcoming())
 			}
 			for left := all[rows:]; len(left) > 0; left = left[min(len(left), len(batch)):] {
@@ -67,7 +67,7 @@ func TestAStreamGivesTheRowsThatAreDealt(t *testing.T) {
 }
 
 // With the spill's own rows overwritten, any further pass or single read would give zeros.
-func TestShortRowsAreDealtOnceForAnOrder(t *testing.T) {
+func TestShortRowsArePartitionedOnceForAnOrder(t *testing.T) {
 	const rows, batch = 50_000, 10
 	data := Data{Inputs: noise(shaped(3)[0], rows), Outputs: noise(shaped(1)[0], rows)}
 	spill, order := spilled(t, data).Spill, make([]int32, rows)
@@ -117,5 +117,28 @@ func TestStreamingAndStoppingChangeNothing(t *testing.T) {
 	}
 	if !reflect.DeepEqual(got.Weights, want.Weights) || got.ValidationLoss != want.ValidationLoss {
 		t.Errorf("the result is %v, want %v", got, want)
+	}
+}
+
+// BenchmarkShortRows times an epoch of rows of 12 numbers, from the system's cache, by each kind of stream.
+func BenchmarkShortRows(b *testing.B) {
+	const rows, batch = 200_000, 100
+	spill := spilled(b, Data{Inputs: noise(shaped(11)[0], rows), Outputs: noise(shaped(1)[0], rows)}).Spill
+	buckets, _ := spill.newStreams(batch, rows, 0)
+	for name, s := range map[string]stream{"buckets": buckets, "rows": newRowStream(spill, batch)} {
+		b.Run(name, func(b *testing.B) {
+			order, drawn := newShuffler(make([]int32, rows), 1), make([]int32, batch)
+			for row := range order.rows {
+				order.rows[row] = int32(row)
+			}
+			for b.Loop() {
+				for range rows / batch {
+					order.draw(drawn)
+					if _, err := s.fetch(b.Context(), drawn, order.upcoming()); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
 	}
 }

@@ -143,17 +143,17 @@ func TestAStepOfAdamDoesNotAllocate(t *testing.T) {
 
 func TestEveryEpochDealsEveryRowOnce(t *testing.T) {
 	s := newShuffler([]int32{0, 1, 2, 3, 4, 5, 6}, 1)
-	dealt := make([]int32, 21)
-	for batch := range slices.Chunk(dealt, 3) {
-		s.deal(batch)
+	drawn := make([]int32, 21)
+	for batch := range slices.Chunk(drawn, 3) {
+		s.draw(batch)
 	}
-	for epoch := range slices.Chunk(dealt, 7) {
+	for epoch := range slices.Chunk(drawn, 7) {
 		if !slices.Equal(slices.Sorted(slices.Values(epoch)), []int32{0, 1, 2, 3, 4, 5, 6}) {
-			t.Errorf("an epoch dealt %v", epoch)
+			t.Errorf("an epoch drawn %v", epoch)
 		}
 	}
-	if slices.Equal(dealt[:7], dealt[7:14]) {
-		t.Errorf("two epochs dealt %v", dealt[:7])
+	if slices.Equal(drawn[:7], drawn[7:14]) {
+		t.Errorf("two epochs drawn %v", drawn[:7])
 	}
 }
 
