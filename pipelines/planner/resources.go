@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"fnmflow/internal/bytesize"
 )
 
 const resourcesKey, defaultKind = "resources", "default"
@@ -65,7 +67,6 @@ func (all resources) options(kind string) []string {
 func (all resources) threads(kind string) string { return "GOMAXPROCS=" + all[kind]["cpus"] }
 
 var (
-	memoryPattern = regexp.MustCompile(`^[1-9]\d{0,6}[MGT](i?B)?$`)
 	// Slurm would read a bare 30 as minutes, and 1:30 as 90 seconds.
 	durationPattern = regexp.MustCompile(`^([1-9]\d{0,3}[mhd]|(\d{1,3}-)?\d{1,4}:[0-5]\d:[0-5]\d)$`)
 	// Without $, # and \, a quoted value is plain text in a variable of Make.
@@ -73,7 +74,12 @@ var (
 )
 
 func memory(r *reader, n *yaml.Node) string {
-	return strings.TrimRight(r.matching(n, memoryPattern, "a whole number and a unit, such as 500M or 16G"), "iB")
+	var size bytesize.Size
+	r.Scalar(n, "a number and a unit, such as 500M or 16G", func(n *yaml.Node) bool {
+		size, _ = bytesize.Parse(n.Value)
+		return size > 0
+	})
+	return size.String()
 }
 
 func duration(r *reader, n *yaml.Node) string {

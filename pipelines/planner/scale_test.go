@@ -64,7 +64,7 @@ func TestBadShardsAndResourcesAreNamedWithTheirLine(t *testing.T) {
 		"shards: 501":                            "1002 shards in all and the limit is 1000",
 		"resources: {training: {}}":              `unknown key "training"; the keys here are: default, `,
 		"resources: {train: {wrap: ls}}":         `unknown key "wrap"`,
-		"resources: {train: {memory: 16}}":       "a whole number and a unit",
+		"resources: {train: {memory: 16}}":       "a number and a unit",
 		"resources: {train: {time: 1:30}}":       "a time such as",
 		"resources: {train: {account: $(id)}}":   "want letters and digits",
 		`resources: {train: {account: "a #b"}}`:  "want letters and digits",

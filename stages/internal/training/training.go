@@ -3,21 +3,20 @@ package training
 
 import (
 	"context"
-	"errors"
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/bytesize"
 	"fnmflow/stages/internal/cli"
-
-	"github.com/spf13/pflag"
 )
 
 // Run declares the flags that every model takes, then runs the stage. The stage's own flags must point into s.
@@ -42,8 +41,9 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 	seconds := f.Float64("time-limit", 0, "length of training, in `seconds`; the model records the --steps that this came to")
 	device := stage.Device()
 	f.Func("memory", "most memory to use, as a `size` such as 512M or 8G; rows beyond it stream from disk (default: all it may use)",
-		func(text string) (err error) {
-			s.Memory, err = parseSize(text)
+		func(text string) error {
+			size, err := bytesize.Parse(text)
+			s.Memory = int(size)
 			return err
 		})
 	stage.Unrecorded("time-limit", "memory")
@@ -89,19 +89,6 @@ func Run(stage *cli.Stage, s *fnm.Settings, kinds ...string) {
 		fnm.LimitHeap(s.Memory)
 		return train(ctx, stage, *s, *data, *out)
 	})
-}
-
-var sizePattern = regexp.MustCompile(`^(\d{1,7}(?:\.\d+)?) ?([KMGT])(?:I?B)?$`)
-
-// parseSize returns the bytes in a size such as 512M or 1.5GiB. Units are powers of 1024, as they are in Slurm.
-func parseSize(text string) (int, error) {
-	if match := sizePattern.FindStringSubmatch(strings.ToUpper(text)); match != nil {
-		number, _ := strconv.ParseFloat(match[1], 64)
-		if bytes := math.Ldexp(number, 10+10*strings.Index("KMGT", match[2])); bytes >= 1 && bytes < math.MaxInt {
-			return int(bytes), nil
-		}
-	}
-	return 0, errors.New("it must be a number above 0 and a unit, such as 512M or 8G")
 }
 
 // refuseZeros returns an error for a flag that is given as 0, where the settings would take that as left out.
