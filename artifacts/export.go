@@ -143,6 +143,9 @@ func (d *Dataset) ExportNpz(ctx context.Context, w io.Writer, names []string) er
 
 // NpyHeader returns what comes before the values in an npy file: little-endian, in C order, and float64 unless t is Float32.
 func NpyHeader(t Type, shape []int) []byte {
+	if t == Int64 {
+		return npyHeader("<i8", shape)
+	}
 	return npyHeader(fmt.Sprint("<f", Column{Type: t}.rowBytes()), shape)
 }
 

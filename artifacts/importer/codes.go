@@ -14,21 +14,24 @@ import (
 // mostWatched channels are watched one by one, and any more together.
 const mostWatched = 1 << 12
 
-// A codeWatch looks for failure codes, such as -9999, among the samples of a quantity. A code lies far from all other
+// A CodeWatch looks for failure codes, such as -9999, among the samples of a quantity. A code lies far from all other
 // values of its channel, as a true outlier may too, and is also a number that someone chose.
-type codeWatch struct {
+type CodeWatch struct {
+	of       quantity.Quantity
 	channels []extremes
 	samples  int
 }
 
-func newCodeWatch(q quantity.Quantity) *codeWatch {
+// NewCodeWatch returns one that has seen no sample.
+func NewCodeWatch(q quantity.Quantity) *CodeWatch {
 	if q.Channels() > mostWatched {
-		return &codeWatch{channels: make([]extremes, 1)}
+		return &CodeWatch{of: q, channels: make([]extremes, 1)}
 	}
-	return &codeWatch{channels: make([]extremes, q.Channels())}
+	return &CodeWatch{of: q, channels: make([]extremes, q.Channels())}
 }
 
-func (w *codeWatch) add(sample []float64) {
+// Add takes a sample that is not known to have failed. The order of the samples does not matter.
+func (w *CodeWatch) Add(sample []float64) {
 	w.samples++
 	stride := len(w.channels)
 	isFilled := len(sample) > 1 && !slices.ContainsFunc(sample, func(v float64) bool { return v != sample[0] })
@@ -50,8 +53,20 @@ type code struct {
 	low, high float64
 }
 
+// Find returns the codes as a user would type them, and the evidence for the first.
+func (w *CodeWatch) Find() (values []string, evidence string) {
+	for _, found := range w.codes() {
+		values = append(values, shortest(found.value, 'g'))
+		if evidence == "" {
+			evidence = fmt.Sprintf("%s is %s in %d of %d samples, and otherwise from %.4g to %.4g",
+				w.of.ChannelName(found.channel), values[0], found.samples, w.samples, found.low, found.high)
+		}
+	}
+	return values, evidence
+}
+
 // codes returns those that were seen, each once.
-func (w *codeWatch) codes() (codes []code) {
+func (w *CodeWatch) codes() (codes []code) {
 	for channel, e := range w.channels {
 		falling := slices.Clone(e.values)
 		slices.Reverse(falling)
@@ -68,7 +83,7 @@ func (w *codeWatch) codes() (codes []code) {
 }
 
 // codesAtEnd returns the codes with which values start. They are in order, from either end of a channel's range.
-func (w *codeWatch) codesAtEnd(values []tally) (codes []code) {
+func (w *CodeWatch) codesAtEnd(values []tally) (codes []code) {
 	const mostCodes = 3
 	for n := min(mostCodes, len(values)-1); n > 0; n-- {
 		rest := values[n:]
@@ -89,7 +104,7 @@ func (w *codeWatch) codesAtEnd(values []tally) (codes []code) {
 
 // isCode judges a value against the rest, which start with the nearest. The less likely it is to be true, the less
 // far it need lie.
-func (w *codeWatch) isCode(t tally, rest []tally) bool {
+func (w *CodeWatch) isCode(t tally, rest []tally) bool {
 	// Fewer distinct values may be the levels of a switch or of a design.
 	const fewestLevels = 8
 	v, near, far := t.value, rest[0].value, rest[len(rest)-1].value
@@ -145,13 +160,9 @@ func checkCodes(columns []*column) error {
 		if c.watch == nil {
 			continue
 		}
-		var values []string
-		for _, found := range c.watch.codes() {
-			values = append(values, shortest(found.value, 'g'))
-			if first == "" {
-				first = fmt.Sprintf("%s: %s is %s in %d of %d samples, and otherwise from %.4g to %.4g", c.source,
-					c.ChannelName(found.channel), values[0], found.samples, c.watch.samples, found.low, found.high)
-			}
+		values, evidence := c.watch.Find()
+		if values != nil && first == "" {
+			first = fmt.Sprintf("%s: %s", c.source, evidence)
 		}
 		if values != nil {
 			marks = append(marks, flagFor("missing", c.Name, strings.Join(values, ",")))
@@ -165,13 +176,16 @@ func checkCodes(columns []*column) error {
 		first, strings.Join(marks, " "), strings.Join(keeps, " "))
 }
 
-// firstCode returns the position of the first value that the user has named as a failure code, or -1.
-func (c *column) firstCode(values []float64) int {
-	if c.missing == nil {
-		return -1
+// CodeFailure returns why a sample of q has failed if it holds one of the codes, and otherwise "".
+func CodeFailure(q quantity.Quantity, sample, codes []float64) string {
+	if codes == nil {
+		return ""
 	}
-	return slices.IndexFunc(values, func(v float64) bool {
+	for at, v := range sample {
 		isCode := func(code float64) bool { return v == code || v == float64(float32(code)) }
-		return slices.ContainsFunc(c.missing, isCode)
-	})
+		if slices.ContainsFunc(codes, isCode) {
+			return fmt.Sprintf("%s is %s", q.ChannelName(at%q.Channels()), shortest(v, 'g'))
+		}
+	}
+	return ""
 }

@@ -11,9 +11,9 @@ import (
 )
 
 func codesIn(q quantity.Quantity, values []float64) (found []float64) {
-	watch := newCodeWatch(q)
+	watch := NewCodeWatch(q)
 	for sample := range slices.Chunk(values, q.Size()) {
-		watch.add(sample)
+		watch.Add(sample)
 	}
 	for _, c := range watch.codes() {
 		found = append(found, c.value)

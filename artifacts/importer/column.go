@@ -39,7 +39,7 @@ type column struct {
 	join *join
 	// missing lists the failure codes. watch, unless nil, looks for others.
 	missing []float64
-	watch   *codeWatch
+	watch   *CodeWatch
 	// block holds rows of the array, from row first on.
 	block, arranged []float64
 	first           int
@@ -75,7 +75,7 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 	}
 	c.missing = input.Missing
 	if !input.AllTrue {
-		c.watch = newCodeWatch(c.Quantity)
+		c.watch = NewCodeWatch(c.Quantity)
 	}
 	return c, c.chooseKeys(input.Keyless)
 }

@@ -140,7 +140,7 @@ func (im *Import) Write(ctx context.Context, path string, provenance func() (art
 		}
 		for i, c := range im.columns {
 			if c.watch != nil && row.Failure == "" {
-				c.watch.add(row.Values[i])
+				c.watch.Add(row.Values[i])
 			}
 		}
 		if err := w.Append(names.Apply(row, index)); err != nil {
@@ -180,9 +180,7 @@ func (im *Import) row(index int, findNaN bool) (artifacts.Row, error) {
 			return row, err
 		}
 		row.Values[i] = values
-		if at := c.firstCode(values); at >= 0 && row.Failure == "" {
-			row.Failure = fmt.Sprintf("%s is %s", c.ChannelName(at%c.Channels()), shortest(values[at], 'g'))
-		}
+		row.Failure = cmp.Or(row.Failure, CodeFailure(c.Quantity, values, c.missing))
 	}
 	for i, c := range im.columns {
 		if !findNaN || row.Failure != "" {

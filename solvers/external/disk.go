@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
-	"time"
 
 	"fnmflow/internal/durable"
 )
@@ -16,21 +15,6 @@ import (
 var leastRoom uint64 = 64 << 20
 
 var noRoomMessage = regexp.MustCompile(`(?i)no space left on device|dis[ck] quota exceeded`)
-
-// watchDisk follows the free bytes on the disk of folder, until least is called for the fewest that it saw.
-func watchDisk(folder string) (least func() uint64) {
-	result := make(chan uint64)
-	go func() {
-		for seen := uint64(math.MaxUint64); ; seen = min(seen, freeBytes(folder)) {
-			select {
-			case result <- seen:
-				return
-			case <-time.After(250 * time.Millisecond):
-			}
-		}
-	}()
-	return func() uint64 { return <-result }
-}
 
 // freeBytes is unbounded for a file system that does not tell.
 func freeBytes(folder string) uint64 {
@@ -41,27 +25,30 @@ func freeBytes(folder string) uint64 {
 	return disk.Bavail * uint64(disk.Bsize)
 }
 
-// checkDisk returns an error if the run in folder may have failed for lack of space. It had no less than free bytes.
-func checkDisk(folder string, free uint64) error {
+// checkDisk returns an error if the run in folder may have failed for lack of space.
+func checkDisk(folder string) error {
 	const remedy = "make room and run again, which repeats that run"
-	log := filepath.Join(folder, logFile)
-	if free = min(free, freeBytes(folder)); free < leastRoom {
-		return fmt.Errorf("the disk that holds %s is full: a run failed with %d MiB free; %s", filepath.Dir(folder), free>>20, remedy)
+	if free := freeBytes(folder); free < leastRoom {
+		return fmt.Errorf("the disk that holds %s is full: a run failed with %d MiB free; %s",
+			filepath.Dir(folder), free>>20, remedy)
 	}
-	if err := durable.CheckWritable(log); err != nil { // a quota, or a lack of inodes, does not show in the free bytes
+	// A quota, or a lack of inodes, does not show in the free bytes.
+	if err := durable.CheckWritable(filepath.Join(folder, completionFile)); err != nil {
 		return err
 	}
 	message := noRoomMessage.Find(logTail(folder, 64<<10))
 	if message == nil {
 		return nil
 	}
-	// A log is believed once for each sample: the sample may itself fill a disk, and a lack of semaphores reads the same.
-	believed := folder + ".no-room"
-	if _, err := os.Stat(believed); err == nil {
+	log := filepath.Join(folder, logFile)
+	// The message counts once for each sample, which may itself fill a disk. A lack of semaphores reads the same.
+	marker := folder + ".no-room"
+	if _, err := os.Stat(marker); err == nil {
 		return nil
 	}
-	if err := os.WriteFile(believed, nil, 0o666); err != nil {
+	if err := os.WriteFile(marker, nil, 0o666); err != nil {
 		return err
 	}
-	return fmt.Errorf("a disk is full: a run failed, and %s says %q; %s, and counts it as failed if it says so again", log, message, remedy)
+	return fmt.Errorf("a disk is full: a run failed, and %s says %q; %s, and counts it as failed if it says so again",
+		log, message, remedy)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
 
@@ -15,6 +16,13 @@ func withOutput(t *testing.T, output string) *Solver {
 	s, err := readSolver(t, "{command: [sh], time-limit: 1, outputs: {u: {"+output+"}}}")
 	must(t, err)
 	return s
+}
+
+func sample(t *testing.T, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join("../../artifacts/importer/formats/testdata", name))
+	must(t, err)
+	return string(content)
 }
 
 const grid = "axes: {x: {points: 2}, y: {points: 3}}"
@@ -41,6 +49,18 @@ func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 		{"file: r.csv, columns: [p, q], axes: {x: {points: 2}}", "x,p,q\n0,1,2\n1,3,4\n", "[1 2 3 4]"},
 		{"file: r.csv, " + grid, "0,1,2\n0.5,0.25,1\n", "[0 1 2 0.5 0.25 1]"},
 		{"file: r.csv, " + grid, "1,2,3\n4,5\n", "r.csv: "},
+		{"file: r.dat, size: 2", "# Time\tu\n1\t0.5\n2\t0.4\n", "[0.5 0.4]"},
+		{"file: r.out", ` {"u": 3}`, "[3]"},
+		{"size: 2", "[4, -5]", "[4 -5]"},
+		{"columns: [u]", `{"u": 3}`, "has no columns to choose from"},
+		{"missing: [-1, 99]", `{"u": 99}`, "results.json: u is 99"},
+		{"file: r, " + grid, sample(t, "fortran.npy"), "[0 1 2 3 4 5]"},
+		{"file: r, columns: [u], " + grid, sample(t, "fortran.npy"), "has no columns to choose from"},
+		{"file: r, key: packed, " + grid, sample(t, "classic.nc"), "[0 1 2 3 4 5]"},
+		{"file: r, " + grid, sample(t, "classic.nc"), `choose one as the output's key from "a"`},
+		{"file: r, key: der(h), size: 2", sample(t, "modelica.mat"), "[2 5]"},
+		{"file: r, columns: [down, k], axes: {t: {points: 2}}", sample(t, "modelica.mat"), "[-1 7.5 -4 7.5]"},
+		{"file: r, columns: [c], size: 2", sample(t, "table.csv.gz"), "[2 5]"},
 		{"file: r.npy", "\x93NUMPY\x01\x00", "r.npy: is cut off"},
 	} {
 		s, folder := withOutput(t, c.output), t.TempDir()
@@ -58,14 +78,20 @@ func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 }
 
 func TestParametersAreWrittenExactly(t *testing.T) {
-	sample := []parameter{{"a", nil, []float64{0.1 + 1e-16}}, {"b", nil, []float64{-3e6}}, {"u", []int{2, 3}, []float64{1, 2, 3, 4, 5, 6e-30}}}
+	sample := []parameter{
+		{"a", nil, []float64{0.1 + 1e-16}, 0},
+		{"b", nil, []float64{-3e6}, 0},
+		{"seed", nil, []float64{MaxExact}, MaxExact + 1},
+		{"u", []int{2, 3}, []float64{1, 2, 3, 4, 5, 6e-30}, 0},
+	}
 	folder := t.TempDir()
 	for _, format := range fileFormats {
 		must(t, (&Solver{format: format}).writeParameters(folder, sample))
 	}
 	for file, want := range map[string]string{
-		"parameters.json": `{"a":0.1000000000000001,"b":-3000000,"u":[[1,2,3],[4,5,6e-30]]}` + "\n",
-		"parameters.csv":  "a,b\n0.1000000000000001,-3000000\n",
+		"parameters.json": `{"a":0.1000000000000001,"b":-3000000,"seed":9007199254740993,"u":[[1,2,3],[4,5,6e-30]]}` + "\n",
+		"parameters.csv":  "a,b,seed\n0.1000000000000001,-3000000,9007199254740993\n",
+		"seed.npy":        string(artifacts.NpyHeader(artifacts.Int64, nil)) + "\x01\x00\x00\x00\x00\x00\x20\x00",
 		"u.csv":           "1,2,3\n4,5,6e-30\n",
 	} {
 		if got, err := os.ReadFile(filepath.Join(folder, file)); string(got) != want {
@@ -77,8 +103,8 @@ func TestParametersAreWrittenExactly(t *testing.T) {
 	if fmt.Sprint(got[0]) != "[1 2 3 4 5 6e-30]" {
 		t.Errorf("u.npy holds %v", got[0])
 	}
-	command := (&Solver{command: []string{"run", "--b={b}", "{u} {print}"}}).commandFor(sample)
-	if got := strings.Join(command, " "); got != "run --b=-3000000 {u} {print}" {
+	command := (&Solver{command: []string{"run", "--b={b}", "{seed}", "{u} {print}"}}).commandFor(sample)
+	if got := strings.Join(command, " "); got != "run --b=-3000000 9007199254740993 {u} {print}" {
 		t.Errorf("the command is %s", got)
 	}
 }

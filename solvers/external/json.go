@@ -1,6 +1,8 @@
 package external
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -16,25 +18,43 @@ import (
 	"fnmflow/internal/lists"
 )
 
-// Python and C write these words where JSON has none. Strings are matched too, so that their insides are passed over.
+// Python and C write these words where JSON has none. Strings are matched too, to pass over their insides.
 var stringOrNotFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?(?i:nan|inf(?:inity)?)`)
 
-// readJSON reads the value under the output's key, whose parts are joined by "/", or under its name.
+// jsonStart matches the start of an object, or of a list of numbers.
+var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[-\d\[])`)
+
+func isJSON(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return jsonStart.MatchReader(bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))))
+}
+
+// readJSON reads the value under the output's key, whose parts are joined by "/", or else under its name, or else a
+// list that is the whole file.
 func (o output) readJSON(dst []float64, path string) error {
+	if o.columns != nil {
+		return errNoColumns
+	}
 	value, err := parseJSON(path)
 	if err != nil {
 		return err
 	}
-	keys := []string{o.Name}
-	if o.keys != nil {
-		keys = strings.Split(o.keys[0], "/")
+	keys := strings.Split(cmp.Or(o.key, o.Name), "/")
+	if _, isList := value.([]any); isList && o.key == "" {
+		keys = nil
 	}
 	for _, key := range keys {
 		object, _ := value.(map[string]any)
-		var found bool
-		if value, found = object[key]; !found {
-			return fmt.Errorf("has no key %q; the keys there are [%s]", key, lists.Quote(slices.Sorted(maps.Keys(object))))
+		inner, found := object[key]
+		if !found {
+			present := slices.Sorted(maps.Keys(object))
+			return fmt.Errorf("has no key %q; the keys there are [%s]", key, lists.Quote(present))
 		}
+		value = inner
 	}
 	var shape []int
 	for list, ok := value.([]any); ok && len(list) > 0; list, ok = list[0].([]any) {
@@ -54,7 +74,8 @@ func parseJSON(path string) (value any, err error) {
 	if err != nil {
 		return nil, errUnreadable
 	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
 		return nil, err
 	}
 	if !json.Valid(text) {

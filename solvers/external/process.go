@@ -22,13 +22,15 @@ const (
 
 // execute runs command in folder, and leaves no process of its group behind. It returns why the run failed, or "".
 // An error is no fault of the sample's. If we are killed, so is the group, and lock stays open until then.
-func execute(ctx context.Context, folder string, command []string, timeLimit time.Duration, lock *os.File) (failure string, err error) {
+func execute(
+	ctx context.Context, folder string, command []string, timeLimit time.Duration, lock *os.File,
+) (failure string, err error) {
 	log, err := os.Create(filepath.Join(folder, logFile))
 	if err != nil {
 		return "", err
 	}
 	defer log.Close()
-	group, killGroup, err := startGuard(lock)
+	group, killGroup, err := startGroup(lock)
 	if err != nil {
 		return "", fmt.Errorf("cannot start the solver: %w", err)
 	}
@@ -41,7 +43,8 @@ func execute(ctx context.Context, folder string, command []string, timeLimit tim
 	// The runs already fill the cores, and a killed Python would lose its buffered log. The user's own values win.
 	process.Env = append([]string{"OMP_NUM_THREADS=1", "PYTHONUNBUFFERED=1"}, process.Environ()...)
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
-	process.Cancel, process.WaitDelay = func() error { return syscall.Kill(-group, syscall.SIGTERM) }, gracePeriod
+	process.Cancel = func() error { return syscall.Kill(-group, syscall.SIGTERM) }
+	process.WaitDelay = gracePeriod
 	if err := process.Start(); err != nil {
 		return "", fmt.Errorf("cannot start the solver: %w", err)
 	}
@@ -60,19 +63,19 @@ func execute(ctx context.Context, folder string, command []string, timeLimit tim
 	return "", err
 }
 
-// startGuard starts a process group whose leader kills it when a pipe from us closes, as it does however we end.
-func startGuard(lock *os.File) (group int, kill func(), err error) {
-	guard := exec.Command("/bin/sh", "-c", `trap "" TERM INT HUP; echo; read -r line; kill -s KILL 0`)
-	guard.SysProcAttr, guard.ExtraFiles = &syscall.SysProcAttr{Setpgid: true}, []*os.File{lock}
-	_, inErr := guard.StdinPipe()
-	ready, outErr := guard.StdoutPipe()
-	if err := cmp.Or(inErr, outErr, guard.Start()); err != nil {
+// startGroup starts a process group whose leader kills it when a pipe from us closes, as it does however we end.
+func startGroup(lock *os.File) (group int, kill func(), err error) {
+	leader := exec.Command("/bin/sh", "-c", `trap "" TERM INT HUP; echo; read -r line; kill -s KILL 0`)
+	leader.SysProcAttr, leader.ExtraFiles = &syscall.SysProcAttr{Setpgid: true}, []*os.File{lock}
+	_, inErr := leader.StdinPipe()
+	ready, outErr := leader.StdoutPipe()
+	if err := cmp.Or(inErr, outErr, leader.Start()); err != nil {
 		return 0, nil, err
 	}
-	_, _ = ready.Read(make([]byte, 1)) // from now on the guard outlives a SIGTERM to its group
-	return guard.Process.Pid, func() {
-		_ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL)
-		_ = guard.Wait() // closes the pipes
+	_, _ = ready.Read(make([]byte, 1)) // from now on the leader outlives a SIGTERM to its group
+	return leader.Process.Pid, func() {
+		_ = syscall.Kill(-leader.Process.Pid, syscall.SIGKILL)
+		_ = leader.Wait() // closes the pipes
 	}, nil
 }
 
@@ -83,7 +86,11 @@ func lastLogLine(folder string) string {
 }
 
 func logTail(folder string, size int64) []byte {
-	log, err := os.Open(filepath.Join(folder, logFile))
+	path := filepath.Join(folder, logFile)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // the run may have replaced it
+		return nil
+	}
+	log, err := os.Open(path)
 	if err != nil {
 		return nil
 	}

@@ -11,19 +11,33 @@ import (
 	"strings"
 
 	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
-	"fnmflow/quantity"
 )
 
 // maxResultBytes is the size of the largest result file that is read.
 const maxResultBytes = 512 << 20
 
-var errUnreadable = errors.New("is not a file that can be read")
+var (
+	errUnreadable = errors.New("cannot be read")
+	errNoColumns  = errors.New("has no columns to choose from, so remove them from the output")
+)
 
-func (s *Solver) checkResults(folder string) error {
-	return s.readResults(quantity.NewSamples(s.Outputs()), folder)
+// checkFile returns an error unless a run has left a plain file at path. Opening a pipe could wait for ever.
+func checkFile(path string) error {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.New("was not written")
+	case err != nil:
+		return errUnreadable
+	case !info.Mode().IsRegular():
+		return errors.New("is a folder, a pipe or a device, not a file")
+	case info.Size() > maxResultBytes:
+		return fmt.Errorf("is larger than the limit of %d MiB", maxResultBytes>>20)
+	}
+	return nil
 }
 
 // readResults fills dst with the finite values of each output. Its errors do not name folder, as they become statuses.
@@ -37,20 +51,12 @@ func (s *Solver) readResults(dst [][]float64, folder string) error {
 }
 
 func (o output) read(dst []float64, path string) error {
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return errors.New("was not written")
-	case err != nil || !info.Mode().IsRegular():
-		return errUnreadable
-	case info.Size() > maxResultBytes:
-		return fmt.Errorf("is larger than the limit of %d MiB", maxResultBytes>>20)
+	if err := checkFile(path); err != nil {
+		return err
 	}
-	read := o.readJSON
-	switch o.format() {
-	case csvFormat:
-		read = o.readTable
-	case npyFormat:
-		read = func(dst []float64, path string) error { return o.readArray(dst, formats.Source{Path: path}) }
+	read := o.readFile
+	if isJSON(path) {
+		read = o.readJSON
 	}
 	if err := read(dst, path); err != nil {
 		return err
@@ -58,17 +64,21 @@ func (o output) read(dst []float64, path string) error {
 	if at := artifacts.FirstNotFinite(dst); at >= 0 {
 		return fmt.Errorf("%s has NaN or Inf at position %d", o.Name, at)
 	}
+	if failure := importer.CodeFailure(o.Quantity, dst, o.missing); failure != "" {
+		return errors.New(failure)
+	}
 	return nil
 }
 
-// readTable reads the output's columns, or else the column of its name, or else all of a table that has no header.
-func (o output) readTable(dst []float64, path string) error {
-	understood := false
+// readFile reads an array, or from a table the output's columns, or else the column of its name, or else all of one
+// that has no header.
+func (o output) readFile(dst []float64, path string) error {
+	isTable := false
 	choose := func(names []string, width int) ([]int, error) {
-		understood = true
+		isTable = true
 		switch {
-		case o.keys != nil:
-			return table.Select(o.keys)(names, width)
+		case o.columns != nil:
+			return table.Select(o.columns)(names, width)
 		case names != nil:
 			return table.Select([]string{o.Name})(names, width)
 		}
@@ -76,12 +86,20 @@ func (o output) readTable(dst []float64, path string) error {
 	}
 	read := func(options table.Options) error {
 		options.Choose, options.AllowNaN = choose, true
-		return o.readArray(dst, formats.Source{Path: path, Table: options})
+		return o.readArray(dst, formats.Source{Path: path, Key: o.key, Default: o.Name, Table: options})
 	}
 	err := read(table.Options{})
-	// Where a line of numbers could be a header, or "1,5" one number, the declared shape tells.
-	if !understood && (read(table.Options{Header: table.NoHeader}) == nil || read(table.Options{Header: table.NoHeader, Delimiter: ','}) == nil) {
-		return nil
+	switch {
+	case isTable:
+	case err == nil && o.columns != nil:
+		return errNoColumns
+	case err != nil:
+		// Where a line of numbers could be a header, or "1,5" one number, the declared shape tells.
+		for _, delimiter := range []rune{0, ','} {
+			if read(table.Options{Header: table.NoHeader, Delimiter: delimiter}) == nil {
+				return nil
+			}
+		}
 	}
 	return err
 }
@@ -96,7 +114,7 @@ func (o output) readArray(dst []float64, source formats.Source) error {
 		if cause, advice, _ := strings.Cut(text, "; "); strings.Contains(advice, " --") {
 			text = cause
 		}
-		return errors.New(text)
+		return errors.New(strings.Replace(text, "as FILE:KEY", "as the output's key", 1))
 	}
 	if err := o.checkShape(a.Shape); err != nil {
 		return err
@@ -108,7 +126,8 @@ func (o output) readArray(dst []float64, source formats.Source) error {
 func (o output) checkShape(shape []int) error {
 	blocks := append(array.Strides(o.Shape()), o.Size(), 1)
 	size, err := array.Size(shape)
-	if err != nil || size != o.Size() || slices.ContainsFunc(array.Strides(shape), func(n int) bool { return !slices.Contains(blocks, n) }) {
+	splitsBlock := func(stride int) bool { return !slices.Contains(blocks, stride) }
+	if err != nil || size != o.Size() || slices.ContainsFunc(array.Strides(shape), splitsBlock) {
 		want := fmt.Sprint("the shape ", o.Shape())
 		if o.Size() == 1 {
 			want = "one number; give it a size or axes"

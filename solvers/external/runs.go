@@ -18,15 +18,15 @@ import (
 )
 
 // Runs is a folder with a folder for each run. That is named by a hash of the solver and the sample, so no result can
-// be taken for another's. A sample holds the values of the inputs, one after another.
-// Several goroutines may share a Runs, and several processes its folder: each run has a lock.
+// be taken for another's. Goroutines may share a Runs, and processes its folder: each run has a lock.
 type Runs struct {
 	solver   *Solver
 	inputs   []quantity.Quantity
 	folder   string
 	identity uint64
 	sources  []source
-	witness  *witness
+	signals  *signalDetector
+	codes    *codeWatches
 }
 
 // An Outcome says how a sample fared.
@@ -38,19 +38,19 @@ type Outcome struct {
 	Time   time.Duration
 }
 
-// Open creates the folder if need be. Call Settle after the last Solve.
+// Open creates the folder if need be. Call Finish after the last Solve.
 func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err error) {
 	if err := s.checkInputs(inputs); err != nil {
 		return nil, err
 	}
-	r = &Runs{solver: s, inputs: inputs, folder: folder}
+	r = &Runs{solver: s, inputs: inputs, folder: folder, codes: newCodeWatches(s.outputs)}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
 	if r.identity, r.sources, err = s.identify(folder); err != nil {
 		return nil, err
 	}
-	r.witness, err = startWitness()
+	r.signals, err = startSignalDetector()
 	return r, err
 }
 
@@ -65,9 +65,11 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 		case slices.Contains(results, q.Name):
 			return fmt.Errorf("%s: the result %q has the name of a parameter; rename one", s.path, q.Name)
 		case own && (!declare.IsName(q.Name) || file == s.sharedFile()):
-			return fmt.Errorf("%s: the parameter %q cannot give its name to a file; rename it, or pass parameters as json", s.path, q.Name)
+			return fmt.Errorf("%s: the parameter %q cannot give its name to a file; rename it, or pass parameters as json",
+				s.path, q.Name)
 		case slices.Contains(s.Files, file):
-			return fmt.Errorf("%s: %s is among the files, and is also where the parameters go; remove it there", s.path, file)
+			return fmt.Errorf("%s: %s is among the files, and is also where the parameters go; remove it there",
+				s.path, file)
 		}
 	}
 	return s.checkPlaceholders(inputs)
@@ -80,10 +82,13 @@ func (r *Runs) Folder() string { return r.folder }
 func (r *Runs) Identity() string { return fmt.Sprintf("%016x", r.identity) }
 
 // Name returns the name of a sample's folder.
-func (r *Runs) Name(sample []float64) string {
-	key := fmt.Appendf(nil, "%s %x", r.Identity(), artifacts.SampleHash([]string{""}, [][]float64{sample}))
+func (r *Runs) Name(sample Sample) string {
+	key := fmt.Appendf(nil, "%s %x", r.Identity(), artifacts.SampleHash([]string{""}, [][]float64{sample.Values}))
 	for _, q := range r.inputs {
 		key = fmt.Appendf(key, " %q %v", q.Name, q.Shape())
+		if exact, ok := sample.Integers[q.Name]; ok {
+			key = fmt.Append(key, exact)
+		}
 	}
 	return fmt.Sprintf("%016x", xxh3.Hash(key))
 }
@@ -97,7 +102,7 @@ func (r *Runs) Link(id int64, name string) {
 }
 
 // Solve runs the command on a sample, unless its folder holds a good result. An error is no fault of the sample's.
-func (r *Runs) Solve(ctx context.Context, sample []float64) (Outcome, error) {
+func (r *Runs) Solve(ctx context.Context, sample Sample) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return Outcome{}, err
 	}
@@ -117,26 +122,36 @@ func (r *Runs) Solve(ctx context.Context, sample []float64) (Outcome, error) {
 }
 
 func (r *Runs) reuse(folder string) (Outcome, bool) {
-	earlier, ok := readReceipt(folder)
-	return Outcome{Reused: true, Time: time.Duration(earlier.Seconds * float64(time.Second))}, ok && r.solver.checkResults(folder) == nil
+	took, ok := readCompletion(folder)
+	return Outcome{Reused: true, Time: took}, ok && r.checkResults(folder) == nil
+}
+
+// checkResults returns why the results in folder are of no use, or else notes them in the search for failure codes.
+func (r *Runs) checkResults(folder string) error {
+	results := quantity.NewSamples(r.solver.Outputs())
+	if err := r.solver.readResults(results, folder); err != nil {
+		return err
+	}
+	r.codes.add(folder, results)
+	return nil
 }
 
 func (r *Runs) run(ctx context.Context, folder string, parameters []parameter, lock *durable.Lock) (Outcome, error) {
 	if err := r.prepare(folder, parameters); err != nil {
 		return Outcome{}, err
 	}
-	start, leastFree := time.Now(), watchDisk(folder)
+	start := time.Now()
 	failure, err := execute(ctx, folder, r.solver.commandFor(parameters), r.solver.timeLimit, lock.File)
-	outcome, free := Outcome{Time: time.Since(start)}, leastFree()
-	if err = cmp.Or(err, r.witness.vouchFor(folder), checkUnchanged(r.sources)); err != nil {
+	outcome := Outcome{Time: time.Since(start)}
+	if err := cmp.Or(err, r.signals.checkEnd(folder), checkUnchanged(r.sources)); err != nil {
 		return outcome, err
 	}
 	if failure == "" {
-		// The receipt comes first, so that correcting a wrong key or shape in the solver file costs no run.
-		if err := writeReceipt(folder, outcome.Time, r.solver.outputs); err != nil {
+		// The record comes first, so that correcting a wrong key or shape in the solver file costs no run.
+		if err := writeCompletion(folder, outcome.Time, r.solver.outputs); err != nil {
 			return outcome, err
 		}
-		if err := r.solver.checkResults(folder); err != nil {
+		if err := r.checkResults(folder); err != nil {
 			failure = err.Error()
 		}
 	}
@@ -145,20 +160,21 @@ func (r *Runs) run(ctx context.Context, folder string, parameters []parameter, l
 	}
 	outcome.Failure = fmt.Sprintf("%s (log: %s)", failure, filepath.Join(filepath.Base(folder), logFile))
 	outcome.LastLogLine = lastLogLine(folder)
-	return outcome, checkDisk(folder, free)
+	return outcome, checkDisk(folder)
 }
 
-// Settle ends the solving. It returns an error if the outcomes are in doubt, and takes back the receipts that are.
-func (r *Runs) Settle(ctx context.Context) error {
+// Finish ends the solving. It returns an error if the outcomes are in doubt: a signal may have cut runs short, which
+// are then repeated next time, or the results seem to hold failure codes.
+func (r *Runs) Finish(ctx context.Context) error {
 	if ctx.Err() == nil {
 		r.warnOfNewFiles()
 	}
-	return r.witness.settle(ctx)
+	return cmp.Or(r.signals.stop(ctx), r.codes.check(r.solver))
 }
 
-// Read writes the results of a sample that is solved to dst, which has a flat sample for each of the solver's Outputs.
-func (r *Runs) Read(dst [][]float64, sample []float64) error {
-	return r.solver.readResults(dst, filepath.Join(r.folder, r.Name(sample)))
+// Read writes the results of the solved run of that Name to dst, which has a flat sample for each of the Outputs.
+func (r *Runs) Read(dst [][]float64, name string) error {
+	return r.solver.readResults(dst, filepath.Join(r.folder, name))
 }
 
 // prepare makes folder hold the solver's files and the parameters, and nothing from an earlier run.

@@ -11,7 +11,15 @@ import (
 func (s *Solver) Signature(identity string) string {
 	hash := xxh3.HashString(identity)
 	for _, o := range s.outputs {
-		hash += xxh3.HashString(fmt.Sprintf("%q %q %q", o.Name, o.file, o.keys))
+		hash += xxh3.HashString(fmt.Sprintf("%q %q %q", o.Name, o.file, o.place()))
 	}
 	return fmt.Sprintf("the solver file with signature %016x", hash)
+}
+
+// place returns the key, if there is one, and the columns.
+func (o output) place() []string {
+	if o.key == "" {
+		return o.columns
+	}
+	return append([]string{o.key}, o.columns...)
 }

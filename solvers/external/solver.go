@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -18,7 +17,7 @@ import (
 	"fnmflow/quantity/declare"
 )
 
-// The formats of parameter and result files, which are also their extensions.
+// The formats of parameter files, which are also their extensions.
 const (
 	jsonFormat = "json"
 	csvFormat  = "csv"
@@ -50,8 +49,12 @@ type Solver struct {
 type output struct {
 	quantity.Quantity
 	file string
-	// keys holds a JSON file's key, or a CSV file's columns. It is empty if the solver file gives none.
-	keys []string
+	// key and columns pick it from the file. They are empty if the solver file gives none.
+	key     string
+	columns []string
+	// missing lists the numbers that mark a failed run. Any other that looks like one is an error, unless allTrue.
+	missing []float64
+	allTrue bool
 }
 
 // Read reads a solver file.
@@ -65,7 +68,8 @@ func Read(path string) (*Solver, error) {
 			timeLimit: time.Duration(min(r.Positive(keys["time-limit"]), maxSeconds) * float64(time.Second)),
 		}
 		for _, word := range r.Items(keys["command"]) {
-			s.command = append(s.command, r.Scalar(word, "a word of the command", func(*yaml.Node) bool { return true }))
+			anyText := func(*yaml.Node) bool { return true }
+			s.command = append(s.command, r.Scalar(word, "a word of the command", anyText))
 		}
 		for _, item := range r.Items(keys["files"]) {
 			s.Files = append(s.Files, filesUnder(r, item)...)
@@ -106,35 +110,26 @@ func (s *Solver) Columns() []string {
 }
 
 func readOutput(r *strictyaml.Reader, name string, n *yaml.Node) output {
-	keys := r.Record(n, nil, "file", "key", "columns", "axes", "size")
+	keys := r.Record(n, nil, "file", "key", "columns", "axes", "size", "missing")
 	o := output{
 		Quantity: quantity.Quantity{Name: name, Axes: declare.Axes(r, keys["axes"])},
 		file:     cmp.Or(localPath(r, keys["file"]), defaultResultFile),
-		keys:     strictyaml.List(r, keys["columns"], r.Text),
-	}
-	if key := r.Text(keys["key"]); key != "" {
-		o.keys = []string{key}
+		key:      r.Text(keys["key"]),
+		columns:  strictyaml.List(r, keys["columns"], r.Text),
 	}
 	if size := r.Integer(keys["size"], 1); size > 1 || size == 1 && !o.IsField() {
 		o.Components = []int{size}
-	} else if size == 0 && len(o.keys) > 1 {
-		o.Components, o.Labels = []int{len(o.keys)}, o.keys
+	} else if size == 0 && len(o.columns) > 1 {
+		o.Components, o.Labels = []int{len(o.columns)}, o.columns
 	}
-	switch format := o.format(); {
-	case !slices.Contains(fileFormats, format):
-		r.Fail(keys["file"], "%q must end in .%s", o.file, strings.Join(fileFormats, ", ."))
-	case keys["key"] != nil && format != jsonFormat:
-		r.Fail(keys["key"], "key is for JSON files, and %s is none", o.file)
-	case keys["columns"] != nil && format != csvFormat:
-		r.Fail(keys["columns"], "columns is for CSV files, and %s is none", o.file)
-	case o.Size() > declare.MaxValues:
+	o.allTrue = keys["missing"] != nil && keys["missing"].Value == "none"
+	if !o.allTrue {
+		o.missing = strictyaml.List(r, keys["missing"], r.Number)
+	}
+	if o.Size() > declare.MaxValues {
 		r.Fail(n, "%q has %d values, and the limit is %d", name, o.Size(), declare.MaxValues)
 	}
 	return o
-}
-
-func (o output) format() string {
-	return strings.ToLower(strings.TrimPrefix(filepath.Ext(o.file), "."))
 }
 
 // localPath reads a path that stays within the folder that it is relative to.
@@ -143,7 +138,8 @@ func localPath(r *strictyaml.Reader, n *yaml.Node) string {
 	if path == "" {
 		return ""
 	}
-	if path = filepath.Clean(path); !filepath.IsLocal(path) || path == "." {
+	path = filepath.Clean(path)
+	if !filepath.IsLocal(path) || path == "." {
 		r.Fail(n, "%q must be a relative path to something inside its folder", path)
 		return ""
 	}

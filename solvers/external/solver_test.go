@@ -42,16 +42,15 @@ observables:
 		{"time-limit: 1.5\n", "", `:1: the key "time-limit" is missing`},
 		{"1.5", "90s", `:3: found "90s", want a number above 0`},
 		{"u.npy", "/tmp/u.npy", `:5: "/tmp/u.npy" must be a relative path`},
-		{"u.npy", "u.vtk", `:5: "u.vtk" must end in .json, .csv, .npy`},
-		{"u.npy", "run.sh", `:5: "run.sh" must end in`},
-		{"u.npy", "u.npy, key: u", `:5: key is for JSON files`},
-		{"u.npy", "u.json, columns: [u]", `:5: columns is for CSV files`},
+		{"u.npy", "run.sh", `:5: run.sh is among the files`},
+		{"u.npy", "u.npy, missing: [none]", `:5: found "none", want a number`},
 		{"u.npy", "u.npy, size: 2000000000", `:5: "u" has 10000000000 values, and the limit is 16777216`},
 		{"point:u@0.5", "mean:u", `:7: found "mean:u", want integral:FIELD`},
 		{"point:u@", "point:v@", `:7: observable "probe" needs the field "v"`},
 		{"probe:", "u:", `:7: "u" is an output already`},
 	} {
-		if _, err := readSolver(t, strings.Replace(good, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), "solver.yaml"+c.want) {
+		_, err := readSolver(t, strings.Replace(good, c.from, c.to, 1))
+		if err == nil || !strings.Contains(err.Error(), "solver.yaml"+c.want) {
 			t.Errorf("got error %v, want %s", err, c.want)
 		}
 	}

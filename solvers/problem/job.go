@@ -23,10 +23,12 @@ type Job struct {
 	// Residual adds the column "residual". A Func then has one more output, of one value, which is NaN until it sets it
 	// and is stored even if the row fails.
 	Residual bool
+	// Integers holds whole columns that are stored as int64, by name. They are not among the Inputs.
+	Integers map[string][]int64
 	// Exact stores fields as float64.
 	Exact bool
 	// Collects is set if the Funcs only collect results that are kept elsewhere, so that there is no progress to save.
-	// It is the time that making them took.
+	// It is the time that making them took. Such a Func gets the row's position in the file after the inputs.
 	Collects *time.Duration
 	// NewFunc is called once for each thread that has work.
 	NewFunc func() (Func, error)

@@ -22,13 +22,15 @@ func TestScripts(t *testing.T) { clitest.Run(t, writeParams) }
 // writeParams writes files of one number x a row.
 func writeParams(dir string) error {
 	write := func(name string, values ...float64) error {
-		return solvetest.WriteParams(filepath.Join(dir, name), quantity.Quantity{Name: "x"}, slices.Collect(slices.Chunk(values, 1)))
+		rows := slices.Collect(slices.Chunk(values, 1))
+		return solvetest.WriteParams(filepath.Join(dir, name), quantity.Quantity{Name: "x"}, rows)
 	}
 	sixty := make([]float64, 60)
 	for i := range sixty {
 		sixty[i] = float64(i)
 	}
-	return errors.Join(write("three.parquet", 1, 2, 3), write("moved.parquet", 3, 2.5, 1, 2.5), write("sixty.parquet", sixty...))
+	return errors.Join(write("three.parquet", 1, 2, 3), write("moved.parquet", 3, 2.5, 1, 2.5),
+		write("sixty.parquet", sixty...))
 }
 
 func TestASolverThatFailsOnATwentiethOfItsRowsLosesNothingElse(t *testing.T) {
@@ -42,8 +44,11 @@ case $1 in
 esac`
 	const solver = `{command: [sh, run.sh, "{x}"], files: [run.sh], time-limit: 60,
 outputs: {u: {axes: {s: {points: 2, to: 2}}}}, observables: {total: "integral:u"}}`
-	must(t, errors.Join(writeParams("."), os.WriteFile("run.sh", []byte(script), 0o666), os.WriteFile("solver.yaml", []byte(solver), 0o666)))
-	command := exec.Command("solve-external", "--params", "sixty.parquet", "--solver", "solver.yaml", "--threads", "4", "--out", "data.parquet")
+	must(t, writeParams("."))
+	must(t, os.WriteFile("run.sh", []byte(script), 0o666))
+	must(t, os.WriteFile("solver.yaml", []byte(solver), 0o666))
+	command := exec.Command("solve-external",
+		"--params", "sixty.parquet", "--solver", "solver.yaml", "--threads", "4", "--out", "data.parquet")
 	if log, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, log)
 	}
@@ -56,7 +61,9 @@ outputs: {u: {axes: {s: {points: 2, to: 2}}}}, observables: {total: "integral:u"
 	if batch.Len() != 60 {
 		t.Fatalf("%d rows, want 60", batch.Len())
 	}
-	reasons := map[int]string{7: "ended with signal: killed", 20: "results.json: u has NaN or Inf at position 1", 41: "ended with exit status 3"}
+	reasons := map[int]string{
+		7: "ended with signal: killed", 20: "results.json: u has NaN or Inf at position 1", 41: "ended with exit status 3",
+	}
 	for i, status := range batch.Failures {
 		x := float64(i)
 		reason, logPath, _ := strings.Cut(strings.TrimSuffix(status, ")"), " (log: ")
@@ -64,10 +71,14 @@ outputs: {u: {axes: {s: {points: 2, to: 2}}}}, observables: {total: "integral:u"
 			t.Errorf("row %d has x = %v and the status %q", i, batch.Sample(0, i), status)
 		}
 		if status != "" {
-			if log, err := os.ReadFile(filepath.Join("data.parquet.runs", logPath)); string(log) != fmt.Sprintln("solving", i) {
+			log, err := os.ReadFile(filepath.Join("data.parquet.runs", logPath))
+			if string(log) != fmt.Sprintln("solving", i) {
 				t.Errorf("row %d has the log %q (%v)", i, log, err)
 			}
-		} else if u, total := batch.Sample(1, i), batch.Sample(2, i)[0]; u[0] != 100000000.25 || u[1] != x || total != u[0]+x {
+			continue
+		}
+		u, total := batch.Sample(1, i), batch.Sample(2, i)[0]
+		if u[0] != 100000000.25 || u[1] != x || total != u[0]+x {
 			t.Errorf("row %d has u = %v with the integral %v", i, u, total)
 		}
 	}

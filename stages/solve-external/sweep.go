@@ -14,7 +14,6 @@ import (
 	"fnmflow/quantity"
 	"fnmflow/solvers/external"
 	"fnmflow/stages/internal/cli"
-	"fnmflow/stages/internal/solve"
 )
 
 // maxWarnings is the number of failed runs that are logged as they happen.
@@ -23,6 +22,9 @@ const maxWarnings = 10
 // A sweep runs the solver once for each distinct sample of a parameter file.
 type sweep struct {
 	runs *external.Runs
+	parameters
+	// names holds the name of each row's run, by the row's position.
+	names map[int]string
 
 	mutex       sync.Mutex
 	failures    map[string]string // by the name of the run
@@ -31,24 +33,30 @@ type sweep struct {
 	runTime     time.Duration // of all runs together, reused ones included
 }
 
-func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dataset, shard artifacts.Shard, inputs []quantity.Quantity) error {
-	names, err := params.RowNames()
+func newSweep(runs *external.Runs, p parameters) *sweep {
+	return &sweep{
+		runs: runs, parameters: p, names: map[int]string{}, failures: map[string]string{}, running: map[string]bool{},
+	}
+}
+
+func (s *sweep) run(ctx context.Context, stage *cli.Stage, shard artifacts.Shard) error {
+	keys, err := s.data.RowNames()
 	if err != nil {
 		return err
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(stage.Threads())
-	s.failures, s.running = map[string]string{}, map[string]bool{}
-	first, end := shard.Range(params.Rows())
+	first, end := shard.Range(s.data.Rows())
 	advance := stage.Progress("running", end-first)
-	scanErr := params.ScanRange(quantity.Names(inputs), first, end, func(batch *artifacts.Batch) error {
+	scanErr := s.data.ScanRange(quantity.Names(s.inputs), first, end, func(batch *artifacts.Batch) error {
 		for row, position := range batch.Rows {
-			id := names.Apply(artifacts.Row{ID: batch.IDs[row]}, position).ID
+			id := keys.Apply(artifacts.Row{ID: batch.IDs[row]}, position).ID
 			if err := running.Err(); err != nil {
 				return err
 			}
-			sample := solve.AppendInput(nil, batch, row)
+			sample := s.sample(batch, row)
 			name := s.runs.Name(sample)
+			s.names[position] = name
 			s.runs.Link(id, name)
 			if batch.Failures[row] != "" || !s.begin(name) {
 				advance(1)
@@ -65,14 +73,14 @@ func (s *sweep) run(ctx context.Context, stage *cli.Stage, params *artifacts.Dat
 		}
 		return nil
 	})
-	if err := cmp.Or(group.Wait(), scanErr, s.runs.Settle(ctx)); err != nil {
+	if err := cmp.Or(group.Wait(), scanErr, s.runs.Finish(ctx)); err != nil {
 		return err
 	}
 	logrus.Infof("ran %d samples and reused %d in %s", s.ran, s.reused, s.runs.Folder())
 	return nil
 }
 
-// begin marks a sample as running, unless an earlier row has it running or failed. One that is solved has a receipt.
+// begin marks a sample as running, unless an earlier row has it running or failed.
 func (s *sweep) begin(name string) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -113,9 +121,10 @@ func (s *sweep) wallTime(threads int) time.Duration {
 }
 
 // collect is the problem.Func that reads what run left.
-func (s *sweep) collect(outputs [][]float64, sample []float64) error {
-	if failure, failed := s.failures[s.runs.Name(sample)]; failed {
+func (s *sweep) collect(outputs [][]float64, input []float64) error {
+	name := s.names[int(input[len(input)-1])]
+	if failure, failed := s.failures[name]; failed {
 		return errors.New(failure)
 	}
-	return s.runs.Read(outputs, sample)
+	return s.runs.Read(outputs, name)
 }

@@ -7,11 +7,14 @@ package solve
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime/debug"
+	"slices"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
+	"fnmflow/quantity"
 	"fnmflow/solvers/problem"
 	"fnmflow/stages/internal/cli"
 )
@@ -25,12 +28,15 @@ type Driver struct {
 	// Params and Out are the paths of the parameter file and of the data set.
 	Params, Out *string
 	Shard       artifacts.Shard
-	stage       *cli.Stage
+	// Open opens the parameter file. By default it must be Parquet.
+	Open  func(path string) (*artifacts.Dataset, error)
+	stage *cli.Stage
 }
 
 // New declares --params, --out and --shard.
 func New(stage *cli.Stage) *Driver {
 	d := &Driver{stage: stage, Params: stage.Input("params", "parameter `file`"), Out: stage.Output("out", "data set `file` to write")}
+	d.Open = artifacts.Open
 	stage.Flags.Func("shard", "solve only part `i/n` of the rows, with i from 1 to n; merge-shards joins the parts", func(text string) (err error) {
 		d.Shard, err = artifacts.ParseShard(text)
 		return err
@@ -42,7 +48,7 @@ func New(stage *cli.Stage) *Driver {
 // Run opens the parameter file and solves the job that newJob makes for it. It writes the data set and its timing.
 // It is an error if no row is solved, except in a shard.
 func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset) (problem.Job, error)) error {
-	params, err := artifacts.Open(*d.Params)
+	params, err := d.Open(*d.Params)
 	if err != nil {
 		return err
 	}
@@ -105,8 +111,13 @@ func (d *Driver) newSweep(params *artifacts.Dataset, job problem.Job) (*sweep, e
 	if s.names, err = params.RowNames(); err != nil {
 		return nil, err
 	}
+	columns := slices.Clone(s.pool.columns)
+	s.integers = slices.Sorted(maps.Keys(job.Integers))
+	for _, name := range s.integers {
+		columns = append(columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: artifacts.Int64})
+	}
 	s.writer, err = artifacts.Create(*d.Out, artifacts.Header{
-		Columns: s.names.Extend(s.pool.columns), Priors: job.Priors, Observables: job.Observables,
+		Columns: s.names.Extend(columns), Priors: job.Priors, Observables: job.Observables,
 		Physics: job.Physics, Provenance: provenance, Chosen: params.Chosen,
 	})
 	if err != nil {

@@ -21,6 +21,7 @@ type sweep struct {
 	pool       *pool
 	writer     *artifacts.Writer
 	names      artifacts.RowNames
+	integers   []string // the names of the job's, in order
 	// started is the position of the next row to start, and waiting counts the solved rows that are not yet written.
 	started, waiting int
 	advance          func(int)
@@ -92,6 +93,12 @@ func (s *sweep) start(batch *artifacts.Batch, row int) error {
 	}
 	slot.row = artifacts.Row{ID: batch.IDs[row], Failure: batch.Failures[row]}
 	slot.input = AppendInput(slot.input[:0], batch, row)
+	if s.job.Collects != nil {
+		slot.input = append(slot.input, float64(batch.Rows[row]))
+	}
+	for _, name := range s.integers {
+		slot.row.Integers = append(slot.row.Integers, s.job.Integers[name][batch.Rows[row]])
+	}
 	s.pool.todo <- slot
 	return nil
 }
