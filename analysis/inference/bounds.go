@@ -6,19 +6,19 @@ import (
 	"fnmflow/quantity"
 )
 
-// uncertainties returns the columns that follow a surrogate's results: for each, NAME_spread if it is an ensemble, and
+// uncertainties returns the columns that follow a surrogate's results: for each, NAME_spread if it has a spread, and
 // NAME_lower and NAME_upper if it has error bars. Labels end alike, so that they can head a table's columns.
-func (s *surrogate) uncertainties() (columns []quantity.Quantity) {
+func (r *runner) uncertainties() (columns []quantity.Quantity) {
 	var suffixes []string
-	if s.isEnsemble() {
+	if r.HasSpread() {
 		suffixes = append(suffixes, "_spread")
 	}
-	if s.errorBars != nil {
+	if r.errorBars != nil {
 		suffixes = append(suffixes, "_lower", "_upper")
 	}
-	for _, result := range s.results() {
+	for _, result := range r.Results {
 		for _, suffix := range suffixes {
-			q := result
+			q := result.Quantity
 			q.Name, q.Labels = q.Name+suffix, slices.Clone(q.Labels)
 			for i := range q.Labels {
 				q.Labels[i] += suffix
@@ -30,15 +30,15 @@ func (s *surrogate) uncertainties() (columns []quantity.Quantity) {
 }
 
 // fillUncertainties writes those columns of a sample to dst.
-func (s *surrogate) fillUncertainties(dst [][]float64, sample sample) {
+func (r *runner) fillUncertainties(dst [][]float64, s sample) {
 	for result := 0; len(dst) > 0; result++ {
-		e := s.estimate(sample, result)
+		e := s.estimate(result)
 		if e.Spread != nil {
 			copy(dst[0], e.Spread)
 			dst = dst[1:]
 		}
-		if s.errorBars != nil {
-			s.errorBars.bars[result].Bounds(dst[0], dst[1], e)
+		if r.errorBars != nil {
+			r.errorBars.bars[result].Bounds(dst[0], dst[1], e)
 			dst = dst[2:]
 		}
 	}

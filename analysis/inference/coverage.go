@@ -18,13 +18,15 @@ func (sc *scorer) coverageOf(result int) *analysis.Coverage {
 		var covered, width float64
 		for _, position := range sc.positions {
 			check := sc.samples[position].Checks[result]
-			covered, width = covered+check.Covered[channel], width+check.Widths[channel]
+			covered += check.Covered[channel]
+			width += check.Widths[channel]
 		}
 		name := bars.ChannelName(channel)
 		if bars.IsField() && channel < len(bars.Labels) {
 			name = bars.Labels[channel]
 		}
-		c.Components = append(c.Components, analysis.Interval{Name: name, Achieved: covered / float64(rows), Width: width / float64(rows)})
+		interval := analysis.Interval{Name: name, Achieved: covered / float64(rows), Width: width / float64(rows)}
+		c.Components = append(c.Components, interval)
 	}
 	return c
 }
@@ -45,7 +47,7 @@ func logCoverage(score analysis.Score) {
 		}).Infof("%s %s of %s:", c.Percent(), what, name)
 	}
 	if c.FallsShort() {
-		logrus.Warnf("the error bars of %s cover less than sampling error explains; are the test rows drawn as the held-out rows are?",
-			score.Quantity.Name)
+		logrus.Warnf("the error bars of %s cover less than sampling error explains; "+
+			"are the test rows drawn as the held-out rows are?", score.Quantity.Name)
 	}
 }

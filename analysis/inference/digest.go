@@ -24,13 +24,14 @@ func newDigest(diagnostics []string) *digest {
 }
 
 func (d *digest) add(s sample) {
-	if s.failure() != "" {
+	if s.earlierFailure() != "" {
 		return
 	}
-	if d.rows++; s.report.Warning != "" {
-		d.warnings[s.report.Warning]++
+	d.rows++
+	if s.Warning != "" {
+		d.warnings[s.Warning]++
 	}
-	d.widen(s.report)
+	d.widen(s.Report)
 }
 
 func (d *digest) widen(r fnm.Report) {

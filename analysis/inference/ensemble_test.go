@@ -8,25 +8,21 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"fnmflow/analysis"
 	"fnmflow/fnm"
+	"fnmflow/internal/expect"
 )
 
-// sloped predicts the line whose slope it returns for a.
-type sloped func(a float64) float64
-
-func (sloped) Diagnostics() []string { return nil }
-
-func (slopeOf sloped) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error) {
-	for row, a := range inputs[0] {
-		copy(outputs[0][3*row:], lineOf(slopeOf(a)))
-	}
-	return make([]fnm.Report, len(inputs[0])), nil
+// sloped predicts the line whose slope a function gives.
+func sloped(slopeOf func(a float64) float64) formula {
+	return formula{predict: func(outputs [][]float64, a float64) fnm.Report {
+		copy(outputs[0], lineOf(slopeOf(a)))
+		return fnm.Report{}
+	}}
 }
 
 func TestAnEnsembleHasTheMeanAndTheSpreadOfItsMembersObservables(t *testing.T) {
-	s, e := setUp(t, line)
-	s.members = []predictor{sloped(func(a float64) float64 { return -a }), offByOne{}, sloped(func(a float64) float64 { return a * a })}
+	negative, square := sloped(func(a float64) float64 { return -a }), sloped(func(a float64) float64 { return a * a })
+	s, e := setUp(t, negative, offByOne, square)
 	// At a = 2 the slopes are −2, 3 and 4. At −3 the second member fails, and at 0 the first has no moments.
 	check(t, s.writePredictions(t.Context(), dataOf(t, 1, 2, -3, 0, math.NaN(), 2), e.Job))
 	rows, err := open(t, e.Out).Read([]string{"u", "moments", "u_spread", "moments_spread", "square_2"}, nil)
@@ -68,12 +64,32 @@ func TestMembersMayListTheirOutputsInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestMembersNeedOnlyOneResultInCommon(t *testing.T) {
+	rows, data := trainedOn(t, 2), dataOf(t, 2, 1, 3)
+	exact := formula{predict: func(outputs [][]float64, a float64) fnm.Report {
+		copy(outputs[0], momentsOf(a))
+		return fnm.Report{}
+	}}
+	models := ensembleOf(t, rows, []string{"u"}, offByOne)
+	models.Members = append(models.Members, ensembleOf(t, rows, []string{"moments"}, exact).Members...)
+	r, e := start(t, models, data)
+	// The mean of u is a/2. One member misses it by 1/2, and the other not at all.
+	if s := scored(t, e, r, data).Scores; len(s) != 1 || !expect.Near(s[0].Components[0].RMSE, 0.25, 1e-12) {
+		t.Errorf("scores = %+v", s)
+	}
+	models.Observables = nil
+	_, err := e.newRunner(t.Context(), models, data, nil)
+	if err == nil || !strings.Contains(err.Error(), "must predict the same things") {
+		t.Errorf("without the observable, the error is %v", err)
+	}
+}
+
 // A model of slope 2a misses the mean of u by a/2. The held-out a = 1, …, 19 give the half-width 18/2 at 90%.
 func TestIntervalsComeFromTheRowsThatSucceed(t *testing.T) {
-	s, e := setUp(t, line)
-	s.members, e.Coverage = []predictor{sloped(func(a float64) float64 { return 2 * max(a, 0) })}, 0.9
+	s, e := setUp(t, sloped(func(a float64) float64 { return 2 * max(a, 0) }))
+	e.Coverage = 0.9
 	heldOut := dataOf(t, 3, append(floats.Span(make([]float64, 19), 19, 1), math.NaN(), -50, -60)...)
-	check(t, s.calibrate(t.Context(), offByOne{}, heldOut, e.Job))
+	check(t, s.calibrate(t.Context(), heldOut, e.Job))
 
 	check(t, s.writePredictions(t.Context(), dataOf(t, 1, 30), e.Job))
 	rows, err := open(t, e.Out).Read([]string{"moments_lower", "moments_upper"}, nil)
@@ -82,10 +98,7 @@ func TestIntervalsComeFromTheRowsThatSucceed(t *testing.T) {
 		t.Errorf("the mean lies in %v, want 30 ± 9", got)
 	}
 
-	_, err = e.evaluate(t.Context(), s, offByOne{}, dataOf(t, 2, 0.5, 17.5, math.NaN(), 18.5, 2.5), analysis.Run{})
-	check(t, err)
-	run, err := analysis.ReadRun(e.Out)
-	check(t, err)
+	run := scored(t, e, s, dataOf(t, 2, 0.5, 17.5, math.NaN(), 18.5, 2.5))
 	if c := run.Metrics().Coverage["moments"]; c.RankedRows != 19 || c.Components[0].Achieved != 0.75 || math.Abs(c.Components[0].Width-18) > 1e-12 {
 		t.Errorf("coverage = %+v", c)
 	}
@@ -97,9 +110,9 @@ func TestIntervalsComeFromTheRowsThatSucceed(t *testing.T) {
 }
 
 func TestRowsThatTheModelFailsOnMayLeaveTooFew(t *testing.T) {
-	s, e := setUp(t, line)
+	s, e := setUp(t, offByOne)
 	e.Coverage = 0.9
-	err := s.calibrate(t.Context(), offByOne{}, dataOf(t, 2, 1, 2, 3, 4, 5, 6, 7, 8, -9), e.Job)
+	err := s.calibrate(t.Context(), dataOf(t, 2, 1, 2, 3, 4, 5, 6, 7, 8, -9), e.Job)
 	if want := "failed on 1 of 9 held-out rows: 8 rows are left to rank the errors of u, and coverage 0.9 needs 9"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("error = %v, want %q", err, want)
 	}

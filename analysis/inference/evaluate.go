@@ -51,51 +51,47 @@ type Evaluation struct {
 	AllowTrainingRows bool
 }
 
-// A history is what a model remembers of its training data.
-type history interface {
-	Saw(inputs [][]float64) bool
-	// SawOnOtherGrid marks the positions of the rows that Saw cannot tell.
-	SawOnOtherGrid(ctx context.Context, data *artifacts.Dataset) (map[int]bool, error)
-	Mean(outputs []quantity.Quantity) [][]float64
-	// ObservableMean is nil if the model does not store it.
-	ObservableMean(column string) []float64
-}
-
-// evaluate completes run with the scores of s on data, and writes it.
-func (e Evaluation) evaluate(ctx context.Context, s *surrogate, h history, data *artifacts.Dataset, run analysis.Run) (artifacts.Timing, error) {
-	sc, err := newScorer(s, data, h)
+// evaluate completes run with the scores on data, and writes it.
+func (e Evaluation) evaluate(ctx context.Context, r *runner, data *artifacts.Dataset, run analysis.Run) (
+	artifacts.Timing, error,
+) {
+	sc, err := newScorer(r, data)
 	if err != nil {
 		return artifacts.Timing{}, err
 	}
-	solvedAgain, err := h.SawOnOtherGrid(ctx, data)
+	wasTrainedOn, err := r.trainingRows(ctx, data)
 	if err != nil {
 		return artifacts.Timing{}, err
 	}
-	advance, reports, seen, refused := e.Progress("evaluating", data.Rows()), newDigest(s.Diagnostics()), 0, 0
-	names := s.inputNames()
-	err = s.stream(ctx, data, sc.labels.columns, nil, func(sample sample) error {
+	advance, reports := e.Progress("evaluating", data.Rows()), newDigest(r.Diagnostics())
+	inputs, seen, refused := quantity.Names(r.models.Inputs), 0, 0
+	err = r.stream(ctx, data, sc.labels.extra, nil, func(s sample) error {
 		advance(1)
-		if reports.add(sample); sample.report.Failure != "" {
+		reports.add(s)
+		if s.Failure != "" {
 			refused++
 		}
-		if sample.failure() == "" && (solvedAgain[sample.position()] || h.Saw(sample.values[:s.modelInputs])) {
+		if wasTrainedOn(s) {
 			if !e.AllowTrainingRows {
-				return fmt.Errorf("%s: %s was trained on the row with id %d; test on other rows, or pass --allow-training-rows",
-					data.Path, s.subject(), sample.id())
+				return fmt.Errorf("%s: %s was trained on the row with id %d; "+
+					"test on other rows, or pass --allow-training-rows", data.Path, r.subject(), s.id())
 			}
 			seen++
 		}
-		if b := s.errorBars; b != nil && sample.failure() == "" && b.rows[sample.batch.Hash(sample.row, names)] {
-			return fmt.Errorf("%s: the row with id %d is among the held-out rows of %s; test the error bars on other rows", data.Path, sample.id(), b.path)
+		if b := r.errorBars; b != nil && s.prediction != nil && b.rows[s.batch.Hash(s.row, inputs)] {
+			return fmt.Errorf("%s: the row with id %d is among the held-out rows of %s; "+
+				"test the error bars on other rows", data.Path, s.id(), b.path)
 		}
-		return sc.add(sample)
+		return sc.add(s)
 	})
-	timing := s.timing()
+	timing := r.timing()
 	if err != nil {
 		return timing, err
 	}
-	if reports.log(); refused > 0 {
-		logrus.Warnf("the model failed on %d of %d rows, and its mean errors leave them out; the status column says why", refused, timing.Rows)
+	reports.log()
+	if refused > 0 {
+		logrus.Warnf("the model failed on %d of %d rows, and its mean errors leave them out; "+
+			"the status column says why", refused, timing.Rows)
 	}
 	if run.Scores, err = sc.finish(ctx); err != nil {
 		return timing, err

@@ -52,19 +52,20 @@ func isTable(path string, inputs []quantity.Quantity) bool {
 }
 
 // deliver writes the predictions for data in the format that the extension of the job's output names.
-func (s *surrogate) deliver(ctx context.Context, data *artifacts.Dataset, job Job) error {
+func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) error {
 	extension := strings.ToLower(filepath.Ext(job.Out))
 	switch {
 	case extension != ".csv" && extension != ".npy" && extension != ".npz":
-		return s.writePredictions(ctx, data, job)
-	case extension == ".npy" && len(s.outputs) > 1:
-		return fmt.Errorf("%s: an npy file holds one array, and the model predicts %v; write an npz file", job.Out, s.outputs)
-	case extension == ".npy" && s.errorBars != nil:
+		return r.writePredictions(ctx, data, job)
+	case extension == ".npy" && len(r.Results) > 1 && r.Results[1].Observer == nil:
+		return fmt.Errorf("%s: an npy file holds one array, and the model predicts %v; write an npz file",
+			job.Out, r.Outputs)
+	case extension == ".npy" && r.errorBars != nil:
 		return fmt.Errorf("%s: an npy file holds one array, and error bars add two; write an npz file", job.Out)
 	}
 	out := job.Out
 	job.Out = filepath.Join(job.scratch, "predictions.parquet")
-	if err := s.writePredictions(ctx, data, job); err != nil {
+	if err := r.writePredictions(ctx, data, job); err != nil {
 		return err
 	}
 	predictions, err := artifacts.Open(job.Out)

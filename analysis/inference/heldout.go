@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 
@@ -22,49 +23,50 @@ type errorBars struct {
 	rows     map[uint64]bool // the hashes of the held-out rows' inputs
 }
 
-// calibrate sets the surrogate's error bars from labelled rows, each predicted once. Rows that had failed, or that the
-// surrogate fails on, are left out here and get no bars later, so the coverage is that among the other rows.
-func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts.Dataset, job Job) error {
-	if err := cmp.Or(heldOut.CheckHeldOut(), s.checkGrids(heldOut)); err != nil {
+// calibrate sets the error bars from labelled rows, each predicted once. Rows that had failed, or that the surrogate
+// fails on, are left out here and get no bars later, so the coverage is that among the other rows.
+func (r *runner) calibrate(ctx context.Context, heldOut *artifacts.Dataset, job Job) error {
+	if err := cmp.Or(heldOut.CheckHeldOut(), r.checkGrids(heldOut)); err != nil {
 		return err
 	}
 	shaping, ranking, err := splitHeldOut(heldOut, job.Coverage)
 	if err != nil {
 		return err
 	}
-	labels, err := newLabels(s, heldOut)
+	labels, err := newLabels(r.Surrogate, heldOut)
 	if err != nil {
 		return err
 	}
-	solvedAgain, err := h.SawOnOtherGrid(ctx, heldOut)
+	wasTrainedOn, err := r.trainingRows(ctx, heldOut)
 	if err != nil {
 		return err
 	}
 	b := &errorBars{coverage: job.Coverage, path: heldOut.Path, rows: map[uint64]bool{}}
-	for _, q := range s.results() {
-		b.bars = append(b.bars, conformal.NewBars(q, s.isEnsemble()))
+	for _, result := range r.Results {
+		b.bars = append(b.bars, conformal.NewBars(result.Quantity, r.HasSpread()))
 	}
-	usable := len(shaping) + len(ranking)
-	advance, names, used := job.Progress("calibrating", usable), s.inputNames(), 0
+	usable, used := len(shaping)+len(ranking), 0
+	advance, inputs := job.Progress("calibrating", usable), quantity.Names(r.models.Inputs)
 	feed := func(rows []int, take func(*conformal.Bars, []float64, conformal.Estimate)) error {
 		if len(rows) == 0 {
 			return nil
 		}
-		return s.stream(ctx, heldOut, labels.columns, rows, func(sample sample) error {
+		return r.stream(ctx, heldOut, labels.extra, rows, func(s sample) error {
 			advance(1)
-			if solvedAgain[sample.position()] || h.Saw(sample.values[:s.modelInputs]) {
-				return fmt.Errorf("%s: %s was trained or validated on the row with id %d; error bars need held-out rows that no model saw",
-					heldOut.Path, s.subject(), sample.id())
+			if wasTrainedOn(s) {
+				return fmt.Errorf("%s: %s was trained or validated on the row with id %d; "+
+					"error bars need held-out rows that no model saw", heldOut.Path, r.subject(), s.id())
 			}
-			if b.rows[sample.batch.Hash(sample.row, names)] = true; !sample.succeeded() {
+			b.rows[s.batch.Hash(s.row, inputs)] = true
+			if s.Failed() {
 				return nil
 			}
-			truth, err := labels.of(sample)
+			truth, err := labels.of(s)
 			if err != nil {
-				return fmt.Errorf("%s: row with id %d: %w", heldOut.Path, sample.id(), err)
+				return fmt.Errorf("%s: row with id %d: %w", heldOut.Path, s.id(), err)
 			}
 			for i, bars := range b.bars {
-				take(bars, truth[i], s.estimate(sample, i))
+				take(bars, truth[i], s.estimate(i))
 			}
 			used++
 			return nil
@@ -78,14 +80,25 @@ func (s *surrogate) calibrate(ctx context.Context, h history, heldOut *artifacts
 	}
 	for _, bars := range b.bars {
 		if err := bars.Finish(job.Coverage); err != nil {
-			return fmt.Errorf("%s: %s failed on %d of %d held-out rows: %w", heldOut.Path, s.subject(), usable-used, usable, err)
+			return fmt.Errorf("%s: %s failed on %d of %d held-out rows: %w",
+				heldOut.Path, r.subject(), usable-used, usable, err)
 		}
 	}
 	if used < heldOut.Rows() {
-		logrus.Warnf("left out %d of %d held-out rows, on which the solver or %s failed", heldOut.Rows()-used, heldOut.Rows(), s.subject())
+		logrus.Warnf("left out %d of %d held-out rows, on which the solver or %s failed",
+			heldOut.Rows()-used, heldOut.Rows(), r.subject())
 	}
-	s.errorBars, s.busy, s.predicted = b, 0, 0 // the timing is of the data alone
+	r.errorBars = b
+	r.busy, r.predicted = 0, 0 // the timing is of the data alone
 	return nil
+}
+
+// trainingRows returns the test of whether any member was trained or validated on a sample of the data.
+func (r *runner) trainingRows(ctx context.Context, data *artifacts.Dataset) (func(sample) bool, error) {
+	solvedAgain, err := r.models.SawOnOtherGrid(ctx, data)
+	return func(s sample) bool {
+		return s.prediction != nil && (solvedAgain[s.position()] != nil || r.TrainedOn(s.loaded) != nil)
+	}, err
 }
 
 // splitHeldOut divides the rows that did not fail, with the file's hash as the seed.
@@ -96,8 +109,8 @@ func splitHeldOut(heldOut *artifacts.Dataset, coverage float64) (shaping, rankin
 	}
 	usable := all.Usable()
 	if needed := conformal.RowsNeeded(coverage); len(usable) < needed {
-		return nil, nil, fmt.Errorf("%s: coverage %v needs at least %d held-out rows that did not fail, and there are %d",
-			heldOut.Path, coverage, needed, len(usable))
+		return nil, nil, fmt.Errorf("%s: coverage %v needs at least %d held-out rows that did not fail, "+
+			"and there are %d", heldOut.Path, coverage, needed, len(usable))
 	}
 	hash, err := artifacts.Fingerprint(heldOut.Path)
 	if err != nil {
@@ -108,29 +121,10 @@ func splitHeldOut(heldOut *artifacts.Dataset, coverage float64) (shaping, rankin
 	return shaping, ranking, err
 }
 
-// estimate returns one of a sample's results.
-func (s *surrogate) estimate(sample sample, result int) conformal.Estimate {
-	e := conformal.Estimate{Values: sample.values[len(s.inputs)+result]}
-	if s.isEnsemble() {
-		e.Spread = sample.spreads[result]
-	}
-	return e
-}
-
-func (s *surrogate) inputNames() []string { return quantity.Names(s.inputs[:s.modelInputs]) }
-
-// subject names what predicts, in messages.
-func (s *surrogate) subject() string {
-	if s.isEnsemble() {
-		return "one of the models"
-	}
-	return "the model"
-}
-
 // checkGrids returns an error unless the held-out rows have the surrogate's inputs and outputs, on the same points.
 // Errors on one grid say nothing sure about those on another.
-func (s *surrogate) checkGrids(heldOut *artifacts.Dataset) error {
-	wanted := slices.Concat(s.inputs, s.outputs)
+func (r *runner) checkGrids(heldOut *artifacts.Dataset) error {
+	wanted := slices.Concat(r.Given, r.Outputs)
 	stored, err := gridsIn(heldOut, wanted)
 	if err != nil {
 		return err
@@ -143,6 +137,14 @@ func (s *surrogate) checkGrids(heldOut *artifacts.Dataset) error {
 		}
 	}
 	return nil
+}
+
+// describe gives a quantity with its labels.
+func describe(q quantity.Quantity) string {
+	if len(q.Labels) == 0 {
+		return q.String()
+	}
+	return fmt.Sprintf("%v (%s)", q, strings.Join(q.Labels, ", "))
 }
 
 // describeBeside describes q so that it differs from the description of other.

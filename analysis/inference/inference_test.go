@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/analysis"
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
 	"fnmflow/fnm/score"
@@ -27,43 +28,74 @@ var (
 	moments  = quantity.Quantity{Name: "moments", Components: []int{4}}
 	declared = []quantity.Observable{
 		{Kind: quantity.Moments, Column: "moments", Fields: []string{"u"}},
-		{Kind: quantity.Moments, Column: "unrelated", Fields: []string{"w"}},
 	}
 )
 
 func lineOf(a float64) []float64    { return []float64{0, a / 2, a} }
 func momentsOf(a float64) []float64 { return []float64{a / 2, a / math.Sqrt(8), 0, -1} }
 
-// offByOne predicts the line of slope a + 1 and, if asked, exact moments. It was trained on a = 100, with a mean of mean·x.
-// It reports a², and fails below a = −1.
-type offByOne struct{ mean float64 }
+// A formula stands in for a model's predictor. It fills the outputs of one row, and returns its report.
+type formula struct {
+	surrogate.Predictor
+	diagnostics []string
+	predict     func(outputs [][]float64, a float64) fnm.Report
+}
 
-func (offByOne) Diagnostics() []string { return []string{"square"} }
+func (f formula) Diagnostics() []string { return f.diagnostics }
 
-func (offByOne) PredictAndReport(outputs, inputs [][]float64) (reports []fnm.Report, _ error) {
+func (formula) Close() {}
+
+func (f formula) PredictAndReport(outputs, inputs [][]float64) (reports []fnm.Report, _ error) {
 	for row, a := range inputs[0] {
-		if reports = append(reports, fnm.Report{Values: []float64{a * a}}); a < -1 {
-			reports[row].Failure = "too steep"
+		var own [][]float64
+		for _, values := range outputs {
+			size := len(values) / len(inputs[0])
+			own = append(own, values[row*size:][:size])
 		}
-		copy(outputs[0][3*row:], lineOf(a+1))
-		if len(outputs) > 1 {
-			copy(outputs[1][4*row:], momentsOf(a))
-		}
+		reports = append(reports, f.predict(own, a))
 	}
 	return reports, nil
 }
 
-func (offByOne) SawOnOtherGrid(context.Context, *artifacts.Dataset) (map[int]bool, error) {
-	return nil, nil
+// offByOne predicts the line of slope a + 1 and, if asked, exact moments. It reports a², and fails below a = −1.
+var offByOne = formula{diagnostics: []string{"square"}, predict: func(outputs [][]float64, a float64) fnm.Report {
+	report := fnm.Report{Values: []float64{a * a}}
+	if a < -1 {
+		report.Failure = "too steep"
+	}
+	copy(outputs[0], lineOf(a+1))
+	if len(outputs) > 1 {
+		copy(outputs[1], momentsOf(a))
+	}
+	return report
+}}
+
+// ensembleOf returns members that predict by the formulas, and remember what a model of the rows does, but for the
+// means of observables.
+func ensembleOf(t *testing.T, rows *artifacts.Dataset, outputs []string, formulas ...formula) *surrogate.Ensemble {
+	t.Helper()
+	settings := fnm.Settings{Kind: fnm.Mean, Inputs: []string{"a"}, Outputs: outputs, Validation: new(0.0)}
+	model, _, err := fnm.Train(t.Context(), rows, settings)
+	check(t, err)
+	path := filepath.Join(t.TempDir(), "model.arrow")
+	check(t, model.Save(path, artifacts.Provenance{}))
+	models, err := surrogate.Load(slices.Repeat([]string{path}, len(formulas)), false)
+	check(t, err)
+	for k, m := range models.Members {
+		m.Training.ObservableMeans = nil
+		m.Start = func(fnm.Options) (surrogate.Predictor, []quantity.Quantity, error) {
+			return formulas[k], m.Outputs, nil
+		}
+	}
+	return models
 }
 
-func (offByOne) Saw(inputs [][]float64) bool { return inputs[0][0] == 100 }
-
-func (m offByOne) Mean(outputs []quantity.Quantity) [][]float64 {
-	return [][]float64{lineOf(m.mean), momentsOf(m.mean)}[:len(outputs)]
+// trainedOn returns rows of a = 100 and 101, whose lines have the slopes mean ∓ 1.
+func trainedOn(t *testing.T, mean float64) *artifacts.Dataset {
+	return written(t, artifacts.Header{Columns: artifacts.ColumnsOf(slope, line, moments), Observables: declared},
+		artifacts.Row{Values: [][]float64{{100}, lineOf(mean - 1), momentsOf(mean - 1)}},
+		artifacts.Row{Values: [][]float64{{101}, lineOf(mean + 1), momentsOf(mean + 1)}})
 }
-
-func (offByOne) ObservableMean(string) []float64 { return nil }
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -80,48 +112,69 @@ func open(t *testing.T, path string) *artifacts.Dataset {
 	return data
 }
 
-// dataOf writes the first of the columns a, u and moments, with ids from 10. A slope of NaN is a failed row.
-func dataOf(t *testing.T, columns int, slopes ...float64) *artifacts.Dataset {
+func written(t *testing.T, header artifacts.Header, rows ...artifacts.Row) *artifacts.Dataset {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "data.parquet")
-	w, err := artifacts.Create(path, artifacts.Header{Columns: artifacts.ColumnsOf(slope, line, moments)[:columns]})
+	w, err := artifacts.Create(path, header)
 	check(t, err)
-	for i, a := range slopes {
-		row := artifacts.Row{ID: int64(10 + i), Values: [][]float64{{a}, lineOf(a), momentsOf(a)}[:columns]}
-		if math.IsNaN(a) {
-			row.Failure = "diverged"
-		}
+	for _, row := range rows {
 		check(t, w.Append(row))
 	}
 	check(t, w.Commit())
 	return open(t, path)
 }
 
-func setUp(t *testing.T, outputs ...quantity.Quantity) (*surrogate, Evaluation) {
+// dataOf writes the first of the columns a, u and moments, with ids from 10. A slope of NaN is a failed row.
+func dataOf(t *testing.T, columns int, slopes ...float64) *artifacts.Dataset {
 	t.Helper()
-	s, err := newSurrogate([]predictor{offByOne{}}, []quantity.Quantity{slope}, nil, outputs, declared)
-	check(t, err)
-	dir := t.TempDir()
-	return s, Evaluation{Job: Job{
-		Models: []string{filepath.Join(dir, "model.arrow")}, Out: filepath.Join(dir, "out.parquet"),
-		Progress: func(string, int) func(int) { return func(int) {} },
-	}}
+	rows := make([]artifacts.Row, len(slopes))
+	for i, a := range slopes {
+		rows[i] = artifacts.Row{ID: int64(10 + i), Values: [][]float64{{a}, lineOf(a), momentsOf(a)}[:columns]}
+		if math.IsNaN(a) {
+			rows[i].Failure = "diverged"
+		}
+	}
+	return written(t, artifacts.Header{Columns: artifacts.ColumnsOf(slope, line, moments)[:columns]}, rows...)
 }
 
-func evaluated(t *testing.T, model offByOne, data *artifacts.Dataset, outputs ...quantity.Quantity) (analysis.Run, string) {
+func start(t *testing.T, models *surrogate.Ensemble, data *artifacts.Dataset) (*runner, Evaluation) {
 	t.Helper()
-	s, e := setUp(t, outputs...)
+	job := Job{
+		Models: []string{models.Members[0].Path}, Out: filepath.Join(t.TempDir(), "out.parquet"),
+		Progress: func(string, int) func(int) { return func(int) {} },
+	}
+	r, err := job.newRunner(t.Context(), models, data, nil)
+	check(t, err)
+	return r, Evaluation{Job: job}
+}
+
+// setUp starts formulas that predict u.
+func setUp(t *testing.T, formulas ...formula) (*runner, Evaluation) {
+	t.Helper()
+	rows := trainedOn(t, 2)
+	return start(t, ensembleOf(t, rows, []string{"u"}, formulas...), rows)
+}
+
+// evaluated scores offByOne, trained on lines of that mean slope.
+func evaluated(t *testing.T, mean float64, data *artifacts.Dataset, outputs ...string) (analysis.Run, string) {
+	t.Helper()
+	r, e := start(t, ensembleOf(t, trainedOn(t, mean), outputs, offByOne), data)
 	e.AllowTrainingRows = true
-	_, err := e.evaluate(t.Context(), s, model, data, analysis.Run{})
+	return scored(t, e, r, data), e.Out
+}
+
+func scored(t *testing.T, e Evaluation, r *runner, data *artifacts.Dataset) analysis.Run {
+	t.Helper()
+	_, err := e.evaluate(t.Context(), r, data, analysis.Run{})
 	check(t, err)
 	run, err := analysis.ReadRun(e.Out)
 	check(t, err)
-	return run, e.Out
+	return run
 }
 
 func TestEvaluateMatchesClosedForms(t *testing.T) {
 	for _, columns := range []int{2, 3} { // with the true moments computed, and stored
-		run, path := evaluated(t, offByOne{mean: 2}, dataOf(t, columns, 4, math.NaN(), 1, 2), line)
+		run, path := evaluated(t, 2, dataOf(t, columns, 4, math.NaN(), 1, 2), "u")
 		field, qoi := run.Scores[0], run.Scores[1]
 		size := math.Sqrt(3.0 / 8) // of x, and of the first two moments of x
 		relative := func(a float64) float64 { return size / math.Hypot(a*size, 1) }
@@ -146,14 +199,17 @@ func TestEvaluateMatchesClosedForms(t *testing.T) {
 }
 
 func TestEvaluateScoresAnObservableBothWays(t *testing.T) {
-	run, _ := evaluated(t, offByOne{mean: 0}, dataOf(t, 3, 1, 100), line, moments)
+	run, _ := evaluated(t, 0, dataOf(t, 3, 1, 100), "u", "moments")
 	direct, _ := run.Score("moments")
 	computed, _ := run.Score("moments_from_u")
 	if len(run.Scores) != 3 || direct.Relative != 0 || math.Abs(computed.Absolute-math.Sqrt(3.0/8)) > 1e-12 || run.TrainingRows != 1 {
 		t.Errorf("run = %+v", run)
 	}
-	if direct.Baseline == nil || computed.Baseline != nil {
-		t.Errorf("baselines = %v, %v; a constant mean field has no moments", direct.Baseline, computed.Baseline)
+	if direct.Baseline == nil || computed.Baseline == nil || *direct.Baseline != *computed.Baseline {
+		t.Errorf("baselines = %v, %v; one column has one training mean", direct.Baseline, computed.Baseline)
+	}
+	if run, _ := evaluated(t, 0, dataOf(t, 3, 1, 2), "u"); run.Scores[1].Baseline != nil {
+		t.Errorf("baseline = %v; a constant mean field has no moments", run.Scores[1].Baseline)
 	}
 }
 
@@ -164,8 +220,8 @@ func TestEvaluateRefuses(t *testing.T) {
 		"id 10: the prediction has no moments: the field i": {-1},
 		"id 10: the truth has no moments":                   {0},
 	} {
-		s, e := setUp(t, line)
-		if _, err := e.evaluate(t.Context(), s, offByOne{}, dataOf(t, 2, slopes...), analysis.Run{}); err == nil || !strings.Contains(err.Error(), want) {
+		s, e := setUp(t, offByOne)
+		if _, err := e.evaluate(t.Context(), s, dataOf(t, 2, slopes...), analysis.Run{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
@@ -176,7 +232,7 @@ func TestPredictKeepsRowsInPlaceAcrossBatchesAndFailures(t *testing.T) {
 	for _, failed := range []int{1, 2, 1023, 2048, 2499} {
 		slopes[failed] = math.NaN()
 	}
-	s, e := setUp(t, line)
+	s, e := setUp(t, offByOne)
 	check(t, s.writePredictions(t.Context(), dataOf(t, 1, slopes...), e.Job))
 	rows, err := open(t, e.Out).Read([]string{"u", "moments"}, nil)
 	check(t, err)
@@ -194,7 +250,7 @@ func TestPredictKeepsRowsInPlaceAcrossBatchesAndFailures(t *testing.T) {
 
 func TestARowThatTheModelFailsOnKeepsItsPlaceAndDiagnostics(t *testing.T) {
 	data := dataOf(t, 2, 2, -3, math.NaN())
-	s, e := setUp(t, line)
+	s, e := setUp(t, offByOne)
 	check(t, s.writePredictions(t.Context(), data, e.Job))
 	rows, err := open(t, e.Out).Read([]string{"square", "u"}, nil)
 	check(t, err)
@@ -202,7 +258,7 @@ func TestARowThatTheModelFailsOnKeepsItsPlaceAndDiagnostics(t *testing.T) {
 		!math.IsNaN(rows.Sample(1, 1)[0]) {
 		t.Errorf("rows = %+v", rows)
 	}
-	if run, _ := evaluated(t, offByOne{}, data, line); run.Counts != (analysis.Counts{TestRows: 1, FailedRows: 2}) || run.Scores[0].Relative != 0.5 {
+	if run, _ := evaluated(t, 2, data, "u"); run.Counts != (analysis.Counts{TestRows: 1, FailedRows: 2}) || run.Scores[0].Relative != 0.5 {
 		t.Errorf("run = %+v", run)
 	}
 }
@@ -229,7 +285,7 @@ func TestPointsReplaceTheGridOfFields(t *testing.T) {
 func TestPredictStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	s, e := setUp(t, line)
+	s, e := setUp(t, offByOne)
 	if err := s.writePredictions(ctx, dataOf(t, 1, 1), e.Job); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
 	}
@@ -261,7 +317,7 @@ func TestOnlyAPlainFileTakesTheTrainedGrid(t *testing.T) {
 
 // The slopes 4, 1 and 2 have the variance 14/9. The model misses each by 1, and the mean slope 2 by √(5/3) on average.
 func TestEvaluateScoresEachComponentAndKeepsItsParity(t *testing.T) {
-	run, _ := evaluated(t, offByOne{mean: 2}, dataOf(t, 3, 4, 1, 2), line)
+	run, _ := evaluated(t, 2, dataOf(t, 3, 4, 1, 2), "u")
 	metrics := run.Metrics()
 	components := metrics.Quantities["moments"].Components
 	got := []float64{
@@ -296,17 +352,10 @@ func TestParityIsThinnedButKeepsTheLargestError(t *testing.T) {
 	}
 }
 
-// withMeanMoments stores the mean of the moments over its rows, though its mean field has none.
-type withMeanMoments struct{ offByOne }
-
-func (withMeanMoments) ObservableMean(string) []float64 { return momentsOf(3) }
-
 func TestTheRivalOfAnObservableIsItsOwnTrainingMean(t *testing.T) {
-	s, e := setUp(t, line)
-	_, err := e.evaluate(t.Context(), s, withMeanMoments{}, dataOf(t, 3, 1, 5), analysis.Run{})
-	check(t, err)
-	run, err := analysis.ReadRun(e.Out)
-	check(t, err)
+	s, e := setUp(t, offByOne)
+	s.models.Members[0].Training.ObservableMeans = map[string][]float64{"moments": momentsOf(3)}
+	run := scored(t, e, s, dataOf(t, 3, 1, 5))
 	if got := run.Scores[1]; got.Baseline == nil || !(math.Abs(got.Components[0].MeanRMSE-1) < 1e-12) {
 		t.Errorf("the means 0.5 and 2.5 against 1.5 give %+v", got)
 	}

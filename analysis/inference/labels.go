@@ -2,50 +2,71 @@ package inference
 
 import (
 	"fmt"
+	"slices"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
 
 // labels read the truth of a surrogate's results from a data set.
 type labels struct {
-	*surrogate
-	// columns are read after the inputs. at gives each result's column in a batch, or -1 for an observable that the
-	// data lacks and that is computed from the true fields.
-	columns []string
-	at      []int
-	values  [][]float64 // of the current sample
+	results []surrogate.Result
+	// columns are those of a batch: what the surrogate is given, and then the extra ones.
+	columns, extra []string
+	// computed has room for each observable that the data lacks, and is nil for the other results.
+	computed, truth [][]float64
 }
 
-func newLabels(s *surrogate, data *artifacts.Dataset) (labels, error) {
-	l := labels{surrogate: s, columns: quantity.Names(s.outputs), values: make([][]float64, len(s.inputs)+len(s.outputs))}
-	for i := range s.outputs {
-		l.at = append(l.at, len(s.inputs)+i)
+func newLabels(s *surrogate.Surrogate, data *artifacts.Dataset) (*labels, error) {
+	n := len(s.Results)
+	l := &labels{
+		results: s.Results, columns: quantity.Names(s.Given),
+		computed: make([][]float64, n), truth: make([][]float64, n),
 	}
-	for _, o := range s.observables {
-		stored, at := o.Output, -1
-		if stored.Name = o.declared.Column; data.Has(stored.Name) {
+	for i, r := range s.Results {
+		stored := r.Quantity
+		stored.Name = r.Declared.Column
+		needed := []string{stored.Name}
+		switch {
+		case r.Observer == nil:
+		case !data.Has(stored.Name):
+			needed, l.computed[i] = r.Declared.Fields, make([]float64, r.Size())
+		default:
 			if err := data.Expect(stored); err != nil {
-				return l, err
+				return nil, err
 			}
-			at = len(s.inputs) + len(l.columns)
-			l.columns = append(l.columns, stored.Name)
 		}
-		l.at, l.values = append(l.at, at), append(l.values, make([]float64, o.Output.Size()))
+		for _, name := range needed {
+			if !slices.Contains(l.columns, name) {
+				l.columns = append(l.columns, name)
+			}
+		}
 	}
+	l.extra = l.columns[len(s.Given):]
 	return l, nil
 }
 
+// stored returns a sample's values in a column.
+func (l *labels) stored(s sample, name string) []float64 {
+	return s.batch.Sample(slices.Index(l.columns, name), s.row)
+}
+
 // of returns the true results of a sample, which are valid until the next call.
-func (l labels) of(s sample) ([][]float64, error) {
-	copy(l.values, s.values[:len(l.inputs)])
-	truth := l.values[len(l.inputs):]
-	for i, at := range l.at {
-		if at >= 0 {
-			truth[i] = s.batch.Sample(at, s.row)
-		} else if err := l.observables[i-len(l.outputs)].compute(truth[i], l.values); err != nil {
-			return nil, fmt.Errorf("the truth has no %w", err)
+func (l *labels) of(s sample) ([][]float64, error) {
+	for i, r := range l.results {
+		if l.computed[i] == nil {
+			l.truth[i] = l.stored(s, r.Declared.Column)
+			continue
 		}
+		var fields [][]float64
+		for _, name := range r.Declared.Fields {
+			fields = append(fields, l.stored(s, name))
+		}
+		if err := r.Observer.Apply(l.computed[i], fields...); err != nil {
+			return nil, fmt.Errorf("the truth has no %s: %w", r.Name, err)
+		}
+		l.truth[i] = l.computed[i]
 	}
-	return truth, nil
+	return l.truth, nil
 }

@@ -5,25 +5,20 @@ import (
 	"fmt"
 	"slices"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
-	"fnmflow/fnm"
 	"fnmflow/quantity"
 )
 
-// A layout says on which grids the models run, which observables follow, and which given fields those need.
-type layout struct {
-	fnm.Options
-	observables []quantity.Observable
-	given       []quantity.Quantity
-}
-
 // layOut puts the outputs where the job asks, or else on the grids of truth, a labelled data set that may be nil.
-func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifacts.Dataset) (l layout, err error) {
-	l.Options, l.observables = fnm.Options{Threads: j.Threads, Device: j.Device}, models.Observables
+func (j Job) layOut(ctx context.Context, models *surrogate.Ensemble, data, truth *artifacts.Dataset) (
+	l surrogate.Layout, err error,
+) {
+	l.Threads, l.Device = j.Threads, j.Device
 	if l.Inputs, err = gridsIn(data, models.Inputs); err != nil {
 		return l, err
 	}
-	outputs := models.Outputs
+	outputs, observables := models.Outputs, withWallsOf(data, models.Observables)
 	if truth != nil {
 		if outputs, err = gridsIn(truth, outputs); err != nil {
 			return l, err
@@ -31,25 +26,34 @@ func (j Job) layOut(ctx context.Context, models *ensemble, data, truth *artifact
 		l.Outputs = outputs
 	}
 	if j.Points != "" {
-		l.observables = nil // they are integrals, and the points come without weights
+		observables = nil // they are integrals, and the points come without weights
 		if l.Outputs, err = atPoints(ctx, models.Outputs, j.Points); err != nil {
 			return l, err
 		}
 	}
 	if j.Grid != nil {
 		// An observable that needs another field has that field's grid.
-		l.observables = slices.DeleteFunc(slices.Clone(l.observables), func(o quantity.Observable) bool {
-			return len(predictedFields(o, outputs)) < len(o.Fields)
+		observables = slices.DeleteFunc(observables, func(o quantity.Observable) bool {
+			return len(surrogate.PredictedFields(o, outputs)) < len(o.Fields)
 		})
 		if l.Outputs, err = quantity.OnGrid(models.Outputs, j.Grid...); err != nil {
 			return l, fmt.Errorf("%s: %w", j.Models[0], err)
 		}
 	}
-	if l.given, err = givenFields(data, models.Inputs, outputs, l.observables); err != nil {
+	given, err := givenFields(data, models.Inputs, outputs, observables)
+	if err != nil {
 		return l, err
 	}
-	if truth == nil && len(l.given) > 0 && data.StatesGrid(l.given[0].Name) {
-		l.Outputs = following(outputs, l.given, quantity.PixelsOf(l.observables))
+	if truth == nil && len(given) > 0 && data.StatesGrid(given[0].Name) {
+		l.Outputs = following(outputs, given, quantity.PixelsOf(observables))
+	}
+	given = append(given, l.Inputs...) // one member may read what another needs only for an observable
+	l.Observables = func(*surrogate.Member) []quantity.Observable { return observables }
+	l.Field = func(_ *surrogate.Member, name string, _ []quantity.Axis) (quantity.Quantity, error) {
+		if at := surrogate.Index(given, name); at >= 0 {
+			return given[at], nil
+		}
+		return quantity.Quantity{}, fmt.Errorf("%s has no column %q", data.Path, name)
 	}
 	return l, nil
 }
@@ -91,7 +95,8 @@ func gridsIn(data *artifacts.Dataset, trained []quantity.Quantity) ([]quantity.Q
 func evenlyResized(q quantity.Quantity, shape []int) (quantity.Quantity, bool) {
 	uneven := func(a quantity.Axis) bool { return !a.IsEven() }
 	axes := len(shape) - len(q.Components)
-	if axes != len(q.Axes) || q.IsScattered() || !slices.Equal(shape[axes:], q.Components) || slices.ContainsFunc(q.Axes, uneven) {
+	isEven := !q.IsScattered() && !slices.ContainsFunc(q.Axes, uneven)
+	if !isEven || axes != len(q.Axes) || !slices.Equal(shape[axes:], q.Components) {
 		return q, false
 	}
 	resized, err := quantity.OnGrid([]quantity.Quantity{q}, shape[:axes]...)

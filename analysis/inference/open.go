@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/internal/durable"
-	"fnmflow/quantity"
 )
 
 // Predict writes the model's outputs, and the observables computed from them, for each row of the data, with an
@@ -19,10 +21,9 @@ func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) 
 		return timing, err
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(job.scratch)) }()
-	err = job.with(ctx, false, func(s *surrogate, models *ensemble, data *artifacts.Dataset) error {
-		s.excess = models.excess
-		err := s.deliver(ctx, data, job)
-		timing = s.timing()
+	err = job.with(ctx, false, func(r *runner, data *artifacts.Dataset) error {
+		err := r.deliver(ctx, data, job)
+		timing = r.timing()
 		return err
 	})
 	return timing, err
@@ -30,10 +31,10 @@ func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) 
 
 // Evaluate scores the model on the data and writes the errors file. It returns the time that the predictions took.
 func Evaluate(ctx context.Context, e Evaluation) (timing artifacts.Timing, err error) {
-	err = e.with(ctx, true, func(s *surrogate, models *ensemble, data *artifacts.Dataset) (err error) {
-		run := models.run()
+	err = e.with(ctx, true, func(r *runner, data *artifacts.Dataset) (err error) {
+		run := runOf(r.models)
 		run.Group, run.Label, run.Problem = e.Group, cmp.Or(e.Label, run.Label), cmp.Or(data.Problem, run.Problem)
-		timing, err = e.evaluate(ctx, s, models, data, run)
+		timing, err = e.evaluate(ctx, r, data, run)
 		return err
 	})
 	return timing, err
@@ -41,8 +42,8 @@ func Evaluate(ctx context.Context, e Evaluation) (timing artifacts.Timing, err e
 
 // with opens the job's files and calls work with the models set up on the grids of the data's inputs, and of its
 // outputs if the data is labelled.
-func (j Job) with(ctx context.Context, labelled bool, work func(*surrogate, *ensemble, *artifacts.Dataset) error) error {
-	models, err := loadEnsemble(j.Models, j.AllowOtherSolver)
+func (j Job) with(ctx context.Context, labelled bool, work func(*runner, *artifacts.Dataset) error) error {
+	models, err := surrogate.Load(j.Models, j.AllowOtherSolver)
 	if err != nil {
 		return err
 	}
@@ -73,20 +74,33 @@ func (j Job) with(ctx context.Context, labelled bool, work func(*surrogate, *ens
 	if labelled {
 		truth = data
 	}
-	l, err := j.layOut(ctx, models, data, truth)
+	r, err := j.newRunner(ctx, models, data, truth)
 	if err != nil {
 		return err
 	}
-	return models.withPredictors(l.Options, j.Data, func(members []predictor, outputs []quantity.Quantity) error {
-		s, err := newSurrogate(members, l.Inputs, l.given, outputs, withWallsOf(data, l.observables))
-		if err != nil {
-			return fmt.Errorf("%s on %s: %w", j.Models[0], j.Data, err)
+	defer r.Close()
+	if heldOut != nil {
+		if err := r.calibrate(ctx, heldOut, j); err != nil {
+			return err
 		}
-		if heldOut != nil {
-			if err := s.calibrate(ctx, models, heldOut, j); err != nil {
-				return err
-			}
-		}
-		return work(s, models, data)
-	})
+	}
+	return work(r, data)
+}
+
+// newRunner starts the models as layOut says. The caller must Close the result.
+func (j Job) newRunner(ctx context.Context, models *surrogate.Ensemble, data, truth *artifacts.Dataset) (
+	*runner, error,
+) {
+	layout, err := j.layOut(ctx, models, data, truth)
+	if err != nil {
+		return nil, err
+	}
+	s, err := models.Open(layout)
+	if err != nil {
+		return nil, fmt.Errorf("%s with %w", data.Path, err)
+	}
+	for _, reason := range s.Omitted {
+		logrus.Warnf("%s, so that is left out", reason)
+	}
+	return &runner{Surrogate: s, models: models}, nil
 }

@@ -22,7 +22,8 @@ func newParitySampler(q quantity.Quantity, rows int) *paritySampler {
 	points := min(mostPoints, max(leastPoints, mostValues/q.Channels()))
 	return &paritySampler{
 		stride: rows/(points+1) + 1, perRow: min(q.Points(), max(1, points/max(rows, 1))),
-		kept: make([]analysis.Parity, q.Channels()), worst: make([]struct{ truth, prediction float64 }, q.Channels()),
+		kept:  make([]analysis.Parity, q.Channels()),
+		worst: make([]struct{ truth, prediction float64 }, q.Channels()),
 	}
 }
 

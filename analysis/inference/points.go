@@ -26,7 +26,8 @@ func atPoints(ctx context.Context, outputs []quantity.Quantity, path string) ([]
 			return nil, err
 		}
 		count := len(positions[directions[0]])
-		outputs[i].Axes = []quantity.Axis{quantity.ScatteredAxis("point", positions, slices.Repeat([]float64{1 / float64(count)}, count))}
+		weights := slices.Repeat([]float64{1 / float64(count)}, count)
+		outputs[i].Axes = []quantity.Axis{quantity.ScatteredAxis("point", positions, weights)}
 	}
 	return outputs, nil
 }

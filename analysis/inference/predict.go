@@ -7,77 +7,86 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
 
-// writePredictions writes a row of results, their uncertainties and diagnostics for each row of data.
-func (s *surrogate) writePredictions(ctx context.Context, data *artifacts.Dataset, job Job) error {
-	results, uncertainties := s.results(), s.uncertainties()
-	header := artifacts.Header{Columns: artifacts.ColumnsOf(slices.Concat(results, uncertainties)...), Provenance: job.Provenance}
-	for _, o := range s.observables {
+// header describes a file of predictions: the results, their uncertainties, the diagnostics and the excess.
+func (r *runner) header() (h artifacts.Header) {
+	h.Columns = artifacts.ColumnsOf(slices.Concat(surrogate.Quantities(r.Results), r.uncertainties())...)
+	for _, name := range append(r.Diagnostics(), outsideColumn) {
+		q := quantity.Quantity{Name: name}
+		h.Columns = append(h.Columns, artifacts.Column{Quantity: q, Type: artifacts.Float64, Optional: true})
+	}
+	for _, result := range r.Results {
+		o := result.Declared
+		ofOutputs := result.Observer != nil && slices.Equal(surrogate.PredictedFields(o, r.Outputs), o.Fields)
 		// The mean of an ensemble's observables is not the observable of its mean field.
-		if slices.Min(o.fields) >= len(s.inputs) && !s.isEnsemble() {
-			o.declared.Column = o.Output.Name
-			header.Observables = append(header.Observables, o.declared)
+		if ofOutputs && len(r.Chains) == 1 {
+			o.Column = result.Name
+			h.Observables = append(h.Observables, o)
 		}
 	}
-	diagnostics, firstDiagnostic := s.Diagnostics(), len(header.Columns)
-	if s.excess != nil {
-		diagnostics = append(slices.Clip(diagnostics), outsideColumn)
-	}
-	for _, name := range diagnostics {
-		header.Columns = append(header.Columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: artifacts.Float64, Optional: true})
-	}
+	return h
+}
+
+// writePredictions writes a row under the header for each row of data.
+func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, job Job) error {
 	names, err := data.RowNames()
 	if err != nil {
 		return err
 	}
+	header := r.header()
 	values := make([][]float64, len(header.Columns))
-	header.Columns = names.Extend(header.Columns)
+	header.Columns, header.Provenance = names.Extend(header.Columns), job.Provenance
 	w, err := artifacts.Create(job.Out, header)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
-	advance, reports, unusable := job.Progress("predicting", data.Rows()), newDigest(s.Diagnostics()), 0
-	outside := rangeWatch{}
-	uncertain := quantity.NewSamples(uncertainties)
-	err = s.stream(ctx, data, nil, nil, func(sample sample) error {
+	advance, reports := job.Progress("predicting", data.Rows()), newDigest(r.Diagnostics())
+	uncertain, fraction := quantity.NewSamples(r.uncertainties()), make([]float64, 1)
+	outside, unusable := rangeWatch{}, 0
+	err = r.stream(ctx, data, nil, nil, func(s sample) error {
 		advance(1)
-		reports.add(sample)
-		row := artifacts.Row{ID: sample.id(), Failure: cmp.Or(sample.failure(), sample.report.Failure), Values: values}
-		row = names.Apply(row, sample.batch.Rows[sample.row])
-		if sample.problem != nil {
-			row.Failure = sample.problem.Error()
+		reports.add(s)
+		clear(values)
+		row := artifacts.Row{ID: s.id(), Failure: cmp.Or(s.earlierFailure(), s.Failure), Values: values}
+		row = names.Apply(row, s.position())
+		if s.prediction == nil {
+			return w.Append(row)
 		}
-		if clear(values); row.Failure == "" {
-			copy(values, sample.values[len(s.inputs):])
-			s.fillUncertainties(uncertain, sample)
-			copy(values[len(results):], uncertain)
-		} else if sample.failure() == "" {
+		if s.Problem != nil {
+			row.Failure = s.Problem.Error()
+		}
+		if s.Failed() {
 			unusable++
+		} else {
+			for i := range r.Results {
+				values[i] = s.estimate(i).Values
+			}
+			r.fillUncertainties(uncertain, s)
+			copy(values[len(r.Results):], uncertain)
 		}
-		for i := range sample.report.Values {
-			values[firstDiagnostic+i] = sample.report.Values[i : i+1]
+		for i := range s.Values {
+			values[len(r.Results)+len(uncertain)+i] = s.Values[i : i+1]
 		}
-		if s.excess != nil && sample.values != nil {
-			excess := s.excess(sample.values[:s.modelInputs])
-			outside.add(row.ID, excess)
-			values[len(values)-1] = []float64{excess.Fraction}
-		}
+		excess := r.Excess(s.loaded)
+		outside.add(row.ID, excess)
+		fraction[0], values[len(values)-1] = excess.Fraction, fraction
 		return w.Append(row)
 	})
 	if err != nil {
 		return err
 	}
 	reports.log()
-	outside.log(s.predicted)
-	if failed := data.Rows() - s.predicted; failed > 0 {
+	outside.log(r.predicted)
+	if failed := data.Rows() - r.predicted; failed > 0 {
 		logrus.Warnf("%d of %d rows had failed in %s and stay failed", failed, data.Rows(), data.Path)
 	}
 	if unusable > 0 {
-		logrus.Warnf("%d of %d predictions failed; the status column says why", unusable, s.predicted)
+		logrus.Warnf("%d of %d predictions failed; the status column says why", unusable, r.predicted)
 	}
 	return w.Commit()
 }

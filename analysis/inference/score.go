@@ -12,6 +12,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/conformal"
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/fnm/score"
 	"fnmflow/quantity"
@@ -19,11 +20,11 @@ import (
 
 // A scorer compares a surrogate, and the training mean, with the truth in a data set.
 type scorer struct {
-	*surrogate
+	*runner
 	data   *artifacts.Dataset
-	labels labels
-	// mean holds the values of the current sample, and stored the training mean of each observable, or nil.
-	mean, stored [][]float64
+	labels *labels
+	// means holds the training mean of each result, or nil if a model does not store it.
+	means [][]float64
 	// checks has one for each result, if there are error bars.
 	checks  []*conformal.Check
 	tallies []tally
@@ -40,69 +41,75 @@ type tally struct {
 	parity                          *paritySampler
 }
 
-func newScorer(s *surrogate, data *artifacts.Dataset, h history) (*scorer, error) {
-	labels, err := newLabels(s, data)
+func newScorer(r *runner, data *artifacts.Dataset) (*scorer, error) {
+	labels, err := newLabels(r.Surrogate, data)
 	if err != nil {
 		return nil, err
 	}
-	sc := &scorer{surrogate: s, data: data, labels: labels}
-	sc.mean = slices.Concat(make([][]float64, len(s.inputs)), h.Mean(s.outputs),
-		quantity.NewSamples(s.results()[len(s.outputs):]))
-	for _, o := range s.observables {
-		sc.stored = append(sc.stored, h.ObservableMean(o.declared.Column))
-	}
-	for i, q := range s.results() {
+	sc := &scorer{runner: r, data: data, labels: labels}
+	for i, q := range surrogate.Quantities(r.Results) {
+		sc.means = append(sc.means, r.TrainingMean(i))
 		sc.tallies = append(sc.tallies, tally{
 			Norm: quantity.NormOf(q), components: score.NewTally(q), parity: newParitySampler(q, data.Rows()),
 		})
-		if s.errorBars != nil {
-			sc.checks = append(sc.checks, conformal.NewCheck(s.errorBars.bars[i]))
+		if r.errorBars != nil {
+			sc.checks = append(sc.checks, conformal.NewCheck(r.errorBars.bars[i]))
 		}
 	}
 	return sc, nil
 }
 
-// meanOf returns the results of the training mean for a sample. An observable whose mean the model does not store is
-// that of the mean outputs, or NaN if those have none.
-func (sc *scorer) meanOf(s sample) [][]float64 {
-	copy(sc.mean, s.values[:len(sc.inputs)])
-	mean := sc.mean[len(sc.inputs):]
-	for i, o := range sc.observables {
-		if result := mean[len(sc.outputs)+i]; len(sc.stored[i]) == len(result) {
-			copy(result, sc.stored[i])
-		} else if o.compute(result, sc.mean) != nil {
-			floats.AddConst(math.NaN(), result)
+// meanOf returns the training mean of a result. For an observable whose mean is not stored, it returns the observable
+// of the mean outputs beside the sample's other fields, or NaN if there is none.
+func (sc *scorer) meanOf(s sample, result int) []float64 {
+	if sc.means[result] != nil {
+		return sc.means[result]
+	}
+	r := sc.Results[result]
+	var fields [][]float64
+	for _, name := range r.Declared.Fields {
+		if surrogate.Index(sc.Given, name) >= 0 {
+			fields = append(fields, sc.labels.stored(s, name))
+		} else if at := surrogate.Index(surrogate.Quantities(sc.Results), name); at >= 0 {
+			fields = append(fields, sc.means[at])
 		}
+	}
+	mean := make([]float64, r.Size())
+	if fields == nil || len(fields) < len(r.Declared.Fields) || r.Observer.Apply(mean, fields...) != nil {
+		floats.AddConst(math.NaN(), mean)
 	}
 	return mean
 }
 
 // add scores the next row of the data, unless it had failed or the model fails on it.
 func (sc *scorer) add(s sample) error {
-	failure := cmp.Or(s.failure(), s.report.Failure)
+	failure := cmp.Or(s.earlierFailure(), s.Failure)
 	sc.samples = append(sc.samples, analysis.SampleErrors{ID: s.id(), Failure: failure})
 	if failure != "" {
 		return nil
 	}
 	truth, err := sc.labels.of(s)
-	if err = cmp.Or(s.problem, err); err != nil {
+	if err := cmp.Or(s.Problem, err); err != nil {
 		return fmt.Errorf("%s: row with id %d: %w", sc.data.Path, s.id(), err)
 	}
-	sc.positions = append(sc.positions, s.batch.Rows[s.row])
-	scored, mean := &sc.samples[len(sc.samples)-1], sc.meanOf(s)
+	sc.positions = append(sc.positions, s.position())
+	scored := &sc.samples[len(sc.samples)-1]
 	for i, check := range sc.checks {
-		covered, widths := check.Row(truth[i], sc.estimate(s, i))
+		covered, widths := check.Row(truth[i], s.estimate(i))
 		scored.Checks = append(scored.Checks, analysis.Check{Covered: covered, Widths: widths})
 	}
-	for i, prediction := range s.values[len(sc.inputs):] {
-		t := &sc.tallies[i]
+	for i := range sc.tallies {
+		t, prediction, mean := &sc.tallies[i], s.estimate(i).Values, sc.meanOf(s, i)
 		distance, size := t.Compare(truth[i], prediction)
-		meanDistance, _ := t.Compare(truth[i], mean[i])
-		t.distances, t.meanDistances, t.sizes = append(t.distances, distance), append(t.meanDistances, meanDistance), append(t.sizes, size)
-		if !(distance+size <= math.MaxFloat64) {
-			return fmt.Errorf("%s: row with id %d: the error in %s is %v", sc.data.Path, s.id(), sc.results()[i].Name, distance)
+		if !quantity.IsFinite(distance + size) {
+			return fmt.Errorf("%s: row with id %d: the error in %s is %v",
+				sc.data.Path, s.id(), sc.Results[i].Name, distance)
 		}
-		t.components.Add(truth[i], prediction, mean[i])
+		meanDistance, _ := t.Compare(truth[i], mean)
+		t.distances = append(t.distances, distance)
+		t.meanDistances = append(t.meanDistances, meanDistance)
+		t.sizes = append(t.sizes, size)
+		t.components.Add(truth[i], prediction, mean)
 		t.parity.add(truth[i], prediction)
 	}
 	return nil
@@ -114,19 +121,17 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 		return nil, fmt.Errorf("%s: no row to test on: it has %d, and %[2]d failed", sc.data.Path, sc.data.Rows())
 	}
 	scores := make([]analysis.Score, len(sc.tallies))
-	for i, q := range sc.results() {
+	for i, r := range sc.Results {
 		t, result := sc.tallies[i], &scores[i]
 		relative := quantity.RelativeErrors(t.distances, t.sizes)
 		for row, position := range sc.positions {
 			sample := &sc.samples[position]
 			sample.Errors = append(sample.Errors, analysis.Errors{Relative: relative[row], Absolute: t.distances[row]})
 		}
-		result.Quantity, result.Errors = q, t.average(t.distances)
+		result.Quantity, result.Alternative = r.Quantity, r.Alternative
+		result.Errors = t.average(t.distances)
 		result.Components = t.components.Components()
 		result.Parity = t.parity.of(result.Components)
-		if computed := i - len(sc.outputs); computed >= 0 {
-			result.Alternative = sc.observables[computed].alternative
-		}
 		if baseline := t.average(t.meanDistances); !math.IsNaN(baseline.Relative) {
 			result.Baseline = &baseline
 		}
@@ -145,17 +150,18 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 }
 
 func (t tally) average(distances []float64) analysis.Errors {
-	return analysis.Errors{Relative: stat.Mean(quantity.RelativeErrors(distances, t.sizes), nil), Absolute: stat.Mean(distances, nil)}
+	relative := quantity.RelativeErrors(distances, t.sizes)
+	return analysis.Errors{Relative: stat.Mean(relative, nil), Absolute: stat.Mean(distances, nil)}
 }
 
 // example returns one result in the row at a position of the file.
 func (sc *scorer) example(ctx context.Context, result, position int) (example analysis.Example, err error) {
-	err = sc.stream(ctx, sc.data, sc.labels.columns, []int{position}, func(s sample) error {
+	err = sc.stream(ctx, sc.data, sc.labels.extra, []int{position}, func(s sample) error {
 		truth, err := sc.labels.of(s)
 		if err == nil {
 			example = analysis.Example{
 				ID: s.id(), Error: sc.samples[position].Errors[result].Relative,
-				Truth: slices.Clone(truth[result]), Prediction: slices.Clone(s.values[len(sc.inputs)+result]),
+				Truth: slices.Clone(truth[result]), Prediction: slices.Clone(s.estimate(result).Values),
 			}
 		}
 		return err

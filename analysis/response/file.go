@@ -107,7 +107,7 @@ func (s *Space) row(x []float64) [][]float64 {
 	s.scatter(values, x)
 	for _, p := range s.fields {
 		field := make([]float64, p.field.Size())
-		_ = p.paint(field, values[p.column]) // an expansion cannot fail
+		_ = p.fill(field, values[p.column]) // an expansion cannot fail
 		values = append(values, field)
 	}
 	return values

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
 	"fnmflow/quantity"
@@ -62,7 +63,7 @@ func (p problem) write(t *testing.T, rows int, seed uint64) string {
 		if observer != nil {
 			var fields [][]float64
 			for _, name := range p.observables[0].Fields {
-				fields = append(fields, values[indexOf(columns, name)])
+				fields = append(fields, values[surrogate.Index(columns, name)])
 			}
 			check(observer.Apply(values[len(values)-1], fields...))
 		}

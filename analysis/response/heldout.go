@@ -1,6 +1,7 @@
 package response
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
-	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -35,74 +36,73 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	if err := data.CheckHeldOut(); err != nil {
 		return h, err
 	}
-	e, err := s.newEnsemble(threads)
+	models, err := s.openModels(threads)
 	if err != nil {
 		return h, err
 	}
-	defer e.Close()
-	columns := slices.Clone(s.Observables)
-	for _, c := range s.chains {
-		columns = append(columns, slices.DeleteFunc(lists.Pick(nil, c.quantities, c.given), func(q quantity.Quantity) bool { return indexOf(columns, q.Name) >= 0 })...)
-	}
-	if data, err = s.read(data, columns); err != nil {
+	defer models.Close()
+	if data, err = s.read(data, slices.Concat(s.Observables, models.Given)); err != nil {
 		return h, err
 	}
-	var truth, predicted []float64
-	y := make([]float64, e.width)
-	err = data.Scan(quantity.Names(columns), nil, func(b *artifacts.Batch) error {
-		for row, failure := range b.Failures {
-			if failure != "" {
-				continue
-			}
-			if err := e.predictStored(y, func(name string) []float64 { return b.Sample(indexOf(columns, name), row) }); err != nil {
-				return fmt.Errorf("%s: id %d: %w", path, b.IDs[row], err)
-			}
-			if artifacts.FirstNotFinite(y) >= 0 {
-				continue
-			}
-			for c := range s.Observables {
-				truth = append(truth, b.Sample(c, row)...)
-			}
-			predicted = append(predicted, y...)
-		}
-		return ctx.Err()
-	})
+	truth, predicted, err := s.predictRuns(ctx, models, data)
 	if err != nil {
 		return h, err
 	}
-	if err := s.checkUnseen(ctx, data); err != nil {
-		return h, err
+	width := len(s.Names)
+	rows := len(truth) / width
+	if rows < 2 {
+		return h, fmt.Errorf("%s: %d of its %d rows are solved and predicted, and the model's error takes at least 2",
+			path, rows, data.Rows())
 	}
-	rows := len(truth) / e.width
-	if h.Failed = data.Rows() - rows; rows < 2 {
-		return h, fmt.Errorf("%s: %d of its %d rows are solved and predicted, and the model's error takes at least 2", path, rows, data.Rows())
-	}
+	h.Failed = data.Rows() - rows
 	if h.Failed > 0 {
 		logrus.Warnf("%s: left out %d of %d rows, on which the solver or the model failed", path, h.Failed, data.Rows())
 	}
-	h.True, h.Predicted = mat.NewDense(rows, e.width, truth), mat.NewDense(rows, e.width, predicted)
+	h.True, h.Predicted = mat.NewDense(rows, width, truth), mat.NewDense(rows, width, predicted)
 	h.OtherPrior = s.Space.differingColumn(data.Priors)
 	return h, nil
 }
 
-// checkUnseen returns an error if a model was trained on some of the runs, as solved on another grid.
-func (s *Surrogate) checkUnseen(ctx context.Context, data *artifacts.Dataset) error {
-	for _, c := range s.chains {
-		seen, err := c.model.SawOnOtherGrid(ctx, data)
-		if err != nil {
-			return err
-		}
-		if seen != nil {
-			return fmt.Errorf("%s: %s was trained on %d of these rows, on another grid; hold out other rows",
-				data.Path, c.model.Path, len(seen))
-		}
+// predictRuns returns the rows of y on which neither the solver nor a model fails. It predicts them from the stored
+// inputs, which tell whether a model saw them.
+func (s *Surrogate) predictRuns(ctx context.Context, models *surrogate.Surrogate, data *artifacts.Dataset) (
+	truth, predicted []float64, err error,
+) {
+	solvedAgain, err := s.ensemble.SawOnOtherGrid(ctx, data)
+	if err != nil {
+		return nil, nil, err
 	}
-	return nil
+	given := make([][]float64, len(models.Given))
+	err = data.Scan(quantity.Names(slices.Concat(models.Given, s.Observables)), nil, func(b *artifacts.Batch) error {
+		for row, failure := range b.Failures {
+			if failure != "" {
+				continue
+			}
+			for column := range given {
+				given[column] = b.Sample(column, row)
+			}
+			models.Load(given)
+			if m := cmp.Or(models.TrainedOn(0), solvedAgain[b.Rows[row]]); m != nil {
+				return fmt.Errorf("%s: id %d: %s was trained on this row; hold out other rows",
+					data.Path, b.IDs[row], m.Path)
+			}
+			p, err := models.Predict()
+			if err != nil {
+				return fmt.Errorf("%s: id %d: %w", data.Path, b.IDs[row], err)
+			}
+			for r := 0; r < len(p.Values) && !p.Outcomes[0].Failed(); r++ {
+				truth = append(truth, b.Sample(len(given)+r, row)...)
+				predicted = append(predicted, p.Values[r]...)
+			}
+		}
+		return ctx.Err()
+	})
+	return truth, predicted, err
 }
 
 // read checks that the data fits the models and has the columns, and returns it in their order.
 func (s *Surrogate) read(data *artifacts.Dataset, columns []quantity.Quantity) (*artifacts.Dataset, error) {
-	data, err := s.schema.Read(data)
+	data, err := s.ensemble.Read(data)
 	if err != nil {
 		return nil, err
 	}
@@ -122,25 +122,6 @@ func (s *Surrogate) read(data *artifacts.Dataset, columns []quantity.Quantity) (
 		}
 	}
 	return data.Arranged(columns...)
-}
-
-// predictStored fills y from one row's stored inputs, which tell whether a model saw it.
-func (e *ensemble) predictStored(y []float64, stored func(name string) []float64) error {
-	clear(y)
-	for _, m := range e.members {
-		m.start(1)
-		for _, at := range m.given {
-			copy(m.values[at], stored(m.quantities[at].Name))
-		}
-		if m.model.Saw(m.view(0, m.values, m.inputs, 0)) {
-			return fmt.Errorf("%s was trained on this row; hold out other rows", m.model.Path)
-		}
-		if err := m.predict(); err != nil {
-			return err
-		}
-		m.addResults(y, 1/float64(len(e.members)))
-	}
-	return nil
 }
 
 // differingColumn returns the first column that the stated priors draw, and draw otherwise than the space does.

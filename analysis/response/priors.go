@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"slices"
 
-	"fnmflow/analysis/committee"
+	"fnmflow/analysis/surrogate"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 	"fnmflow/quantity/declare"
 )
 
 // spaceOf returns the models' own priors, as the source changes and completes them.
-func spaceOf(models []*committee.Member, source Source) (*Space, error) {
+func spaceOf(models []*surrogate.Member, source Source) (*Space, error) {
 	own, err := ownParameters(models[0])
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Models[0], err)
@@ -51,14 +51,14 @@ func spaceOf(models []*committee.Member, source Source) (*Space, error) {
 }
 
 // ownParameters returns the priors of training. A user's random field gets its axes, since the user's solver reads it.
-func ownParameters(model *committee.Member) (parameters []quantity.Parameter, err error) {
+func ownParameters(model *surrogate.Member) (parameters []quantity.Parameter, err error) {
 	known := slices.Concat(model.Drawn, model.Inputs)
 	for _, p := range model.Priors {
 		if err := p.Validate(); err != nil {
 			return nil, err
 		}
 		parameter := quantity.Parameter{Prior: p}
-		if at := indexOf(known, p.Field); at >= 0 && isUsersField(p) {
+		if at := surrogate.Index(known, p.Field); at >= 0 && isUsersField(p) {
 			parameter.Axes = known[at].Axes
 		}
 		parameters = append(parameters, parameter)
@@ -108,14 +108,14 @@ func replace(own, given []quantity.Parameter, inputs []quantity.Quantity) ([]qua
 			return nil, err
 		}
 		want := sizeOf(own, first.Column)
-		if at := indexOf(inputs, first.Column); at >= 0 {
+		if at := surrogate.Index(inputs, first.Column); at >= 0 {
 			want = inputs[at].Size()
 		}
 		switch size := sizeOf(given, first.Column); {
 		case want == 0 && !slices.Contains(known, first.Field):
 			return nil, fmt.Errorf("the model has no parameter or input %q; it has %s",
 				cmp.Or(first.Field, first.Column), lists.Quote(slices.Compact(slices.Sorted(slices.Values(known)))))
-		case size != want && (first.Field == "" || indexOf(inputs, first.Column) >= 0):
+		case size != want && (first.Field == "" || surrogate.Index(inputs, first.Column) >= 0):
 			return nil, fmt.Errorf("%q has %d values here, and %d in the model", first.Column, size, want)
 		}
 		replaced := func(p quantity.Parameter) bool {
@@ -131,7 +131,7 @@ func replace(own, given []quantity.Parameter, inputs []quantity.Quantity) ([]qua
 }
 
 // overRanges returns a uniform prior for each value of an input, or a constant one if training saw just one value.
-func overRanges(model *committee.Member, input int) (parameters []quantity.Parameter) {
+func overRanges(model *surrogate.Member, input int) (parameters []quantity.Parameter) {
 	q := model.Inputs[input]
 	least, greatest := model.Range(input)
 	for j := range least {

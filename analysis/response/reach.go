@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/fnm/nn"
 	"fnmflow/quantity"
 )
@@ -14,7 +15,7 @@ import (
 func checkCoefficients(own []quantity.Parameter, given quantity.Parameter, inputs []quantity.Quantity) error {
 	for _, p := range own {
 		same := p.Prior == given.Prior && (p.Axes == nil || slices.EqualFunc(p.Axes, given.Axes, nn.SameExtent))
-		if p.Field == cmp.Or(given.Field, given.Column) && !same && indexOf(inputs, p.Column) >= 0 {
+		if p.Field == cmp.Or(given.Field, given.Column) && !same && surrogate.Index(inputs, p.Column) >= 0 {
 			return fmt.Errorf("changes the field %q, and a model that reads its coefficients %q cannot follow; give a prior on %[2]q, or use models that read %[1]q",
 				p.Field, p.Column)
 		}
@@ -24,35 +25,40 @@ func checkCoefficients(own []quantity.Parameter, given quantity.Parameter, input
 
 // checkReach returns an error if the space has a prior that is not that of training, and that the chain's model cannot
 // respond to. It lists the other columns that vary and that the model does not read.
-func (c *chain) checkReach(s *Space) (unread []string, err error) {
-	for _, b := range s.blocks {
-		input := c.inputFrom(b.column)
-		var least, greatest []float64
-		if input >= 0 {
-			least, greatest = c.model.Range(input)
-		} else if b.Kind != quantity.Constant {
+func (s *Surrogate) checkReach(c *surrogate.Chain) (unread []string, err error) {
+	for _, b := range s.Space.blocks {
+		input := slices.IndexFunc(c.Reads[:len(c.Inputs)], func(given int) bool { return s.origin(given) == b.column })
+		if input < 0 && b.Kind != quantity.Constant {
 			unread = append(unread, b.Column)
 		}
+		var least, greatest []float64
+		if input >= 0 {
+			least, greatest = c.Range(input)
+		}
+		isField := input >= 0 && s.sources[c.Reads[input]] != b.column
 		for at := b.offset; at < b.offset+b.Dim; at++ {
-			switch was, known := priorAt(c.model.Priors, b.Column, at); {
+			switch was, known := priorAt(c.Priors, b.Column, at); {
 			case known && sameDraw(was, b.Prior), !known && input < 0:
 			case input < 0:
-				return nil, fmt.Errorf("does not read %q, so it cannot respond to another prior of it; train a model that does", cmp.Or(b.Field, b.Column))
-			case slices.Equal(least, greatest) && c.inputs[input] != b.column:
-				return nil, errNeverVaried("one " + c.model.Inputs[input].Name)
-			case c.inputs[input] == b.column && least[at] == greatest[at] && !b.holds(least[at]):
-				return nil, errNeverVaried(fmt.Sprint(quantity.ColumnNames(s.columns[b.column:][:1])[at], " = ", least[at]))
+				return nil, fmt.Errorf("does not read %q, so it cannot respond to another prior of it; "+
+					"train a model that does", cmp.Or(b.Field, b.Column))
+			case isField && slices.Equal(least, greatest):
+				return nil, errNeverVaried("one " + c.Inputs[input].Name)
+			case !isField && least[at] == greatest[at] && !b.holds(least[at]):
+				name := quantity.ColumnNames(s.Space.columns[b.column:][:1])[at]
+				return nil, errNeverVaried(fmt.Sprint(name, " = ", least[at]))
 			}
 		}
 	}
 	return unread, nil
 }
 
-// inputFrom returns the model's first input that is a column of the space or is made from it, or -1.
-func (c *chain) inputFrom(column int) int {
-	return slices.IndexFunc(c.inputs, func(at int) bool {
-		return at == column || slices.ContainsFunc(c.paintings, func(p painting) bool { return p.to == at && p.column == column })
-	})
+// origin returns the column of the space that is, or makes, one of the quantities that the models are given.
+func (s *Surrogate) origin(given int) int {
+	if field := s.sources[given] - len(s.Space.columns); field >= 0 {
+		return s.fields[field].column
+	}
+	return s.sources[given]
 }
 
 // holds reports whether the block is constant at a value, which may have been stored in single precision.

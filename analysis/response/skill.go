@@ -6,6 +6,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/fnm/score"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
@@ -14,9 +15,9 @@ import (
 // RequireSkill returns an error unless the surrogate beats the mean in the values of y at the given positions. The
 // held-out runs decide, unless they are nil or fewer than the validation rows. Otherwise each model must pass.
 func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
-	byModel, validationRows := make([]score.Components, len(s.chains)), 0
-	for i, c := range s.chains {
-		byModel[i] = s.validationOf(c)
+	byModel, validationRows := make([]score.Components, len(s.ensemble.Members)), 0
+	for i, m := range s.ensemble.Members {
+		byModel[i] = s.validationOf(m)
 		for _, at := range positions {
 			validationRows = max(validationRows, byModel[i][at].Rows)
 		}
@@ -24,23 +25,23 @@ func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
 	if runs != nil && runs.True.RawMatrix().Rows >= validationRows {
 		return s.refuseFailing("the model", runs.scores(), positions, "held-out runs", "")
 	}
-	for i, c := range s.chains {
+	for i, m := range s.ensemble.Members {
 		const remedy = "; if so few rows cannot tell, give more with --held-out"
-		if err := s.refuseFailing(c.model.Path, byModel[i], positions, "validation rows", remedy); err != nil {
+		if err := s.refuseFailing(m.Path, byModel[i], positions, "validation rows", remedy); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(positions, func(at int) bool { return byModel[i][at].Rows == 0 }) {
 			logrus.Warnf("%s has no validation scores to show that it beats the mean; check that with --held-out",
-				c.model.Path)
+				m.Path)
 		}
 	}
 	return nil
 }
 
 // validationOf returns a model's score in each value of y. One that it lacks has no rows, and does not fail.
-func (s *Surrogate) validationOf(c *chain) (all score.Components) {
+func (s *Surrogate) validationOf(m *surrogate.Member) (all score.Components) {
 	for _, q := range s.Observables {
-		components := c.model.Validation(q.Name)
+		components := m.Validation(q.Name)
 		if len(components) != q.Size() {
 			components = make(score.Components, q.Size())
 		}

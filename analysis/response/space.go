@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/quantity"
 )
 
@@ -26,7 +27,7 @@ type Space struct {
 	problem string
 	columns []quantity.Quantity
 	blocks  []block
-	fields  []painter // those that a solver needs beside the columns
+	fields  []inputField // those that a solver needs beside the columns
 }
 
 // A Group is some coordinates of the cube, and the parameters that they decide.
@@ -55,7 +56,7 @@ func newSpace(parameters, stated []quantity.Parameter, known []quantity.Quantity
 	joint := quantity.NewJoint(bare...)
 	s.priors, s.columns = joint.Priors, joint.Columns
 	for c, q := range s.columns {
-		if at := indexOf(known, q.Name); at >= 0 && known[at].Size() == q.Size() {
+		if at := surrogate.Index(known, q.Name); at >= 0 && known[at].Size() == q.Size() {
 			s.columns[c] = known[at]
 		}
 	}
@@ -73,14 +74,10 @@ func newSpace(parameters, stated []quantity.Parameter, known []quantity.Quantity
 	}
 	for _, p := range stated {
 		if p.Axes != nil {
-			s.fields = append(s.fields, expansionPainter(p.Prior, p.Columns()[1], indexOf(s.columns, p.Column)))
+			s.fields = append(s.fields, expandedField(p.Prior, p.Columns()[1], surrogate.Index(s.columns, p.Column)))
 		}
 	}
 	return s
-}
-
-func indexOf(quantities []quantity.Quantity, name string) int {
-	return slices.Index(quantity.Names(quantities), name)
 }
 
 func (s *Space) addGroups(b block) {
@@ -183,12 +180,12 @@ func (s *Space) scatter(columns [][]float64, x []float64) {
 	}
 }
 
-// gather adds to each row of dx its values in the columns, times weight.
-func (s *Space) gather(dx []float64, weight float64, columns [][]float64) {
+// gather adds to each row of dx its values in the columns.
+func (s *Space) gather(dx []float64, columns [][]float64) {
 	for b := range s.varying {
 		size := s.columns[b.column].Size()
 		for row := range len(dx) / s.Dim() {
-			floats.AddScaled(dx[row*s.Dim()+b.first:][:b.Dim], weight, columns[b.column][row*size+b.offset:][:b.Dim])
+			floats.Add(dx[row*s.Dim()+b.first:][:b.Dim], columns[b.column][row*size+b.offset:][:b.Dim])
 		}
 	}
 }

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"fnmflow/analysis/committee"
+	"fnmflow/analysis/surrogate"
 	"fnmflow/fnm"
-	"fnmflow/fnm/schema"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
@@ -46,8 +45,11 @@ type Surrogate struct {
 	// NewMap returns a map that works on that many threads. The caller must Close it.
 	NewMap func(threads int) (Map, error)
 
-	chains []*chain
-	schema schema.Schema
+	ensemble *surrogate.Ensemble
+	// fields are those that the models need. sources has, for each quantity that the models are given, its position
+	// among the space's columns and then those fields.
+	fields  []inputField
+	sources []int
 }
 
 // A Source names what a surrogate is made from.
@@ -64,38 +66,88 @@ type Source struct {
 
 // Open loads the models. The surrogate has the observables that all of them give.
 func Open(source Source) (*Surrogate, error) {
-	models, shared, err := committee.Load(source.Models, source.AllowOtherSolver)
+	ensemble, err := surrogate.Load(source.Models, source.AllowOtherSolver)
 	if err != nil {
 		return nil, err
 	}
-	shared.AnyPoints = false // the observables are those of the models' own domain
-	s := &Surrogate{schema: shared}
-	if s.Space, err = spaceOf(models, source); err != nil {
+	ensemble.AnyPoints = false // the observables are those of the models' own domain
+	s := &Surrogate{ensemble: ensemble}
+	if s.Space, err = spaceOf(ensemble.Members, source); err != nil {
 		return nil, err
 	}
-	for i, path := range source.Models {
-		c, err := newChain(models[i], s.Space)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		unread, err := c.checkReach(s.Space)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		s.Unread = slices.Compact(slices.Sorted(slices.Values(append(s.Unread, unread...))))
-		if i == 0 {
-			s.Observables = c.observables()
-		}
-		s.Observables = slices.DeleteFunc(s.Observables, func(q quantity.Quantity) bool { return !slices.ContainsFunc(c.observables(), q.Equal) })
-		if len(s.Observables) == 0 {
-			return nil, fmt.Errorf("%s gives no observable that the models before it give", path)
-		}
-		s.chains, s.Cost = append(s.chains, c), s.Cost+c.cost()
-		s.Limits += c.model.Support().Limits()
+	models, err := s.openModels(1)
+	if err != nil {
+		return nil, err
 	}
+	defer models.Close()
+	for _, c := range models.Chains {
+		if err := s.connect(c, models.Given); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Path, err)
+		}
+	}
+	s.Observables = surrogate.Quantities(models.Results)
 	s.Names = quantity.ColumnNames(s.Observables)
-	s.NewMap = func(threads int) (Map, error) { return s.newEnsemble(threads) }
+	s.Limits, s.NewMap = models.Limits(), s.newMap
 	return s, nil
+}
+
+// openModels starts each model on its own grids.
+func (s *Surrogate) openModels(threads int) (*surrogate.Surrogate, error) {
+	return s.ensemble.Open(surrogate.Layout{
+		Observables: func(m *surrogate.Member) []quantity.Observable { return m.Observables },
+		Field: func(m *surrogate.Member, name string, axes []quantity.Axis) (quantity.Quantity, error) {
+			if at := surrogate.Index(s.Space.columns, name); at >= 0 {
+				return s.Space.columns[at], nil
+			}
+			p, err := inputFieldOf(name, axes, m.Model, s.Space)
+			return p.field, err
+		},
+		Vectors: true, Threads: threads,
+	})
+}
+
+// connect finds the source of all that a chain is the first to read, and checks that it responds to the priors.
+func (s *Surrogate) connect(c *surrogate.Chain, given []quantity.Quantity) error {
+	const costPerValue = 200 // to make it or to read it
+	columns, values := s.Space.columns, c.Size()
+	for _, at := range c.Reads {
+		if at == len(s.sources) {
+			if err := s.addSource(given[at], c.Model); err != nil {
+				return err
+			}
+		}
+		if s.sources[at] < len(columns) {
+			values -= given[at].Size()
+		}
+	}
+	for _, q := range columns {
+		values += q.Size()
+	}
+	s.Cost += c.FLOPs() + costPerValue*values
+	unread, err := s.checkReach(c)
+	s.Unread = slices.Compact(slices.Sorted(slices.Values(append(s.Unread, unread...))))
+	return err
+}
+
+// addSource adds the column that is q, or a field that is made from one.
+func (s *Surrogate) addSource(q quantity.Quantity, model *fnm.Model) error {
+	var made quantity.Quantity
+	at := surrogate.Index(s.Space.columns, q.Name)
+	if at >= 0 {
+		made = s.Space.columns[at]
+	} else {
+		p, err := inputFieldOf(q.Name, q.Axes, model, s.Space)
+		if err != nil {
+			return err
+		}
+		made, at = p.field, len(s.Space.columns)+len(s.fields)
+		s.fields = append(s.fields, p)
+	}
+	if made.Size() != q.Size() {
+		return fmt.Errorf("the prior gives %v, and the model reads %v", made, q)
+	}
+	s.sources = append(s.sources, at)
+	return nil
 }
 
 // FindAll returns the positions in y of an observable's values, or of the one value that Find gives.

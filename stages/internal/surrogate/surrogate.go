@@ -1,4 +1,4 @@
-// Package surrogate has the flags of the stages that work on a model's parameter-to-observable map.
+// Package surrogate has the flags of the stages that use trained models.
 package surrogate
 
 import (
@@ -11,7 +11,8 @@ import (
 func Flags(stage *cli.Stage) (open func() (*response.Surrogate, error)) {
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
 	priors := stage.OptionalInput("priors", "YAML `file` of priors that replace the model's own, or supply missing ones")
-	ranges := stage.Flags.Bool("training-ranges", false, "take an input that has no prior as uniform over the ranges seen in training")
+	ranges := stage.Flags.Bool("training-ranges", false,
+		"take an input that has no prior as uniform over the ranges seen in training")
 	otherSolver := stage.AllowOtherSolver()
 	return func() (*response.Surrogate, error) {
 		return response.Open(response.Source{

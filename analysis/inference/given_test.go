@@ -1,14 +1,12 @@
 package inference
 
 import (
-	"context"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
-	"fnmflow/analysis"
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
 	"fnmflow/quantity"
@@ -27,54 +25,37 @@ var (
 )
 
 // halfCorrector maps a to half the true corrector, and never sees the coefficient.
-type halfCorrector struct{}
-
-func (halfCorrector) PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error) {
-	rows := len(inputs[len(inputs)-1])
-	copy(outputs[0], slices.Repeat([]float64{-0.0625, 0, 0.0625, 0}, rows))
-	return make([]fnm.Report, rows), nil
-}
-
-func (halfCorrector) Diagnostics() []string           { return nil }
-func (halfCorrector) ObservableMean(string) []float64 { return nil }
-
-func (halfCorrector) SawOnOtherGrid(context.Context, *artifacts.Dataset) (map[int]bool, error) {
-	return nil, nil
-}
-
-func (halfCorrector) Saw(inputs [][]float64) bool          { return len(inputs) != 1 }
-func (halfCorrector) Mean([]quantity.Quantity) [][]float64 { return [][]float64{{0, 0, 0, 0}} }
+var halfCorrector = formula{predict: func(outputs [][]float64, _ float64) fnm.Report {
+	copy(outputs[0], []float64{-0.0625, 0, 0.0625, 0})
+	return fnm.Report{}
+}}
 
 func laminates(t *testing.T, columns int) *artifacts.Dataset {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "data.parquet")
-	w, err := artifacts.Create(path, artifacts.Header{Columns: artifacts.ColumnsOf(slope, coefficient, corrector, effective)[:columns]})
-	check(t, err)
+	var rows []artifacts.Row
 	for _, a := range []float64{1, 3} {
 		values := [][]float64{{a}, {a, 0, a, 3 * a, 0, 3 * a}, {-0.125, 0, 0.125, 0}, {1.5 * a, 0, 0, 2 * a}}
-		check(t, w.Append(artifacts.Row{Values: values[:columns]}))
+		rows = append(rows, artifacts.Row{Values: values[:columns]})
 	}
-	check(t, w.Commit())
-	return open(t, path)
+	all := artifacts.ColumnsOf(slope, coefficient, corrector, effective)
+	return written(t, artifacts.Header{Columns: all[:columns]}, rows...)
 }
 
-func correctorSurrogate(t *testing.T, data *artifacts.Dataset) *surrogate {
+// startCorrector starts halfCorrector, trained on correctors whose mean is zero.
+func startCorrector(t *testing.T, data *artifacts.Dataset) (*runner, Evaluation) {
 	t.Helper()
-	inputs, outputs := []quantity.Quantity{slope}, []quantity.Quantity{corrector}
-	given, err := givenFields(data, inputs, outputs, bothForms)
-	check(t, err)
-	s, err := newSurrogate([]predictor{halfCorrector{}}, inputs, given, outputs, bothForms)
-	check(t, err)
-	return s
+	rows := written(t, artifacts.Header{Columns: artifacts.ColumnsOf(slope, corrector)},
+		artifacts.Row{Values: [][]float64{{100}, {1, 0, 1, 0}}},
+		artifacts.Row{Values: [][]float64{{101}, {-1, 0, -1, 0}}})
+	models := ensembleOf(t, rows, []string{"corrector"}, halfCorrector)
+	models.Observables = bothForms
+	return start(t, models, data)
 }
 
 func TestEvaluateScoresBothFormsWithAFieldFromTheData(t *testing.T) {
 	data := laminates(t, 4)
-	_, e := setUp(t, line)
-	_, err := e.evaluate(t.Context(), correctorSurrogate(t, data), halfCorrector{}, data, analysis.Run{})
-	check(t, err)
-	run, err := analysis.ReadRun(e.Out)
-	check(t, err)
+	r, e := startCorrector(t, data)
+	run := scored(t, e, r, data)
 	// Without a corrector both forms are off by a/2. The flux is linear in the corrector's error, and the energy quadratic.
 	m := run.Metrics()
 	got := []float64{m.Quantities["effective"].Absolute, m.Quantities["effective_energy"].Absolute, *m.QoIAbsError, run.Scores[2].Baseline.Absolute}
@@ -85,15 +66,15 @@ func TestEvaluateScoresBothFormsWithAFieldFromTheData(t *testing.T) {
 
 func TestPredictComputesBothFormsOnlyIfTheDataHasTheField(t *testing.T) {
 	data := laminates(t, 2)
-	_, e := setUp(t, line)
-	check(t, correctorSurrogate(t, data).writePredictions(t.Context(), data, e.Job))
+	r, e := startCorrector(t, data)
+	check(t, r.writePredictions(t.Context(), data, e.Job))
 	rows, err := open(t, e.Out).Read([]string{"effective", "effective_energy"}, nil)
 	check(t, err)
 	if got := slices.Concat(rows.Sample(0, 0), rows.Sample(1, 0)); !slices.Equal(got, []float64{1.75, 0, 0, 2, 1.625, 0, 0, 2}) {
 		t.Errorf("the two forms are %v", got)
 	}
-	if results := correctorSurrogate(t, laminates(t, 1)).results(); len(results) != 1 {
-		t.Errorf("without the coefficient the results are %v", results)
+	if r, _ := startCorrector(t, laminates(t, 1)); len(r.Results) != 1 || len(r.Omitted) != 1 {
+		t.Errorf("without the coefficient the results are %v", r.Results)
 	}
 }
 
@@ -106,12 +87,18 @@ func TestForcesFromTwoPressuresGetTwoNamesAndTheWallOfTheData(t *testing.T) {
 		{Kind: quantity.Forces, Column: "forces", Fields: []string{"surface", "surface_pressure"}, Mach: 1},
 		{Kind: quantity.Forces, Column: "forces", Fields: []string{"mesh", "pressure"}, Mach: 1, Wall: []int{50, 170}},
 	}
-	data := &artifacts.Dataset{Header: artifacts.Header{Observables: slices.Clone(trained)}}
+	columns := []quantity.Quantity{
+		slope, field("surface", 2, around), field("mesh", 2, around, outward),
+		field("surface_pressure", 1, around), field("pressure", 1, around, outward),
+	}
+	row := artifacts.Row{Values: quantity.NewSamples(columns)}
+	data := written(t, artifacts.Header{Columns: artifacts.ColumnsOf(columns...)}, row, row)
+	models := ensembleOf(t, data, []string{"surface_pressure", "pressure"}, formula{})
+	models.Observables, data.Observables = trained, slices.Clone(trained)
 	data.Observables[1].Wall = []int{1, 3}
-	s, err := newSurrogate(nil, nil, []quantity.Quantity{field("surface", 2, around), field("mesh", 2, around, outward)},
-		[]quantity.Quantity{field("surface_pressure", 1, around), field("pressure", 1, around, outward)}, withWallsOf(data, trained))
-	check(t, err)
-	if got := quantity.Names(s.results()[2:]); !slices.Equal(got, []string{"forces", "forces_from_pressure"}) {
+	r, _ := start(t, models, data)
+	got := quantity.Names(surrogate.Quantities(r.Results[2:]))
+	if !slices.Equal(got, []string{"forces", "forces_from_pressure"}) {
 		t.Errorf("the observables are %v", got)
 	}
 }

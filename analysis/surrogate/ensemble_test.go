@@ -1,17 +1,15 @@
-package committee
+package surrogate
 
 import (
-	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -61,42 +59,46 @@ func valuesOf(i int, labels string) (values []float64) {
 	return values
 }
 
-func TestAMemberWithOtherOrdersOfLabelsAnswersInTheFirstOnes(t *testing.T) {
-	members, _, err := Load([]string{trained(t, "abc", "stk"), trained(t, "CAB", "tKs")}, false)
-	m := must(members, err)[1]
-	p := must(m.NewPredictor(fnm.Options{Inputs: m.Inputs}))
-	defer p.Close()
-	x, u, dx := []float64{0.5, 10.5, 20.5}, make([]float64, 6), make([]float64, 3)
-	must(p.PredictAndReport([][]float64{u}, [][]float64{x}))
-	must(0, p.Gradient([][]float64{dx}, [][]float64{{0, 0, 0, 1, 0, 0}}, [][]float64{x}))
-	least, _ := m.Range(0)
+func TestMembersWithOtherOrdersOfLabelsAnswerInTheFirstOnes(t *testing.T) {
+	e := must(Load([]string{trained(t, "abc", "stk"), trained(t, "CAB", "tKs")}, false))
+	s := must(e.Open(Layout{Observables: func(m *Member) []quantity.Observable { return m.Observables }}))
+	defer s.Close()
+	s.Load([][]float64{slices.Concat([]float64{0.5, 10.5, 20.5}, valuesOf(3, "abc"), []float64{0.5, 20.5, 10.5})})
+	p, dx, dTotal := must(s.Predict()), make([]float64, 9), make([]float64, 9)
+	dTotal[0] = 1
+	must(s.AddGradient([][]float64{dx}, [][]float64{make([]float64, 18), dTotal}))
+	least, _ := e.Members[1].Range(0)
 	for name, c := range map[string]struct {
 		got, want []float64
 		tolerance float64
 	}{
-		"u": {u, []float64{83, 5.25, 7, 83, 5.25, 7}, 0.02}, "the gradient of s": {dx, []float64{1, 2, 3}, 0.05},
-		"the least inputs": {least, []float64{0, 10, 20}, 0.2},
-		"the mean":         {m.Mean(m.Outputs)[0][3:], []float64{83, 5.25, 7}, 1},
-		"the mean total":   {m.ObservableMean("total"), []float64{83, 5.25, 7}, 1},
+		"u":                 {p.Values[0][:6], []float64{83, 5.25, 7, 83, 5.25, 7}, 0.02},
+		"its spread":        {p.Spreads[0][:6], make([]float64, 6), 0.02},
+		"the constant":      {[]float64{p.Values[0][2], p.Values[0][5]}, []float64{7, 7}, 0},
+		"the total":         {p.Values[1][:3], []float64{83, 5.25, 7}, 0.02},
+		"the gradient of s": {dx[:6], []float64{1, 2, 3, 0, 0, 0}, 0.05},
+		"the least inputs":  {least, []float64{0, 10, 20}, 0.2},
+		"the mean":          {s.TrainingMean(0)[3:], []float64{83, 5.25, 7}, 1},
+		"the mean total":    {s.TrainingMean(1), []float64{83, 5.25, 7}, 1},
 	} {
-		if !(floats.Distance(c.got, c.want, math.Inf(1)) <= c.tolerance) {
+		if !expect.AllNear(c.got, c.want, c.tolerance) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
 		}
 	}
-	if constants := m.Constants(0); len(constants) != 2 || constants[2] != 7 || constants[5] != 7 {
-		t.Errorf("constants = %v", constants)
+	if s.Excess(0).Fraction != 0 || !(s.Excess(2).Fraction > 1) {
+		t.Errorf("the excesses are %v and %v", s.Excess(0), s.Excess(2))
 	}
-	if !m.Saw([][]float64{valuesOf(3, "abc")}) || m.Excess([][]float64{x}).Fraction != 0 {
-		t.Error("the member does not know its own rows and ranges")
+	s.Chains = s.Chains[1:]
+	if s.TrainedOn(0) != nil || s.TrainedOn(1) != e.Members[1] {
+		t.Error("the second member does not know its own rows")
 	}
-	got := m.Validation("total").Names()
-	if !slices.Equal(got, []string{"s", "t", "K"}) || p.Outputs[0].Labels[0] != "s" {
-		t.Errorf("the scores are of %q, and the outputs %q", got, p.Outputs[0].Labels)
+	if got := e.Members[1].Validation("total").Names(); !slices.Equal(got, []string{"s", "t", "K"}) {
+		t.Errorf("the scores are of %q", got)
 	}
 }
 
 func TestMembersWithOtherLabelsAreRefused(t *testing.T) {
-	_, _, err := Load([]string{trained(t, "abc", "stk"), trained(t, "abc", "sta")}, false)
+	_, err := Load([]string{trained(t, "abc", "stk"), trained(t, "abc", "sta")}, false)
 	want := `the values of u are "s", "t", "a", but "s", "t", "k" in`
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("error = %v, want %q", err, want)
