@@ -13,7 +13,8 @@ ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in {"EXP", "MAKEFLAG
 
 
 def blocks(guide, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / "guides" / guide).read_text(), re.MULTILINE | re.DOTALL)
+    text = (ROOT / "docs" / "guides" / guide).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
 
 
 def run(folder, *command, succeeds=True):

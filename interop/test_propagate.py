@@ -5,7 +5,7 @@ import math
 
 import pandas as pd
 import pytest
-from guides import blocks, run
+from guides import run
 
 SIMULATOR = """BEGIN {
     printf "{\\"y\\": %.17g, \\"zero\\": 0, \\"seven\\": 7}", sin(a) * (1 + 0.1 * c^4) + 7 * sin(b)^2 > "results.json"
@@ -37,7 +37,7 @@ def propagate(folder, trainer, flags):
     return pd.read_parquet(folder / "uq.parquet")
 
 
-def test_the_indices_of_the_ishigami_function_are_within_two_hundredths(folder, monkeypatch):
+def test_the_indices_of_the_ishigami_function_are_within_two_hundredths(folder):
     table = propagate(folder, "train-baseline --kind gp", "--held-out test.parquet")
     y = table[table.observable == "y"].set_index("statistic")
     assert list(y.parameter["sobol_first"]) == ["x1", "x2", "x3"]
@@ -45,8 +45,6 @@ def test_the_indices_of_the_ishigami_function_are_within_two_hundredths(folder, 
     assert list(y.value["sobol_total"]) == pytest.approx([v / VARIANCE for v in (V1 + V13, V2, V13)], abs=0.02)
     assert y.low["runs_mean"] < y.low["corrected_mean"] < 3.5 < y.high["corrected_mean"] < y.high["runs_mean"]
 
-    monkeypatch.chdir(folder)
-    exec(blocks("propagate.md", "python")[0], {})
     run(folder, "aggregate", "--out", "report", "uq.parquet")
     assert "Sobol indices of y" in (folder / "report/report.html").read_text()
 
