@@ -8,7 +8,7 @@ import (
 	"fnmflow/quantity"
 )
 
-// The statistics of a Row. docs/guides/propagate.md defines them.
+// The statistics of a Row. docs/reference/analyses.md defines them.
 const (
 	Mean          = "mean"
 	Std           = "std"
