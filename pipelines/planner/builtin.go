@@ -23,13 +23,13 @@ func builtInKeys(p problem.Problem) (keys []string) {
 
 // builtIn reads a group of a built-in problem, and refuses the settings that its stages would.
 func (r *reader) builtIn(p problem.Problem, g group) source {
-	s := simulated{names: p.Columns, sampler: step{args: []string{"--problem", p.Name}}, solver: step{stage: p.Stage}}
+	s := simulated{names: p.Columns, sampler: Step{Args: []string{"--problem", p.Name}}, solver: Step{Stage: p.Stage}}
 	if node := g.settings[problem.TermsOption]; node != nil {
 		terms := r.Integer(node, 1)
 		if err := p.CheckTerms(terms); err != nil {
 			r.Fail(node, "%v", err)
 		}
-		s.sampler.args = append(s.sampler.args, "--"+problem.TermsOption, strconv.Itoa(terms))
+		s.sampler.Args = append(s.sampler.Args, "--"+problem.TermsOption, strconv.Itoa(terms))
 	}
 
 	solver := p.NewSolver()
@@ -52,10 +52,10 @@ func (r *reader) builtIn(p problem.Problem, g group) source {
 			given = *value
 		case *problem.File:
 			file := r.existingFile(node)
-			s.solver.sources = append(s.solver.sources, file)
+			s.solver.Sources = append(s.solver.Sources, file)
 			given = file
 		}
-		s.solver.args = append(s.solver.args, "--"+option.Name, fmt.Sprint(given))
+		s.solver.Args = append(s.solver.Args, "--"+option.Name, fmt.Sprint(given))
 	}
 	if err := solver.Validate(); err != nil {
 		r.Fail(g.node, "the group %q: %v", g.label, err)

@@ -20,7 +20,7 @@ const externalProblem, importedProblem = "external", "imported"
 // A source gives one group its training and test data.
 type source interface {
 	columns() []string
-	steps(e experiment, files dataFiles) []step
+	steps(e experiment, files dataFiles) []Step
 }
 
 // dataFiles names the data of one group.
@@ -52,55 +52,55 @@ func (r *reader) problemName(n *yaml.Node) string {
 type simulated struct {
 	names []string
 	// sampler and solver hold what their steps for training and for test data share.
-	sampler, solver step
+	sampler, solver Step
 	// design holds the arguments that spread the training samples. Test samples are random, so their mean error is unbiased.
 	design []string
 }
 
 func (s simulated) columns() []string { return s.names }
 
-func (s simulated) steps(e experiment, files dataFiles) []step {
+func (s simulated) steps(e experiment, files dataFiles) []Step {
 	return slices.Concat(s.part(files, "train", e.trainSize, e.shards, trainSeed, s.design),
 		s.part(files, "test", e.testSize, e.shards, testSeed, nil))
 }
 
-func (s simulated) part(files dataFiles, part string, rows, shards, seed int, design []string) []step {
+func (s simulated) part(files dataFiles, part string, rows, shards, seed int, design []string) []Step {
 	params := files.file(part + "_params")
-	sample := step{
-		name:    "sample_" + files.name(part),
-		stage:   "sample-params",
-		args:    slices.Concat(s.sampler.args, design, []string{"--n", strconv.Itoa(rows), "--seed", strconv.Itoa(seed), "--out", params}),
-		sources: s.sampler.sources,
-		output:  params,
+	sample := Step{
+		Name:    "sample_" + files.name(part),
+		Stage:   "sample-params",
+		Args:    slices.Concat(s.sampler.Args, design, []string{"--n", strconv.Itoa(rows), "--seed", strconv.Itoa(seed), "--out", params}),
+		Sources: s.sampler.Sources,
+		Output:  params,
 	}
-	return append([]step{sample}, s.solveSteps(files, part, params, min(shards, rows))...)
+	return append([]Step{sample}, s.solveSteps(files, part, params, min(shards, rows))...)
 }
 
 // solveSteps returns the steps that make a part's data set from a parameter file: one, or one a shard and a merge.
-func (s simulated) solveSteps(files dataFiles, part, params string, shards int) (steps []step) {
-	solve := func(name, out string, args ...string) step {
-		return step{
-			name:    "solve_" + name,
-			stage:   s.solver.stage,
-			args:    slices.Concat([]string{"--params", params}, s.solver.args, args, []string{"--out", out}),
-			inputs:  []string{params},
-			sources: s.solver.sources,
-			output:  out,
+func (s simulated) solveSteps(files dataFiles, part, params string, shards int) (steps []Step) {
+	solve := func(name, out string, args ...string) Step {
+		return Step{
+			Name:    "solve_" + name,
+			Stage:   s.solver.Stage,
+			Args:    slices.Concat([]string{"--params", params}, s.solver.Args, args, []string{"--out", out}),
+			Inputs:  []string{params},
+			Sources: s.solver.Sources,
+			Output:  out,
 		}
 	}
 	if shards <= 1 {
-		return []step{solve(files.name(part), files.file(part))}
+		return []Step{solve(files.name(part), files.file(part))}
 	}
-	merge := step{name: "merge_" + files.name(part), stage: "merge-shards", output: files.file(part)}
+	merge := Step{Name: "merge_" + files.name(part), Stage: "merge-shards", Output: files.file(part)}
 	for i := 1; i <= shards; i++ {
 		name := fmt.Sprintf("%s_%dof%d", files.name(part), i, shards)
 		args := []string{"--shard", fmt.Sprintf("%d/%d", i, shards)}
-		if s.solver.stage == externalStage { // all shards keep their runs where the unsharded step does
-			args = append(args, "--work", merge.output+".runs")
+		if s.solver.Stage == externalStage { // all shards keep their runs where the unsharded step does
+			args = append(args, "--work", merge.Output+".runs")
 		}
 		shard := solve(name, path.Join(files.dir, "shards", name+".parquet"), args...)
-		steps, merge.inputs = append(steps, shard), append(merge.inputs, shard.output)
+		steps, merge.Inputs = append(steps, shard), append(merge.Inputs, shard.Output)
 	}
-	merge.args = append([]string{"--out", merge.output}, merge.inputs...)
+	merge.Args = append([]string{"--out", merge.Output}, merge.Inputs...)
 	return append(steps, merge)
 }

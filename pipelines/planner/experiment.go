@@ -1,5 +1,3 @@
-// Package planner expands an experiment file into steps, and writes those steps both as Make rules and as a DVC
-// pipeline, so that the two cannot drift apart.
 package planner
 
 import (
@@ -20,7 +18,7 @@ const defaultTestFraction = "0.2"
 // An expander is an experiment of either kind, as read from its file.
 type expander interface {
 	// steps returns the steps that fill dir, each after those it depends on. The last writes the report.
-	steps(dir string) []step
+	steps(dir string) []Step
 }
 
 // An experiment trains every model at every size and seed on the data of every group.

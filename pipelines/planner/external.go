@@ -17,11 +17,12 @@ func withSpareRows(n int) int { return n + n/10 + 10 }
 
 // external reads a group that is drawn from a priors file and solved by the user's own command.
 func (r *reader) external(g group) source {
+	r.usesSimulator = true
 	priorsNode, solverNode := r.required(g, "priors"), r.required(g, "solver")
 	priorsFile, solverFile := r.userFile(r.Text(priorsNode)), r.userFile(r.Text(solverNode))
 	s := simulated{
-		sampler: step{args: []string{"--priors", priorsFile}, sources: []string{priorsFile}},
-		solver:  step{stage: externalStage, args: []string{"--solver", solverFile}, sources: []string{solverFile}},
+		sampler: Step{Args: []string{"--priors", priorsFile}, Sources: []string{priorsFile}},
+		solver:  Step{Stage: externalStage, Args: []string{"--solver", solverFile}, Sources: []string{solverFile}},
 	}
 	if design := r.OneOf(g.settings["design"], quantity.Designs); design != "" && design != quantity.Random {
 		s.design = []string{"--design", design}
@@ -30,7 +31,7 @@ func (r *reader) external(g group) source {
 		return s
 	}
 
-	parameters, err := declare.ReadPriors(r.onDisk(priorsFile))
+	parameters, err := declare.ReadPriors(r.OnDisk(priorsFile))
 	if err != nil {
 		r.Fail(priorsNode, "%v", err)
 		return s
@@ -38,7 +39,7 @@ func (r *reader) external(g group) source {
 	for _, p := range parameters {
 		s.names = append(s.names, quantity.Names(p.Columns())...)
 	}
-	solver, err := external.Read(r.onDisk(solverFile))
+	solver, err := external.Read(r.OnDisk(solverFile))
 	if err != nil {
 		r.Fail(solverNode, "%v", err)
 		return s
@@ -46,12 +47,12 @@ func (r *reader) external(g group) source {
 	s.names = append(s.names, solver.Columns()...)
 	for _, file := range solver.Files {
 		folder, _ := path.Split(solverFile)
-		s.solver.sources = append(s.solver.sources, folder+file)
+		s.solver.Sources = append(s.solver.Sources, folder+file)
 	}
 	named, err := solver.NamedFiles()
 	if err != nil {
 		r.Fail(solverNode, "%v", err)
 	}
-	s.solver.sources = append(s.solver.sources, named...)
+	s.solver.Sources = append(s.solver.Sources, named...)
 	return s
 }

@@ -31,19 +31,19 @@ const importNameRule = `cannot be a name: it must be one line without "="`
 // imported data is read from the user's files and split.
 type imported struct {
 	names    []string
-	importer step
+	importer Step
 }
 
 // imported reads a group whose settings are flags of import-data. A mapping stands for a NAME=VALUE for each entry.
 func (r *reader) imported(g group) source {
 	var im imported
-	add := func(args ...string) { im.importer.args = append(im.importer.args, args...) }
+	add := func(args ...string) { im.importer.Args = append(im.importer.Args, args...) }
 	for _, flag := range importFiles {
 		for name, node := range r.Named(g.settings[flag], importNamePattern, importNameRule) {
 			location := r.userFile(r.Text(node))
 			add("--"+flag, name+"="+location)
-			if file := r.importedFile(node, location); !slices.Contains(im.importer.sources, file) {
-				im.importer.sources = append(im.importer.sources, file)
+			if file := r.importedFile(node, location); !slices.Contains(im.importer.Sources, file) {
+				im.importer.Sources = append(im.importer.Sources, file)
 			}
 			if flag == "field" || flag == "vector" {
 				im.names = append(im.names, name)
@@ -76,7 +76,7 @@ func (r *reader) imported(g group) source {
 
 // importedFile returns the FILE of FILE[:KEY], which must exist.
 func (r *reader) importedFile(n *yaml.Node, location string) string {
-	onDisk := r.onDisk(location)
+	onDisk := r.OnDisk(location)
 	file := formats.ParseSource(onDisk).Path
 	if _, err := os.Stat(file); err != nil {
 		r.Fail(n, "%v", err)
@@ -86,26 +86,26 @@ func (r *reader) importedFile(n *yaml.Node, location string) string {
 
 func (im imported) columns() []string { return im.names }
 
-func (im imported) steps(e experiment, files dataFiles) []step {
+func (im imported) steps(e experiment, files dataFiles) []Step {
 	all, train, test := files.file("all"), files.file("train"), files.file("test")
-	return []step{{
-		name:    "import_" + files.group,
-		stage:   "import-data",
-		args:    slices.Concat(im.importer.args, []string{"--out", all}),
-		sources: im.importer.sources,
-		output:  all,
+	return []Step{{
+		Name:    "import_" + files.group,
+		Stage:   "import-data",
+		Args:    slices.Concat(im.importer.Args, []string{"--out", all}),
+		Sources: im.importer.Sources,
+		Output:  all,
 	}, splitStep(files.group, all, e, e.testFraction, train, test)}
 }
 
 // splitStep tells samples apart by the inputs of the first model.
-func splitStep(name, data string, e experiment, testFraction, train, test string) step {
-	return step{
-		name:  "split_" + name,
-		stage: "split-data",
-		args: slices.Concat([]string{"--data", data}, repeated("--input", e.models[0].inputs),
+func splitStep(name, data string, e experiment, testFraction, train, test string) Step {
+	return Step{
+		Name:  "split_" + name,
+		Stage: "split-data",
+		Args: slices.Concat([]string{"--data", data}, repeated("--input", e.models[0].inputs),
 			[]string{"--test-fraction", testFraction, "--train", train, "--test", test}),
-		inputs:     []string{data},
-		output:     train,
-		byproducts: []string{test},
+		Inputs:     []string{data},
+		Output:     train,
+		Byproducts: []string{test},
 	}
 }

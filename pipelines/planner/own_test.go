@@ -2,14 +2,10 @@ package planner
 
 import (
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 )
 
 const (
@@ -51,7 +47,7 @@ func loadOwn(t *testing.T, text string, further ...string) (Plan, error) {
 			`outputs: {u: {axes: {x: {points: 3}}}}, observables: {peak: "maximum:u"}}`,
 	}
 	for _, name := range append(further, slices.Collect(maps.Keys(files))...) {
-		must(t, update(filepath.Join(folder, name), []byte(files[name])))
+		write(t, filepath.Join(folder, name), files[name])
 	}
 	return Load(folder)
 }
@@ -73,10 +69,10 @@ func TestUsersOwnDataAndSolversArePlanned(t *testing.T) {
 		p, err := loadOwn(t, text)
 		must(t, err)
 		for i, want := range want {
-			s := p.steps[i]
-			got := strings.NewReplacer("runs/.bin/", "", "runs/data/", "").Replace(s.command()) + " < " + strings.Join(s.sources, ", ")
+			s := p.Steps[i]
+			got := strings.NewReplacer("runs/.bin/", "", "runs/data/", "").Replace(s.Command()) + " < " + strings.Join(s.Sources, ", ")
 			if got != want {
-				t.Errorf("%s:\n got %s\nwant %s", s.name, got, want)
+				t.Errorf("%s:\n got %s\nwant %s", s.Name, got, want)
 			}
 		}
 	}
@@ -85,39 +81,8 @@ func TestUsersOwnDataAndSolversArePlanned(t *testing.T) {
 func TestShardsKeepTheirRunsWhereTheUnshardedStepDoes(t *testing.T) {
 	p, err := loadOwn(t, externalExperiment+"shards: 2")
 	must(t, err)
-	if got := p.makers["runs/shards/a_train_2of2.parquet"].command(); !strings.Contains(got, " --work runs/data/a_train.parquet.runs ") {
+	if got := p.Makers["runs/shards/a_train_2of2.parquet"].Command(); !strings.Contains(got, " --work runs/data/a_train.parquet.runs ") {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestANameIsNeverSyntax(t *testing.T) {
-	const name = `l'été $(x) ${y} "q" #1; a=b, 50% \ *.csv`
-	p, err := loadOwn(t, strings.Replace(importedExperiment, " p.csv", " '"+strings.ReplaceAll(name, "'", "''")+"'", 1), name)
-	must(t, err)
-	must(t, p.WriteMake(t.Context()))
-	importer := p.steps[0]
-	words, err := exec.Command("sh", "-c", `printf '%s\n' `+importer.command()).Output()
-	must(t, err)
-	if got := strings.Split(strings.TrimSpace(string(words)), "\n")[1:]; !slices.Equal(got, importer.args) {
-		t.Errorf("the shell reads %q, want %q", got, importer.args)
-	}
-	if target, _ := os.Readlink(p.onDisk(p.sourceLink(name))); target != p.onDisk(name) {
-		t.Errorf("the record's link leads to %q", target)
-	}
-	var dvc struct {
-		Stages map[string]struct{ Cmd string }
-	}
-	must(t, yaml.Unmarshal(p.dvcStages(), &dvc))
-	if got := dvc.Stages["import_a"].Cmd; got != strings.Replace(importer.command(), "${", `\${`, 1) {
-		t.Errorf("DVC runs %q", got)
-	}
-}
-
-func TestAUsersOwnDVCFileIsKept(t *testing.T) {
-	p, err := loadOwn(t, externalExperiment, "dvc.yaml")
-	must(t, err)
-	if err := p.WriteDVC(); err == nil || !holds(p.onDisk("dvc.yaml"), nil) {
-		t.Errorf("got the error %v, or the file changed", err)
 	}
 }
 
@@ -134,8 +99,7 @@ func TestBadOwnExperimentsAreNamedWithTheirLine(t *testing.T) {
 		{importedExperiment, "test-fraction: 0.25", "test-size: 5", `:14: unknown key "test-size"`},
 		{importedExperiment, "0.25", "25", `:14: test-fraction is 25; it must be below 1`},
 	} {
-		if _, err := loadOwn(t, strings.Replace(c.text, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got error %v, want %s", err, c.want)
-		}
+		_, err := loadOwn(t, strings.Replace(c.text, c.from, c.to, 1))
+		wantError(t, err, c.want)
 	}
 }

@@ -25,8 +25,8 @@ const twoParts = `parts:
 func TestPartsAndSweepsShareOneReport(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var commands strings.Builder
-	for _, s := range mustLoad(t, twoParts).steps {
-		commands.WriteString(s.command() + "\n")
+	for _, s := range mustLoad(t, twoParts).Steps {
+		commands.WriteString(s.Command() + "\n")
 	}
 	for _, want := range []string{
 		"--layer 0.02", "train-projection --fixed-point", "--degree 7 --n 10", "train-projection --kind leray-schauder", "aggregate",
@@ -44,8 +44,7 @@ func TestPartsAndSweepsShareOneReport(t *testing.T) {
 		{"degree: [3, 7]", "", "needs a setting"},
 		{"{poly:", "{Poly-3: {kind: mean, inputs: [z], outputs: [solution]}, poly:", `two models are labelled "poly-3"`},
 	} {
-		if _, err := load(t, strings.Replace(twoParts, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("error = %v, want %q", err, c[2])
-		}
+		_, err := load(t, strings.Replace(twoParts, c[0], c[1], 1))
+		wantError(t, err, c[2])
 	}
 }

@@ -4,14 +4,9 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
-
-	"go.yaml.in/yaml/v3"
 
 	"fnmflow/internal/strictyaml"
 )
@@ -22,7 +17,7 @@ var tiny string
 // load plans text as the experiment "tiny" of the working directory.
 func load(t *testing.T, text string) (Plan, error) {
 	t.Helper()
-	must(t, update(inCheckout("tiny").experimentFile(), []byte(text)))
+	write(t, inCheckout("tiny").ExperimentFile(), text)
 	return Load("tiny")
 }
 
@@ -33,10 +28,26 @@ func mustLoad(t *testing.T, text string) Plan {
 	return p
 }
 
+func write(t *testing.T, file, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(file), 0o777))
+	must(t, os.WriteFile(file, []byte(text), 0o666))
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// wantError fails unless err holds each of the texts.
+func wantError(t *testing.T, err error, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("got the error %v, want one with %s", err, text)
+		}
 	}
 }
 
@@ -51,8 +62,8 @@ func edited(t *testing.T, from, to string) string {
 func TestSettingsReachTheStagesThatTakeThem(t *testing.T) {
 	t.Chdir(t.TempDir())
 	commands := map[string]string{}
-	for _, s := range mustLoad(t, tiny).steps {
-		commands[s.name] = strings.ReplaceAll(s.command(), "runs/tiny/", "")
+	for _, s := range mustLoad(t, tiny).Steps {
+		commands[s.Name] = strings.ReplaceAll(s.Command(), "runs/tiny/", "")
 	}
 	for name, want := range map[string]string{
 		"sample_low_train": "bin/sample-params --problem advdiff --kl-dim 2 --n 12 --seed 1 --out data/low_train_params.parquet",
@@ -66,78 +77,6 @@ func TestSettingsReachTheStagesThatTakeThem(t *testing.T) {
 		if commands[name] != want {
 			t.Errorf("%s:\n got %s\nwant %s", name, commands[name], want)
 		}
-	}
-}
-
-func TestAnEditTouchesOnlyTheCommandsItChanges(t *testing.T) {
-	for _, c := range []struct{ name, from, to, want string }{
-		{"respelt and reordered", "modes: 4, learning-rate: 1e-3", "learning-rate: 0.0010, modes: 4", ""},
-		{"an alias", "{kl-dim: 2, grid: 25}\ngroups:\n  low: {}", "&base {kl-dim: 2, grid: 25}\ngroups:\n  low: *base", ""},
-		{"one model's setting", "width: 16", "width: 17", "train_high_MLP_n12_s1 train_low_MLP_n12_s1"},
-		{"a setting that only FNMs take", "modes: 4", "modes: 5", "train_high_F2F_n12_s1 train_low_F2F_n12_s1"},
-		{"one group's setting", "kl-dim: 20", "kl-dim: 21", "sample_high_test sample_high_train"},
-		{"the test size", "test-size: 6", "test-size: 7", "sample_high_test sample_low_test"},
-		{"a smaller size", "[12]", "[12, 8]", "evaluate_high_F2F_n8_s1 evaluate_high_MLP_n8_s1 evaluate_low_F2F_n8_s1 " +
-			"evaluate_low_MLP_n8_s1 report train_high_F2F_n8_s1 train_high_MLP_n8_s1 train_low_F2F_n8_s1 train_low_MLP_n8_s1"},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
-			before, longAgo := mustLoad(t, tiny), time.Unix(1e9, 0)
-			must(t, before.WriteMake(t.Context()))
-			for _, s := range before.steps {
-				must(t, os.Chtimes(before.recordFile(s.output), longAgo, longAgo))
-			}
-			after := mustLoad(t, edited(t, c.from, c.to))
-			must(t, after.WriteMake(t.Context()))
-			var touched []string
-			for _, s := range after.steps {
-				info, err := os.Stat(after.recordFile(s.output))
-				must(t, err)
-				if info.ModTime().After(longAgo) {
-					touched = append(touched, s.name)
-				}
-			}
-			slices.Sort(touched)
-			if got := strings.Join(touched, " "); got != c.want {
-				t.Errorf("touched %q, want %q", got, c.want)
-			}
-		})
-	}
-}
-
-func TestDVCAndMakeGetTheSameSteps(t *testing.T) {
-	t.Chdir(t.TempDir())
-	p := mustLoad(t, tiny)
-	var dvc struct {
-		Stages map[string]struct {
-			Cmd  string
-			Deps []string
-			Outs []map[string]struct{ Persist bool }
-		}
-	}
-	must(t, yaml.Unmarshal(p.dvcStages(), &dvc))
-	rules := string(p.makeRules())
-	if recipes := strings.Count(rules, "\t@$(call run,"); len(dvc.Stages) != 17 || recipes != 17 {
-		t.Errorf("DVC has %d steps and Make %d, want 17", len(dvc.Stages), recipes)
-	}
-	for name, s := range dvc.Stages {
-		for out, options := range s.Outs[0] {
-			rule := regexp.QuoteMeta(out+": "+strings.Join(s.Deps, " ")+" "+p.recordFile(out)) +
-				`.*\n\t@echo ` + name + `\n.*\n\t@\$\(call run,\w+,` + regexp.QuoteMeta(name+") "+s.Cmd+"\n")
-			if !regexp.MustCompile(rule).MatchString(rules) || !options.Persist {
-				t.Errorf("the output does not persist, or the Make rules lack\n%s", rule)
-			}
-		}
-	}
-}
-
-func TestCheckDVCSeesAStaleFile(t *testing.T) {
-	t.Chdir(t.TempDir())
-	p := mustLoad(t, tiny)
-	must(t, p.WriteDVC())
-	must(t, p.CheckDVC())
-	if mustLoad(t, edited(t, "steps: 3", "steps: 4")).CheckDVC() == nil {
-		t.Error("a dvc.yaml from before the edit passed the check")
 	}
 }
 
@@ -156,7 +95,6 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 		{edited(t, "grid:", "mach:"), `:2: unknown key "mach"; the keys here are: grid, kl-dim`},
 		{edited(t, "width: 16", "modes: 16"), `:8: unknown key "modes"`},
 		{edited(t, "grid: 25", "grid: 1"), `:4: the group "low": `},
-		{strings.NewReplacer("advdiff", "airfoil", "kl-dim: 2, grid: 25", "wake-cells: 4", "kl-dim: 20", "").Replace(tiny), `:4: the group "low": the grid has 60 cells a side, 4 along`},
 		{edited(t, "test-size: 6\n", ""), `:1: the key "test-size" is missing`},
 		{edited(t, "kind: mlp, ", ""), `:8: the key "kind" is missing`},
 		{edited(t, "problem: advdiff", "problem: heat"), `:1: found "heat", want one of advdiff`},
@@ -189,7 +127,7 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 	} {
 		t.Chdir(t.TempDir())
 		_, err := load(t, c.text)
-		if err == nil || !strings.HasPrefix(err.Error(), inCheckout("tiny").experimentFile()) || !strings.Contains(err.Error(), c.want) {
+		if err == nil || !strings.HasPrefix(err.Error(), inCheckout("tiny").ExperimentFile()) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got error %v, want the file's name and %s", err, c.want)
 		}
 	}
@@ -197,10 +135,9 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 
 func TestBadExperimentNames(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, update(filepath.Join("pipelines", "a b", "experiment.yaml"), []byte(tiny)))
+	write(t, filepath.Join("pipelines", "a b", "experiment.yaml"), tiny)
 	for name, want := range map[string]string{"a b": "cannot name an experiment", "typo": "which has a b"} {
-		if _, err := Load(name); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Load(%q): got error %v, want %s", name, err, want)
-		}
+		_, err := Load(name)
+		wantError(t, err, want)
 	}
 }

@@ -18,20 +18,8 @@ const labelRule = "use up to 32 letters, digits and hyphens, and start with a le
 // A reader reads an experiment file.
 type reader struct {
 	*strictyaml.Reader
-	place
-}
-
-func readPlan(where place) (Plan, error) {
-	var e expander
-	p, err := strictyaml.ReadFile(where.onDisk(where.experimentFile()), func(file *strictyaml.Reader, root *yaml.Node) Plan {
-		r := &reader{file, where}
-		e = r.expander(root)
-		return Plan{place: where, resources: r.resources(r.Lookup(root, resourcesKey))}
-	})
-	if err == nil {
-		p.steps = e.steps(where.runs)
-	}
-	return p, err
+	Place
+	usesSimulator bool // whether a group so far is solved by the user's own command
 }
 
 // expander reads a study if the file has the key "study", and otherwise an experiment with models, in
@@ -49,7 +37,7 @@ func (r *reader) expander(root *yaml.Node) expander {
 // existingFile reads the path of a user's file, and returns one that steps can use.
 func (r *reader) existingFile(n *yaml.Node) string {
 	file := r.userFile(r.Text(n))
-	if _, err := os.Stat(r.onDisk(file)); err != nil {
+	if _, err := os.Stat(r.OnDisk(file)); err != nil {
 		r.Fail(n, "%v", err)
 	}
 	return file

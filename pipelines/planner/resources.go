@@ -25,8 +25,8 @@ var stageKinds = map[string]string{
 	"aggregate": "report",
 }
 
-func (s step) kind() string {
-	word, _, _ := strings.Cut(s.stage, "-")
+func (s Step) kind() string {
+	word, _, _ := strings.Cut(s.Stage, "-")
 	return cmp.Or(stageKinds[word], defaultKind)
 }
 
@@ -34,37 +34,64 @@ func kinds() []string {
 	return append([]string{defaultKind}, slices.Compact(slices.Sorted(maps.Values(stageKinds)))...)
 }
 
-// resourceFlags are the settings of a kind. All but cpus and memory are named as Slurm's options are.
+// resourceFlags are the settings of every kind. All but cpus and memory are named as Slurm's options are.
 var resourceFlags = flags{
 	"cpus": count, "memory": memory, "time": duration,
 	"partition": slurmName, "account": slurmName, "qos": slurmName, "reservation": slurmName, "constraint": slurmName,
 	"gres": slurmName, "licenses": slurmName, "exclude": slurmName, "mail-type": slurmName, "mail-user": slurmName,
 }
 
-// resources holds what a job of each kind asks of Slurm. It is no part of a command, so changing it reruns nothing.
-type resources map[string]settings
+// Resources are what a step asks of Slurm. They are no part of its command, so changing them reruns nothing.
+type Resources struct {
+	// Tasks is the number of processes of one run of the user's simulator, and Nodes the machines that they spread over.
+	// The stage itself is one process. CPUs are for each task.
+	Tasks, Nodes, CPUs int
+	// Options are the others of srun and sbatch.
+	Options []string
+}
+
+// resources holds those of each kind.
+type resources map[string]Resources
+
+func (all resources) of(s Step) Resources {
+	asked := all[s.kind()]
+	if s.Stage != externalStage {
+		asked.Tasks, asked.Nodes = 1, 1
+	}
+	return asked
+}
 
 func (r *reader) resources(node *yaml.Node) resources {
-	nodes, all := r.Record(node, nil, kinds()...), resources{}
-	shared := merged(settings{"cpus": "1"}, r.settings(nodes[defaultKind], resourceFlags))
+	byKind, all := r.Record(node, nil, kinds()...), resources{}
+	common := slices.Sorted(maps.Keys(resourceFlags))
+	shared := r.Record(byKind[defaultKind], nil, common...)
 	for _, kind := range kinds() {
-		all[kind] = merged(shared, r.settings(nodes[kind], resourceFlags))
+		known := common
+		if kind == "solve" && r.usesSimulator {
+			known = slices.Concat(common, []string{"tasks", "nodes"})
+		}
+		all[kind] = r.resourcesOfKind(merged(shared, r.Record(byKind[kind], nil, known...)))
 	}
 	return all
 }
 
-// options returns those of srun and sbatch for a job of a kind.
-func (all resources) options(kind string) []string {
-	renamed := map[string]string{"cpus": "cpus-per-task", "memory": "mem"}
-	options := []string{"--nodes=1", "--ntasks=1", "--open-mode=append"}
-	for _, name := range slices.Sorted(maps.Keys(all[kind])) {
-		options = append(options, "--"+cmp.Or(renamed[name], name)+"="+all[kind][name])
+func (r *reader) resourcesOfKind(keys map[string]*yaml.Node) Resources {
+	number := func(name string) int { return max(r.Integer(keys[name], 1), 1) }
+	asked := Resources{Tasks: number("tasks"), Nodes: number("nodes"), CPUs: number("cpus")}
+	if asked.Nodes > asked.Tasks {
+		r.Fail(keys["nodes"], "nodes is %d and tasks is %d; each node needs a task", asked.Nodes, asked.Tasks)
 	}
-	return options
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		switch name {
+		case "tasks", "nodes", "cpus":
+		case "memory":
+			asked.Options = append(asked.Options, "--mem="+memory(r, keys[name]))
+		default:
+			asked.Options = append(asked.Options, "--"+name+"="+resourceFlags[name](r, keys[name]))
+		}
+	}
+	return asked
 }
-
-// threads returns the variable that gives a job of a kind a thread for each of its CPUs.
-func (all resources) threads(kind string) string { return "GOMAXPROCS=" + all[kind]["cpus"] }
 
 var (
 	// Slurm would read a bare 30 as minutes, and 1:30 as 90 seconds.

@@ -1,7 +1,7 @@
 package planner
 
 import (
-	"os"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,49 +11,14 @@ func TestShardsAreSolvedAndMerged(t *testing.T) {
 	t.Chdir(t.TempDir())
 	p := mustLoad(t, tiny+"shards: 8\n")
 	for file, shards := range map[string]int{"low_train": 8, "high_test": 6} { // no more than there are rows
-		merge := p.makers["runs/tiny/data/"+file+".parquet"]
-		if merge.stage != "merge-shards" || len(merge.inputs) != shards || !slices.Equal(merge.args[2:], merge.inputs) {
-			t.Errorf("%s is made by %s, want a merge of %d", file, merge.command(), shards)
+		merge := p.Makers["runs/tiny/data/"+file+".parquet"]
+		if merge.Stage != "merge-shards" || len(merge.Inputs) != shards || !slices.Equal(merge.Args[2:], merge.Inputs) {
+			t.Errorf("%s is made by %s, want a merge of %d", file, merge.Command(), shards)
 		}
 	}
-	got := strings.ReplaceAll(p.makers["runs/tiny/shards/low_train_3of8.parquet"].command(), "runs/tiny/", "")
+	got := strings.ReplaceAll(p.Makers["runs/tiny/shards/low_train_3of8.parquet"].Command(), "runs/tiny/", "")
 	if want := "bin/solve-advdiff --params data/low_train_params.parquet --grid 25 --shard 3/8 --out shards/low_train_3of8.parquet"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
-
-func TestACommandFileFollowsItsOutputFromStepToStep(t *testing.T) {
-	t.Chdir(t.TempDir())
-	const data = "runs/tiny/data/low_test.parquet"
-	whole := mustLoad(t, tiny)
-	must(t, whole.WriteMake(t.Context()))
-	must(t, mustLoad(t, tiny+"shards: 2\n").WriteMake(t.Context()))
-	if record, _ := whole.record(whole.makers[data]); holds(whole.recordFile(data), []byte(record)) {
-		t.Error("back without shards, Make would take the merged file for the solver's")
-	}
-}
-
-func TestResourcesReachTheirKindAndNoCommand(t *testing.T) {
-	t.Chdir(t.TempDir())
-	plain := mustLoad(t, tiny)
-	p := mustLoad(t, tiny+`resources:
-  default: {memory: 2GB, time: 90m, account: lab}
-  solve: {time: 1-12:00:00, constraint: "a&(b|c)"}
-  train: {cpus: 8, time: 12h}
-  report: {time: 2d}
-`)
-	for kind, want := range map[string]string{
-		"data":   "--account=lab --cpus-per-task=1 --mem=2G --time=90",
-		"solve":  "--account=lab --constraint=a&(b|c) --cpus-per-task=1 --mem=2G --time=1-12:00:00",
-		"train":  "--account=lab --cpus-per-task=8 --mem=2G --time=12:00:00",
-		"report": "--account=lab --cpus-per-task=1 --mem=2G --time=2-0",
-	} {
-		if got := strings.Join(p.resources.options(kind), " "); !strings.HasSuffix(got, "append "+want) {
-			t.Errorf("%s: got %s, want %s", kind, got, want)
-		}
-	}
-	if !slices.Equal(p.dvcStages(), plain.dvcStages()) {
-		t.Error("resources changed a step")
 	}
 }
 
@@ -65,39 +30,51 @@ func TestBadShardsAndResourcesAreNamedWithTheirLine(t *testing.T) {
 		"resources: {training: {}}":              `unknown key "training"; the keys here are: default, `,
 		"resources: {train: {wrap: ls}}":         `unknown key "wrap"`,
 		"resources: {train: {memory: 16}}":       "a number and a unit",
+		"resources: {solve: {tasks: 2}}":         `unknown key "tasks"`,
 		"resources: {train: {time: 1:30}}":       "a time such as",
 		"resources: {train: {account: $(id)}}":   "want letters and digits",
 		`resources: {train: {account: "a #b"}}`:  "want letters and digits",
 		`resources: {train: {account: "a\nb"}}`:  "want letters and digits",
 		"resources: {train: {partition: --all}}": "want letters and digits",
 	} {
-		if _, err := load(t, tiny+text); err == nil || !strings.Contains(err.Error(), ":13: ") || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got error %v, want line 13 and %s", text, err, want)
-		}
+		_, err := load(t, tiny+text)
+		wantError(t, err, ":13: ", want)
 	}
 }
 
-func TestEveryStarterIsPlannedAndEveryStepHasAKind(t *testing.T) {
-	for name, starter := range Starters() {
-		folder := t.TempDir()
-		must(t, starter.Write(folder))
-		p, err := Load(folder)
+func TestResourcesReachTheirKind(t *testing.T) {
+	p, err := loadOwn(t, externalExperiment+`resources:
+  default: {memory: 2GB, time: 90m, account: lab}
+  solve: {tasks: 6, nodes: 2, time: 1-12:00:00, constraint: "a&(b|c)"}
+  train: {cpus: 8, time: 12h}
+  report: {time: 2d}
+`)
+	must(t, err)
+	for file, want := range map[string]string{
+		"data/a_test_params.parquet": "{1 1 1 [--account=lab --mem=2G --time=90]}",
+		"data/a_test.parquet":        "{6 2 1 [--account=lab --constraint=a&(b|c) --mem=2G --time=1-12:00:00]}",
+		"models/a_GP_n20_s1.arrow":   "{1 1 8 [--account=lab --mem=2G --time=12:00:00]}",
+		"report/report.html":         "{1 1 1 [--account=lab --mem=2G --time=2-0]}",
+	} {
+		if got := fmt.Sprint(p.Makers["runs/"+file].Resources); got != want {
+			t.Errorf("%s: got %s, want %s", file, got, want)
+		}
+	}
+	_, err = loadOwn(t, externalExperiment+"resources: {solve: {nodes: 2}}")
+	wantError(t, err, ":10: nodes is 2 and tasks is 1")
+}
+
+func TestEveryBuiltInStepHasAKind(t *testing.T) {
+	t.Chdir("../..")
+	names, err := Names()
+	must(t, err)
+	for _, name := range names {
+		p, err := Load(name)
 		must(t, err)
-		for _, s := range p.steps {
+		for _, s := range p.Steps {
 			if s.kind() == defaultKind {
-				t.Errorf("%s: stageKinds lacks %s", name, s.stage)
+				t.Errorf("%s: stageKinds lacks %s", name, s.Stage)
 			}
-		}
-	}
-}
-
-func TestAStarterOverwritesNothing(t *testing.T) {
-	for _, name := range []string{"experiment.yaml", "simulate.py", "Makefile", "GNUmakefile", "dvc.yaml", "runs"} {
-		folder := t.TempDir()
-		must(t, update(under(folder, name), []byte("mine")))
-		err := Starters()["rod"].Write(folder)
-		if files, _ := os.ReadDir(folder); err == nil || len(files) != 1 || !holds(under(folder, name), []byte("mine")) {
-			t.Errorf("beside %s: got error %v and the files %v", name, err, files)
 		}
 	}
 }

@@ -3,48 +3,9 @@ package planner
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
-
-// A step is one run of a stage. Its paths are relative to the root of its place.
-type step struct {
-	name, stage string
-	bin         string // the folder of the stage's binary
-	args        []string
-	sources     []string // the user's files that it reads. Unlike the paths below, they may hold any character
-	inputs      []string // what earlier steps wrote
-	output      string   // the target of the Make rule
-	byproducts  []string // files written beside output, and before it
-	metrics     string   // a JSON file for `dvc metrics`, or ""
-	reported    []string // what the report reads because of it, besides errors files
-}
-
-func (s step) binary() string { return path.Join(s.bin, s.stage) }
-
-func (s step) outputs() []string { return append([]string{s.output}, s.byproducts...) }
-
-// command returns a line for a POSIX shell.
-func (s step) command() string { return s.binary() + " " + shellWords(s.args) }
-
-func shellWords(texts []string) string {
-	words := make([]string, len(texts))
-	for i, text := range texts {
-		words[i] = shellWord(text)
-	}
-	return strings.Join(words, " ")
-}
-
-var plainWord = regexp.MustCompile(`^[\w./+-][\w./+=:,@-]*$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
 
 // A run is one model trained on size rows of a group's data with one seed.
 type run struct {
@@ -72,8 +33,8 @@ func (e experiment) runs() []run {
 	return runs
 }
 
-func (all parts) steps(dir string) []step {
-	var steps []step
+func (all parts) steps(dir string) []Step {
+	var steps []Step
 	var reportArgs, results []string
 	for _, e := range all {
 		more, args, files := e.steps(dir)
@@ -83,7 +44,7 @@ func (all parts) steps(dir string) []step {
 }
 
 // steps returns those before the report, and what the report takes from them.
-func (e experiment) steps(dir string) (steps []step, reportArgs, results []string) {
+func (e experiment) steps(dir string) (steps []Step, reportArgs, results []string) {
 	for _, g := range e.groups {
 		files := dataFiles{dir, g.label}
 		steps = append(steps, g.steps(e, files)...)
@@ -93,10 +54,10 @@ func (e experiment) steps(dir string) (steps []step, reportArgs, results []strin
 	}
 	for _, r := range e.runs() {
 		train := trainStep(dir, r)
-		evaluate := evaluateStep(dir, r, train.output)
+		evaluate := evaluateStep(dir, r, train.Output)
 		steps = append(steps, train, evaluate)
 		reportArgs = append(reportArgs, "--expect", fmt.Sprintf("%s/%s/%d/%d", r.group, r.model.label, r.size, r.seed))
-		results = append(results, evaluate.output)
+		results = append(results, evaluate.Output)
 	}
 	for _, s := range e.useSteps(dir) {
 		steps = append(steps, s)
@@ -109,52 +70,52 @@ func (e experiment) steps(dir string) (steps []step, reportArgs, results []strin
 	return steps, reportArgs, results
 }
 
-func reportStep(dir string, args, inputs []string, figures ...string) step {
+func reportStep(dir string, args, inputs []string, figures ...string) Step {
 	report := path.Join(dir, "report")
-	s := step{
-		name:   "report",
-		stage:  "aggregate",
-		args:   slices.Concat([]string{"--out", report}, args, inputs),
-		inputs: inputs,
-		output: path.Join(report, "report.html"),
+	s := Step{
+		Name:   "report",
+		Stage:  "aggregate",
+		Args:   slices.Concat([]string{"--out", report}, args, inputs),
+		Inputs: inputs,
+		Output: path.Join(report, "report.html"),
 	}
 	for _, file := range append([]string{"table.parquet", "table.csv"}, figures...) {
-		s.byproducts = append(s.byproducts, path.Join(report, file))
+		s.Byproducts = append(s.Byproducts, path.Join(report, file))
 	}
 	return s
 }
 
-func trainStep(dir string, r run) step {
+func trainStep(dir string, r run) Step {
 	return r.training(dir, r.name(), []string{dataFiles{dir, r.group}.file("train")}, "--n", strconv.Itoa(r.size))
 }
 
 // training returns the step that trains the run's model on the data sets: on all their rows, unless rows has arguments.
-func (r run) training(dir, name string, data []string, rows ...string) step {
+func (r run) training(dir, name string, data []string, rows ...string) Step {
 	trainer, model := r.model.trainer, path.Join(dir, "models", name+".arrow")
-	return step{
-		name:  "train_" + name,
-		stage: trainer.stage,
-		args: slices.Concat(trainer.args, repeated("--data", data),
+	return Step{
+		Name:  "train_" + name,
+		Stage: trainer.stage,
+		Args: slices.Concat(trainer.args, repeated("--data", data),
 			repeated("--input", r.model.inputs), repeated("--output", r.model.outputs), r.model.training.args(trainer.flags),
 			rows, []string{"--seed", strconv.Itoa(r.seed), "--out", model}),
-		inputs: data,
-		output: model,
+		Inputs: data,
+		Output: model,
 	}
 }
 
-func evaluateStep(dir string, r run, model string) step {
+func evaluateStep(dir string, r run, model string) Step {
 	data, stem := dataFiles{dir, r.group}.file("test"), path.Join(dir, "errors", r.name())
 	errors, metrics := stem+".parquet", stem+".json"
-	return step{
-		name:  "evaluate_" + r.name(),
-		stage: "evaluate",
-		args: []string{
+	return Step{
+		Name:  "evaluate_" + r.name(),
+		Stage: "evaluate",
+		Args: []string{
 			"--model", model, "--data", data, "--group", r.group, "--label", r.model.label,
 			"--metrics", metrics, "--out", errors,
 		},
-		inputs:  []string{model, data},
-		output:  errors,
-		metrics: metrics,
+		Inputs:  []string{model, data},
+		Output:  errors,
+		Metrics: metrics,
 	}
 }
 

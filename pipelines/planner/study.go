@@ -42,19 +42,19 @@ func (r *reader) study(root *yaml.Node) study {
 }
 
 // steps lists the smallest sizes first: they take longest.
-func (s study) steps(dir string) []step {
-	var steps []step
+func (s study) steps(dir string) []Step {
+	var steps []Step
 	var errorFiles []string
 	for _, size := range slices.Sorted(slices.Values(s.sizes)) {
 		for _, g := range s.groups {
 			name := fmt.Sprintf("%s_n%d", g.label, size)
 			errors := path.Join(dir, "errors", name+".parquet")
-			steps = append(steps, step{
-				name:  "study_" + name,
-				stage: s.stage,
-				args: append(g.settings.args(studyFlags),
+			steps = append(steps, Step{
+				Name:  "study_" + name,
+				Stage: s.stage,
+				Args: append(g.settings.args(studyFlags),
 					"--group", g.label, "--sizes", strconv.Itoa(size), "--seed", strconv.Itoa(s.seed), "--out", errors),
-				output: errors,
+				Output: errors,
 			})
 			errorFiles = append(errorFiles, errors)
 		}

@@ -18,8 +18,8 @@ seed: 3
 func TestAStudyHasAStepForEachGroupAndSize(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var got []string
-	for _, s := range mustLoad(t, tinyStudy).steps {
-		got = append(got, strings.ReplaceAll(s.command(), "runs/tiny/", ""))
+	for _, s := range mustLoad(t, tinyStudy).Steps {
+		got = append(got, strings.ReplaceAll(s.Command(), "runs/tiny/", ""))
 	}
 	want := []string{
 		"bin/study-linear --modes 64 --noise 0.01 --group same --sizes 16 --seed 3 --out errors/same_n16.parquet",
@@ -41,8 +41,7 @@ func TestBadStudiesAreNamedWithTheirLine(t *testing.T) {
 		{"seed: 3", "", `:1: the key "seed" is missing`},
 	} {
 		t.Chdir(t.TempDir())
-		if _, err := load(t, strings.Replace(tinyStudy, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got error %v, want %s", err, c.want)
-		}
+		_, err := load(t, strings.Replace(tinyStudy, c.from, c.to, 1))
+		wantError(t, err, c.want)
 	}
 }

@@ -31,7 +31,7 @@ type useKind struct {
 	// lists are flags that repeat, and files those that name a file of the user's.
 	lists           flags
 	files, required []string
-	steps           func(useInGroup) []step
+	steps           func(useInGroup) []Step
 }
 
 var surrogateFlags = flags{"seed": whole, "training-ranges": toggle}

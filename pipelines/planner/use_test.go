@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"fnmflow/pipelines/shell"
 )
 
 const uses = `uses:
@@ -20,17 +22,17 @@ func checkCommands(t *testing.T, p Plan, want map[string]string) {
 	t.Helper()
 	short := strings.NewReplacer("runs/", "", ".parquet", "", ".arrow", "", "data/", "", "models/", "")
 	var written []string
-	for _, s := range p.steps {
-		for _, arg := range s.args {
-			if slices.Contains(written, arg) != slices.Contains(s.inputs, arg) {
-				t.Errorf("%s reads %s, which it does not declare or which comes later", s.name, arg)
+	for _, s := range p.Steps {
+		for _, arg := range s.Args {
+			if slices.Contains(written, arg) != slices.Contains(s.Inputs, arg) {
+				t.Errorf("%s reads %s, which it does not declare or which comes later", s.Name, arg)
 			}
 		}
-		written = append(written, s.outputs()...)
-		if text, ok := want[s.name]; ok && !strings.HasSuffix(short.Replace(shellWords(s.args)), text) {
-			t.Errorf("%s:\n got %s\nwant %s", s.name, short.Replace(shellWords(s.args)), text)
+		written = append(written, s.Outputs()...)
+		if text, ok := want[s.Name]; ok && !strings.HasSuffix(short.Replace(shell.Join(s.Args)), text) {
+			t.Errorf("%s:\n got %s\nwant %s", s.Name, short.Replace(shell.Join(s.Args)), text)
 		}
-		delete(want, s.name)
+		delete(want, s.Name)
 	}
 	if len(want) > 0 || len(slices.Compact(slices.Sorted(slices.Values(written)))) < len(written) {
 		t.Errorf("steps are missing (%v), or two write one file", want)
@@ -80,8 +82,7 @@ func TestBadUsesAreNamedWithTheirLine(t *testing.T) {
 		{", measured: p.csv", "", "measured"},
 		{"seed: 0", "coverage: 0.9", "coverage"},
 	} {
-		if _, err := loadOwn(t, externalExperiment+strings.Replace(uses, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("with %q: got the error %v, want %q", c[1], err, c[2])
-		}
+		_, err := loadOwn(t, externalExperiment+strings.Replace(uses, c[0], c[1], 1))
+		wantError(t, err, c[2])
 	}
 }

@@ -20,11 +20,11 @@ type useInGroup struct {
 }
 
 // useSteps returns the steps of all uses. Those that several uses need come once.
-func (e experiment) useSteps(dir string) (steps []step) {
+func (e experiment) useSteps(dir string) (steps []Step) {
 	for _, g := range e.groups {
 		for _, u := range e.uses {
 			for _, s := range u.kind.steps(useInGroup{u, e, dataFiles{dir, g.label}, g.source}) {
-				if !slices.ContainsFunc(steps, func(other step) bool { return other.name == s.name }) {
+				if !slices.ContainsFunc(steps, func(other Step) bool { return other.Name == s.Name }) {
 					steps = append(steps, s)
 				}
 			}
@@ -45,55 +45,55 @@ func (u useInGroup) members() (runs []run) {
 // trained returns the files of the members as the experiment trains them.
 func (u useInGroup) trained() (models []string) {
 	for _, r := range u.members() {
-		models = append(models, trainStep(u.files.dir, r).output)
+		models = append(models, trainStep(u.files.dir, r).Output)
 	}
 	return models
 }
 
 // step runs the use's stage on the models, and on held-out rows unless that path is empty.
-func (u useInGroup) step(name string, models []string, heldOut string) step {
-	s := step{
-		name: u.kind.stage + "_" + name, stage: u.kind.stage, args: append(repeated("--model", models), u.args...),
-		sources: u.sources, inputs: models, output: path.Join(u.files.dir, "results", name+".parquet"),
+func (u useInGroup) step(name string, models []string, heldOut string) Step {
+	s := Step{
+		Name: u.kind.stage + "_" + name, Stage: u.kind.stage, Args: append(repeated("--model", models), u.args...),
+		Sources: u.sources, Inputs: models, Output: path.Join(u.files.dir, "results", name+".parquet"),
 	}
 	if heldOut != "" {
-		s.args, s.inputs = append(s.args, "--held-out", heldOut), append(s.inputs, heldOut)
+		s.Args, s.Inputs = append(s.Args, "--held-out", heldOut), append(s.Inputs, heldOut)
 	}
-	s.args, s.reported = append(s.args, "--out", s.output), []string{s.output}
+	s.Args, s.reported = append(s.Args, "--out", s.Output), []string{s.Output}
 	return s
 }
 
 // errorBars sets the intervals on rows of their own, and scores them on the test rows. Imported data has no more rows, so
 // its test rows are halved, and the result is a group of its own.
-func (u useInGroup) errorBars() (steps []step) {
+func (u useInGroup) errorBars() (steps []Step) {
 	heldOut, test, group := u.files.file("held-out"), u.files.file("test"), u.files.group
 	if s, solved := u.source.(simulated); solved {
 		steps = s.part(u.files, "held-out", u.experiment.testSize, u.experiment.shards, heldOutSeed, nil)
 	} else {
-		steps = []step{splitStep(u.files.name("test"), test, u.experiment, "0.5", heldOut, u.files.file("test-rest"))}
+		steps = []Step{splitStep(u.files.name("test"), test, u.experiment, "0.5", heldOut, u.files.file("test-rest"))}
 		test, group = u.files.file("test-rest"), u.files.name("test-rest")
 	}
 	s := u.step(u.files.name(u.label), u.trained(), heldOut)
-	s.metrics, s.inputs = strings.TrimSuffix(s.output, ".parquet")+".json", append(s.inputs, test)
-	s.args = append(s.args, "--data", test, "--group", group, "--label", u.label, "--metrics", s.metrics)
+	s.Metrics, s.Inputs = strings.TrimSuffix(s.Output, ".parquet")+".json", append(s.Inputs, test)
+	s.Args = append(s.Args, "--data", test, "--group", group, "--label", u.label, "--metrics", s.Metrics)
 	return append(steps, s)
 }
 
 // propagation corrects the mean with the test rows, if those follow the prior that is propagated.
-func (u useInGroup) propagation() []step {
+func (u useInGroup) propagation() []Step {
 	heldOut := ""
 	if _, solved := u.source.(simulated); solved && !u.ownPriors {
 		heldOut = u.files.file("test")
 	}
-	return []step{u.step(u.files.name(u.label), u.trained(), heldOut)}
+	return []Step{u.step(u.files.name(u.label), u.trained(), heldOut)}
 }
 
-func (u useInGroup) calibration() []step {
-	return []step{u.step(u.files.name(u.label), u.trained(), u.files.file("test"))}
+func (u useInGroup) calibration() []Step {
+	return []Step{u.step(u.files.name(u.label), u.trained(), u.files.file("test"))}
 }
 
 // design has the solver check each round's candidates, and trains the next round's models on all data so far.
-func (u useInGroup) design() (steps []step) {
+func (u useInGroup) design() (steps []Step) {
 	solver, solved := u.source.(simulated)
 	models, data := u.trained(), []string{u.files.file("train")}
 	for round := 1; round <= u.rounds; round++ {
@@ -102,13 +102,13 @@ func (u useInGroup) design() (steps []step) {
 			models = nil
 			for _, r := range u.members() {
 				train := r.training(u.files.dir, fmt.Sprintf("%s_%s_s%d", u.files.name(part), r.model.label, r.seed), data)
-				steps, models = append(steps, train), append(models, train.output)
+				steps, models = append(steps, train), append(models, train.Output)
 			}
 		}
 		optimize := u.step(u.files.name(part), models, u.files.file("test"))
-		optimize.args = append(optimize.args, "--seed", strconv.Itoa(u.seed+round-1))
+		optimize.Args = append(optimize.Args, "--seed", strconv.Itoa(u.seed+round-1))
 		if steps = append(steps, optimize); solved {
-			steps = append(steps, solver.solveSteps(u.files, part, optimize.output, 1)...)
+			steps = append(steps, solver.solveSteps(u.files, part, optimize.Output, 1)...)
 			data = append(slices.Clip(data), u.files.file(part))
 			steps[len(steps)-1].reported = data
 		}

@@ -5,12 +5,15 @@ package slurm
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"fnmflow/pipelines/shell"
 )
 
 // A Job is pending, running or ending.
@@ -38,14 +41,17 @@ func Open(ctx context.Context, root, folder string) (Queue, error) {
 	former, _ := os.ReadFile(filepath.Join(q.folder, noteFile)) // there is none before the first job
 	_, err = os.Stat(string(former))
 	moved := len(former) > 0 && os.IsNotExist(err) // a copy leaves the jobs to the original
-	lines, err := Output(ctx, root, "", "squeue", "--me", "--all", "--noheader", "--format=%i %T %k %j")
+	lines, err := q.run(ctx, "", "squeue", "--me", "--all", "--noheader", "--format=%i %T %k %j")
 	for line := range strings.Lines(lines) {
-		if fields := strings.Fields(line); len(fields) == 4 {
-			// A job from before a move keeps its tag in its version, which therefore matches none.
-			version, ours := strings.CutPrefix(fields[2], tag(q.folder))
-			if ours || moved && strings.HasPrefix(version, tag(string(former))) {
-				q.Jobs = append(q.Jobs, Job{ID: fields[0], Name: fields[3], Version: version, Ending: fields[1] == "COMPLETING"})
-			}
+		fields := strings.Fields(line)
+		if len(fields) != 4 {
+			continue
+		}
+		id, state, comment, name := fields[0], fields[1], fields[2], fields[3]
+		// A job from before a move keeps its tag in its version, which therefore matches none.
+		version, ours := strings.CutPrefix(comment, tag(q.folder))
+		if ours || moved && strings.HasPrefix(comment, tag(string(former))) {
+			q.Jobs = append(q.Jobs, Job{ID: id, Name: name, Version: version, Ending: state == "COMPLETING"})
 		}
 	}
 	return q, err
@@ -80,16 +86,27 @@ func (q Queue) Submit(ctx context.Context, r Request) (string, error) {
 			dependencies = append(dependencies, "afterany:"+old.ID)
 		}
 	}
-	log := literal(filepath.Join(q.root, r.Log))
-	args := append([]string{"--parsable", "--job-name=" + r.Name, "--comment=" + tag(q.folder) + r.Version, "--output=" + log}, r.Options...)
+	command := append([]string{
+		"sbatch", "--parsable", "--job-name=" + r.Name, "--comment=" + tag(q.folder) + r.Version,
+		"--output=" + literal(filepath.Join(q.root, r.Log)),
+	}, r.Options...)
 	if dependencies != nil {
 		slices.Sort(dependencies)
-		args = append(args, "--kill-on-invalid-dep=yes", "--dependency="+strings.Join(slices.Compact(dependencies), ","))
+		list := strings.Join(slices.Compact(dependencies), ",")
+		command = append(command, "--kill-on-invalid-dep=yes", "--dependency="+list)
 	}
-	answer, err := Output(ctx, q.root, r.Script, "sbatch", args...)
+	answer, err := q.run(ctx, r.Script, command...)
+	if err != nil && noRoom.MatchString(err.Error()) {
+		return "", fmt.Errorf("%w: %w", ErrQueueFull, err)
+	}
 	id, _, _ := strings.Cut(strings.TrimSpace(answer), ";") // a cluster's name may follow
 	return id, err
 }
+
+// ErrQueueFull says that sbatch gave up waiting for room, which it does after two minutes.
+var ErrQueueFull = errors.New("the queue is full")
+
+var noRoom = regexp.MustCompile(`submission failed: (Resource temporarily unavailable|Unable to create job record)`)
 
 // literal returns the pattern that Slurm expands to path. It must be absolute, as sbatch would put the name of the
 // working folder before it unescaped. One backslash anywhere turns off the meaning of %.
@@ -105,22 +122,26 @@ func (q Queue) Cancel(ctx context.Context, jobs []Job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	args := []string{"--quiet"}
+	command := []string{"scancel", "--quiet"}
 	for _, job := range jobs {
-		args = append(args, job.ID)
+		command = append(command, job.ID)
 	}
-	_, err := Output(ctx, q.root, "", "scancel", args...)
+	_, err := q.run(ctx, "", command...)
 	return err
 }
 
-// Output runs a program in folder and returns what it prints. An error holds its complaint.
-func Output(ctx context.Context, folder, input, program string, args ...string) (string, error) {
-	var complaint strings.Builder
-	command := exec.CommandContext(ctx, program, args...)
-	command.Dir, command.Stdin, command.Stderr = folder, strings.NewReader(input), &complaint
-	output, err := command.Output()
-	if err != nil && complaint.Len() > 0 {
-		err = fmt.Errorf("%s (%w)", strings.TrimSpace(complaint.String()), err)
+func (q Queue) run(ctx context.Context, input string, command ...string) (string, error) {
+	return shell.Output(ctx, q.root, environment(), input, command...)
+}
+
+// unwanted matches the variables with which users filter what squeue and scancel see, and those that would make sbatch
+// wait, submit an array or send errors elsewhere than to the log. The others, such as SBATCH_ACCOUNT, are honoured.
+var unwanted = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|ARRAY_INX|ERROR)=)`)
+
+func environment() []string {
+	variables := slices.DeleteFunc(os.Environ(), unwanted.MatchString)
+	if clusters := os.Getenv("SBATCH_CLUSTERS"); clusters != "" { // squeue must look where sbatch submits
+		variables = append(variables, "SLURM_CLUSTERS="+clusters)
 	}
-	return string(output), err
+	return variables
 }

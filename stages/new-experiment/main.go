@@ -9,16 +9,16 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/pipelines/planner"
+	"fnmflow/pipelines/runner"
 	"fnmflow/stages/internal/cli"
 )
 
 func main() {
 	stage := cli.New("new-experiment",
-		"Writes an experiment file and a Makefile, for make to run. It overwrites nothing.\n"+
+		"Writes an experiment file, a Makefile and a line of .gitignore, for make to run. It overwrites nothing.\n"+
 			"The starter rod shows how to use a solver of your own.",
 		"new-experiment && make\nnew-experiment --from rod --out my-study && make -C my-study")
-	starters := planner.Starters()
+	starters := runner.Starters()
 	names := strings.Join(slices.Sorted(maps.Keys(starters)), ", ")
 	from := stage.Flags.String("from", "advdiff", "`starter`: "+names)
 	out := stage.Flags.String("out", ".", "`folder` to write to")

@@ -7,6 +7,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/pipelines/planner"
+	"fnmflow/pipelines/runner"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -15,7 +16,9 @@ func main() {
 		"Expands pipelines/NAME/experiment.yaml into runs/NAME/rules.mk and pipelines/NAME/dvc.yaml,\n"+
 			"or FOLDER/experiment.yaml into FOLDER/runs/rules.mk and FOLDER/dvc.yaml.",
 		"plan --experiment advdiff\nplan --experiment ./my-study && make -C ./my-study -f runs/rules.mk")
-	names := stage.Flags.StringArray("experiment", nil, "`NAME` of a folder under pipelines/, or any folder's path with a slash in it; repeat it for several (default: all under pipelines/)")
+	names := stage.Flags.StringArray("experiment", nil,
+		"`NAME` of a folder under pipelines/, or any folder's path with a slash in it; "+
+			"repeat it for several (default: all under pipelines/)")
 	check := stage.Flags.Bool("check", false, "fail if a dvc.yaml is stale, rather than rewrite it")
 	stage.Run(func(ctx context.Context) (err error) {
 		if len(*names) == 0 {
@@ -33,7 +36,7 @@ func main() {
 }
 
 func expand(ctx context.Context, name string, check bool) error {
-	plan, err := planner.Load(name)
+	plan, err := runner.Load(name)
 	if err != nil {
 		return err
 	}
@@ -48,6 +51,6 @@ func expand(ctx context.Context, name string, check bool) error {
 	if err := plan.WriteMake(ctx); err != nil {
 		return err
 	}
-	logrus.WithField("steps", plan.Len()).Info(name)
+	logrus.WithField("steps", len(plan.Steps)).Info(name)
 	return nil
 }

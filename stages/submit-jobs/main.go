@@ -6,7 +6,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"fnmflow/pipelines/planner"
+	"fnmflow/pipelines/runner"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -15,18 +15,19 @@ func main() {
 		"Submits to Slurm the steps of an experiment that are stale and not yet in the queue. `make sbatch` runs it.\n"+
 			"Each step's log is logs/STEP.log among the experiment's results.",
 		"submit-jobs --experiment ./my-study\nsubmit-jobs --experiment ./my-study --cancel")
-	name := stage.Flags.String("experiment", "", "`NAME` of a folder under pipelines/, or any folder's path with a slash in it")
+	name := stage.Flags.String("experiment", "",
+		"`NAME` of a folder under pipelines/, or any folder's path with a slash in it")
 	cancel := stage.Flags.Bool("cancel", false, "cancel the experiment's jobs instead")
 	stage.Require("experiment")
 	stage.Run(func(ctx context.Context) error {
 		if *cancel {
-			cancelled, err := planner.Cancel(ctx, *name)
+			cancelled, err := runner.Cancel(ctx, *name)
 			if err == nil {
 				logrus.Infof("cancelled %d jobs", cancelled)
 			}
 			return err
 		}
-		plan, err := planner.Load(*name)
+		plan, err := runner.Load(*name)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package planner
+package runner
 
 import (
 	"bytes"
@@ -8,50 +8,53 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"fnmflow/pipelines/shell"
 )
 
 // WriteDVC writes dvc.yaml beside the experiment file, unless one of the user's own is there.
-func (p Plan) WriteDVC() error {
-	file := p.onDisk(p.dvcFile())
+func (p Runner) WriteDVC() error {
+	file := p.OnDisk(p.dvcFile())
 	if old, err := os.ReadFile(file); err == nil && !bytes.HasPrefix(old, []byte(generatedMark)) {
-		return fmt.Errorf("%s was not written by plan and is left as it is; give the experiment a folder of its own", file)
+		return fmt.Errorf("%s was not written by plan and is left as it is; give the experiment a folder of its own",
+			file)
 	}
 	return replace(file, p.dvcStages())
 }
 
 // CheckDVC fails unless dvc.yaml is what WriteDVC would write.
-func (p Plan) CheckDVC() error {
-	file, remedy := p.onDisk(p.dvcFile()), "make plans"
+func (p Runner) CheckDVC() error {
+	file, remedy := p.OnDisk(p.dvcFile()), "make plans"
 	if holds(file, p.dvcStages()) {
 		return nil
 	}
-	if p.hasOwnFolder() {
-		remedy = "plan --experiment " + shellWord(p.root)
+	if p.HasOwnFolder() {
+		remedy = "plan --experiment " + shell.Quote(p.Root)
 	}
 	return fmt.Errorf("%s does not match experiment.yaml; run `%s`", file, remedy)
 }
 
 // dvcStages writes a step a line.
-func (p Plan) dvcStages() []byte {
+func (p Runner) dvcStages() []byte {
 	stages, workingFolder := []byte(p.header()+"stages:\n"), "../.."
-	if p.hasOwnFolder() {
+	if p.HasOwnFolder() {
 		workingFolder = "."
 		stages = fmt.Appendf(stages, "  check-plan: {cmd: %s --check, always_changed: true}\n", p.planCommand())
 	}
-	for _, s := range p.steps {
-		dependencies := slices.Concat([]string{s.binary()}, s.inputs)
-		for _, source := range s.sources {
+	for _, s := range p.Steps {
+		dependencies := slices.Concat([]string{s.Binary()}, s.Inputs)
+		for _, source := range s.Sources {
 			dependencies = append(dependencies, dvcText(source))
 		}
 		// Without persist, DVC would delete a good output before its successor is whole.
 		var outputs []string
-		for _, file := range s.outputs() {
+		for _, file := range s.Outputs() {
 			outputs = append(outputs, file+": {persist: true}")
 		}
-		stages = fmt.Appendf(stages, "  %s: {wdir: %s, cmd: %s, deps: [%s], outs: [%s]", s.name, workingFolder, dvcText(s.command()),
-			strings.Join(dependencies, ", "), strings.Join(outputs, ", "))
-		if s.metrics != "" {
-			stages = fmt.Appendf(stages, ", metrics: [%s: {persist: true}]", s.metrics)
+		stages = fmt.Appendf(stages, "  %s: {wdir: %s, cmd: %s, deps: [%s], outs: [%s]",
+			s.Name, workingFolder, dvcText(s.Command()), strings.Join(dependencies, ", "), strings.Join(outputs, ", "))
+		if s.Metrics != "" {
+			stages = fmt.Appendf(stages, ", metrics: [%s: {persist: true}]", s.Metrics)
 		}
 		stages = append(stages, "}\n"...)
 	}

@@ -24,7 +24,7 @@ sbatch:
 cancel:
 	@$(bin)/submit-jobs --experiment $(experiment) --cancel
 
-# $(call run,KIND,STEP) comes before the command of each step.
+# $(call run,STAGE,STEP) comes before the command of each step.
 run = $(if $(on_slurm),srun --quiet --input=none --job-name=$2 --output=$(runs)/logs/$2.log $(job.$1) )$(RUN)
 # This tells the steps of one make from those of another.
 attempt := $(shell echo $$$$)
