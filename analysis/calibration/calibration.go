@@ -23,7 +23,8 @@ func Validate(s mcmc.Settings) error {
 	case s.Chains < 2 || s.Chains > mostChains:
 		return fmt.Errorf("--chains must be from 2, so that they can be compared, to %d", mostChains)
 	case s.Draws < 100 || s.Draws > mostTransitions || s.Chains*s.Draws < fewestEffective:
-		return fmt.Errorf("--draws must be from 100 to %d, and at least %d over all chains", mostTransitions, fewestEffective)
+		return fmt.Errorf("--draws must be from 100 to %d, and at least %d over all chains",
+			mostTransitions, fewestEffective)
 	case s.Warmup < mcmc.FewestWarmup || s.Warmup > mostTransitions:
 		return fmt.Errorf("--warmup must be from %d to %d", mcmc.FewestWarmup, mostTransitions)
 	case !(s.Acceptance >= 0.5 && s.Acceptance < 1):
@@ -57,8 +58,9 @@ func (p *Posterior) Len() int { return p.X.RawMatrix().Rows }
 
 // memory returns about the most bytes that a job's draws take, at any number of threads.
 func (job Job) memory() int {
-	// Each draw has w, x, y and the fitted y. Its misfit and ranks take some values more, and so does each parameter that
-	// is being diagnosed. A window of the warm-up holds up to half its states, with their gradients, three times over.
+	// Each draw has w, x, y and the fitted y. Its misfit and ranks take some values more, and so does each parameter
+	// that is being diagnosed. A window of the warm-up holds up to half its states, with their gradients, three times
+	// over.
 	const once, diagnosis, window = 8, 6, 3
 	dim, width := job.Surrogate.Space.Dim(), len(job.Surrogate.Names)
 	perDraw := 2*dim + width + min(width, len(job.Measurements)) + once + diagnosis*min(dim, job.Chains)
@@ -70,7 +72,8 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 	const mostBytes = 2e9
 	s := job.Surrogate
 	if bytes := float64(job.memory()); bytes > mostBytes {
-		return nil, fmt.Errorf("the chains would take %.3g GB, and the limit is %g GB; lower --draws, --warmup or --chains", bytes/1e9, mostBytes/1e9)
+		return nil, fmt.Errorf("the chains would take %.3g GB, and the limit is %g GB; "+
+			"lower --draws, --warmup or --chains", bytes/1e9, mostBytes/1e9)
 	}
 	if job.Advance == nil {
 		job.Advance = func(int) {}
@@ -79,7 +82,7 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 	p := &Posterior{Summary: Summary{Chains: job.Chains, Smooth: s.Space.Smooth, Fits: fits}, surrogate: s}
 	p.HeldOutRuns, _ = job.HeldOut.True.Dims()
 	l, err := newLikelihood(fits, job.HeldOut)
-	if err = cmp.Or(p.judge(checks...), err); err != nil {
+	if err = cmp.Or(p.apply(checks...), err); err != nil {
 		return nil, err
 	}
 	var measured []int
@@ -95,7 +98,8 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	target, evaluators := mcmc.Target{Dim: s.Space.Dim(), Informed: len(fits), Smooth: s.Space.Smooth}, make([]*evaluator, min(job.Threads, job.Chains))
+	target := mcmc.Target{Dim: s.Space.Dim(), Informed: len(fits), Smooth: s.Space.Smooth}
+	evaluators := make([]*evaluator, min(job.Threads, job.Chains))
 	for i := range evaluators {
 		model, err := s.NewMap(job.Threads / len(evaluators))
 		if err != nil {

@@ -36,7 +36,10 @@ func normal(dim int, mean, deviation float64) quantity.Prior {
 
 // jobOf has held-out runs on which the solver is the formula, changed by solve unless that is nil. They come in pairs
 // with opposite normal numbers, so that those show no chance trend.
-func jobOf(f formula, prior quantity.Prior, width int, solve func(y []float64, normal func() float64), measurements ...Measurement) Job {
+func jobOf(
+	f formula, prior quantity.Prior, width int,
+	solve func(y []float64, normal func() float64), measurements ...Measurement,
+) Job {
 	const runs = 500
 	job := Job{Measurements: measurements, Settings: Defaults, Threads: 1,
 		HeldOut:   response.HeldOut{True: mat.NewDense(runs, width, nil), Predicted: mat.NewDense(runs, width, nil)},
@@ -47,7 +50,8 @@ func jobOf(f formula, prior quantity.Prior, width int, solve func(y []float64, n
 		prior.Draw(x, 1, uint64(i/2))
 		random := rand.New(rand.NewPCG(1, uint64(i/2)))
 		f.Value(job.HeldOut.Predicted.RawRowView(i), x)
-		if job.HeldOut.True.SetRow(i, job.HeldOut.Predicted.RawRowView(i)); solve != nil {
+		job.HeldOut.True.SetRow(i, job.HeldOut.Predicted.RawRowView(i))
+		if solve != nil {
 			solve(job.HeldOut.True.RawRowView(i), func() float64 { return float64(i%2*2-1) * random.NormFloat64() })
 		}
 	}
@@ -65,7 +69,9 @@ func run(t *testing.T, job Job) *Posterior {
 
 // closedForm returns the posterior of a linear problem by the Kalman update, with a row for each reading. The model's
 // error, of that mean and covariance, is shared by all readings of an observable.
-func closedForm(a *mat.Dense, prior quantity.Prior, readings []Measurement, bias []float64, modelError mat.Symmetric) ([]float64, *mat.Dense) {
+func closedForm(
+	a *mat.Dense, prior quantity.Prior, readings []Measurement, bias []float64, modelError mat.Symmetric,
+) ([]float64, *mat.Dense) {
 	n, variance := len(readings), prior.Std*prior.Std
 	h, innovation := mat.NewDense(n, prior.Dim, nil), mat.NewVecDense(n, nil)
 	for i, m := range readings {
@@ -75,7 +81,8 @@ func closedForm(a *mat.Dense, prior quantity.Prior, readings []Measurement, bias
 	var s, gain, covariance mat.Dense
 	s.Mul(h, h.T())
 	s.Apply(func(i, j int, v float64) float64 {
-		if v = variance*v + modelError.At(readings[i].Observable, readings[j].Observable); i == j {
+		v = variance*v + modelError.At(readings[i].Observable, readings[j].Observable)
+		if i == j {
 			v += readings[i].Noise * readings[i].Noise
 		}
 		return v
@@ -109,7 +116,8 @@ func expectMoments(t *testing.T, p *Posterior, mean []float64, covariance mat.Ma
 		}
 		mixing := diagnoser.Diagnose(values)
 		got, deviation := stat.MeanStdDev(values, nil)
-		if worst = max(worst, math.Abs(got-want)); !expect.Near(got, want, 4*deviation/math.Sqrt(min(mixing.Bulk, mixing.Tail))) {
+		worst = max(worst, math.Abs(got-want))
+		if !expect.Near(got, want, 4*deviation/math.Sqrt(min(mixing.Bulk, mixing.Tail))) {
 			t.Errorf("standardised %s is %.4f, want %.4f (%+v)", name, got, want, mixing)
 		}
 	}
@@ -199,7 +207,8 @@ func TestDrawsDependOnTheSeedAndNotOnThreads(t *testing.T) {
 	if three := run(t, job); !reflect.DeepEqual(one, three) {
 		t.Error("the threads changed the posterior")
 	}
-	if job.Seed++; mat.Equal(one.X, run(t, job).X) {
+	job.Seed++
+	if mat.Equal(one.X, run(t, job).X) {
 		t.Error("the seed changed nothing")
 	}
 }

@@ -43,7 +43,8 @@ func (p *Posterior) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (p *Posterior) judge(checks ...check) error {
+// apply returns the complaint of a check that is incredible, and warns of those that are doubtful.
+func (p *Posterior) apply(checks ...check) error {
 	for _, c := range checks {
 		switch chance := c.chance() * float64(len(checks)); {
 		case chance < incredible:
@@ -64,12 +65,13 @@ func (e *evaluator) fitCheck(w []float64, misfit float64) check {
 	}
 	i := floats.MaxIdx(off)
 	return check{2 * misfit, len(e.fits), fmt.Sprintf(
-		"the model does not explain the measurements (χ² = %.3g for %d observables): %s is measured as %.6g and fitted as %.6g, "+
-			"%.3g times its noise and the model's error apart; check the units, the noise and the prior",
+		"the model does not explain the measurements (χ² = %.3g for %d observables): "+
+			"%s is measured as %.6g and fitted as %.6g, %.3g times its noise and the model's error apart; "+
+			"check the units, the noise and the prior",
 		2*misfit, len(e.fits), e.fits[i].Name, e.fits[i].Measured, e.fitted[i], off[i])}
 }
 
-// refuseHopeless spares the sampling if even the best of the scouts is a hundred times as far off as it should be.
+// refuseHopeless spares the sampling if even the best of the starts is a hundred times as far off as it should be.
 func (e *evaluator) refuseHopeless(best mcmc.State) error {
 	if c := e.fitCheck(best.W, best.Misfit); e.space.Smooth && c.statistic > 1e4*float64(c.freedom) {
 		return errors.New(c.complaint)
@@ -83,13 +85,15 @@ func (p *Posterior) priorCheck(c mcmc.Chain) check {
 	shifts, squares := make([]float64, len(p.Marginals)), 0.0
 	for j := range shifts {
 		draws := mat.Col(nil, j, c.W)
-		// The product of the halves' means has no bias from their Monte Carlo error, which many parameters would add up.
+		// The product of the halves' means has no bias from their Monte Carlo error, which many parameters would add
+		// up.
 		shifts[j] = stat.Mean(draws[:len(draws)/2], nil) * stat.Mean(draws[len(draws)/2:], nil)
 		squares += shifts[j]
 	}
 	j := floats.MaxIdx(shifts)
 	return check{max(squares, 0), min(len(p.Fits), len(shifts)), fmt.Sprintf(
-		"the measurements push the parameters %.3g standard deviations into the tail of the prior, %s most, to %.6g; check the units and the prior",
+		"the measurements push the parameters %.3g standard deviations into the tail of the prior, %s most, to %.6g; "+
+			"check the units and the prior",
 		math.Sqrt(squares), p.Marginals[j].Name, p.Marginals[j].Mean)}
 }
 
@@ -97,12 +101,15 @@ func (p *Posterior) priorCheck(c mcmc.Chain) check {
 func (p *Posterior) verify(chains []mcmc.Chain, e *evaluator, s mcmc.Settings) error {
 	median := func(c mcmc.Chain) float64 { return slices.Sorted(slices.Values(c.Misfit))[len(c.Misfit)/2] }
 	best := slices.MinFunc(chains, func(a, b mcmc.Chain) int { return cmp.Compare(median(a), median(b)) })
-	fit, prior := e.fitCheck(best.W.RawRowView(slices.Index(best.Misfit, median(best))), median(best)), p.priorCheck(best)
-	if err := cmp.Or(p.judge(fit), p.judge(prior), p.verifyMixing(chains, s)); err != nil {
+	typical := best.W.RawRowView(slices.Index(best.Misfit, median(best)))
+	fit := e.fitCheck(typical, median(best))
+	prior := p.priorCheck(best)
+	if err := cmp.Or(p.apply(fit), p.apply(prior), p.verifyMixing(chains, s)); err != nil {
 		return err
 	}
 	if share := float64(p.Divergences) / float64(p.Len()); share > mostDivergent {
-		return fmt.Errorf("%d of %d draws diverged, so the chains may miss a narrow part of the posterior; try --acceptance %.4g",
+		return fmt.Errorf("%d of %d draws diverged, so the chains may miss a narrow part of the posterior; "+
+			"try --acceptance %.4g",
 			p.Divergences, p.Len(), 1-(1-s.Acceptance)/5)
 	}
 	p.checkRanges(e)
@@ -124,11 +131,13 @@ func (p *Posterior) verifyMixing(chains []mcmc.Chain, s mcmc.Settings) error {
 	slowest := slices.MinFunc(all, func(a, b Marginal) int { return cmp.Compare(size(a), size(b)) })
 	switch {
 	case apart.RHat > highestRHat:
-		return fmt.Errorf("the chains have not mixed: R-hat of %s is %.3f, over %g%s; raise --warmup and --draws, and if the chains stay apart, "+
-			"the posterior has several modes: choose one with --priors, or measure more", apart.Name, apart.RHat, highestRHat, p.chainMeans(apart.Name))
+		return fmt.Errorf("the chains have not mixed: R-hat of %s is %.3f, over %g%s; raise --warmup and --draws, "+
+			"and if the chains stay apart, the posterior has several modes: choose one with --priors, or measure more",
+			apart.Name, apart.RHat, highestRHat, p.chainMeans(apart.Name))
 	case size(slowest) < fewestEffective:
-		return fmt.Errorf("the chains have not mixed: the effective sample size of %s is %.0f, under %d; try --draws %.0f", slowest.Name,
-			size(slowest), fewestEffective, float64(s.Draws)*math.Ceil(2*fewestEffective/max(size(slowest), 1)))
+		needed := float64(s.Draws) * math.Ceil(2*fewestEffective/max(size(slowest), 1))
+		return fmt.Errorf("the chains have not mixed: the effective sample size of %s is %.0f, under %d; "+
+			"try --draws %.0f", slowest.Name, size(slowest), fewestEffective, needed)
 	}
 	return nil
 }

@@ -48,19 +48,24 @@ func TestFailuresOfTheModelHaveZeroDensity(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	bounded, twice := quantity.Prior{Kind: quantity.Uniform, Column: "x", Dim: 1, High: 1}, linear(mat.NewDense(2, 1, []float64{1, 1}))
+	bounded := quantity.Prior{Kind: quantity.Uniform, Column: "x", Dim: 1, High: 1}
+	twice := linear(mat.NewDense(2, 1, []float64{1, 1}))
 	broken, cliff, nowhere := identity, identity, jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
 	broken.Failure = errors.New("broken gradient")
 	cliff.Value = func(y, x []float64) { y[0] = x[0] + 100*math.Floor(max(x[0], 0)) }
-	nowhere.Surrogate = formula{Value: func(y, _ []float64) { y[0] = math.NaN() }}.Surrogate(nowhere.Surrogate.Observables, bounded)
-	few, short := jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1}), jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
-	few.HeldOut.True, short.Chains, short.Draws = mat.NewDense(10, 1, nil), 4, 100
+	undefined := formula{Value: func(y, _ []float64) { y[0] = math.NaN() }}
+	nowhere.Surrogate = undefined.Surrogate(nowhere.Surrogate.Observables, bounded)
+	few := jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
+	few.HeldOut.True = mat.NewDense(10, 1, nil)
+	short := jobOf(identity, bounded, 1, nil, Measurement{0, 0, 1})
+	short.Chains, short.Draws = 4, 100
+	low := Measurement{0, 0.4, 0.01}
 	for want, job := range map[string]Job{
 		"is measured as 500 and fitted as": jobOf(identity, bounded, 1, nil, Measurement{0, 500, 0.01}),
 		"is measured as 1.1 and fitted as": jobOf(identity, bounded, 1, nil, Measurement{0, 1.1, 0.01}),
-		"for 2 observables):":              jobOf(twice, bounded, 2, nil, Measurement{0, 0.4, 0.01}, Measurement{1, 0.6, 0.01}),
+		"for 2 observables):":              jobOf(twice, bounded, 2, nil, low, Measurement{1, 0.6, 0.01}),
 		"into the tail of the prior, x":    jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{0, 25.4, 0.01}),
-		"scatter 14.1 times":               jobOf(identity, bounded, 1, nil, Measurement{0, 0.4, 0.01}, Measurement{0, 0.6, 0.01}),
+		"scatter 14.1 times":               jobOf(identity, bounded, 1, nil, low, Measurement{0, 0.6, 0.01}),
 		"diverged":                         jobOf(cliff, normal(1, 0, 1), 1, nil, Measurement{0, 0, 2}),
 		"broken gradient":                  jobOf(broken, bounded, 1, nil, Measurement{0, 0.5, 1}),
 		"no finite prediction":             nowhere,

@@ -11,14 +11,20 @@ import (
 
 // Write saves the draws as a parameter file, with the predictions and the chain, from 1, in columns of notes.
 func (p *Posterior) Write(ctx context.Context, path string, provenance artifacts.Provenance) error {
-	chain := response.Note{Name: "chain", Type: artifacts.Int64, Value: func(i int) float64 { return float64(1 + i*p.Chains/p.Len()) }}
-	draw := func(i int) (x, y []float64) { return p.X.RawRowView(i), p.Y.RawRowView(i) }
-	return p.surrogate.Write(ctx, path, response.Choice{Points: p.Len(), Point: draw, Notes: []response.Note{chain}, Details: p.Summary}, provenance)
+	chainOf := func(i int) float64 { return float64(1 + i*p.Chains/p.Len()) }
+	choice := response.Choice{
+		Points:  p.Len(),
+		Point:   func(i int) (x, y []float64) { return p.X.RawRowView(i), p.Y.RawRowView(i) },
+		Notes:   []response.Note{{Name: "chain", Type: artifacts.Int64, Value: chainOf}},
+		Details: p.Summary,
+	}
+	return p.surrogate.Write(ctx, path, choice, provenance)
 }
 
 // ReadSummary returns the summary in a file that Write saved.
 func ReadSummary(data *artifacts.Dataset) (s Summary, err error) {
-	if json.Unmarshal(data.Details, &s) != nil || len(s.Marginals) == 0 || s.Chains < 1 || data.Rows() == 0 || data.Rows()%s.Chains != 0 {
+	hasSummary := json.Unmarshal(data.Details, &s) == nil && len(s.Marginals) > 0 && s.Chains >= 1
+	if !hasSummary || data.Rows() == 0 || data.Rows()%s.Chains != 0 {
 		return s, fmt.Errorf("%s: lacks the summary that calibrate writes", data.Path)
 	}
 	return s, nil

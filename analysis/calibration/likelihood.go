@@ -37,7 +37,8 @@ func newLikelihood(fits []Fit, h response.HeldOut) (*likelihood, error) {
 	}
 	var cholesky mat.Cholesky
 	if !cholesky.Factorize(total) {
-		return nil, errors.New("the noise and the model's error are too small or too large to be squared; change the units")
+		return nil, errors.New("the noise and the model's error are too small or too large to be squared; " +
+			"change the units")
 	}
 	l := &likelihood{modelError: m, fits: fits}
 	cholesky.UTo(&l.root)
@@ -58,7 +59,9 @@ type evaluator struct {
 	fitted, residual, scratch []float64
 }
 
-func (l *likelihood) newEvaluator(ctx context.Context, fail func(error), s *response.Surrogate, model response.Map) *evaluator {
+func (l *likelihood) newEvaluator(
+	ctx context.Context, fail func(error), s *response.Surrogate, model response.Map,
+) *evaluator {
 	dim, width, k := s.Space.Dim(), len(s.Names), len(l.fits)
 	return &evaluator{
 		likelihood: l, space: s.Space, model: model, ctx: ctx, fail: fail,
@@ -71,14 +74,16 @@ func vector(v []float64) blas64.Vector { return blas64.Vector{N: len(v), Inc: 1,
 
 // predict fills x, y and fitted.
 func (e *evaluator) predict(w []float64) bool {
-	if e.space.FromNormal(e.x, e.slopes, w); e.ctx.Err() != nil || artifacts.FirstNotFinite(e.x) >= 0 {
+	e.space.FromNormal(e.x, e.slopes, w)
+	if e.ctx.Err() != nil || artifacts.FirstNotFinite(e.x) >= 0 {
 		return false
 	}
 	if !e.succeeded(e.model.Values(e.y, e.x), e.y) {
 		return false
 	}
 	for i, f := range e.fits {
-		e.fitted[i], e.scratch[i] = e.y[f.at]+e.bias[i], e.y[f.at]-e.centre[i]
+		e.fitted[i] = e.y[f.at] + e.bias[i]
+		e.scratch[i] = e.y[f.at] - e.centre[i]
 	}
 	blas64.Gemv(blas.NoTrans, 1, e.trend.RawMatrix(), vector(e.scratch), 1, vector(e.fitted))
 	return true

@@ -16,7 +16,11 @@ import (
 func TestPoolingKeepsTheLikelihood(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		readings := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Measurement {
-			return Measurement{rapid.IntRange(0, 2).Draw(t, "at"), rapid.Float64Range(-5, 5).Draw(t, "value"), rapid.Float64Range(0.1, 3).Draw(t, "noise")}
+			return Measurement{
+				Observable: rapid.IntRange(0, 2).Draw(t, "at"),
+				Value:      rapid.Float64Range(-5, 5).Draw(t, "value"),
+				Noise:      rapid.Float64Range(0.1, 3).Draw(t, "noise"),
+			}
 		}), 1, 12).Draw(t, "readings")
 		y, single, pooled := rapid.Float64Range(-5, 5).Draw(t, "y"), 0.0, 0.0
 		for _, m := range readings {
@@ -44,12 +48,16 @@ func TestFewHeldOutRunsWidenTheError(t *testing.T) {
 		truth, y := mat.NewDense(runs+1, k, nil), mat.NewDense(runs+1, k, nil)
 		y.Apply(noise, y)
 		truth.Apply(noise, y)
-		l, err := newLikelihood(fits, response.HeldOut{True: truth.Slice(0, runs, 0, k).(*mat.Dense), Predicted: y.Slice(0, runs, 0, k).(*mat.Dense)})
+		l, err := newLikelihood(fits, response.HeldOut{
+			True:      truth.Slice(0, runs, 0, k).(*mat.Dense),
+			Predicted: y.Slice(0, runs, 0, k).(*mat.Dense),
+		})
 		must(t, err)
 		for i := range fits {
 			fits[i].Measured = truth.At(runs, i)
 		}
-		s := formula{Value: func(y, x []float64) { copy(y, x) }}.Surrogate([]quantity.Quantity{{Name: "y", Components: []int{k}}}, normal(k, 0, 1))
+		observables := []quantity.Quantity{{Name: "y", Components: []int{k}}}
+		s := formula{Value: func(y, x []float64) { copy(y, x) }}.Surrogate(observables, normal(k, 0, 1))
 		model, err := s.NewMap(1)
 		must(t, err)
 		sum += 2 * l.newEvaluator(t.Context(), nil, s, model).misfit(nil, y.RawRowView(runs))

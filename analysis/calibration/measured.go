@@ -22,7 +22,9 @@ type Measurement struct {
 }
 
 // ReadMeasurements reads a table with the columns observable, value and noise, and a row for each reading.
-func ReadMeasurements(ctx context.Context, path string, options table.Options, s *response.Surrogate) ([]Measurement, error) {
+func ReadMeasurements(
+	ctx context.Context, path string, options table.Options, s *response.Surrogate,
+) ([]Measurement, error) {
 	rows, err := importer.ReadLabelled(ctx, formats.Source{Path: path, Table: options}, "observable", "value", "noise")
 	if err != nil {
 		return nil, err
@@ -33,8 +35,10 @@ func ReadMeasurements(ctx context.Context, path string, options table.Options, s
 		if err != nil {
 			return nil, fmt.Errorf("%s: line %d: %w", path, row.Line, err)
 		}
-		if measurements[i] = (Measurement{at, row.Values[0], row.Values[1]}); measurements[i].Noise <= 0 {
-			return nil, fmt.Errorf("%s: line %d: the noise is %g; give the measurement's standard deviation, which is positive", path, row.Line, row.Values[1])
+		measurements[i] = Measurement{at, row.Values[0], row.Values[1]}
+		if measurements[i].Noise <= 0 {
+			return nil, fmt.Errorf("%s: line %d: the noise is %g; give the measurement's standard deviation, "+
+				"which is positive", path, row.Line, row.Values[1])
 		}
 	}
 	return measurements, nil
@@ -53,21 +57,31 @@ func pool(measurements []Measurement, names []string) (fits []Fit, checks []chec
 		}
 		var values, noises, weights []float64
 		for _, m := range repeats {
-			values, noises = append(values, m.Value), append(noises, m.Noise)
+			values = append(values, m.Value)
+			noises = append(noises, m.Noise)
 		}
-		least, scatter := slices.Min(noises), 0.0
+		least := slices.Min(noises)
 		for _, noise := range noises {
 			weights = append(weights, least/noise*least/noise)
 		}
-		fit := Fit{Name: names[at], at: at, Readings: len(repeats), Measured: stat.Mean(values, weights), Noise: least / math.Sqrt(floats.Sum(weights))}
-		if fits = append(fits, fit); len(repeats) == 1 {
+		fit := Fit{
+			Name:     names[at],
+			Readings: len(repeats),
+			Measured: stat.Mean(values, weights),
+			Noise:    least / math.Sqrt(floats.Sum(weights)),
+			at:       at,
+		}
+		fits = append(fits, fit)
+		if len(repeats) == 1 {
 			continue
 		}
+		scatter := 0.0
 		for _, m := range repeats {
 			scatter += square((m.Value - fit.Measured) / m.Noise)
 		}
 		checks = append(checks, check{scatter, len(repeats) - 1, fmt.Sprintf(
-			"the %d readings of %s scatter %.3g times as much as their noise; check their units, and that the noise is that of one reading",
+			"the %d readings of %s scatter %.3g times as much as their noise; "+
+				"check their units, and that the noise is that of one reading",
 			len(repeats), fit.Name, math.Sqrt(scatter/float64(len(repeats)-1)))})
 	}
 	return fits, checks

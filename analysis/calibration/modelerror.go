@@ -36,7 +36,8 @@ func fitModelError(fits []Fit, h response.HeldOut) (*modelError, error) {
 	n, _ := h.True.Dims()
 	k := len(fits)
 	if n < k+spareRuns {
-		return nil, fmt.Errorf("the model's error in %d measured observables takes at least %d held-out runs, and there are %d", k, k+spareRuns, n)
+		return nil, fmt.Errorf("the model's error in %d measured observables takes at least %d held-out runs, "+
+			"and there are %d", k, k+spareRuns, n)
 	}
 	m := &modelError{trend: mat.NewDense(k, k, nil)}
 	residuals, predictions, spreads := mat.NewDense(n, k, nil), mat.NewDense(n, k, nil), make([]float64, k)
@@ -44,14 +45,16 @@ func fitModelError(fits []Fit, h response.HeldOut) (*modelError, error) {
 		residual, y := mat.Col(nil, f.at, h.True), mat.Col(nil, f.at, h.Predicted)
 		spreads[i] = stat.StdDev(residual, nil)
 		floats.Sub(residual, y)
-		m.bias, m.centre = append(m.bias, stat.Mean(residual, nil)), append(m.centre, stat.Mean(y, nil))
+		m.bias = append(m.bias, stat.Mean(residual, nil))
+		m.centre = append(m.centre, stat.Mean(y, nil))
 		floats.AddConst(-m.bias[i], residual)
 		floats.AddConst(-m.centre[i], y)
 		residuals.SetCol(i, residual)
 		predictions.SetCol(i, y)
 	}
 	r := m.removeTrend(residuals, predictions, spreads, (n-k-spareRuns)/4)
-	m.covariance.SymOuterK((1+1/float64(n))*float64(n-2)/float64(n-r-2)/float64(n-r-k-2), residuals.T())
+	studentFactor := (1 + 1/float64(n)) * float64(n-2) / float64(n-r-2) / float64(n-r-k-2)
+	m.covariance.SymOuterK(studentFactor, residuals.T())
 	for i, spread := range spreads {
 		m.covariance.SetSym(i, i, m.covariance.At(i, i)+square(roundingShare*spread))
 	}

@@ -16,14 +16,17 @@ import (
 func spreadOf(values []float64) Spread {
 	slices.Sort(values)
 	mean, deviation := stat.MeanStdDev(values, nil)
-	return Spread{mean, deviation, stat.Quantile(0.05, stat.LinInterp, values, nil), stat.Quantile(0.95, stat.LinInterp, values, nil)}
+	low := stat.Quantile(0.05, stat.LinInterp, values, nil)
+	high := stat.Quantile(0.95, stat.LinInterp, values, nil)
+	return Spread{mean, deviation, low, high}
 }
 
 // summarise fills the draws and all that describes them.
 func (p *Posterior) summarise(ctx context.Context, chains []mcmc.Chain, evaluators []*evaluator) error {
 	space, length := p.surrogate.Space, len(chains[0].Misfit)
 	for _, c := range chains {
-		p.Divergences, p.Evaluations = p.Divergences+c.Divergences, p.Evaluations+c.Evaluations
+		p.Divergences += c.Divergences
+		p.Evaluations += c.Evaluations
 	}
 	n := len(chains) * length
 	p.X, p.Y = mat.NewDense(n, space.Dim(), nil), mat.NewDense(n, len(p.surrogate.Names), nil)

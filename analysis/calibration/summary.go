@@ -99,7 +99,8 @@ func (s Summary) Describe() string {
 	if s.Smooth {
 		sampler = fmt.Sprintf("the No-U-Turn sampler, with %d divergences,", s.Divergences)
 	}
-	return fmt.Sprintf("%d chains of %s took %d evaluations; R-hat is at most %.3f, and the effective sample size at least %.0f",
+	return fmt.Sprintf("%d chains of %s took %d evaluations; R-hat is at most %.3f, "+
+		"and the effective sample size at least %.0f",
 		s.Chains, sampler, s.Evaluations, worst.RHat, min(worst.Bulk, worst.Tail))
 }
 
@@ -107,12 +108,14 @@ func (s Summary) Describe() string {
 func (s Summary) Log() {
 	logrus.Info(s.Describe())
 	for _, m := range s.BestInformed(Shown) {
-		logrus.Infof("%s = %s ± %.2g, 90%% in [%s, %s], under the prior ± %.2g", m.Name,
-			analysis.Digits(m.Mean, m.Deviation), m.Deviation, analysis.Digits(m.Low, m.Deviation), analysis.Digits(m.High, m.Deviation), m.Prior.Deviation)
+		text := func(value float64) string { return analysis.Digits(value, m.Deviation) }
+		logrus.Infof("%s = %s ± %.2g, 90%% in [%s, %s], under the prior ± %.2g",
+			m.Name, text(m.Mean), m.Deviation, text(m.Low), text(m.High), m.Prior.Deviation)
 	}
 	for _, f := range s.Fits[:min(len(s.Fits), Shown)] {
-		logrus.Infof("%s: measured %s, fitted %s; noise %.2g, model error %.2g", f.Name,
-			analysis.Digits(f.Measured, f.Uncertainty()), analysis.Digits(f.Predicted.Mean, f.Uncertainty()), f.Noise, f.ModelError)
+		text := func(value float64) string { return analysis.Digits(value, f.Uncertainty()) }
+		logrus.Infof("%s: measured %s, fitted %s; noise %.2g, model error %.2g",
+			f.Name, text(f.Measured), text(f.Predicted.Mean), f.Noise, f.ModelError)
 	}
 	for _, warning := range s.Warnings {
 		logrus.Warn(warning)

@@ -62,14 +62,19 @@ func (p problem) job(t testing.TB, s fnm.Settings, readings []Measurement) Job {
 func TestLinearGaussianPosteriorThroughATrainedModel(t *testing.T) {
 	prior, readings := normal(3, 1, 2), []Measurement{{0, 3, 1}, {1, 2, 1}, {3, 1, 0.5}}
 	p := problem{
-		artifacts.Header{Priors: []quantity.Prior{prior}, Columns: artifacts.ColumnsOf(prior.Quantity(), quantity.Quantity{Name: "y", Components: []int{4}})},
+		artifacts.Header{
+			Priors:  []quantity.Prior{prior},
+			Columns: artifacts.ColumnsOf(prior.Quantity(), quantity.Quantity{Name: "y", Components: []int{4}}),
+		},
 		func(x []float64) [][]float64 {
 			y := make([]float64, 4)
 			linear(matrix).Value(y, x)
 			return [][]float64{x, y}
 		},
 	}
-	job := p.job(t, fnm.Settings{Kind: fnm.MLP, Inputs: []string{"x"}, Outputs: []string{"y"}, Rows: 1000, Width: 32, Steps: 1500}, readings)
+	job := p.job(t, fnm.Settings{
+		Kind: fnm.MLP, Inputs: []string{"x"}, Outputs: []string{"y"}, Rows: 1000, Width: 32, Steps: 1500,
+	}, readings)
 	mean, covariance := closedForm(matrix, prior, readings, make([]float64, 4), mat.NewSymDense(4, nil))
 	expectMoments(t, run(t, job), mean, covariance)
 }
@@ -79,11 +84,14 @@ func advectionDiffusion(t testing.TB, grid int) problem {
 	solver, solverErr := advdiff.NewSolver(velocity.Axes[0], grid)
 	observer, observerErr := advdiff.Observable().Prepare([]quantity.Quantity{state})
 	must(t, errors.Join(solverErr, observerErr))
-	columns, expansion := []quantity.Quantity{prior.Quantity(), velocity, state, observer.Output}, prior.Expansion(velocity.Axes[0])
+	columns := []quantity.Quantity{prior.Quantity(), velocity, state, observer.Output}
+	expansion := prior.Expansion(velocity.Axes[0])
 	return problem{
 		artifacts.Header{
-			Columns: artifacts.ColumnsOf(columns...), Priors: []quantity.Prior{prior}, Observables: []quantity.Observable{advdiff.Observable()},
-			Physics: quantity.Physics{Problem: advdiff.Name},
+			Columns:     artifacts.ColumnsOf(columns...),
+			Priors:      []quantity.Prior{prior},
+			Observables: []quantity.Observable{advdiff.Observable()},
+			Physics:     quantity.Physics{Problem: advdiff.Name},
 		},
 		func(z []float64) [][]float64 {
 			row := quantity.NewSamples(columns)
@@ -108,7 +116,8 @@ func gridPosterior(p problem, readings []Measurement, n int) ([]float64, *mat.Sy
 	}
 	var covariance mat.SymDense
 	stat.CovarianceMatrix(&covariance, points, weights)
-	return []float64{stat.Mean(mat.Col(nil, 0, points), weights), stat.Mean(mat.Col(nil, 1, points), weights)}, &covariance
+	meanOf := func(j int) float64 { return stat.Mean(mat.Col(nil, j, points), weights) }
+	return []float64{meanOf(0), meanOf(1)}, &covariance
 }
 
 func TestAdvectionDiffusionMatchesTheSolversGridPosterior(t *testing.T) {
@@ -118,10 +127,15 @@ func TestAdvectionDiffusionMatchesTheSolversGridPosterior(t *testing.T) {
 		readings = append(readings, Measurement{i, moment * (1 + 0.03*math.Cos(float64(2*i))), 0.04 * moment})
 	}
 	mean, covariance := gridPosterior(p, readings, 50)
-	t.Logf("the grid gives %.4f ± %.4f and %.4f ± %.4f", mean[0], math.Sqrt(covariance.At(0, 0)), mean[1], math.Sqrt(covariance.At(1, 1)))
+	t.Logf("the grid gives %.4f ± %.4f and %.4f ± %.4f",
+		mean[0], math.Sqrt(covariance.At(0, 0)), mean[1], math.Sqrt(covariance.At(1, 1)))
 	for name, s := range map[string]fnm.Settings{
-		"vectors": {Kind: fnm.MLP, Inputs: []string{"z"}, Outputs: []string{"moments"}, Rows: 300, Width: 32, Steps: 1500},
-		"fields":  {Inputs: []string{"velocity"}, Outputs: []string{"state"}, Rows: 300, Width: 12, Layers: 2, Steps: 1500},
+		"vectors": {
+			Kind: fnm.MLP, Inputs: []string{"z"}, Outputs: []string{"moments"}, Rows: 300, Width: 32, Steps: 1500,
+		},
+		"fields": {
+			Inputs: []string{"velocity"}, Outputs: []string{"state"}, Rows: 300, Width: 12, Layers: 2, Steps: 1500,
+		},
 	} {
 		t.Run(name, func(t *testing.T) { expectMoments(t, run(t, p.job(t, s, readings)), mean, covariance) })
 	}

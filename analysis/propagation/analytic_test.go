@@ -83,7 +83,8 @@ func sobolG(dim int) problem {
 // gaussian is normal with the given mean and spread.
 func gaussian(mean, std float64) problem {
 	const z95 = 1.6448536269514722
-	return problem{surrogateOf(func(x []float64) float64 { return mean + std*(0.6*x[0]+0.8*x[1]) }, normal(2)), map[string][]float64{
+	f := func(x []float64) float64 { return mean + std*(0.6*x[0]+0.8*x[1]) }
+	return problem{surrogateOf(f, normal(2)), map[string][]float64{
 		Mean: {mean}, Std: {std}, Skewness: {0}, Kurtosis: {3}, Quantile: {mean, mean + std*z95}, Above: {0.05},
 		SobolFirst: {0.36, 0.64}, SobolTotal: {0.36, 0.64},
 	}, mean + std*z95}

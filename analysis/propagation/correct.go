@@ -13,14 +13,16 @@ import (
 // And a share −ln(tail)/n of the distribution may be unseen, which is allowed to lie as far out as the farthest value.
 // So is the share of the missing values.
 func (c confidence) mean(values []float64, missing int) Estimate {
-	n, student := float64(len(values)), c.student(len(values))
+	n := float64(len(values))
+	student := c.student(len(values))
 	mean, std := stat.MeanStdDev(values, nil)
 	e := around(mean, student*std/math.Sqrt(n))
 	if skew := stat.Skew(values, nil) / math.Sqrt(n); math.Abs(skew) > 1e-6 && len(values) > 2 {
 		end := func(t float64) float64 { return mean - std/math.Sqrt(n)*3/skew*(math.Cbrt(1+skew*(t-skew/6))-1) }
 		e.Low, e.High = min(e.Low, end(student)), max(e.High, end(-student))
 	}
-	unseen := (float64(missing) - math.Log(c.tail())) / n * max(floats.Max(values)-mean, mean-floats.Min(values))
+	farthest := max(floats.Max(values)-mean, mean-floats.Min(values))
+	unseen := (float64(missing) - math.Log(c.tail())) / n * farthest
 	return Estimate{mean, e.Low - unseen, e.High + unseen}
 }
 
@@ -37,7 +39,8 @@ func hasHeavyTails(values []float64) bool {
 //
 // where the design gives the first term and the runs the second, independently. This has no bias, whatever the model.
 func (s *study) correct(d distribution, v int) error {
-	truth, predicted := mat.Col(nil, s.chosen[v], s.Runs.True), mat.Col(nil, s.chosen[v], s.Runs.Predicted)
+	truth := mat.Col(nil, s.chosen[v], s.Runs.True)
+	predicted := mat.Col(nil, s.chosen[v], s.Runs.Predicted)
 	if err := s.checkSample(d, v, predicted); err != nil {
 		return err
 	}

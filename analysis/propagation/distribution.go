@@ -20,9 +20,11 @@ type distribution struct {
 }
 
 func (s *study) sampleDistribution(ctx context.Context, p pilot) (distribution, error) {
-	values, locks := len(s.chosen), make([]sync.Mutex, len(s.chosen))
+	values := len(s.chosen)
+	locks := make([]sync.Mutex, values)
 	points := newDesign(s.Seed, forDistribution, s.Space.Dim(), s.Points)
-	sums, err := s.sweep(ctx, points, powers*values+len(s.thresholds), func(ctx context.Context, w *worker, b block) error {
+	sumsPerBlock := powers*values + len(s.thresholds)
+	sums, err := s.sweep(ctx, points, sumsPerBlock, func(ctx context.Context, w *worker, b block) error {
 		y := resize(&w.ya, values*b.rows)
 		if err := w.evaluate(ctx, y, w.parameters(b.u)); err != nil {
 			return err
@@ -48,7 +50,11 @@ func (f frame) sumPowers(sums, values []float64) {
 	for _, y := range values {
 		if t := (y - f.centre) * scale; !math.IsNaN(t) {
 			square := t * t
-			s0, s1, s2, s3, s4 = s0+1, s1+t, s2+square, s3+square*t, s4+square*square
+			s0++
+			s1 += t
+			s2 += square
+			s3 += square * t
+			s4 += square * square
 		}
 	}
 	copy(sums, []float64{s0, s1, s2, s3, s4})
@@ -58,7 +64,10 @@ func (f frame) sumPowers(sums, values []float64) {
 func central(s []float64) (mean, m2, m3, m4 float64) {
 	mean, r2, r3, r4 := s[1]/s[0], s[2]/s[0], s[3]/s[0], s[4]/s[0]
 	square := mean * mean
-	return mean, max(r2-square, 0), r3 - 3*mean*r2 + 2*mean*square, r4 - 4*mean*r3 + 6*square*r2 - 3*square*square
+	m2 = max(r2-square, 0)
+	m3 = r3 - 3*mean*r2 + 2*mean*square
+	m4 = r4 - 4*mean*r3 + 6*square*r2 - 3*square*square
+	return mean, m2, m3, m4
 }
 
 func (d distribution) isConstant(v int) bool {
@@ -72,13 +81,15 @@ func (d distribution) moments(v int, far float64) (mean, std, skewness, kurtosis
 	f := d.frames[v]
 	of := func(statistic func(mean, m2, m3, m4 float64) float64) Estimate {
 		ofSums := func(s []float64) float64 { return statistic(central(s)) }
-		return d.estimate(powers*v, powers*(v+1), ofSums).widened(d.sway(v, far, ofSums))
+		return d.estimate(powers*v, powers*(v+1), ofSums).widened(d.leeway(v, far, ofSums))
 	}
-	mean = of(func(mean, _, _, _ float64) float64 { return mean }).through(func(t float64) float64 { return f.centre + f.unit*t })
+	scaledMean := of(func(mean, _, _, _ float64) float64 { return mean })
+	mean = scaledMean.through(func(t float64) float64 { return f.centre + f.unit*t })
 	if d.isConstant(v) {
 		return mean, Estimate{}, undefined, undefined
 	}
-	std = of(func(_, m2, _, _ float64) float64 { return math.Log(m2) / 2 }).through(func(l float64) float64 { return f.unit * math.Exp(l) })
+	logStd := of(func(_, m2, _, _ float64) float64 { return math.Log(m2) / 2 })
+	std = logStd.through(func(l float64) float64 { return f.unit * math.Exp(l) })
 	skewness = of(func(_, m2, m3, _ float64) float64 { return m3 / (m2 * math.Sqrt(m2)) })
 	kurtosis = of(func(_, m2, _, m4 float64) float64 { return math.Log(m4 / (m2 * m2)) }).through(math.Exp)
 	return mean, std, skewness, kurtosis
@@ -104,7 +115,8 @@ func (s *study) describe(d distribution, v int) {
 		add(Quantile, p, s.far.quantile(s.confidence, r, p, unknown), "")
 	}
 	for i, t := range s.thresholds {
-		if seen := d.total[powers*len(s.chosen)+i]; t.value == v {
+		if t.value == v {
+			seen := d.total[powers*len(s.chosen)+i]
 			e := s.confidence.proportion(seen, known, unknown).widened(s.far.unknown).within(0, 1)
 			add(t.statistic(), t.Level, e, map[float64]string{0: NoteNever, known: NoteAlways}[seen])
 		}

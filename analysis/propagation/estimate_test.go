@@ -24,7 +24,10 @@ func TestEstimatesMatchFormulas(t *testing.T) {
 		"large mean": gaussian(1e9, 1), "tiny": gaussian(0, 1e-150), "huge": gaussian(-1e150, 1e150),
 	} {
 		p.compare(t, settingsOf(1<<16), func(name string, row Row, exact float64) {
-			unit := cmp.Or(map[string]float64{Mean: 1, Std: 1, Quantile: 10}[row.Statistic]*p.exact[Std][0], map[string]float64{Kurtosis: 10}[row.Statistic], 2)
+			unit := cmp.Or(map[string]float64{Mean: 1, Std: 1, Quantile: 10}[row.Statistic]*p.exact[Std][0], 2)
+			if row.Statistic == Kurtosis {
+				unit = 10
+			}
 			if !(math.Abs(row.Value-exact) < 0.002*unit && row.Margin() < 0.005*unit) {
 				t.Errorf("%s, %s: %v, want %g", title, name, row, exact)
 			}
@@ -36,19 +39,23 @@ func TestEstimatesMatchFormulas(t *testing.T) {
 func leastCoverage(trials int) float64 { return 0.95 - 3*math.Sqrt(0.95*0.05/float64(trials)) }
 
 func TestIntervalsCover(t *testing.T) {
-	for title, p := range map[string]problem{"Ishigami": ishigami(), "g": sobolG(8), "Voronoi": voronoi(), "normal": gaussian(1e9, 1)} {
+	for title, p := range map[string]problem{
+		"Ishigami": ishigami(), "g": sobolG(8), "Voronoi": voronoi(), "normal": gaussian(1e9, 1),
+	} {
 		covered, s := map[string]float64{}, settingsOf(*points)
 		for seed := range uint64(*repetitions) {
 			s.Seed = seed
 			p.compare(t, s, func(name string, row Row, exact float64) {
-				if covered[name] += 0; row.Low <= exact && exact <= row.High {
+				covered[name] += 0 // so that a statistic that is never covered is checked too
+				if row.Low <= exact && exact <= row.High {
 					covered[name]++
 				}
 			})
 		}
 		for name, count := range covered {
 			share := count / float64(*repetitions)
-			if t.Logf("%s, %s: %.3f", title, name, share); !(share >= leastCoverage(min(*repetitions, 100))) {
+			t.Logf("%s, %s: %.3f", title, name, share)
+			if !(share >= leastCoverage(min(*repetitions, 100))) {
 				t.Errorf("%s, %s: the interval covered in %.3f of the repetitions", title, name, share)
 			}
 		}
@@ -61,7 +68,8 @@ func TestTheDesignBeatsIndependentPoints(t *testing.T) {
 		s := settingsOf(n)
 		s.Indices = NoIndices
 		gain := 1.96 * p.exact[Std][0] / math.Sqrt(n) / run(t, p.Surrogate, s).Of(Mean)[0].Margin()
-		if t.Logf("%s: %.0f times as narrow", title, gain); !(gain >= 10) {
+		t.Logf("%s: %.0f times as narrow", title, gain)
+		if !(gain >= 10) {
 			t.Errorf("%s: the mean's interval is only %.1f times as narrow", title, gain)
 		}
 	}
@@ -93,7 +101,8 @@ func TestRunsCorrectABiasedModel(t *testing.T) {
 			t.Fatalf("the model's mean, the corrected one and the runs' are %v", means)
 		}
 	}
-	if t.Logf("covered %.3f", covered/float64(trials)); !(covered >= leastCoverage(trials)*float64(trials)) {
+	t.Logf("covered %.3f", covered/float64(trials))
+	if !(covered >= leastCoverage(trials)*float64(trials)) {
 		t.Errorf("the interval covered %g times in %d", covered, trials)
 	}
 
@@ -107,7 +116,8 @@ func TestRunsCorrectABiasedModel(t *testing.T) {
 
 	unrelated := func(x float64) float64 { return random.NormFloat64() - x }
 	for want, runs := range map[string]*response.HeldOut{
-		"no random sample of the prior": runsOf(random, 50, 2, math.Sin), `drew "x" from another prior`: {OtherPrior: "x"},
+		"no random sample of the prior":                  runsOf(random, 50, 2, math.Sin),
+		`drew "x" from another prior`:                    {OtherPrior: "x"},
 		`does not clearly beat the training mean in "y"`: runsOf(random, 50, 0, unrelated),
 	} {
 		s.Runs = runs

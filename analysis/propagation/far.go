@@ -28,7 +28,8 @@ func (f farShare) String() string {
 // findFarShare samples the prior, and refuses one of which too much is far.
 func (s *study) findFarShare(ctx context.Context) error {
 	const leastPoints, mostPoints = 1 << 10, 1 << 14
-	dim, points := s.Space.Dim(), min(max(s.Points/4/replicates*replicates, leastPoints), mostPoints)
+	dim := s.Space.Dim()
+	points := min(max(s.Points/4/replicates*replicates, leastPoints), mostPoints)
 	excesses := make([]fnm.Excess, points)
 	sample := newDesign(s.Seed, forFarShare, dim, points)
 	sums, err := s.sweep(ctx, sample, 2, func(ctx context.Context, w *worker, b block) error {
@@ -68,13 +69,14 @@ func (s *study) farWarning() string {
 
 func (e Estimate) widened(by float64) Estimate { return Estimate{e.Value, e.Low - by, e.High + by} }
 
-// sway returns by how much a function of the power sums of value v changes as a share of the points moves between the
-// least value seen, the mean and the greatest.
-func (d distribution) sway(v int, share float64, f func(sums []float64) float64) float64 {
+// leeway returns by how much a function of the power sums of value v changes as a share of the points moves between
+// the least value seen, the mean and the greatest.
+func (d distribution) leeway(v int, share float64, f func(sums []float64) float64) float64 {
 	if share == 0 {
 		return 0
 	}
-	sums, h, frame := d.total[powers*v:][:powers], &d.histograms[v], d.frames[v]
+	sums := d.total[powers*v:][:powers]
+	h, frame := &d.histograms[v], d.frames[v]
 	results := []float64{f(sums)}
 	least, greatest := (h.least-frame.centre)/frame.unit, (h.greatest-frame.centre)/frame.unit
 	for _, t := range []float64{least, sums[1] / sums[0], greatest} {

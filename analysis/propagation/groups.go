@@ -22,7 +22,8 @@ func groupsOf(space *response.Space, s Settings) (groups []response.Group) {
 	var head string // the first of the parameters that the last group holds
 	term := 0       // the group's position in its column
 	for i, g := range space.Groups {
-		if term++; i == 0 || g.Column != space.Groups[i-1].Column {
+		term++
+		if i == 0 || g.Column != space.Groups[i-1].Column {
 			term = 0
 		}
 		prior := space.PriorOf(g.Coordinates[0])
@@ -31,12 +32,14 @@ func groupsOf(space *response.Space, s Settings) (groups []response.Group) {
 			g.Name, isTail = g.Column, term > 0
 		}
 		if !isTail {
-			head, g.Coordinates = g.Name, slices.Clone(g.Coordinates)
+			head = g.Name
+			g.Coordinates = slices.Clone(g.Coordinates)
 			groups = append(groups, g)
 			continue
 		}
 		last := &groups[len(groups)-1]
-		if last.Coordinates = append(last.Coordinates, g.Coordinates...); s.Indices != ByColumn {
+		last.Coordinates = append(last.Coordinates, g.Coordinates...)
+		if s.Indices != ByColumn {
 			last.Name = head + " to " + g.Name
 		}
 	}

@@ -43,7 +43,8 @@ func (h *histogram) add(values []float64) {
 			h.least, h.greatest = min(h.least, y), max(h.greatest, y)
 		}
 		distance := y - h.origin
-		side, bin := &h.sides[1-math.Float64bits(distance)>>63], (math.Float64bits(h.floor+math.Abs(distance))-base)>>dropped
+		side := &h.sides[1-math.Float64bits(distance)>>63] // by the sign bit
+		bin := (math.Float64bits(h.floor+math.Abs(distance)) - base) >> dropped
 		octave := int(bin / octaveBins)
 		for octave >= len(*side) {
 			*side = append(*side, nil)
@@ -69,7 +70,8 @@ func (h *histogram) ranking() (r ranking) {
 		}
 		for octave, counts := range h.sides[side] {
 			for i := 0; counts != nil && i < octaveBins; i++ {
-				if inner, outer := edge(octave*octaveBins+i), edge(octave*octaveBins+i+1); counts[i] > 0 {
+				if counts[i] > 0 {
+					inner, outer := edge(octave*octaveBins+i), edge(octave*octaveBins+i+1)
 					r = append(r, bin{low: min(inner, outer), high: max(inner, outer), through: float64(counts[i])})
 				}
 			}
@@ -79,7 +81,8 @@ func (h *histogram) ranking() (r ranking) {
 		}
 	}
 	for i := 1; i < len(r); i++ {
-		r[i].before, r[i].through = r[i-1].through, r[i-1].through+r[i].through
+		r[i].before = r[i-1].through
+		r[i].through += r[i].before
 	}
 	return r
 }

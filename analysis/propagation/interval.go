@@ -42,7 +42,8 @@ func (c confidence) student(n int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(1 - c.tail())
 }
 
-// A jackknife estimates functions of sums over a design. The standard error comes from leaving out each replicate in turn.
+// A jackknife estimates functions of sums over a design. The standard error comes from leaving out each replicate in
+// turn.
 type jackknife struct {
 	sums    [][]float64 // of each replicate
 	total   []float64
@@ -59,7 +60,9 @@ func newJackknife(sums [][]float64, c confidence) jackknife {
 
 // estimate applies f to the sums from first to end. If one replicate alone makes it defined, its interval has no ends.
 func (j jackknife) estimate(first, end int, f func(sums []float64) float64) Estimate {
-	total, rest, without := j.total[first:end], make([]float64, end-first), make([]float64, len(j.sums))
+	total := j.total[first:end]
+	rest := make([]float64, end-first)
+	without := make([]float64, len(j.sums)) // f without each replicate
 	for r, s := range j.sums {
 		without[r] = f(floats.SubTo(rest, total, s[first:end]))
 	}
@@ -93,7 +96,8 @@ func (c confidence) quantile(r ranking, p, unknown float64) Estimate {
 	below := distuv.Binomial{N: r.count() + unknown, P: p}
 	// Each end is sought on its own side of the mean, at which the CDF of billions of trials does not converge.
 	rank := func(probability, from, to float64) float64 {
-		return from + float64(sort.Search(int(to-from), func(k int) bool { return below.CDF(from+float64(k)) >= probability }))
+		reaches := func(k int) bool { return below.CDF(from+float64(k)) >= probability }
+		return from + float64(sort.Search(int(to-from), reaches))
 	}
 	e := Estimate{r.quantile(p), math.Inf(-1), math.Inf(1)}
 	if low := rank(c.tail(), 0, math.Ceil(below.Mean())) - unknown; low >= 1 {

@@ -17,14 +17,16 @@ func TestBinomialIntervalsTendToTheNormalOnes(t *testing.T) {
 				r = append(r, bin{low, high, low * n, high * n})
 			}
 			r = append(r, bin{1, 1, r.count(), n})
-			for _, e := range []Estimate{confidence(0.95).proportion(math.Round(p*n), n, 0), confidence(0.95).quantile(r, p, 0)} {
+			c := confidence(0.95)
+			for _, e := range []Estimate{c.proportion(math.Round(p*n), n, 0), c.quantile(r, p, 0)} {
 				if !(math.Abs((e.High-p)/margin-1) < 0.02 && math.Abs((p-e.Low)/margin-1) < 0.02) {
 					t.Errorf("n = %g: %v, want %g ± %g", n, e, p, margin)
 				}
 			}
 		}
 	}
-	if bound := confidence(0.95).proportion(0, MostPoints, 0).High * MostPoints; !expect.Near(bound+math.Log(0.025), 0, 0.01) {
+	bound := confidence(0.95).proportion(0, MostPoints, 0).High * MostPoints
+	if !expect.Near(bound+math.Log(0.025), 0, 0.01) {
 		t.Errorf("an event never seen is bounded by %g/n", bound)
 	}
 }

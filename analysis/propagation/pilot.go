@@ -10,7 +10,8 @@ import (
 
 const pilotPoints = 8 * replicates
 
-// A frame makes a value's numbers of order one, t = (y − centre)/unit, so that no offset or scale costs their sums accuracy.
+// A frame makes a value's numbers of order one, t = (y − centre)/unit, so that no offset or scale costs their sums
+// accuracy.
 type frame struct{ centre, unit float64 }
 
 // A pilot is a first small sample, which enters no estimate.
@@ -20,8 +21,9 @@ type pilot struct {
 }
 
 func (e *evaluator) runPilot(ctx context.Context, seed uint64) (p pilot, err error) {
-	dim, values := e.Space.Dim(), make([]float64, len(e.chosen)*pilotPoints)
-	_, err = e.sweep(ctx, newDesign(seed, forPilot, dim, pilotPoints), 0, func(ctx context.Context, w *worker, b block) error {
+	values := make([]float64, len(e.chosen)*pilotPoints)
+	points := newDesign(seed, forPilot, e.Space.Dim(), pilotPoints)
+	_, err = e.sweep(ctx, points, 0, func(ctx context.Context, w *worker, b block) error {
 		x, y := w.parameters(b.u), resize(&w.ya, len(e.chosen)*b.rows)
 		err := w.evaluate(ctx, y, x)
 		for v := range e.chosen {

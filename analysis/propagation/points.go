@@ -45,7 +45,9 @@ func newNet(random *rand.Rand, dim, n int) net {
 	return s
 }
 
-// recur returns the next direction number of p = x^s + a₁x^(s−1) + … + a_s: m[k] = m[k−s] ⊕ 2a₁m[k−1] ⊕ … ⊕ 2^s·a_s·m[k−s].
+// recur returns the next direction number of p = x^s + a₁x^(s−1) + … + a_s:
+//
+//	m[k] = m[k−s] ⊕ 2a₁m[k−1] ⊕ … ⊕ 2^s·a_s·m[k−s].
 func recur(p uint64, m []uint64) uint64 {
 	s, k := degree(p), len(m)
 	next := m[k-s]
@@ -89,7 +91,8 @@ func (s net) fill(u []float64, point []uint64, first int) {
 	for next := uint(first) + 1; len(u) > 0; next, u = next+1, u[len(point):] {
 		row, direction := u[:len(point)], s.directions[bits.TrailingZeros(next)][:len(point)]
 		for j, v := range point {
-			row[j], point[j] = float64(int64(2*v+1))/(2<<digits), v^direction[j]
+			row[j] = float64(int64(2*v+1)) / (2 << digits)
+			point[j] = v ^ direction[j]
 		}
 	}
 }

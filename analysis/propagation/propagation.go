@@ -27,13 +27,13 @@ const (
 type study struct {
 	Settings
 	*evaluator
-	Rows       []Row
-	groups     []response.Group
-	thresholds []Threshold
-	confidence confidence
-	far        farShare
-	// heavyTailed names the values whose errors on the runs have outliers, and undetermined those with too few pairs for indices.
-	heavyTailed, undetermined []string
+	Rows         []Row
+	groups       []response.Group
+	thresholds   []Threshold
+	confidence   confidence
+	far          farShare
+	heavyTailed  []string // the values whose errors on the runs have outliers
+	undetermined []string // those with too few pairs for indices
 }
 
 // Run estimates all that the settings ask for.
@@ -55,7 +55,8 @@ func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) 
 		return nil, err
 	}
 	if failed := d.points - d.total[0]; failed > s.MostFailed*d.points || failed == d.points {
-		return nil, fmt.Errorf("the model fails at %.0f of %d points, and statistics of the rest would be biased; narrow the prior, or accept that with --max-failed",
+		return nil, fmt.Errorf("the model fails at %.0f of %d points, and statistics of the rest would be biased; "+
+			"narrow the prior, or accept that with --max-failed",
 			failed, s.Points)
 	}
 	var indices jackknife
@@ -78,7 +79,8 @@ func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) 
 
 func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) {
 	if runs := settings.Runs; runs != nil && runs.OtherPrior != "" {
-		return nil, fmt.Errorf("the held-out runs drew %q from another prior, so they cannot correct the mean under this one", runs.OtherPrior)
+		return nil, fmt.Errorf("the held-out runs drew %q from another prior, "+
+			"so they cannot correct the mean under this one", runs.OtherPrior)
 	}
 	chosen, thresholds, err := settings.choose(surrogate)
 	if err != nil {
@@ -92,15 +94,22 @@ func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) 
 	}
 	groups := groupsOf(surrogate.Space, settings)
 	if len(groups)*len(chosen) > mostIndices {
-		return nil, fmt.Errorf("%d values and %d parameters make over %d pairs of Sobol indices; choose fewer with --observable or --sobol",
+		return nil, fmt.Errorf("%d values and %d parameters make over %d pairs of Sobol indices; "+
+			"choose fewer with --observable or --sobol",
 			len(chosen), len(groups), mostIndices)
 	}
-	s := &study{Settings: settings.sized(surrogate.Cost, len(groups)), groups: groups, thresholds: thresholds, confidence: confidence(settings.Confidence)}
+	s := &study{
+		Settings:   settings.sized(surrogate.Cost, len(groups)),
+		groups:     groups,
+		thresholds: thresholds,
+		confidence: confidence(settings.Confidence),
+	}
 	s.Quantiles = slices.Compact(slices.Sorted(slices.Values(s.Quantiles)))
 	if s.evaluator, err = newEvaluator(surrogate, chosen, s.Threads); err != nil {
 		return nil, err
 	}
-	if s.advance = func(int) {}; s.Progress != nil {
+	s.advance = func(int) {}
+	if s.Progress != nil {
 		s.advance = s.Progress("evaluating", pilotPoints+s.Points+s.SobolPoints*(len(groups)+2))
 	}
 	return s, nil
@@ -113,29 +122,33 @@ func (s *study) summary() Summary {
 		Confidence: s.Confidence, Points: s.Points, SobolPoints: s.SobolPoints,
 		Evaluations: int(s.evaluations.Load()), Failed: int(s.failed.Load()), Far: s.far.share,
 	}
+	warn := func(format string, args ...any) {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf(format, args...))
+	}
 	if s.far.share >= notableFarShare {
-		summary.Warnings = append(summary.Warnings, s.farWarning())
+		warn("%s", s.farWarning())
 	}
 	if s.Unread != nil {
-		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"a model does not read %s, so it gives that a Sobol index of 0 by construction, and no share of the spread", lists.Quote(s.Unread)))
+		warn("a model does not read %s, so it gives that a Sobol index of 0 by construction, "+
+			"and no share of the spread", lists.Quote(s.Unread))
 	}
 	if summary.Failed > 0 {
-		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"the model failed in %d of %d evaluations; moments and indices leave those out, and the intervals of quantiles and probabilities allow for any value there",
-			summary.Failed, summary.Evaluations))
+		warn("the model failed in %d of %d evaluations; moments and indices leave those out, "+
+			"and the intervals of quantiles and probabilities allow for any value there",
+			summary.Failed, summary.Evaluations)
 	}
 	if s.undetermined != nil {
-		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"the Sobol indices of %s are not determined, as rare values carry the variance and %d pairs hold too few of them; "+
-				"raise --sobol-n tenfold or more, or study an observable with a shorter tail, such as the logarithm", lists.Quote(s.undetermined), s.SobolPoints))
+		warn("the Sobol indices of %s are not determined, as rare values carry the variance "+
+			"and %d pairs hold too few of them; raise --sobol-n tenfold or more, "+
+			"or study an observable with a shorter tail, such as the logarithm",
+			lists.Quote(s.undetermined), s.SobolPoints)
 	}
 	if s.Runs != nil && s.Runs.Failed > 0 {
-		summary.Warnings = append(summary.Warnings, failedRunsWarning(s.Runs))
+		warn("%s", failedRunsWarning(s.Runs))
 	}
 	if s.heavyTailed != nil {
-		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"a few held-out runs dominate the model's error in %s; worse ones may be unseen, and the corrected mean's interval too narrow", lists.Quote(s.heavyTailed)))
+		warn("a few held-out runs dominate the model's error in %s; worse ones may be unseen, "+
+			"and the corrected mean's interval too narrow", lists.Quote(s.heavyTailed))
 	}
 	return summary
 }

@@ -32,7 +32,8 @@ func TestAConstantHasUndefinedIndices(t *testing.T) {
 				t.Errorf("%s: %#v", title, row)
 			}
 		}
-		if got := rows.Of(Mean, Std, Quantile); !expect.Near(got[0].Value, f([]float64{0}), 1e-15) || got[1].Value != 0 || !(got[2].Margin() <= 1e-15) {
+		got := rows.Of(Mean, Std, Quantile)
+		if !expect.Near(got[0].Value, f([]float64{0}), 1e-15) || got[1].Value != 0 || !(got[2].Margin() <= 1e-15) {
 			t.Errorf("%s: %v", title, got)
 		}
 	}
@@ -40,9 +41,15 @@ func TestAConstantHasUndefinedIndices(t *testing.T) {
 
 func TestAnEventNeverSeenHasABound(t *testing.T) {
 	s := settingsOf(1024)
-	s.Thresholds, s.Quantiles = []Threshold{{Bound: response.Bound{Name: "y", Level: 2}}, {Bound: response.Bound{Name: "Y", Level: 2, Below: true}}}, []float64{0.9999}
-	rows, bound := run(t, surrogateOf(firstParameter, uniform(1, 0, 1)), s).Of(Above, Below, Quantile), 1-math.Pow(0.025, 1.0/1024)
-	if !expect.Near(rows[0].High, bound, 1e-9) || !expect.Near(1-rows[1].Low, bound, 1e-9) || rows[0].String() != "< 0.0036 (never seen)" {
+	s.Thresholds = []Threshold{
+		{Bound: response.Bound{Name: "y", Level: 2}},
+		{Bound: response.Bound{Name: "Y", Level: 2, Below: true}},
+	}
+	s.Quantiles = []float64{0.9999}
+	rows := run(t, surrogateOf(firstParameter, uniform(1, 0, 1)), s).Of(Above, Below, Quantile)
+	bound := 1 - math.Pow(0.025, 1.0/1024)
+	if !expect.Near(rows[0].High, bound, 1e-9) || !expect.Near(1-rows[1].Low, bound, 1e-9) ||
+		rows[0].String() != "< 0.0036 (never seen)" {
 		t.Errorf("got %v, want the bound %g", rows, bound)
 	}
 	if !math.IsInf(rows[2].High, 1) {
@@ -53,7 +60,8 @@ func TestAnEventNeverSeenHasABound(t *testing.T) {
 func TestFailuresAreRefusedOrAllowedFor(t *testing.T) {
 	model := surrogateOf(func(x []float64) float64 { return x[0] / math.Floor(min(1.875-x[0], 1)) }, uniform(2, 0, 1))
 	s := settingsOf(4096)
-	if _, err := Run(t.Context(), model, s); err == nil || !strings.Contains(err.Error(), "fails at 512 of 4096 points") {
+	_, err := Run(t.Context(), model, s)
+	if err == nil || !strings.Contains(err.Error(), "fails at 512 of 4096 points") {
 		t.Errorf("got %v", err)
 	}
 	s.MostFailed, s.Thresholds = 0.2, []Threshold{{Bound: response.Bound{Name: "y", Level: 0.75}}}
@@ -110,7 +118,9 @@ func TestGroupsShareIndices(t *testing.T) {
 	field := quantity.Prior{Kind: quantity.MaternKL, Column: "z", Field: "u", Dim: 5, Low: 0, High: 1, LengthScale: 1}
 	model := surrogateOf(func(x []float64) float64 { return x[0] + x[1] + x[3] + x[4] + x[7] }, field, uniform(3, 0, 1))
 	for indices, want := range map[string]string{
-		ByParameter: "z[0] 0.2, z[1] to z[4] 0.6, x[0] 0.0, x[1] 0.0, x[2] 0.2", ByColumn: "z 0.8, x 0.2", NoIndices: "",
+		ByParameter: "z[0] 0.2, z[1] to z[4] 0.6, x[0] 0.0, x[1] 0.0, x[2] 0.2",
+		ByColumn:    "z 0.8, x 0.2",
+		NoIndices:   "",
 	} {
 		s := settingsOf(4096)
 		s.Indices, s.Terms = indices, 1
@@ -127,7 +137,8 @@ func TestGroupsShareIndices(t *testing.T) {
 func TestQuantilesSpanManyDecades(t *testing.T) {
 	s := settingsOf(1 << 16)
 	s.Quantiles = []float64{0.05, 0.5, 0.95}
-	for _, row := range run(t, surrogateOf(func(x []float64) float64 { return math.Exp(60 * x[0]) }, uniform(1, 0, 1)), s).Of(Quantile) {
+	model := surrogateOf(func(x []float64) float64 { return math.Exp(60 * x[0]) }, uniform(1, 0, 1))
+	for _, row := range run(t, model, s).Of(Quantile) {
 		if ratio := row.Value / math.Exp(60*row.Level); !expect.Near(ratio, 1, 0.01) {
 			t.Errorf("quantile %g is off by the factor %g", row.Level, ratio)
 		}
@@ -157,7 +168,8 @@ func TestNetsFillEveryCell(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dim, levels := rapid.IntRange(2, 40).Draw(t, "dim"), rapid.IntRange(0, 8).Draw(t, "levels")
 		n, split := 1<<levels, rapid.IntRange(0, 1<<levels).Draw(t, "split")
-		s, u, point := newNet(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), dim, n), make([]float64, n*dim), make([]uint64, dim)
+		s := newNet(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), dim, n)
+		u, point := make([]float64, n*dim), make([]uint64, dim)
 		s.fill(u[:split*dim], point, 0)
 		s.fill(u[split*dim:], point, split)
 		// Every coordinate has a point in each nth, and the first two have one in each box of that area.

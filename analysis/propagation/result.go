@@ -97,7 +97,10 @@ func (r Rows) Of(statistics ...string) (found Rows) {
 	return found
 }
 
-var textColumns, numberColumns = []string{"observable", "statistic", "parameter", "note"}, []string{"level", "value", "low", "high"}
+var (
+	textColumns   = []string{"observable", "statistic", "parameter", "note"}
+	numberColumns = []string{"level", "value", "low", "high"}
+)
 
 const samplesColumn = "samples"
 
@@ -110,7 +113,11 @@ func (r *Result) Write(path string, provenance artifacts.Provenance) error {
 	header := artifacts.Header{Provenance: provenance, Details: details}
 	add := func(storage artifacts.Type, names ...string) {
 		for _, name := range names {
-			header.Columns = append(header.Columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: storage, Optional: storage == artifacts.Float64})
+			header.Columns = append(header.Columns, artifacts.Column{
+				Quantity: quantity.Quantity{Name: name},
+				Type:     storage,
+				Optional: storage == artifacts.Float64,
+			})
 		}
 	}
 	add(artifacts.Text, textColumns[:3]...)
@@ -147,14 +154,23 @@ func Read(data *artifacts.Dataset) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, n := make([][]string, len(textColumns)), numbers.Values
+	texts := make([][]string, len(textColumns))
 	for c, name := range textColumns {
-		if t[c], err = data.Texts(name); err != nil {
+		if texts[c], err = data.Texts(name); err != nil {
 			return nil, err
 		}
 	}
+	level, value, low, high := numbers.Values[0], numbers.Values[1], numbers.Values[2], numbers.Values[3]
 	for i := range samples {
-		r.Rows = append(r.Rows, Row{t[0][i], t[1][i], t[2][i], n[0][i], Estimate{n[1][i], n[2][i], n[3][i]}, int(samples[i]), t[3][i]})
+		r.Rows = append(r.Rows, Row{
+			Observable: texts[0][i],
+			Statistic:  texts[1][i],
+			Parameter:  texts[2][i],
+			Level:      level[i],
+			Estimate:   Estimate{value[i], low[i], high[i]},
+			Samples:    int(samples[i]),
+			Note:       texts[3][i],
+		})
 	}
 	return r, nil
 }

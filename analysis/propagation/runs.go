@@ -16,23 +16,27 @@ func (s *study) checkSample(d distribution, v int, predicted []float64) error {
 	if d.isConstant(v) {
 		return nil
 	}
-	stray := func(n float64) float64 { return math.Sqrt(math.Log(4*float64(len(s.chosen))/chance) / (2 * n)) }
-	r, failed := d.histograms[v].ranking(), float64(s.Runs.Failed)
-	runs, slack := float64(len(predicted))+failed, rounding*d.frames[v].unit
-	allowed := stray(runs) + stray(d.points)
+	epsilon := func(n float64) float64 { return math.Sqrt(math.Log(4*float64(len(s.chosen))/chance) / (2 * n)) }
+	r := d.histograms[v].ranking()
+	failed := float64(s.Runs.Failed)
+	runs := float64(len(predicted)) + failed
+	slack := rounding * d.frames[v].unit
+	allowed := epsilon(runs) + epsilon(d.points)
 	for i, y := range slices.Sorted(slices.Values(predicted)) {
 		// These are the shares of the prior that lie surely below y, and surely above, and those of the runs that may.
 		below, above := r.surelyBelow(y-slack)/d.points, r.surelyAbove(y+slack)/d.points
 		runsBelow, runsAbove := (float64(i)+failed)/runs, (runs-float64(i+1))/runs
 		if below-runsBelow > allowed || above-runsAbove > allowed {
-			return fmt.Errorf("the held-out runs are no random sample of the prior: the model's %s is under %.4g on %.0f%% of them, and on %.0f%% of the prior",
+			return fmt.Errorf("the held-out runs are no random sample of the prior: "+
+				"the model's %s is under %.4g on %.0f%% of them, and on %.0f%% of the prior",
 				s.nameOf(v), y, 100*float64(i)/float64(len(predicted)), 100*r.below(y)/r.count())
 		}
 	}
 	return nil
 }
 
-// tooManyFailed reports whether the runs that are left say too little about the whole prior: over 1% failed, and more than one.
+// tooManyFailed reports whether the runs that are left say too little about the whole prior: over 1% failed, and more
+// than one.
 func tooManyFailed(runs *response.HeldOut) bool {
 	solved, _ := runs.True.Dims()
 	return runs.Failed > max(1, (solved+runs.Failed)/100)
@@ -40,10 +44,13 @@ func tooManyFailed(runs *response.HeldOut) bool {
 
 func failedRunsWarning(runs *response.HeldOut) string {
 	solved, _ := runs.True.Dims()
-	cause := fmt.Sprintf("the solver or the model has no value on %d of the %d held-out runs", runs.Failed, solved+runs.Failed)
+	cause := fmt.Sprintf("the solver or the model has no value on %d of the %d held-out runs",
+		runs.Failed, solved+runs.Failed)
 	if tooManyFailed(runs) {
-		return cause + ", and a correction from the others does not hold for the whole prior, so the mean is not corrected; " +
-			"the statistics include the model's guesses where the solver fails. Mend those runs, or draw new ones from a prior that avoids them"
+		return cause + ", and a correction from the others does not hold for the whole prior, " +
+			"so the mean is not corrected; the statistics include the model's guesses where the solver fails. " +
+			"Mend those runs, or draw new ones from a prior that avoids them"
 	}
-	return cause + "; the corrected mean's interval holds only if the model's error there is no larger than on the others"
+	return cause + "; the corrected mean's interval holds only if the model's error there " +
+		"is no larger than on the others"
 }

@@ -27,7 +27,8 @@ type Settings struct {
 	Observables []string
 	Quantiles   []float64
 	Thresholds  []Threshold
-	// Indices is ByParameter, ByColumn or NoIndices. By parameter, a random field's terms after the first Terms share one.
+	// Indices is ByParameter, ByColumn or NoIndices. By parameter, a random field's terms after the first Terms share
+	// one.
 	Indices string
 	Terms   int
 	// Confidence is that of every interval. MostFailed is the share of the evaluations that may fail.
@@ -73,11 +74,13 @@ func (s Settings) choose(surrogate *response.Surrogate) (chosen []int, threshold
 		if err != nil {
 			return nil, nil, err
 		}
-		chosen = append(chosen, slices.DeleteFunc(positions, func(at int) bool { return slices.Contains(chosen, at) })...)
+		isChosen := func(at int) bool { return slices.Contains(chosen, at) }
+		chosen = append(chosen, slices.DeleteFunc(positions, isChosen)...)
 	}
 	place := func(name string) int {
 		at, missing := surrogate.Find(name)
-		if err = cmp.Or(err, missing); !slices.Contains(chosen, at) {
+		err = cmp.Or(err, missing)
+		if !slices.Contains(chosen, at) {
 			chosen = append(chosen, at)
 		}
 		return slices.Index(chosen, at)
@@ -87,7 +90,8 @@ func (s Settings) choose(surrogate *response.Surrogate) (chosen []int, threshold
 		thresholds = append(thresholds, t)
 	}
 	if len(chosen) > mostValues {
-		return nil, nil, fmt.Errorf("the model gives %d values, and at most %d are studied at once; choose some with --observable", len(chosen), mostValues)
+		return nil, nil, fmt.Errorf("the model gives %d values, and at most %d are studied at once; "+
+			"choose some with --observable", len(chosen), mostValues)
 	}
 	return chosen, thresholds, err
 }

@@ -27,7 +27,8 @@ const (
 func (s *study) sampleIndices(ctx context.Context, frames []frame) (jackknife, error) {
 	dim, values := s.Space.Dim(), len(s.chosen)
 	points := newDesign(s.Seed, forIndices, 2*dim, s.SobolPoints)
-	sums, err := s.sweep(ctx, points, len(s.groups)*values*sobolSums, func(ctx context.Context, w *worker, block block) error {
+	sumsPerBlock := len(s.groups) * values * sobolSums
+	sums, err := s.sweep(ctx, points, sumsPerBlock, func(ctx context.Context, w *worker, block block) error {
 		rows, toParameters := block.rows, w.parameters
 		a, b, mixed := resize(&w.a, rows*dim), resize(&w.b, rows*dim), resize(&w.mixed, rows*dim)
 		for i := range a { // A and B take turns, as the leading coordinates of a net are its most even
@@ -53,7 +54,8 @@ func (s *study) sampleIndices(ctx context.Context, frames []frame) (jackknife, e
 			}
 			copyCoordinates(mixed, a, dim, group.Coordinates)
 			for v, f := range frames {
-				f.sumChanges(block.sums[(g*values+v)*sobolSums:], ya[v*rows:][:rows], yb[v*rows:][:rows], yMixed[v*rows:][:rows])
+				first, end := v*rows, (v+1)*rows
+				f.sumChanges(block.sums[(g*values+v)*sobolSums:], ya[first:end], yb[first:end], yMixed[first:end])
 			}
 		}
 		return nil
@@ -73,13 +75,20 @@ func (f frame) sumChanges(sums, ya, yb, yMixed []float64) {
 	var count, values, squares, first, changes, total float64
 	scale := 1 / f.unit
 	for i := range ya {
-		a, b, change := (ya[i]-f.centre)*scale, (yb[i]-f.centre)*scale, (yMixed[i]-ya[i])*scale
+		a, b := (ya[i]-f.centre)*scale, (yb[i]-f.centre)*scale
+		change := (yMixed[i] - ya[i]) * scale
 		if product := b * change; !math.IsNaN(product) {
-			count, values, squares = count+1, values+(a+b), squares+(a*a+b*b)
-			first, changes, total = first+product, changes+change, total+change*change
+			count++
+			values += a + b
+			squares += a*a + b*b
+			first += product
+			changes += change
+			total += change * change
 		}
 	}
-	copy(sums, []float64{sumCount: count, sumValues: values, sumSquares: squares, sumFirst: first, sumChanges: changes, sumTotal: total})
+	copy(sums, []float64{
+		sumCount: count, sumValues: values, sumSquares: squares, sumFirst: first, sumChanges: changes, sumTotal: total,
+	})
 }
 
 // indicesOf returns a group's indices, which are NaN if the values at A and B do not vary.
@@ -108,19 +117,22 @@ func (d distribution) outlying(v int, share float64) (variance float64) {
 			r = r[1:]
 		}
 		taken := min(share, (b.through-b.before)/count)
-		variance, share = variance+taken*max(distance(b)*distance(b)-3*3, 0), share-taken
+		variance += taken * max(distance(b)*distance(b)-3*3, 0)
+		share -= taken
 	}
 	return variance
 }
 
-// describeIndices adds the rows of the indices of value v. The values at A and B may all miss a share −ln(tail)/n of the
-// prior. The intervals allow the variance in so much of the tails to belong to any group, and twice over, as few points tell it.
+// describeIndices adds the rows of the indices of value v. A sample can miss a rare region altogether, so the intervals
+// are widened: the variance in such a region may belong to any group. It counts twice, as few points estimate it.
 func (s *study) describeIndices(j jackknife, d distribution, v int) {
 	if len(s.groups) == 0 {
 		return
 	}
-	unseen, determined := 2*d.outlying(v, -math.Log(s.confidence.tail())/float64(2*s.SobolPoints)), true
-	far := 1 - math.Exp(-d.sway(v, s.far.unknown, logVariance)) // of the variance
+	missable := -math.Log(s.confidence.tail()) / float64(2*s.SobolPoints) // the share of the prior
+	unseen := 2 * d.outlying(v, missable)
+	determined := true
+	far := 1 - math.Exp(-d.leeway(v, s.far.unknown, logVariance)) // of the variance
 	for k, statistic := range []string{SobolFirst, SobolTotal} {
 		for g, group := range s.groups {
 			at := (g*len(s.chosen) + v) * sobolSums
@@ -135,7 +147,8 @@ func (s *study) describeIndices(j jackknife, d distribution, v int) {
 			case d.isConstant(v):
 				row.Estimate, row.Note = undefined, NoteConstant
 			case unseen >= 1 || math.IsNaN(e.Value):
-				row.Estimate, row.Note, determined = Estimate{math.NaN(), 0, 1}, NoteFewPairs, false
+				row.Estimate, row.Note = Estimate{math.NaN(), 0, 1}, NoteFewPairs
+				determined = false
 			case row.Samples < s.SobolPoints:
 				row.Note = NoteFailures
 			}

@@ -42,7 +42,8 @@ func newEvaluator(s *response.Surrogate, chosen []int, threads int) (*evaluator,
 	// A block fits a cache and takes a fraction of a second, but has the rows that pay for reading the weights.
 	const mostValues, mostCost, leastRows, mostRows = 1 << 14, 1 << 33, 16, 256
 	e := &evaluator{Surrogate: s, chosen: chosen, blockRows: mostRows}
-	for e.blockRows > leastRows && (e.blockRows*max(s.Space.Dim(), len(s.Names)) > mostValues || e.blockRows*s.Cost > mostCost) {
+	rowValues := max(s.Space.Dim(), len(s.Names))
+	for e.blockRows > leastRows && (e.blockRows*rowValues > mostValues || e.blockRows*s.Cost > mostCost) {
 		e.blockRows /= 2
 	}
 	for range threads {
@@ -104,7 +105,8 @@ type design struct {
 
 // newDesign returns n points, a multiple of replicates. Designs for different purposes are independent.
 func newDesign(seed, purpose uint64, dim, n int) design {
-	d, random := design{size: n / replicates}, rand.New(rand.NewPCG(seed, purpose))
+	d := design{size: n / replicates}
+	random := rand.New(rand.NewPCG(seed, purpose))
 	for range replicates {
 		d.nets = append(d.nets, newNet(random, dim, d.size))
 	}
@@ -120,13 +122,16 @@ type block struct {
 
 // sweep visits each block of a design on some thread, and returns the total of the blocks' sums in each replicate.
 // They are added in a fixed order.
-func (e *evaluator) sweep(ctx context.Context, d design, sums int, visit func(context.Context, *worker, block) error) ([][]float64, error) {
+func (e *evaluator) sweep(
+	ctx context.Context, d design, sums int, visit func(context.Context, *worker, block) error,
+) ([][]float64, error) {
 	totals, added := make([][]float64, replicates), make([]int, replicates)
 	for r := range totals {
 		totals[r] = make([]float64, sums)
 	}
 	var taken atomic.Int64
-	turn, dim := sync.NewCond(&sync.Mutex{}), len(d.nets[0].shift)
+	turn := sync.NewCond(&sync.Mutex{})
+	dim := len(d.nets[0].shift)
 	threads, ctx := errgroup.WithContext(ctx)
 	for _, w := range e.workers {
 		threads.Go(func() (err error) {

@@ -62,7 +62,9 @@ func TestIndicesOfLongTailsAreCovered(t *testing.T) {
 				determined++
 			}
 		}
-		if t.Logf("%s: %.3f, and %d determined", title, covered, determined); !(covered >= leastCoverage(min(*repetitions, 100))) || !(c.exact >= 1) && determined < *repetitions/2 {
+		t.Logf("%s: %.3f, and %d determined", title, covered, determined)
+		mustBeDetermined := c.exact < 1
+		if !(covered >= leastCoverage(min(*repetitions, 100))) || mustBeDetermined && determined < *repetitions/2 {
 			t.Errorf("%s: covered in %.3f of the repetitions, of which %d were determined", title, covered, determined)
 		}
 	}
@@ -87,13 +89,15 @@ func TestOnlyRunsThatAreNotRandomAreRefused(t *testing.T) {
 	s := settingsOf(2048)
 	s.Indices, s.Quantiles = NoIndices, nil
 	for points := range slices.Chunk(normalPoints(30*500, 1), 30) {
-		for _, f := range []func(x []float64) float64{hinge(2.5), func(x []float64) float64 { return -math.Exp(2 * x[0]) }} {
+		longTail := func(x []float64) float64 { return -math.Exp(2 * x[0]) }
+		for _, f := range []func(x []float64) float64{hinge(2.5), longTail} {
 			s.Runs = exactRuns(f, points, 0)
 			run(t, surrogateOf(f, normal(1)), s)
 		}
 	}
 	s.Runs = exactRuns(firstParameter, normalPoints(400, 0.2), 3) // of the right mean
-	if _, err := Run(t.Context(), surrogateOf(firstParameter, normal(1)), s); err == nil || !strings.Contains(err.Error(), "no random sample") {
+	_, err := Run(t.Context(), surrogateOf(firstParameter, normal(1)), s)
+	if err == nil || !strings.Contains(err.Error(), "no random sample") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -104,7 +108,8 @@ func TestFailedRunsWidenTheCorrectionOrLeaveItOut(t *testing.T) {
 	solved := slices.DeleteFunc(normalPoints(1000, 1), func(x float64) bool { return x > 0.8 })
 	s.Runs = exactRuns(firstParameter, solved, 1000-len(solved))
 	result, err := Run(t.Context(), model, s)
-	if err != nil || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "does not hold for the whole prior") {
+	if err != nil || len(result.Warnings) != 1 ||
+		!strings.Contains(result.Warnings[0], "does not hold for the whole prior") {
 		t.Fatalf("got %v, %v", result, err)
 	}
 	for _, row := range Rows(result.Rows).Of(CorrectedMean, RunsMean) {
@@ -117,13 +122,15 @@ func TestFailedRunsWidenTheCorrectionOrLeaveItOut(t *testing.T) {
 	s.Runs = runsOf(rand.New(rand.NewPCG(1, 2)), 1000, 0, func(x float64) float64 { return math.Copysign(1, x) })
 	before := run(t, model, s).Of(CorrectedMean)[0]
 	s.Runs.Failed = 10
-	if after := run(t, model, s).Of(CorrectedMean)[0]; !expect.Near(after.Margin()-before.Margin(), 0.01, 0.001) || after.Note != NoteFailures {
+	after := run(t, model, s).Of(CorrectedMean)[0]
+	if !expect.Near(after.Margin()-before.Margin(), 0.01, 0.001) || after.Note != NoteFailures {
 		t.Errorf("%v became %v", before, after)
 	}
 }
 
 func TestALopsidedIndexShowsBothEnds(t *testing.T) {
-	if got := (Row{Statistic: SobolTotal, Estimate: Estimate{0.1342, 0.0695, 0.3239}}).String(); got != "0.1342 [0.069, 0.324]" {
+	got := (Row{Statistic: SobolTotal, Estimate: Estimate{0.1342, 0.0695, 0.3239}}).String()
+	if got != "0.1342 [0.069, 0.324]" {
 		t.Errorf("got %s", got)
 	}
 }

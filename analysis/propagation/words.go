@@ -31,7 +31,8 @@ func (r Row) Words() (value, interval string) {
 		return text(r.Value), ""
 	case r.Statistic == SobolFirst || r.Statistic == SobolTotal:
 		if lopsided := r.High-r.Low < 1.5*margin; lopsided && margin > 0.01 {
-			return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("[%.3f, %.3f]", math.Floor(r.Low*1e3)/1e3, math.Ceil(r.High*1e3)/1e3)
+			low, high := math.Floor(r.Low*1e3)/1e3, math.Ceil(r.High*1e3)/1e3
+			return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("[%.3f, %.3f]", low, high)
 		}
 		return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("± %.4f", math.Ceil(margin*1e4)/1e4)
 	case r.High-r.Low > 1.75*margin:
@@ -47,7 +48,8 @@ func (r Row) String() string {
 
 // Event states what a row of one of the Events is the probability of.
 func (r Row) Event() string {
-	return fmt.Sprintf("%s %s %g", r.Observable, map[string]string{Above: ">", Below: "<", AtLeast: ">=", AtMost: "<="}[r.Statistic], r.Level)
+	relations := map[string]string{Above: ">", Below: "<", AtLeast: ">=", AtMost: "<="}
+	return fmt.Sprintf("%s %s %g", r.Observable, relations[r.Statistic], r.Level)
 }
 
 // Leading returns the positions of up to n rows of the greatest values, in decreasing order.
@@ -59,7 +61,8 @@ func (r Rows) Leading(n int) []int {
 // Log writes the main figures of the first few values, every probability, and the warnings.
 func (r *Result) Log() {
 	const mostLogged = 8
-	logrus.Infof("%d evaluations; the %g%% intervals cover the error of sampling, not the model's", r.Evaluations, 100*r.Confidence)
+	logrus.Infof("%d evaluations; the %g%% intervals cover the error of sampling, not the model's",
+		r.Evaluations, 100*r.Confidence)
 	values := r.ByObservable()
 	for v, rows := range values {
 		if v < mostLogged {

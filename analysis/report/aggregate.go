@@ -44,7 +44,7 @@ type Sources struct {
 
 // Aggregate writes the report into the folder dir. Without errors files, that is the page alone.
 func Aggregate(ctx context.Context, dir string, sources Sources) error {
-	others := shelf{results: map[string][]*artifacts.Dataset{}}
+	others := openFiles{results: map[string][]*artifacts.Dataset{}}
 	defer others.close()
 	e, err := readExperiment(sources, &others)
 	if err != nil {
@@ -106,7 +106,7 @@ type experiment struct {
 	absentFiles []string
 }
 
-func readExperiment(sources Sources, others *shelf) (e experiment, err error) {
+func readExperiment(sources Sources, others *openFiles) (e experiment, err error) {
 	var runs []analysis.Run
 	for _, path := range sources.Files {
 		switch taken, err := others.take(path); {
@@ -122,7 +122,8 @@ func readExperiment(sources Sources, others *shelf) (e experiment, err error) {
 		if err != nil {
 			return e, err
 		}
-		e.runs, runs = append(e.runs, run), append(runs, run.Run)
+		e.runs = append(e.runs, run)
+		runs = append(runs, run.Run)
 	}
 	if len(e.absentFiles) == len(sources.Files) && len(e.absentFiles) > 0 {
 		return e, fmt.Errorf("%s does not exist, nor does any other errors file", e.absentFiles[0])

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -31,9 +30,11 @@ func describePosterior(data *artifacts.Dataset) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	f := finding{Title: "Calibration: " + stem(data), Grids: []grid{marginalGrid(s), fitGrid(s)}, Paragraphs: []string{
-		fmt.Sprintf("The posterior has %d draws. %s.", data.Rows(), s.Describe()),
-	}}
+	f := finding{
+		Title:      "Calibration: " + stem(data),
+		Grids:      []grid{marginalGrid(s), fitGrid(s)},
+		Paragraphs: []string{fmt.Sprintf("The posterior has %d draws. %s.", data.Rows(), s.Describe())},
+	}
 	for _, warning := range s.Warnings {
 		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
 	}
@@ -44,18 +45,25 @@ func describePosterior(data *artifacts.Dataset) (finding, error) {
 	}
 	var all, paired []posteriorSample
 	for i, m := range shown {
-		if all = append(all, posteriorSample{m, draws[i]}); slices.Contains(s.BestInformed(mostPaired), m) {
+		all = append(all, posteriorSample{m, draws[i]})
+		if slices.Contains(s.BestInformed(mostPaired), m) {
 			paired = append(paired, all[i])
 		}
 	}
-	err = f.addFigure("The posterior (blue) and the prior (dashed) of "+someParameters(len(all), s)+".",
-		func(w io.Writer) error { return drawMarginals(w, all) })
-	if len(paired) > 1 {
-		err = cmp.Or(err, f.addFigure("Draws of "+someParameters(len(paired), s)+", in pairs. A narrow band is a combination that the measurements fix.",
-			func(w io.Writer) error { return drawPairs(w, paired) }))
+	caption := "The posterior (blue) and the prior (dashed) of " + someParameters(len(all), s) + "."
+	if err := f.addFigure(caption, func(w io.Writer) error { return drawMarginals(w, all) }); err != nil {
+		return f, err
 	}
-	return f, cmp.Or(err, f.addFigure("The course of the chains, each in a colour. Chains that have mixed cover the same band.",
-		func(w io.Writer) error { return drawTraces(w, paired, s.Chains) }))
+	if len(paired) > 1 {
+		caption = "Draws of " + someParameters(len(paired), s) + ", in pairs. " +
+			"A narrow band is a combination that the measurements fix."
+		if err := f.addFigure(caption, func(w io.Writer) error { return drawPairs(w, paired) }); err != nil {
+			return f, err
+		}
+	}
+	caption = "The course of the chains, each in a colour. Chains that have mixed cover the same band."
+	err = f.addFigure(caption, func(w io.Writer) error { return drawTraces(w, paired, s.Chains) })
+	return f, err
 }
 
 func someParameters(n int, s calibration.Summary) string {
@@ -69,14 +77,17 @@ func marginalGrid(s calibration.Summary) grid {
 	const mostRows = 30
 	shown := s.BestInformed(mostRows)
 	g := grid{
-		Title:  "Posterior of " + someParameters(len(shown), s),
-		Header: []string{"Parameter", "Mean", "Deviation", "90% interval", "Prior deviation", "R-hat", "Bulk ESS", "Tail ESS"},
-		Caption: "R-hat compares the chains, and is near 1 if they agree. " +
-			"ESS is the number of independent draws that they are worth, for the centre and for the ends of the interval.",
+		Title: "Posterior of " + someParameters(len(shown), s),
+		Header: []string{
+			"Parameter", "Mean", "Deviation", "90% interval", "Prior deviation", "R-hat", "Bulk ESS", "Tail ESS",
+		},
+		Caption: "R-hat compares the chains, and is near 1 if they agree. ESS is the number of independent draws " +
+			"that they are worth, for the centre and for the ends of the interval.",
 	}
 	for _, m := range shown {
-		g.Rows = append(g.Rows, cells(m.Name, analysis.Digits(m.Mean, m.Deviation), twoDigits(m.Deviation),
-			analysis.Digits(m.Low, m.Deviation)+" to "+analysis.Digits(m.High, m.Deviation), twoDigits(m.Prior.Deviation),
+		mean := analysis.Digits(m.Mean, m.Deviation)
+		interval := analysis.Digits(m.Low, m.Deviation) + " to " + analysis.Digits(m.High, m.Deviation)
+		g.Rows = append(g.Rows, cells(m.Name, mean, twoDigits(m.Deviation), interval, twoDigits(m.Prior.Deviation),
 			fmt.Sprintf("%.3f", m.RHat), fmt.Sprintf("%.0f", m.Bulk), fmt.Sprintf("%.0f", m.Tail)))
 	}
 	return g
@@ -84,18 +95,23 @@ func marginalGrid(s calibration.Summary) grid {
 
 func fitGrid(s calibration.Summary) grid {
 	g := grid{
-		Title:  "Measured and predicted",
-		Header: []string{"Observable", "Readings", "Measured", "Posterior predictive", "Noise", "Model's error", "Model's bias"},
-		Caption: fmt.Sprintf("Measured is the weighted mean of the readings, and noise is its standard deviation. Bias and error are the mean of "+
-			"solver − model and its standard deviation about its trend, from %d held-out runs. The larger of noise and error, in bold, limits the calibration. "+
+		Title: "Measured and predicted",
+		Header: []string{
+			"Observable", "Readings", "Measured", "Posterior predictive", "Noise", "Model's error", "Model's bias",
+		},
+		Caption: fmt.Sprintf("Measured is the weighted mean of the readings, and noise is its standard deviation. "+
+			"Bias and error are the mean of solver − model and its standard deviation about its trend, "+
+			"from %d held-out runs. The larger of noise and error, in bold, limits the calibration. "+
 			"The predictive ± is one standard deviation, from the posterior, the noise and the error.", s.HeldOutRuns),
 	}
 	for _, f := range s.Fits {
 		deviation := math.Hypot(f.Uncertainty(), f.Predicted.Deviation)
-		row := cells(f.Name, strconv.Itoa(f.Readings), analysis.Digits(f.Measured, deviation),
-			analysis.Digits(f.Predicted.Mean, deviation)+" ± "+twoDigits(deviation))
-		g.Rows = append(g.Rows, append(row, cell{Text: twoDigits(f.Noise), Best: f.Noise >= f.ModelError},
-			cell{Text: twoDigits(f.ModelError), Best: f.Noise < f.ModelError}, cell{Text: twoDigits(f.Bias)}))
+		predicted := analysis.Digits(f.Predicted.Mean, deviation) + " ± " + twoDigits(deviation)
+		row := cells(f.Name, strconv.Itoa(f.Readings), analysis.Digits(f.Measured, deviation), predicted)
+		g.Rows = append(g.Rows, append(row,
+			cell{Text: twoDigits(f.Noise), Best: f.Noise >= f.ModelError},
+			cell{Text: twoDigits(f.ModelError), Best: f.Noise < f.ModelError},
+			cell{Text: twoDigits(f.Bias)}))
 	}
 	return g
 }

@@ -60,7 +60,9 @@ func TestPosteriorIsReadBackAndDescribed(t *testing.T) {
 	check(err)
 	chains, err := data.Integers("chain_")
 	check(err)
-	if mean := stat.Mean(draws[0], nil); !expect.Near(mean, 3, 0.02) || !slices.Equal(draws[0], predicted.Values[0]) || chains[999] != 1 || chains[1000] != 2 {
+	mean := stat.Mean(draws[0], nil)
+	if !expect.Near(mean, 3, 0.02) || !slices.Equal(draws[0], predicted.Values[0]) ||
+		chains[999] != 1 || chains[1000] != 2 {
 		t.Errorf("the draws have the mean %g, or other predictions or chains than were sampled", mean)
 	}
 	f, err := describePosterior(data)
@@ -68,7 +70,8 @@ func TestPosteriorIsReadBackAndDescribed(t *testing.T) {
 	if row := f.Grids[0].Rows[11]; row[0].Text != "chain[1]" || row[4].Text != "2.9" || !f.Grids[1].Rows[0][4].Best {
 		t.Errorf("got the tables %v", f.Grids)
 	}
-	if len(f.Figures) != 3 || !strings.Contains(f.Figures[0].Caption, "8 best informed of 12") || !strings.Contains(f.Paragraphs[1], "another prior") {
+	if len(f.Figures) != 3 || !strings.Contains(f.Figures[0].Caption, "8 best informed of 12") ||
+		!strings.Contains(f.Paragraphs[1], "another prior") {
 		t.Errorf("got %d figures and %q", len(f.Figures), f.Paragraphs)
 	}
 }

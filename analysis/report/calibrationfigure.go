@@ -29,20 +29,29 @@ func drawMarginals(w io.Writer, samples []posteriorSample) error {
 		}
 		bars.Normalize(1)
 		bars.FillColor, bars.LineStyle = translucent(0), draw.LineStyle{Color: color.White, Width: 0.2}
-		var prior plotter.XYs
-		for i, q := 1, s.PriorQuantiles; i < len(q); i++ {
-			prior = append(prior, plotter.XY{X: (q[i-1] + q[i]) / 2, Y: 1 / (float64(len(q)-1) * (q[i] - q[i-1]))})
-		}
-		if last := len(prior) - 1; last >= 0 {
-			prior = slices.Concat(plotter.XYs{{X: s.PriorQuantiles[0], Y: prior[0].Y}}, prior, plotter.XYs{{X: s.PriorQuantiles[last+1], Y: prior[last].Y}})
-		}
-		p.Add(bars, &plotter.Line{XYs: prior, LineStyle: dashed(colours[1])})
+		p.Add(bars, &plotter.Line{XYs: densityBetween(s.PriorQuantiles), LineStyle: dashed(colours[1])})
 		// A narrow posterior would be a line on the prior's scale.
 		low, high := slices.Min(s.draws), slices.Max(s.draws)
 		p.X.Min, p.X.Max = max(p.X.Min, low-(high-low)/2), min(p.X.Max, high+(high-low)/2)
 		panels = append(panels, p.Draw)
 	}
 	return picture.Sheet(w, panels, min(len(panels), 4), 196, 170)
+}
+
+// densityBetween returns the curve of a density, from its quantiles at evenly spaced levels.
+func densityBetween(quantiles []float64) plotter.XYs {
+	intervals := len(quantiles) - 1
+	if intervals < 1 {
+		return nil
+	}
+	middles := make(plotter.XYs, intervals)
+	for i := range middles {
+		low, high := quantiles[i], quantiles[i+1]
+		middles[i] = plotter.XY{X: (low + high) / 2, Y: 1 / (float64(intervals) * (high - low))}
+	}
+	first := plotter.XYs{{X: quantiles[0], Y: middles[0].Y}}
+	last := plotter.XYs{{X: quantiles[intervals], Y: middles[intervals-1].Y}}
+	return slices.Concat(first, middles, last)
 }
 
 func drawPairs(w io.Writer, samples []posteriorSample) error {

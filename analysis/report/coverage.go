@@ -29,16 +29,18 @@ func (s *section) addCoverage(runs []timedRun, tables []analysis.Table) error {
 	var all []coverageTable
 	for _, t := range tables {
 		if c := coverageOf(runs, t.Quantity); len(c.entries) > 0 {
-			all, s.Coverage.Grids = append(all, c), append(s.Coverage.Grids, c.grid())
+			all = append(all, c)
+			s.Coverage.Grids = append(s.Coverage.Grids, c.grid())
 		}
 	}
 	if len(all) == 0 {
 		return nil
 	}
-	return s.Coverage.addFigure("Share of the test rows inside the error bars, and their mean width, for each model at its largest N. "+
-		"The dashed line is the level asked for. Whiskers here, and ± in the tables, are two sampling errors, from the draw of both the "+
-		"held-out and the test rows. A field counts as covered if all of it lies inside its band.",
-		func(w io.Writer) error { return drawCoverage(w, all) })
+	const caption = "Share of the test rows inside the error bars, and their mean width, for each model at its " +
+		"largest N. The dashed line is the level asked for. Whiskers here, and ± in the tables, are two sampling " +
+		"errors, from the draw of both the held-out and the test rows. " +
+		"A field counts as covered if all of it lies inside its band."
+	return s.Coverage.addFigure(caption, func(w io.Writer) error { return drawCoverage(w, all) })
 }
 
 // coverageOf takes runs in the order of their keys.
@@ -75,14 +77,20 @@ func (e *coverageEntry) add(c analysis.Coverage) {
 }
 
 func (t coverageTable) grid() grid {
-	g := grid{Title: "Error bars of " + t.String(), Header: []string{"Model", "N", "Component", "Asked", "Achieved", "Mean width"}}
+	g := grid{
+		Title:  "Error bars of " + t.String(),
+		Header: []string{"Model", "N", "Component", "Asked", "Achieved", "Mean width"},
+	}
 	for _, e := range t.entries {
 		for _, c := range e.Components {
-			achieved := cell{Text: fmt.Sprintf("%.1f%%", 100*c.Achieved), Note: fmt.Sprintf("± %.1f", 200*e.SamplingError)}
-			g.Rows = append(g.Rows, append(cells(e.label, strconv.Itoa(e.n), c.Name, e.Percent()), achieved, cell{Text: fmt.Sprintf("%.2e", c.Width)}))
+			row := cells(e.label, strconv.Itoa(e.n), c.Name, e.Percent())
+			g.Rows = append(g.Rows, append(row,
+				cell{Text: fmt.Sprintf("%.1f%%", 100*c.Achieved), Note: fmt.Sprintf("± %.1f", 200*e.SamplingError)},
+				cell{Text: fmt.Sprintf("%.2e", c.Width)}))
 		}
 		if e.FallsShort() {
-			g.Caption += fmt.Sprintf("%s at N = %d covers less than sampling error explains: its test rows may not be drawn as its held-out rows are. ", e.label, e.n)
+			g.Caption += fmt.Sprintf("%s at N = %d covers less than sampling error explains: "+
+				"its test rows may not be drawn as its held-out rows are. ", e.label, e.n)
 		}
 	}
 	return g
@@ -91,6 +99,7 @@ func (t coverageTable) grid() grid {
 // largest returns each label's entries at its largest N.
 func (t coverageTable) largest() []coverageEntry {
 	return slices.DeleteFunc(slices.Clone(t.entries), func(e coverageEntry) bool {
-		return slices.ContainsFunc(t.entries, func(other coverageEntry) bool { return other.label == e.label && other.n > e.n })
+		isLarger := func(other coverageEntry) bool { return other.label == e.label && other.n > e.n }
+		return slices.ContainsFunc(t.entries, isLarger)
 	})
 }

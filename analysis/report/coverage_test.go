@@ -19,7 +19,9 @@ func TestCoverageIsAveragedOverSeedsBesideRunsWithoutIt(t *testing.T) {
 		path := writeRun(t, dir, analysis.Key{Label: "<b>", N: 4, Seed: int64(seed)}, "")
 		run, err := analysis.ReadRun(path)
 		check(t, err)
-		run.Scores[0].Coverage = &analysis.Coverage{Level: 0.9, SamplingError: 0.02, Components: []analysis.Interval{{Name: "state", Achieved: 1}}}
+		run.Scores[0].Coverage = &analysis.Coverage{Level: 0.9, SamplingError: 0.02, Components: []analysis.Interval{
+			{Name: "state", Achieved: 1},
+		}}
 		run.Scores[1].Coverage = &analysis.Coverage{Level: 0.9, SamplingError: 0.01, Components: []analysis.Interval{
 			{Name: "drag", Achieved: achieved, Width: float64(seed)}, {Name: "lift", Achieved: 0.91, Width: 3},
 		}}
@@ -30,7 +32,8 @@ func TestCoverageIsAveragedOverSeedsBesideRunsWithoutIt(t *testing.T) {
 	page := read(t, dir, PageFile)
 	for _, want := range []string{
 		"<th>&lt;b&gt;</th><td>4</td><td>drag</td><td>90%</td><td>85.0% <small>± 2.0</small></td><td>5.00e-01</td>",
-		"<td>state</td><td>90%</td><td>100.0% <small>± 4.0</small></td><td>0.00e&#43;00</td>", "Share of the test rows inside",
+		"<td>state</td><td>90%</td><td>100.0% <small>± 4.0</small></td><td>0.00e&#43;00</td>",
+		"Share of the test rows inside",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %s", want)

@@ -24,7 +24,8 @@ func drawErrors(w io.Writer, tables []analysis.Table) error {
 	var groups, quantities, labels []string
 	for _, t := range tables {
 		t, _ = t.ByDimension()
-		groups, quantities = appendNew(groups, t.Group), appendNew(quantities, t.Quantity.Name)
+		groups = appendNew(groups, t.Group)
+		quantities = appendNew(quantities, t.Quantity.Name)
 		for _, curve := range t.Curves {
 			if curve.Label != analysis.MeanLabel {
 				labels = appendNew(labels, curve.Label)
@@ -64,7 +65,8 @@ func errorPlot(t analysis.Table, labels []string) (*plot.Plot, []legendEntry) {
 	for _, curve := range t.Curves {
 		look := lookOf(slices.Index(labels, curve.Label))
 		entries = append(entries, legendEntry{curve.Label, look})
-		for _, points := range unbrokenStretches(curve.Points, t.Measure, func(p analysis.Point) bool { return p.Seeds > 1 }) {
+		hasSpread := func(p analysis.Point) bool { return p.Seeds > 1 }
+		for _, points := range unbrokenStretches(curve.Points, t.Measure, hasSpread) {
 			p.Add(band{points, t.Measure, bottom, look.colour})
 		}
 		for _, points := range unbrokenStretches(curve.Points, t.Measure, func(analysis.Point) bool { return true }) {
@@ -72,8 +74,7 @@ func errorPlot(t analysis.Table, labels []string) (*plot.Plot, []legendEntry) {
 			for i, point := range points {
 				means[i] = plotter.XY{X: float64(point.N), Y: point.In(t.Measure)}
 			}
-			foreground = append(foreground,
-				&plotter.Line{XYs: means, LineStyle: look.line}, &plotter.Scatter{XYs: means, GlyphStyle: look.marker})
+			foreground = append(foreground, look.curve(means)...)
 		}
 	}
 	p.Add(foreground...)
@@ -88,12 +89,14 @@ func errorPlot(t analysis.Table, labels []string) (*plot.Plot, []legendEntry) {
 // near the top.
 func withLegend(p *plot.Plot, entries []legendEntry) picture.Panel {
 	label := p.Y.Label
-	label.TextStyle.Rotation, p.Y.Label.Text = math.Pi/2, " "
+	label.TextStyle.Rotation = math.Pi / 2
+	p.Y.Label.Text = " "
 	return func(tile draw.Canvas) {
 		tile = drawLegend(tile, entries, p.Legend.TextStyle)
 		p.Draw(tile)
 		data := p.DataCanvas(tile)
-		tile.FillText(label.TextStyle, vg.Point{X: tile.Min.X + label.TextStyle.Font.Size, Y: data.Center().Y}, label.Text)
+		at := vg.Point{X: tile.Min.X + label.TextStyle.Font.Size, Y: data.Center().Y}
+		tile.FillText(label.TextStyle, at, label.Text)
 	}
 }
 

@@ -44,20 +44,20 @@ var finders = []struct {
 	stage string
 	find  finder
 }{
-	{"propagate", findPropagation},
-	{"optimize", designFindings},
+	{"propagate", propagationFindings},
+	{"optimize", optimizationFindings},
 	{"calibrate", calibrationFindings},
 }
 
-// A shelf holds the files of a report that are not errors files.
-type shelf struct {
+// openFiles holds the files of a report that are not errors files.
+type openFiles struct {
 	results map[string][]*artifacts.Dataset // by stage
 	solved  []*artifacts.Dataset
 }
 
 // take keeps the file open, and reports whether it did, if it is a result or a data set. Errors files and
 // results have details, and data sets have none.
-func (s *shelf) take(path string) (bool, error) {
+func (s *openFiles) take(path string) (bool, error) {
 	data, err := artifacts.Open(path)
 	if err != nil {
 		return false, err
@@ -77,15 +77,16 @@ func (s *shelf) take(path string) (bool, error) {
 	return false, nil
 }
 
-func (s *shelf) close() {
+func (s *openFiles) close() {
 	for _, data := range slices.Concat(append(slices.Collect(maps.Values(s.results)), s.solved)...) {
 		data.Close()
 	}
 }
 
-func (s *shelf) findings(ctx context.Context) (all []finding, err error) {
+func (s *openFiles) findings(ctx context.Context) (all []finding, err error) {
 	if len(s.solved) > 0 && len(s.results["optimize"]) == 0 {
-		return nil, fmt.Errorf("%s: is a data set, which a report takes only beside the candidates of optimize", s.solved[0].Path)
+		return nil, fmt.Errorf("%s: is a data set, which a report takes only beside the candidates of optimize",
+			s.solved[0].Path)
 	}
 	for _, f := range finders {
 		if results := s.results[f.stage]; results != nil {

@@ -19,13 +19,13 @@ const maxTabulated = 8
 
 // A gallery shows a typical and the worst test sample of one run in one quantity.
 type gallery struct {
-	Title    string
-	Open     bool
-	Exhibits []exhibit
+	Title   string
+	Open    bool
+	Samples []shownSample
 }
 
-// An exhibit has a Picture or Numbers.
-type exhibit struct {
+// A shownSample has a Picture or Numbers.
+type shownSample struct {
 	Caption string
 	Picture template.URL
 	Numbers grid
@@ -49,19 +49,19 @@ func drawGalleries(ctx context.Context, runs []timedRun, name string) ([]gallery
 	})
 	galleries := make([]gallery, len(chosen))
 	for i, c := range chosen {
-		typical, typicalErr := newExhibit("Typical", c.Quantity, c.Typical)
-		worst, worstErr := newExhibit("Worst", c.Quantity, c.Worst)
+		typical, typicalErr := showSample("Typical", c.Quantity, c.Typical)
+		worst, worstErr := showSample("Worst", c.Quantity, c.Worst)
 		if err := cmp.Or(typicalErr, worstErr, ctx.Err()); err != nil {
 			return nil, fmt.Errorf("run %v: %w", c.Key, err)
 		}
 		title := fmt.Sprintf("%s by %s (N = %d, seed %d)", name, c.Label, c.N, c.Seed)
-		galleries[i] = gallery{Title: title, Open: i == 0, Exhibits: []exhibit{typical, worst}}
+		galleries[i] = gallery{Title: title, Open: i == 0, Samples: []shownSample{typical, worst}}
 	}
 	return galleries, nil
 }
 
-func newExhibit(kind string, q quantity.Quantity, example analysis.Example) (exhibit, error) {
-	e := exhibit{Caption: fmt.Sprintf("%s sample: id %d, relative error %.2e", kind, example.ID, example.Error)}
+func showSample(kind string, q quantity.Quantity, example analysis.Example) (shownSample, error) {
+	e := shownSample{Caption: fmt.Sprintf("%s sample: id %d, relative error %.2e", kind, example.ID, example.Error)}
 	if q.IsField() || q.Size() > maxTabulated {
 		var png bytes.Buffer
 		err := picture.Comparison(&png, q, example.Truth, example.Prediction)
@@ -74,7 +74,8 @@ func newExhibit(kind string, q quantity.Quantity, example analysis.Example) (exh
 		if i < len(q.Labels) {
 			label = q.Labels[i]
 		}
-		row := cells(label, fmt.Sprintf("%#.5g", truth), fmt.Sprintf("%#.5g", prediction), fmt.Sprintf("%.1e", prediction-truth))
+		row := cells(label,
+			fmt.Sprintf("%#.5g", truth), fmt.Sprintf("%#.5g", prediction), fmt.Sprintf("%.1e", prediction-truth))
 		e.Numbers.Rows = append(e.Numbers.Rows, row)
 	}
 	return e, nil

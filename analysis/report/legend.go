@@ -3,6 +3,8 @@ package report
 import (
 	"image/color"
 
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -14,7 +16,9 @@ var (
 		{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
 		{0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x00, 0x00, 0x00, 0xff},
 	}
-	shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}}
+	shapes = []draw.GlyphDrawer{
+		draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{},
+	}
 )
 
 // A look is how one model is drawn in every panel.
@@ -26,7 +30,9 @@ type look struct {
 
 // lookOf returns the look of model i, and for a negative i the dashed grey of the training mean.
 func lookOf(i int) look {
-	colour, shape, dashes := color.NRGBA{0x80, 0x80, 0x80, 0xff}, draw.GlyphDrawer(draw.CrossGlyph{}), []vg.Length{4, 3}
+	colour := color.NRGBA{0x80, 0x80, 0x80, 0xff}
+	shape := draw.GlyphDrawer(draw.CrossGlyph{})
+	dashes := []vg.Length{4, 3}
 	if i >= 0 {
 		colour, shape, dashes = colours[i%len(colours)], shapes[i%len(shapes)], nil
 	}
@@ -35,6 +41,18 @@ func lookOf(i int) look {
 		line:   draw.LineStyle{Color: colour, Width: 1.4, Dashes: dashes},
 		marker: draw.GlyphStyle{Color: colour, Radius: 2.8, Shape: shape},
 	}
+}
+
+// curve joins the points with a line, and marks each.
+func (l look) curve(points plotter.XYs) []plot.Plotter {
+	return []plot.Plotter{
+		&plotter.Line{XYs: points, LineStyle: l.line},
+		&plotter.Scatter{XYs: points, GlyphStyle: l.marker},
+	}
+}
+
+func segment(x0, y0, x1, y1 float64, style draw.LineStyle) *plotter.Line {
+	return &plotter.Line{XYs: plotter.XYs{{X: x0, Y: y0}, {X: x1, Y: y1}}, LineStyle: style}
 }
 
 type legendEntry struct {

@@ -34,8 +34,8 @@ type page struct {
 type section struct {
 	Group                string
 	TestRows, FailedRows int
-	// Tainted lists the runs that were tested on rows they were trained on.
-	Tainted          []analysis.Key
+	// Leaked lists the runs that were tested on rows they were trained on.
+	Leaked           []analysis.Key
 	Grids            []grid
 	Parity, Coverage finding
 	Galleries        []gallery
@@ -69,12 +69,12 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 		s := section{Group: first.Group, TestRows: first.TestRows, FailedRows: first.FailedRows}
 		for _, r := range runs {
 			if r.TrainingRows > 0 {
-				s.Tainted = append(s.Tainted, r.Key)
+				s.Leaked = append(s.Leaked, r.Key)
 			}
 		}
-		leaders := leadersOf(tables)
-		p.Verdicts = append(p.Verdicts, verdictOf(first.Run, leaders))
-		if err := s.addParity(runs, leaders); err != nil {
+		bestModels := bestModelsOf(tables)
+		p.Verdicts = append(p.Verdicts, verdictOf(first.Run, bestModels))
+		if err := s.addParity(runs, bestModels); err != nil {
 			return p, err
 		}
 		for _, t := range tables {
@@ -82,12 +82,14 @@ func (e experiment) page(ctx context.Context, figure []byte) (page, error) {
 			if err != nil {
 				return p, err
 			}
-			s.Grids, s.Galleries = append(s.Grids, errorGrid(t)), append(s.Galleries, galleries...)
+			s.Grids = append(s.Grids, errorGrid(t))
+			s.Galleries = append(s.Galleries, galleries...)
 			if g := componentGrid(t); g.Rows != nil {
 				s.Grids = append(s.Grids, g)
 			}
 		}
-		s.Grids = append(s.Grids, trainingGrid(runs, tables[0].Sizes), predictionGrid(runs, e.solversOf(first.TestData)))
+		s.Grids = append(s.Grids, trainingGrid(runs, tables[0].Sizes))
+		s.Grids = append(s.Grids, predictionGrid(runs, e.solversOf(first.TestData)))
 		if err := s.addCoverage(runs, tables); err != nil {
 			return p, err
 		}

@@ -16,20 +16,21 @@ import (
 	"fnmflow/internal/lists"
 )
 
-// addParity gives the section a parity plot of each of its leaders' components, or of the worst if they are many.
-func (s *section) addParity(runs []timedRun, leaders []leader) error {
+// addParity gives the section a parity plot of each component of its best models, or of the worst if they are many.
+func (s *section) addParity(runs []timedRun, bestModels []bestModel) error {
 	var panels []picture.Panel
 	var components score.Components
-	for _, l := range leaders {
-		run := runs[slices.IndexFunc(runs, func(r timedRun) bool { return r.Label == l.label && r.N == l.n })]
-		for _, name := range slices.Sorted(maps.Keys(l.scores)) {
+	for _, best := range bestModels {
+		run := runs[slices.IndexFunc(runs, func(r timedRun) bool { return r.Label == best.label && r.N == best.n })]
+		for _, name := range slices.Sorted(maps.Keys(best.scores)) {
 			scored, _ := run.Score(name)
 			for _, parity := range scored.Parity {
 				c := scored.Components[parity.Component]
 				if c.Name != name && len(scored.Quantity.Labels) > 0 {
 					c.Name = name + ": " + c.Name
 				}
-				panels, components = append(panels, parityPanel(l.label, c, parity)), append(components, c)
+				panels = append(panels, parityPanel(best.label, c, parity))
+				components = append(components, c)
 			}
 		}
 	}
@@ -62,8 +63,7 @@ func parityPanel(model string, c score.Component, parity analysis.Parity) pictur
 	}
 	colour.A = 0xa0
 	marker.Color = colour
-	diagonal := plotter.XYs{{X: low, Y: low}, {X: high, Y: high}}
-	p.Add(&plotter.Line{XYs: diagonal, LineStyle: lookOf(-1).line}, &plotter.Scatter{XYs: points, GlyphStyle: marker})
+	p.Add(segment(low, low, high, high, lookOf(-1).line), &plotter.Scatter{XYs: points, GlyphStyle: marker})
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = low, high, low, high
 	p.X.Tick.Marker = thinned(p.X.Tick.Marker.Ticks(low, high))
 	return p.Draw

@@ -14,7 +14,7 @@ import (
 // The page draws the first values of a result and lists more, each with the parameters that matter most.
 const drawnValues, listedValues, shownParameters = 12, 100, 12
 
-func findPropagation(_ context.Context, results, _ []*artifacts.Dataset) (findings []finding, err error) {
+func propagationFindings(_ context.Context, results, _ []*artifacts.Dataset) (findings []finding, err error) {
 	for _, data := range results {
 		result, err := propagation.Read(data)
 		if err != nil {
@@ -32,19 +32,24 @@ func findPropagation(_ context.Context, results, _ []*artifacts.Dataset) (findin
 func describePropagation(r *propagation.Result, name string) (finding, error) {
 	f := finding{Title: "Uncertainty and sensitivity: " + name}
 	f.Paragraphs = append(f.Paragraphs, fmt.Sprintf("The prior, pushed through the model at %d points. "+
-		"Intervals have %g%% confidence. They cover the error of sampling, not the model's own error.", r.Points, 100*r.Confidence))
+		"Intervals have %g%% confidence. They cover the error of sampling, not the model's own error.",
+		r.Points, 100*r.Confidence))
 	for _, warning := range r.Warnings {
 		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
 	}
 	all := r.ByObservable()
 	listed, drawn := all[:min(len(all), listedValues)], all[:min(len(all), drawnValues)]
 	if len(drawn) < len(all) {
-		f.Paragraphs = append(f.Paragraphs, fmt.Sprintf("Of the %d values in the file, the page draws %d and lists %d.", len(all), len(drawn), len(listed)))
+		f.Paragraphs = append(f.Paragraphs, fmt.Sprintf("Of the %d values in the file, the page draws %d and lists %d.",
+			len(all), len(drawn), len(listed)))
 	}
 	f.Grids = slices.DeleteFunc([]grid{
-		statisticsGrid("Moments", "A normal distribution has kurtosis 3. A constant has no skewness, kurtosis or Sobol indices.",
+		statisticsGrid("Moments",
+			"A normal distribution has kurtosis 3. A constant has no skewness, kurtosis or Sobol indices.",
 			listed, propagation.Mean, propagation.Std, propagation.Skewness, propagation.Kurtosis),
-		statisticsGrid("The mean, corrected by the solver", "The corrected mean adds the model's mean error on held-out runs, so its interval covers the model's error too.",
+		statisticsGrid("The mean, corrected by the solver",
+			"The corrected mean adds the model's mean error on held-out runs, "+
+				"so its interval covers the model's error too.",
 			listed, propagation.Mean, propagation.CorrectedMean, propagation.RunsMean, propagation.ModelError),
 		statisticsGrid("Quantiles", "", listed, propagation.Quantile),
 		eventGrid(r.Rows),
@@ -56,11 +61,13 @@ func describePropagation(r *propagation.Result, name string) (finding, error) {
 			densities = append(densities, rows)
 		}
 		if totals := rows.Of(propagation.SobolTotal); totals != nil && !math.IsNaN(totals[0].Value) {
-			indices, f.Grids = append(indices, rows), append(f.Grids, indexGrid(rows))
+			indices = append(indices, rows)
+			f.Grids = append(f.Grids, indexGrid(rows))
 		}
 	}
 	if densities != nil {
-		caption := "Distributions, from the 0.1% quantile to the 99.9%. Dotted lines are quantiles, and solid ones thresholds."
+		const caption = "Distributions, from the 0.1% quantile to the 99.9%. " +
+			"Dotted lines are quantiles, and solid ones thresholds."
 		if err := f.addFigure(caption, func(w io.Writer) error { return drawDensities(w, densities) }); err != nil {
 			return f, err
 		}
@@ -68,14 +75,21 @@ func describePropagation(r *propagation.Result, name string) (finding, error) {
 	if indices == nil {
 		return f, nil
 	}
-	return f, f.addFigure(fmt.Sprintf("Sobol indices and their intervals, from %d pairs of points. The first-order index is the share of the variance "+
-		"that a parameter causes alone, and the total index adds its interactions.", r.SobolPoints),
-		func(w io.Writer) error { return drawIndices(w, indices) })
+	caption := fmt.Sprintf("Sobol indices and their intervals, from %d pairs of points. The first-order index is the "+
+		"share of the variance that a parameter causes alone, and the total index adds its interactions.",
+		r.SobolPoints)
+	err := f.addFigure(caption, func(w io.Writer) error { return drawIndices(w, indices) })
+	return f, err
 }
 
 var statisticHeadings = map[string]string{
-	propagation.Mean: "Model's mean", propagation.Std: "Standard deviation", propagation.Skewness: "Skewness", propagation.Kurtosis: "Kurtosis",
-	propagation.CorrectedMean: "Corrected mean", propagation.RunsMean: "Mean of the runs alone", propagation.ModelError: "Model's RMS error",
+	propagation.Mean:          "Model's mean",
+	propagation.Std:           "Standard deviation",
+	propagation.Skewness:      "Skewness",
+	propagation.Kurtosis:      "Kurtosis",
+	propagation.CorrectedMean: "Corrected mean",
+	propagation.RunsMean:      "Mean of the runs alone",
+	propagation.ModelError:    "Model's RMS error",
 }
 
 func headingOf(row propagation.Row) string {
@@ -100,7 +114,8 @@ func statisticsGrid(title, caption string, values []propagation.Rows, statistics
 		line := cells(rows[0].Observable)
 		g.Header = []string{"Observable"}
 		for _, row := range rows.Of(statistics...) {
-			g.Header, line = append(g.Header, headingOf(row)), append(line, estimateCell(row))
+			g.Header = append(g.Header, headingOf(row))
+			line = append(line, estimateCell(row))
 		}
 		g.Rows = append(g.Rows, line)
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 func TestAPropagationIsShownWithItsCaveats(t *testing.T) {
-	result := propagation.Result{Summary: propagation.Summary{Confidence: 0.9, Warnings: []string{"the model extrapolates"}}}
+	summary := propagation.Summary{Confidence: 0.9, Warnings: []string{"the model extrapolates"}}
+	result := propagation.Result{Summary: summary}
 	add := func(observable, statistic string, level, value, margin float64, note string) {
 		result.Rows = append(result.Rows, propagation.Row{
 			Observable: observable, Statistic: statistic, Parameter: "<b>x", Level: level, Note: note,
@@ -25,7 +26,8 @@ func TestAPropagationIsShownWithItsCaveats(t *testing.T) {
 	add("y", propagation.Density, 2, 0.4, math.NaN(), "")
 	for _, observable := range []string{"y", "flat"} {
 		for _, statistic := range []string{propagation.SobolFirst, propagation.SobolTotal} {
-			add(observable, statistic, math.NaN(), map[string]float64{"y": 0.5, "flat": math.NaN()}[observable], 0.01, "")
+			index := map[string]float64{"y": 0.5, "flat": math.NaN()}[observable]
+			add(observable, statistic, math.NaN(), index, 0.01, "")
 		}
 	}
 	dir := t.TempDir()

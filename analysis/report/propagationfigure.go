@@ -16,7 +16,9 @@ import (
 )
 
 // drawValues writes a PNG with a panel for each value, in rows that are as full as they can be.
-func drawValues(w io.Writer, values []propagation.Rows, height vg.Length, panelOf func(propagation.Rows) picture.Panel) error {
+func drawValues(
+	w io.Writer, values []propagation.Rows, height vg.Length, panelOf func(propagation.Rows) picture.Panel,
+) error {
 	const width, mostColumns = 380, 3
 	var panels []picture.Panel
 	for _, rows := range values {
@@ -31,24 +33,30 @@ func drawDensities(w io.Writer, values []propagation.Rows) error {
 }
 
 func densityPanel(rows propagation.Rows) picture.Panel {
-	p, bars := picture.NewPlot("", rows[0].Observable, "density"), rows.Of(propagation.Density)
-	h := &plotter.Histogram{FillColor: color.NRGBA{0x8f, 0xc1, 0xdd, 0xff}, LineStyle: draw.LineStyle{Color: color.White, Width: 0.25}}
+	p := picture.NewPlot("", rows[0].Observable, "density")
+	bars := rows.Of(propagation.Density)
+	h := &plotter.Histogram{
+		FillColor: color.NRGBA{0x8f, 0xc1, 0xdd, 0xff},
+		LineStyle: draw.LineStyle{Color: color.White, Width: 0.25},
+	}
 	span := bars[len(bars)-1].Level - bars[0].Level
 	h.Width = span / float64(max(len(bars)-1, 1))
 	for _, bar := range bars {
-		h.Bins = append(h.Bins, plotter.HistogramBin{Min: bar.Level - h.Width/2, Max: bar.Level + h.Width/2, Weight: bar.Value})
+		left, right := bar.Level-h.Width/2, bar.Level+h.Width/2
+		h.Bins = append(h.Bins, plotter.HistogramBin{Min: left, Max: right, Weight: bar.Value})
 	}
 	p.Add(h)
 	peak := p.Y.Max
-	quantiles := markers{line: draw.LineStyle{Color: color.Gray{Y: 0x50}, Width: 0.8, Dashes: []vg.Length{1.5, 2}}, height: 1.05 * peak}
+	dotted := draw.LineStyle{Color: color.Gray{Y: 0x50}, Width: 0.8, Dashes: []vg.Length{1.5, 2}}
+	quantiles := markers{line: dotted, height: 1.05 * peak}
 	for _, row := range rows.Of(propagation.Quantile) {
-		quantiles.at, quantiles.labels = append(quantiles.at, row.Value), append(quantiles.labels, headingOf(row))
+		quantiles.add(row.Value, headingOf(row))
 	}
 	thresholds := markers{line: lookOf(1).line, height: 1.27 * peak}
 	for _, row := range rows.Of(propagation.Events...) {
 		if row.Level > bars[0].Level-span && row.Level < bars[0].Level+2*span { // a far one would squeeze the bars
 			value, _ := row.Words()
-			thresholds.at, thresholds.labels = append(thresholds.at, row.Level), append(thresholds.labels, row.Statistic+": "+value)
+			thresholds.add(row.Level, row.Statistic+": "+value)
 		}
 	}
 	for _, at := range slices.Concat(quantiles.at, thresholds.at) {
@@ -67,6 +75,11 @@ type markers struct {
 	height float64
 }
 
+func (m *markers) add(at float64, label string) {
+	m.at = append(m.at, at)
+	m.labels = append(m.labels, label)
+}
+
 // Plot implements plot.Plotter.
 func (m markers) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
@@ -76,9 +89,11 @@ func (m markers) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, at := range m.at {
 		top, width := y(m.height), style.Width(m.labels[i])
 		left := min(max(x(at)-width/2, c.Min.X+2), c.Max.X-width)
+		overlaps := func(s [2]vg.Length) bool { return left < s[1]+3 && s[0] < left+width+3 }
 		for tier := range taken {
-			if !slices.ContainsFunc(taken[tier], func(s [2]vg.Length) bool { return left < s[1]+3 && s[0] < left+width+3 }) {
-				top, taken[tier] = top+vg.Length(tier)*style.Font.Size*1.2, append(taken[tier], [2]vg.Length{left, left + width})
+			if !slices.ContainsFunc(taken[tier], overlaps) {
+				taken[tier] = append(taken[tier], [2]vg.Length{left, left + width})
+				top += vg.Length(tier) * style.Font.Size * 1.2
 				c.FillText(style, vg.Point{X: left, Y: top}, m.labels[i])
 				break
 			}
@@ -93,7 +108,8 @@ func drawIndices(w io.Writer, values []propagation.Rows) error {
 }
 
 func indexPanel(rows propagation.Rows) picture.Panel {
-	p, totals := picture.NewPlot(rows[0].Observable, "share of the variance", ""), rows.Of(propagation.SobolTotal)
+	p := picture.NewPlot(rows[0].Observable, "share of the variance", "")
+	totals := rows.Of(propagation.SobolTotal)
 	order := totals.Leading(shownParameters)
 	var ticks plot.ConstantTicks
 	for place, i := range order {
@@ -106,9 +122,11 @@ func indexPanel(rows propagation.Rows) picture.Panel {
 	var entries []legendEntry
 	p.X.Min, p.X.Max = 0, 0.01
 	for k, statistic := range []string{propagation.SobolFirst, propagation.SobolTotal} {
-		bars, all := indexBars{offset: 0.19 - 0.38*float64(k), colour: colours[5-k]}, rows.Of(statistic)
+		bars := indexBars{offset: 0.19 - 0.38*float64(k), colour: colours[5-k]}
+		all := rows.Of(statistic)
 		for _, i := range order {
-			if bars.estimates = append(bars.estimates, all[i].Estimate); !math.IsNaN(all[i].High) {
+			bars.estimates = append(bars.estimates, all[i].Estimate)
+			if !math.IsNaN(all[i].High) {
 				p.X.Max = max(p.X.Max, 1.03*all[i].High)
 			}
 		}
@@ -116,7 +134,8 @@ func indexPanel(rows propagation.Rows) picture.Panel {
 		swatch := look{line: draw.LineStyle{Color: bars.colour, Width: 7}}
 		entries = append(entries, legendEntry{[]string{"first order", "total"}[k], swatch})
 	}
-	p.Y.Min, p.Y.Max, p.Y.Tick.Marker, p.Y.Tick.Length = 0.4-float64(len(order)), 0.6, ticks, 0
+	p.Y.Min, p.Y.Max = 0.4-float64(len(order)), 0.6
+	p.Y.Tick.Marker, p.Y.Tick.Length = ticks, 0
 	return withLegend(p, entries)
 }
 

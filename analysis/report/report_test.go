@@ -37,7 +37,8 @@ func read(t *testing.T, dir, name string) string {
 // writeRun writes the errors file of a model whose error in a vector and in a field is seed/N.
 func writeRun(t *testing.T, dir string, key analysis.Key, testData string) string {
 	t.Helper()
-	run := analysis.Run{Key: key, TestData: testData, Counts: analysis.Counts{TestRows: 9, FailedRows: 1, TrainingRows: key.N / 16}}
+	counts := analysis.Counts{TestRows: 9, FailedRows: 1, TrainingRows: key.N / 16}
+	run := analysis.Run{Key: key, TestData: testData, Counts: counts}
 	example := analysis.Example{ID: 7, Error: 0.5, Truth: []float64{1, 2}, Prediction: []float64{1, 3}}
 	for _, q := range []quantity.Quantity{
 		{Name: "state", Axes: []quantity.Axis{quantity.UniformAxis("x", 2, 0, 1)}},
@@ -62,8 +63,10 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 	testData, err := artifacts.Fingerprint(solved)
 	check(t, err)
 	sources := Sources{
-		Files:         []string{filepath.Join(dir, "lost.parquet")},
-		Expected:      []analysis.Key{{Group: "g", Label: label, N: 64, Seed: 1}, {Group: "g", Label: label, N: 16, Seed: 3}},
+		Files: []string{filepath.Join(dir, "lost.parquet")},
+		Expected: []analysis.Key{
+			{Group: "g", Label: label, N: 64, Seed: 1}, {Group: "g", Label: label, N: 16, Seed: 3},
+		},
 		SolverTimings: []string{artifacts.TimingPath(solved), filepath.Join(dir, "other.time.json")},
 	}
 	for _, run := range [][2]int{{4, 1}, {4, 3}, {16, 1}} {
@@ -76,7 +79,8 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 	check(t, artifacts.WriteTiming(solved, artifacts.Timing{WorkSeconds: 2, Rows: 100, Threads: 1}))
 	check(t, artifacts.WriteTiming(filepath.Join(dir, "other"), artifacts.Timing{WorkSeconds: 7, Rows: 1, Threads: 1}))
 	check(t, artifacts.WriteTiming(sources.Files[1], artifacts.Timing{WorkSeconds: 0.004, Rows: 100, Threads: 2}))
-	check(t, artifacts.WriteTiming(artifacts.TrainingOf(sources.Files[1]), artifacts.Timing{WorkSeconds: 12.5, Threads: 2}))
+	training := artifacts.TrainingOf(sources.Files[1])
+	check(t, artifacts.WriteTiming(training, artifacts.Timing{WorkSeconds: 12.5, Threads: 2}))
 	check(t, Aggregate(t.Context(), dir, sources))
 	if read(t, dir, ParquetFile) != untimedTable {
 		t.Error("timings changed table.parquet")
@@ -84,21 +88,25 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 
 	page := read(t, dir, PageFile)
 	for _, want := range []string{
-		"run g/=&lt;b&gt;/16/3", "run g/=&lt;b&gt;/64/1", "lost.parquet", "1 seed, 1 missing", "<td>missing</td>", "<td>1.50</td>",
-		"<th>training mean</th>", "12.5 s", "<td>40 µs</td><td>2</td><td>500×</td>", "20 ms", "leaving out 1 that failed",
-		"<ul><li>g/=&lt;b&gt;/16/1</li></ul>", "state by =&lt;b&gt; (N = 16, seed 1)", "<th>lift</th><td>2.0000</td><td>3.0000</td>",
+		"run g/=&lt;b&gt;/16/3", "run g/=&lt;b&gt;/64/1", "lost.parquet", "1 seed, 1 missing",
+		"<td>missing</td>", "<td>1.50</td>", "<th>training mean</th>",
+		"12.5 s", "<td>40 µs</td><td>2</td><td>500×</td>", "20 ms", "leaving out 1 that failed",
+		"<ul><li>g/=&lt;b&gt;/16/1</li></ul>", "state by =&lt;b&gt; (N = 16, seed 1)",
+		"<th>lift</th><td>2.0000</td><td>3.0000</td>",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the report lacks %q", want)
 		}
 	}
-	if strings.Contains(page, "7 s") || strings.Count(page, `src="data:image/png`) != 3 || strings.Count(page, "src=") != 3 {
+	inline, sourced := strings.Count(page, `src="data:image/png`), strings.Count(page, "src=")
+	if strings.Contains(page, "7 s") || inline != 3 || sourced != 3 {
 		t.Error("the report should have three inline pictures, and only the solver of its own test data")
 	}
 
 	records, err := csv.NewReader(strings.NewReader(read(t, dir, CSVFile))).ReadAll()
 	check(t, err)
-	if want := []string{"g", "forces", "'=<b>", "16", "1", "1", "0.0625", "", "3", ""}; !slices.Equal(records[2][:10], want) {
+	want := []string{"g", "forces", "'=<b>", "16", "1", "1", "0.0625", "", "3", ""}
+	if !slices.Equal(records[2][:10], want) {
 		t.Errorf("second row of the CSV = %q, want %q", records[2], want)
 	}
 	table, err := artifacts.Open(filepath.Join(dir, ParquetFile))
@@ -120,7 +128,8 @@ func TestFigureSurvivesAnyErrors(t *testing.T) {
 		for i, seeds := range errors {
 			for seed, e := range seeds {
 				key := analysis.Key{Label: "A", N: i + 1, Seed: int64(seed)}
-				runs = append(runs, analysis.Run{Key: key, Scores: []analysis.Score{{Errors: analysis.Errors{Relative: e}}}})
+				scores := []analysis.Score{{Errors: analysis.Errors{Relative: e}}}
+				runs = append(runs, analysis.Run{Key: key, Scores: scores})
 			}
 		}
 		summary, err := analysis.Summarize(runs, nil)
@@ -146,7 +155,8 @@ func TestLinesDoNotBridgeMissingResults(t *testing.T) {
 
 func TestErrorAxisHasTwoLabels(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		point := analysis.Point{Errors: analysis.Errors{Relative: math.Pow(10, rapid.Float64Range(-20, 5).Draw(t, "log error"))}}
+		logError := rapid.Float64Range(-20, 5).Draw(t, "log error")
+		point := analysis.Point{Errors: analysis.Errors{Relative: math.Pow(10, logError)}}
 		ticks := logTicks(errorRange(analysis.Table{Curves: []analysis.Curve{{Points: []analysis.Point{point}}}}))
 		if labelled := slices.DeleteFunc(ticks, plot.Tick.IsMinor); len(labelled) < 2 {
 			t.Fatalf("labels = %v", labelled)

@@ -66,8 +66,10 @@ func upperHalf(t analysis.Table) int { return (len(t.Sizes) - 1) / 2 }
 func theoryGrid(s study.Summary) grid {
 	first := upperHalf(s.Tables[0])
 	g := grid{
-		Title: "Rates in theory, and as measured", Header: []string{"Estimator"},
-		Caption: fmt.Sprintf("The exponent ρ in error ∝ N^−ρ. The measured one, in parentheses, is fitted to N ≥ %d.", s.Tables[0].Sizes[first]),
+		Title:  "Rates in theory, and as measured",
+		Header: []string{"Estimator"},
+		Caption: fmt.Sprintf("The exponent ρ in error ∝ N^−ρ. The measured one, in parentheses, is fitted to N ≥ %d.",
+			s.Tables[0].Sizes[first]),
 	}
 	for _, estimator := range linear.Estimators {
 		g.Rows = append(g.Rows, cells(estimator))
@@ -75,7 +77,8 @@ func theoryGrid(s study.Summary) grid {
 	for i, q := range linear.Observables {
 		g.Header = append(g.Header, fmt.Sprintf("%s, r = %g", q.Name, q.R))
 		for e, theory := range s.Theory(q) {
-			c := cell{Text: fmt.Sprintf("%s (%s)", exponentText(theory.Exponent), exponentText(rateFrom(s.Tables[i].Curves[e], first)))}
+			measured := rateFrom(s.Tables[i].Curves[e], first)
+			c := cell{Text: fmt.Sprintf("%s (%s)", exponentText(theory.Exponent), exponentText(measured))}
 			if theory.Log {
 				c.Note = "the bound has a factor log N"
 			}

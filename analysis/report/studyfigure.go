@@ -32,7 +32,8 @@ func drawStudyErrors(w io.Writer, summaries []study.Summary) error {
 				p.Add(&plotter.Function{LineStyle: line, Samples: 200, F: func(n float64) float64 {
 					return last.Relative * rate.At(n) / rate.At(float64(last.N))
 				}})
-				entries = slices.Insert(entries, 2*e+1, legendEntry{"theoretical rate " + exponentText(rate.Exponent), look{line: line}})
+				entry := legendEntry{"theoretical rate " + exponentText(rate.Exponent), look{line: line}}
+				entries = slices.Insert(entries, 2*e+1, entry)
 			}
 			panels = append(panels, withLegend(p, entries))
 		}
@@ -78,7 +79,8 @@ func measuredRatePanel(s study.Summary) picture.Panel {
 			measured = appendKnown(measured, linear.Observables[i].R, rateFrom(t.Curves[e], upperHalf(t)))
 		}
 		look := lookOf(e)
-		p.Add(&plotter.Line{XYs: theory, LineStyle: look.line}, &plotter.Scatter{XYs: measured, GlyphStyle: look.marker})
+		p.Add(&plotter.Line{XYs: theory, LineStyle: look.line})
+		p.Add(&plotter.Scatter{XYs: measured, GlyphStyle: look.marker})
 		entries = append(entries, legendEntry{estimator, look})
 	}
 	return withLegend(p, entries)
@@ -95,7 +97,7 @@ func appendKnown(points plotter.XYs, x, y float64) plotter.XYs {
 func ratePlot(title string, roughest float64) *plot.Plot {
 	p := picture.NewPlot(title, "regularity r of the observable", "rate exponent ρ")
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = roughest, 2, 0, 1.1
-	p.Add(&plotter.Line{XYs: plotter.XYs{{X: -0.5, Y: 0}, {X: -0.5, Y: p.Y.Max}}, LineStyle: dashed(color.Gray{Y: 0x80})})
+	p.Add(segment(-0.5, 0, -0.5, p.Y.Max, dashed(color.Gray{Y: 0x80})))
 	return p
 }
 

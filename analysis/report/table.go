@@ -50,8 +50,11 @@ func (t *table) writeParquet(path string, provenance artifacts.Provenance) error
 	header := artifacts.Header{Provenance: provenance}
 	add := func(names []string, storage artifacts.Type) {
 		for _, name := range names {
-			column := artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: storage, Optional: storage == artifacts.Float64}
-			header.Columns = append(header.Columns, column)
+			header.Columns = append(header.Columns, artifacts.Column{
+				Quantity: quantity.Quantity{Name: name},
+				Type:     storage,
+				Optional: storage == artifacts.Float64,
+			})
 		}
 	}
 	add(t.texts, artifacts.Text)

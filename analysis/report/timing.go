@@ -13,6 +13,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/artifacts"
+	"fnmflow/internal/lists"
 )
 
 // A timedRun has zero timings where a side file is absent.
@@ -56,7 +57,8 @@ func readSolvers(sideFiles []string) ([]solver, error) {
 			return nil, err
 		}
 		if timing.Rows == 0 {
-			logrus.Warnf("%s is missing or covers no rows, so the report lacks its solver's time", artifacts.TimingPath(data))
+			logrus.Warnf("%s is missing or covers no rows, so the report lacks its solver's time",
+				artifacts.TimingPath(data))
 			continue
 		}
 		hash, _ := artifacts.Fingerprint(data) // without a hash, the timing is just not tied to a group
@@ -83,11 +85,12 @@ func trainingGrid(runs []timedRun, sizes []int) grid {
 		seconds, threads := map[int][]float64{}, []int{}
 		for _, r := range ofLabel {
 			if r.training.WorkSeconds > 0 {
-				seconds[r.N], threads = append(seconds[r.N], r.training.WorkSeconds), append(threads, r.training.Threads)
+				seconds[r.N] = append(seconds[r.N], r.training.WorkSeconds)
+				threads = append(threads, r.training.Threads)
 			}
 		}
 		for _, n := range sizes {
-			row = append(row, cell{Text: formatSeconds(median(seconds[n]))})
+			row = append(row, cell{Text: formatSeconds(lists.Median(seconds[n]))})
 		}
 		g.Rows = append(g.Rows, append(row, cell{Text: formatThreads(threads...)}))
 	}
@@ -97,9 +100,10 @@ func trainingGrid(runs []timedRun, sizes []int) grid {
 // predictionGrid lists each model's time for a sample beside the solver's.
 func predictionGrid(runs []timedRun, solvers []solver) grid {
 	g := grid{
-		Title:   "Prediction time",
-		Caption: "Times are medians of wall time, without reading and writing. A sample's is that of its data set divided by the rows.",
-		Header:  []string{"Model", "One sample", "Threads", "Solver ÷ model"},
+		Title: "Prediction time",
+		Caption: "Times are medians of wall time, without reading and writing. " +
+			"A sample's is that of its data set divided by the rows.",
+		Header: []string{"Model", "One sample", "Threads", "Solver ÷ model"},
 	}
 	solverSeconds := 0.0
 	if len(solvers) == 1 {
@@ -110,11 +114,13 @@ func predictionGrid(runs []timedRun, solvers []solver) grid {
 		var threads []int
 		for _, r := range ofLabel {
 			if r.prediction.Rows > 0 {
-				seconds, threads = append(seconds, secondsPerRow(r.prediction)), append(threads, r.prediction.Threads)
+				seconds = append(seconds, secondsPerRow(r.prediction))
+				threads = append(threads, r.prediction.Threads)
 			}
 		}
-		typical := median(seconds)
-		g.Rows = append(g.Rows, cells(ofLabel[0].Label, formatSeconds(typical), formatThreads(threads...), formatRatio(solverSeconds, typical)))
+		typical := lists.Median(seconds)
+		speedup := formatRatio(solverSeconds, typical)
+		g.Rows = append(g.Rows, cells(ofLabel[0].Label, formatSeconds(typical), formatThreads(threads...), speedup))
 	}
 	for _, s := range solvers {
 		row := cells("solver", formatSeconds(secondsPerRow(s.Timing)), formatThreads(s.Threads), "")
@@ -127,16 +133,6 @@ func predictionGrid(runs []timedRun, solvers []solver) grid {
 func labelOf(r timedRun) string { return r.Label }
 
 func secondsPerRow(t artifacts.Timing) float64 { return t.WorkSeconds / float64(t.Rows) }
-
-// median returns 0 for no values.
-func median(values []float64) float64 {
-	n := len(values)
-	if n == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return (values[(n-1)/2] + values[n/2]) / 2
-}
 
 func formatSeconds(seconds float64) string {
 	switch {

@@ -11,57 +11,57 @@ import (
 	"fnmflow/fnm/score"
 )
 
-// A leader is the model that speaks for some of a group's quantities, with its scores in them.
-type leader struct {
+// A bestModel is the best in some of a group's quantities, with its scores in them.
+type bestModel struct {
 	label string
 	n     int
-	// basis says how it was chosen, and is empty if it had no rival.
+	// basis says how it was chosen, and is empty if it was the only one.
 	basis  string
 	scores score.ByQuantity
 }
 
-// leaderOf returns the best model at the largest size that has scores. If none is ranked there, it is the one with the
-// least test error.
-func leaderOf(t analysis.Table) (leader, bool) {
+// bestModelOf returns the best model at the largest size that has scores. If none is ranked there, it is the one with
+// the least test error.
+func bestModelOf(t analysis.Table) (bestModel, bool) {
 	for i, n := range slices.Backward(t.Sizes) {
-		rivals := slices.DeleteFunc(slices.Clone(t.Curves), func(c analysis.Curve) bool {
+		scored := slices.DeleteFunc(slices.Clone(t.Curves), func(c analysis.Curve) bool {
 			return c.Points[i].Components == nil
 		})
-		if len(rivals) == 0 {
+		if len(scored) == 0 {
 			continue
 		}
 		label, point := t.Best(i)
 		basis := "validation"
 		if label == "" {
-			least := slices.MinFunc(rivals, func(a, b analysis.Curve) int {
+			least := slices.MinFunc(scored, func(a, b analysis.Curve) int {
 				return cmp.Compare(a.Points[i].NRMSE, b.Points[i].NRMSE)
 			})
 			label, point, basis = least.Label, least.Points[i], "test"
 		}
-		if len(rivals) == 1 {
+		if len(scored) == 1 {
 			basis = ""
 		}
-		return leader{label, n, basis, score.ByQuantity{t.Quantity.Name: point.Components}}, true
+		return bestModel{label, n, basis, score.ByQuantity{t.Quantity.Name: point.Components}}, true
 	}
-	return leader{}, false
+	return bestModel{}, false
 }
 
-// leadersOf lists the leaders of a group's tables, each once.
-func leadersOf(tables []analysis.Table) (leaders []leader) {
+// bestModelsOf lists the best models of a group's tables, each once.
+func bestModelsOf(tables []analysis.Table) (bestModels []bestModel) {
 	for _, t := range tables {
-		l, ok := leaderOf(t)
+		best, ok := bestModelOf(t)
 		if !ok {
 			continue
 		}
-		at := slices.IndexFunc(leaders, func(known leader) bool { return known.label == l.label && known.n == l.n })
+		at := slices.IndexFunc(bestModels, func(m bestModel) bool { return m.label == best.label && m.n == best.n })
 		if at < 0 {
-			leaders = append(leaders, l)
+			bestModels = append(bestModels, best)
 		} else {
-			leaders[at].basis = cmp.Or(leaders[at].basis, l.basis)
-			leaders[at].scores[t.Quantity.Name] = l.scores[t.Quantity.Name]
+			bestModels[at].basis = cmp.Or(bestModels[at].basis, best.basis)
+			bestModels[at].scores[t.Quantity.Name] = best.scores[t.Quantity.Name]
 		}
 	}
-	return leaders
+	return bestModels
 }
 
 // A verdict says in a sentence whether a group's models are of any use.
@@ -70,11 +70,11 @@ type verdict struct {
 	Fails bool
 }
 
-func verdictOf(first analysis.Run, leaders []leader) (v verdict) {
+func verdictOf(first analysis.Run, bestModels []bestModel) (v verdict) {
 	var clauses []string
-	for _, l := range leaders {
-		clauses = append(clauses, l.clause())
-		v.Fails = v.Fails || len(l.scores.All().Failing()) > 0
+	for _, best := range bestModels {
+		clauses = append(clauses, best.clause())
+		v.Fails = v.Fails || len(best.scores.All().Failing()) > 0
 	}
 	if clauses == nil {
 		clauses = []string{"the errors files hold no scores to judge the models by; run evaluate again"}
@@ -87,12 +87,12 @@ func verdictOf(first analysis.Run, leaders []leader) (v verdict) {
 	return v
 }
 
-func (l leader) clause() string {
-	subject := fmt.Sprintf("%s (N = %d)", l.label, l.n)
-	if l.basis != "" {
-		subject = fmt.Sprintf("%s (N = %d, least %s error)", l.label, l.n, l.basis)
+func (best bestModel) clause() string {
+	subject := fmt.Sprintf("%s (N = %d)", best.label, best.n)
+	if best.basis != "" {
+		subject = fmt.Sprintf("%s (N = %d, least %s error)", best.label, best.n, best.basis)
 	}
-	all := l.scores.All()
+	all := best.scores.All()
 	failing, passing := all.Failing(), slices.DeleteFunc(all.Varying(), score.Component.Fails)
 	switch {
 	case len(failing)+len(passing) == 0:

@@ -32,8 +32,8 @@ type details struct {
 	linear.Study
 }
 
-// A Design is a study, repeated at each of some numbers of training samples.
-type Design struct {
+// Settings ask for a study, repeated at each of some numbers of training samples.
+type Settings struct {
 	linear.Study
 	// Group names the study in a report.
 	Group       string
@@ -43,27 +43,29 @@ type Design struct {
 }
 
 // Validate returns an error that starts with the name of the first setting that is out of range.
-func (d Design) Validate() error {
-	for i, n := range d.Sizes {
+func (s Settings) Validate() error {
+	for i, n := range s.Sizes {
 		if n < 1 || n > maxSamples {
 			return fmt.Errorf("sizes holds %d; each size must be from 1 to %d", n, maxSamples)
 		}
-		if slices.Contains(d.Sizes[:i], n) {
+		if slices.Contains(s.Sizes[:i], n) {
 			return fmt.Errorf("sizes holds %d twice", n)
 		}
 	}
-	if most := maxRows / max(len(d.Sizes), 1); d.Repetitions < 2 || d.Repetitions > most {
-		return fmt.Errorf("repetitions is %d; with these sizes it must be from 2 to %d", d.Repetitions, most)
+	if most := maxRows / max(len(s.Sizes), 1); s.Repetitions < 2 || s.Repetitions > most {
+		return fmt.Errorf("repetitions is %d; with these sizes it must be from 2 to %d", s.Repetitions, most)
 	}
-	return d.Study.Validate()
+	return s.Study.Validate()
 }
 
 // Rows returns the number of repetitions at all sizes.
-func (d Design) Rows() int { return len(d.Sizes) * d.Repetitions }
+func (s Settings) Rows() int { return len(s.Sizes) * s.Repetitions }
 
-// Run writes a data set with a row for each size and repetition of a valid design. It calls advance(1) for each.
-func (d Design) Run(ctx context.Context, path string, provenance artifacts.Provenance, threads int, advance func(int)) error {
-	header, err := d.header(provenance)
+// Run writes a data set with a row for each size and repetition of valid settings. It calls advance(1) for each.
+func (s Settings) Run(
+	ctx context.Context, path string, provenance artifacts.Provenance, threads int, advance func(int),
+) error {
+	header, err := s.header(provenance)
 	if err != nil {
 		return err
 	}
@@ -72,13 +74,13 @@ func (d Design) Run(ctx context.Context, path string, provenance artifacts.Prove
 		return err
 	}
 	defer w.Discard()
-	for i, n := range d.Sizes {
-		results, err := d.repeat(ctx, n, threads, advance)
+	for i, n := range s.Sizes {
+		results, err := s.repeat(ctx, n, threads, advance)
 		if err != nil {
 			return err
 		}
 		for repetition, errors := range results {
-			row := artifacts.Row{ID: int64(i*d.Repetitions + repetition), Integers: []int64{int64(n)}}
+			row := artifacts.Row{ID: int64(i*s.Repetitions + repetition), Integers: []int64{int64(n)}}
 			for e := range errors {
 				row.Values = append(row.Values, errors[e][:])
 			}
@@ -90,24 +92,24 @@ func (d Design) Run(ctx context.Context, path string, provenance artifacts.Prove
 	return w.Commit()
 }
 
-func (d Design) repeat(ctx context.Context, n, threads int, advance func(int)) ([]linear.Errors, error) {
-	results := make([]linear.Errors, d.Repetitions)
-	trials := make([]*linear.Trial, min(threads, d.Repetitions))
+func (s Settings) repeat(ctx context.Context, n, threads int, advance func(int)) ([]linear.Errors, error) {
+	results := make([]linear.Errors, s.Repetitions)
+	trials := make([]*linear.Trial, min(threads, s.Repetitions))
 	for i := range trials {
-		trials[i] = d.Trial(n)
+		trials[i] = s.Trial(n)
 	}
 	return results, jobs.Share(ctx, trials, len(results), func(trial *linear.Trial, i int) (err error) {
 		defer advance(1)
-		results[i], err = trial.Repeat(d.Seed, i)
+		results[i], err = trial.Repeat(s.Seed, i)
 		return err
 	})
 }
 
-func (d Design) header(provenance artifacts.Provenance) (h artifacts.Header, err error) {
+func (s Settings) header(provenance artifacts.Provenance) (h artifacts.Header, err error) {
 	h.Provenance = provenance
 	h.Columns = append([]artifacts.Column{{Quantity: quantity.Quantity{Name: sizeColumn}, Type: artifacts.Int64}},
 		artifacts.ColumnsOf(errorQuantities()...)...)
-	h.Details, err = json.Marshal(details{d.Group, d.Study})
+	h.Details, err = json.Marshal(details{s.Group, s.Study})
 	return h, err
 }
 

@@ -19,8 +19,8 @@ var small = linear.Study{Inputs: linear.Inputs{Alpha: 1, TestAlpha: 0.5}, Modes:
 
 func write(t *testing.T, s linear.Study, group string, threads int, sizes ...int) string {
 	t.Helper()
-	path, design := filepath.Join(t.TempDir(), "study.parquet"), Design{s, group, sizes, 2, 7}
-	if err := design.Run(t.Context(), path, artifacts.Provenance{Stage: Stage}, threads, func(int) {}); err != nil {
+	path, settings := filepath.Join(t.TempDir(), "study.parquet"), Settings{s, group, sizes, 2, 7}
+	if err := settings.Run(t.Context(), path, artifacts.Provenance{Stage: Stage}, threads, func(int) {}); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -28,7 +28,8 @@ func write(t *testing.T, s linear.Study, group string, threads int, sizes ...int
 
 func TestSummaryHoldsMeansAndStandardErrors(t *testing.T) {
 	got, err := Summarize([]string{write(t, small, "b", 2, 30, 10), write(t, small, "a", 1, 10)})
-	if err != nil || len(got) != 2 || got[0].Group != "b" || got[0].Study != small || !slices.Equal(got[0].Tables[0].Sizes, []int{10, 30}) {
+	if err != nil || len(got) != 2 || got[0].Group != "b" || got[0].Study != small ||
+		!slices.Equal(got[0].Tables[0].Sizes, []int{10, 30}) {
 		t.Fatalf("got %v, %v", got, err)
 	}
 	first, _ := small.Trial(30).Repeat(7, 0)
@@ -46,12 +47,16 @@ func TestSummaryHoldsMeansAndStandardErrors(t *testing.T) {
 func TestSizesMayLieInSeveralFiles(t *testing.T) {
 	whole, _ := Summarize([]string{write(t, small, "", 1, 10, 30)})
 	ten := write(t, small, "", 1, 10)
-	if parts, err := Summarize([]string{write(t, small, "", 3, 30), ten}); err != nil || !reflect.DeepEqual(parts, whole) {
+	parts, err := Summarize([]string{write(t, small, "", 3, 30), ten})
+	if err != nil || !reflect.DeepEqual(parts, whole) {
 		t.Errorf("two files gave %v, %v; one gave %v", parts, err, whole)
 	}
 	noisier := small
 	noisier.Noise *= 2
-	for want, other := range map[string]string{"size 10 is given twice": ten, "its settings differ": write(t, noisier, "", 1, 30)} {
+	for want, other := range map[string]string{
+		"size 10 is given twice": ten,
+		"its settings differ":    write(t, noisier, "", 1, 30),
+	} {
 		if _, err := Summarize([]string{ten, other}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)
 		}
@@ -61,7 +66,8 @@ func TestSizesMayLieInSeveralFiles(t *testing.T) {
 func TestAStoppedRunLeavesNoFile(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	path := filepath.Join(t.TempDir(), "study.parquet")
-	err := Design{small, "", []int{10}, 100, 1}.Run(ctx, path, artifacts.Provenance{Stage: Stage}, 2, func(int) { cancel() })
+	settings := Settings{small, "", []int{10}, 100, 1}
+	err := settings.Run(ctx, path, artifacts.Provenance{Stage: Stage}, 2, func(int) { cancel() })
 	if !errors.Is(err, context.Canceled) || IsStudy(path) {
 		t.Errorf("got error %v and a study: %t", err, IsStudy(path))
 	}

@@ -72,7 +72,8 @@ func read(path string) (g group, err error) {
 	}
 	defer data.Close()
 	if data.Provenance.Stage != Stage || json.Unmarshal(data.Details, &g.details) != nil || data.Rows() == 0 {
-		return g, fmt.Errorf("%s: not a study from %s; it was made by %s", path, Stage, cmp.Or(data.Provenance.Stage, "another program"))
+		return g, fmt.Errorf("%s: not a study from %s; it was made by %s",
+			path, Stage, cmp.Or(data.Provenance.Stage, "another program"))
 	}
 	if err := data.Expect(errorQuantities()...); err != nil {
 		return g, err
@@ -113,7 +114,10 @@ func (g group) add(part group) error {
 
 func (g group) table(q int) analysis.Table {
 	t := analysis.Table{
-		Group: g.Group, Quantity: quantity.Quantity{Name: linear.Observables[q].Name}, Measure: analysis.Relative, Sizes: g.sizes(),
+		Group:    g.Group,
+		Quantity: quantity.Quantity{Name: linear.Observables[q].Name},
+		Measure:  analysis.Relative,
+		Sizes:    g.sizes(),
 	}
 	for e, estimator := range linear.Estimators {
 		curve := analysis.Curve{Label: estimator}

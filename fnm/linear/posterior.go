@@ -27,7 +27,8 @@ func EndToEnd(u mat.Matrix, y, prior []float64, noise float64) (Posterior, error
 		return Posterior{}, err
 	}
 	if min(n, modes) > maxSystem {
-		return Posterior{}, fmt.Errorf("there are %d samples of %d modes; one of the two must be at most %d", n, modes, maxSystem)
+		return Posterior{}, fmt.Errorf("there are %d samples of %d modes; one of the two must be at most %d",
+			n, modes, maxSystem)
 	}
 	// With B = S Λ^½/γ and f = Λ^½ w, the model is Y/γ = B w + Ξ, in which w and Ξ are standard normal.
 	var b mat.Dense
@@ -102,8 +103,8 @@ func shiftedGramInverse(a mat.Matrix) (*mat.SymDense, error) {
 	return &gram, factor.InverseTo(&gram)
 }
 
-// FullField returns the posterior (27) of the eigenvalues l of L, given inputs u and outputs y_nj = l_j u_nj + noise·η_nj,
-// both [N][J], under the prior l_j ~ N(0, prior_j).
+// FullField returns the posterior (27) of the eigenvalues l of L, given inputs u and outputs y_nj = l_j u_nj +
+// noise·η_nj, both [N][J], under the prior l_j ~ N(0, prior_j).
 func FullField(u, y mat.Matrix, prior []float64, noise float64) (Posterior, error) {
 	n, modes := u.Dims()
 	if rows, columns := y.Dims(); rows != n || columns != modes {

@@ -67,8 +67,10 @@ func TestEndToEndIsBayesRule(t *testing.T) {
 		got := must(EndToEnd(u, y, prior, noise))
 		for j := range modes {
 			wantMean, wantVariance := mean.AtVec(j)/(noise*noise), covariance.At(j, j)
-			if !expect.Near(got.Mean[j], wantMean, 1e-12) || !expect.NearRelative(got.Variance[j], wantVariance, 1e-10) {
-				t.Errorf("N = %d, mode %d: got N(%g, %g), want N(%g, %g)", n, j+1, got.Mean[j], got.Variance[j], wantMean, wantVariance)
+			if !expect.Near(got.Mean[j], wantMean, 1e-12) ||
+				!expect.NearRelative(got.Variance[j], wantVariance, 1e-10) {
+				t.Errorf("N = %d, mode %d: got N(%g, %g), want N(%g, %g)",
+					n, j+1, got.Mean[j], got.Variance[j], wantMean, wantVariance)
 			}
 		}
 	}
@@ -85,10 +87,12 @@ func TestPosteriorsAreCalibrated(t *testing.T) {
 			scores[name] = append(scores[name], (truth-p.Mean[j])/math.Sqrt(p.Variance[j]))
 		}
 		score("end-to-end", must(EndToEnd(u, scalarData(rng, u, truth, noise), prior, noise)), truth[j])
-		score("full-field", must(FullField(u, fieldData(rng, u, truth, noise), prior, noise)).Observe(q), q.Coefficient(float64(j+1))*truth[j])
+		fullField := must(FullField(u, fieldData(rng, u, truth, noise), prior, noise))
+		score("full-field", fullField.Observe(q), q.Coefficient(float64(j+1))*truth[j])
 	}
 	for name, z := range scores {
-		if mean, deviation := stat.MeanStdDev(z, nil); !expect.Near(mean, 0, 4/math.Sqrt(draws)) || !expect.Near(deviation, 1, 4/math.Sqrt(2*draws)) {
+		mean, deviation := stat.MeanStdDev(z, nil)
+		if !expect.Near(mean, 0, 4/math.Sqrt(draws)) || !expect.Near(deviation, 1, 4/math.Sqrt(2*draws)) {
 			t.Errorf("%s: the scores have mean %.3f and deviation %.3f, want 0 and 1", name, mean, deviation)
 		}
 	}
@@ -112,10 +116,11 @@ func TestBadDataIsNamed(t *testing.T) {
 		"2 inputs but 1 outputs":      failure(EndToEnd(u, y[:1], prior, 1)),
 		"3 modes but the prior has 2": failure(EndToEnd(u, y, prior[:2], 1)),
 		"must be at most 8192":        failure(EndToEnd(mat.NewDiagDense(len(ones), ones), ones, ones, 1)),
-		"inputs are not finite":       failure(EndToEnd(mat.NewDense(1, 3, []float64{0, math.NaN(), 0}), y[:1], prior, 1)),
-		"but the outputs [3 2]":       failure(FullField(u, u.T(), prior, 1)),
-		"variances must be positive":  failure(FullField(u, u, []float64{1, 0, 1}, 1)),
-		"the noise is NaN":            failure(FullField(u, u, prior, math.NaN())),
+		"inputs are not finite": failure(EndToEnd(mat.NewDense(1, 3, []float64{0, math.NaN(), 0}),
+			y[:1], prior, 1)),
+		"but the outputs [3 2]":      failure(FullField(u, u.T(), prior, 1)),
+		"variances must be positive": failure(FullField(u, u, []float64{1, 0, 1}, 1)),
+		"the noise is NaN":           failure(FullField(u, u, prior, math.NaN())),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)

@@ -13,7 +13,8 @@ func TestTheoryOfTable1(t *testing.T) {
 		for e, rate := range PaperStudy.Theory(q) {
 			corollary := Exponents(PaperStudy.Alpha+poissonBeta, q.R)[e]
 			if !expect.Near(rate.Exponent, want[e], 5e-4) || !expect.Near(rate.Exponent, corollary, 1e-15) || rate.Log {
-				t.Errorf("%s, %s: the theorem gives %v and the corollary %g, want %g", Estimators[e], q.Name, rate, corollary, want[e])
+				t.Errorf("%s, %s: the theorem gives %v and the corollary %g, want %g",
+					Estimators[e], q.Name, rate, corollary, want[e])
 			}
 		}
 	}
@@ -36,11 +37,13 @@ func TestEachCaseOfEachTheorem(t *testing.T) {
 		"4.9, smooth observable":     {shift(0.2).FullFieldRate(1, 1), Rate{1, false}},
 		"4.9, infinite test error":   {shift(0.2).FullFieldRate(1, -2), noRate},
 		"4.9, α ≤ 1/2":               {Inputs{0.5, 0.5}.FullFieldRate(1, 1), noRate},
-		"A.2, rough observable":      {shift(0.2).FullFieldSobolevRate(1, 0.5), Rate{(0.4 + 2 + 1) / (1 + 1.4 + 2), false}},
-		"A.2, on the edge":           {shift(0.2).FullFieldSobolevRate(1, 1), Rate{1, true}},
+		"A.2, rough observable": {shift(0.2).FullFieldSobolevRate(1, 0.5),
+			Rate{(0.4 + 2 + 1) / (1 + 1.4 + 2), false}},
+		"A.2, on the edge": {shift(0.2).FullFieldSobolevRate(1, 1), Rate{1, true}},
 	} {
 		got, want := c.got.Exponent, c.want.Exponent
-		if math.IsNaN(got) != math.IsNaN(want) || !expect.Near(got, want, 1e-14) || c.got.Log != c.want.Log {
+		bothUndefined := math.IsNaN(got) && math.IsNaN(want)
+		if !bothUndefined && !expect.Near(got, want, 1e-14) || c.got.Log != c.want.Log {
 			t.Errorf("Theorem %s: got %v, want %v", name, c.got, c.want)
 		}
 	}

@@ -15,7 +15,8 @@ import (
 
 // plainErrors is a repetition as Section 4.4 describes it: draw the samples and form the posteriors.
 func plainErrors(s Study, n int, rng *rand.Rand) (errors Errors) {
-	u, l, test := normals(rng, n, Matern(s.Modes, 15, s.Alpha)), sequence(s.Modes, poisson), Matern(s.Modes, 15, s.TestAlpha)
+	u := normals(rng, n, Matern(s.Modes, 15, s.Alpha))
+	l, test := sequence(s.Modes, poisson), Matern(s.Modes, 15, s.TestAlpha)
 	field := must(FullField(u, fieldData(rng, u, l, s.Noise), Matern(s.Modes, 2, 2), s.Noise))
 	for i, q := range Observables {
 		f := sequence(s.Modes, func(j float64) float64 { return q.Coefficient(j) * poisson(j) })
@@ -88,7 +89,8 @@ func TestTheSamplerSolvesForItsOwnData(t *testing.T) {
 
 			want := floats.SubTo(v, must(EndToEnd(u, y, prior, c.noise)).Mean, f)
 			if off := floats.Distance(got, want, 2) / norm(want); !(off < 1e-4) {
-				t.Errorf("N = %d, noise %g, %s: the error differs from the plain formula's by %.1e of it", c.n, c.noise, q.Name, off)
+				t.Errorf("N = %d, noise %g, %s: the error differs from the plain formula's by %.1e of it",
+					c.n, c.noise, q.Name, off)
 			}
 		}
 	}
@@ -118,7 +120,8 @@ func TestWishartUnderAdaptiveProducts(t *testing.T) {
 			}
 		}
 		for want, values := range map[int][]float64{n * modes: traces, n * modes * (n + modes + 1): squares} {
-			if mean, deviation := stat.MeanStdDev(values, nil); !expect.Near(mean, float64(want), 4*stat.StdErr(deviation, draws)) {
+			mean, deviation := stat.MeanStdDev(values, nil)
+			if !expect.Near(mean, float64(want), 4*stat.StdErr(deviation, draws)) {
 				t.Errorf("N = %d: the mean is %.1f, want %d", n, mean, want)
 			}
 		}
@@ -140,8 +143,10 @@ func TestShiftedErrorsFallAtTheTheoreticalRate(t *testing.T) {
 		}
 		for i := 1; i < len(Observables); i++ { // the derivative would need far more modes
 			for e, want := range study.Theory(Observables[i]) {
-				if got := math.Log(sums[0][e][i]/sums[1][e][i]) / math.Log(large/small); !expect.Near(got, want.Exponent, 0.06) {
-					t.Errorf("α′ = %g, %s, %s: the rate is %.3f, want %v", testAlpha, Estimators[e], Observables[i].Name, got, want)
+				got := math.Log(sums[0][e][i]/sums[1][e][i]) / math.Log(large/small)
+				if !expect.Near(got, want.Exponent, 0.06) {
+					t.Errorf("α′ = %g, %s, %s: the rate is %.3f, want %v",
+						testAlpha, Estimators[e], Observables[i].Name, got, want)
 				}
 			}
 		}

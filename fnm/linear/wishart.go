@@ -12,8 +12,8 @@ import (
 //
 // Rotating the rows of Z changes neither W nor the law of Z. So, for orthonormal q_1, q_2, ..., rotate them until Z q_k
 // has only k entries. Row k is then χ_(N−k+1)·q_k plus a standard normal vector orthogonal to q_1..q_k, independent of
-// the rows before it: Bartlett's decomposition. That holds too if q_k is chosen after seeing those rows, and the first k
-// rows give W v for every v in the span of q_1..q_k.
+// the rows before it: Bartlett's decomposition. That holds too if q_k is chosen after seeing those rows, and the first
+// k rows give W v for every v in the span of q_1..q_k.
 type wishart struct {
 	rng    *rand.Rand
 	hidden int         // rows not yet drawn
@@ -25,7 +25,8 @@ type wishart struct {
 // reset starts a new draw of n rows.
 func (w *wishart) reset(rng *rand.Rand, n int) {
 	w.spare = append(append(w.spare, w.basis...), w.rows...)
-	w.rng, w.hidden, w.basis, w.rows = rng, n, w.basis[:0], w.rows[:0]
+	w.rng, w.hidden = rng, n
+	w.basis, w.rows = w.basis[:0], w.rows[:0]
 }
 
 // apply writes W v to dst, [J].
@@ -56,7 +57,8 @@ func (w *wishart) extend(v []float64) {
 	fillNormal(row, w.rng)
 	w.orthogonalise(row)
 	floats.AddScaled(row, math.Sqrt(chiSquared(w.rng, w.hidden)), q)
-	w.rows, w.hidden = append(w.rows, row), w.hidden-1
+	w.rows = append(w.rows, row)
+	w.hidden--
 }
 
 func (w *wishart) orthogonalise(v []float64) {

@@ -2,7 +2,8 @@ package transform
 
 import (
 	"math"
-	"slices"
+
+	"fnmflow/internal/lists"
 )
 
 // Smearing returns the factor from exp(t) to the mean of x: the mean exponential of the residuals log x − t.
@@ -13,20 +14,15 @@ func Smearing(residuals []float64) float64 {
 	if len(residuals) == 0 {
 		return 1
 	}
-	centre := median(residuals)
+	centre := lists.Median(residuals)
 	deviations := make([]float64, len(residuals))
 	for i, r := range residuals {
 		deviations[i] = math.Abs(r - centre)
 	}
-	limit := reach * median(deviations)
+	limit := reach * lists.Median(deviations)
 	sum := 0.0
 	for _, r := range residuals {
 		sum += math.Exp(min(max(r, centre-limit), centre+limit))
 	}
 	return sum / float64(len(residuals))
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

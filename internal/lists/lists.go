@@ -28,6 +28,16 @@ func Order[T any](list []T, compare func(a, b T) int) []int {
 	return order
 }
 
+// Median sorts the values, and returns the middle one or the mean of the middle two. It returns 0 for none.
+func Median(values []float64) float64 {
+	n := len(values)
+	if n == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return (values[(n-1)/2] + values[n/2]) / 2
+}
+
 // Quote quotes names for a message, and leaves out those that would make it too long.
 func Quote(names []string) string {
 	const most = 24

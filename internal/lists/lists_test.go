@@ -16,3 +16,11 @@ func TestPickingInOrderSortsStably(t *testing.T) {
 		}
 	})
 }
+
+func TestMedian(t *testing.T) {
+	for want, values := range map[float64][]float64{0: nil, 3: {9, 1, 3}, 2.5: {9, 2, 1, 3}} {
+		if got := Median(values); got != want {
+			t.Errorf("the median of %v is %v, want %v", values, got, want)
+		}
+	}
+}

@@ -12,20 +12,28 @@ import (
 )
 
 func main() {
-	stage := cli.New("aggregate", "Averages the results of evaluate, or those of study-linear, into tables, figures and a report.\n"+
-		"The report also shows any results of propagate, optimize and calibrate, and checks candidates against their solved data set.",
+	stage := cli.New("aggregate",
+		"Averages the results of evaluate, or those of study-linear, into tables, figures and a report.\n"+
+			"The report also shows any results of propagate, optimize and calibrate, "+
+			"and checks candidates against their solved data set.",
 		"aggregate --out report --solver-timing test.parquet.time.json errors/*.parquet")
 	out := stage.OutputFolder("out", "`folder` for the tables, error.png and report.html",
 		report.ParquetFile, report.CSVFile, report.ComponentsFile,
 		report.FigureFile, report.RatesFile, report.PageFile)
-	solverTimings := stage.Flags.StringArray("solver-timing", nil, "timing `file` that a solver wrote beside its data set; repeat it for several")
-	expected := stage.Flags.StringArray("expect", nil, "a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeat it for several")
+	solverTimings := stage.Flags.StringArray("solver-timing", nil,
+		"timing `file` that a solver wrote beside its data set; repeat it for several")
+	expected := stage.Flags.StringArray("expect", nil,
+		"a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeat it for several")
 	measure := stage.Flags.String("error", "",
 		"`measure` to show: nrmse, relative or absolute (default: the paper's for the built-in problems, else nrmse)")
 	stage.Unrecorded("solver-timing")
 	stage.InputArgs("RESULT.parquet")
 	stage.Run(func(ctx context.Context) (err error) {
-		sources := report.Sources{Files: stage.Flags.Args(), SolverTimings: *solverTimings, Measure: analysis.Measure(*measure)}
+		sources := report.Sources{
+			Files:         stage.Flags.Args(),
+			SolverTimings: *solverTimings,
+			Measure:       analysis.Measure(*measure),
+		}
 		measures := []analysis.Measure{"", analysis.NRMSE, analysis.Relative, analysis.Absolute}
 		if !slices.Contains(measures, sources.Measure) {
 			return cli.Usagef("--error is %q; it must be nrmse, relative or absolute", *measure)

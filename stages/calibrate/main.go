@@ -12,17 +12,21 @@ import (
 )
 
 func main() {
-	stage := cli.New("calibrate", "Samples the posterior of the parameters, given measured observables. The model's own error is added to their noise.",
+	stage := cli.New("calibrate",
+		"Samples the posterior of the parameters, given measured observables. The model's own error is added to their "+
+			"noise.",
 		"calibrate --model model.arrow --measured measured.csv --held-out test.parquet --out posterior.parquet")
 	open := surrogate.Flags(stage)
-	measured := stage.Input("measured", "CSV `file` with the columns observable, value and noise (a standard deviation), and a row for each reading")
+	measured := stage.Input("measured",
+		"CSV `file` with the columns observable, value and noise (a standard deviation), and a row for each reading")
 	table := stage.TableOptions()
 	heldOut := stage.Input("held-out", "labelled data set `file` that no model saw, which gives the model's error")
 	job := calibration.Job{Settings: calibration.Defaults}
 	stage.Flags.IntVar(&job.Chains, "chains", job.Chains, "number of Markov chains")
 	stage.Flags.IntVar(&job.Draws, "draws", job.Draws, "draws that each chain keeps")
 	stage.Flags.IntVar(&job.Warmup, "warmup", job.Warmup, "draws before those, in which each chain tunes itself")
-	stage.Flags.Float64Var(&job.Acceptance, "acceptance", job.Acceptance, "mean `probability` of accepting a step; a higher one takes shorter steps, which diverge less")
+	stage.Flags.Float64Var(&job.Acceptance, "acceptance", job.Acceptance,
+		"mean `probability` of accepting a step; a higher one takes shorter steps, which diverge less")
 	stage.Flags.Uint64Var(&job.Seed, "seed", job.Seed, "seed of the chains")
 	out := stage.Output("out", "parameter `file` of draws to write")
 	stage.Run(func(ctx context.Context) (err error) {
@@ -42,7 +46,8 @@ func main() {
 		if err != nil {
 			return err
 		}
-		job.Threads, job.Advance = stage.Threads(), stage.Progress("sampling", job.Chains*(job.Warmup+job.Draws))
+		job.Threads = stage.Threads()
+		job.Advance = stage.Progress("sampling", job.Chains*(job.Warmup+job.Draws))
 		start := time.Now()
 		posterior, err := calibration.Run(ctx, job)
 		if err != nil {

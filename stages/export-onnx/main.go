@@ -13,7 +13,8 @@ import (
 
 func main() {
 	stage := cli.New("export-onnx",
-		"Writes a Fourier Neural Mapping, an MLP or a polynomial model as standard ONNX operators, in physical units, for any batch size.",
+		"Writes a Fourier Neural Mapping, an MLP or a polynomial model as standard ONNX operators, "+
+			"in physical units, for any batch size.",
 		"export-onnx --model model.arrow --out model.onnx")
 	path := stage.Input("model", "model `file`")
 	out := stage.Output("out", "ONNX `file` to write")

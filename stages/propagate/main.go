@@ -16,22 +16,33 @@ import (
 
 func main() {
 	stage := cli.New("propagate",
-		"Pushes the prior through a model, and estimates each observable's moments, quantiles, exceedance probabilities\n"+
+		"Pushes the prior through a model, and estimates each observable's moments, quantiles, "+
+			"exceedance probabilities\n"+
 			"and Sobol indices. The confidence intervals cover the error of sampling, not the model's.",
 		"propagate --model model.arrow --out uq.parquet\n"+
-			"propagate --model model.arrow --exceed 'peak>350' --quantile 0.999 --held-out test.parquet --out uq.parquet")
-	open, s, flags := surrogate.Flags(stage), propagation.DefaultSettings(), stage.Flags
-	heldOut := stage.OptionalInput("held-out", "labelled data set `file` that no model saw, drawn from the prior, which corrects the mean")
+			"propagate --model model.arrow --exceed 'peak>350' --quantile 0.999 --held-out test.parquet --out "+
+			"uq.parquet")
+	open := surrogate.Flags(stage)
+	s := propagation.DefaultSettings()
+	flags := stage.Flags
+	heldOut := stage.OptionalInput("held-out",
+		"labelled data set `file` that no model saw, drawn from the prior, which corrects the mean")
 	out := stage.Output("out", "`file` of statistics to write")
-	flags.IntVar(&s.Points, "n", 0, "points for the distribution, best a power of two (default 1024 to 1048576, by the model's size)")
+	flags.IntVar(&s.Points, "n", 0,
+		"points for the distribution, best a power of two (default 1024 to 1048576, by the model's size)")
 	flags.Uint64Var(&s.Seed, "seed", s.Seed, "seed of the points")
-	flags.StringArrayVar(&s.Observables, "observable", nil, "`name` of an observable, or of one of its values; repeat it for several (default all)")
+	flags.StringArrayVar(&s.Observables, "observable", nil,
+		"`name` of an observable, or of one of its values; repeat it for several (default all)")
 	flags.Float64SliceVar(&s.Quantiles, "quantile", s.Quantiles, "`probability` of a quantile; repeat it for several")
 	flags.Lookup("quantile").DefValue = "0.01,0.05,0.25,0.5,0.75,0.95,0.99"
-	events := flags.StringArray("exceed", nil, "`event` to find the probability of, 'NAME>VALUE', or with <, >= or <=; repeat it for several")
+	events := flags.StringArray("exceed", nil,
+		"`event` to find the probability of, 'NAME>VALUE', or with <, >= or <=; repeat it for several")
 	flags.StringVar(&s.Indices, "sobol", s.Indices, "what gets Sobol indices: each parameter, each column, or none")
-	flags.IntVar(&s.SobolPoints, "sobol-n", 0, "pairs of points for the indices; each takes 2 evaluations and 1 for each parameter (default: as much work as --n)")
-	flags.IntVar(&s.Terms, "sobol-terms", s.Terms, "leading terms of a random field that get indices of their own; the rest share them")
+	flags.IntVar(&s.SobolPoints, "sobol-n", 0,
+		"pairs of points for the indices; each takes 2 evaluations and 1 for each parameter (default: "+
+			"as much work as --n)")
+	flags.IntVar(&s.Terms, "sobol-terms", s.Terms,
+		"leading terms of a random field that get indices of their own; the rest share them")
 	flags.Float64Var(&s.Confidence, "confidence", s.Confidence, "`probability` that an interval holds the truth")
 	flags.Float64Var(&s.MostFailed, "max-failed", s.MostFailed, "`fraction` of the points at which the model may fail")
 	flags.BoolVar(&s.Extrapolate, "extrapolate", false, surrogate.ExtrapolateUsage)
@@ -48,7 +59,8 @@ func main() {
 			return err
 		}
 		provenance.Settings["quantile"] = fmt.Sprint(s.Quantiles) // pflag would round 0.9999999 to 1
-		if s.Threads, s.Progress = stage.Threads(), stage.Progress; *heldOut != "" {
+		s.Threads, s.Progress = stage.Threads(), stage.Progress
+		if *heldOut != "" {
 			runs, err := model.HeldOut(ctx, *heldOut, s.Threads)
 			if err != nil {
 				return err

@@ -15,26 +15,29 @@ import (
 
 func main() {
 	stage := cli.New(study.Stage,
-		"Learns three observables of a Poisson problem, end to end and through the full field, and stores the errors for aggregate.",
+		"Learns three observables of a Poisson problem, end to end and through the full field, "+
+			"and stores the errors for aggregate.",
 		"study-linear --sizes 16,64,256,1024 --repetitions 100 --out study.parquet")
-	var design study.Design
+	var settings study.Settings
 	flags, paper := stage.Flags, linear.PaperStudy
-	flags.IntSliceVar(&design.Sizes, "sizes", nil, "`list` of sizes N of the training set, separated by commas")
-	flags.IntVar(&design.Repetitions, "repetitions", 1000, "training sets drawn at each size")
-	flags.IntVar(&design.Modes, "modes", paper.Modes, "number J of sine modes")
-	flags.Float64Var(&design.Alpha, "alpha", paper.Alpha, "smoothness α of the training inputs, whose variances decay as j^(−2α)")
-	flags.Float64Var(&design.TestAlpha, "test-alpha", 0, "smoothness α′ of the test inputs (default: that of --alpha)")
-	flags.Float64Var(&design.Noise, "noise", paper.Noise, "standard deviation γ of the noise on each output")
-	flags.Uint64Var(&design.Seed, "seed", 1, "seed of the draws")
-	flags.StringVar(&design.Group, "group", "", "`name` of the study in the report")
+	flags.IntSliceVar(&settings.Sizes, "sizes", nil, "`list` of sizes N of the training set, separated by commas")
+	flags.IntVar(&settings.Repetitions, "repetitions", 1000, "training sets drawn at each size")
+	flags.IntVar(&settings.Modes, "modes", paper.Modes, "number J of sine modes")
+	flags.Float64Var(&settings.Alpha, "alpha", paper.Alpha,
+		"smoothness α of the training inputs, whose variances decay as j^(−2α)")
+	flags.Float64Var(&settings.TestAlpha, "test-alpha", 0,
+		"smoothness α′ of the test inputs (default: that of --alpha)")
+	flags.Float64Var(&settings.Noise, "noise", paper.Noise, "standard deviation γ of the noise on each output")
+	flags.Uint64Var(&settings.Seed, "seed", 1, "seed of the draws")
+	flags.StringVar(&settings.Group, "group", "", "`name` of the study in the report")
 	out := stage.Output("out", "`file` to write, a row for each size and repetition")
 	stage.Require("sizes")
 
 	stage.Run(func(ctx context.Context) error {
 		if !flags.Changed("test-alpha") {
-			design.TestAlpha = design.Alpha
+			settings.TestAlpha = settings.Alpha
 		}
-		if err := design.Validate(); err != nil {
+		if err := settings.Validate(); err != nil {
 			return cli.Usagef("--%w", err)
 		}
 		provenance, err := stage.Provenance()
@@ -42,10 +45,12 @@ func main() {
 			return err
 		}
 		start := time.Now()
-		if err := design.Run(ctx, *out, provenance, stage.Threads(), stage.Progress("repeating", design.Rows())); err != nil {
+		advance := stage.Progress("repeating", settings.Rows())
+		if err := settings.Run(ctx, *out, provenance, stage.Threads(), advance); err != nil {
 			return err
 		}
-		logrus.Infof("wrote %d repetitions into %s", design.Rows(), *out)
-		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: time.Since(start).Seconds(), Rows: design.Rows()})
+		logrus.Infof("wrote %d repetitions into %s", settings.Rows(), *out)
+		timing := artifacts.Timing{WorkSeconds: time.Since(start).Seconds(), Rows: settings.Rows()}
+		return stage.WriteTiming(*out, timing)
 	})
 }

@@ -102,7 +102,8 @@ func (t Target) Sample(ctx context.Context, starts []State, s Settings, advance 
 		for draw := 0; draw < s.Draws && ctx.Err() == nil; draw++ {
 			next, _, diverged := k.transition(c.Step)
 			c.W.SetRow(draw, next.W)
-			if c.Misfit[draw] = next.Misfit; diverged {
+			c.Misfit[draw] = next.Misfit
+			if diverged {
 				c.Divergences++
 			}
 			advance(1)
@@ -113,11 +114,11 @@ func (t Target) Sample(ctx context.Context, starts []State, s Settings, advance 
 }
 
 const (
-	scoutStream = iota
+	searchStream = iota
 	chainStream
 )
 
-// stream returns the random numbers of one scout or chain.
+// stream returns the random numbers of one search for a mode, or of one chain.
 func stream(seed uint64, kind, index int) *rand.Rand {
 	mixed := rand.NewPCG(seed, uint64(2*index+kind))
 	return rand.New(rand.NewPCG(mixed.Uint64(), mixed.Uint64()))

@@ -44,8 +44,10 @@ func expectMean(t *testing.T, name string, chains []Chain, want float64, f func(
 		}
 	}
 	size := NewDiagnoser(len(chains), len(chains[0].Misfit)).effectiveSize(values)
-	if mean, deviation := stat.MeanStdDev(values, nil); !expect.Near(mean, want, 4*deviation/math.Sqrt(size)) || !(size >= 400) {
-		t.Errorf("the mean of %s is %.5g ± %.2g from %.0f effective draws, want %.5g", name, mean, deviation/math.Sqrt(size), size, want)
+	mean, deviation := stat.MeanStdDev(values, nil)
+	if !expect.Near(mean, want, 4*deviation/math.Sqrt(size)) || !(size >= 400) {
+		t.Errorf("the mean of %s is %.5g ± %.2g from %.0f effective draws, want %.5g",
+			name, mean, deviation/math.Sqrt(size), size, want)
 	}
 }
 
@@ -69,8 +71,10 @@ func TestThinRidgeIsSampledInFewSteps(t *testing.T) {
 	}{{1, true, 1e-6}, {3, true, 1e-6}, {200, true, 1e-4}, {3, false, 1e-3}} {
 		u, misfit := ridge(c.dim, c.noise)
 		chains, variance := sample(t, c.dim, c.smooth, misfit, usual), 1/(1+1/(c.noise*c.noise))
-		expectMean(t, "the squared distance across", chains, 1, func(w []float64) float64 { return math.Pow(floats.Dot(u, w)-1+variance, 2) / variance })
-		expectMean(t, "|w|²", chains, float64(c.dim-1)+variance+(1-variance)*(1-variance), func(w []float64) float64 { return floats.Dot(w, w) })
+		across := func(w []float64) float64 { return math.Pow(floats.Dot(u, w)-1+variance, 2) / variance }
+		expectMean(t, "the squared distance across", chains, 1, across)
+		wantSquare := float64(c.dim-1) + variance + (1-variance)*(1-variance)
+		expectMean(t, "|w|²", chains, wantSquare, func(w []float64) float64 { return floats.Dot(w, w) })
 		if steps := chains[0].Evaluations / (usual.Draws + usual.Warmup); steps > 25 {
 			t.Errorf("%+v: %d evaluations a draw", c, steps)
 		}
@@ -85,7 +89,8 @@ func TestBanana(t *testing.T) {
 		return (r*r - w[1]*w[1]) / 2
 	}
 	for _, smooth := range []bool{true, false} {
-		target, s := Target{2, 2, smooth, []Misfit{func(g, w []float64) float64 { return banana(append(g[:0], 0, 0), w) }}}, usual
+		misfit := func(g, w []float64) float64 { return banana(append(g[:0], 0, 0), w) }
+		target, s := Target{2, 2, smooth, []Misfit{misfit}}, usual
 		s.Draws = 10000
 		chains, err := target.Sample(t.Context(), slices.Repeat([]State{newState(2)}, s.Chains), s, func(int) {})
 		if err != nil {
@@ -93,20 +98,23 @@ func TestBanana(t *testing.T) {
 		}
 		expectMean(t, "w₀²", chains, 1, func(w []float64) float64 { return w[0] * w[0] })
 		expectMean(t, "w₁", chains, 0.5, func(w []float64) float64 { return w[1] })
-		expectMean(t, "the squared residual", chains, 0.09, func(w []float64) float64 { return square(w[1] - w[0]*w[0]/2) })
+		squaredResidual := func(w []float64) float64 { return square(w[1] - w[0]*w[0]/2) }
+		expectMean(t, "the squared residual", chains, 0.09, squaredResidual)
 	}
 }
 
 func TestZeroDensityTruncatesWithoutDivergences(t *testing.T) {
 	wall := func(gradient, w []float64) float64 {
-		if clear(gradient); w[0] < 0.5 {
+		clear(gradient)
+		if w[0] < 0.5 {
 			return math.Inf(1)
 		}
 		return 0
 	}
 	for _, smooth := range []bool{true, false} {
 		chains := sample(t, 2, smooth, wall, usual)
-		expectMean(t, "w₀", chains, distuv.UnitNormal.Prob(0.5)/distuv.UnitNormal.Survival(0.5), func(w []float64) float64 { return w[0] })
+		want := distuv.UnitNormal.Prob(0.5) / distuv.UnitNormal.Survival(0.5)
+		expectMean(t, "w₀", chains, want, func(w []float64) float64 { return w[0] })
 		if chains[0].Divergences > 0 {
 			t.Errorf("%d divergences", chains[0].Divergences)
 		}

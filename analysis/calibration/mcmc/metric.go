@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// A metric is a square root of the posterior's covariance, L = I + Σ_k (s_k − 1)·u_k·u_kᵀ, for orthonormal directions u_k
-// and scales s_k. In all other directions it has the prior's scale. The zero value is I.
+// A metric is a square root of the posterior's covariance, L = I + Σ_k (s_k − 1)·u_k·u_kᵀ, for orthonormal directions
+// u_k and scales s_k. In all other directions it has the prior's scale. The zero value is I.
 type metric struct {
 	directions *mat.Dense // a row for each
 	scales     []float64
@@ -100,7 +100,8 @@ func informedDirections(gradients *mat.Dense) mat.Matrix {
 }
 
 func stack(window []State) (positions, gradients *mat.Dense) {
-	positions, gradients = mat.NewDense(len(window), len(window[0].W), nil), mat.NewDense(len(window), len(window[0].W), nil)
+	positions = mat.NewDense(len(window), len(window[0].W), nil)
+	gradients = mat.NewDense(len(window), len(window[0].W), nil)
 	for i, s := range window {
 		positions.SetRow(i, s.W)
 		gradients.SetRow(i, s.gradient)

@@ -25,7 +25,13 @@ type metropolis struct {
 }
 
 func newMetropolis(misfit Misfit, start State, random *rand.Rand) *metropolis {
-	return &metropolis{misfit: misfit, random: random, at: start.clone(), proposal: start.clone(), noise: make([]float64, len(start.W))}
+	return &metropolis{
+		misfit:   misfit,
+		random:   random,
+		at:       start.clone(),
+		proposal: start.clone(),
+		noise:    make([]float64, len(start.W)),
+	}
 }
 
 func (k *metropolis) transition(step float64) (*State, float64, bool) {
@@ -36,7 +42,8 @@ func (k *metropolis) transition(step float64) (*State, float64, bool) {
 		floats.AddScaledTo(k.proposal.W, k.at.W, step, k.proposal.W)
 		k.proposal.Misfit = k.misfit(nil, k.proposal.W)
 		probability := math.Exp(min(k.at.potential()-k.proposal.potential(), 0))
-		if accepted += probability; k.random.Float64() < probability {
+		accepted += probability
+		if k.random.Float64() < probability {
 			k.at, k.proposal = k.proposal, k.at
 		}
 	}

@@ -60,7 +60,8 @@ func (d Diagnoser) Diagnose(draws []float64) Mixing {
 	for _, p := range []float64{0.05, 0.95} {
 		quantile := order[int(p*float64(n-1))].value
 		for _, r := range order {
-			if series[r.at] = 0; r.value <= quantile {
+			series[r.at] = 0
+			if r.value <= quantile {
 				series[r.at] = 1
 			}
 		}
@@ -92,7 +93,8 @@ func (d Diagnoser) normalise(scores []float64, order []ranked) {
 func (d Diagnoser) variances(series []float64) (means []float64, within, pooled float64) {
 	for half := range slices.Chunk(series, d.half) {
 		mean, variance := stat.MeanVariance(half, nil)
-		means, within = append(means, mean), within+variance/float64(2*d.chains)
+		means = append(means, mean)
+		within += variance / float64(2*d.chains)
 	}
 	return means, within, within*(1-1/float64(d.half)) + stat.Variance(means, nil)
 }
@@ -118,16 +120,19 @@ func (d Diagnoser) effectiveSize(series []float64) float64 {
 		if pair = min(pair, even+correlation(lag+1)); pair <= 0 {
 			break
 		}
-		tau, even = tau+2*pair, correlation(lag+2)
+		tau += 2 * pair
+		even = correlation(lag + 2)
 	}
 	return total / max(tau+max(even, 0), 1/math.Log10(total))
 }
 
-// laggedProducts returns Σ x_i·x_{i+lag} over the centred half chains, for each lag. It is the inverse transform of their
-// power spectrum, and padding to twice their length keeps the lags from wrapping round.
+// laggedProducts returns Σ x_i·x_{i+lag} over the centred half chains, for each lag. It is the inverse transform of
+// their power spectrum, and padding to twice their length keeps the lags from wrapping round.
 func (d Diagnoser) laggedProducts(series, means []float64) []float64 {
 	n := 2 << bits.Len(uint(d.half-1))
-	fft, padded, spectrum, power := fourier.NewFFT(n), make([]float64, n), make([]complex128, n/2+1), make([]complex128, n/2+1)
+	fft := fourier.NewFFT(n)
+	padded := make([]float64, n)
+	spectrum, power := make([]complex128, n/2+1), make([]complex128, n/2+1)
 	for i, mean := range means {
 		copy(padded, series[i*d.half:][:d.half])
 		floats.AddConst(-mean, padded[:d.half])

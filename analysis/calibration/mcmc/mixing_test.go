@@ -14,7 +14,8 @@ import (
 func autoregressive(seed uint64, chains, draws int, rho float64) []float64 {
 	random, x := rand.New(rand.NewPCG(seed, 1)), make([]float64, chains*draws)
 	for i := range x {
-		if x[i] = random.NormFloat64(); i%draws > 0 {
+		x[i] = random.NormFloat64()
+		if i%draws > 0 {
 			x[i] = rho*x[i-1] + math.Sqrt(1-rho*rho)*x[i]
 		}
 	}
@@ -24,7 +25,8 @@ func autoregressive(seed uint64, chains, draws int, rho float64) []float64 {
 func TestEffectiveSizeFollowsAutoregressiveTheory(t *testing.T) {
 	const chains, draws = 4, 20000
 	for _, rho := range []float64{-0.3, 0, 0.5, 0.9} {
-		got, want := NewDiagnoser(chains, draws).Diagnose(autoregressive(1, chains, draws, rho)), chains*draws*(1-rho)/(1+rho)
+		got := NewDiagnoser(chains, draws).Diagnose(autoregressive(1, chains, draws, rho))
+		want := chains * draws * (1 - rho) / (1 + rho)
 		if !expect.NearRelative(got.Bulk, want, 0.1) || !(got.RHat <= 1.003) {
 			t.Errorf("ρ = %g: %+v, want a bulk size of %.0f", rho, got, want)
 		}
@@ -60,7 +62,8 @@ func TestMixingMatchesArviZ(t *testing.T) {
 		{300, 0.3, 0, 1.5, Mixing{1.312739, 746.998, 69.8427}},
 	} {
 		got := NewDiagnoser(4, c.draws).Diagnose(logistic(c.draws, c.memory, c.offset, c.stretch))
-		if !expect.Near(got.RHat, c.want.RHat, 1e-5) || !expect.NearRelative(got.Bulk, c.want.Bulk, 1e-4) || !expect.NearRelative(got.Tail, c.want.Tail, 1e-4) {
+		if !expect.Near(got.RHat, c.want.RHat, 1e-5) || !expect.NearRelative(got.Bulk, c.want.Bulk, 1e-4) ||
+			!expect.NearRelative(got.Tail, c.want.Tail, 1e-4) {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
@@ -98,7 +101,8 @@ func apart(chains, draws int) []float64 {
 // Every lag has the correlation ρ = B/(B + 1), for the variance B of the 4 halves' means, and so the size is 2/ρ.
 func TestLongUnmixedChainsCountAsAFewDraws(t *testing.T) {
 	const draws, between = 1 << 20, 100.0 / 3
-	if got, want := NewDiagnoser(2, draws).effectiveSize(apart(2, draws)), 2*(between+1)/between; !expect.NearRelative(got, want, 0.01) {
+	got, want := NewDiagnoser(2, draws).effectiveSize(apart(2, draws)), 2*(between+1)/between
+	if !expect.NearRelative(got, want, 0.01) {
 		t.Errorf("got %g, want %g", got, want)
 	}
 }

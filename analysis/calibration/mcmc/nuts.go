@@ -22,9 +22,9 @@ type noUTurn struct {
 	metric    metric
 	doublings int
 	// whole is the trajectory so far, whose choice is the chain's state. spare[k] has room for 2^k steps.
-	whole   stretch
-	spare   [mostDoublings]stretch
-	added   stretch
+	whole   subtree
+	spare   [mostDoublings]subtree
+	added   subtree
 	ends    [2]particle
 	scratch []float64
 
@@ -38,8 +38,8 @@ type particle struct {
 	p, force []float64 // force is L·(∇Φ + w)
 }
 
-// A stretch is some consecutive steps of a trajectory.
-type stretch struct {
+// A subtree is some consecutive steps of a trajectory.
+type subtree struct {
 	choice State
 	// first and last are the momenta at its ends, in the order of integration, and sum adds all its momenta.
 	first, last, sum []float64
@@ -48,12 +48,19 @@ type stretch struct {
 
 func newNoUTurn(misfit Misfit, start []float64, random *rand.Rand) *noUTurn {
 	vector := func() []float64 { return make([]float64, len(start)) }
-	newStretch := func() stretch {
-		return stretch{choice: newState(len(start)), first: vector(), last: vector(), sum: vector()}
+	newSubtree := func() subtree {
+		return subtree{choice: newState(len(start)), first: vector(), last: vector(), sum: vector()}
 	}
-	k := &noUTurn{misfit: misfit, random: random, doublings: earlyDoublings, whole: newStretch(), added: newStretch(), scratch: vector()}
+	k := &noUTurn{
+		misfit:    misfit,
+		random:    random,
+		doublings: earlyDoublings,
+		whole:     newSubtree(),
+		added:     newSubtree(),
+		scratch:   vector(),
+	}
 	for i := range k.spare {
-		k.spare[i] = newStretch()
+		k.spare[i] = newSubtree()
 	}
 	for i := range k.ends {
 		k.ends[i] = particle{newState(len(start)), vector(), vector()}
@@ -74,7 +81,8 @@ func (k *noUTurn) launch() {
 		k.ends[i].set(&k.whole.choice)
 		k.updateForce(&k.ends[i])
 	}
-	k.energy, k.accepted, k.tried, k.diverged = k.ends[0].energy(), 0, 0, false
+	k.energy = k.ends[0].energy()
+	k.accepted, k.tried, k.diverged = 0, 0, false
 }
 
 func (k *noUTurn) updateForce(q *particle) {
@@ -99,8 +107,9 @@ func (k *noUTurn) transition(step float64) (*State, float64, bool) {
 	k.whole.start(&k.ends[0], 0)
 	growing := 0
 	for depth := range k.doublings {
-		if k.random.IntN(2) == 1 {
-			growing, step, k.whole.first, k.whole.last = 1-growing, -step, k.whole.last, k.whole.first
+		if k.random.IntN(2) == 1 { // grow from the other end
+			growing, step = 1-growing, -step
+			k.whole.first, k.whole.last = k.whole.last, k.whole.first
 		}
 		if !k.build(&k.added, &k.ends[growing], depth, step) {
 			break
@@ -117,13 +126,14 @@ func (k *noUTurn) transition(step float64) (*State, float64, bool) {
 }
 
 // build moves an end 2^depth steps, describes them in s, and reports whether they can be used.
-func (k *noUTurn) build(s *stretch, end *particle, depth int, step float64) bool {
+func (k *noUTurn) build(s *subtree, end *particle, depth int, step float64) bool {
 	if depth == 0 {
 		logWeight := k.leapfrog(end, step)
 		if math.IsInf(end.Misfit, 1) { // the edge of the support says nothing about the step
 			return false
 		}
-		if k.tried++; !(logWeight > -divergentEnergy) {
+		k.tried++
+		if !(logWeight > -divergentEnergy) {
 			k.diverged = true
 			return false
 		}
@@ -141,7 +151,7 @@ func (k *noUTurn) build(s *stretch, end *particle, depth int, step float64) bool
 	return true
 }
 
-func (s *stretch) start(q *particle, logWeight float64) {
+func (s *subtree) start(q *particle, logWeight float64) {
 	s.choice.set(&q.State)
 	copy(s.first, q.p)
 	copy(s.last, q.p)
@@ -150,7 +160,7 @@ func (s *stretch) start(q *particle, logWeight float64) {
 }
 
 // join appends next, but for its choice. It reports whether the two make no U-turn, together or across their seam.
-func (s *stretch) join(next *stretch) bool {
+func (s *subtree) join(next *subtree) bool {
 	onward := func(sum, more, from, to []float64) bool {
 		return floats.Dot(sum, from)+floats.Dot(more, from) > 0 && floats.Dot(sum, to)+floats.Dot(more, to) > 0
 	}
@@ -171,8 +181,11 @@ func (k *noUTurn) learn(window []State, _ float64) float64 {
 	}
 	// The first step is the longest power of two over which the energy holds.
 	step := 1.0
-	for k.launch(); step > 1e-12 && !(math.Abs(k.leapfrog(&k.ends[0], step)) < 1); k.launch() {
+	for {
+		k.launch()
+		if step <= 1e-12 || math.Abs(k.leapfrog(&k.ends[0], step)) < 1 {
+			return step
+		}
 		step /= 2
 	}
-	return step
 }

@@ -15,32 +15,33 @@ import (
 )
 
 const (
-	scoutsPerChain, fewestScouts = 8, 64
+	searchesPerChain, fewestSearches = 8, 64
 	// A mode is negligible if it has under e⁻¹⁰ times the mass of another.
 	negligible = 10
 	// Without gradients a mode's volume is unknown, and may be e¹⁰ times another's.
 	unknownVolume = 10
 )
 
-// A scout is where a descent from a draw of the prior ended, and the log of the posterior's mass about there.
-type scout struct {
+// An optimum is where a descent from a draw of the prior ended, and the log of the posterior's mass about there.
+type optimum struct {
 	State
 	logMass float64
 }
 
-// Starts returns a state for each chain, the one of least misfit first. Many scouts descend from draws of the prior.
-// Of those that find some mass, the ones farthest apart are chosen, so that each mode that matters is likely to
+// Starts returns a state for each chain, the one of least misfit first. It descends from many draws of the prior.
+// Of the optima that have some mass, the ones farthest apart are chosen, so that each mode that matters is likely to
 // get a chain, and a local one that does not matter traps none.
 func (t Target) Starts(ctx context.Context, s Settings) ([]State, error) {
-	scouts := make([]scout, max(scoutsPerChain*s.Chains, fewestScouts))
-	err := jobs.Share(ctx, t.Misfits, len(scouts), func(misfit Misfit, i int) error {
-		scouts[i] = t.explore(ctx, misfit, stream(s.Seed, scoutStream, i))
+	optima := make([]optimum, max(searchesPerChain*s.Chains, fewestSearches))
+	err := jobs.Share(ctx, t.Misfits, len(optima), func(misfit Misfit, i int) error {
+		optima[i] = t.explore(ctx, misfit, stream(s.Seed, searchStream, i))
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	least := slices.MaxFunc(scouts, func(a, b scout) int { return cmp.Compare(a.logMass, b.logMass) }).logMass - negligible
+	heaviest := slices.MaxFunc(optima, func(a, b optimum) int { return cmp.Compare(a.logMass, b.logMass) })
+	least := heaviest.logMass - negligible
 	if math.IsInf(least, -1) {
 		return nil, errors.New("the model gave no finite prediction at any draw of the prior")
 	}
@@ -48,7 +49,7 @@ func (t Target) Starts(ctx context.Context, s Settings) ([]State, error) {
 		least -= unknownVolume + 3*math.Sqrt(float64(t.Dim))
 	}
 	var kept []State
-	for _, s := range scouts {
+	for _, s := range optima {
 		if s.logMass >= least {
 			kept = append(kept, s.State)
 		}
@@ -57,8 +58,8 @@ func (t Target) Starts(ctx context.Context, s Settings) ([]State, error) {
 	return farthestApart(kept, s.Chains), nil
 }
 
-// explore sends out one scout. Without gradients, the density where a short random walk ends stands for the mass.
-func (t Target) explore(ctx context.Context, misfit Misfit, random *rand.Rand) scout {
+// explore descends from one draw. Without gradients, the density where a short random walk ends stands for the mass.
+func (t Target) explore(ctx context.Context, misfit Misfit, random *rand.Rand) optimum {
 	const tries, transitions = 16, 20
 	at := newState(t.Dim)
 	at.Misfit = math.Inf(1)
@@ -70,17 +71,19 @@ func (t Target) explore(ctx context.Context, misfit Misfit, random *rand.Rand) s
 	case math.IsInf(at.Misfit, 1):
 	case t.Smooth:
 		descend(&at, misfit)
-		return scout{at, logMass(&at, misfit, t.Informed, random)}
+		return optimum{at, logMass(&at, misfit, t.Informed, random)}
 	default:
 		k := newMetropolis(misfit, at, random)
 		tune(ctx, k, transitions, k.learn(nil, 0), metropolisAcceptance, at.set)
 	}
-	return scout{at, -at.potential()}
+	return optimum{at, -at.potential()}
 }
 
 // descend minimises Φ(w) + |w − w₀|²/2 from w₀, which leaves the draw as it is along directions that the data ignore.
-func descend(scout *State, misfit Misfit) {
-	origin, at, least := slices.Clone(scout.W), scout.clone(), math.Inf(1)
+func descend(best *State, misfit Misfit) {
+	origin := slices.Clone(best.W)
+	at := best.clone()
+	least := math.Inf(1)
 	objective := func(w []float64) float64 {
 		copy(at.W, w)
 		at.Misfit = misfit(at.gradient, w)
@@ -88,7 +91,7 @@ func descend(scout *State, misfit Misfit) {
 		value := at.Misfit + distance*distance/2
 		if value < least {
 			least = value
-			scout.set(&at)
+			best.set(&at)
 		}
 		return value
 	}
@@ -98,10 +101,13 @@ func descend(scout *State, misfit Misfit) {
 		}
 		floats.Add(floats.SubTo(gradient, w, origin), at.gradient)
 	}}
-	// However the search ends, the scout holds the best point met.
-	_, _ = optimize.Minimize(problem, origin,
-		&optimize.Settings{FuncEvaluations: 300, GradientThreshold: 0.1, Converger: &optimize.FunctionConverge{Absolute: 0.01, Iterations: 10}},
-		&optimize.LBFGS{Linesearcher: &optimize.Backtracking{}})
+	settings := &optimize.Settings{
+		FuncEvaluations:   300,
+		GradientThreshold: 0.1,
+		Converger:         &optimize.FunctionConverge{Absolute: 0.01, Iterations: 10},
+	}
+	// However the search ends, best holds the best point met.
+	_, _ = optimize.Minimize(problem, origin, settings, &optimize.LBFGS{Linesearcher: &optimize.Backtracking{}})
 }
 
 // farthestApart picks the first state, and then again and again the one farthest from all those picked.

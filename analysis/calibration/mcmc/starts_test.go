@@ -19,7 +19,8 @@ func startsOnTheLeft(t *testing.T, dim int, smooth bool, left, right mode) (coun
 			m = right
 		}
 		a, b := (w[0]-m.centre)/m.width, w[1]/m.width
-		if clear(gradient); gradient != nil {
+		clear(gradient)
+		if gradient != nil {
 			gradient[0], gradient[1] = a/m.width, b/m.width
 		}
 		return m.misfit + (a*a+b*b)/2
@@ -53,7 +54,8 @@ func TestStartsGoByMassAndNotByMisfit(t *testing.T) {
 		}
 	}
 	for misfit, most := range map[float64]int{14: 7, 60: 0} {
-		if got := startsOnTheLeft(t, 2, false, mode{-0.5, 0.3, misfit}, mode{3.5, 0.02, 0}); got > most || got < min(most, 1) {
+		got := startsOnTheLeft(t, 2, false, mode{-0.5, 0.3, misfit}, mode{3.5, 0.02, 0})
+		if got > most || got < min(most, 1) {
 			t.Errorf("without gradients, %d of 8 starts are in a mode of misfit %g", got, misfit)
 		}
 	}
@@ -63,12 +65,13 @@ func TestStartsGoByMassAndNotByMisfit(t *testing.T) {
 func TestLogMassOfARidgeIsExactAnywhereOnIt(t *testing.T) {
 	for _, noise := range []float64{1e-4, 0.5} {
 		u, misfit := ridge(50, noise)
-		at, random := newState(len(u)), stream(1, scoutStream, 0)
+		at, random := newState(len(u)), stream(1, searchStream, 0)
 		copy(at.W, u)
 		at.W[0], at.W[1] = u[0]+20*u[1], u[1]-20*u[0]
 		at.Misfit = misfit(at.gradient, at.W)
 		variance := 1 + noise*noise
-		if got, want := logMass(&at, misfit, 3, random), math.Log(noise/math.Sqrt(variance))-0.5/variance; !expect.Near(got, want, 0.01) {
+		got, want := logMass(&at, misfit, 3, random), math.Log(noise/math.Sqrt(variance))-0.5/variance
+		if !expect.Near(got, want, 0.01) {
 			t.Errorf("noise %g: got %g, want %g", noise, got, want)
 		}
 	}

@@ -13,7 +13,8 @@ func warmUp(ctx context.Context, k kernel, transitions int, acceptance float64, 
 	const firstWindow = 12
 	last := transitions / 4
 	step := k.learn(nil, 1)
-	for left, length := transitions-last, firstWindow; left > 0 && ctx.Err() == nil; left, length = left-length, 2*length {
+	left := transitions - last
+	for length := firstWindow; left > 0 && ctx.Err() == nil; length *= 2 {
 		if left < 3*length {
 			length = left
 		}
@@ -23,6 +24,7 @@ func warmUp(ctx context.Context, k kernel, transitions int, acceptance float64, 
 			advance(1)
 		})
 		step = k.learn(window, step)
+		left -= length
 	}
 	return tune(ctx, k, last, step, acceptance, func(*State) { advance(1) })
 }

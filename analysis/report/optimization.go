@@ -14,21 +14,22 @@ import (
 	"fnmflow/quantity"
 )
 
-// designFindings has a finding for each goal of optimize.
-func designFindings(ctx context.Context, candidates, solved []*artifacts.Dataset) (findings []finding, err error) {
+// optimizationFindings has a finding for each goal of optimize.
+func optimizationFindings(ctx context.Context, candidates, solved []*artifacts.Dataset) ([]finding, error) {
 	reviews, err := optimization.Reviews(ctx, candidates, solved)
 	if err != nil {
 		return nil, err
 	}
+	var findings []finding
 	for _, r := range reviews {
-		f := finding{Title: "Design: the " + r.Goal.String(), Paragraphs: append(designVerdict(r), designCaveats(r)...)}
+		f := finding{Title: "Design: the " + r.Goal.String(), Paragraphs: append(describeBest(r), roundCaveats(r)...)}
 		if slices.ContainsFunc(r.Rounds, func(round optimization.Round) bool { return round.Solved != nil }) {
 			caption := "Each candidate's predicted objective against the solver's, and the best of each round."
-			if err := f.addFigure(caption, func(w io.Writer) error { return drawDesignProgress(w, r) }); err != nil {
+			if err := f.addFigure(caption, func(w io.Writer) error { return drawRounds(w, r) }); err != nil {
 				return nil, err
 			}
 		}
-		if err := f.addWinner(r); err != nil {
+		if err := f.addBest(r); err != nil {
 			return nil, err
 		}
 		for i := range r.Rounds {
@@ -39,16 +40,19 @@ func designFindings(ctx context.Context, candidates, solved []*artifacts.Dataset
 	return findings, nil
 }
 
-// designVerdict names the best checked candidate, and compares it with the training samples.
-func designVerdict(r optimization.Review) (paragraphs []string) {
+// describeBest names the best checked candidate, and compares it with the training samples.
+func describeBest(r optimization.Review) (paragraphs []string) {
 	best, round := optimization.Best(r.Rounds...)
 	objective := r.ObjectiveTexts()
 	switch {
 	case best != nil:
-		paragraphs = append(paragraphs, fmt.Sprintf("The best checked candidate is id %d of round %d: the solver gives %s = %s, where the model predicted %s.",
-			best.ID, round, r.Goal.Name(), objective(*best), objective(r.Rounds[round-1].Predicted[best.Row])))
+		predicted := r.Rounds[round-1].Predicted[best.Row]
+		paragraphs = append(paragraphs, fmt.Sprintf(
+			"The best checked candidate is id %d of round %d: the solver gives %s = %s, where the model predicted %s.",
+			best.ID, round, r.Goal.Name(), objective(*best), objective(predicted)))
 	case slices.ContainsFunc(r.Rounds, func(round optimization.Round) bool { return round.Solved != nil }):
-		paragraphs = append(paragraphs, "No checked candidate will do: each one failed in the solver or breaks a constraint there.")
+		paragraphs = append(paragraphs,
+			"No checked candidate will do: each one failed in the solver or breaks a constraint there.")
 	}
 	if r.Training == nil {
 		return paragraphs
@@ -72,7 +76,8 @@ func designVerdict(r optimization.Review) (paragraphs []string) {
 	if r.Goal.Constraints != nil {
 		samples += " that meets the constraints"
 	}
-	text := fmt.Sprintf("The best of %s is id %d of %s, with %s.", samples, r.Baseline.ID, stem(r.Baseline.Data), objective(*r.Baseline))
+	text := fmt.Sprintf("The best of %s is id %d of %s, with %s.",
+		samples, r.Baseline.ID, stem(r.Baseline.Data), objective(*r.Baseline))
 	if best != nil && r.Goal.Better(r.Goal.Objective(best.Y), r.Goal.Objective(r.Baseline.Y)) {
 		text += " The best candidate beats it."
 	} else if best != nil {
@@ -84,8 +89,8 @@ func designVerdict(r optimization.Review) (paragraphs []string) {
 	return append(paragraphs, text)
 }
 
-// designCaveats lists what keeps each round's numbers from being taken as they stand.
-func designCaveats(r optimization.Review) (paragraphs []string) {
+// roundCaveats lists what keeps each round's numbers from being taken as they stand.
+func roundCaveats(r optimization.Review) (paragraphs []string) {
 	var first *artifacts.Dataset
 	if r.Baseline != nil {
 		first = r.Baseline.Data
@@ -98,8 +103,8 @@ func designCaveats(r optimization.Review) (paragraphs []string) {
 			say("the model's %s comes near zero, so the search kept to %v.", round.Guard.Name, round.Guard)
 		}
 		if round.Solved == nil {
-			say("the candidates are unchecked. A search goes where the model errs in its favour, so solve %s and add the result to the report.",
-				stem(round.Predicted[0].Data))
+			say("the candidates are unchecked. A search goes where the model errs in its favour, "+
+				"so solve %s and add the result to the report.", stem(round.Predicted[0].Data))
 			continue
 		}
 		failed, breaking := 0, 0
@@ -121,7 +126,8 @@ func designCaveats(r optimization.Review) (paragraphs []string) {
 			first = data
 		}
 		if !solvedAlike(first, data, quantity.Names(round.Observables)) {
-			say("%s was solved with other settings than %s, so their values may not be comparable.", stem(data), stem(first))
+			say("%s was solved with other settings than %s, so their values may not be comparable.",
+				stem(data), stem(first))
 		}
 	}
 	return paragraphs
@@ -154,7 +160,10 @@ func shownTerms(g optimization.Goal) (terms []optimization.Term) {
 func candidateGrid(r optimization.Review, number int) grid {
 	round, goal, terms := r.Rounds[number-1], r.Goal, shownTerms(r.Goal)
 	writers := []func(optimization.Run) string{r.ObjectiveTexts()}
-	g := grid{Title: fmt.Sprintf("Round %d: %s", number, stem(round.Predicted[0].Data)), Header: []string{"Id", "Predicted " + goal.Name(), "True"}}
+	g := grid{
+		Title:  fmt.Sprintf("Round %d: %s", number, stem(round.Predicted[0].Data)),
+		Header: []string{"Id", "Predicted " + goal.Name(), "True"},
+	}
 	for _, term := range terms {
 		g.Header = append(g.Header, "Predicted "+term.Name, "True")
 		writers = append(writers, r.Texts(term))
@@ -170,7 +179,8 @@ func candidateGrid(r optimization.Review, number int) grid {
 	for i, predicted := range round.Predicted {
 		truth, check := slices.Repeat([]string{noValue}, 1+len(terms)), "unchecked"
 		if round.Solved != nil {
-			if check = checkText(goal, round.Solved[i]); round.Solved[i].Failure == "" {
+			check = checkText(goal, round.Solved[i])
+			if round.Solved[i].Failure == "" {
 				truth = texts(round.Solved[i])
 			}
 		}

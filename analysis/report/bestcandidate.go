@@ -14,16 +14,18 @@ import (
 	"fnmflow/quantity"
 )
 
-// addWinner shows the best checked candidate beside the best training sample: their parameters, and an airfoil's shape.
-func (f *finding) addWinner(r optimization.Review) error {
+// addBest shows the best checked candidate beside the best training sample: their parameters, and an airfoil's shape.
+func (f *finding) addBest(r optimization.Review) error {
 	const mostParameters = 32
 	best, round := optimization.Best(r.Rounds...)
 	if best == nil {
 		return nil
 	}
-	runs, g := []optimization.Run{*best}, grid{Title: "Parameters", Header: []string{"", "Best candidate"}}
+	runs := []optimization.Run{*best}
+	g := grid{Title: "Parameters", Header: []string{"", "Best candidate"}}
 	if r.Baseline != nil {
-		runs, g.Header = append(runs, *r.Baseline), append(g.Header, "Best training sample")
+		runs = append(runs, *r.Baseline)
+		g.Header = append(g.Header, "Best training sample")
 	}
 	for _, c := range r.Rounds[round-1].Predicted[0].Data.Columns {
 		lacks := func(run optimization.Run) bool { return run.Data.Expect(c.Quantity) != nil }
@@ -50,7 +52,8 @@ func (f *finding) addWinner(r optimization.Review) error {
 		func(w io.Writer) error { return drawAirfoils(w, fields, r.ObjectiveTexts(), runs, g.Header[1:]) })
 }
 
-// parameterRows has a row for each value of q and a cell for each of the runs, with digits that resolve their range and the others'.
+// parameterRows has a row for each value of q and a cell for each of the runs, with digits that resolve their range and
+// the others'.
 func parameterRows(q quantity.Quantity, runs, others []optimization.Run) (rows [][]cell, err error) {
 	values := make([][]float64, q.Size()) // [value][run]
 	for _, run := range slices.Concat(runs, others) {
@@ -63,7 +66,8 @@ func parameterRows(q quantity.Quantity, runs, others []optimization.Run) (rows [
 		}
 	}
 	for j, name := range quantity.ColumnNames([]quantity.Quantity{q}) {
-		row, text := cells(name), optimization.Apart(slices.Max(values[j])-slices.Min(values[j]), values[j][:len(runs)]...)
+		text := optimization.Apart(slices.Max(values[j])-slices.Min(values[j]), values[j][:len(runs)]...)
+		row := cells(name)
 		for _, v := range values[j][:len(runs)] {
 			row = append(row, cell{Text: text(v)})
 		}

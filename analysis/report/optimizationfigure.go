@@ -12,8 +12,8 @@ import (
 	"fnmflow/analysis/picture"
 )
 
-// drawDesignProgress writes a PNG of the true objective against the predicted, and of the best of each round.
-func drawDesignProgress(w io.Writer, r optimization.Review) error {
+// drawRounds writes a PNG of the true objective against the predicted, and of the best of each round.
+func drawRounds(w io.Writer, r optimization.Review) error {
 	return picture.Sheet(w, []picture.Panel{candidatePanel(r), roundsPanel(r)}, 2, panelWidth+40, panelHeight)
 }
 
@@ -43,7 +43,7 @@ func candidatePanel(r optimization.Review) picture.Panel {
 	}
 	p.X.Min, p.X.Max = withRoom(min(p.X.Min, p.Y.Min), max(p.X.Max, p.Y.Max))
 	p.Y.Min, p.Y.Max = p.X.Min, p.X.Max
-	p.Add(&plotter.Line{XYs: plotter.XYs{{X: p.X.Min, Y: p.Y.Min}, {X: p.X.Max, Y: p.Y.Max}}, LineStyle: grey.line})
+	p.Add(segment(p.X.Min, p.Y.Min, p.X.Max, p.Y.Max, grey.line))
 	return withLegend(p, entries)
 }
 
@@ -62,13 +62,14 @@ func roundsPanel(r optimization.Review) picture.Panel {
 	entries := []legendEntry{{"solver", lookOf(0)}, {"predicted", lookOf(1)}}
 	for i, points := range []plotter.XYs{checked, predicted} {
 		if points != nil {
-			p.Add(&plotter.Line{XYs: points, LineStyle: lookOf(i).line}, &plotter.Scatter{XYs: points, GlyphStyle: lookOf(i).marker})
+			p.Add(lookOf(i).curve(points)...)
 		}
 	}
-	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, 0.5, float64(len(ticks))+0.5
+	p.X.Tick.Marker = ticks
+	p.X.Min, p.X.Max = 0.5, float64(len(ticks))+0.5
 	if r.Baseline != nil {
 		level := r.Goal.Objective(r.Baseline.Y)
-		p.Add(&plotter.Line{XYs: plotter.XYs{{X: p.X.Min, Y: level}, {X: p.X.Max, Y: level}}, LineStyle: lookOf(-1).line})
+		p.Add(segment(p.X.Min, level, p.X.Max, level, lookOf(-1).line))
 		entries = append(entries, legendEntry{"best training sample", look{line: lookOf(-1).line}})
 	}
 	p.Y.Min, p.Y.Max = withRoom(p.Y.Min, p.Y.Max)
