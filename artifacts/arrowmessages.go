@@ -16,32 +16,72 @@ const (
 	maxSchemaEntries = 1 << 20
 )
 
-// checkedMessages is an ipc.MessageReader that checks the lengths and counts which Arrow would allocate unseen. An IPC
-// file is read as the stream that it holds. Like flatTable, it panics on an offset that is out of range.
+// The positions of further members, from Arrow's Message.fbs and File.fbs.
+const (
+	messageVersion, messageKind, messageBodyLength                 = 0, 1, 3
+	batchLength, batchVariadicCounts                               = 0, 4
+	dictionaryBatch                                                = 1
+	footerVersion, footerSchema, footerDictionaries, footerBatches = 0, 1, 2, 3
+)
+
+// checkedMessages is an ipc.MessageReader that checks the lengths and counts which Arrow would allocate unseen. Like
+// flatTable, it panics on an offset that is out of range.
 type checkedMessages struct {
 	data *io.SectionReader
 	at   int64
+	// An IPC file is read through its footer, as polars writes no valid stream before that. schema is then the first
+	// message, until it is taken, and places says where the others start.
+	isFile bool
+	schema []byte
+	places []int64
 }
 
-func newCheckedMessages(data *io.SectionReader) *checkedMessages {
+func newCheckedMessages(data *io.SectionReader) (*checkedMessages, error) {
 	m := &checkedMessages{data: data}
-	if start, err := m.take(8); err != nil || string(start[:len(arrowMagic)]) != arrowMagic {
-		m.at = 0
-		return m
+	start, err := m.take(int64(len(arrowMagic)))
+	m.at, m.isFile = 0, string(start) == arrowMagic
+	if err != nil || !m.isFile {
+		return m, err
 	}
-	// Some writers pad the magic with zeros to 64 bytes.
-	for word, err := m.take(8); err == nil && m.at <= 64 && binary.LittleEndian.Uint64(word) == 0; {
-		word, err = m.take(8)
+	return m, m.readFooter()
+}
+
+func (m *checkedMessages) readFooter() error {
+	const tailBytes = 4 + int64(len(arrowMagic)) // the footer's length and the magic
+	const blockBytes = 24                        // its offset, and two lengths that the message repeats
+	m.at = m.data.Size() - tailBytes
+	tail, err := m.take(tailBytes)
+	if err != nil || string(tail[4:]) != arrowMagic {
+		return errCutOff
 	}
-	m.at -= 8
-	return m
+	length := int64(binary.LittleEndian.Uint32(tail))
+	m.at -= tailBytes + length
+	content, err := m.take(length)
+	if err != nil {
+		return err
+	}
+	footer := flatTable{flatbuffers.Table{Bytes: content}}.at(0)
+	for _, list := range []flatbuffers.VOffsetT{footerDictionaries, footerBatches} {
+		m.places = append(m.places, footer.integers(list, blockBytes)...)
+	}
+
+	// The schema's message embeds the footer and points into it. A builder counts offsets from the end.
+	b := flatbuffers.NewBuilder(len(content))
+	footerStart := b.CreateByteVector(content) - flatbuffers.SizeUOffsetT
+	b.StartObject(messageBodyLength + 1)
+	b.PrependUOffsetTSlot(messageHeader, footerStart-footer.child(footerSchema).Pos, 0)
+	b.PrependInt16Slot(messageVersion, footer.GetInt16Slot(slot(footerVersion), 0), 0)
+	b.PrependByteSlot(messageKind, byte(ipc.MessageSchema), 0)
+	b.Finish(b.EndObject())
+	m.schema = b.FinishedBytes()
+	return nil
 }
 
 func (*checkedMessages) Retain()  {}
 func (*checkedMessages) Release() {}
 
 func (m *checkedMessages) take(n int64) ([]byte, error) {
-	if n < 0 || n > m.data.Size()-m.at {
+	if n < 0 || m.at < 0 || n > m.data.Size()-m.at {
 		return nil, errCutOff
 	}
 	content := make([]byte, n)
@@ -50,34 +90,71 @@ func (m *checkedMessages) take(n int64) ([]byte, error) {
 	return content, err
 }
 
-// Message returns the next message, or io.EOF at the mark that ends the stream.
-func (m *checkedMessages) Message() (*ipc.Message, error) {
-	const bodyLength = 3     // in Message.fbs
+// nextDescription returns what stands before the body of the next message, or io.EOF.
+func (m *checkedMessages) nextDescription() ([]byte, error) {
+	if schema := m.schema; schema != nil {
+		m.schema = nil
+		return schema, nil
+	}
+	if m.isFile {
+		if len(m.places) == 0 {
+			return nil, io.EOF
+		}
+		m.at, m.places = m.places[0], m.places[1:]
+	}
 	prefix, err := m.take(8) // a continuation mark and a length
 	if err != nil {
 		return nil, err
 	}
 	length := int64(binary.LittleEndian.Uint32(prefix[4:]))
-	if length == 0 {
+	if length == 0 && !m.isFile { // the mark that ends a stream
 		return nil, io.EOF
 	}
-	description, err := m.take(length)
+	return m.take(length)
+}
+
+// Message returns the next message, or io.EOF after the last.
+func (m *checkedMessages) Message() (*ipc.Message, error) {
+	description, err := m.nextDescription()
 	if err != nil {
 		return nil, err
 	}
 	root := flatTable{flatbuffers.Table{Bytes: description}}.at(0)
-	body, err := m.take(root.GetInt64Slot(4+2*bodyLength, 0))
+	body, err := m.take(root.GetInt64Slot(slot(messageBodyLength), 0))
 	if err != nil {
 		return nil, err
 	}
 	message := ipc.NewMessage(memory.NewBufferBytes(description), memory.NewBufferBytes(body))
-	if message.Type() == ipc.MessageSchema {
-		schema, room := root.at(root.Pos+root.member(messageHeader)), maxSchemaEntries
-		if room -= len(schema.tables(schemaMetadata)); !fieldsFit(schema.tables(schemaFields), maxSchemaDepth, &room) {
-			return nil, fmt.Errorf("its schema has more than %d entries or %d levels, which is the limit", maxSchemaEntries, maxSchemaDepth)
+	switch header := root.child(messageHeader); message.Type() {
+	case ipc.MessageSchema:
+		err = checkSchema(header)
+	case ipc.MessageDictionaryBatch:
+		err = checkBatch(header.child(dictionaryBatch))
+	case ipc.MessageRecordBatch:
+		err = checkBatch(header)
+	}
+	return message, err
+}
+
+func checkBatch(batch flatTable) error {
+	if rows := batch.GetInt64Slot(slot(batchLength), 0); rows < 0 || rows > maxRows {
+		return fmt.Errorf("it declares %d rows, and the limit is %d", rows, maxRows)
+	}
+	for _, buffers := range batch.integers(batchVariadicCounts, 8) {
+		if buffers < 0 || buffers > int64(len(batch.Bytes)) {
+			return fmt.Errorf("it declares %d buffers of text", buffers)
 		}
 	}
-	return message, nil
+	return nil
+}
+
+func checkSchema(schema flatTable) error {
+	room := maxSchemaEntries - len(schema.tables(schemaMetadata))
+	if !fieldsFit(schema.tables(schemaFields), maxSchemaDepth, &room) {
+		return fmt.Errorf("its schema has more than %d entries or %d levels, which is the limit",
+			maxSchemaEntries, maxSchemaDepth)
+	}
+	return nil
 }
 
 // fieldsFit visits each field and metadata entry that a schema declares, and takes them from room.

@@ -75,7 +75,7 @@ func decodeFieldMetadata(encoded string) (map[string]map[string]string, error) {
 	// A message starts with its length, after a continuation mark in all but the oldest files.
 	message := flatTable{flatbuffers.Table{Bytes: bytes.TrimPrefix(stream, []byte("\xff\xff\xff\xff"))[4:]}}.at(0)
 	byField := map[string]map[string]string{}
-	for _, field := range message.at(message.Pos + message.member(messageHeader)).tables(schemaFields) {
+	for _, field := range message.child(messageHeader).tables(schemaFields) {
 		pairs := map[string]string{}
 		for _, pair := range field.tables(fieldMetadata) {
 			pairs[pair.text(pairKey)] = pair.text(pairValue)
@@ -94,7 +94,23 @@ func (t flatTable) at(position flatbuffers.UOffsetT) flatTable {
 
 // member returns where a member lies relative to the table, or 0 if it is absent.
 func (t flatTable) member(index flatbuffers.VOffsetT) flatbuffers.UOffsetT {
-	return flatbuffers.UOffsetT(t.Offset(4 + 2*index))
+	return flatbuffers.UOffsetT(t.Offset(slot(index)))
+}
+
+// slot returns where a table's list of offsets has that of a member.
+func slot(index flatbuffers.VOffsetT) flatbuffers.VOffsetT { return 4 + 2*index }
+
+// child returns a member that is a table.
+func (t flatTable) child(index flatbuffers.VOffsetT) flatTable { return t.at(t.Pos + t.member(index)) }
+
+// integers returns the int64 that starts each element of a vector, whose elements have the given size.
+func (t flatTable) integers(index flatbuffers.VOffsetT, size int) (values []int64) {
+	if offset := t.member(index); offset != 0 {
+		for i := range t.VectorLen(offset) {
+			values = append(values, t.GetInt64(t.Vector(offset)+flatbuffers.UOffsetT(size*i)))
+		}
+	}
+	return values
 }
 
 func (t flatTable) text(index flatbuffers.VOffsetT) string {

@@ -75,47 +75,6 @@ func levelsOf(nesting []int) []int16 {
 	return levels
 }
 
-// measureRow returns the lengths of the lists in the next row, and leaves the cursor unusable.
-func (c *cursor) measureRow() ([]int, error) {
-	descriptor := c.reader.Descriptor()
-	var levels []int16
-	values := make([]float64, 4096)
-	for ended := false; !ended; {
-		n, err := decodeNumbers(c, values)
-		if err != nil {
-			return nil, err
-		}
-		ended = n < len(values)
-		for i, level := range c.repetitions[:n] {
-			if level == 0 && len(levels) > 0 {
-				ended = true
-				break
-			}
-			if c.definitions[i] < descriptor.MaxDefinitionLevel() {
-				return nil, c.nullError(0)
-			}
-			levels = append(levels, level)
-		}
-		if len(levels) > MaxSampleValues {
-			return nil, fmt.Errorf("has more than %d values in a row, which is the limit", MaxSampleValues)
-		}
-	}
-	// The first list at a depth runs until the level first falls below that depth.
-	nesting := make([]int, descriptor.MaxRepetitionLevel())
-	for d := range nesting {
-		nesting[d] = 1
-		for _, level := range levels[1:] {
-			if int(level) <= d {
-				break
-			}
-			if int(level) == d+1 {
-				nesting[d]++
-			}
-		}
-	}
-	return nesting, checkShape(nesting)
-}
-
 func (c *cursor) nullError(row int) error {
 	return fmt.Errorf("has a null or an empty list in row %d (pandas saves NaN as null); drop or fill that row", c.row+row)
 }
@@ -158,6 +117,9 @@ func readNumbers[T int64 | float64](c *cursor, dst []T) error {
 	if err != nil {
 		return err
 	}
+	if c.isUnsigned() && n > 0 && slices.Min(dst[:n]) < 0 {
+		return errors.New("holds an integer of 2⁶³ or more, which is too large; save it as int64")
+	}
 	return c.advance(n, len(dst))
 }
 
@@ -180,10 +142,17 @@ func (c *cursor) readTexts(dst []string) error {
 	return nil
 }
 
+func (c *cursor) isUnsigned() bool {
+	integer, ok := c.reader.Descriptor().LogicalType().(*schema.IntLogicalType)
+	return ok && !integer.IsSigned()
+}
+
 // decodeNumbers decodes up to len(dst) values and their levels, and returns the number of levels.
 func decodeNumbers[T int64 | float64](c *cursor, dst []T) (int, error) {
-	integer, _ := c.reader.Descriptor().LogicalType().(*schema.IntLogicalType)
-	unsigned := integer != nil && !integer.IsSigned()
+	if decimal, ok := c.reader.Descriptor().LogicalType().(*schema.DecimalLogicalType); ok {
+		return decodeDecimals(c, dst, decimal.Scale())
+	}
+	unsigned := c.isUnsigned()
 	switch reader := c.reader.(type) {
 	case *file.Float32ColumnChunkReader:
 		return decodeAs(c, reader, dst, func(v float32) T { return T(v) })

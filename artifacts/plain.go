@@ -31,8 +31,12 @@ func (d *Dataset) inferHeader() (err error) {
 		leavesOf[footer.Schema.ColumnRoot(i).Name()]++
 	}
 	d.Unreadable = map[string]string{}
+	index, _ := pandasIndex(d.pandasDescription())
 	for i := range footer.Schema.NumColumns() {
 		name := footer.Schema.ColumnRoot(i).Name()
+		if isUnnamedIndex(name) {
+			continue
+		}
 		if leavesOf[name] > 1 {
 			d.Unreadable[name] = "is a struct or a map, or its name is used twice"
 			continue
@@ -42,6 +46,7 @@ func (d *Dataset) inferHeader() (err error) {
 			d.Unreadable[name] = err.Error()
 			continue
 		}
+		l.Note = slices.Contains(index, name)
 		d.leaves[name] = l
 		if stated, ok := statedQuantity(name, l.nesting, fieldMetadata[name]); ok && stated.IsField() {
 			d.Gridded = append(d.Gridded, name)
@@ -52,6 +57,13 @@ func (d *Dataset) inferHeader() (err error) {
 	}
 	d.pairAxes()
 	return nil
+}
+
+func (d *Dataset) pandasDescription() string {
+	if description := d.parquet.MetaData().KeyValueMetadata().FindValue(pandasKey); description != nil {
+		return *description
+	}
+	return ""
 }
 
 // pairAxes names the inferred axes of a plain file. A field that could be paired in two ways is read as a vector,
@@ -103,6 +115,8 @@ func storageType(column *schema.Column) (Type, error) {
 	switch column.LogicalType().(type) {
 	case schema.StringLogicalType:
 		return Text, nil
+	case *schema.DecimalLogicalType:
+		return Float64, nil
 	case schema.NoLogicalType, *schema.IntLogicalType:
 		switch column.PhysicalType() {
 		case parquet.Types.Float:
@@ -113,26 +127,58 @@ func storageType(column *schema.Column) (Type, error) {
 			return Int64, nil
 		}
 	}
-	return "", fmt.Errorf("has the Parquet type %s (%s); only float32, float64, integers, booleans and text can be read",
-		column.PhysicalType(), column.LogicalType())
+	return "", fmt.Errorf("has the Parquet type %s (%s); only float32, float64, decimals, integers, booleans and "+
+		"text can be read", column.PhysicalType(), column.LogicalType())
 }
 
-// firstRowNesting returns the lengths of the nested lists in the first row of a column.
+// firstRowNesting returns the lengths of the nested lists in the first row of a column that is not null.
 func (d *Dataset) firstRowNesting(l leaf) ([]int, error) {
-	group := slices.IndexFunc(d.groupStarts[1:], func(end int) bool { return end > 0 })
-	if group < 0 {
+	var nesting []int
+	for group := 0; group+1 < len(d.groupStarts) && nesting == nil; group++ {
+		if d.groupStarts[group] == d.groupStarts[group+1] {
+			continue
+		}
+		c, err := d.openCursor(l, group)
+		if err != nil {
+			return nil, err
+		}
+		err = c.listRows(func(values []float64, levels []int16) error {
+			if values == nil {
+				return nil
+			}
+			nesting = nestingOf(levels, int(c.reader.Descriptor().MaxRepetitionLevel()))
+			return errEnough
+		})
+		if err != nil && nesting == nil {
+			return nil, err
+		}
+	}
+	if nesting == nil {
 		return nil, errors.New("has no rows from which to tell its shape")
 	}
-	c, err := d.openCursor(l, group)
-	if err != nil {
-		return nil, err
+	return nesting, checkShape(nesting)
+}
+
+// nestingOf undoes levelsOf. The first list at a depth runs until the level first falls below that depth.
+func nestingOf(levels []int16, depth int) []int {
+	nesting := slices.Repeat([]int{1}, depth)
+	for d := range nesting {
+		for _, level := range levels[1:] {
+			if int(level) <= d {
+				break
+			}
+			if int(level) == d+1 {
+				nesting[d]++
+			}
+		}
 	}
-	return c.measureRow()
+	return nesting
 }
 
 // fills reports whether a shape is valid and has as many values as lists of that nesting.
 func fills(shape, nesting []int) bool {
-	return checkShape(shape) == nil && quantity.Quantity{Components: shape}.Size() == quantity.Quantity{Components: nesting}.Size()
+	size := func(lengths []int) int { return quantity.Quantity{Components: lengths}.Size() }
+	return checkShape(shape) == nil && size(shape) == size(nesting)
 }
 
 // statedQuantity returns the quantity in a column's metadata, if there is one of its size.

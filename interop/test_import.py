@@ -1,4 +1,4 @@
-"""Checks that an array written by the real NumPy, SciPy, h5py, PyTorch, pandas and pyarrow imports unchanged."""
+"""Checks that an array written by the real NumPy, SciPy, h5py, xarray, PyTorch or pyarrow imports unchanged."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 import scipy.io
 import torch
+import xarray as xr
 from test_pyarrow import run, tensor_column, tensors
 
 # No two values are equal, and each is exact in every type from int8 to bfloat16.
@@ -83,6 +85,7 @@ WRITERS = {
     "mat": saver(lambda path, a: scipy.io.savemat(path, {"other": "text", "a": a}), "a.mat:a"),
     "deflated mat": saver(lambda path, a: scipy.io.savemat(path, {"s": {"a": a}}, do_compression=True), "a.mat:s/a"),
     "mat 7.3": save_mat73,
+    "netcdf 3": saver(lambda path, a: xr.DataArray(a, name="a").to_netcdf(path, engine="scipy"), "a.nc:a"),
     "hdf5": save_hdf5,
     "chunked hdf5": lambda a: save_hdf5(a, chunks=(2, 3, 4), compression="gzip", shuffle=True),
 }
@@ -238,3 +241,39 @@ def test_what_matlab_73_only_encodes_as_numbers_is_refused():
     for dtype, mark in [("u2", "MATLAB_int_decode"), ("u4", "MATLAB_object_decode"), ("u8", "MATLAB_empty")]:
         assert "is empty, text or an object" in refusal(save_mat73(ARRAY.astype(dtype), **{mark: 1}))
     check(save_mat73((ARRAY > 50).astype("u1"), MATLAB_int_decode=1), want=ARRAY > 50)  # a logical array
+
+
+@pytest.mark.parametrize("unlimited", [[], ["run"]])
+@pytest.mark.parametrize(
+    ("engine", "version"),
+    [
+        ("scipy", "NETCDF3_CLASSIC"),
+        ("scipy", "NETCDF3_64BIT"),
+        ("netcdf4", "NETCDF3_64BIT_DATA"),
+        ("netcdf4", "NETCDF4"),
+    ],
+)
+def test_xarray_reads_back_the_same(engine, version, unlimited):
+    dimensions, gappy = ("run", "x", "y"), np.where(ARRAY[1, 2, 3] == ARRAY, np.nan, ARRAY / 3)
+    variables = {"odd": ARRAY.astype("i1"), "packed": gappy, "u": ARRAY / 7, "single": gappy.astype("f4")}
+    data = xr.Dataset({name: (dimensions, values) for name, values in variables.items()}, {"x": np.arange(5.0)})
+    data.attrs["title"] = "Größe"
+    packing = {"dtype": "i2", "scale_factor": 0.01, "add_offset": 20.0, "_FillValue": -32767}
+    data.to_netcdf("a.nc", format=version, engine=engine, unlimited_dims=unlimited, encoding={"packed": packing})
+    with xr.open_dataset("a.nc", engine=engine) as back:
+        for name in variables:
+            np.testing.assert_allclose(imported(f"a.nc:{name}", "--allow-nan"), back[name], rtol=1e-15)
+
+
+def test_a_lone_record_variable_has_no_padding():
+    with netCDF4.Dataset("a.nc", "w", format="NETCDF3_CLASSIC") as file:
+        for name, length in {"run": None, "x": 5, "y": 7}.items():
+            file.createDimension(name, length)
+        file.createVariable("u", "i1", ("run", "x", "y"))[:] = ARRAY
+    check("a.nc")
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i4", "i2", "u2", "u1"])
+def test_matlab_4(dtype):
+    scipy.io.savemat("a.mat", {"text": "abc", "z": [1j], "a": ARRAY.reshape(3, 35).astype(dtype)}, format="4")
+    check("a.mat:a", want=scipy.io.loadmat("a.mat")["a"])

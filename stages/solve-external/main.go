@@ -30,6 +30,7 @@ func main() {
 		if err != nil {
 			return err
 		}
+		driver.Open = func(path string) (*artifacts.Dataset, error) { return openParameters(ctx, path, *driver.Out) }
 		return driver.Run(ctx, func(params *artifacts.Dataset) (job problem.Job, err error) {
 			p, err := parametersOf(params)
 			if err != nil {

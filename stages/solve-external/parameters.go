@@ -1,13 +1,19 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer"
+	"fnmflow/artifacts/importer/formats"
+	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 	"fnmflow/solvers/external"
 	"fnmflow/stages/internal/solve"
@@ -19,6 +25,28 @@ type parameters struct {
 	inputs []quantity.Quantity
 	// integers holds, by name, the whole of each input that a float64 could round, such as random seeds.
 	integers map[string][]int64
+}
+
+// openParameters opens a Parquet file, or else a data set that it makes of a table, in a scratch folder beside out.
+func openParameters(ctx context.Context, path, out string) (*artifacts.Dataset, error) {
+	data, err := artifacts.Open(path)
+	if err == nil {
+		return data, nil
+	}
+	scratch, err := durable.ScratchFolder(out)
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch) // the open file outlives its name
+	converted := filepath.Join(scratch, "parameters.parquet")
+	if err := importer.EachColumn(ctx, formats.Source{Path: path}, converted); err != nil {
+		return nil, err
+	}
+	data, err = artifacts.Open(converted)
+	if err == nil {
+		data.Path = path
+	}
+	return data, err
 }
 
 func parametersOf(data *artifacts.Dataset) (parameters, error) {
@@ -56,7 +84,8 @@ func isBeyondFloat(n int64) bool { return n < -external.MaxExact || n > external
 
 // floats returns the inputs that are stored as float64.
 func (p parameters) floats() []quantity.Quantity {
-	return slices.DeleteFunc(slices.Clone(p.inputs), func(q quantity.Quantity) bool { return p.integers[q.Name] != nil })
+	isInteger := func(q quantity.Quantity) bool { return p.integers[q.Name] != nil }
+	return slices.DeleteFunc(slices.Clone(p.inputs), isInteger)
 }
 
 // sample returns a row of a batch of the inputs.

@@ -33,7 +33,7 @@ var errTooNested = fmt.Errorf("has more than %d entries or %d levels of nesting,
 // A Source is an array in a file.
 type Source struct {
 	Path string
-	// Key picks one of several arrays. Its parts are joined by "/".
+	// Key picks one of several arrays, whose parts are joined by "/", or a column of a table, or a sheet of a workbook.
 	Key string
 	// Default is the key to take if Key is empty and the file holds several arrays.
 	Default string
@@ -101,7 +101,7 @@ func (s Source) read(files *array.Files, data *io.SectionReader) (*array.Array, 
 	case starts(npyMagic):
 		found = entries{"": func() (*array.Array, error) { return readNpy(data) }}
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
-		found, err = zipEntries(files, data)
+		return s.readZip(files, data)
 	case isHDF5:
 		return readHDF5(files, s, isMATLAB)
 	case isMATLAB:
@@ -112,18 +112,27 @@ func (s Source) read(files *array.Files, data *io.SectionReader) (*array.Array, 
 		found, err = netCDFEntries(files, data)
 	case starts("\x80"):
 		found, err = oldTorchEntries(data)
-	case isParquet:
-		return readParquet(files, s)
-	case isArrow:
-		return readArrow(files, s)
+	case isParquet || isArrow:
+		return s.readFrame(files)
 	default:
-		err = checkKnown(start, data.Size())
-		found = entries{"": func() (*array.Array, error) { return table.Read(files, data, s.Table) }}
+		if err := checkKnown(start, data.Size()); err != nil {
+			return nil, err
+		}
+		return table.Read(files, data, s.asColumn())
 	}
 	if err != nil {
 		return nil, err
 	}
 	return found.open(s)
+}
+
+// asColumn returns the options of a table in which the key, if there is one, chooses a column.
+func (s Source) asColumn() table.Options {
+	options := s.Table
+	if s.Key != "" {
+		options.Choose = func(names []string, _ int) ([]int, error) { return table.Named([]string{s.Key}, names) }
+	}
+	return options
 }
 
 // entries holds a function that opens each array of a file, by key. The key of a lone array is "".

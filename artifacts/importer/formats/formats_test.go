@@ -31,13 +31,18 @@ func sample(t testing.TB, name string) []byte {
 
 // outcome returns the shape and the first values of the array in a file, or the error.
 func outcome(t *testing.T, content []byte, key string) string {
+	return outcomeOf(t, content, Source{Key: key})
+}
+
+func outcomeOf(t *testing.T, content []byte, source Source) string {
 	path := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	files := array.NewFiles(t.Context())
 	defer files.Close()
-	a, err := Source{Path: path, Key: key}.Open(files)
+	source.Path = path
+	a, err := source.Open(files)
 	if err != nil {
 		return strings.TrimPrefix(err.Error(), path+": ")
 	}

@@ -10,7 +10,6 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
-	"fnmflow/artifacts/importer/table"
 	"fnmflow/internal/lists"
 )
 
@@ -157,13 +156,4 @@ func writeVariables(w io.Writer, variables []modelicaVariable, history *array.Ar
 		}
 	}
 	return nil
-}
-
-// asColumn returns the options of a table in which the key, if there is one, chooses a column.
-func (s Source) asColumn() table.Options {
-	options := s.Table
-	if s.Key != "" {
-		options.Choose = func(names []string, _ int) ([]int, error) { return table.Named([]string{s.Key}, names) }
-	}
-	return options
 }

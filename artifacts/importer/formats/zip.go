@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"fnmflow/artifacts/importer/array"
 )
 
-// zipEntries lists a PyTorch file or an npz file.
-func zipEntries(files *array.Files, data *io.SectionReader) (entries, error) {
+func (s Source) readZip(files *array.Files, data *io.SectionReader) (*array.Array, error) {
 	archive, err := zip.NewReader(data, data.Size())
 	if errors.Is(err, zip.ErrFormat) {
 		return nil, array.ErrCutOff // the directory is at the end
@@ -19,6 +19,18 @@ func zipEntries(files *array.Files, data *io.SectionReader) (entries, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == "xl/workbook.xml" }) {
+		return s.readWorkbook(files, data, archive)
+	}
+	found, err := zipEntries(files, data, archive)
+	if err != nil {
+		return nil, err
+	}
+	return found.open(s)
+}
+
+// zipEntries lists a PyTorch file or an npz file.
+func zipEntries(files *array.Files, data *io.SectionReader, archive *zip.Reader) (entries, error) {
 	members := map[string]*zip.File{}
 	for _, member := range archive.File {
 		members[member.Name] = member
@@ -34,9 +46,6 @@ func zipEntries(files *array.Files, data *io.SectionReader) (entries, error) {
 		if folder, ok := strings.CutSuffix(member.Name, "/data.pkl"); ok {
 			return torchEntries(func(name string) (*io.SectionReader, error) { return unzip(folder + "/" + name) },
 				members[folder+"/byteorder"] != nil)
-		}
-		if member.Name == "xl/workbook.xml" {
-			return nil, errors.New("is an Excel workbook; save the sheet as CSV")
 		}
 		if key, ok := strings.CutSuffix(member.Name, ".npy"); ok {
 			found[key] = func() (*array.Array, error) {
@@ -56,21 +65,22 @@ func zipEntries(files *array.Files, data *io.SectionReader) (entries, error) {
 
 // unzipMember checks a member's checksum and returns its content, in place if it is not compressed.
 func unzipMember(files *array.Files, data *io.SectionReader, member *zip.File) (*io.SectionReader, error) {
-	stream, err := member.Open()
-	if err != nil {
-		return nil, damaged(err)
-	}
-	defer stream.Close()
-	copyTo := func(w io.Writer) error {
-		_, err := io.Copy(w, stream)
-		return damaged(err)
-	}
 	if member.Method != zip.Store {
-		return files.Spool(copyTo)
+		return files.Spool(func(w io.Writer) error { return unzipTo(w, member) })
 	}
-	if err := copyTo(io.Discard); err != nil {
+	if err := unzipTo(io.Discard, member); err != nil {
 		return nil, err
 	}
 	offset, err := member.DataOffset()
 	return io.NewSectionReader(data, offset, int64(member.UncompressedSize64)), err
+}
+
+func unzipTo(w io.Writer, member *zip.File) error {
+	stream, err := member.Open()
+	if err != nil {
+		return damaged(err)
+	}
+	defer stream.Close()
+	_, err = io.Copy(w, stream)
+	return damaged(err)
 }

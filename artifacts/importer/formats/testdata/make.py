@@ -1,10 +1,14 @@
 """Writes the files beside it. Each holds the 2×3 array of 0 to 5, where it can in another order than C's."""
 
+import datetime
 import gzip
 from pathlib import Path
 
 import netCDF4
 import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
 import scipy.io
 import torch
 
@@ -41,3 +45,21 @@ result = {
     "data_2": a.T,
 }
 scipy.io.savemat("modelica.mat", result, format="4")
+
+# One frame in each format. Of its columns, a, b and c hold the array.
+columns = {"id": [11, 12], "a": [0, 3], "b": [1.0, 4.0], "c": [2.0, 5.0], "gap": [None, -0.25], "note": ["x", "y" * 20]}
+frame = pl.DataFrame(columns)
+frame.write_csv("frame.csv")
+frame.write_ipc("polars.arrow", compression="zstd")
+frame.cast({"b": pl.Decimal(4, 1), "c": pl.Decimal(18, 3), "gap": pl.Decimal(30, 2)}).write_parquet("decimals.parquet")
+pd.DataFrame(columns, index=[7, 3]).to_parquet("pandas.parquet")
+book = openpyxl.Workbook()
+for row in [["A title"], [], list(columns), *zip(*columns.values(), strict=True)]:
+    book.active.append(row)
+book.active["E5"].number_format = "0%"
+book.save("frame.xlsx")
+book = openpyxl.Workbook()
+for sheet, value in {"dates": datetime.date(2020, 1, 2), "formulas": "=A2*2"}.items():
+    book.create_sheet(sheet).append(["a", "b"])
+    book[sheet].append([1.5, value])
+book.save("sheets.xlsx")

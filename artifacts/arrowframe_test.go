@@ -36,17 +36,24 @@ func TestAnArrowStreamReadsOrIsRefusedWithinBounds(t *testing.T) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		table, err := OpenArrowTable(path)
-		if err != nil || len(table.Columns) == 0 {
+		frame, err := OpenFrame(path)
+		if err != nil || len(frame.Columns) == 0 {
 			return "", err
 		}
-		err = table.Scan([]string{table.Columns[0].Name}, func(b *Batch) error {
-			rows += fmt.Sprint(b.Values[0], b.Failures)
+		defer frame.Close()
+		err = frame.Cells(frame.Columns, func(cells []string) error {
+			rows += fmt.Sprintf("%q", cells)
 			return nil
 		})
+		if first := frame.Columns[0]; err == nil && first.IsArray() && first.Unreadable == "" {
+			err = frame.Arrays(first, func(values []float64) error {
+				rows += fmt.Sprint(values)
+				return nil
+			})
+		}
 		return rows, err
 	}
-	if rows, err := read(stream.Bytes()); err != nil || rows != "[1 -2] [][3 NaN] [diverged]" {
+	if rows, err := read(stream.Bytes()); err != nil || rows != `["" "ok"]["" "diverged"][1 -2][3 NaN]` {
 		t.Errorf("rows = %s, %v", rows, err)
 	}
 	var before, after runtime.MemStats
@@ -62,7 +69,8 @@ func TestAnArrowStreamReadsOrIsRefusedWithinBounds(t *testing.T) {
 			t.Errorf("the error has several lines: %v", err)
 		}
 	}
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 100<<20 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 100<<20 {
 		t.Errorf("damaged files of %d bytes took %d bytes of memory", stream.Len(), after.TotalAlloc-before.TotalAlloc)
 	}
 }
