@@ -34,6 +34,7 @@ type tensorMetadata struct {
 var arrowTypes = map[Type]arrow.DataType{
 	Float32: arrow.PrimitiveTypes.Float32,
 	Float64: arrow.PrimitiveTypes.Float64,
+	Int32:   arrow.PrimitiveTypes.Int32,
 	Int64:   arrow.PrimitiveTypes.Int64,
 	Text:    arrow.BinaryTypes.String,
 }
@@ -53,6 +54,11 @@ func encodeArrowSchema(columns []Column) (string, error) {
 		description, err := json.Marshal(c.Quantity)
 		if err != nil {
 			return "", err
+		}
+		if c.IsOnMesh() {
+			fields[i].Type = arrow.ListOf(fields[i].Type)
+			fields[i].Metadata = arrow.NewMetadata([]string{quantityKey}, []string{string(description)})
+			continue
 		}
 		fields[i].Type = arrow.FixedSizeListOf(int32(c.Size()), fields[i].Type)
 		fields[i].Metadata = arrow.NewMetadata(

@@ -7,8 +7,11 @@ type Batch struct {
 	IDs  []int64
 	// Failures holds why each sample failed, or "" if it did not. Only failed rows and Optional columns hold NaN or Inf.
 	Failures []string
-	// Values[c] holds the c-th column asked for, one flat sample after another.
+	// Values[c] holds the c-th column asked for, one flat sample after another. It is empty for a column on a mesh,
+	// whose samples only Sample gives.
 	Values [][]float64
+	// lists has the samples of those columns. No later batch reuses their memory, but rows with one mesh may share it.
+	lists map[int][][]float64
 }
 
 // Len returns the number of rows.
@@ -16,18 +19,31 @@ func (b *Batch) Len() int { return len(b.Rows) }
 
 // Sample returns the values of one column in one row of the batch.
 func (b *Batch) Sample(column, row int) []float64 {
+	if samples, isList := b.lists[column]; isList {
+		return samples[row]
+	}
 	size := len(b.Values[column]) / b.Len()
 	return b.Values[column][row*size : (row+1)*size : (row+1)*size]
 }
 
-// Hash returns the SampleHash of a row whose inputs are the first len(names) columns of the batch.
-func (b *Batch) Hash(row int, names []string) uint64 {
-	values := make([][]float64, len(names))
-	for column := range names {
-		values[column] = b.Sample(column, row)
+// Samples returns the Sample of each column in one row of the batch.
+func (b *Batch) Samples(row int) [][]float64 {
+	samples := make([][]float64, len(b.Values))
+	for column := range samples {
+		samples[column] = b.Sample(column, row)
 	}
-	return SampleHash(names, values)
+	return samples
 }
+
+func (b *Batch) setLists(column int, samples [][]float64) {
+	if b.lists == nil {
+		b.lists = map[int][][]float64{}
+	}
+	b.lists[column] = samples
+}
+
+// Hash returns the SampleHash of a row whose inputs are the first len(names) columns of the batch.
+func (b *Batch) Hash(row int, names []string) uint64 { return SampleHash(names, b.Samples(row)) }
 
 // Usable returns the positions in the file of the rows that did not fail.
 func (b *Batch) Usable() []int {
@@ -46,9 +62,15 @@ func (b *Batch) keep(rows []int) {
 	for column, values := range b.Values {
 		size := len(values) / b.Len()
 		for i, row := range rows {
-			copy(values[i*size:], b.Sample(column, row-first))
+			copy(values[i*size:], values[(row-first)*size:][:size])
 		}
 		b.Values[column] = values[:len(rows)*size]
+	}
+	for column, samples := range b.lists {
+		for i, row := range rows {
+			samples[i] = samples[row-first]
+		}
+		b.lists[column] = samples[:len(rows)]
 	}
 	for i, row := range rows {
 		b.Rows[i], b.IDs[i], b.Failures[i] = row, b.IDs[row-first], b.Failures[row-first]

@@ -18,7 +18,7 @@ import (
 
 // readEverything returns the header and the rows of a data set with numeric columns.
 func readEverything(path string) (any, error) {
-	d, err := Open(path)
+	d, err := OpenWithMeshes(path)
 	if err != nil {
 		return nil, err
 	}
@@ -60,8 +60,9 @@ func forEachCut(t *testing.T, path string, visit func(size int)) {
 
 func TestEveryFlipAndTruncationIsNamedOrHarmless(t *testing.T) {
 	for path, read := range map[string]func(string) (any, error){
-		writeExample(t, 5, 3):          readEverything,
-		writeModel(t, exampleModel(1)): readAsModel,
+		writeExample(t, 5, 3):                   readEverything,
+		writeModel(t, exampleModel(1)):          readAsModel,
+		fileWith(t, contentOf(t, pinnedPlates)): readEverything,
 	} {
 		want, err := read(path)
 		check(t, err)
@@ -125,7 +126,7 @@ func TestWrongFiles(t *testing.T) {
 		{readAsModel, filepath.Join(t.TempDir(), "absent"), "no such file"},
 		{readAsModel, fileWith(t, []byte("ARROW1 of another program ARROW1")), "without a model's checksum"},
 		{readEverything, fileWith(t, []byte("PAR1....\xff\xff\xff\x7fPAR1")), "declares a footer of 2147483647 bytes"},
-		{readEverything, edited(t, data, `"version":1`, `"version":7`), "has format version 7, and this fnmflow reads up to version 1"},
+		{readEverything, edited(t, data, `"version":1`, `"version":7`), "has format version 7, and this fnmflow reads up to version 2"},
 		{readAsModel, edited(t, model, `"version":1`, `"version":7`), "has format version 7"},
 		{readEverything, edited(t, large, "[100,100]", "[9999999]"), `rows of column "u" cannot fit in its`},
 	} {

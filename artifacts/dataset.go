@@ -21,7 +21,7 @@ type Dataset struct {
 	Version int
 	// Shard says which part of a data set the file is. Only OpenShard gives one that is not the whole.
 	Shard Shard
-	// Unreadable says, for each column of a plain file that is missing from Columns, why it is.
+	// Unreadable says, for each column of the file that is missing from Columns, why it is.
 	Unreadable map[string]string
 	// Gridded lists the columns of a plain file whose own metadata gives their axes.
 	Gridded []string
@@ -40,6 +40,8 @@ type leaf struct {
 	index int
 	// nesting is the length of the lists at each depth: empty for a single value, and one entry for a tensor.
 	nesting []int
+	// lengths has that of each row's list, or repeated, for a column on a mesh.
+	lengths []int
 	// order leads from the stored channels to those of the Labels, in a view that is Arranged.
 	order quantity.Order
 }
@@ -55,7 +57,7 @@ func (d *Dataset) Has(name string) bool {
 	return d.Unreadable[name] != "" || slices.ContainsFunc(d.Columns, func(c Column) bool { return c.Name == name })
 }
 
-// StatesGrid reports whether the file says what the axes of a column are, if any. Otherwise they are inferred from its shape.
+// StatesGrid reports whether the file says what the axes of a column are, if any. Otherwise its shape gave them.
 func (d *Dataset) StatesGrid(name string) bool {
 	return d.Version > 0 || slices.Contains(d.Gridded, name)
 }
@@ -71,11 +73,12 @@ func (d *Dataset) Column(name string) (Column, error) {
 	present := make([]string, len(d.Columns))
 	for i, c := range d.Columns {
 		present[i] = c.Name
-		if c.isTensor() {
+		if c.isTensor() && !c.IsOnMesh() {
 			present[i] = fmt.Sprint(c.Name, " ", c.Shape())
 		}
 	}
-	return Column{}, fmt.Errorf("%s: has no column %q; it has %s", d.Path, name, cmp.Or(strings.Join(present, ", "), "none"))
+	others := cmp.Or(strings.Join(present, ", "), "none")
+	return Column{}, fmt.Errorf("%s: has no column %q; it has %s", d.Path, name, others)
 }
 
 // Quantities returns the quantities in the named columns, which must hold numbers.
@@ -97,8 +100,8 @@ func (d *Dataset) Quantities(names ...string) ([]quantity.Quantity, error) {
 // CheckHeldOut returns an error if the rows are Chosen, since a model's error on them is not its error over the prior.
 func (d *Dataset) CheckHeldOut() error {
 	if d.Chosen {
-		return fmt.Errorf("%s: optimize or calibrate chose these rows, so they do not show the model's error over the prior; "+
-			"hold out rows from sample-params", d.Path)
+		return fmt.Errorf("%s: optimize or calibrate chose these rows, "+
+			"so they do not show the model's error over the prior; hold out rows from sample-params", d.Path)
 	}
 	return nil
 }
@@ -110,6 +113,9 @@ func (d *Dataset) Expect(quantities ...quantity.Quantity) error {
 		return err
 	}
 	for i, want := range quantities {
+		if found[i].On != want.On {
+			return fmt.Errorf("%s: has the column %v, where %v is needed", d.Path, found[i], want)
+		}
 		if got := found[i].Shape(); !slices.Equal(got, want.Shape()) {
 			return fmt.Errorf("%s: column %q has shape %v, where %v is needed", d.Path, want.Name, got, want.Shape())
 		}

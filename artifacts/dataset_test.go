@@ -103,7 +103,7 @@ func TestHeaderSurvivesAndBytesRepeat(t *testing.T) {
 	header, _ := example(0)
 	for _, n := range []int{0, 7} {
 		path := writeExample(t, n, 3)
-		if d := open(t, path); !reflect.DeepEqual(d.Header, header) || d.Rows() != n || d.Version != FormatVersion {
+		if d := open(t, path); !reflect.DeepEqual(d.Header, header) || d.Rows() != n || d.Version != 1 {
 			t.Errorf("read %d rows with the header %+v, want %d with %+v", d.Rows(), d.Header, n, header)
 		}
 		if !bytes.Equal(contentOf(t, path), contentOf(t, writeExample(t, n, 3))) {

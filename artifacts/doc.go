@@ -6,6 +6,7 @@
 //
 // Where to start:
 //   - to read a data set, [Open] and [Dataset.Scan]; to write one, [Create];
+//   - for meshes, [OpenWithMeshes] and [Dataset.ReadMesh];
 //   - for models, [ReadModel] and [WriteModel];
 //   - for a job in parts, [Shard] and [MergeShards].
 package artifacts

@@ -2,9 +2,9 @@ package artifacts
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet"
@@ -16,7 +16,7 @@ import (
 )
 
 // A parquetEncoder lays out a Parquet file in which each column chunk is one plain, uncompressed page. It hands Arrow
-// whole pages: the levels of a fixed shape are known in advance, and Arrow's column writers spend most of their time
+// whole pages: the levels follow from the lengths of the lists, and Arrow's column writers spend most of their time
 // encoding them value by value.
 type parquetEncoder struct {
 	sink     *hashingSink
@@ -37,6 +37,24 @@ type groupRecord struct {
 	End    int64
 	Hash   uint64
 	Chunks []chunkRecord
+	// Lengths[c] has the length of each row's list, if stored column c lies on a mesh.
+	Lengths [][]int
+}
+
+// lengthsOf returns the number of values in each row of the stored column at a position.
+func (g groupRecord) lengthsOf(c Column, position int) []int {
+	if c.IsOnMesh() {
+		return g.Lengths[position]
+	}
+	return slices.Repeat([]int{c.Size()}, g.Rows)
+}
+
+// levelCount returns the number of values that Parquet sees in such rows, where an empty list counts as one.
+func levelCount(lengths []int) (count int) {
+	for _, n := range lengths {
+		count += max(n, 1)
+	}
+	return count
 }
 
 type chunkRecord struct {
@@ -71,7 +89,7 @@ func newParquetEncoder(out *bufio.Writer, header Header) *parquetEncoder {
 	e := &parquetEncoder{
 		sink:     &hashingSink{out: out, part: xxh3.New(), group: xxh3.New()},
 		columns:  header.storedColumns(),
-		metadata: datasetMetadata{Version: FormatVersion, Header: header},
+		metadata: datasetMetadata{Version: versionFor(quantitiesOf(header.Columns)), Header: header},
 	}
 	e.schema = parquetSchema(e.columns)
 	e.sink.put([]byte(parquetMagic))
@@ -87,7 +105,11 @@ func parquetSchema(columns []Column) *schema.Schema {
 	const noID = -1
 	required := parquet.Repetitions.Required
 	physical := map[Type]parquet.Type{
-		Float32: parquet.Types.Float, Float64: parquet.Types.Double, Int64: parquet.Types.Int64, Text: parquet.Types.ByteArray,
+		Float32: parquet.Types.Float,
+		Float64: parquet.Types.Double,
+		Int32:   parquet.Types.Int32,
+		Int64:   parquet.Types.Int64,
+		Text:    parquet.Types.ByteArray,
 	}
 	fields := make(schema.FieldList, len(columns))
 	for i, c := range columns {
@@ -107,25 +129,26 @@ func parquetSchema(columns []Column) *schema.Schema {
 	return schema.NewSchema(schema.MustGroup(schema.NewGroupNode("schema", required, fields, noID)))
 }
 
-// writeGroup writes one row group; chunks[c] holds the plain-encoded values of column c.
-func (e *parquetEncoder) writeGroup(chunks [][]byte, rows, failed int) error {
+// writeGroup writes one row group and completes its record; chunks[c] holds the plain-encoded values of column c.
+func (e *parquetEncoder) writeGroup(chunks [][]byte, record groupRecord) error {
 	group := e.newFooter().AppendRowGroup() // Arrow repeats each chunk's description behind it
-	record := groupRecord{Rows: rows, Failed: failed, Chunks: make([]chunkRecord, len(chunks))}
 	for i, c := range e.columns {
 		pager, err := file.NewPageWriter(e.sink, compress.Codecs.Uncompressed, compress.DefaultCompressionLevel,
 			group.NextColumnChunk(), 0, int16(i), memory.DefaultAllocator, false, nil, nil)
 		if err != nil {
 			return err
 		}
+		lengths := record.lengthsOf(c, i)
 		e.page = e.page[:0]
 		if c.isTensor() {
-			e.page = appendListLevels(e.page, rows, c.Size())
+			e.page = appendListLevels(e.page, lengths)
 		}
 		e.page = append(e.page, chunks[i]...)
 		e.sink.part.Reset()
 		start := e.sink.offset
-		size, err := pager.WriteDataPage(file.NewDataPageV1(memory.NewBufferBytes(e.page), int32(rows*c.Size()),
-			parquet.Encodings.Plain, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(e.page))))
+		page := file.NewDataPageV1(memory.NewBufferBytes(e.page), int32(levelCount(lengths)),
+			parquet.Encodings.Plain, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(e.page)))
+		size, err := pager.WriteDataPage(page)
 		record.Chunks[i] = chunkRecord{start, e.sink.offset - start, e.sink.part.Sum64()}
 		if err := errors.Join(err, pager.Close(false, false)); err != nil {
 			return err
@@ -138,16 +161,34 @@ func (e *parquetEncoder) writeGroup(chunks [][]byte, rows, failed int) error {
 	return e.sink.out.Flush()
 }
 
-// appendListLevels appends the run-length encoded levels of rows lists of size values each: the repetition levels
-// (0, 1, 1, ... in each row), then the definition levels (all 2: present), each after its length in bytes.
-func appendListLevels(page []byte, rows, size int) []byte {
-	run := func(level byte, count int) []byte { return append(binary.AppendUvarint(nil, uint64(count)<<1), level) }
-	row := run(0, 1)
-	if size > 1 {
-		row = append(row, run(1, size-1)...)
+// appendListLevels appends the run-length encoded levels of lists of those lengths, each kind after its size in bytes:
+// the repetition levels (0, 1, 1, ... in each row), then the definition levels (2 for a value, 0 for an empty list).
+func appendListLevels(page []byte, lengths []int) []byte {
+	const empty, present = 0, 2
+	var repetitions, definitions []byte
+	values := 0 // since the last empty list
+	for _, n := range lengths {
+		repetitions = appendRun(repetitions, 0, 1)
+		repetitions = appendRun(repetitions, 1, n-1)
+		if n > 0 {
+			values += n
+			continue
+		}
+		definitions = appendRun(definitions, present, values)
+		definitions = appendRun(definitions, empty, 1)
+		values = 0
 	}
-	for _, levels := range [][]byte{bytes.Repeat(row, rows), run(2, rows*size)} {
-		page = append(binary.LittleEndian.AppendUint32(page, uint32(len(levels))), levels...)
+	definitions = appendRun(definitions, present, values)
+	for _, levels := range [][]byte{repetitions, definitions} {
+		page = binary.LittleEndian.AppendUint32(page, uint32(len(levels)))
+		page = append(page, levels...)
 	}
 	return page
+}
+
+func appendRun(levels []byte, level byte, count int) []byte {
+	if count <= 0 {
+		return levels
+	}
+	return append(binary.AppendUvarint(levels, uint64(count)<<1), level)
 }

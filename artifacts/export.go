@@ -10,18 +10,27 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
+
+// exportable is Quantities for a format whose rows all have one length.
+func (d *Dataset) exportable(names ...string) ([]quantity.Quantity, error) {
+	quantities, err := d.Quantities(names...)
+	if at := slices.IndexFunc(quantities, quantity.Quantity.IsOnMesh); at >= 0 {
+		return nil, fmt.Errorf("column %q lies on a mesh, and a table or an array cannot hold it", names[at])
+	}
+	return quantities, err
+}
 
 // ExportCSV writes the id (or in its place the key), the status and each value of the named columns as a table.
 // NaN is an empty cell.
 func (d *Dataset) ExportCSV(ctx context.Context, w io.Writer, names []string) error {
-	quantities, err := d.Quantities(names...)
+	quantities, err := d.exportable(names...)
 	if err != nil {
 		return err
 	}
@@ -48,9 +57,11 @@ func (d *Dataset) ExportCSV(ctx context.Context, w io.Writer, names []string) er
 					bits = 32
 				}
 				for _, v := range b.Sample(c, row) {
-					if record = append(record, ""); !math.IsNaN(v) {
-						record[len(record)-1] = strconv.FormatFloat(v, 'g', -1, bits)
+					cell := ""
+					if !math.IsNaN(v) {
+						cell = strconv.FormatFloat(v, 'g', -1, bits)
 					}
+					record = append(record, cell)
 				}
 			}
 			if err := table.Write(record); err != nil {
@@ -75,21 +86,16 @@ func SpreadsheetText(text string) string {
 
 // ExportNpy writes one column of numbers as a NumPy array, rows first.
 func (d *Dataset) ExportNpy(ctx context.Context, w io.Writer, name string) error {
-	c, err := d.Column(name)
-	if err != nil {
+	if _, err := d.exportable(name); err != nil {
 		return err
 	}
+	c := d.leaves[name]
 	if _, err := w.Write(NpyHeader(c.Type, append([]int{d.Rows()}, c.Shape()...))); err != nil {
 		return err
 	}
-	var narrowed []float32
+	var stored []byte
 	return d.Scan([]string{name}, nil, func(b *Batch) error {
-		stored := bytesOf(b.Values[0])
-		if c.Type == Float32 {
-			narrowed = lists.Resized(narrowed, len(b.Values[0]))
-			convert(narrowed, b.Values[0])
-			stored = bytesOf(narrowed)
-		}
+		stored = c.Type.appendEncoded(stored[:0], b.Values[0])
 		_, err := w.Write(stored)
 		return cmp.Or(err, ctx.Err())
 	})
@@ -141,12 +147,12 @@ func (d *Dataset) ExportNpz(ctx context.Context, w io.Writer, names []string) er
 	return cmp.Or(d.exportIDs(member), archive.Close())
 }
 
-// NpyHeader returns what comes before the values in an npy file: little-endian, in C order, and float64 unless t is Float32.
+// NpyHeader returns what comes before the values in an npy file: little-endian, in C order, and float64 or Float32.
 func NpyHeader(t Type, shape []int) []byte {
 	if t == Int64 {
 		return npyHeader("<i8", shape)
 	}
-	return npyHeader(fmt.Sprint("<f", Column{Type: t}.rowBytes()), shape)
+	return npyHeader(fmt.Sprint("<f", t.bytes()), shape)
 }
 
 func npyHeader(dtype string, shape []int) []byte {

@@ -23,6 +23,8 @@ type datasetMetadata struct {
 	Shard Shard `json:"shard,omitzero"`
 	// Hashes[g][c] is the hash of the bytes of stored column c in row group g, page header included.
 	Hashes [][]string `json:"hashes"`
+	// Lengths has, for each column on a mesh, the number of values in each row, or repeated.
+	Lengths map[string][]int `json:"lengths,omitempty"`
 }
 
 // writeFooter ends the file with Parquet's FileMetaData, sealed.
@@ -43,6 +45,7 @@ func (e *parquetEncoder) writeFooter() error {
 
 func (e *parquetEncoder) encodeFooter() ([]byte, error) {
 	footer, stored := e.newFooter(), e.metadata
+	stored.Lengths = map[string][]int{}
 	for i, g := range e.groups {
 		if err := g.describe(footer.AppendRowGroup(), e.columns, i); err != nil {
 			return nil, err
@@ -50,6 +53,9 @@ func (e *parquetEncoder) encodeFooter() ([]byte, error) {
 		hashes := make([]string, len(g.Chunks))
 		for c, chunk := range g.Chunks {
 			hashes[c] = hexHash(chunk.Hash)
+			if column := e.columns[c]; column.IsOnMesh() {
+				stored.Lengths[column.Name] = append(stored.Lengths[column.Name], g.Lengths[c]...)
+			}
 		}
 		stored.Hashes = append(stored.Hashes, hashes)
 	}
@@ -74,7 +80,7 @@ func (g groupRecord) describe(entry *metadata.RowGroupMetaDataBuilder, columns [
 	onePlainPage := metadata.EncodingStats{DataEncodingStats: map[parquet.Encoding]int32{parquet.Encodings.Plain: 1}}
 	for c, chunk := range g.Chunks {
 		place := metadata.ChunkMetaInfo{
-			NumValues:        int64(g.Rows * columns[c].Size()),
+			NumValues:        int64(levelCount(g.lengthsOf(columns[c], c))),
 			IndexPageOffset:  -1,
 			DataPageOffset:   chunk.Offset,
 			CompressedSize:   chunk.Size,

@@ -9,8 +9,16 @@ import (
 	"fnmflow/quantity"
 )
 
-// FormatVersion is the version of the files written, and the newest that can be read.
-const FormatVersion = 1
+// FormatVersion is the newest version of the files that can be read. It added meshes to version 1.
+const FormatVersion = 2
+
+// versionFor returns the oldest version that can hold the quantities, so that older programs read all that they can.
+func versionFor(quantities []quantity.Quantity) int {
+	if slices.ContainsFunc(quantities, quantity.Quantity.IsOnMesh) {
+		return 2
+	}
+	return 1
+}
 
 // Limits on what a file may declare. They are checked before anything of that size is allocated.
 const (
@@ -42,13 +50,22 @@ type Provenance struct {
 // A Type says how a column is stored.
 type Type string
 
-// The storage types. Int64 and Text columns hold one value a row.
+// The storage types. Int64 and Text columns hold one value a row, and Int32 ones the connectivity of a mesh.
 const (
 	Float32 Type = "float32"
 	Float64 Type = "float64"
+	Int32   Type = "int32"
 	Int64   Type = "int64"
 	Text    Type = "text"
 )
+
+// bytes returns the stored size of one value, taking a text as 8 bytes.
+func (t Type) bytes() int {
+	if t == Float32 || t == Int32 {
+		return 4
+	}
+	return 8
+}
 
 // A Column is a quantity and its storage. A quantity with a name alone is a plain number.
 type Column struct {
@@ -60,39 +77,49 @@ type Column struct {
 	Note bool `json:"note,omitempty"`
 }
 
-// ColumnsOf returns the usual storage of quantities: float32 for fields and float64 for vectors.
+// ColumnsOf returns the usual storage of quantities: float32 for fields, and float64 for vectors and a mesh's points.
 func ColumnsOf(quantities ...quantity.Quantity) []Column {
-	columns := make([]Column, len(quantities))
-	for i, q := range quantities {
-		columns[i] = Column{Quantity: q, Type: Float64}
-		if q.IsField() {
+	columns := ExactColumnsOf(quantities...)
+	for i, c := range columns {
+		if c.IsField() || c.IsOnMesh() && !c.isGeometry() {
 			columns[i].Type = Float32
 		}
 	}
 	return columns
 }
 
-// ExactColumnsOf stores all quantities as float64, for values whose scale and offset are the user's.
+// ExactColumnsOf stores all real numbers as float64, for values whose scale and offset are the user's.
 func ExactColumnsOf(quantities ...quantity.Quantity) []Column {
-	columns := ColumnsOf(quantities...)
-	for i := range columns {
-		columns[i].Type = Float64
+	columns := make([]Column, len(quantities))
+	for i, q := range quantities {
+		columns[i] = Column{Quantity: q, Type: Float64}
+		if q.IsConnectivity() {
+			columns[i].Type = Int32
+		}
 	}
 	return columns
 }
 
-func (c Column) isFloat() bool { return c.Type == Float32 || c.Type == Float64 }
+func quantitiesOf(columns []Column) []quantity.Quantity {
+	quantities := make([]quantity.Quantity, len(columns))
+	for i, c := range columns {
+		quantities[i] = c.Quantity
+	}
+	return quantities
+}
+
+// hasSamples reports whether the column's rows are among the Values of a Row.
+func (c Column) hasSamples() bool { return c.Type == Float32 || c.Type == Float64 || c.Type == Int32 }
+
+func sampledColumns(columns []Column) []Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c Column) bool { return !c.hasSamples() })
+}
 
 // isTensor reports whether a row holds a list and not a single value.
 func (c Column) isTensor() bool { return len(c.Shape()) > 0 }
 
-// rowBytes returns the stored size of one row, taking a text as 8 bytes.
-func (c Column) rowBytes() int {
-	if c.Type == Float32 {
-		return 4 * c.Size()
-	}
-	return 8 * c.Size()
-}
+// rowBytes returns the stored size of one row, or 0 on a mesh.
+func (c Column) rowBytes() int { return c.Type.bytes() * c.Size() }
 
 // A Header describes a data set. Its columns do not include id and status.
 type Header struct {
@@ -123,12 +150,15 @@ func (h Header) validate() error {
 			return errors.New("a column has no name")
 		case slices.Contains(names, c.Name):
 			return fmt.Errorf("two columns are named %q", c.Name)
-		case !c.isFloat() && c.Type != Int64 && c.Type != Text:
+		case !c.hasSamples() && c.Type != Int64 && c.Type != Text:
 			return fmt.Errorf("column %q has the unknown type %q", c.Name, c.Type)
-		case !c.isFloat() && c.isTensor():
-			return fmt.Errorf("column %q has shape %v, but a column of type %s holds one value a row", c.Name, c.Shape(), c.Type)
+		case !c.hasSamples() && c.isTensor():
+			return fmt.Errorf("column %q has shape %v, but a column of type %s holds one value a row",
+				c.Name, c.Shape(), c.Type)
+		case c.IsConnectivity() != (c.Type == Int32):
+			return fmt.Errorf("column %q has the type %s; int32 is for the cells of meshes", c.Name, c.Type)
 		}
-		if err := checkShape(c.Shape()); err != nil {
+		if err := checkSize(c.Quantity); err != nil {
 			return fmt.Errorf("column %q %w", c.Name, err)
 		}
 		if err := h.ValidateOn(c.Quantity); err != nil {
@@ -136,7 +166,15 @@ func (h Header) validate() error {
 		}
 		names = append(names, c.Name)
 	}
-	return nil
+	return quantity.ValidatePlacements(quantitiesOf(h.Columns))
+}
+
+// checkSize is checkShape for a sample of q or, on a mesh, for one point of it.
+func checkSize(q quantity.Quantity) error {
+	if q.IsOnMesh() {
+		return checkShape(q.Components)
+	}
+	return checkShape(q.Shape())
 }
 
 // checkShape returns an error, worded to follow a column's name, unless shape is a possible shape of one sample.

@@ -48,7 +48,8 @@ func orderShards(paths []string) (shards []shardFile, header Header, err error) 
 		if d.Version == 0 || d.Shard.IsWhole() && len(paths) > 1 {
 			return nil, header, fmt.Errorf("%s: is no shard; a solver writes one when given --shard i/n", path)
 		}
-		if shards = append(shards, shardFile{path, d.Shard}); i == 0 {
+		shards = append(shards, shardFile{path, d.Shard})
+		if i == 0 {
 			header = d.Header
 		}
 		if difference := d.differenceFrom(header, shards[0].Shard); difference != "" {
@@ -114,7 +115,7 @@ func firstDifference(a, b map[string]string) string {
 	return ""
 }
 
-// appendShard copies the stored bytes of a shard's rows, once their hashes are checked.
+// appendShard copies the rows of a shard.
 func (w *Writer) appendShard(ctx context.Context, shard shardFile) error {
 	d, err := OpenShard(shard.path)
 	if err != nil {
@@ -124,41 +125,5 @@ func (w *Writer) appendShard(ctx context.Context, shard shardFile) error {
 	if d.Shard != shard.Shard || d.differenceFrom(w.encoder.metadata.Header, shard.Shard) != "" {
 		return fmt.Errorf("%s: was replaced during the merge", shard.path)
 	}
-	s := d.newScanner(nil)
-	for group := range len(d.groupStarts) - 1 {
-		s.enter(group)
-		if err := s.read(d.groupStarts[group], d.groupStarts[group+1]); err != nil {
-			return err
-		}
-		if err := cmp.Or(w.appendGroup(s), ctx.Err()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// appendGroup appends the row group whose ids and failures s has read.
-func (w *Writer) appendGroup(s *scanner) error {
-	rows := s.batch.Len()
-	for c, column := range w.encoder.columns {
-		if column.Type != Text {
-			if err := s.inColumn(column.Name, func() error { return s.verifyChunk(s.leaves[column.Name]) }); err != nil {
-				return err
-			}
-			w.chunks[c] = append(w.chunks[c], s.chunk[len(s.chunk)-rows*column.rowBytes():]...)
-			continue
-		}
-		texts := make([]string, rows)
-		delete(s.cursors, column.Name)
-		if err := s.decode(column.Name, func(c *cursor) error { return c.readTexts(texts) }); err != nil {
-			return err
-		}
-		for _, text := range texts {
-			w.chunks[c] = appendText(w.chunks[c], text)
-		}
-	}
-	for w.rows += rows; w.rows >= w.groupRows && w.err == nil; {
-		w.err = w.flush()
-	}
-	return inFile(w.path, w.err)
+	return w.appendRows(ctx, d, d.Columns, nil, RowNames{})
 }

@@ -84,7 +84,7 @@ type modelMetadata struct {
 
 func (m *Model) validate() error {
 	for _, q := range slices.Concat(m.Inputs, m.Outputs, m.Drawn) {
-		if err := checkShape(q.Shape()); err != nil {
+		if err := checkSize(q); err != nil {
 			return fmt.Errorf("quantity %q %w", q.Name, err)
 		}
 		if err := m.ValidateOn(q); err != nil {
@@ -110,7 +110,8 @@ func (m *Model) validate() error {
 
 // WriteModel writes m to path, atomically.
 func WriteModel(path string, m *Model) error {
-	content, err := encodeModel(modelMetadata{Version: FormatVersion, Model: m})
+	version := versionFor(slices.Concat(m.Inputs, m.Outputs, m.Drawn))
+	content, err := encodeModel(modelMetadata{Version: version, Model: m})
 	if err != nil {
 		return inFile(path, err)
 	}
@@ -167,7 +168,8 @@ func encodeModel(m modelMetadata) ([]byte, error) {
 func singleList(element arrow.DataType, n int, data []byte) arrow.Array {
 	values := array.NewData(element, n, []*memory.Buffer{nil, memory.NewBufferBytes(data)}, nil, 0, 0)
 	offsets := memory.NewBufferBytes(arrow.Int32Traits.CastToBytes([]int32{0, int32(n)}))
-	return array.NewListData(array.NewData(arrow.ListOf(element), 1, []*memory.Buffer{nil, offsets}, []arrow.ArrayData{values}, 0, 0))
+	list := array.NewData(arrow.ListOf(element), 1, []*memory.Buffer{nil, offsets}, []arrow.ArrayData{values}, 0, 0)
+	return array.NewListData(list)
 }
 
 // An appendOnlyFile is a buffer for ipc.FileWriter, which seeks only to learn its position.

@@ -11,17 +11,27 @@ import (
 	"github.com/apache/arrow/go/v15/parquet/metadata"
 )
 
-// Open reads the header of a data set. The caller must Close it.
+// Open reads the header of a data set, whose columns on meshes it leaves Unreadable. The caller must Close it.
 func Open(path string) (*Dataset, error) {
-	d, err := OpenShard(path)
-	if err == nil && !d.Shard.IsWhole() {
-		d.Close()
-		return nil, fmt.Errorf("%s: is only shard %v of a data set; join the shards with merge-shards", path, d.Shard)
+	d, err := OpenWithMeshes(path)
+	if err == nil {
+		d.withoutMeshes()
 	}
 	return d, err
 }
 
-// OpenShard is Open for a file that may be a shard.
+// OpenWithMeshes is Open for a caller that can take samples of varying length.
+func OpenWithMeshes(path string) (*Dataset, error) {
+	d, err := OpenShard(path)
+	if err == nil && !d.Shard.IsWhole() {
+		d.Close()
+		return nil, fmt.Errorf("%s: is only shard %v of a data set; join the shards with merge-shards",
+			path, d.Shard)
+	}
+	return d, err
+}
+
+// OpenShard is OpenWithMeshes for a file that may be a shard.
 func OpenShard(path string) (*Dataset, error) {
 	if err := expectFormat(path, DatasetFormat); err != nil {
 		return nil, err
@@ -30,7 +40,7 @@ func OpenShard(path string) (*Dataset, error) {
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	d := &Dataset{Path: path, file: f, leaves: map[string]leaf{}}
+	d := &Dataset{Path: path, file: f, leaves: map[string]leaf{}, Unreadable: map[string]string{}}
 	if err := d.readHeader(); err != nil {
 		d.Close()
 		return nil, inFile(path, err)
@@ -81,7 +91,8 @@ func (d *Dataset) readHeader() (err error) {
 	// A plain file may be one huge row group, so its pages are streamed.
 	properties := parquet.NewReaderProperties(boundedAllocator{memory.DefaultAllocator})
 	properties.BufferedStreamEnabled = true
-	if d.parquet, err = file.NewParquetReader(d.file, file.WithMetadata(parsed), file.WithReadProps(properties)); err != nil {
+	d.parquet, err = file.NewParquetReader(d.file, file.WithMetadata(parsed), file.WithReadProps(properties))
+	if err != nil {
 		return err
 	}
 	if err := d.locateGroups(parsed); err != nil {
@@ -128,10 +139,19 @@ func (d *Dataset) adopt(description string) error {
 	}
 	d.Header, d.Version, d.Shard, d.hashes = stored.Header, stored.Version, stored.Shard, stored.Hashes
 	for i, c := range d.storedColumns() {
-		if c.Type != Text && int64(d.Rows()*c.rowBytes()) > info.Size() {
-			return damaged(fmt.Sprintf("%d rows of column %q cannot fit in its %d bytes", d.Rows(), c.Name, info.Size()))
+		l := leaf{Column: c, index: i, lengths: stored.Lengths[c.Name]}
+		values := d.Rows() * c.Size()
+		if c.IsOnMesh() {
+			if err := c.checkLengths(l.lengths, d.Rows()); err != nil {
+				return fmt.Errorf("column %q %w", c.Name, err)
+			}
+			values = storedValues(l.lengths)
 		}
-		d.leaves[c.Name] = leaf{Column: c, index: i}
+		if c.Type != Text && int64(values*c.Type.bytes()) > info.Size() {
+			return damaged(fmt.Sprintf("%d rows of column %q cannot fit in its %d bytes",
+				d.Rows(), c.Name, info.Size()))
+		}
+		d.leaves[c.Name] = l
 	}
 	return nil
 }

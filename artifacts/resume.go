@@ -5,7 +5,6 @@ import (
 	"encoding/gob"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/sirupsen/logrus"
 	"github.com/zeebo/xxh3"
@@ -23,24 +22,48 @@ func NewCheckpoint(output string, key func() (string, error)) *Checkpoint {
 	return durable.NewCheckpoint(output, key)
 }
 
-// A writerState, followed by the chunks, is all that a Writer needs to go on, besides the row groups that it has written.
+// A writerState, followed by the chunks, is all that a Writer needs to go on, besides the groups that it has written.
 type writerState struct {
-	Groups []groupRecord
-	// FirstFailure is that of the Groups.
+	Groups       []groupRecord
+	Failed       int
 	FirstFailure string
+	Lists        []listState
 	// The chunks hold the Rows that are in no group yet.
 	Rows       int
 	ChunkBytes []int
 }
 
+// cutTo forgets all rows but those of the first groups.
+func (s *writerState) cutTo(groups int) {
+	s.Groups, s.Failed, s.Rows, s.ChunkBytes = s.Groups[:groups], 0, 0, nil
+	if groups > 0 {
+		s.Failed = s.Groups[groups-1].Failed
+	}
+	if s.Failed == 0 {
+		s.FirstFailure = ""
+	}
+	written := s.written()
+	for i := range s.Lists {
+		s.Lists[i].Lengths = nil
+		if s.Lists[i].FirstRow >= written {
+			s.Lists[i].First = nil
+		}
+	}
+}
+
+func (s *writerState) written() (rows int) {
+	for _, g := range s.Groups {
+		rows += g.Rows
+	}
+	return rows
+}
+
 // StateBytes returns about how much SaveState would write.
 func (w *Writer) StateBytes() int {
-	const recordBytes = 24
-	size := len(w.encoder.groups) * (len(w.chunks) + 1) * recordBytes
-	for _, chunk := range w.chunks {
-		size += len(chunk)
-	}
-	return size
+	const recordBytes, lengthBytes = 24, 4
+	records := len(w.encoder.groups) * (len(w.chunks) + 1)
+	lengths := w.Rows() * len(w.sampled)
+	return records*recordBytes + lengths*lengthBytes + w.bufferedBytes()
 }
 
 // SaveState writes what Resume needs. From now on the unfinished file outlives Discard and the process. It is not
@@ -55,7 +78,13 @@ func (w *Writer) SaveState(out io.Writer) error {
 	if w.err != nil {
 		return w.err
 	}
-	state := writerState{Groups: w.encoder.groups, FirstFailure: w.firstFailure, Rows: w.rows}
+	state := writerState{
+		Groups:       w.encoder.groups,
+		Failed:       w.failed,
+		FirstFailure: w.firstFailure,
+		Lists:        w.lists,
+		Rows:         w.rows,
+	}
 	for _, chunk := range w.chunks {
 		state.ChunkBytes = append(state.ChunkBytes, len(chunk))
 	}
@@ -76,22 +105,22 @@ func (w *Writer) Resume(saved *bufio.Reader) error {
 		return err
 	}
 	path := durable.KeptPath(w.path)
-	intact := intactGroups(path, state.Groups)
-	if len(intact) < len(state.Groups) {
-		logrus.Warnf("%s: is missing or damaged; keeping %d of its %d row groups", path, len(intact), len(state.Groups))
-		state.Rows, state.ChunkBytes = 0, nil
+	if intact := intactGroups(path, state.Groups); intact < len(state.Groups) {
+		logrus.Warnf("%s: is missing or damaged; keeping %d of its %d row groups", path, intact, len(state.Groups))
+		state.cutTo(intact)
 	}
-	w.rows = state.Rows
+	w.rows, w.written, w.lists = state.Rows, state.written(), state.Lists
+	w.failed, w.firstFailure = state.Failed, state.FirstFailure
 	for i, size := range state.ChunkBytes {
 		w.chunks[i] = lists.Resized(w.chunks[i], size)
 		if _, err := io.ReadFull(saved, w.chunks[i]); err != nil {
 			return err
 		}
 	}
-	if len(intact) == 0 {
+	if len(state.Groups) == 0 {
 		return nil
 	}
-	last := intact[len(intact)-1]
+	last := state.Groups[len(state.Groups)-1]
 	kept, err := durable.ReopenKept(w.path, last.End)
 	if err != nil {
 		return err
@@ -99,33 +128,27 @@ func (w *Writer) Resume(saved *bufio.Reader) error {
 	w.pending.Discard()
 	w.pending = kept
 	e := w.encoder
-	e.groups, e.sink.offset = intact, last.End
+	e.groups, e.sink.offset = state.Groups, last.End
 	e.sink.out.Reset(kept)
 	e.sink.group.Reset()
-	for _, g := range intact {
-		w.written += g.Rows
-	}
-	w.failed = last.Failed
-	if w.failed > 0 {
-		w.firstFailure = state.FirstFailure
-	}
 	return nil
 }
 
-// intactGroups returns the groups, from the first on, whose bytes the file still has.
-func intactGroups(path string, groups []groupRecord) []groupRecord {
+// intactGroups returns the number of groups, from the first on, whose bytes the file still has.
+func intactGroups(path string, groups []groupRecord) int {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil
+		return 0
 	}
 	defer closeInput(file)
 	hasher, buffer, start := xxh3.New(), make([]byte, 1<<16), int64(0)
 	for i, g := range groups {
 		hasher.Reset()
-		if _, err := io.CopyBuffer(hasher, io.LimitReader(file, g.End-start), buffer); err != nil || hasher.Sum64() != g.Hash {
-			return slices.Clip(groups[:i])
+		_, err := io.CopyBuffer(hasher, io.LimitReader(file, g.End-start), buffer)
+		if err != nil || hasher.Sum64() != g.Hash {
+			return i
 		}
 		start = g.End
 	}
-	return groups
+	return len(groups)
 }

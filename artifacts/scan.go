@@ -38,7 +38,7 @@ func (d *Dataset) ScanRange(names []string, first, end int, visit func(*Batch) e
 	})
 }
 
-// scan visits the rows that pick returns of those from start up to stop. Before these are read, it need return only one.
+// scan visits the rows that pick returns of those from start up to stop. Before they are read, it may return only one.
 func (d *Dataset) scan(names []string, visit func(*Batch) error, pick func(start, stop int, read []int) []int) error {
 	if _, err := d.Quantities(names...); err != nil {
 		return err
@@ -59,7 +59,8 @@ func (d *Dataset) scan(names []string, visit func(*Batch) error, pick func(start
 				return err
 			}
 			rows := pick(start, stop, s.batch.Rows)
-			if unconfirmed = len(rows) > 0 && rows[len(rows)-1] == stop-1; len(rows) == 0 {
+			unconfirmed = len(rows) > 0 && rows[len(rows)-1] == stop-1
+			if len(rows) == 0 {
 				continue
 			}
 			if len(rows) < s.batch.Len() {
@@ -89,9 +90,32 @@ func (d *Dataset) Memory(names []string) (open, scan int) {
 	if d.hashes == nil {
 		scan = len(names) * plainPages
 	} else if len(d.groupStarts) > 1 {
-		rows = d.groupStarts[1]
+		rows = 0
+		for group, end := range d.groupStarts[1:] {
+			rows = max(rows, end-d.groupStarts[group])
+		}
 	}
-	return len(d.groupStarts) * d.parquet.MetaData().Schema.NumColumns() * chunkDescription, scan + 2*8*rows*values
+	open = len(d.groupStarts) * d.parquet.MetaData().Schema.NumColumns() * chunkDescription
+	for _, l := range d.leaves {
+		open += 8 * len(l.lengths)
+	}
+	values *= rows
+	for _, name := range names {
+		values += d.mostListValues(d.leaves[name])
+	}
+	return open, scan + 2*8*values // as stored and as decoded
+}
+
+// mostListValues bounds the values of a column on a mesh that a Scan holds: a row group's, and the first list.
+func (d *Dataset) mostListValues(l leaf) (most int) {
+	first := firstList(l.lengths)
+	if first < 0 {
+		return 0
+	}
+	for group, end := range d.groupStarts[1:] {
+		most = max(most, storedValues(l.lengths[d.groupStarts[group]:end]))
+	}
+	return most + l.lengths[first]
 }
 
 // Read returns what Scan would stream, as one batch. With no names it reads just the ids and failures, which is cheap.
@@ -104,9 +128,12 @@ func (d *Dataset) Read(names []string, rows []int) (*Batch, error) {
 	err := d.Scan(names, rows, func(b *Batch) error {
 		for c, values := range b.Values {
 			if all.Len() == 0 {
-				all.Values[c] = make([]float64, 0, total*len(b.Sample(c, 0)))
+				all.Values[c] = make([]float64, 0, total*(len(values)/b.Len()))
 			}
 			all.Values[c] = append(all.Values[c], values...)
+		}
+		for c, samples := range b.lists {
+			all.setLists(c, append(all.lists[c], samples...))
 		}
 		all.Rows = append(all.Rows, b.Rows...)
 		all.IDs = append(all.IDs, b.IDs...)

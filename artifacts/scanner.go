@@ -1,9 +1,7 @@
 package artifacts
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -21,10 +19,13 @@ type scanner struct {
 	group   int
 	cursors map[string]*cursor
 	chunk   []byte
+	// firstLists has, by column, the list that repeated rows stand for.
+	firstLists map[string][]float64
 }
 
 func (d *Dataset) newScanner(names []string) *scanner {
 	s := &scanner{Dataset: d, names: names, columns: Header{}.storedColumns(), cursors: map[string]*cursor{}}
+	s.firstLists = map[string][]float64{}
 	s.batch.Values = make([][]float64, len(names))
 	for _, name := range names {
 		s.columns = append(s.columns, d.leaves[name].Column)
@@ -69,6 +70,9 @@ func (s *scanner) read(start, stop int) error {
 
 func (s *scanner) readValues(column int) error {
 	b, l := &s.batch, s.leaves[s.names[column]]
+	if l.IsOnMesh() {
+		return s.inColumn(l.Name, func() error { return s.readLists(column, l) })
+	}
 	count := b.Len() * l.Size()
 	if first := slices.Index(s.names, l.Name); first < column { // named twice, but a cursor passes only once
 		b.Values[column] = append(b.Values[column][:0], b.Values[first]...)
@@ -79,25 +83,18 @@ func (s *scanner) readValues(column int) error {
 		convert(b.Values[column], b.IDs)
 		return nil
 	}
-	if s.hashes == nil || !l.isFloat() {
+	if s.hashes == nil || !l.hasSamples() {
 		b.Values[column] = lists.Resized(b.Values[column], count)
 		return s.decode(l.Name, func(c *cursor) error { return readNumbers(c, b.Values[column]) })
 	}
 	// A chunk of ours is one uncompressed page that ends with the values, so its levels need no decoding.
 	return s.inColumn(l.Name, func() error {
-		if err := s.verifyChunk(l); err != nil {
+		if err := s.loadChunk(l, s.group); err != nil {
 			return err
 		}
 		stored := s.chunk[len(s.chunk)-b.Len()*l.rowBytes():]
-		values := lists.Resized(b.Values[column], count)
-		b.Values[column] = values
-		if l.Type == Float64 {
-			copy(bytesOf(values), stored)
-			return nil
-		}
-		for i := range values {
-			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(stored[4*i:])))
-		}
+		b.Values[column] = lists.Resized(b.Values[column], count)
+		l.Type.decode(b.Values[column], stored)
 		return nil
 	})
 }
@@ -107,7 +104,7 @@ func (s *scanner) decode(name string, read func(*cursor) error) error {
 	return s.inColumn(name, func() (err error) {
 		if s.cursors[name] == nil {
 			if s.hashes != nil {
-				if err := s.verifyChunk(s.leaves[name]); err != nil {
+				if err := s.loadChunk(s.leaves[name], s.group); err != nil {
 					return err
 				}
 			}
@@ -130,9 +127,9 @@ func (s *scanner) inColumn(name string, read func() error) (err error) {
 	return read()
 }
 
-// verifyChunk loads the bytes of a column in the current group into s.chunk and checks their hash.
-func (s *scanner) verifyChunk(l leaf) error {
-	place := s.parquet.MetaData().RowGroups[s.group].Columns[l.index].MetaData
+// loadChunk reads the bytes of a column in a group into s.chunk and checks their hash.
+func (s *scanner) loadChunk(l leaf, group int) error {
+	place := s.parquet.MetaData().RowGroups[group].Columns[l.index].MetaData
 	if place.TotalCompressedSize > maxBufferBytes {
 		return fmt.Errorf("declares a page of %d bytes, and the limit is %d", place.TotalCompressedSize, maxBufferBytes)
 	}
@@ -140,9 +137,9 @@ func (s *scanner) verifyChunk(l leaf) error {
 	if _, err := s.file.ReadAt(s.chunk, place.DataPageOffset); err != nil {
 		return fmt.Errorf("cannot be read: %w", durable.WithoutPath(err))
 	}
-	if hexHash(xxh3.Hash(s.chunk)) != s.hashes[s.group][l.index] {
+	if hexHash(xxh3.Hash(s.chunk)) != s.hashes[group][l.index] {
 		return damaged(fmt.Sprintf("rows %d to %d do not match their hash; make or copy the file again",
-			s.groupStarts[s.group], s.groupStarts[s.group+1]-1))
+			s.groupStarts[group], s.groupStarts[group+1]-1))
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package artifacts
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -19,7 +18,9 @@ import (
 // on one side, and the test side gets the share of the usable rows nearest to fraction that this allows. Of a factorial
 // sweep it gets whole levels. Failed rows go to the training side. The side of a sample does not depend on the order of
 // the rows.
-func (d *Dataset) Split(ctx context.Context, inputs []string, fraction float64, seed uint64) (train, test []int, err error) {
+func (d *Dataset) Split(
+	ctx context.Context, inputs []string, fraction float64, seed uint64,
+) (train, test []int, err error) {
 	groups, usable, sweep := map[uint64][]int{}, 0, NewSweep(d.Rows())
 	err = d.scanInputs(ctx, inputs, func(row int, sample [][]float64) {
 		if sample == nil {
@@ -28,7 +29,8 @@ func (d *Dataset) Split(ctx context.Context, inputs []string, fraction float64, 
 		}
 		sweep.Add(sample)
 		rank := xxh3.HashSeed(bytesOf([]uint64{SampleHash(inputs, sample)}), seed)
-		groups[rank], usable = append(groups[rank], row), usable+1
+		groups[rank] = append(groups[rank], row)
+		usable++
 	})
 	if err != nil {
 		return nil, nil, err
@@ -77,85 +79,27 @@ func (d *Dataset) splitLevels(ctx context.Context, inputs []string, levels Level
 
 // scanInputs visits the inputs of each row, which are nil if it failed.
 func (d *Dataset) scanInputs(ctx context.Context, inputs []string, visit func(row int, sample [][]float64)) error {
-	sample := make([][]float64, len(inputs))
 	return d.Scan(inputs, nil, func(b *Batch) error {
-		for _, values := range b.Values {
-			for i, v := range values {
-				if v == 0 {
-					values[i] = 0 // -0 is the same input
-				}
-			}
-		}
 		for i, row := range b.Rows {
 			if b.Failures[i] != "" {
 				visit(row, nil)
 				continue
 			}
-			for c := range sample {
-				sample[c] = b.Sample(c, i)
+			samples := b.Samples(i)
+			for _, values := range samples {
+				dropSignsOfZeros(values)
 			}
-			visit(row, sample)
+			visit(row, samples)
 		}
 		return ctx.Err()
 	})
 }
 
-// CopyRows starts a data set at path with the given rows, at least one, and all of d's columns and declarations. The
-// caller must Commit or Discard it.
-func (d *Dataset) CopyRows(ctx context.Context, path string, rows []int, provenance Provenance) (_ *Writer, err error) {
-	names, err := d.RowNames()
-	if err != nil {
-		return nil, err
-	}
-	header := d.Header
-	header.Provenance = provenance
-	header.Columns = slices.DeleteFunc(slices.Clone(d.Columns), func(c Column) bool {
-		return c.Name == idColumn && (names.ids != nil || names.texts != nil) || c.Name == keyColumn && c.Type == Text
-	})
-	var floats []string
-	var integers [][]int64
-	var texts [][]string
-	for _, c := range header.Columns {
-		switch c.Type {
-		case Float32, Float64:
-			floats = append(floats, c.Name)
-		case Int64:
-			integers = append(integers, nil)
-			integers[len(integers)-1], err = d.Integers(c.Name)
-		case Text:
-			texts = append(texts, nil)
-			texts[len(texts)-1], err = d.Texts(c.Name)
-		}
-		if err != nil {
-			return nil, err
+// dropSignsOfZeros makes -0 the same input as 0.
+func dropSignsOfZeros(values []float64) {
+	for i, v := range values {
+		if v == 0 {
+			values[i] = 0
 		}
 	}
-	header.Columns = names.Extend(header.Columns)
-	w, err := Create(path, header)
-	if err != nil {
-		return nil, err
-	}
-	err = d.Scan(floats, rows, func(b *Batch) error {
-		for i, position := range b.Rows {
-			row := Row{ID: b.IDs[i], Failure: b.Failures[i]}
-			for c := range floats {
-				row.Values = append(row.Values, b.Sample(c, i))
-			}
-			for _, column := range integers {
-				row.Integers = append(row.Integers, column[position])
-			}
-			for _, column := range texts {
-				row.Texts = append(row.Texts, column[position])
-			}
-			if err := cmp.Or(w.Append(names.Apply(row, position)), ctx.Err()); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		w.Discard()
-		return nil, err
-	}
-	return w, nil
 }

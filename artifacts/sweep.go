@@ -27,6 +27,13 @@ func NewSweep(rows int) *Sweep {
 // Add takes a row's inputs, and reports whether the rows may still be a sweep.
 func (s *Sweep) Add(inputs [][]float64) bool {
 	const mostLevels = 1 << 12
+	length := 0
+	for _, values := range inputs {
+		length += len(values)
+	}
+	if s.rows > 0 && length != len(s.first) { // meshes of different sizes
+		s.failed = true
+	}
 	at, combinations := 0, 1.0
 	for _, values := range inputs {
 		for _, v := range values {

@@ -2,11 +2,11 @@ package artifacts
 
 import (
 	"bufio"
-	"encoding/binary"
-	"fmt"
 	"io"
+	"slices"
 
 	"fnmflow/internal/durable"
+	"fnmflow/quantity"
 )
 
 // A row group, and so a Batch, holds this many bytes or this many rows, whichever comes first.
@@ -36,9 +36,11 @@ type Writer struct {
 	encoder *parquetEncoder
 	// chunks holds the rows not yet written, a slice for each stored column, in Parquet's plain encoding.
 	chunks          [][]byte
+	lists           []listState // of each stored column, used by those on a mesh
 	rows, groupRows int
-	narrowed        []float32
-	// Of the rows that are written.
+	// sampled describes the Values of a Row, if some lie on a mesh.
+	sampled []quantity.Quantity
+	// written counts the rows in groups, and failed those among all rows.
 	written, failed int
 	firstFailure    string
 	// err is the first failure. It sticks, so that a data set with a row missing cannot be committed.
@@ -65,6 +67,10 @@ func newWriter(path string, header Header, sink io.Writer) *Writer {
 	for _, c := range encoder.columns {
 		w.chunks = append(w.chunks, make([]byte, 0, w.groupRows*c.rowBytes()))
 	}
+	w.lists = make([]listState, len(w.chunks))
+	if slices.ContainsFunc(header.Columns, Column.IsOnMesh) {
+		w.sampled = quantitiesOf(sampledColumns(header.Columns))
+	}
 	return w
 }
 
@@ -73,33 +79,29 @@ func (w *Writer) Append(row Row) error {
 	if w.err == nil {
 		w.err = w.encode(row)
 	}
-	if w.err == nil && w.rows == w.groupRows {
+	if w.err == nil && w.isGroupFull() {
 		w.err = w.flush()
 	}
 	return inFile(w.path, w.err)
+}
+
+// isGroupFull counts rows or, where their sizes vary, bytes too.
+func (w *Writer) isGroupFull() bool {
+	return w.rows == w.groupRows || w.sampled != nil && w.bufferedBytes() >= groupBytes
+}
+
+func (w *Writer) bufferedBytes() (size int) {
+	for _, chunk := range w.chunks {
+		size += len(chunk)
+	}
+	return size
 }
 
 // Rows returns the number of rows so far.
 func (w *Writer) Rows() int { return w.written + w.rows }
 
 // Failures returns the number of failed rows so far, and the id and reason of the first.
-func (w *Writer) Failures() (count int, first string) { return w.failuresAfter(w.rows) }
-
-// failuresAfter is Failures for the written rows and that many of the others.
-func (w *Writer) failuresAfter(rows int) (count int, first string) {
-	count, first = w.failed, w.firstFailure
-	ids, statuses := w.chunks[0], w.chunks[1]
-	for row := range rows {
-		var status []byte
-		if status, statuses = cutText(statuses); string(status) == statusOK {
-			continue
-		}
-		if count++; count == 1 {
-			first = fmt.Sprintf("id %d: %s", int64(binary.LittleEndian.Uint64(ids[8*row:])), status)
-		}
-	}
-	return count, first
-}
+func (w *Writer) Failures() (count int, first string) { return w.failed, w.firstFailure }
 
 // SetProvenance replaces that of the header, so that the inputs can be hashed while the rows are written.
 func (w *Writer) SetProvenance(p Provenance) { w.encoder.metadata.Provenance = p }
@@ -126,18 +128,20 @@ func (w *Writer) finish() error {
 	return w.encoder.writeFooter()
 }
 
-// flush writes a row group, and keeps any rows beyond it.
+// flush writes the buffered rows as a row group.
 func (w *Writer) flush() error {
-	rows := min(w.rows, w.groupRows)
-	group := make([][]byte, len(w.chunks))
-	for i, c := range w.encoder.columns {
-		group[i] = firstRows(w.chunks[i], c, rows)
+	record := groupRecord{Rows: w.rows, Failed: w.failed, Chunks: make([]chunkRecord, len(w.chunks))}
+	if w.sampled != nil {
+		record.Lengths = make([][]int, len(w.chunks))
+		for i := range w.lists {
+			record.Lengths[i], w.lists[i].Lengths = w.lists[i].Lengths, nil
+		}
 	}
-	w.failed, w.firstFailure = w.failuresAfter(rows)
-	err := w.encoder.writeGroup(group, rows, w.failed)
+	err := w.encoder.writeGroup(w.chunks, record)
 	for i, chunk := range w.chunks {
-		w.chunks[i] = append(chunk[:0], chunk[len(group[i]):]...)
+		w.chunks[i] = chunk[:0]
 	}
-	w.rows, w.written = w.rows-rows, w.written+rows
+	w.written += w.rows
+	w.rows = 0
 	return err
 }

@@ -186,3 +186,49 @@ def test_bad_input_gets_one_line(tmp_path, columns, options, message):
     assert message in error
     assert error.count("\n") == 1
     assert list(tmp_path.iterdir()) == [params]
+
+
+PLATES = BIN.parent / "artifacts/testdata/plates.parquet"
+PLATE_AREAS = {1: 2, 2: 2, 3: 1, 5: 3, 6: 2}  # by id; the other rows failed
+
+
+def mesh_part(frame, row, name):
+    """An empty list stands for the first one in its column that is not empty."""
+    return row[name] if len(row[name]) else next(values for values in frame[name] if len(values))
+
+
+def check_plates(path):
+    """Checks the meshes and fields of the solved rows, and returns their ids."""
+    pq.read_table(path).validate(full=True)
+    frame = pd.read_parquet(path)
+    solved = frame[frame["status"] == "ok"]
+    for _, row in solved.iterrows():
+        points = mesh_part(frame, row, "plate").reshape(-1, 2)
+        cells = np.split(mesh_part(frame, row, "plate.cell_nodes"), mesh_part(frame, row, "plate.cell_ends")[:-1])
+        assert list(mesh_part(frame, row, "plate.cell_types")) == [{3: 5, 4: 9}[len(cell)] for cell in cells]
+        area = sum(x @ np.roll(y, -1) - y @ np.roll(x, -1) for x, y in (points[cell].T for cell in cells)) / 2
+        assert area == PLATE_AREAS[row["id"]]
+        np.testing.assert_array_equal(row["u"].reshape(-1, 2), row["load"] * points)
+        np.testing.assert_array_equal(row["stress"], row["load"] + np.arange(len(cells)))
+    return list(solved["id"])
+
+
+def test_pyarrow_and_pandas_read_meshes():
+    assert check_plates(PLATES) == list(PLATE_AREAS)
+    schema = pq.read_schema(PLATES)
+    types = [schema.field(name).type.value_type for name in ("plate", "plate.cell_nodes", "u")]
+    assert types == [pa.float64(), pa.int32(), pa.float32()]
+    on = json.loads(schema.field("stress").metadata[b"fnmflow:quantity"])["on"]
+    assert on == {"mesh": "plate", "per": "cell"}
+
+
+def test_each_side_of_a_split_has_its_meshes(tmp_path):
+    train, test = tmp_path / "train.parquet", tmp_path / "test.parquet"
+    run("split-data", "--data", PLATES, "--input", "load", "--test-fraction", 0.4, "--train", train, "--test", test)
+    assert sorted(check_plates(train) + check_plates(test)) == list(PLATE_AREAS)
+
+
+def test_a_stage_without_meshes_refuses_them(tmp_path):
+    model = tmp_path / "model.arrow"
+    done = run("train-fnm", "--data", PLATES, "--input", "load", "--output", "u", "--out", model, status=1)
+    assert done.stderr.endswith('column "u" lies on the mesh "plate", and this stage cannot take meshes\n')

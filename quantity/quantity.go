@@ -13,6 +13,8 @@ import (
 type Quantity struct {
 	Name string `json:"name"`
 	Axes []Axis `json:"axes,omitempty"`
+	// On, if set, puts the quantity on a mesh.
+	On Placement `json:"on,omitzero"`
 	// Components is the shape of the value at one point: empty for a scalar, [4] for four moments, [2, 2] for a tensor.
 	Components []int `json:"components,omitempty"`
 	// Labels names each channel. It may be empty.
@@ -29,17 +31,23 @@ func (q Quantity) AxisIndex(name string) int {
 	return slices.IndexFunc(q.Axes, func(a Axis) bool { return a.Name == name })
 }
 
-// Shape returns the lengths of the axes, followed by the components.
+// Shape returns the lengths of the axes, or a 0 for the varying length on a mesh, followed by the components.
 func (q Quantity) Shape() []int {
 	shape := make([]int, 0, len(q.Axes)+len(q.Components))
+	if q.IsOnMesh() {
+		shape = append(shape, 0)
+	}
 	for _, axis := range q.Axes {
 		shape = append(shape, axis.Len())
 	}
 	return append(shape, q.Components...)
 }
 
-// Points returns the number of grid points, which is 1 for a vector.
+// Points returns the number of grid points, which is 1 for a vector and 0 on a mesh.
 func (q Quantity) Points() int {
+	if q.IsOnMesh() {
+		return 0
+	}
 	points := 1
 	for _, axis := range q.Axes {
 		points *= axis.Len()
@@ -82,12 +90,15 @@ func outerProduct(outer, inner []float64) []float64 {
 
 // Equal reports whether q and other have the same name, grid and components.
 func (q Quantity) Equal(other Quantity) bool {
-	return q.Name == other.Name && slices.EqualFunc(q.Axes, other.Axes, Axis.Equal) &&
+	return q.Name == other.Name && q.On == other.On && slices.EqualFunc(q.Axes, other.Axes, Axis.Equal) &&
 		slices.Equal(q.Components, other.Components)
 }
 
 // String describes q for messages, as in "state [33 33] over x1, x2".
 func (q Quantity) String() string {
+	if q.IsOnMesh() {
+		return fmt.Sprintf("%s %v on the %ss of %s", q.Name, q.Components, q.On.Per, q.On.Mesh)
+	}
 	text := fmt.Sprint(q.Name, " ", q.Shape())
 	if !q.IsField() {
 		return text

@@ -59,7 +59,13 @@ func (p *page) dataset(ctx context.Context, path, hash string) error {
 	}
 	p.title = fmt.Sprintf("%s: %s, hash %s\n%d rows, %d failed", path, origin, hash, data.Rows(), failed)
 	for _, c := range data.Columns {
-		p.add("Columns", c.Name, string(c.Type), shapeText(c.Quantity), ranges[c.Name].String(), layoutText(c.Quantity))
+		if !c.IsConnectivity() {
+			values := ranges[c.Name].String()
+			p.add("Columns", c.Name, string(c.Type), shapeText(c.Quantity), values, layoutText(c.Quantity))
+		}
+	}
+	if err := p.meshes(data); err != nil {
+		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(data.Unreadable)) {
 		p.add("Columns that cannot be read", name, data.Unreadable[name])
@@ -68,6 +74,43 @@ func (p *page) dataset(ctx context.Context, path, hash string) error {
 	p.origins(data.Priors, data.Observables, data.Provenance)
 	p.members("Details", data.Details, detailWidth)
 	return nil
+}
+
+// meshes adds a line for each mesh: its sizes, and what the rows share.
+func (p *page) meshes(data *artifacts.Dataset) error {
+	for _, c := range data.Columns {
+		if !c.IsMesh() {
+			continue
+		}
+		columns, err := data.MeshColumns(c.Name)
+		if err != nil {
+			return err
+		}
+		cells, sharing := "no cells", "differs between rows"
+		if len(columns) > 1 {
+			cells = countText(data.Counts(columns[1])) + " cells"
+		}
+		if data.IsShared(columns...) {
+			sharing = "the same in all rows"
+		} else if data.IsShared(columns[1:]...) {
+			sharing = "the same cells in all rows"
+		}
+		p.add("Meshes", c.Name, countText(data.Counts(c.Name))+" points", cells, sharing)
+	}
+	return nil
+}
+
+// countText returns the range of the counts that are not 0.
+func countText(counts []int) string {
+	counts = slices.DeleteFunc(counts, func(n int) bool { return n == 0 })
+	if len(counts) == 0 {
+		return "no"
+	}
+	least, most := slices.Min(counts), slices.Max(counts)
+	if least == most {
+		return fmt.Sprint(most)
+	}
+	return fmt.Sprint(least, " to ", most)
 }
 
 // detailWidth cuts short details that hold whole samples or histograms, which are for a report to draw.
@@ -169,6 +212,12 @@ func (p *page) timing(path string) error {
 
 func shapeText(q quantity.Quantity) string {
 	switch {
+	case q.IsMesh():
+		return fmt.Sprintf("mesh in %dD", q.Channels())
+	case q.IsOnMesh() && len(q.Components) > 0:
+		return fmt.Sprintf("field %v on the %ss of %s", q.Components, q.On.Per, q.On.Mesh)
+	case q.IsOnMesh():
+		return fmt.Sprintf("field on the %ss of %s", q.On.Per, q.On.Mesh)
 	case q.IsField():
 		return fmt.Sprint("field ", q.Shape())
 	case len(q.Components) > 0:

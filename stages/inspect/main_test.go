@@ -20,7 +20,7 @@ import (
 func TestMain(m *testing.M)    { clitest.Main(m, "inspect", main) }
 func TestScripts(t *testing.T) { clitest.Run(t, writeArtifacts) }
 
-// writeArtifacts writes data.parquet, its checkpoint, a copy with one value changed, and model.arrow.
+// writeArtifacts writes data.parquet, its checkpoint, a copy with one value changed, plates.parquet and model.arrow.
 func writeArtifacts(dir string) error {
 	x1, x2, x3 := quantity.UniformAxis("x1", 17, 0, 1), quantity.PeriodicAxis("x2", 12, 2), quantity.UniformAxis("x3", 5, -1, 1)
 	quantities := []quantity.Quantity{
@@ -60,9 +60,15 @@ func writeArtifacts(dir string) error {
 	if err != nil {
 		return err
 	}
+	plates, err := os.ReadFile("../../artifacts/testdata/plates.parquet")
+	if err != nil {
+		return err
+	}
+	changed := bytes.Replace(content, []byte("converge"), []byte("CONVERGE"), 1)
 	checkpoint := durable.NewCheckpoint(path, func() (string, error) { return "key", nil })
 	return errors.Join(
-		os.WriteFile(filepath.Join(dir, "changed.parquet"), bytes.Replace(content, []byte("converge"), []byte("CONVERGE"), 1), 0o666),
+		os.WriteFile(filepath.Join(dir, "changed.parquet"), changed, 0o666),
+		os.WriteFile(filepath.Join(dir, "plates.parquet"), plates, 0o666),
 		checkpoint.Save(func(io.Writer) error { return nil }),
 		artifacts.WriteTiming(path, artifacts.Timing{WallSeconds: 2, WorkSeconds: 1.5, Rows: 2}),
 		artifacts.WriteModel(filepath.Join(dir, "model.arrow"), &artifacts.Model{

@@ -27,7 +27,7 @@ func main() {
 		if !(0 < *fraction && *fraction < 1) {
 			return cli.Usagef("--test-fraction is %v; it must lie between 0 and 1", *fraction)
 		}
-		data, err := artifacts.Open(*path)
+		data, err := artifacts.OpenWithMeshes(*path)
 		if err != nil {
 			return err
 		}

@@ -26,7 +26,6 @@ type pool struct {
 	residual     int    // the position of its column, or -1
 	observers    []observer
 	funcs        []problem.Func // one for each thread
-	rowValues    int
 	slots        []slot
 	todo, solved chan *slot // each with room for all slots
 }
@@ -92,10 +91,15 @@ func newPool(job problem.Job, threads, rows int) (*pool, error) {
 		p.funcs = append(p.funcs, f)
 	}
 
+	rowValues := 0
 	for _, q := range quantities {
-		p.rowValues += q.Size()
+		rowValues += q.Size()
 	}
-	p.slots = make([]slot, min(rows, max(2*threads, min(windowRows, windowValues/(start+p.rowValues)))))
+	window := min(windowRows, windowValues/max(start+rowValues, 1))
+	if slices.ContainsFunc(quantities, quantity.Quantity.IsOnMesh) {
+		window = 0 // the rows may be of any size
+	}
+	p.slots = make([]slot, min(rows, max(2*threads, window)))
 	for i := range p.slots {
 		p.slots[i].values = quantity.NewSamples(quantities)
 	}

@@ -28,11 +28,12 @@ type snapshot struct {
 type progress struct {
 	checkpoint *durable.Checkpoint
 	// ahead holds the rows of the last run's Ahead that this run has not reached.
-	ahead   map[int]artifacts.Row
-	earlier artifacts.Timing
-	solving time.Duration // in this run, summed over the threads
-	unsaved bool
-	savedAt time.Time
+	ahead    map[int]artifacts.Row
+	earlier  artifacts.Timing
+	solving  time.Duration // in this run, summed over the threads
+	rowBytes int           // of the row that was solved last
+	unsaved  bool
+	savedAt  time.Time
 }
 
 func (s *sweep) resume() error {
@@ -58,7 +59,7 @@ func (s *sweep) saveIfDue() error {
 	if !s.unsaved || !s.checkpoint.Due() {
 		return nil
 	}
-	size := s.writer.StateBytes() + (s.waiting+len(s.ahead))*8*s.pool.rowValues
+	size := s.writer.StateBytes() + (s.waiting+len(s.ahead))*s.rowBytes
 	if float64(size) > snapshotRate*time.Since(s.savedAt).Seconds() {
 		return nil
 	}

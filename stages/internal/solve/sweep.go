@@ -106,6 +106,10 @@ func (s *sweep) start(batch *artifacts.Batch, row int) error {
 func (s *sweep) note(solved *slot) {
 	solved.done, s.unsaved = true, true
 	s.waiting++
+	s.rowBytes = 0
+	for _, values := range solved.row.Values {
+		s.rowBytes += 8 * len(values)
+	}
 	s.solving += solved.took
 	s.advance(1)
 }
