@@ -32,7 +32,7 @@ func resample(from, to Axis, values []float64) []float64 {
 }
 
 func resamplingError(from, to Axis, f func(float64) float64) float64 {
-	return floats.Distance(resample(from, to, tabulate(from, f)), tabulate(to, f), math.Inf(1))
+	return expect.MaxDifference(resample(from, to, tabulate(from, f)), tabulate(to, f))
 }
 
 func TestPolynomialsAreReproduced(t *testing.T) {

@@ -37,7 +37,7 @@ func TestMaternEigenpairs(t *testing.T) {
 		if e := math.Abs(weight*weight/want.Eigenvalues[j] - 1); !(e < 1e-7) {
 			t.Errorf("eigenvalue %d is off by %.2g", j+1, e)
 		}
-		if e := floats.Distance(modes[j], want.Modes[j], math.Inf(1)); !(e < 1e-8) {
+		if e := expect.MaxDifference(modes[j], want.Modes[j]); !(e < 1e-8) {
 			t.Errorf("mode %d is off by %.2g", j+1, e)
 		}
 	}

@@ -1,11 +1,11 @@
 package quantity
 
 import (
-	"math"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
+
+	"fnmflow/internal/expect"
 )
 
 func TestQuantilesOfRowsMatchThoseOfOne(t *testing.T) {
@@ -18,7 +18,7 @@ func TestQuantilesOfRowsMatchThoseOfOne(t *testing.T) {
 			p.Quantiles(got, u, stride)
 			p.Quantile(want, u)
 			p.Quantile(want[stride:], u[stride:])
-			if e := floats.Distance(got, want, math.Inf(1)); !(e < 1e-9) {
+			if e := expect.MaxDifference(got, want); !(e < 1e-9) {
 				t.Fatalf("%s: off by %.2g", kind, e)
 			}
 		}

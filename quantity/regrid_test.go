@@ -17,7 +17,7 @@ func regridError(between func(from, to Quantity) Regridder, from, to Axis, f, wa
 	if floats.HasNaN(got) {
 		return math.NaN()
 	}
-	return floats.Distance(got, tabulate(to, want), math.Inf(1))
+	return expect.MaxDifference(got, tabulate(to, want))
 }
 
 func cosine(k int) func(float64) float64 {

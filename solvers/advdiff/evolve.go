@@ -60,7 +60,8 @@ func (l *level) evolve() error {
 
 // factorize factors A + (inertia + κk²)·M for the four modes that start at first.
 func (l *level) factorize(first int, inertia float64) {
-	shift := lanes{decayRate(first), decayRate(first + 1), decayRate(first + 2), decayRate(first + 3)}.add(broadcast(inertia))
+	decay := lanes{decayRate(first), decayRate(first + 1), decayRate(first + 2), decayRate(first + 3)}
+	shift := decay.add(broadcast(inertia))
 	var upper lanes
 	for i := range l.rows {
 		r := &l.rows[i]
@@ -108,7 +109,8 @@ func (l *level) hasSettled() bool {
 	var change, size float64
 	for i, phi := range l.solution {
 		d := phi.d - l.previous[i].d
-		change, size = change+d*d, size+phi.d*phi.d
+		change += d * d
+		size += phi.d * phi.d
 	}
 	return change < settledChange*settledChange*size
 }

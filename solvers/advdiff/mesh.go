@@ -61,7 +61,8 @@ func (m *mesh) assemble(velocity []float64) {
 	clear(m.rows)
 	h := 1 / float64(m.cells)
 	for i := range m.cells {
-		c, left, right := m.cellMeans(i), &m.rows[i], &m.rows[i+1]
+		c := m.cellMeans(i)
+		left, right := &m.rows[i], &m.rows[i+1]
 
 		// The flux ⟨uφ − κφ′⟩ = forward·φ_i − backward·φ_{i+1} leaves the left node and enters the right one.
 		forward, backward := c.conductance+max(c.velocity, 0), c.conductance+max(-c.velocity, 0)
@@ -113,7 +114,9 @@ func (m *mesh) cellMeans(cell int) means {
 		}
 		w := simpsonWeight(k, m.perCell) * e
 		total += w
-		c.s1, c.s2, c.s3 = c.s1+w*s, c.s2+w*s*s, c.s3+w*s*s*s
+		c.s1 += w * s
+		c.s2 += w * s * s
+		c.s3 += w * s * s * s
 		c.velocity += w * m.velocity[i]
 		c.source += w * m.source[i]
 	}

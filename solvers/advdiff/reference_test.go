@@ -82,7 +82,8 @@ func TestReferenceCases(t *testing.T) {
 			if err := observer.Apply(moments, state); err != nil {
 				t.Fatal(err)
 			}
-			stateError, momentsError := relativeError(state, slices.Concat(want.State...)), relativeError(moments, want.Moments)
+			stateError := relativeError(state, slices.Concat(want.State...))
+			momentsError := relativeError(moments, want.Moments)
 			t.Logf("%-8s from %-8s state %.1e, moments %.1e", name, from.column, stateError, momentsError)
 			if !(stateError < from.tolerance && momentsError < from.tolerance) {
 				t.Errorf("%s from %s: want errors under %g", name, from.column, from.tolerance)

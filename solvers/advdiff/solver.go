@@ -137,7 +137,9 @@ func (s *Solver) refine(velocity []float64, speed float64) (*level, error) {
 		if err == nil && (passed || cells == 2*minCells) {
 			return fine, nil
 		}
-		coarse, reason, passed = fine, cmp.Or(err, reason), err == nil
+		coarse = fine
+		reason = cmp.Or(err, reason)
+		passed = err == nil
 	}
 	return nil, reason
 }
@@ -162,7 +164,8 @@ func checkAccuracy(coarse, fine *level) error {
 		return errors.New("the state overflows")
 	}
 	if change > maxChange {
-		return fmt.Errorf("not converged: the state changes by %.2g from %d to %d cells", change, coarse.cells, fine.cells)
+		return fmt.Errorf("not converged: the state changes by %.2g from %d to %d cells",
+			change, coarse.cells, fine.cells)
 	}
 	if fine.roughness() > maxRoughness {
 		return fmt.Errorf("not converged: the velocity is too rough for %d cells", fine.cells)
@@ -170,7 +173,8 @@ func checkAccuracy(coarse, fine *level) error {
 	return nil
 }
 
-// relativeChange returns the relative L2 distance between two levels' states at the coarse nodes, by Parseval's identity.
+// relativeChange returns the relative L2 distance between two levels' states at the coarse nodes, by Parseval's
+// identity.
 func relativeChange(coarse, fine *level) float64 {
 	var change, size float64
 	for m, phi := range coarse.modes {

@@ -197,7 +197,9 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"the velocity is NaN at x1 = 0":             constant(math.NaN()),
 		"the speed reaches 1e+03; the limit is 200": constant(-1000),
 		"grows faster than the time step":           func(x float64) float64 { return 1 + 30*math.Exp(-50*x) },
-		"not converged":                             func(x float64) float64 { return 3 + 300*x*(1-x)*math.Cos(1024*math.Pi*x) },
+		"not converged": func(x float64) float64 {
+			return 3 + 300*x*(1-x)*math.Cos(1024*math.Pi*x)
+		},
 	} {
 		err := mustSolver(t, axis, 33).Solve(make([]float64, 33*33), tabulate(axis, u))
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -9,8 +9,8 @@ import (
 type conjugateGradients struct {
 	lattice
 	x, r, p []float32
-	// step and turn are the scalars α and β, and columnSums is where a program leaves the terms of a dot product.
-	step, minusStep, turn, columnSums []float32
+	// alpha and beta are the method's scalars, and columnSums is where a program leaves the terms of a dot product.
+	alpha, minusAlpha, beta, columnSums []float32
 
 	precondition compute.Program // z = M⁻¹r; r·z
 	redirect     compute.Program // p = z + βp
@@ -23,7 +23,7 @@ func newConjugateGradients(device *cpu.Device[float32], k stiffness, m precondit
 	x, r, p := field(), field(), field()
 	z := field()
 	q := z // each is used up before the other is computed
-	step, minusStep, turn := compute.NewVariable(), compute.NewVariable(), compute.NewVariable()
+	alpha, minusAlpha, beta := compute.NewVariable(), compute.NewVariable(), compute.NewVariable()
 	columnSums := compute.NewVariable(compute.Dims("j", k.n))
 	dot := func(g *compute.Graph, a, b compute.Tensor) {
 		g.Set(columnSums, compute.One, k.grid(g.Product("x", k.nodes(a), k.nodes(b))))
@@ -32,19 +32,27 @@ func newConjugateGradients(device *cpu.Device[float32], k stiffness, m precondit
 	var precondition, redirect, multiply, advance compute.Graph
 	m.apply(&precondition, k.grid(k.nodes(z)), k.grid(k.nodes(r)))
 	dot(&precondition, r, z)
-	redirect.Set(k.nodes(p), turn, k.nodes(p))
+	redirect.Set(k.nodes(p), beta, k.nodes(p))
 	redirect.Add(k.grid(k.nodes(p)), compute.One, k.grid(k.nodes(z)))
 	k.apply(&multiply, q, p)
 	dot(&multiply, p, q)
-	advance.Add(k.nodes(x), step, k.nodes(p))
-	advance.Add(k.nodes(r), minusStep, k.nodes(q))
+	advance.Add(k.nodes(x), alpha, k.nodes(p))
+	advance.Add(k.nodes(r), minusAlpha, k.nodes(q))
 	dot(&advance, r, r)
 
 	return &conjugateGradients{
-		lattice: k.lattice, x: device.Values(x), r: device.Values(r), p: device.Values(p),
-		step: device.Values(step), minusStep: device.Values(minusStep), turn: device.Values(turn), columnSums: device.Values(columnSums),
-		precondition: device.Program(&precondition), redirect: device.Program(&redirect),
-		multiply: device.Program(&multiply), advance: device.Program(&advance),
+		lattice:      k.lattice,
+		x:            device.Values(x),
+		r:            device.Values(r),
+		p:            device.Values(p),
+		alpha:        device.Values(alpha),
+		minusAlpha:   device.Values(minusAlpha),
+		beta:         device.Values(beta),
+		columnSums:   device.Values(columnSums),
+		precondition: device.Program(&precondition),
+		redirect:     device.Program(&redirect),
+		multiply:     device.Program(&multiply),
+		advance:      device.Program(&advance),
 	}
 }
 
@@ -56,11 +64,12 @@ func (c *conjugateGradients) solve(target float64, limit int) (iterations int) {
 	for iterations < limit {
 		iterations++
 		rz := c.dotOf(c.precondition)
-		c.turn[0], previous = float32(rz/previous), rz
+		c.beta[0] = float32(rz / previous)
+		previous = rz
 		c.redirect.Run()
 		c.wrap(c.p)
-		c.step[0] = float32(rz / c.dotOf(c.multiply))
-		c.minusStep[0] = -c.step[0]
+		c.alpha[0] = float32(rz / c.dotOf(c.multiply))
+		c.minusAlpha[0] = -c.alpha[0]
 		if !(c.dotOf(c.advance) > target) {
 			break
 		}

@@ -46,7 +46,9 @@ func Voronoi(coefficient []float64, n int, z []float64) {
 func FromImage(coefficient []float64, n int, image []float64, rows, columns int) {
 	for i := range n {
 		for j := range n {
-			source, pixel := (2*i+1)*rows/(2*n)*columns+(2*j+1)*columns/(2*n), coefficient[3*(i*n+j):][:3]
+			row, column := (2*i+1)*rows/(2*n), (2*j+1)*columns/(2*n)
+			source := row*columns + column
+			pixel := coefficient[3*(i*n+j):][:3]
 			if len(image) == rows*columns {
 				pixel[0], pixel[1], pixel[2] = image[source], 0, image[source]
 			} else {
@@ -67,24 +69,28 @@ func inspect(coefficient []float64, n int) (material, error) {
 	least, greatest := math.Inf(1), 0.0
 	for p := range n * n {
 		a11, a12, a22 := coefficient[3*p], coefficient[3*p+1], coefficient[3*p+2]
-		sum11, sum22 = sum11+a11, sum22+a22
+		sum11 += a11
+		sum22 += a22
 		if p > 0 && a11 == last11 && a12 == last12 && a22 == last22 {
 			continue
 		}
 		last11, last12, last22 = a11, a12, a22
 		centre, radius := (a11+a22)/2, math.Hypot((a11-a22)/2, a12)
 		if !(centre > radius) {
-			return material{}, fmt.Errorf("pixel (%d, %d) has (a11, a12, a22) = (%g, %g, %g), which is not positive definite",
+			return material{}, fmt.Errorf("pixel (%d, %d) has (a11, a12, a22) = (%g, %g, %g), "+
+				"which is not positive definite",
 				p/n, p%n, a11, a12, a22)
 		}
 		least, greatest = min(least, centre-radius), max(greatest, centre+radius)
 	}
 	switch {
 	case least < leastEigenvalue || greatest > greatestEigenvalue:
-		return material{}, fmt.Errorf("the coefficient has eigenvalues from %.3g to %.3g; change its units to bring them within %g to %g",
+		return material{}, fmt.Errorf("the coefficient has eigenvalues from %.3g to %.3g; "+
+			"change its units to bring them within %g to %g",
 			least, greatest, leastEigenvalue, greatestEigenvalue)
 	case greatest > maxContrast*least:
-		return material{}, fmt.Errorf("the coefficient has a contrast of %.3g; the limit is %g", greatest/least, float64(maxContrast))
+		return material{}, fmt.Errorf("the coefficient has a contrast of %.3g; the limit is %g",
+			greatest/least, float64(maxContrast))
 	}
 	return material{sum11 / float64(n*n), sum22 / float64(n*n), greatest / least}, nil
 }

@@ -40,7 +40,8 @@ func newFourier(n int) fourier {
 		}
 		for m := range q {
 			angle := 2 * math.Pi * float64(g+p*m) / float64(n)
-			f.cosines, f.weights = append(f.cosines, math.Cos(angle), math.Cos(angle)), append(f.weights, weight, weight)
+			f.cosines = append(f.cosines, math.Cos(angle), math.Cos(angle))
+			f.weights = append(f.weights, weight, weight)
 			for b := range q {
 				sin, cos := math.Sincos(angle * float64(b))
 				copy(second[(2*g*q+b)*2*q+2*m:], []float64{cos, sin})
@@ -53,8 +54,8 @@ func newFourier(n int) fourier {
 	return f
 }
 
-// A preconditioner inverts the stiffness matrix of the uniform material diag(a11, a22), which is diagonal in the Fourier
-// basis. The number of iterations then grows with the square root of the contrast, and not with the grid.
+// A preconditioner inverts the stiffness matrix of the uniform material diag(a11, a22), which is diagonal in the
+// Fourier basis. The number of iterations then grows with the square root of the contrast, and not with the grid.
 type preconditioner struct {
 	fourier
 	gains compute.Tensor // [coefficient along x2][coefficient along x1]
@@ -70,7 +71,8 @@ func (m preconditioner) assemble(gains []float32, a11, a22 float64) {
 	size := len(m.cosines)
 	for l, cos2 := range m.cosines {
 		// Along an axis, linear elements have the stiffness 2 − 2cos θ and the mass (2 + cos θ)/3.
-		mass2, stiffness2, row := a11*(2+cos2)/3, a22*(2-2*cos2)/3, gains[l*size:][:size]
+		mass2, stiffness2 := a11*(2+cos2)/3, a22*(2-2*cos2)/3
+		row := gains[l*size:][:size]
 		for k, cos1 := range m.cosines {
 			row[k] = float32(m.weights[k] * m.weights[l] / ((2-2*cos1)*mass2 + (2+cos1)*stiffness2))
 		}
@@ -81,14 +83,19 @@ func (m preconditioner) assemble(gains []float32, a11, a22 float64) {
 
 // apply records dst = M⁻¹·r, for grids [i][j].
 func (m preconditioner) apply(g *compute.Graph, dst, r compute.Tensor) {
+	// Transform along x1, whose coefficients become k, and then along x2.
 	t := g.Product("bgsj", m.first, r.Regroup("i", m.points))
 	t = g.Product("jgm", t, m.second)
 	t = t.Regroup("gm", m.gains.Pick("k")).Regroup("j", m.points)
-	t = g.Product("gmk", m.second, g.Product("bgsk", m.first, t))
+	t = g.Product("bgsk", m.first, t)
+	t = g.Product("gmk", m.second, t)
 
 	t = g.Product("gmk", m.gains, t)
 
-	t = g.Product("abk", m.first, g.Product("bgsk", m.second, t))
+	// Transform back, along x2 and then along x1.
+	t = g.Product("bgsk", m.second, t)
+	t = g.Product("abk", m.first, t)
 	t = t.Regroup("ab", dst.Pick("j")).Regroup("k", m.second.Pick("gm"))
-	g.Set(dst.Regroup("i", m.points), m.first, g.Product("bgsj", m.second, t))
+	t = g.Product("bgsj", m.second, t)
+	g.Set(dst.Regroup("i", m.points), m.first, t)
 }

@@ -31,7 +31,8 @@ const sites = 5
 // Prior returns the distribution of the material.
 func Prior() quantity.Prior {
 	return quantity.Prior{
-		Kind: quantity.Voronoi, Column: ParameterColumn, Dim: 5 * sites, Low: 1 / math.E, High: math.E, Field: CoefficientColumn,
+		Kind: quantity.Voronoi, Column: ParameterColumn, Field: CoefficientColumn,
+		Dim: 5 * sites, Low: 1 / math.E, High: math.E,
 	}
 }
 
@@ -44,7 +45,9 @@ func Coefficient(n int) quantity.Quantity {
 
 // Corrector describes χ at the corners i/n of the pixels.
 func Corrector(n int) quantity.Quantity {
-	return quantity.Quantity{Name: CorrectorColumn, Axes: torus(n), Components: []int{2}, Labels: []string{"chi1", "chi2"}}
+	return quantity.Quantity{
+		Name: CorrectorColumn, Axes: torus(n), Components: []int{2}, Labels: []string{"chi1", "chi2"},
+	}
 }
 
 func torus(n int) []quantity.Axis {
@@ -73,7 +76,9 @@ func Physics() quantity.Physics {
 	return quantity.Physics{
 		Problem:        Name,
 		ShiftInvariant: true,
-		Symmetries:     []quantity.Symmetry{reflection(), transposition(), renumbering("swap-sites", swap), renumbering("cycle-sites", cycle)},
+		Symmetries: []quantity.Symmetry{
+			reflection(), transposition(), renumbering("swap-sites", swap), renumbering("cycle-sites", cycle),
+		},
 		Homogeneity: &quantity.Homogeneity{
 			Degrees: map[string][]int{
 				ParameterColumn: perSite([]int{0, 0}, []int{1, 1, 1}), CoefficientColumn: {1, 1, 1},
@@ -86,13 +91,15 @@ func Physics() quantity.Physics {
 
 // reflection is x1 → 1 − x1, which takes pixel i to n − 1 − i but node i to n − i.
 func reflection() quantity.Symmetry {
+	pixels := []quantity.Reversal{{Axis: "x1", About: quantity.EndForEnd}}
+	nodes := []quantity.Reversal{{Axis: "x1", About: 0}}
 	return quantity.Symmetry{Name: "reflect", Actions: map[string]quantity.Action{
 		ParameterColumn: {
 			Matrix: diagonal(perSite([]float64{-1, 1}, []float64{1, -1, 1})...),
 			Offset: perSite([]float64{1, 0}, []float64{0, 0, 0}),
 		},
-		CoefficientColumn: {Reverse: []quantity.Reversal{{Axis: "x1", About: quantity.EndForEnd}}, Matrix: diagonal(1, -1, 1)},
-		CorrectorColumn:   {Reverse: []quantity.Reversal{{Axis: "x1", About: 0}}, Matrix: diagonal(-1, 1)},
+		CoefficientColumn: {Reverse: pixels, Matrix: diagonal(1, -1, 1)},
+		CorrectorColumn:   {Reverse: nodes, Matrix: diagonal(-1, 1)},
 		EffectiveColumn:   {Matrix: diagonal(1, -1, -1, 1)},
 	}}
 }
@@ -102,7 +109,8 @@ func transposition() quantity.Symmetry {
 	var positions, matrices []int
 	for s := range sites {
 		a11 := 2*sites + 3*s
-		positions, matrices = append(positions, 2*s+1, 2*s), append(matrices, a11+2, a11+1, a11)
+		positions = append(positions, 2*s+1, 2*s)
+		matrices = append(matrices, a11+2, a11+1, a11)
 	}
 	axes := []string{"x1", "x2"}
 	return quantity.Symmetry{Name: "transpose", Actions: map[string]quantity.Action{
@@ -118,7 +126,8 @@ func renumbering(name string, order []int) quantity.Symmetry {
 	var positions, matrices []int
 	for _, s := range order {
 		a11 := 2*sites + 3*s
-		positions, matrices = append(positions, 2*s, 2*s+1), append(matrices, a11, a11+1, a11+2)
+		positions = append(positions, 2*s, 2*s+1)
+		matrices = append(matrices, a11, a11+1, a11+2)
 	}
 	return quantity.Symmetry{Name: name, Actions: map[string]quantity.Action{
 		ParameterColumn:   {Matrix: permutation(slices.Concat(positions, matrices)...)},

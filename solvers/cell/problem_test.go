@@ -12,7 +12,8 @@ func columnsOf(t *testing.T, n int, z []float64) ([]quantity.Quantity, [][]float
 	t.Helper()
 	coefficient := voronoi(n, z)
 	s := solved(t, n, coefficient)
-	return []quantity.Quantity{Prior().Quantity(), Coefficient(n), Corrector(n), {Name: EffectiveColumn, Components: []int{2, 2}}},
+	effective := quantity.Quantity{Name: EffectiveColumn, Components: []int{2, 2}}
+	return []quantity.Quantity{Prior().Quantity(), Coefficient(n), Corrector(n), effective},
 		[][]float64{z, coefficient, s.corrector, s.effective}
 }
 

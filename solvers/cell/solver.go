@@ -44,7 +44,8 @@ type Solver struct {
 
 // Convergence says how a solve went.
 type Convergence struct {
-	// Residual is ‖load − Kχ‖/‖load‖ in float64, and Iterations the count of conjugate gradients, each for the worse corrector.
+	// Residual is ‖load − Kχ‖/‖load‖ in float64, and Iterations the count of conjugate gradients, each for the worse
+	// corrector.
 	Residual   float64
 	Iterations int
 }
@@ -62,8 +63,8 @@ func NewSolver(n int) (*Solver, error) {
 	return &Solver{device, k, m, newConjugateGradients(device, k, m), make([]float64, n)}, nil
 }
 
-// Solve writes the correctors of coefficient, [n][n][3], to corrector, [n][n][2]. The Residual is NaN if the coefficient
-// is refused.
+// Solve writes the correctors of coefficient, [n][n][3], to corrector, [n][n][2]. The Residual is NaN if the
+// coefficient is refused.
 func (s *Solver) Solve(corrector, coefficient []float64) (Convergence, error) {
 	m, err := inspect(coefficient, s.stiffness.n)
 	if err != nil {

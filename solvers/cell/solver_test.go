@@ -93,7 +93,8 @@ func TestLaminatesAreExactOnAnyGrid(t *testing.T) {
 				compliance, shear, along = compliance+1/a[0], shear+a[1]/a[0], along+a[2]-a[1]*a[1]/a[0]
 			}
 			pixels := float64(n * n)
-			want := []float64{pixels / compliance, shear / compliance, shear / compliance, (along + shear*shear/compliance) / pixels}
+			coupling := shear / compliance
+			want := []float64{pixels / compliance, coupling, coupling, (along + shear*shear/compliance) / pixels}
 			if got := solved(t, n, coefficient).effective; !floats.EqualApprox(got, want, 1e-6) {
 				t.Errorf("n = %d, contrast %g: Ā = %v, want %v", n, contrast, got, want)
 			}
@@ -103,7 +104,8 @@ func TestLaminatesAreExactOnAnyGrid(t *testing.T) {
 
 func TestCheckerboardConvergesToTheGeometricMean(t *testing.T) {
 	excess := func(n int) float64 {
-		return solved(t, n, twoPhase(n, 4, func(x1, x2 float64) bool { return (x1 < 0.5) == (x2 < 0.5) })).effective[0] - 2
+		checkerboard := twoPhase(n, 4, func(x1, x2 float64) bool { return (x1 < 0.5) == (x2 < 0.5) })
+		return solved(t, n, checkerboard).effective[0] - 2
 	}
 	// At the corners χ behaves as r^λ, and the energy converges at the order 2λ.
 	want := 2 * 4 / math.Pi * math.Atan(math.Sqrt(1.0/4))
@@ -182,7 +184,8 @@ func TestCorrectorsHaveMeanZeroAndDependOnTheSampleAlone(t *testing.T) {
 		for i, v := range corrector {
 			sums[i%2] += v
 		}
-		if mean := math.Hypot(sums[0], sums[1]) / (n * n); !(mean <= 1e-8) || !slices.Equal(corrector, solved(t, n, coefficient).corrector) {
+		mean := math.Hypot(sums[0], sums[1]) / (n * n)
+		if !(mean <= 1e-8) || !slices.Equal(corrector, solved(t, n, coefficient).corrector) {
 			t.Errorf("sample %d has the mean %.1e, or differs from that of a fresh solver", index, mean)
 		}
 	}

@@ -75,7 +75,9 @@ func (k stiffness) apply(g *compute.Graph, dst, p compute.Tensor) {
 
 // residual writes −∫ ∇w·A(e_k + ∇χ_k)/scale, for the hat function w of each node, to dst, and returns its squared norm.
 // It works in float64, pixel by pixel. carried, [n], is scratch.
-func (k stiffness) residual(dst []float32, carried, coefficient, corrector []float64, component int, scale float64) (square float64) {
+func (k stiffness) residual(
+	dst []float32, carried, coefficient, corrector []float64, component int, scale float64,
+) (square float64) {
 	n, weight := k.n, 1/(4*scale)
 	// Twice the change in x_k across a pixel, along each axis.
 	var rise1, rise2 float64
@@ -84,11 +86,12 @@ func (k stiffness) residual(dst []float32, carried, coefficient, corrector []flo
 	} else {
 		rise2 = 2 / float64(n)
 	}
-	// Pixels (i, ·) complete the nodes (i, ·) and leave their share of the nodes (i + 1, ·) in carried. Likewise along j.
-	// So both loops start one pixel early.
+	// Pixels (i, ·) complete the nodes (i, ·) and leave their share of the nodes (i + 1, ·) in carried. Likewise along
+	// j. So both loops start one pixel early.
 	for i := -1; i < n; i++ {
 		pixels := coefficient[3*((i+n)%n)*n:][:3*n]
-		near, far := corrector[2*((i+n)%n)*n+component:][:2*n-1], corrector[2*((i+1)%n)*n+component:][:2*n-1]
+		near := corrector[2*((i+n)%n)*n+component:][:2*n-1]
+		far := corrector[2*((i+1)%n)*n+component:][:2*n-1]
 		row := k.row(dst, i)
 		var nearShare, farShare, rowSquare float64
 		for j, next := n-1, 0; next <= n; j, next = next, next+1 {
@@ -99,11 +102,14 @@ func (k stiffness) residual(dst []float32, carried, coefficient, corrector []flo
 			a11, a12, a22 := pixels[3*j], pixels[3*j+1], pixels[3*j+2]
 			nearSide, farSide := near[2*wrapped]-near[2*j], far[2*wrapped]-far[2*j]
 			twist := farSide - nearSide
-			d1, d2 := 2*(far[2*j]-near[2*j])+twist+rise1, nearSide+farSide+rise2
-			flux1, flux2, torsion := a11*d1+a12*d2, a12*d1+a22*d2, (a11+a22)*twist*(1.0/3)
+			d1 := 2*(far[2*j]-near[2*j]) + twist + rise1
+			d2 := nearSide + farSide + rise2
+			flux1, flux2 := a11*d1+a12*d2, a12*d1+a22*d2
+			torsion := (a11 + a22) * twist * (1.0 / 3)
 			if next > 0 {
 				r := weight * (carried[j] + nearShare + (flux1 + flux2 - torsion))
-				row[j], rowSquare = float32(r), rowSquare+r*r
+				row[j] = float32(r)
+				rowSquare += r * r
 				carried[j] = farShare + (flux2 - flux1 + torsion)
 			}
 			nearShare, farShare = flux1-flux2+torsion, -(flux1 + flux2 + torsion)

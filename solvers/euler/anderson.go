@@ -15,7 +15,8 @@ type anderson struct {
 func newAnderson(depth, cells int) *anderson {
 	a := &anderson{image: make([]vector, cells), step: make([]vector, cells), gram: mat.NewSymDense(depth, nil)}
 	for range depth {
-		a.images, a.steps = append(a.images, make([]vector, cells)), append(a.steps, make([]vector, cells))
+		a.images = append(a.images, make([]vector, cells))
+		a.steps = append(a.steps, make([]vector, cells))
 	}
 	return a
 }
@@ -30,7 +31,8 @@ func (a *anderson) improve(image, x []vector) {
 	a.calls++
 	for c, g := range image {
 		step := g.minus(x[c])
-		a.images[newest][c], a.steps[newest][c] = g.minus(a.image[c]), step.minus(a.step[c])
+		a.images[newest][c] = g.minus(a.image[c])
+		a.steps[newest][c] = step.minus(a.step[c])
 		a.image[c], a.step[c] = g, step
 	}
 	if known == 0 {

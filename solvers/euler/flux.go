@@ -42,8 +42,10 @@ func (f face) flux(q vector) vector {
 
 // fluxJacobian writes the derivative of F(q)·n by q.
 func (f face) fluxJacobian(dst *[4]vector, q vector) {
-	un, kinetic := q.u*f.nx+q.v*f.ny, (q.u*q.u+q.v*q.v)/2
-	mass, carried := q.rho*un, vector{q.rho, q.rho * q.u, q.rho * q.v, enthalpyFactor*q.p + q.rho*kinetic}
+	un := q.u*f.nx + q.v*f.ny
+	kinetic := (q.u*q.u + q.v*q.v) / 2
+	mass := q.rho * un
+	carried := vector{q.rho, q.rho * q.u, q.rho * q.v, enthalpyFactor*q.p + q.rho*kinetic}
 	dst[0] = vector{1, q.u, q.v, kinetic}.times(un)
 	dst[1] = carried.times(f.nx).plus(vector{0, mass, 0, mass * q.u})
 	dst[2] = carried.times(f.ny).plus(vector{0, 0, mass, mass * q.v})
@@ -72,9 +74,12 @@ func (w *waves) between(left, right vector, f face, acoustic, convected float64)
 	mean := left.plus(right).times(0.5)
 	w.rho, w.u, w.v = mean.rho, mean.u, mean.v
 	c2 := gamma * mean.p / mean.rho
-	w.c, w.overC2 = math.Sqrt(c2), mean.rho/(gamma*mean.p)
-	w.un, w.enthalpy = w.u*f.nx+w.v*f.ny, c2*(1/(gamma-1))+(w.u*w.u+w.v*w.v)/2
-	w.backward, w.onward = floored(w.un-w.c, acoustic*w.c), floored(w.un+w.c, acoustic*w.c)
+	w.c = math.Sqrt(c2)
+	w.overC2 = mean.rho / (gamma * mean.p)
+	w.un = w.u*f.nx + w.v*f.ny
+	w.enthalpy = c2*(1/(gamma-1)) + (w.u*w.u+w.v*w.v)/2
+	w.backward = floored(w.un-w.c, acoustic*w.c)
+	w.onward = floored(w.un+w.c, acoustic*w.c)
 	w.convected = floored(w.un, convected*w.c)
 }
 
@@ -93,7 +98,8 @@ func (w *waves) dissipation(jump vector) vector {
 	backward := (w.backward - w.convected) * (jump.p - impulse) * w.overC2 / 2
 	onward := (w.onward - w.convected) * (jump.p + impulse) * w.overC2 / 2
 	sound, push := onward+backward, (onward-backward)*w.c
-	mass, du, dv := w.convected*jump.rho, w.convected*w.rho*jump.u, w.convected*w.rho*jump.v
+	mass := w.convected * jump.rho
+	du, dv := w.convected*w.rho*jump.u, w.convected*w.rho*jump.v
 	return vector{
 		mass + sound,
 		(mass+sound)*w.u + du + push*w.nx,

@@ -20,7 +20,8 @@ func (p Problem) geometry() map[string][]float64 {
 	for k := range upper {
 		upper[k], lower[k] = p.Base(p.Station(k))
 	}
-	return map[string][]float64{cellsKey: {float64(p.Side), float64(p.Wake), float64(p.Outward)}, upperKey: upper, lowerKey: lower}
+	cells := []float64{float64(p.Side), float64(p.Wake), float64(p.Outward)}
+	return map[string][]float64{cellsKey: cells, upperKey: upper, lowerKey: lower}
 }
 
 // FromPhysics returns a problem with the Surface and the Mesh of the one that declared physics. It has no free stream.

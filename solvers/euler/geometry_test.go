@@ -7,8 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 	"fnmflow/solvers/euler/airfoil"
 )
@@ -41,7 +40,9 @@ func TestThePhysicsGivesBackTheGeometry(t *testing.T) {
 		upper, lower = airfoil.NACA0012(x)
 		return upper + 0.1*x*(1-x), lower + 0.1*x*(1-x)
 	}
-	for _, size := range []airfoil.Size{{Side: 16, Wake: 17, Outward: 18}, Default().Size, {Side: 300, Wake: 16, Outward: 16}} {
+	for _, size := range []airfoil.Size{
+		{Side: 16, Wake: 17, Outward: 18}, Default().Size, {Side: 300, Wake: 16, Outward: 16},
+	} {
 		p := Problem{Base: cambered, Size: size}
 		rebuilt, err := FromPhysics(p.Physics())
 		if err != nil {
@@ -50,7 +51,7 @@ func TestThePhysicsGivesBackTheGeometry(t *testing.T) {
 		surface, mesh := geometryOf(t, rebuilt, drawn(1))
 		wantSurface, wantMesh := geometryOf(t, p, drawn(1))
 		// The mesh also depends on heights between the stations, which a spline gives to fourth order.
-		onSurface, onMesh := floats.Distance(surface, wantSurface, math.Inf(1)), floats.Distance(mesh, wantMesh, math.Inf(1))
+		onSurface, onMesh := expect.MaxDifference(surface, wantSurface), expect.MaxDifference(mesh, wantMesh)
 		if !(onSurface < 1e-14 && onMesh < 100/math.Pow(float64(size.Side), 4)) {
 			t.Errorf("%+v: the surface is off by %.2g and the mesh by %.2g", size, onSurface, onMesh)
 		}
@@ -68,7 +69,8 @@ func TestAGeometryThatDoesNotFitIsRefused(t *testing.T) {
 		{[]float64{16, 16, 16}, heights[1:], "does not record"},
 		{[]float64{16, 1e9, 16}, heights, "each must be from 16 to 1024"},
 	} {
-		_, err := FromPhysics(quantity.Physics{Geometry: map[string][]float64{cellsKey: c.cells, upperKey: heights, lowerKey: c.lower}})
+		geometry := map[string][]float64{cellsKey: c.cells, upperKey: heights, lowerKey: c.lower}
+		_, err := FromPhysics(quantity.Physics{Geometry: geometry})
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("cells %v: got %v, want %s", c.cells, err, c.want)
 		}

@@ -60,7 +60,8 @@ func (p Problem) Validate() error {
 	case !(p.Mach >= minMach && p.Mach <= maxMach):
 		return fmt.Errorf("the Mach number is %g; it must be from %g to %g", p.Mach, minMach, maxMach)
 	case !(math.Abs(p.Incidence) <= maxIncidence):
-		return fmt.Errorf("the angle of attack is %g; it must be from %d to %d degrees", p.Incidence, -maxIncidence, maxIncidence)
+		return fmt.Errorf("the angle of attack is %g; it must be from %d to %d degrees",
+			p.Incidence, -maxIncidence, maxIncidence)
 	}
 	return p.Size.Validate()
 }
@@ -73,7 +74,9 @@ func (p Problem) freeStream() vector {
 
 // Prior returns the distribution of the controls.
 func Prior() quantity.Prior {
-	return quantity.Prior{Kind: quantity.Uniform, Column: ParameterColumn, Dim: airfoil.Controls, Low: -0.05, High: 0.05}
+	return quantity.Prior{
+		Kind: quantity.Uniform, Column: ParameterColumn, Dim: airfoil.Controls, Low: -0.05, High: 0.05,
+	}
 }
 
 // Fields describes the surface, the mesh, and the pressure on each. Their axes are indices, scaled to [0, 1].
@@ -97,6 +100,7 @@ func (p Problem) Observables() []quantity.Observable {
 		Mach: p.Mach, Incidence: p.Incidence,
 	}
 	onMesh := onSurface
-	onMesh.Fields, onMesh.Wall = []string{MeshColumn, PressureColumn}, []int{p.Wake, p.Wake + 2*p.Side}
+	onMesh.Fields = []string{MeshColumn, PressureColumn}
+	onMesh.Wall = []int{p.Wake, p.Wake + 2*p.Side}
 	return []quantity.Observable{onSurface, onMesh}
 }

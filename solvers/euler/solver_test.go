@@ -110,7 +110,8 @@ func TestAgainstSU2(t *testing.T) {
 		}
 		drag, lift := got[ForcesColumn][0], got[ForcesColumn][1]
 		t.Logf("%-17s drag %.5f (SU2 %.5f), lift %+.4f (%+.4f), mean pressure error %.4f, %d cycles",
-			strings.TrimSuffix(filepath.Base(path), ".json"), drag, want.Drag, lift, want.Lift, pressureError, s.multigrid.cycles)
+			strings.TrimSuffix(filepath.Base(path), ".json"),
+			drag, want.Drag, lift, want.Lift, pressureError, s.multigrid.cycles)
 		if !expect.Near(drag, want.Drag, 1.5e-3) || !expect.Near(lift, want.Lift, 0.015) || !(pressureError <= 0.01) {
 			t.Errorf("%s is off by over 1.5e-3 in drag, 0.015 in lift or 0.01 in pressure", path)
 		}
@@ -133,7 +134,8 @@ func (s sample) pressureAt(x float64, onLower bool) float64 {
 func TestPriorSamplesConvergeInFewCycles(t *testing.T) {
 	s := newSolver(t, Default())
 	for i := range 10 {
-		if solve(t, s, drawn(i)); s.multigrid.cycles > 45 {
+		solve(t, s, drawn(i))
+		if s.multigrid.cycles > 45 {
 			t.Errorf("sample %d took %d cycles", i, s.multigrid.cycles)
 		}
 	}
@@ -143,7 +145,8 @@ func TestOtherFreeStreamsConverge(t *testing.T) {
 	for _, stream := range [][2]float64{{minMach, 3}, {0.6, -5}, {0.95, maxIncidence}, {maxMach, 4}} {
 		p := small()
 		p.Mach, p.Incidence = stream[0], stream[1]
-		if lift := solve(t, newSolver(t, p), make([]float64, airfoil.Controls))[ForcesColumn][1]; !(lift*p.Incidence > 0) {
+		lift := solve(t, newSolver(t, p), make([]float64, airfoil.Controls))[ForcesColumn][1]
+		if !(lift*p.Incidence > 0) {
 			t.Errorf("Mach %g at %g degrees has the lift %g", p.Mach, p.Incidence, lift)
 		}
 	}
@@ -233,7 +236,7 @@ func TestDeclaredSymmetriesHold(t *testing.T) {
 	}
 	compare := func(name string, image, solved sample) {
 		for column, values := range image {
-			if distance := floats.Distance(values, solved[column], math.Inf(1)); !(distance < 1e-8) {
+			if distance := expect.MaxDifference(values, solved[column]); !(distance < 1e-8) {
 				t.Errorf("%s: %s is off by %.1e", name, column, distance)
 			}
 		}
@@ -249,7 +252,8 @@ func TestDeclaredSymmetriesHold(t *testing.T) {
 			upper, lower := shape(x)
 			return -lower, -upper
 		}
-		compare(symmetries[1].Name, imageOf(original, symmetries[1]), solve(t, newSolver(t, mirrored), make([]float64, airfoil.Controls)))
+		flow := solve(t, newSolver(t, mirrored), make([]float64, airfoil.Controls))
+		compare(symmetries[1].Name, imageOf(original, symmetries[1]), flow)
 	}
 }
 

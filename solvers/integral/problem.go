@@ -59,7 +59,8 @@ func (f Forcing) Validate() error {
 		return fmt.Errorf("the forcing has %d modes; it must have from 1 to %d", f.Modes, MaxModes)
 	}
 	if f.Layer != 0 && !(f.Layer >= MinLayer && f.Layer <= MaxLayer) {
-		return fmt.Errorf("the layer has width %g; it must be 0, for none, or from %g to %g", f.Layer, MinLayer, MaxLayer)
+		return fmt.Errorf("the layer has width %g; it must be 0, for none, or from %g to %g",
+			f.Layer, MinLayer, MaxLayer)
 	}
 	return nil
 }

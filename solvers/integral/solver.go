@@ -51,7 +51,8 @@ func newSolver(forcing Forcing, grid quantity.Axis, nodesInPanel int) *Solver {
 	}
 }
 
-// compositeGauss returns a rule whose panels follow the shortest wave of the forcing, and halve in length towards its layer.
+// compositeGauss returns a rule whose panels follow the shortest wave of the forcing, and halve in length towards its
+// layer.
 func compositeGauss(forcing Forcing, nodesInPanel int) (rule quantity.Axis) {
 	ends := quantity.UniformAxis("", 3+forcing.Modes/4, 0, 1).Coordinates
 	for end := forcing.Layer / float64(forcing.Modes); 0 < end && end < min(1, 32*forcing.Layer); end *= 2 {
@@ -61,7 +62,8 @@ func compositeGauss(forcing Forcing, nodesInPanel int) (rule quantity.Axis) {
 	ends = slices.Compact(ends)
 	for i, hi := range ends[1:] {
 		panel := quantity.GaussAxis("", nodesInPanel, ends[i], hi)
-		rule.Coordinates, rule.Quadrature = append(rule.Coordinates, panel.Coordinates...), append(rule.Quadrature, panel.Quadrature...)
+		rule.Coordinates = append(rule.Coordinates, panel.Coordinates...)
+		rule.Quadrature = append(rule.Quadrature, panel.Quadrature...)
 	}
 	return rule
 }
@@ -76,7 +78,8 @@ func collocate(forcing Forcing, points []float64, rule quantity.Axis) collocatio
 		for j, t := range rule.Coordinates {
 			couplings[j] *= coupling(s, t)
 		}
-		c.modes, c.couplings = append(c.modes, modes), append(c.couplings, couplings)
+		c.modes = append(c.modes, modes)
+		c.couplings = append(c.couplings, couplings)
 	}
 	return c
 }

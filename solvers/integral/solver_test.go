@@ -4,9 +4,9 @@ import (
 	"math"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -40,10 +40,12 @@ func TestSolutionSatisfiesTheEquation(t *testing.T) {
 
 func TestMoreNodesChangeNothing(t *testing.T) {
 	grid := quantity.UniformAxis("s", 33, 0, 1)
-	for _, forcing := range []Forcing{{1, 0}, {DefaultModes, 0.02}, {DefaultModes, MinLayer}, {MaxModes, 0}, {MaxModes, 0.1}} {
+	for _, forcing := range []Forcing{
+		{1, 0}, {DefaultModes, 0.02}, {DefaultModes, MinLayer}, {MaxModes, 0}, {MaxModes, 0.1},
+	} {
 		_, _, usual := solved(t, newSolver(forcing, grid, panelNodes), forcing.Modes, 1)
 		_, _, fine := solved(t, newSolver(forcing, grid, 2*panelNodes), forcing.Modes, 1)
-		if change := floats.Distance(usual, fine, math.Inf(1)); !(change < 1e-9) {
+		if change := expect.MaxDifference(usual, fine); !(change < 1e-9) {
 			t.Errorf("%+v: twice the nodes change the solution by %.2g", forcing, change)
 		}
 	}
@@ -65,7 +67,8 @@ func TestNoAffineMapComesWithinFivePercent(t *testing.T) {
 	fit.Mul(inputs, &best)
 	fit.Sub(&fit, truth)
 	got := mat.Norm(&fit, 2) / mat.Norm(truth, 2)
-	if t.Logf("the least-squares affine map is off by %.3f of the norm of all rows", got); !(got >= 0.05) {
+	t.Logf("the least-squares affine map is off by %.3f of the norm of all rows", got)
+	if !(got >= 0.05) {
 		t.Error("the equation is too close to linear")
 	}
 }

@@ -101,7 +101,8 @@ func Sides(shape Shape, size Size) (upper, lower []complex128, err error) {
 		} else if !(top > bottom) {
 			return nil, nil, fmt.Errorf("the upper side is not above the lower at x = %.3g", x)
 		}
-		upper, lower = append(upper, complex(x, top)), append(lower, complex(x, bottom))
+		upper = append(upper, complex(x, top))
+		lower = append(lower, complex(x, bottom))
 	}
 	return upper, lower, nil
 }
@@ -113,7 +114,8 @@ func innerLine(shape Shape, size Size) (upper, lower []complex128, err error) {
 	}
 	tail := upper[size.Side]
 	for _, distance := range geometric(real(tail-upper[size.Side-1]), farField-1, size.Wake)[1:] {
-		upper, lower = append(upper, tail+complex(distance, 0)), append(lower, tail+complex(distance, 0))
+		upper = append(upper, tail+complex(distance, 0))
+		lower = append(lower, tail+complex(distance, 0))
 	}
 	return upper, lower, nil
 }

@@ -67,7 +67,8 @@ func TestGridIsSmoothInTheControls(t *testing.T) {
 	}
 	for k := 1; k < steps; k++ {
 		for p, z := range grids[k].Points {
-			if bend := cmplx.Abs(grids[k-1].Points[p]-2*z+grids[k+1].Points[p]) / (1 + cmplx.Abs(z)); !(bend <= 0.2/(steps*steps)) {
+			bend := cmplx.Abs(grids[k-1].Points[p]-2*z+grids[k+1].Points[p]) / (1 + cmplx.Abs(z))
+			if !(bend <= 0.2/(steps*steps)) {
 				t.Fatalf("point %d bends by %g at step %d", p, bend, k)
 			}
 		}

@@ -13,7 +13,8 @@ import (
 // The limits on an outline.
 const (
 	minPoints, maxPoints = 10, 10_000
-	// maxTailGap is the widest trailing edge that is closed, and maxTailOffset how far apart along x its corners may be.
+	// maxTailGap is the widest trailing edge that is closed, and maxTailOffset how far apart along x its corners may
+	// be.
 	maxTailGap, maxTailOffset = 0.05, 0.002
 )
 
@@ -23,7 +24,8 @@ const (
 func throughOutline(points []complex128) (Shape, error) {
 	points = withoutBase(slices.Compact(points))
 	if len(points) < minPoints || len(points) > maxPoints {
-		return nil, fmt.Errorf("has %d points; an outline needs from %d to %d lines of x and y", len(points), minPoints, maxPoints)
+		return nil, fmt.Errorf("has %d points; an outline needs from %d to %d lines of x and y",
+			len(points), minPoints, maxPoints)
 	}
 	front, err := findFront(points)
 	if err != nil {
@@ -85,7 +87,8 @@ func withoutBase(points []complex128) []complex128 {
 func findFront(points []complex128) (int, error) {
 	const order = "the points must run from the trailing edge round the nose and back"
 	last := len(points) - 1
-	front := slices.Index(points, slices.MinFunc(points, func(a, b complex128) int { return cmp.Compare(real(a), real(b)) }))
+	leftmost := slices.MinFunc(points, func(a, b complex128) int { return cmp.Compare(real(a), real(b)) })
+	front := slices.Index(points, leftmost)
 	start, end := real(points[0]), real(points[last])
 	if math.Abs(start-end) > maxTailOffset*(max(start, end)-real(points[front])) || front == 0 || front == last {
 		return 0, fmt.Errorf("starts at x = %g and ends at x = %g; %s", start, end, order)

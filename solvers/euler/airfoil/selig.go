@@ -93,7 +93,8 @@ func fromLednicer(points []complex128) ([]complex128, error) {
 	}
 	upper, lower, points := real(points[0]), imag(points[0]), points[1:]
 	if upper+lower != float64(len(points)) {
-		return nil, fmt.Errorf("is in Lednicer's format and announces %g + %g points, but has %d", upper, lower, len(points))
+		return nil, fmt.Errorf("is in Lednicer's format and announces %g + %g points, but has %d",
+			upper, lower, len(points))
 	}
 	slices.Reverse(points[:int(upper)])
 	return points, nil

@@ -19,7 +19,8 @@ func seligLines(shape Shape, format string, chord, gap float64) (lines []string)
 	for k := -40; k <= 40; k++ {
 		x := math.Pow(math.Sin(math.Pi*float64(k)/80), 2)
 		y, lower := shape(x)
-		if y += gap / 2 * math.Pow(x, 4); k > 0 {
+		y += gap / 2 * math.Pow(x, 4)
+		if k > 0 {
 			y = lower - gap/2*math.Pow(x, 4)
 		}
 		lines = append(lines, fmt.Sprintf(format, chord*x, chord*y))
@@ -43,11 +44,12 @@ func TestOutlinesAsPeopleSaveThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{
-		"plain":              join(title, plain),
-		"mark and no title":  "\ufeff" + join(plain),
-		"UTF-16":             wide,
-		"Windows":            strings.ReplaceAll(join(title, plain), "\n", "\r\n"),
-		"notes":              join(title, []string{"", "x/c y/c"}, plain[:9], []string{"# checked"}, plain[9:], []string{"From a scan"}),
+		"plain":             join(title, plain),
+		"mark and no title": "\ufeff" + join(plain),
+		"UTF-16":            wide,
+		"Windows":           strings.ReplaceAll(join(title, plain), "\n", "\r\n"),
+		"notes": join(title, []string{"", "x/c y/c"}, plain[:9], []string{"# checked"},
+			plain[9:], []string{"From a scan"}),
 		"CSV":                join([]string{"x,y"}, seligLines(cambered, `"%.7f","%.7f",`, 1, 0)),
 		"decimal commas":     strings.ReplaceAll(join(seligLines(cambered, "%.7f;%.7f", 1, 0)), ".", ","),
 		"Fortran":            strings.ReplaceAll(join(seligLines(cambered, "%.7E\t%.7E", 1, 0)), "E", "D"),
@@ -67,7 +69,8 @@ func TestOutlinesAsPeopleSaveThem(t *testing.T) {
 			upper, lower := shape(x)
 			wantUpper, wantLower := cambered(x)
 			if !expect.Near(upper, wantUpper, 5e-5) || !expect.Near(lower, wantLower, 5e-5) {
-				t.Errorf("%s: the sides at x = %g are %g and %g, want %g and %g", name, x, upper, lower, wantUpper, wantLower)
+				t.Errorf("%s: the sides at x = %g are %g and %g, want %g and %g",
+					name, x, upper, lower, wantUpper, wantLower)
 			}
 		}
 	}
