@@ -98,7 +98,9 @@ func (r *reversal) reverse(sweep Sweep) {
 		add := func(values *Buffer) {
 			r.g.Add(r.gradient(of), upstream, Tensor{Buffer: values, Offset: other.Offset, Shape: other.Shape})
 		}
-		if _, inside := producer[of.Buffer]; !inside && producer[other.Buffer].Kind == GELU && r.depends[other.Buffer] {
+		_, inside := producer[of.Buffer]
+		needsGELU := producer[other.Buffer].Kind == GELU && r.depends[other.Buffer]
+		if !inside && needsGELU {
 			waiting[other.Buffer] = append(waiting[other.Buffer], add)
 		} else {
 			add(other.Buffer)

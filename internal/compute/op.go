@@ -9,8 +9,8 @@ import (
 type Kind int
 
 const (
-	// Product is Dst = C + Σ A·B, summed over the labels that Dst lacks. An operand is constant along the labels that it
-	// lacks. C is absent, another tensor, or Dst itself.
+	// Product is Dst = C + Σ A·B, summed over the labels that Dst lacks. An operand is constant along the labels that
+	// it lacks. C is absent, another tensor, or Dst itself.
 	Product Kind = iota
 	// Copy is Dst = A, in another layout. No graph records it: the CPU device adds it for its own use.
 	Copy

@@ -110,8 +110,9 @@ type Buffer struct {
 	Frozen bool
 }
 
-// A Tensor is a strided view of a buffer: element (i, j, ...) is at Offset + i*Shape[0].Stride + j*Shape[1].Stride + ...
-// The zero Tensor is an absent operand.
+// A Tensor is a strided view of a buffer. The zero Tensor is an absent operand. Element (i, j, ...) is at
+//
+//	Offset + i*Shape[0].Stride + j*Shape[1].Stride + ...
 type Tensor struct {
 	Buffer *Buffer
 	Offset int

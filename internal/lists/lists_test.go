@@ -10,8 +10,10 @@ import (
 
 func TestPickingInOrderSortsStably(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		list, byTens := rapid.SliceOf(rapid.IntRange(0, 99)).Draw(t, "list"), func(a, b int) int { return cmp.Compare(a/10, b/10) }
-		if got := Pick(nil, list, Order(list, byTens)); !slices.Equal(got, slices.SortedStableFunc(slices.Values(list), byTens)) {
+		list := rapid.SliceOf(rapid.IntRange(0, 99)).Draw(t, "list")
+		byTens := func(a, b int) int { return cmp.Compare(a/10, b/10) }
+		got := Pick(nil, list, Order(list, byTens))
+		if !slices.Equal(got, slices.SortedStableFunc(slices.Values(list), byTens)) {
 			t.Errorf("got %v", got)
 		}
 	})

@@ -66,7 +66,8 @@ func (r *Reader) Entries(n *yaml.Node, check func(key *yaml.Node)) iter.Seq2[str
 func (r *Reader) Mapping(n *yaml.Node, known []string) iter.Seq2[string, *yaml.Node] {
 	return r.Entries(n, func(key *yaml.Node) {
 		if !slices.Contains(known, key.Value) {
-			r.Fail(key, "unknown key %.40q; the keys here are: %s", key.Value, cmp.Or(strings.Join(known, ", "), "none"))
+			r.Fail(key, "unknown key %.40q; the keys here are: %s",
+				key.Value, cmp.Or(strings.Join(known, ", "), "none"))
 		}
 	})
 }

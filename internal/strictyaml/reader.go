@@ -88,7 +88,8 @@ func (r *Reader) Integer(n *yaml.Node, least int) (value int) {
 	r.Scalar(n, want, func(n *yaml.Node) bool {
 		var err error
 		value, err = strconv.Atoi(n.Value)
-		return n.Style == 0 && integerPattern.MatchString(n.Value) && err == nil && least <= value && value <= math.MaxInt32
+		inRange := err == nil && least <= value && value <= math.MaxInt32
+		return n.Style == 0 && integerPattern.MatchString(n.Value) && inRange
 	})
 	return value
 }

@@ -58,7 +58,8 @@ func writeDeclarations(path string, units ...unit) error {
 	}
 	for _, u := range units {
 		fmt.Fprintf(&sets, "\nfunc %s() Set {\nset := Portable[float32]()\n", u.name)
-		fmt.Fprintf(&sets, "set.Name, set.Lanes, set.Square = %q, %d, %d\nset.Tiles = [][]Func{\n", u.name, u.lanes, u.square)
+		fmt.Fprintf(&sets, "set.Name, set.Lanes, set.Square = %q, %d, %d\nset.Tiles = [][]Func{\n",
+			u.name, u.lanes, u.square)
 		for v, most := range u.rows {
 			fmt.Fprintf(&sets, "%s,\n", list(most, func(rows int) string { return u.tileName(rows, v+1) }))
 		}

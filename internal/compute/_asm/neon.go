@@ -110,7 +110,9 @@ func (n *neon) storeRow(pointer string, first, columns int) {
 	})
 }
 
-func (n *neon) moveRow(pointer string, first, columns int, pairOp, laneOp string, move func(op, memory, registers string)) {
+func (n *neon) moveRow(
+	pointer string, first, columns int, pairOp, laneOp string, move func(op, memory, registers string),
+) {
 	for done := 0; done < columns; {
 		memory, register := fmt.Sprintf("%d(%s)", 4*done, pointer), first+done/n.lanes
 		switch left := columns - done; {
@@ -167,7 +169,8 @@ func (n *neon) constantTable() {
 	n.text.WriteString("\n")
 	for i, c := range n.constants {
 		for half := range 2 {
-			fmt.Fprintf(&n.text, "DATA neonConstants<>+%d(SB)/8, $0x%08x%08[2]x // %g\n", neonBytes*i+word*half, math.Float32bits(c), c)
+			fmt.Fprintf(&n.text, "DATA neonConstants<>+%d(SB)/8, $0x%08x%08[2]x // %g\n",
+				neonBytes*i+word*half, math.Float32bits(c), c)
 		}
 	}
 	fmt.Fprintf(&n.text, "GLOBL neonConstants<>(SB), RODATA|NOPTR, $%d\n", neonBytes*len(n.constants))

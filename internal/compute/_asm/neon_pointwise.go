@@ -188,8 +188,8 @@ func (u *neonArithmetic) atMost(x, bound value) value  { return u.apply(neonMin,
 func (u *neonArithmetic) mulAdd(x, y, z value) value { return u.accumulate("VFMLA", x, y, z) }
 func (u *neonArithmetic) mulSub(x, y, z value) value { return u.accumulate("VFMLS", x, y, z) }
 
-// accumulate records an instruction that overwrites its addend. The sum takes over the registers of z, or a copy of them
-// if z is needed later.
+// accumulate records an instruction that overwrites its addend. The sum takes over the registers of z, or a copy of
+// them if z is needed later.
 func (u *neonArithmetic) accumulate(op string, x, y, z value) value {
 	left, right, addend := u.inRegisters(x, true), u.inRegisters(y, true), u.inRegisters(z, false)
 	sum := &bundle{}

@@ -30,10 +30,12 @@ type formula struct {
 }
 
 var formulas = map[string]formula{
-	"Multiply":     {[]int{compute.Dst, compute.A, compute.B, compute.C}, multiply},
-	"GELU":         {[]int{compute.Dst, compute.A}, func(u arithmetic) func() { return gelu(u, false) }},
-	"GELUBackward": {[]int{compute.Dst, compute.A, compute.B, compute.D}, func(u arithmetic) func() { return gelu(u, true) }},
-	"Adam":         {[]int{compute.Dst, compute.A, compute.C, compute.D}, adam},
+	"Multiply": {[]int{compute.Dst, compute.A, compute.B, compute.C}, multiply},
+	"GELU":     {[]int{compute.Dst, compute.A}, func(u arithmetic) func() { return gelu(u, false) }},
+	"GELUBackward": {
+		[]int{compute.Dst, compute.A, compute.B, compute.D}, func(u arithmetic) func() { return gelu(u, true) },
+	},
+	"Adam": {[]int{compute.Dst, compute.A, compute.C, compute.D}, adam},
 }
 
 func multiply(u arithmetic) func() {
@@ -45,8 +47,12 @@ func multiply(u arithmetic) func() {
 const geluRange = 5.3
 
 var (
-	geluP = []float32{3.989401259e-01, 5.311466965e-02, 6.560266309e-03, 4.224894689e-04, 1.407078511e-05, 5.353726133e-08}
-	geluR = []float32{7.978961153e-01, -2.681201266e-02, 1.321917250e-02, 1.362127975e-04, 2.037224364e-05, -2.853155297e-09}
+	geluP = []float32{
+		3.989401259e-01, 5.311466965e-02, 6.560266309e-03, 4.224894689e-04, 1.407078511e-05, 5.353726133e-08,
+	}
+	geluR = []float32{
+		7.978961153e-01, -2.681201266e-02, 1.321917250e-02, 1.362127975e-04, 2.037224364e-05, -2.853155297e-09,
+	}
 	geluQ = []float32{1, 2.997913928e-01, 4.142917454e-02, 3.428723550e-03, 1.817976438e-04, 2.611172030e-06}
 )
 

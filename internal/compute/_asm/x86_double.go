@@ -23,7 +23,8 @@ func generateX86Double(dir string) error {
 		{name: "avx2Double", lanes: 8, rows: []int{6, 6}},
 	} {
 		x := &x86{Context: context, unit: u, maskTable: maskTable, double: true}
-		fmt.Fprintf(&sets, "\nfunc %[1]s() DoubleSet {\nreturn DoubleSet{Lanes: %[2]d, Exp: %[1]sExp, Sqrt: %[1]sSqrt, Tiles: [][]Func{\n", u.name, u.lanes/2)
+		fmt.Fprintf(&sets, "\nfunc %[1]s() DoubleSet {\nreturn DoubleSet{Lanes: %[2]d, Exp: %[1]sExp, "+
+			"Sqrt: %[1]sSqrt, Tiles: [][]Func{\n", u.name, u.lanes/2)
 		for v, most := range u.rows {
 			names := make([]string, most)
 			for i := range names {

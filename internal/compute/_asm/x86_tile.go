@@ -10,7 +10,10 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const fetchField, fetchStepField = int(unsafe.Offsetof(kernel.Args{}.Fetch)), int(unsafe.Offsetof(kernel.Args{}.FetchStep))
+const (
+	fetchField     = int(unsafe.Offsetof(kernel.Args{}.Fetch))
+	fetchStepField = int(unsafe.Offsetof(kernel.Args{}.FetchStep))
+)
 
 // tile emits a product whose rows × vectors sums stay in registers. Each term loads a row of B and broadcasts an
 // element from each row of A, through any strides, so nothing has to be packed.
@@ -116,7 +119,8 @@ func (x *x86) transpose() {
 		for i := range r {
 			r[i] = x.YMM()
 			x.VMOVUPS(operand.Mem{Base: pointer, Disp: 16 * half}, r[i].AsX())
-			x.VINSERTF128(operand.U8(1), operand.Mem{Base: pointer, Index: stride, Scale: 4, Disp: 16 * half}, r[i], r[i])
+			upper := operand.Mem{Base: pointer, Index: stride, Scale: 4, Disp: 16 * half}
+			x.VINSERTF128(operand.U8(1), upper, r[i], r[i])
 			x.ADDQ(stride, pointer)
 		}
 		for i := range pairs {

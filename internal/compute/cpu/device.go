@@ -45,7 +45,12 @@ func NewWith[T kernel.Float](kernels kernel.Set, threads int) *Device[T] {
 	if cores := runtime.GOMAXPROCS(0); threads <= 0 || threads > cores {
 		threads = cores
 	}
-	return &Device[T]{kernels: kernels, pool: newPool(threads), variables: map[*compute.Buffer][]T{}, frozen: map[frozenCopy][]T{}}
+	return &Device[T]{
+		kernels:   kernels,
+		pool:      newPool(threads),
+		variables: map[*compute.Buffer][]T{},
+		frozen:    map[frozenCopy][]T{},
+	}
 }
 
 // Name implements [compute.Device]: it is that of the kernels in use.

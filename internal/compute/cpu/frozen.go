@@ -23,7 +23,8 @@ func (d *Device[T]) copyFrozen(sweeps []*sweep) []*sweep {
 				return false
 			}
 			key := frozenCopy{source.Buffer, fmt.Sprint(dst.Shape, source.Offset, source.Shape)}
-			dst.Buffer.Lifetime, d.variables[dst.Buffer] = compute.Variable, d.frozen[key]
+			dst.Buffer.Lifetime = compute.Variable
+			d.variables[dst.Buffer] = d.frozen[key]
 			if d.frozen[key] == nil {
 				d.compile([]*sweep{newSweep(compute.Sweep{Ops: []compute.Op{st.Op}})}).Run()
 				d.frozen[key] = d.variables[dst.Buffer]

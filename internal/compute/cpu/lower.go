@@ -27,7 +27,8 @@ type lowering struct {
 // lower returns the calls that carry out op on a domain. If continues, a product adds to the sums of earlier blocks.
 func lower(kernels *kernel.Set, op compute.Op, domain compute.Shape, continues bool) []call {
 	l := lowering{Set: kernels, loops: plan.NewNest(op, domain, kernels.Bytes)}
-	if slices.ContainsFunc(l.loops, func(x plan.Loop) bool { return x.Size == 0 && (x.Stride[compute.Dst] != 0 || continues) }) {
+	leavesNoWork := func(x plan.Loop) bool { return x.Size == 0 && (x.Stride[compute.Dst] != 0 || continues) }
+	if slices.ContainsFunc(l.loops, leavesNoWork) {
 		return nil
 	}
 	switch op.Kind {
@@ -98,7 +99,8 @@ func (l *lowering) addRows(f kernel.Func, row plan.Loop, addend int) {
 // readAddend makes operand C of args follow its Addend.
 func readAddend(args kernel.Args) kernel.Args {
 	if args.Addend == compute.Dst {
-		args.Offset[compute.C], args.Row[compute.C] = args.Offset[compute.Dst], args.Row[compute.Dst]
+		args.Offset[compute.C] = args.Offset[compute.Dst]
+		args.Row[compute.C] = args.Row[compute.Dst]
 	}
 	return args
 }
@@ -115,7 +117,9 @@ func (l *lowering) copy() {
 	columns := l.loops.Take(func(s plan.Offsets) bool { return s[compute.Dst] == l.Bytes })
 	rows := l.loops.Take(func(s plan.Offsets) bool { return s[compute.A] == l.Bytes })
 	var args kernel.Args
-	args.Row[compute.Dst], args.Row[compute.A], args.Term[compute.A] = rows.Stride[compute.Dst], rows.Stride[compute.A], columns.Stride[compute.A]
+	args.Row[compute.Dst] = rows.Stride[compute.Dst]
+	args.Row[compute.A] = rows.Stride[compute.A]
+	args.Term[compute.A] = columns.Stride[compute.A]
 	for at := range l.loops.From(plan.Offsets{}) {
 		if l.Transpose == nil || min(rows.Size, columns.Size) < l.Square {
 			args.Offset, args.Rows, args.Columns = at, rows.Size, columns.Size
@@ -128,7 +132,8 @@ func (l *lowering) copy() {
 		for panel := 0; panel < columns.Size; panel += panelColumns {
 			for i := 0; i < rows.Size; i += l.Square {
 				for j := panel; j < min(columns.Size, panel+panelColumns); j += l.Square {
-					args.Offset = rows.Advance(columns.Advance(at, min(j, columns.Size-l.Square)), min(i, rows.Size-l.Square))
+					row, column := min(i, rows.Size-l.Square), min(j, columns.Size-l.Square)
+					args.Offset = rows.Advance(columns.Advance(at, column), row)
 					l.addTile(l.Transpose, args)
 				}
 			}
@@ -142,7 +147,8 @@ func (l *lowering) product(addend int) {
 	isSum := func(s plan.Offsets) bool { return s[compute.Dst] == 0 }
 	isColumn := func(strideOfA int) func(plan.Offsets) bool {
 		return func(s plan.Offsets) bool {
-			return s[compute.Dst] == l.Bytes && s[compute.A] == strideOfA && s[compute.B] == l.Bytes && (addend != compute.C || s[compute.C] == l.Bytes)
+			addendFits := addend != compute.C || s[compute.C] == l.Bytes
+			return s[compute.Dst] == l.Bytes && s[compute.A] == strideOfA && s[compute.B] == l.Bytes && addendFits
 		}
 	}
 	var sums plan.Nest
@@ -199,17 +205,20 @@ func (m matrixProduct) addPanel(tiles []kernel.Func, at plan.Offsets, width, add
 		args := kernel.Args{Addend: addend, Columns: width, Terms: terms, Groups: m.groups.Size}
 		copy(args.Row[:], m.rows.Stride[:])
 		for p := compute.A; p <= compute.B; p++ {
-			args.Term[p], args.Skip[p] = m.terms.Stride[p], m.groups.Stride[p]-terms*m.terms.Stride[p]
+			args.Term[p] = m.terms.Stride[p]
+			args.Skip[p] = m.groups.Stride[p] - terms*m.terms.Stride[p]
 		}
 		for firstRow, rows := range evenParts(m.rows.Size, len(tiles)) {
-			args.Offset, args.Rows = m.rows.Advance(m.terms.Advance(at, firstTerm), firstRow), rows
+			args.Offset = m.rows.Advance(m.terms.Advance(at, firstTerm), firstRow)
+			args.Rows = rows
 			m.addTile(tiles[rows-1], readAddend(args))
 		}
 		addend = compute.Dst
 	}
 }
 
-// evenParts yields the start and length of the fewest nearly equal parts of n that are at most limit long, longer ones first.
+// evenParts yields the start and length of the fewest nearly equal parts of n that are at most limit long, longer ones
+// first.
 func evenParts(n, limit int) iter.Seq2[int, int] {
 	return func(yield func(start, length int) bool) {
 		start := 0

@@ -39,7 +39,8 @@ func groupIntoPhases(sweeps []*sweep) [][]*sweep {
 			depends = depends || used && (wasWritten || a.writes)
 		}
 		if depends {
-			phases, written = append(phases, nil), map[*compute.Buffer]bool{}
+			phases = append(phases, nil)
+			written = map[*compute.Buffer]bool{}
 		}
 		for a := range s.accesses() {
 			written[a.Buffer] = written[a.Buffer] || a.writes
@@ -49,7 +50,8 @@ func groupIntoPhases(sweeps []*sweep) [][]*sweep {
 	return phases
 }
 
-// A placement is where a temporary lives: in the program's arena or, if it never leaves a block, in each thread's scratch.
+// A placement is where a temporary lives: in the program's arena or, if it never leaves a block, in each thread's
+// scratch.
 type placement struct {
 	plan.Placement // its times are phases in the arena, and steps in scratch
 	scratch        bool
@@ -74,7 +76,8 @@ func planMemory(phases [][]*sweep) memoryPlan {
 					continue
 				}
 				if m.places[a.Buffer] == nil {
-					m.places[a.Buffer], owner[a.Buffer] = &placement{Placement: plan.Placement{Size: a.Buffer.Shape.Len(), First: i}}, s
+					m.places[a.Buffer] = &placement{Placement: plan.Placement{Size: a.Buffer.Shape.Len(), First: i}}
+					owner[a.Buffer] = s
 					all = append(all, m.places[a.Buffer])
 				}
 				m.places[a.Buffer].Last = i
@@ -91,7 +94,8 @@ func planMemory(phases [][]*sweep) memoryPlan {
 				continue
 			}
 			p := m.places[a.Buffer]
-			if size := s.shrinkToBlock(a.Tensor); !p.scratch {
+			size := s.shrinkToBlock(a.Tensor)
+			if !p.scratch {
 				*p = placement{Placement: plan.Placement{Size: size, First: a.step}, scratch: true}
 				local = append(local, &p.Placement)
 			}
@@ -112,8 +116,11 @@ func planMemory(phases [][]*sweep) memoryPlan {
 // staysInBlock reports whether t runs along the sweep's labels exactly as its buffer does.
 func (s *sweep) staysInBlock(t compute.Tensor) bool {
 	for _, p := range s.splits {
+		if p.label == 0 {
+			continue
+		}
 		d := t.Buffer.Shape.Dim(p.label)
-		if p.label != 0 && (d.Size == 0 || t.Dim(p.label).Stride != d.Stride || t.Offset%(d.Stride*d.Size) >= d.Stride) {
+		if d.Size == 0 || t.Dim(p.label).Stride != d.Stride || t.Offset%(d.Stride*d.Size) >= d.Stride {
 			return false
 		}
 	}

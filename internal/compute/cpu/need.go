@@ -6,11 +6,13 @@ import (
 	"fnmflow/internal/compute"
 )
 
-// Need estimates the bytes that the graphs and their programs take, if compiled in this order. It allocates none of them.
+// Need estimates the bytes that the graphs and their programs take, if compiled in this order. It allocates none of
+// them.
 func (d *Device[T]) Need(graphs ...*compute.Graph) (bytes int) {
 	const stepBytes = 8 << 10 // the kernel calls of a typical step
 	add := func(elements int) {
-		if bytes += elements * d.kernels.Bytes; elements*d.kernels.Bytes >= hugePage/2 {
+		bytes += elements * d.kernels.Bytes
+		if elements*d.kernels.Bytes >= hugePage/2 {
 			bytes += 2 * hugePage // alignment, at worst
 		}
 	}
@@ -21,7 +23,8 @@ func (d *Device[T]) Need(graphs ...*compute.Graph) (bytes int) {
 			bytes += len(s.steps) * stepBytes
 			for a := range s.accesses() {
 				if b := a.Buffer; !counted[b] && b.Lifetime != compute.Temporary {
-					counted[b], bytes = true, bytes+8*len(b.Values)
+					counted[b] = true
+					bytes += 8 * len(b.Values)
 					add(b.Shape.Len())
 				}
 			}

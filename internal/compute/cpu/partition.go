@@ -103,7 +103,8 @@ func chooseLabel(op compute.Op) string {
 	const enough = 8
 	label, most := "", 1
 	for _, d := range outermostFirst(largest.Shape) {
-		if grains := d.Size / grain(op, d.Label); op.Operands[compute.Dst].Has(d.Label) && grains > most && most < enough {
+		grains := d.Size / grain(op, d.Label)
+		if op.Operands[compute.Dst].Has(d.Label) && grains > most && most < enough {
 			label, most = string(d.Label), grains
 		}
 	}

@@ -29,7 +29,9 @@ func TestGELUAndItsSlopeMatchTheFormula(t *testing.T) {
 			var g compute.Graph
 			result := g.GELU(g.Product("i", x, compute.One))
 			g.Set(y, result, compute.One)
-			g.Backward(result, []compute.Tensor{x}, func(_ int, gradient compute.Tensor) { g.Set(slope, gradient, compute.One) })
+			g.Backward(result, []compute.Tensor{x}, func(_ int, gradient compute.Tensor) {
+				g.Set(slope, gradient, compute.One)
+			})
 			device.Program(&g).Run()
 			expectClose(t, "GELU", device.Values(y), wantY, 5e-6)
 			expectClose(t, "slope", device.Values(slope), wantSlope, 5e-6)
@@ -49,7 +51,9 @@ func TestAdamMatchesThePublishedUpdate(t *testing.T) {
 			update := device.Program(&g)
 			want, m, v := widen(device.Values(all)), make([]float64, n), make([]float64, n)
 			for step := 1; step <= 3; step++ {
-				rule := compute.AdamRule{Step: step, Rate: 0.1, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-2, Coupled: 0.3, Keep: 0.95}
+				rule := compute.AdamRule{
+					Step: step, Rate: 0.1, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-2, Coupled: 0.3, Keep: 0.95,
+				}
 				for i := range n {
 					device.Values(gradient)[i] = float32(rng.NormFloat64())
 					weight := &want[w.Offset+i]

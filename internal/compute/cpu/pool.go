@@ -33,8 +33,9 @@ func (p *phase) work(thread int) {
 	}
 }
 
-// A pool runs phases on the calling goroutine, as thread 0, and on helpers. Phases last microseconds, less than it takes
-// to wake a thread, so idle helpers spin for a while before they sleep. Nothing waits for a helper that has no task.
+// A pool runs phases on the calling goroutine, as thread 0, and on helpers. Phases last microseconds, less than it
+// takes to wake a thread, so idle helpers spin for a while before they sleep. Nothing waits for a helper that has no
+// task.
 type pool struct {
 	threads  int
 	current  atomic.Pointer[phase]

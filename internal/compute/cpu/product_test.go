@@ -63,7 +63,8 @@ func offset(t compute.Tensor, index map[byte]int) int {
 func expectClose(t *testing.T, what any, got []float32, want []float64, tolerance float64) {
 	t.Helper()
 	for i := range want {
-		if math.IsNaN(want[i]) != math.IsNaN(float64(got[i])) || !expect.Near(float64(got[i]), want[i], tolerance) {
+		bothNaN := math.IsNaN(want[i]) && math.IsNaN(float64(got[i]))
+		if !bothNaN && !expect.Near(float64(got[i]), want[i], tolerance) {
 			t.Fatalf("%v: element %d is %g, want %g", what, i, got[i], want[i])
 		}
 	}
@@ -103,7 +104,9 @@ func TestEveryTileMatchesThePlainSum(t *testing.T) {
 	eachSet(t, func(t *testing.T, device *cpu.Device[float32]) {
 		rng := rand.New(rand.NewPCG(1, 1))
 		for rows := 1; rows <= 13; rows++ {
-			for _, columns := range []int{1, 2, 3, 4, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 47, 48, 49, 63, 64, 65, 97} {
+			for _, columns := range []int{
+				1, 2, 3, 4, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 47, 48, 49, 63, 64, 65, 97,
+			} {
 				all := compute.Dims("ijk", rows, columns, 1+rng.IntN(5))
 				expectProduct(t, device, rng, "", [3]compute.Shape{all.Pick("ij"), all.Pick("ik"), all.Pick("kj")})
 				expectProduct(t, device, rng, "", [3]compute.Shape{all.Pick("ij"), all.Pick("ij"), all.Pick("ij")})
@@ -129,7 +132,8 @@ func TestRandomProductsMatchThePlainSum(t *testing.T) {
 				in := 1 + rng.IntN(7)
 				for i := range shapes {
 					if in>>i&1 == 1 {
-						shapes[i] = slices.Insert(shapes[i], rng.IntN(len(shapes[i])+1), compute.Dim{Label: byte(label), Size: size})
+						at := rng.IntN(len(shapes[i]) + 1)
+						shapes[i] = slices.Insert(shapes[i], at, compute.Dim{Label: byte(label), Size: size})
 					}
 				}
 			}

@@ -108,7 +108,8 @@ func sweepsOf(g *compute.Graph) (sweeps []*sweep) {
 func (d *Device[T]) compile(sweeps []*sweep) compute.Program {
 	phases := groupIntoPhases(sweeps)
 	c := compiler[T]{Device: d, plan: planMemory(phases), constants: map[*compute.Buffer][]T{}}
-	c.temporaries, c.threads = unsafe.Pointer(d.arenaOf(c.plan.arena)), make([]thread, d.pool.threads)
+	c.temporaries = unsafe.Pointer(d.arenaOf(c.plan.arena))
+	c.threads = make([]thread, d.pool.threads)
 	for i := range c.threads {
 		c.threads[i].scratch = address(d.allocate(c.plan.scratch))
 		c.threads[i].bases[kernel.Zeros] = address(d.allocate(kernel.ZeroBytes / d.kernels.Bytes))
@@ -151,7 +152,9 @@ func (c *compiler[T]) lanes(s *sweep) []*lane {
 				operands[i][position] = c.locate(t, s)
 			}
 		}
-		operands[i][compute.Dst].laneStride = [2]int{st.laneStride[0] * c.kernels.Bytes, st.laneStride[1] * c.kernels.Bytes}
+		for j, stride := range st.laneStride {
+			operands[i][compute.Dst].laneStride[j] = stride * c.kernels.Bytes
+		}
 		if d := st.Domain().Dim(s.splits[1].label); d.Size > 0 {
 			shortest = min(shortest, d.Size)
 		}
@@ -159,10 +162,14 @@ func (c *compiler[T]) lanes(s *sweep) []*lane {
 	steps := map[blockKind][]blockStep{}
 	var lanes []*lane
 	for index := range s.splits[0].lanes * s.splits[1].lanes {
-		l := &lane{operands: operands, index: [2]int{index / s.splits[1].lanes, index % s.splits[1].lanes}, threads: c.threads}
+		l := &lane{operands: operands, threads: c.threads}
+		l.index = [2]int{index / s.splits[1].lanes, index % s.splits[1].lanes}
 		for i, outer := range s.splits[0].blocks(l.index[0]) {
 			for j, inner := range s.splits[1].blocks(l.index[1]) {
-				kind := blockKind{length: [2]int{outer.hi - outer.lo, inner.hi - inner.lo}, first: [2]bool{i == 0, j == 0}}
+				kind := blockKind{
+					length: [2]int{outer.hi - outer.lo, inner.hi - inner.lo},
+					first:  [2]bool{i == 0, j == 0},
+				}
 				if inner.hi > shortest {
 					kind.clip = inner.hi
 				}

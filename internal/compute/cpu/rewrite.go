@@ -34,8 +34,8 @@ func expand(source compute.Sweep) []*sweep {
 	return slices.Concat(before, []*sweep{s}, after)
 }
 
-// vectorise arranges for the dimension that is adjacent in Dst to be adjacent in B and C too, so that they can be loaded
-// as vectors. It returns the copies that this takes.
+// vectorise arranges for the dimension that is adjacent in Dst to be adjacent in B and C too, so that they can be
+// loaded as vectors. It returns the copies that this takes.
 func (st *step) vectorise() (copies []compute.Op) {
 	dst := st.Operands[compute.Dst]
 	dims := slices.DeleteFunc(outermostFirst(dst.Shape), func(d compute.Dim) bool { return d.Size == 1 })

@@ -15,8 +15,8 @@ type Cholesky struct{ u Matrix }
 // on the other side.
 const Band = 96
 
-// Factorize overwrites the upper triangle of the symmetric a with its factor, and reports whether a is positive definite.
-// It gives up, and reports false, once ctx is done.
+// Factorize overwrites the upper triangle of the symmetric a with its factor, and reports whether a is positive
+// definite. It gives up, and reports false, once ctx is done.
 func Factorize(ctx context.Context, a Matrix) (Cholesky, bool) { return Cholesky{a}, eliminate(ctx, a) }
 
 // eliminate turns some rows, which start on the diagonal and have had all earlier rows subtracted, into rows of U.
@@ -36,7 +36,8 @@ func eliminate(ctx context.Context, a Matrix) bool {
 			return false
 		}
 		hi := min(lo+Band, a.Rows)
-		SubtractProduct(a.RowRange(lo, hi).ColumnRange(lo, a.Columns), done.ColumnRange(lo, hi).T(), done.ColumnRange(lo, a.Columns))
+		band := a.RowRange(lo, hi).ColumnRange(lo, a.Columns)
+		SubtractProduct(band, done.ColumnRange(lo, hi).T(), done.ColumnRange(lo, a.Columns))
 	}
 	return eliminate(ctx, a.RowRange(half, a.Rows).ColumnRange(half, a.Columns))
 }
@@ -92,7 +93,8 @@ func (c Cholesky) Invert(dst Matrix) {
 	for lo := 0; lo < n; lo += Band {
 		identity := dst.RowRange(lo, n).ColumnRange(lo, min(lo+Band, n))
 		for i := range identity.Rows {
-			if clear(identity.Row(i)); i < identity.Columns {
+			clear(identity.Row(i))
+			if i < identity.Columns {
 				identity.Row(i)[i] = 1
 			}
 		}

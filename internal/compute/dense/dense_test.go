@@ -61,15 +61,18 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 			a, b, inverse := positiveDefinite(n), random(n, 3), random(n, n)
 			var reference mat.Cholesky
 			var wantSolution, wantInverse mat.Dense
-			if !reference.Factorize(mat.NewSymDense(n, a.Flat())) || reference.SolveTo(&wantSolution, toGonum(b)) != nil || wantInverse.Inverse(toGonum(a)) != nil {
+			if !reference.Factorize(mat.NewSymDense(n, a.Flat())) ||
+				reference.SolveTo(&wantSolution, toGonum(b)) != nil || wantInverse.Inverse(toGonum(a)) != nil {
 				t.Fatal("gonum finds the matrix singular")
 			}
 			c, ok := Factorize(t.Context(), a)
-			if !ok || !expect.Near(c.LogDet(), reference.LogDet(), 1e-10) || !mat.EqualApprox(toGonum(c.Solve(b)), &wantSolution, 1e-12) {
+			if !ok || !expect.Near(c.LogDet(), reference.LogDet(), 1e-10) ||
+				!mat.EqualApprox(toGonum(c.Solve(b)), &wantSolution, 1e-12) {
 				t.Errorf("n = %d: the determinant or the solution differs from gonum's", n)
 			}
 			c.Invert(inverse)
-			if !mat.EqualApprox(mat.NewTriDense(n, mat.Lower, inverse.Flat()), mat.NewTriDense(n, mat.Lower, wantInverse.RawMatrix().Data), 1e-12) {
+			lower := func(values []float64) *mat.TriDense { return mat.NewTriDense(n, mat.Lower, values) }
+			if !mat.EqualApprox(lower(inverse.Flat()), lower(wantInverse.RawMatrix().Data), 1e-12) {
 				t.Errorf("n = %d: the inverse differs from gonum's", n)
 			}
 		}
@@ -97,7 +100,9 @@ func TestExpAndSqrtAreAccurateToRounding(t *testing.T) {
 			if want := math.Sqrt(max(x[i], 0)); fmt.Sprint(roots[i]) != fmt.Sprint(want) {
 				t.Errorf("sqrt(%v) = %v, want %v", x[i], roots[i], want)
 			}
-			if want := math.Exp(max(x[i], kernel.LeastExponent)); !expect.Near(got[i], want, 5e-16*want) || math.IsNaN(got[i]) != math.IsNaN(want) {
+			want := math.Exp(max(x[i], kernel.LeastExponent))
+			bothNaN := math.IsNaN(got[i]) && math.IsNaN(want)
+			if !bothNaN && !expect.NearRelative(got[i], want, 5e-16) {
 				t.Errorf("exp(%v) = %v, want %v", x[i], got[i], want)
 			}
 		}

@@ -32,7 +32,8 @@ func Product(dst, a, b Matrix) Matrix {
 // SubtractProduct does dst −= a·b. Only a may be a transposed view. Each element's terms are subtracted in order, so
 // it does not depend on the other rows and columns.
 func SubtractProduct(dst, a, b Matrix) {
-	if a.Rows != dst.Rows || b.Columns != dst.Columns || a.Columns != b.Rows || dst.columnStride != 1 || b.columnStride != 1 {
+	sizesFit := a.Rows == dst.Rows && b.Columns == dst.Columns && a.Columns == b.Rows
+	if !sizesFit || dst.columnStride != 1 || b.columnStride != 1 {
 		panic("dense: the matrices of a product do not fit")
 	}
 	// A block of a stays in the second-level cache, and a strip of b in the first.
@@ -42,15 +43,20 @@ func SubtractProduct(dst, a, b Matrix) {
 	defer call.release()
 	args, bases := &call.args, &call.bases
 	args.Addend, args.Groups = compute.Dst, 1
-	args.Term[compute.A], args.Term[compute.B] = bytes*a.columnStride, bytes*b.rowStride
-	args.Row[compute.Dst], args.Row[compute.C], args.Row[compute.A] = bytes*dst.rowStride, bytes*dst.rowStride, bytes*a.rowStride
+	args.Term[compute.A] = bytes * a.columnStride
+	args.Term[compute.B] = bytes * b.rowStride
+	args.Row[compute.Dst] = bytes * dst.rowStride
+	args.Row[compute.C] = bytes * dst.rowStride
+	args.Row[compute.A] = bytes * a.rowStride
 	for position, stride := range args.Row {
 		args.Next[position] = tallest * stride
 	}
 	run := func(i, j, k, rows, tiles int) {
 		if rows > 0 && tiles > 0 {
 			args.Rows, args.Tiles = rows, tiles
-			bases[compute.Dst], bases[compute.A], bases[compute.B] = dst.address(i, j), a.address(i, k), b.address(k, j)
+			bases[compute.Dst] = dst.address(i, j)
+			bases[compute.A] = a.address(i, k)
+			bases[compute.B] = b.address(k, j)
 			kernels.Tiles[(args.Columns-1)/kernels.Lanes][rows-1](args, bases)
 		}
 	}
@@ -80,7 +86,8 @@ func inPlace(f kernel.Func, x []float64) {
 	call := calls.Get().(*kernelCall)
 	defer call.release()
 	run := func(vectors []float64) {
-		call.args.Tiles, call.bases[compute.Dst] = len(vectors)/kernels.Lanes, unsafe.Pointer(&vectors[0])
+		call.args.Tiles = len(vectors) / kernels.Lanes
+		call.bases[compute.Dst] = unsafe.Pointer(&vectors[0])
 		f(&call.args, &call.bases)
 	}
 	whole := len(x) - len(x)%kernels.Lanes

@@ -45,7 +45,8 @@ func (c *chain) view(x compute.Tensor) compute.Tensor {
 			x = x.At(d.Label, c.rng.IntN(d.Size)*c.rng.IntN(2))
 		case 4:
 			if inner := 2 + c.rng.IntN(3); d.Size%inner == 0 {
-				x = x.Regroup(string(d.Label), compute.Dims(string([]byte{d.Label, c.unused(x.Shape)}), d.Size/inner, inner))
+				labels := string([]byte{d.Label, c.unused(x.Shape)})
+				x = x.Regroup(string(d.Label), compute.Dims(labels, d.Size/inner, inner))
 			}
 		case 5:
 			if i > 0 && x.Shape[i-1].Stride == d.Stride*d.Size {
@@ -97,8 +98,10 @@ func (c *chain) operand(domain compute.Shape, dst compute.Tensor) compute.Tensor
 }
 
 func (c *chain) widened(shape compute.Shape) compute.Shape {
-	if size := []int{3, 8, 9, 12, 70}[c.rng.IntN(5)]; c.rng.IntN(2) == 0 && shape.Len()*size < 6000 {
-		return slices.Insert(slices.Clone(shape), c.rng.IntN(len(shape)+1), compute.Dim{Label: c.unused(shape), Size: size})
+	size := []int{3, 8, 9, 12, 70}[c.rng.IntN(5)]
+	if c.rng.IntN(2) == 0 && shape.Len()*size < 6000 {
+		at := c.rng.IntN(len(shape) + 1)
+		return slices.Insert(slices.Clone(shape), at, compute.Dim{Label: c.unused(shape), Size: size})
 	}
 	return shape
 }
@@ -114,7 +117,8 @@ func (c *chain) step() {
 			bias = c.operand(result, compute.Tensor{})
 		}
 		other := c.operand(domain, compute.Tensor{})
-		result = slices.DeleteFunc(result, func(d compute.Dim) bool { return !slices.Concat(x.Shape, other.Shape, bias.Shape).Has(d.Label) })
+		present := slices.Concat(x.Shape, other.Shape, bias.Shape)
+		result = slices.DeleteFunc(result, func(d compute.Dim) bool { return !present.Has(d.Label) })
 		c.pool = append(c.pool, c.Affine(result.Labels(), x, other, bias))
 	case 3, 4, 5:
 		domain := c.widened(x.Shape)

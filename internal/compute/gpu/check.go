@@ -17,7 +17,9 @@ func check(d compute.Device) error {
 	var g compute.Graph
 	y := g.GELU(g.Product("bo", x, weights))
 	norms := g.Power(g.Product("b", y, y), 0.5)
-	g.Backward(norms, []compute.Tensor{weights}, func(_ int, gradient compute.Tensor) { g.Set(result, compute.One, gradient) })
+	g.Backward(norms, []compute.Tensor{weights}, func(_ int, gradient compute.Tensor) {
+		g.Set(result, compute.One, gradient)
+	})
 
 	var gradients [2][]float32
 	for i, device := range []compute.Device{d, plain.New()} {
@@ -41,7 +43,8 @@ func check(d compute.Device) error {
 	}
 	var distance, size float64
 	for j, want := range gradients[1] {
-		distance, size = math.Hypot(distance, float64(gradients[0][j]-want)), math.Hypot(size, float64(want))
+		distance = math.Hypot(distance, float64(gradients[0][j]-want))
+		size = math.Hypot(size, float64(want))
 	}
 	if !(distance <= 1e-5*size) {
 		return fmt.Errorf("a gradient has the relative error %.2g", distance/size)

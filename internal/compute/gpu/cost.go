@@ -58,7 +58,10 @@ func (e effort) cost() (sum float64) {
 
 // occupy returns the blocks of the busiest multiprocessor, and the number of waves in which it runs them.
 func occupy(blocks, threads, registers, shared int) (own, waves float64) {
-	resident := max(1, min(residentBlocks, residentThreads/threads, registerFile/(registers*threads), sharedFile/(shared+256)))
+	byThreads := residentThreads / threads
+	byRegisters := registerFile / (registers * threads)
+	bySharedMemory := sharedFile / (shared + 256)
+	resident := max(1, min(residentBlocks, byThreads, byRegisters, bySharedMemory))
 	n := plan.CeilDiv(blocks, multiprocessors)
 	return float64(n), max(1, float64(n)/float64(resident))
 }
@@ -93,10 +96,11 @@ func (k *kernel) floats() (sum float64) {
 	return sum
 }
 
-func (d *tiled) effort() (e effort) {
+func (d *tiled) effort() effort {
 	blocks, threads := d.shape()
 	warps, fragments := float64(threads/warp), float64(d.Down*d.Across)
-	own, rounds := occupy(blocks, threads, min(255, 64+5*d.Down*d.Across+12*d.Down), d.Shared)
+	registers := min(255, 64+5*d.Down*d.Across+12*d.Down)
+	own, rounds := occupy(blocks, threads, registers, d.Shared)
 	var depth, copies, floats float64
 	for _, sum := range d.Sums {
 		depth += float64(sum.PartTerms / fragmentTerms)
@@ -106,14 +110,21 @@ func (d *tiled) effort() (e effort) {
 		}
 	}
 	finishes := fragments * vector / float64(d.Width) * d.elementWork(d.Width)
-	e[launching], e[startingBlocks], e[waves] = 1, own, rounds
-	e[multiplying], e[multiplyingInTurn] = own*warps*depth*fragments, rounds*depth*fragments
-	e[loadingFragments] = own * warps * depth * float64(4*d.Down+2*d.Across)
-	e[copying], e[copyingInTurn] = own*warps*copies, rounds*copies
-	e[finishing], e[finishingInTurn] = own*warps*finishes, rounds*finishes
-	e[waiting] = rounds * float64(d.Steps) / float64(d.Stages)
-	e[reading], e[streaming] = float64(blocks)*floats, d.floats()
-	return e
+	return effort{
+		launching:         1,
+		startingBlocks:    own,
+		multiplying:       own * warps * depth * fragments,
+		loadingFragments:  own * warps * depth * float64(4*d.Down+2*d.Across),
+		copying:           own * warps * copies,
+		finishing:         own * warps * finishes,
+		waves:             rounds,
+		waiting:           rounds * float64(d.Steps) / float64(d.Stages),
+		multiplyingInTurn: rounds * depth * fragments,
+		copyingInTurn:     rounds * copies,
+		finishingInTurn:   rounds * finishes,
+		reading:           float64(blocks) * floats,
+		streaming:         d.floats(),
+	}
 }
 
 func (s *strip) effort() (e effort) {
@@ -126,7 +137,8 @@ func (s *strip) effort() (e effort) {
 		e[summingInTurn] += rounds * turns
 		for _, position := range []int{compute.A, compute.B} {
 			// A warp's load costs as much as the sectors that it touches.
-			at, lanes := s.factorAddress(access{&sum, position}, s.all), max(1, warp*s.Lanes/threads)
+			at := s.factorAddress(access{&sum, position}, s.all)
+			lanes := max(1, warp*s.Lanes/threads)
 			if s.LanesAdjacent {
 				lanes = min(warp, s.Lanes)
 			}
@@ -138,7 +150,8 @@ func (s *strip) effort() (e effort) {
 		}
 	}
 	e[launching], e[startingBlocks], e[waves] = 1, own, rounds
-	e[finishing], e[streaming] = own*warps*s.elementWork(s.Width), s.floats()
+	e[finishing] = own * warps * s.elementWork(s.Width)
+	e[streaming] = s.floats()
 	if s.Lanes > 1 {
 		e[reducing] = rounds * float64(min(s.Lanes, 16)+s.Lanes/16) / 16 * float64(1+s.Width) / 2
 	}

@@ -64,15 +64,32 @@ var programmaticEdge = edge{fromPort: 1, kind: 1}
 var loadCUDA = sync.OnceValues(func() (*libcuda, error) {
 	c := &libcuda{}
 	err := loadLibrary(cudaVariable, []string{"libcuda.so.1"}, map[string]any{
-		"cuInit": &c.start, "cuGetErrorString": &c.errorText, "cuDeviceGet": &c.device, "cuDeviceGetName": &c.deviceName,
-		"cuDeviceGetAttribute": &c.attribute, "cuDevicePrimaryCtxRetain": &c.retainContext, "cuCtxSetCurrent": &c.setContext,
-		"cuStreamCreate": &c.newStream, "cuStreamSynchronize": &c.await, "cuStreamDestroy_v2": &c.destroyStream,
-		"cuMemGetInfo_v2": &c.memoryInfo, "cuMemAlloc_v2": &c.allocate, "cuMemFree_v2": &c.free, "cuMemsetD32Async": &c.fill,
-		"cuMemcpyHtoDAsync_v2": &c.upload, "cuMemcpyDtoHAsync_v2": &c.download,
-		"cuModuleLoadData": &c.loadModule, "cuModuleGetFunction": &c.function, "cuModuleUnload": &c.unloadModule,
-		"cuGraphCreate": &c.newGraph, "cuGraphAddKernelNode_v2": &c.addKernel, "cuGraphAddDependencies_v2": &c.addEdges,
-		"cuGraphInstantiateWithFlags": &c.instantiate, "cuGraphLaunch": &c.launch,
-		"cuGraphDestroy": &c.destroyGraph, "cuGraphExecDestroy": &c.destroyInstance,
+		"cuInit":                      &c.start,
+		"cuGetErrorString":            &c.errorText,
+		"cuDeviceGet":                 &c.device,
+		"cuDeviceGetName":             &c.deviceName,
+		"cuDeviceGetAttribute":        &c.attribute,
+		"cuDevicePrimaryCtxRetain":    &c.retainContext,
+		"cuCtxSetCurrent":             &c.setContext,
+		"cuStreamCreate":              &c.newStream,
+		"cuStreamSynchronize":         &c.await,
+		"cuStreamDestroy_v2":          &c.destroyStream,
+		"cuMemGetInfo_v2":             &c.memoryInfo,
+		"cuMemAlloc_v2":               &c.allocate,
+		"cuMemFree_v2":                &c.free,
+		"cuMemsetD32Async":            &c.fill,
+		"cuMemcpyHtoDAsync_v2":        &c.upload,
+		"cuMemcpyDtoHAsync_v2":        &c.download,
+		"cuModuleLoadData":            &c.loadModule,
+		"cuModuleGetFunction":         &c.function,
+		"cuModuleUnload":              &c.unloadModule,
+		"cuGraphCreate":               &c.newGraph,
+		"cuGraphAddKernelNode_v2":     &c.addKernel,
+		"cuGraphAddDependencies_v2":   &c.addEdges,
+		"cuGraphInstantiateWithFlags": &c.instantiate,
+		"cuGraphLaunch":               &c.launch,
+		"cuGraphDestroy":              &c.destroyGraph,
+		"cuGraphExecDestroy":          &c.destroyInstance,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("CUDA needs NVIDIA's driver, version 545 or later, and %w", err)
@@ -123,7 +140,10 @@ func openCUDA() (_ driver, err error) {
 		api.attribute(&major, capabilityMajor, device), api.attribute(&minor, capabilityMinor, device),
 		api.retainContext(&d.context, device))
 	if err == nil {
-		err = d.call(func() int32 { return d.made.keep(api.newStream(&d.stream, nonBlocking), &d.stream, api.destroyStream) })
+		err = d.call(func() int32 {
+			status := api.newStream(&d.stream, nonBlocking)
+			return d.made.keep(status, &d.stream, api.destroyStream)
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("CUDA cannot open the card: %w", err)
@@ -171,7 +191,8 @@ func (d *cudaDriver) write(to pointer, values []float32) error {
 
 func (d *cudaDriver) read(values []float32, from pointer) error {
 	return d.call(func() int32 {
-		return cmp.Or(d.api.download(&values[0], from.address(), len(values)*floatBytes, d.stream), d.api.await(d.stream))
+		status := d.api.download(&values[0], from.address(), len(values)*floatBytes, d.stream)
+		return cmp.Or(status, d.api.await(d.stream))
 	})
 }
 

@@ -51,7 +51,17 @@ type Device struct {
 	target target
 	memory map[*compute.Buffer]handle // of variables and constants
 	err    error                      // the first failure, after which nothing more is done
+	// planned holds the plans of the last call of Need until they are compiled, since planning is slow.
+	planned map[graphVersion]blueprint
 }
+
+// A graphVersion tells a graph from what it was before more was recorded on it.
+type graphVersion struct {
+	graph  *compute.Graph
+	sweeps int
+}
+
+func versionOf(g *compute.Graph) graphVersion { return graphVersion{g, len(g.Sweeps)} }
 
 // Open returns the device of the driver CUDA or OpenCL, once it has computed a small graph correctly.
 func Open(name string) (*Device, error) {
@@ -154,7 +164,17 @@ func (p *program) Run() { _ = p.device.try(p.run) } // Read reports it
 
 // Compile implements [compute.Device].
 func (d *Device) Compile(g *compute.Graph) (compute.Program, error) {
-	return d.load(d.target.blueprint(g))
+	return d.load(d.takePlan(g))
+}
+
+// takePlan returns the plan that Need made of the graph, or else a new one.
+func (d *Device) takePlan(g *compute.Graph) blueprint {
+	b, ok := d.planned[versionOf(g)]
+	if !ok {
+		return d.target.blueprint(g)
+	}
+	delete(d.planned, versionOf(g))
+	return b
 }
 
 func (d *Device) load(b blueprint) (compute.Program, error) {
@@ -189,8 +209,10 @@ func (d *Device) Need(graphs ...*compute.Graph) (need, free int, err error) {
 		need += floats * floatBytes
 		largest = max(largest, floats*floatBytes)
 	}
+	d.planned = map[graphVersion]blueprint{}
 	for _, g := range graphs {
 		b := d.target.blueprint(g)
+		d.planned[versionOf(g)] = b
 		add(b.arena)
 		for _, l := range b.launches {
 			for _, a := range l.arguments {

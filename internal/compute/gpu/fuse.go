@@ -75,7 +75,8 @@ func (t target) join(first, second *kernel) *kernel {
 	}
 	for a := range first.accesses() {
 		for b := range second.accesses() {
-			isIndex := b.Kind == compute.Lookup && b.position == compute.B // which is needed before anything is computed
+			// An index is needed before anything is computed.
+			isIndex := b.Kind == compute.Lookup && b.position == compute.B
 			if a.conflicts(b) && (isIndex || !first.holdsInOneRegister(a, b)) {
 				return nil
 			}
@@ -132,7 +133,8 @@ func (k *kernel) clone() *kernel {
 	return c
 }
 
-// align gives second the axes of first, through a tensor that first writes and second uses, and reports whether it could.
+// align gives second the axes of first, through a tensor that first writes and second uses, and reports whether it
+// could.
 func align(first, second *kernel) bool {
 	for a := range first.accesses() {
 		for b := range second.accesses() {
@@ -183,7 +185,8 @@ func (k *kernel) cut(axis, size int) bool {
 func (k *kernel) adopt(sizes []int, own, other access) bool {
 	places := make([]int, len(k.sizes))
 	for axis, size := range k.sizes {
-		place := slices.IndexFunc(other.loops, func(l plan.Loop) bool { return l.Stride[other.position] == own.stride(axis) })
+		hasStride := func(l plan.Loop) bool { return l.Stride[other.position] == own.stride(axis) }
+		place := slices.IndexFunc(other.loops, hasStride)
 		if place < 0 || size > sizes[place] {
 			return false
 		}

@@ -11,6 +11,7 @@ import (
 
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/plain"
+	"fnmflow/internal/expect"
 )
 
 // testDevice opens the driver that FNMFLOW_TEST_DEVICE names, as `make test-gpu` sets it.
@@ -104,9 +105,10 @@ func (r *trial) expect(t *testing.T, d *Device, b blueprint, tolerance float64) 
 		for j, x := range want {
 			y := got[i][j]
 			untouched := x != x && y != y
-			if !untouched && !(math.Abs(float64(x-y)) <= tolerance*max(size, 1) && y == again[i][j]) {
+			if !untouched && !(expect.Near(y, x, tolerance*max(size, 1)) && y == again[i][j]) {
+				nearby := strings.Join(r.remarks[max(0, i-2):min(i+3, len(r.remarks))], " ")
 				t.Fatalf("element %d of variable %d, %s, is %g and then %g, want %g\n%s",
-					j, i, r.remarks[i], y, again[i][j], x, strings.Join(r.remarks[max(0, i-2):min(i+3, len(r.remarks))], " "))
+					j, i, r.remarks[i], y, again[i][j], x, nearby)
 			}
 		}
 	}
@@ -125,7 +127,8 @@ func (r *trial) randomProduct(volume int) {
 		in := []int{0b011, 0b101, 0b110, 0b011, 0b101, 0b110, 0b111, 0b001, 0b010, 0b100}[r.rng.IntN(10)]
 		for i := range shapes {
 			if in>>i&1 == 1 {
-				shapes[i] = slices.Insert(shapes[i], r.rng.IntN(len(shapes[i])+1), compute.Dim{Label: label, Size: size})
+				at := r.rng.IntN(len(shapes[i]) + 1)
+				shapes[i] = slices.Insert(shapes[i], at, compute.Dim{Label: label, Size: size})
 			}
 		}
 	}
@@ -133,14 +136,16 @@ func (r *trial) randomProduct(volume int) {
 	record(r.normal(shapes[0]), r.normal(shapes[1]), r.normal(shapes[2]))
 }
 
-// anySchedule returns a blueprint in which each contraction has a random one of its schedules, strips as often as tiles.
+// anySchedule returns a blueprint in which each contraction has a random one of its schedules, strips as often as
+// tiles.
 func (r *trial) anySchedule(t target) blueprint {
 	var kernels []*kernel
 	for _, k := range t.fuse(r.Ops()) {
 		s := t.bestSchedule(k)
 		if len(k.contractions()) > 0 {
 			tiles := r.rng.IntN(3) > 0
-			all := slices.DeleteFunc(slices.Collect(t.schedules(k)), func(s schedule) bool { return tiles != (s.lanes == 0) })
+			ofOtherKind := func(s schedule) bool { return tiles != (s.lanes == 0) }
+			all := slices.DeleteFunc(slices.Collect(t.schedules(k)), ofOtherKind)
 			s = all[r.rng.IntN(len(all))]
 		}
 		kernels = append(kernels, t.with(k, s)...)
@@ -220,7 +225,8 @@ func trials() map[string]*trial {
 	return all
 }
 
-// layer records a step of Adam on a layer with two contractions, a padded grid, a regrouped axis and a bias on one index.
+// layer records a step of Adam on a layer with two contractions, a padded grid, a regrouped axis and a bias on one
+// index.
 func (r *trial) layer(width int) {
 	all := compute.Dims("bijkcoh", 3, 6, 19, 10, width, width, 3)
 	small := func(labels string) compute.Tensor {
@@ -237,7 +243,8 @@ func (r *trial) layer(width int) {
 	loss := r.Power(r.Product("b", r.Product("bpo", y, y), compute.One), 0.5)
 	r.keep(loss)
 
-	scalars := compute.AdamRule{Step: 2, Rate: 0.1, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-2, Coupled: 0.3, Keep: 0.95}.Scalars()
+	adam := compute.AdamRule{Step: 2, Rate: 0.1, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-2, Coupled: 0.3, Keep: 0.95}
+	scalars := adam.Scalars()
 	next := 0
 	rule := r.variable(compute.Dims("s", len(scalars)), func() float64 { next++; return float64(scalars[next-1]) })
 	r.Backward(loss, weights, func(i int, gradient compute.Tensor) {

@@ -36,7 +36,8 @@ func newKernel(op compute.Op) *kernel {
 		if l.Stride[compute.Dst] == 0 {
 			s.sums = append(s.sums, l)
 		} else {
-			s.loops, k.sizes = append(s.loops, l), append(k.sizes, l.Size)
+			s.loops = append(s.loops, l)
+			k.sizes = append(k.sizes, l.Size)
 		}
 	}
 	// B is the factor that has the result's innermost axis, so that all the products into one result face the same way.

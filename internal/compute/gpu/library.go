@@ -56,7 +56,8 @@ type resources []func()
 
 // keep takes an object into the resources if the status of making it is 0, and returns that status.
 func (r *resources) keep(status int32, object *handle, release func(handle) int32) int32 {
-	if made := *object; status == 0 {
+	if status == 0 {
+		made := *object
 		*r = append(*r, func() { release(made) })
 	}
 	return status
@@ -72,7 +73,8 @@ func (r *resources) release() {
 // unknown returns one launch for each kernel that is not yet among the known ones.
 func unknown(launches []launch, known map[string]handle) (distinct []launch) {
 	for _, l := range launches {
-		if known[l.name] == 0 && !slices.ContainsFunc(distinct, func(other launch) bool { return other.name == l.name }) {
+		isSame := func(other launch) bool { return other.name == l.name }
+		if known[l.name] == 0 && !slices.ContainsFunc(distinct, isSame) {
 			distinct = append(distinct, l)
 		}
 	}

@@ -48,16 +48,32 @@ var loadOpenCL = sync.OnceValues(func() (*libOpenCL, error) {
 	c := &libOpenCL{}
 	files := []string{"libOpenCL.so.1", "/System/Library/Frameworks/OpenCL.framework/OpenCL"}
 	err := loadLibrary(openCLVariable, files, map[string]any{
-		"clGetPlatformIDs": &c.platforms, "clGetDeviceIDs": &c.devices, "clGetDeviceInfo": &c.deviceInfo,
-		"clCreateContext": &c.newContext, "clCreateCommandQueue": &c.newQueue, "clCreateBuffer": &c.newBuffer,
-		"clCreateProgramWithSource": &c.newProgram, "clBuildProgram": &c.build, "clGetProgramBuildInfo": &c.buildInfo,
-		"clCreateKernel": &c.newKernel, "clSetKernelArg": &c.setArgument, "clEnqueueNDRangeKernel": &c.enqueue,
-		"clEnqueueFillBuffer": &c.fill, "clEnqueueWriteBuffer": &c.write, "clEnqueueReadBuffer": &c.read,
-		"clFlush": &c.flush, "clFinish": &c.finish, "clReleaseContext": &c.releaseContext, "clReleaseCommandQueue": &c.releaseQueue,
-		"clReleaseMemObject": &c.releaseBuffer, "clReleaseProgram": &c.releaseProgram, "clReleaseKernel": &c.releaseKernel,
+		"clGetPlatformIDs":          &c.platforms,
+		"clGetDeviceIDs":            &c.devices,
+		"clGetDeviceInfo":           &c.deviceInfo,
+		"clCreateContext":           &c.newContext,
+		"clCreateCommandQueue":      &c.newQueue,
+		"clCreateBuffer":            &c.newBuffer,
+		"clCreateProgramWithSource": &c.newProgram,
+		"clBuildProgram":            &c.build,
+		"clGetProgramBuildInfo":     &c.buildInfo,
+		"clCreateKernel":            &c.newKernel,
+		"clSetKernelArg":            &c.setArgument,
+		"clEnqueueNDRangeKernel":    &c.enqueue,
+		"clEnqueueFillBuffer":       &c.fill,
+		"clEnqueueWriteBuffer":      &c.write,
+		"clEnqueueReadBuffer":       &c.read,
+		"clFlush":                   &c.flush,
+		"clFinish":                  &c.finish,
+		"clReleaseContext":          &c.releaseContext,
+		"clReleaseCommandQueue":     &c.releaseQueue,
+		"clReleaseMemObject":        &c.releaseBuffer,
+		"clReleaseProgram":          &c.releaseProgram,
+		"clReleaseKernel":           &c.releaseKernel,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("OpenCL needs a driver, and %w; install your card's OpenCL driver, or set %s to its path",
+		return nil, fmt.Errorf("OpenCL needs a driver, and %w; install your card's OpenCL driver, "+
+			"or set %s to its path",
 			err, openCLVariable)
 	}
 	return c, nil
@@ -178,7 +194,8 @@ func (d *openCLDriver) write(to pointer, values []float32) error {
 		blocking, values = 0, slices.Clone(values)
 		d.pending = append(d.pending, values)
 	}
-	status := d.api.write(d.queue, to.memory, blocking, to.offset*floatBytes, len(values)*floatBytes, &values[0], 0, 0, 0)
+	offset, bytes := to.offset*floatBytes, len(values)*floatBytes
+	status := d.api.write(d.queue, to.memory, blocking, offset, bytes, &values[0], 0, 0, 0)
 	if blocking == 1 {
 		return openCLError(status, d.finish())
 	}

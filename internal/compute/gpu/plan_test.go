@@ -19,17 +19,23 @@ var cudaTarget = target{sharedFloats: mostShared / floatBytes}
 func trainingGraphs(t *testing.T, optimizer string, points, width int) []*compute.Graph {
 	axes := []quantity.Axis{quantity.UniformAxis("x", points, 0, 1), quantity.PeriodicAxis("y", points, 1)}
 	quantities := []quantity.Quantity{{Axes: axes, Components: []int{2}}, {Components: []int{5}}}
-	architecture := fourier.Architecture{Axes: []string{"x", "y"}, Modes: []int{6, 6}, Width: width, Head: 2 * width, Layers: 3, Positions: true}
+	architecture := fourier.Architecture{
+		Axes: []string{"x", "y"}, Modes: []int{6, 6}, Width: width, Head: 2 * width, Layers: 3, Positions: true,
+	}
 	network, err := fourier.New(architecture, quantities, quantities)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var columns []train.Column
 	for _, q := range quantities {
-		columns = append(columns, train.Column{Quantity: q, Scaling: train.Unscaled(q), Numbers: make([]float32, 30*q.Size())})
+		numbers := make([]float32, 30*q.Size())
+		columns = append(columns, train.Column{Quantity: q, Scaling: train.Unscaled(q), Numbers: numbers})
 	}
-	return train.New(plain.New(), network, train.Data{Inputs: columns, Outputs: columns, Resident: true}, train.Settings{
-		Batch: 10, Loss: train.Loss{Kind: train.Relative, Norm: train.H1}, Optimizer: train.Optimizer{Method: optimizer},
+	data := train.Data{Inputs: columns, Outputs: columns, Resident: true}
+	return train.New(plain.New(), network, data, train.Settings{
+		Batch:     10,
+		Loss:      train.Loss{Kind: train.Relative, Norm: train.H1},
+		Optimizer: train.Optimizer{Method: optimizer},
 	}).Graphs()
 }
 
@@ -39,13 +45,39 @@ func TestALayerIsOneKernel(t *testing.T) {
 	var g compute.Graph
 	z := g.Affine("bijo", variable("bijc"), variable("co"), variable("o"))
 	g.Add(z, variable("kj"), variable("biko"))
-	g.Set(compute.NewVariable(compute.Dims("bpo", 8, 64*64, 32)), compute.Scalar(2), g.GELU(z).Regroup("ij", compute.Dims("p", 64*64)))
+	y := g.GELU(z).Regroup("ij", compute.Dims("p", 64*64))
+	g.Set(compute.NewVariable(compute.Dims("bpo", 8, 64*64, 32)), compute.Scalar(2), y)
 	if b := cudaTarget.blueprint(&g); len(b.launches) != 1 || b.arena != 0 {
 		t.Errorf("%d launches, with %d floats of temporaries", len(b.launches), b.arena)
 	}
 }
 
-// A CUDA graph may run launches in any order that their lists allow, and OpenCL's one order cannot show a missing entry.
+type emptyCard struct{ driver }
+
+func (emptyCard) room() (free, largest int, err error) { return 1 << 30, 1 << 30, nil }
+
+func TestAGraphIsPlannedOnceUnlessItGrows(t *testing.T) {
+	d := &Device{driver: emptyCard{}, target: cudaTarget}
+	for _, grows := range []bool{false, true} {
+		var g compute.Graph
+		record := func(n int) { g.Set(compute.NewVariable(compute.Dims("i", n)), compute.One, compute.One) }
+		record(3)
+		if _, _, err := d.Need(&g); err != nil {
+			t.Fatal(err)
+		}
+		planned := d.planned[versionOf(&g)].launches
+		if grows {
+			record(5)
+		}
+		got := d.takePlan(&g).launches
+		if reused := &got[0] == &planned[0]; reused == grows || len(got) != len(g.Sweeps) {
+			t.Errorf("%d operations have %d launches; the plan was reused: %t", len(g.Sweeps), len(got), reused)
+		}
+	}
+}
+
+// A CUDA graph may run launches in any order that their lists allow, and OpenCL's one order cannot show a missing
+// entry.
 func TestLaunchesThatShareMemoryAreOrdered(t *testing.T) {
 	b := cudaTarget.blueprint(trainingGraphs(t, train.SOAP, 64, 32)[0])
 	type use struct {
@@ -70,7 +102,8 @@ func TestLaunchesThatShareMemoryAreOrdered(t *testing.T) {
 				memory, own.start, own.end = nil, p.Offset, p.Offset+a.Shape.Len()
 			}
 			for _, other := range uses[memory] {
-				if own.start < other.end && other.start < own.end && (own.written || other.written) && !ancestors[i][other.launch] {
+				overlap := own.start < other.end && other.start < own.end
+				if overlap && (own.written || other.written) && !ancestors[i][other.launch] {
 					t.Fatalf("launch %d does not wait for launch %d", i, other.launch)
 				}
 			}
@@ -78,7 +111,8 @@ func TestLaunchesThatShareMemoryAreOrdered(t *testing.T) {
 		}
 	}
 	if last := len(b.launches) - 1; b.arena >= total || len(ancestors[last]) == last {
-		t.Errorf("the arena has %d of %d floats, and the last launch waits for %d of %d", b.arena, total, len(ancestors[last]), last)
+		t.Errorf("the arena has %d of %d floats, and the last launch waits for %d of %d",
+			b.arena, total, len(ancestors[last]), last)
 	}
 }
 
@@ -128,7 +162,8 @@ func TestEveryKernelCompilesForCUDA(t *testing.T) {
 		t.Errorf("the cache gives other code: %v", err)
 	}
 	for _, older := range []int{75, 80} { // without tensor cores and asynchronous copies, and without early launches
-		if _, err := compiler.compileAll(cudaTarget.blueprint(&trials()["points of each sample"].Graph).launches, older); err != nil {
+		launches := cudaTarget.blueprint(&trials()["points of each sample"].Graph).launches
+		if _, err := compiler.compileAll(launches, older); err != nil {
 			t.Error(err)
 		}
 	}

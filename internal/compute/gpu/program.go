@@ -127,7 +127,8 @@ func (b *blueprint) placeTemporaries() {
 			p := b.places[a.Buffer]
 			if p == nil {
 				p = &plan.Placement{Size: a.Shape.Len(), First: i}
-				b.places[a.Buffer], all = p, append(all, p)
+				b.places[a.Buffer] = p
+				all = append(all, p)
 			}
 			p.Last = i + linger
 			if p.Size < small {

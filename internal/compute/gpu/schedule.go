@@ -32,7 +32,8 @@ func (t target) scheduled(k *kernel) []*kernel { return t.with(k, t.bestSchedule
 
 func (t target) with(k *kernel, s schedule) []*kernel {
 	k = k.clone()
-	if k.schedule = s; s.parts == 1 {
+	k.schedule = s
+	if s.parts == 1 {
 		return []*kernel{k}
 	}
 	partial, total := k.inParts()
@@ -74,7 +75,8 @@ func (t target) schedules(k *kernel) iter.Seq[schedule] {
 			}
 			for _, kind := range []iter.Seq[schedule]{summing.stripSchedules(parts), t.tiledSchedules(summing, parts)} {
 				for s := range kind {
-					if s.cost += adding; !yield(s) {
+					s.cost += adding
+					if !yield(s) {
 						return
 					}
 				}
@@ -104,7 +106,10 @@ func (t target) tiledSchedules(k *kernel, parts int) iter.Seq[schedule] {
 			for tiling := range tilings(m, plan.CeilDiv(m.sums[0].sums.Len(), parts)) {
 				tiling.Transposed = transposed
 				d := newTiled(k, m, tiling, parts)
-				if d.Shared <= t.sharedFloats && !yield(schedule{parts: parts, tiling: tiling, cost: d.effort().cost()}) {
+				if d.Shared > t.sharedFloats {
+					continue
+				}
+				if !yield(schedule{parts: parts, tiling: tiling, cost: d.effort().cost()}) {
 					return
 				}
 			}
@@ -129,8 +134,10 @@ func tilings(m matrices, terms int) iter.Seq[tiling] {
 					if idle || down*across > mostFragments {
 						continue
 					}
+					t := tiling{WarpsDown: w[0], WarpsAcross: w[1], Down: down, Across: across}
 					for _, s := range steps {
-						if !yield(tiling{WarpsDown: w[0], WarpsAcross: w[1], Down: down, Across: across, Depth: s[0], Stages: s[1]}) {
+						t.Depth, t.Stages = s[0], s[1]
+						if !yield(t) {
 							return
 						}
 					}
@@ -157,7 +164,8 @@ func (k *kernel) inParts() (partial, total *kernel) {
 		summing.loops[axis].Stride[compute.Dst] = stride
 		adding.loops[axis].Stride[compute.A], adding.loops[axis].Stride[compute.B] = 0, stride
 	}
-	summing.loops = slices.Insert(summing.loops, 0, plan.Loop{Size: k.parts, Stride: plan.Offsets{compute.Dst: k.elements()}})
+	overParts := plan.Loop{Size: k.parts, Stride: plan.Offsets{compute.Dst: k.elements()}}
+	summing.loops = slices.Insert(summing.loops, 0, overParts)
 	sizes := slices.Concat([]int{k.parts}, k.sizes)
 	return &kernel{sizes: sizes, statements: []statement{summing}, schedule: k.schedule}, total
 }

@@ -68,7 +68,8 @@ func (k *kernel) runWidth(g group) int {
 func (p *printer) pointer(b *compute.Buffer, written bool) string {
 	i := slices.IndexFunc(p.arguments, func(a argument) bool { return a.Buffer == b })
 	if i < 0 {
-		i, p.arguments = len(p.arguments), append(p.arguments, argument{Buffer: b})
+		i = len(p.arguments)
+		p.arguments = append(p.arguments, argument{Buffer: b})
 	}
 	p.arguments[i].written = p.arguments[i].written || written
 	return fmt.Sprint("p", i)
@@ -141,12 +142,14 @@ func (p *printer) body() (b body) {
 			rule := s.Operands[compute.B]
 			operands[compute.B] = fmt.Sprintf("%s + %d", p.pointer(rule.Buffer, false), rule.Offset)
 		case s.Kind == compute.Lookup:
-			b.Arrays, b.Fetch = append(b.Arrays, fetched), append(b.Fetch, p.guarded(s, p.lookup(fetched, s, operands[compute.B])))
+			b.Arrays = append(b.Arrays, fetched)
+			b.Fetch = append(b.Fetch, p.guarded(s, p.lookup(fetched, s, operands[compute.B])))
 			operands[compute.A] = fetched + "[u][v]"
 		case len(s.sums) > 0:
 			sum := fmt.Sprintf("EACH %s[u][v] = 0; UNROLL for (index k = 0; k < %d; k++) { %s }",
 				fetched, s.sums.Len(), p.addTerm(fetched+"[u]", s))
-			b.Arrays, b.Fetch = append(b.Arrays, fetched), append(b.Fetch, p.guarded(s, sum))
+			b.Arrays = append(b.Arrays, fetched)
+			b.Fetch = append(b.Fetch, p.guarded(s, sum))
 			operands[compute.A], operands[compute.B] = fetched+"[u][v]", "1.0f"
 		}
 		b.Finish = append(b.Finish, p.guarded(s, "EACH "+formula(s.Kind, operands)))
@@ -175,7 +178,8 @@ func (p *printer) element(b *body, a access) string {
 	}
 	i := slices.IndexFunc(p.registers, func(r register) bool { return r.covers(a) })
 	if i < 0 {
-		i, p.registers = len(p.registers), append(p.registers, register{access: a})
+		i = len(p.registers)
+		p.registers = append(p.registers, register{access: a})
 		b.Arrays = append(b.Arrays, fmt.Sprint("x", i))
 		if a.reads() {
 			load := p.move("load", fmt.Sprintf("x%d[u]", i), a, p.address(a, p.groups...))

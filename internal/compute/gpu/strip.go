@@ -41,7 +41,8 @@ func newStrip(k *kernel, lanes, parts int) *strip {
 		if other := (access{&sums[0], compute.B}); other.tensor().Len() > largest.tensor().Len() {
 			largest = other
 		}
-		s.LanesAdjacent = slices.ContainsFunc(largest.sums, func(l plan.Loop) bool { return l.Stride[largest.position] == 1 })
+		isAdjacent := func(l plan.Loop) bool { return l.Stride[largest.position] == 1 }
+		s.LanesAdjacent = slices.ContainsFunc(largest.sums, isAdjacent)
 		if lanes > 1 {
 			s.Threads = stripThreads
 		}
@@ -56,9 +57,13 @@ func (s *strip) shape() (blocks, threads int) {
 func (s *strip) fill(p *printer) (template string) {
 	p.countWith(s.all)
 	for _, sum := range s.contractions() {
+		conditions := s.address(access{&sum, compute.Dst}, s.all).conditions()
+		conditions = append(conditions, fmt.Sprint("i < ", s.Elements))
 		s.Sums = append(s.Sums, stripSum{
-			Terms: sum.sums.Len(), PartTerms: plan.CeilDiv(sum.sums.Len(), s.Parts), AddTerm: p.addTerm("sum", &sum),
-			Condition: conjunction(append(s.address(access{&sum, compute.Dst}, s.all).conditions(), fmt.Sprint("i < ", s.Elements))...),
+			Terms:     sum.sums.Len(),
+			PartTerms: plan.CeilDiv(sum.sums.Len(), s.Parts),
+			Condition: conjunction(conditions...),
+			AddTerm:   p.addTerm("sum", &sum),
 		})
 	}
 	s.Body = p.body()

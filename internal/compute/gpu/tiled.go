@@ -31,7 +31,9 @@ func (t tiling) TileColumns() int { return t.WarpsAcross * t.Across * fragmentCo
 // Threads is the size of a block.
 func (t tiling) Threads() int { return t.WarpsDown * t.WarpsAcross * warp }
 
-// matrices is a kernel's contractions seen as a batch of matrix products: result[z, m, n] = Σ_k left[z, m, k]·right[z, k, n].
+// matrices is a kernel's contractions seen as a batch of matrix products:
+//
+//	result[z, m, n] = Σ_k left[z, m, k]·right[z, k, n].
 type matrices struct {
 	batch, rows, columns group
 	Batch, Rows, Columns int
@@ -79,8 +81,9 @@ func (k *kernel) matrices(transposed bool) matrices {
 	m.RunsDown = k.address(access{&first, compute.Dst}, m.rows, m.columns).isCloserAlong(m.rows.name, m.columns.name)
 	m.Width = k.runWidth(m.groups()[2])
 	for i := range m.sums {
-		left, right := access{&m.sums[i], compute.A}, access{&m.sums[i], compute.B}
-		m.factors = append(m.factors, [2]factor{k.newFactor(left, m.batch, m.rows), k.newFactor(right, m.batch, m.columns)})
+		left := k.newFactor(access{&m.sums[i], compute.A}, m.batch, m.rows)
+		right := k.newFactor(access{&m.sums[i], compute.B}, m.batch, m.columns)
+		m.factors = append(m.factors, [2]factor{left, right})
 	}
 	return m
 }
@@ -110,8 +113,8 @@ func (k *kernel) newFactor(a access, batch, side group) factor {
 	return f
 }
 
-// A tiled is a kernel in which a block multiplies a tile through shared memory: c/tiled.c.tmpl. Its exported fields fill
-// that template.
+// A tiled is a kernel in which a block multiplies a tile through shared memory: c/tiled.c.tmpl. Its exported fields
+// fill that template.
 type tiled struct {
 	*kernel
 	matrices
@@ -149,7 +152,10 @@ type panel struct {
 // The pitches put the elements that a warp reads together into different banks.
 func newPanel(f factor, side string, start, length, depth int) panel {
 	if f.AlongTerms {
-		return panel{factor: f, Side: side, layout: layout{start, length, depth, depth + 4}, SideStride: depth + 4, TermStride: 1}
+		pitch := depth + 4
+		return panel{
+			factor: f, Side: side, layout: layout{start, length, depth, pitch}, SideStride: pitch, TermStride: 1,
+		}
 	}
 	pitch := length | 8
 	return panel{factor: f, Side: side, layout: layout{start, depth, length, pitch}, SideStride: 1, TermStride: pitch}
@@ -164,7 +170,8 @@ func newTiled(k *kernel, m matrices, t tiling, parts int) *tiled {
 		left := newPanel(m.factors[i][0], m.rows.name, 0, t.TileRows(), depth)
 		right := newPanel(m.factors[i][1], m.columns.name, left.end(), t.TileColumns(), depth)
 		d.Sums = append(d.Sums, tiledSum{d.Steps, d.Steps + steps, depth, steps * depth, left, right})
-		d.Steps, d.Stage = d.Steps+steps, max(d.Stage, right.end())
+		d.Steps += steps
+		d.Stage = max(d.Stage, right.end())
 	}
 	d.Stages = min(d.Stages, d.Steps)
 	d.Result = layout{Lines: t.TileRows(), Length: t.TileColumns(), Pitch: t.TileColumns() | 8}
@@ -201,7 +208,9 @@ func (d *tiled) fill(p *printer) (template string) {
 			if sum.PartTerms*d.Parts > terms {
 				conditions = append(conditions, fmt.Sprint(sumIndex, " < ", terms))
 			}
-			side.Pointer, side.Address, side.Condition = p.pointer(side.buffer, false), side.at.String(), conjunction(conditions...)
+			side.Pointer = p.pointer(side.buffer, false)
+			side.Address = side.at.String()
+			side.Condition = conjunction(conditions...)
 		}
 		locate(&sum.Left, d.Rows, d.TileRows())
 		locate(&sum.Right, d.Columns, d.TileColumns())

@@ -14,7 +14,8 @@ import (
 // guardedEnd returns the address at which a page of zeros ends and a page that faults begins.
 func guardedEnd(t *testing.T) unsafe.Pointer {
 	page := os.Getpagesize()
-	memory, err := syscall.Mmap(-1, 0, 2*page, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	const readWrite = syscall.PROT_READ | syscall.PROT_WRITE
+	memory, err := syscall.Mmap(-1, 0, 2*page, readWrite, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,8 @@ import (
 // inverseCholesky works on square matrices of args.Columns rows, in C order. It builds L in Dst and inverts it there.
 func inverseCholesky[T Float](args *Args, bases *Bases) {
 	n := args.Columns
-	l, a := unsafe.Slice(at[T](args, bases, compute.Dst, 0), n*n), unsafe.Slice(at[T](args, bases, compute.A, 0), n*n)
+	l := unsafe.Slice(at[T](args, bases, compute.Dst, 0), n*n)
+	a := unsafe.Slice(at[T](args, bases, compute.A, 0), n*n)
 	for i := range n {
 		row := l[i*n:][:n]
 		for j := range i {
@@ -18,7 +19,8 @@ func inverseCholesky[T Float](args *Args, bases *Bases) {
 		}
 		row[i] = T(math.Sqrt(float64(a[i*n+i]) - dot(row[:i], row)))
 	}
-	// Column j of the inverse solves L·m = e_j. It is built to the right of the diagonal, where its values are adjacent.
+	// Column j of the inverse solves L·m = e_j. It is built to the right of the diagonal, where its values are
+	// adjacent.
 	for j := range n {
 		column := l[j*n:][:n]
 		column[j] = 1 / column[j]

@@ -72,7 +72,8 @@ func tile[T Float](args *Args, bases *Bases) {
 func gather[T Float](args *Args, bases *Bases) {
 	for i := range args.Rows * args.Tiles {
 		dst := row[T](args, bases, compute.Dst, args.rowStart(compute.Dst, i))
-		source, stride := unsafe.Pointer(at[T](args, bases, compute.A, args.rowStart(compute.A, i))), args.Term[compute.A]
+		source := unsafe.Pointer(at[T](args, bases, compute.A, args.rowStart(compute.A, i)))
+		stride := args.Term[compute.A]
 		for j := range dst {
 			dst[j] = *(*T)(unsafe.Add(source, j*stride))
 		}
@@ -81,7 +82,8 @@ func gather[T Float](args *Args, bases *Bases) {
 
 func lookup[T Float](args *Args, bases *Bases) {
 	dst := row[T](args, bases, compute.Dst, 0)
-	table, indices := unsafe.Pointer(at[T](args, bases, compute.A, 0)), unsafe.Pointer(at[T](args, bases, compute.B, 0))
+	table := unsafe.Pointer(at[T](args, bases, compute.A, 0))
+	indices := unsafe.Pointer(at[T](args, bases, compute.B, 0))
 	for j := range dst {
 		index := int(*(*T)(unsafe.Add(indices, j*args.Row[compute.B])))
 		dst[j] = *(*T)(unsafe.Add(table, j*args.Row[compute.A]+index*args.Term[compute.A]))
@@ -89,7 +91,8 @@ func lookup[T Float](args *Args, bases *Bases) {
 }
 
 func multiply[T Float](args *Args, bases *Bases) {
-	dst, a, b := row[T](args, bases, compute.Dst, 0), row[T](args, bases, compute.A, 0), row[T](args, bases, compute.B, 0)
+	dst := row[T](args, bases, compute.Dst, 0)
+	a, b := row[T](args, bases, compute.A, 0), row[T](args, bases, compute.B, 0)
 	for j := range dst {
 		dst[j] = *at[T](args, bases, compute.C, j*args.Row[compute.C]) + a[j]*b[j]
 	}
@@ -123,7 +126,8 @@ func power[T Float](args *Args, bases *Bases) {
 }
 
 func adam[T Float](args *Args, bases *Bases) {
-	w, m, v := row[T](args, bases, compute.Dst, 0), row[T](args, bases, compute.C, 0), row[T](args, bases, compute.D, 0)
+	w := row[T](args, bases, compute.Dst, 0)
+	m, v := row[T](args, bases, compute.C, 0), row[T](args, bases, compute.D, 0)
 	s := unsafe.Slice(at[T](args, bases, compute.B, 0), compute.AdamScalars)
 	for j, g := range row[T](args, bases, compute.A, 0) {
 		g += s[compute.AdamCoupled] * w[j]

@@ -19,7 +19,7 @@ func Place(placements []*Placement, align int) (total int) {
 				p.Offset = max(p.Offset, RoundUp(other.Offset+other.Size, align))
 			}
 		}
-		at, _ := slices.BinarySearchFunc(placed, p.Offset, func(q *Placement, offset int) int { return q.Offset - offset })
+		at, _ := slices.BinarySearchFunc(placed, p, func(a, b *Placement) int { return a.Offset - b.Offset })
 		placed = slices.Insert(placed, at, p)
 		total = max(total, p.Offset+p.Size)
 	}
