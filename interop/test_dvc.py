@@ -1,21 +1,17 @@
 """Runs a tiny experiment under the real Make and the real DVC, in scratch copies of the project."""
 
 import hashlib
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from experiments import DVC, edit
+from guides import ROOT, run
 
-ROOT = Path(__file__).resolve().parent.parent
 # The tiny experiment takes the place of the default one, so that the commands are the ones users type.
 EXPERIMENT = "pipelines/advdiff/experiment.yaml"
 REPORT = "report/report.html"
-MAKE, DVC = ("make", "pipeline"), (sys.executable, "-m", "dvc", "repro")
-ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in {"EXP", "MAKEFLAGS", "MAKELEVEL"}}
+MAKE, REPRO = ("make", "pipeline"), (*DVC, "repro")
 
 
 class Project:
@@ -30,15 +26,11 @@ class Project:
         self.run("bin/plan")
 
     def run(self, *command, succeeds=True):
-        environment = ENVIRONMENT | {"DVC_SITE_CACHE_DIR": str(self.folder.parent / "dvc-site-cache")}
-        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
-        assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
-        return done.stdout + done.stderr
+        cache = f"DVC_SITE_CACHE_DIR={self.folder.parent / 'dvc-site-cache'}"
+        return run(self.folder, "env", cache, *command, succeeds=succeeds)
 
     def edit(self, old, new):
-        file = self.folder / EXPERIMENT
-        assert old in file.read_text()
-        file.write_text(file.read_text().replace(old, new))
+        edit(self.folder / EXPERIMENT, old, new)
 
     def files(self, *patterns):
         runs = self.folder / "runs/advdiff"
@@ -76,17 +68,17 @@ def project(tmp_path):
 def test_make_and_dvc_give_the_same_bytes_and_accept_each_others_work(tmp_path):
     made, reproduced = Project(tmp_path / "make"), Project(tmp_path / "dvc")
     made.run(*MAKE)
-    reproduced.run(*DVC)
+    reproduced.run(*REPRO)
     assert len(made.hashes()) == 16
     assert made.hashes() == reproduced.hashes()
-    assert "qoi_error" in reproduced.run(sys.executable, "-m", "dvc", "metrics", "show")
+    assert "qoi_error" in reproduced.run(*DVC, "metrics", "show")
 
     assert reproduced.outputs_made_by(*MAKE) == set()
-    made.run(sys.executable, "-m", "dvc", "commit", "--force", "pipelines/advdiff/dvc.yaml")
-    assert made.outputs_made_by(*DVC) == set()
+    made.run(*DVC, "commit", "--force", "pipelines/advdiff/dvc.yaml")
+    assert made.outputs_made_by(*REPRO) == set()
 
 
-@pytest.mark.parametrize("command", [MAKE, DVC], ids=["make", "dvc"])
+@pytest.mark.parametrize("command", [MAKE, REPRO], ids=["make", "dvc"])
 def test_only_stale_steps_rerun(project, command):
     project.run(*command)
     assert project.outputs_made_by(*command) == set()
@@ -107,7 +99,7 @@ def test_jobs_and_threads_rerun_nothing(project):
 
 def test_dvc_refuses_a_stale_plan(project):
     project.edit("steps: 3", "steps: 4")
-    assert "does not match experiment.yaml" in project.run(*DVC, succeeds=False)
+    assert "does not match experiment.yaml" in project.run(*REPRO, succeeds=False)
     assert project.hashes() == {}
 
 

@@ -53,7 +53,8 @@ type simulated struct {
 	names []string
 	// sampler and solver hold what their steps for training and for test data share.
 	sampler, solver Step
-	// design holds the arguments that spread the training samples. Test samples are random, so their mean error is unbiased.
+	// design holds the arguments that spread the training samples.
+	// Test samples are random, so that their mean error is unbiased.
 	design []string
 }
 
@@ -66,10 +67,11 @@ func (s simulated) steps(e experiment, files dataFiles) []Step {
 
 func (s simulated) part(files dataFiles, part string, rows, shards, seed int, design []string) []Step {
 	params := files.file(part + "_params")
+	draws := []string{"--n", strconv.Itoa(rows), "--seed", strconv.Itoa(seed), "--out", params}
 	sample := Step{
 		Name:    "sample_" + files.name(part),
 		Stage:   "sample-params",
-		Args:    slices.Concat(s.sampler.Args, design, []string{"--n", strconv.Itoa(rows), "--seed", strconv.Itoa(seed), "--out", params}),
+		Args:    slices.Concat(s.sampler.Args, design, draws),
 		Sources: s.sampler.Sources,
 		Output:  params,
 	}
@@ -99,7 +101,8 @@ func (s simulated) solveSteps(files dataFiles, part, params string, shards int) 
 			args = append(args, "--work", merge.Output+".runs")
 		}
 		shard := solve(name, path.Join(files.dir, "shards", name+".parquet"), args...)
-		steps, merge.Inputs = append(steps, shard), append(merge.Inputs, shard.Output)
+		steps = append(steps, shard)
+		merge.Inputs = append(merge.Inputs, shard.Output)
 	}
 	merge.Args = append([]string{"--out", merge.Output}, merge.Inputs...)
 	return append(steps, merge)

@@ -58,11 +58,13 @@ type model struct {
 func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	var e experiment
 	problem := r.problemName(r.Required(root, "problem"))
-	required, optional := []string{"problem", "groups", "models", "sizes", "seeds"}, []string{"settings", "training", "uses"}
+	required := []string{"problem", "groups", "models", "sizes", "seeds"}
+	optional := []string{"settings", "training", "uses"}
 	if problem == importedProblem {
 		optional = append(optional, "test-fraction")
 	} else {
-		required, optional = append(required, "test-size"), append(optional, "train-size", "shards")
+		required = append(required, "test-size")
+		optional = append(optional, "train-size", "shards")
 	}
 	keys := r.Record(root, required, append(optional, others...)...)
 
@@ -73,7 +75,8 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	training := r.settings(keys["training"], fnmFlags)
 	for label, node := range r.labelled(keys["models"]) {
 		for _, m := range r.models(label, node, e.groups, training) {
-			if slices.ContainsFunc(e.models, func(other model) bool { return strings.EqualFold(other.label, m.label) }) {
+			hasItsLabel := func(other model) bool { return strings.EqualFold(other.label, m.label) }
+			if slices.ContainsFunc(e.models, hasItsLabel) {
 				r.Fail(node, "two models are labelled %q", m.label)
 			}
 			e.models = append(e.models, m)
@@ -85,19 +88,22 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	if r.Failed() {
 		return e
 	}
-	if e.trainSize = slices.Max(e.sizes); keys["train-size"] != nil {
+	e.trainSize = slices.Max(e.sizes)
+	if keys["train-size"] != nil {
 		e.trainSize = r.Integer(keys["train-size"], e.trainSize)
 	} else if problem == externalProblem {
 		e.trainSize = withSpareRows(e.trainSize)
 	}
 	e.testSize, e.testFraction = r.Integer(keys["test-size"], 1), defaultTestFraction
 	if fraction := keys["test-fraction"]; fraction != nil {
-		if e.testFraction = amount(r, fraction); r.Positive(fraction) >= 1 {
+		e.testFraction = amount(r, fraction)
+		if r.Positive(fraction) >= 1 {
 			r.Fail(fraction, "test-fraction is %s; it must be below 1", e.testFraction)
 		}
 	}
-	if e.shards = r.Integer(keys["shards"], 1); e.shards*len(e.groups) > maxRuns {
-		r.Fail(keys["shards"], "the groups have %d shards in all and the limit is %d", e.shards*len(e.groups), maxRuns)
+	e.shards = r.Integer(keys["shards"], 1)
+	if shards := e.shards * len(e.groups); shards > maxRuns {
+		r.Fail(keys["shards"], "the groups have %d shards in all and the limit is %d", shards, maxRuns)
 	}
 	if runs := e.count(); runs > maxRuns {
 		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d runs and the limit is %d; split the experiment",
@@ -129,7 +135,8 @@ func (r *reader) parts(root *yaml.Node) (all parts) {
 			}
 			labels[label] = true
 		}
-		if runs += e.count(); runs > maxRuns {
+		runs += e.count()
+		if runs > maxRuns {
 			r.Fail(node, "the parts make more than %d runs; split the experiment", maxRuns)
 		}
 		all = append(all, e)
@@ -187,7 +194,8 @@ func (r *reader) models(label string, node *yaml.Node, groups []dataGroup, share
 			return trainer.flags[setting](r, n)
 		}) {
 			member := m
-			member.label, member.training = label+"-"+value, merged(m.training, settings{setting: value})
+			member.label = label + "-" + value
+			member.training = merged(m.training, settings{setting: value})
 			family = append(family, member)
 		}
 	}

@@ -60,7 +60,8 @@ func (r *reader) imported(g group) source {
 			add("--"+flag, r.Text(node))
 		default:
 			for name, value := range r.Named(node, importNamePattern, importNameRule) {
-				if add("--"+flag, name+"="+r.Text(value)); flag == "observable" {
+				add("--"+flag, name+"="+r.Text(value))
+				if flag == "observable" {
 					im.names = append(im.names, name)
 				}
 			}

@@ -29,7 +29,8 @@ func TestPartsAndSweepsShareOneReport(t *testing.T) {
 		commands.WriteString(s.Command() + "\n")
 	}
 	for _, want := range []string{
-		"--layer 0.02", "train-projection --fixed-point", "--degree 7 --n 10", "train-projection --kind leray-schauder", "aggregate",
+		"--layer 0.02", "train-projection --fixed-point", "--degree 7 --n 10",
+		"train-projection --kind leray-schauder", "aggregate",
 		"--expect layer/poly-3/10/1", "--expect flow/nets/20/1",
 	} {
 		if !strings.Contains(commands.String(), want) || strings.Count(commands.String(), "aggregate") != 1 {
@@ -42,7 +43,8 @@ func TestPartsAndSweepsShareOneReport(t *testing.T) {
 		{"[3, 7]", "[3], width: [8]", "one setting"},
 		{"degree: [3, 7]", "learning-rate: [0.1]", "whole number"},
 		{"degree: [3, 7]", "", "needs a setting"},
-		{"{poly:", "{Poly-3: {kind: mean, inputs: [z], outputs: [solution]}, poly:", `two models are labelled "poly-3"`},
+		{"{poly:", "{Poly-3: {kind: mean, inputs: [z], outputs: [solution]}, poly:",
+			`two models are labelled "poly-3"`},
 	} {
 		_, err := load(t, strings.Replace(twoParts, c[0], c[1], 1))
 		wantError(t, err, c[2])

@@ -66,13 +66,17 @@ func TestSettingsReachTheStagesThatTakeThem(t *testing.T) {
 		commands[s.Name] = strings.ReplaceAll(s.Command(), "runs/tiny/", "")
 	}
 	for name, want := range map[string]string{
-		"sample_low_train": "bin/sample-params --problem advdiff --kl-dim 2 --n 12 --seed 1 --out data/low_train_params.parquet",
-		"sample_high_test": "bin/sample-params --problem advdiff --kl-dim 20 --n 6 --seed 2 --out data/high_test_params.parquet",
-		"solve_high_test":  "bin/solve-advdiff --params data/high_test_params.parquet --grid 25 --out data/high_test.parquet",
+		"sample_low_train": "bin/sample-params --problem advdiff --kl-dim 2 --n 12 --seed 1 " +
+			"--out data/low_train_params.parquet",
+		"sample_high_test": "bin/sample-params --problem advdiff --kl-dim 20 --n 6 --seed 2 " +
+			"--out data/high_test_params.parquet",
+		"solve_high_test": "bin/solve-advdiff --params data/high_test_params.parquet --grid 25 " +
+			"--out data/high_test.parquet",
 		"train_low_F2F_n12_s1": "bin/train-fnm --data data/low_train.parquet --input velocity --output state " +
 			"--learning-rate 0.001 --modes 4 --steps 3 --width 8 --n 12 --seed 1 --out models/low_F2F_n12_s1.arrow",
-		"train_low_MLP_n12_s1": "bin/train-baseline --kind mlp --data data/low_train.parquet --input z --output moments " +
-			"--learning-rate 0.001 --steps 3 --width 16 --n 12 --seed 1 --out models/low_MLP_n12_s1.arrow",
+		"train_low_MLP_n12_s1": "bin/train-baseline --kind mlp --data data/low_train.parquet " +
+			"--input z --output moments --learning-rate 0.001 --steps 3 --width 16 " +
+			"--n 12 --seed 1 --out models/low_MLP_n12_s1.arrow",
 	} {
 		if commands[name] != want {
 			t.Errorf("%s:\n got %s\nwant %s", name, commands[name], want)
@@ -127,9 +131,7 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 	} {
 		t.Chdir(t.TempDir())
 		_, err := load(t, c.text)
-		if err == nil || !strings.HasPrefix(err.Error(), inCheckout("tiny").ExperimentFile()) || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got error %v, want the file's name and %s", err, c.want)
-		}
+		wantError(t, err, inCheckout("tiny").ExperimentFile(), c.want)
 	}
 }
 

@@ -43,7 +43,7 @@ var resourceFlags = flags{
 
 // Resources are what a step asks of Slurm. They are no part of its command, so changing them reruns nothing.
 type Resources struct {
-	// Tasks is the number of processes of one run of the user's simulator, and Nodes the machines that they spread over.
+	// Tasks are the processes of one run of the user's simulator, and Nodes the machines that they spread over.
 	// The stage itself is one process. CPUs are for each task.
 	Tasks, Nodes, CPUs int
 	// Options are the others of srun and sbatch.

@@ -17,7 +17,9 @@ func TestShardsAreSolvedAndMerged(t *testing.T) {
 		}
 	}
 	got := strings.ReplaceAll(p.Makers["runs/tiny/shards/low_train_3of8.parquet"].Command(), "runs/tiny/", "")
-	if want := "bin/solve-advdiff --params data/low_train_params.parquet --grid 25 --shard 3/8 --out shards/low_train_3of8.parquet"; got != want {
+	want := "bin/solve-advdiff --params data/low_train_params.parquet --grid 25 --shard 3/8 " +
+		"--out shards/low_train_3of8.parquet"
+	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

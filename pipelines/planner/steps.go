@@ -38,7 +38,9 @@ func (all parts) steps(dir string) []Step {
 	var reportArgs, results []string
 	for _, e := range all {
 		more, args, files := e.steps(dir)
-		steps, reportArgs, results = append(steps, more...), append(reportArgs, args...), append(results, files...)
+		steps = append(steps, more...)
+		reportArgs = append(reportArgs, args...)
+		results = append(results, files...)
 	}
 	return append(steps, reportStep(dir, reportArgs, results, "components.csv", "error.png"))
 }
@@ -96,8 +98,8 @@ func (r run) training(dir, name string, data []string, rows ...string) Step {
 		Name:  "train_" + name,
 		Stage: trainer.stage,
 		Args: slices.Concat(trainer.args, repeated("--data", data),
-			repeated("--input", r.model.inputs), repeated("--output", r.model.outputs), r.model.training.args(trainer.flags),
-			rows, []string{"--seed", strconv.Itoa(r.seed), "--out", model}),
+			repeated("--input", r.model.inputs), repeated("--output", r.model.outputs),
+			r.model.training.args(trainer.flags), rows, []string{"--seed", strconv.Itoa(r.seed), "--out", model}),
 		Inputs: data,
 		Output: model,
 	}

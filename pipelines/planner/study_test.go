@@ -23,10 +23,13 @@ func TestAStudyHasAStepForEachGroupAndSize(t *testing.T) {
 	}
 	want := []string{
 		"bin/study-linear --modes 64 --noise 0.01 --group same --sizes 16 --seed 3 --out errors/same_n16.parquet",
-		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --sizes 16 --seed 3 --out errors/rough_n16.parquet",
+		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --sizes 16 --seed 3 " +
+			"--out errors/rough_n16.parquet",
 		"bin/study-linear --modes 64 --noise 0.01 --group same --sizes 32 --seed 3 --out errors/same_n32.parquet",
-		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --sizes 32 --seed 3 --out errors/rough_n32.parquet",
-		"bin/aggregate --out report errors/same_n16.parquet errors/rough_n16.parquet errors/same_n32.parquet errors/rough_n32.parquet",
+		"bin/study-linear --modes 32 --noise 0.01 --test-alpha 0.25 --group rough --sizes 32 --seed 3 " +
+			"--out errors/rough_n32.parquet",
+		"bin/aggregate --out report errors/same_n16.parquet errors/rough_n16.parquet " +
+			"errors/same_n32.parquet errors/rough_n32.parquet",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

@@ -10,7 +10,7 @@ import (
 	"fnmflow/internal/strictyaml"
 )
 
-// maxRounds bounds the rounds of a design, each of which trains its models again.
+// maxRounds bounds the rounds of an optimization, each of which trains its models again.
 const maxRounds = 50
 
 // A use puts some of an experiment's models to work, as one ensemble of all their seeds at the largest size.
@@ -37,25 +37,39 @@ type useKind struct {
 var surrogateFlags = flags{"seed": whole, "training-ranges": toggle}
 
 var useKinds = map[string]useKind{
-	"error-bars": {stage: "evaluate", flags: flags{"coverage": amount}, steps: useInGroup.errorBars},
+	"error-bars": {
+		stage: "evaluate",
+		flags: flags{"coverage": amount},
+		steps: useInGroup.errorBars,
+	},
 	"propagate": {
-		stage: "propagate", flags: merged(surrogateFlags, flags{
-			"n": count, "sobol": word("parameter", "column", "none"), "sobol-n": count, "sobol-terms": count, "confidence": amount, "max-failed": amount,
-			"extrapolate": toggle,
+		stage: "propagate",
+		flags: merged(surrogateFlags, flags{
+			"n": count, "confidence": amount, "max-failed": amount, "extrapolate": toggle,
+			"sobol": word("parameter", "column", "none"), "sobol-n": count, "sobol-terms": count,
 		}),
-		lists: flags{"observable": text, "quantile": amount, "exceed": text}, files: []string{"priors"}, steps: useInGroup.propagation,
+		lists: flags{"observable": text, "quantile": amount, "exceed": text},
+		files: []string{"priors"},
+		steps: useInGroup.propagation,
 	},
 	"optimize": {
-		stage: "optimize", flags: merged(surrogateFlags, flags{
+		stage: "optimize",
+		flags: merged(surrogateFlags, flags{
 			"minimize": text, "maximize": text, "starts": count, "candidates": count, "extrapolate": toggle,
 		}),
-		lists: flags{"constraint": text}, files: []string{"priors"}, steps: useInGroup.design,
+		lists: flags{"constraint": text},
+		files: []string{"priors"},
+		steps: useInGroup.optimization,
 	},
 	"calibrate": {
-		stage: "calibrate", flags: merged(surrogateFlags, flags{
-			"chains": count, "draws": count, "warmup": count, "acceptance": amount, "header": text, "delimiter": text, "decimal": text,
+		stage: "calibrate",
+		flags: merged(surrogateFlags, flags{
+			"chains": count, "draws": count, "warmup": count, "acceptance": amount,
+			"header": text, "delimiter": text, "decimal": text,
 		}),
-		files: []string{"measured", "priors"}, required: []string{"measured"}, steps: useInGroup.calibration,
+		files:    []string{"measured", "priors"},
+		required: []string{"measured"},
+		steps:    useInGroup.calibration,
 	},
 }
 
@@ -88,14 +102,17 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 		optional = append(optional, "rounds")
 	}
 	keys := r.Record(node, append([]string{"kind", "models"}, kind.required...), optional...)
-	u := use{label: label, kind: kind, seed: 1, ownPriors: keys["priors"] != nil, rounds: max(r.Integer(keys["rounds"], 1), 1)}
-	for _, name := range strictyaml.List(r.Reader, keys["models"], func(n *yaml.Node) string { return r.OneOf(n, slices.Sorted(maps.Keys(models))) }) {
+	u := use{label: label, kind: kind, seed: 1, ownPriors: keys["priors"] != nil}
+	u.rounds = max(r.Integer(keys["rounds"], 1), 1)
+	modelLabel := func(n *yaml.Node) string { return r.OneOf(n, slices.Sorted(maps.Keys(models))) }
+	for _, name := range strictyaml.List(r.Reader, keys["models"], modelLabel) {
 		u.models = append(u.models, models[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(keys)) {
 		// A value may start with a hyphen, or be that of a switch, so it is joined to its flag.
 		add := func(value string) { u.args = append(u.args, "--"+name+"="+value) }
-		switch node := keys[name]; {
+		node := keys[name]
+		switch {
 		case name == "seed" && kind.stage == "optimize":
 			u.seed = r.Integer(node, 0)
 		case kind.flags[name] != nil:

@@ -45,15 +45,20 @@ func TestUsesOfSolvedData(t *testing.T) {
 	const models = "--model a_GP_n20_s1 --model a_GP_n20_s2 "
 	checkCommands(t, p, map[string]string{
 		"sample_a_held-out": "--priors priors.yaml --n 5 --seed 3 --out a_held-out_params",
-		"evaluate_a_bars": models + "--coverage=0.8 --held-out a_held-out --out results/a_bars --data a_test --group a --label bars " +
-			"--metrics results/a_bars.json",
-		"propagate_a_spread":        models + "'--exceed=peak>1' '--exceed=peak<$(x)' --seed=0 --held-out a_test --out results/a_spread",
-		"propagate_a_other":         models + "--priors=priors.yaml --training-ranges=true --out results/a_other",
-		"solve_a_best_round1":       "--params results/a_best_round1 --solver 'my solver/solver.yaml' --out a_best_round1",
-		"train_a_best_round2_GP_s2": "--data a_train --data a_best_round1 --input 'ε' --input k_z --output peak --seed 2 --out a_best_round2_GP_s2",
-		"optimize_a_best_round2":    "--model a_best_round2_GP_s1 --model a_best_round2_GP_s2 --maximize=peak --held-out a_test --out results/a_best_round2 --seed 2",
-		"calibrate_a_fit":           models + "--measured=p.csv --held-out a_test --out results/a_fit",
-		"report":                    "results/a_best_round1 a_train a_best_round1 results/a_best_round2 a_best_round2 results/a_fit",
+		"evaluate_a_bars": models + "--coverage=0.8 --held-out a_held-out --out results/a_bars " +
+			"--data a_test --group a --label bars --metrics results/a_bars.json",
+		"propagate_a_spread": models + "'--exceed=peak>1' '--exceed=peak<$(x)' --seed=0 " +
+			"--held-out a_test --out results/a_spread",
+		"propagate_a_other": models + "--priors=priors.yaml --training-ranges=true --out results/a_other",
+		"solve_a_best_round1": "--params results/a_best_round1 --solver 'my solver/solver.yaml' " +
+			"--out a_best_round1",
+		"train_a_best_round2_GP_s2": "--data a_train --data a_best_round1 --input 'ε' --input k_z " +
+			"--output peak --seed 2 --out a_best_round2_GP_s2",
+		"optimize_a_best_round2": "--model a_best_round2_GP_s1 --model a_best_round2_GP_s2 --maximize=peak " +
+			"--held-out a_test --out results/a_best_round2 --seed 2",
+		"calibrate_a_fit": models + "--measured=p.csv --held-out a_test --out results/a_fit",
+		"report": "results/a_best_round1 a_train a_best_round1 " +
+			"results/a_best_round2 a_best_round2 results/a_fit",
 	})
 }
 
@@ -65,8 +70,10 @@ func TestUsesOfImportedData(t *testing.T) {
 `)
 	must(t, err)
 	checkCommands(t, p, map[string]string{
-		"split_a_test":       "--data a_test --input 'Load (kN)' --test-fraction 0.5 --train a_held-out --test a_test-rest",
-		"evaluate_a_bars":    "--held-out a_held-out --out results/a_bars --data a_test-rest --group a_test-rest --label bars --metrics results/a_bars.json",
+		"split_a_test": "--data a_test --input 'Load (kN)' --test-fraction 0.5 " +
+			"--train a_held-out --test a_test-rest",
+		"evaluate_a_bars": "--held-out a_held-out --out results/a_bars --data a_test-rest " +
+			"--group a_test-rest --label bars --metrics results/a_bars.json",
 		"propagate_a_spread": "--training-ranges=true --out results/a_spread",
 		"report":             "results/a_bars results/a_spread results/a_best_round1",
 	})

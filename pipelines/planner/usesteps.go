@@ -53,18 +53,24 @@ func (u useInGroup) trained() (models []string) {
 // step runs the use's stage on the models, and on held-out rows unless that path is empty.
 func (u useInGroup) step(name string, models []string, heldOut string) Step {
 	s := Step{
-		Name: u.kind.stage + "_" + name, Stage: u.kind.stage, Args: append(repeated("--model", models), u.args...),
-		Sources: u.sources, Inputs: models, Output: path.Join(u.files.dir, "results", name+".parquet"),
+		Name:    u.kind.stage + "_" + name,
+		Stage:   u.kind.stage,
+		Args:    append(repeated("--model", models), u.args...),
+		Sources: u.sources,
+		Inputs:  models,
+		Output:  path.Join(u.files.dir, "results", name+".parquet"),
 	}
 	if heldOut != "" {
-		s.Args, s.Inputs = append(s.Args, "--held-out", heldOut), append(s.Inputs, heldOut)
+		s.Args = append(s.Args, "--held-out", heldOut)
+		s.Inputs = append(s.Inputs, heldOut)
 	}
-	s.Args, s.reported = append(s.Args, "--out", s.Output), []string{s.Output}
+	s.Args = append(s.Args, "--out", s.Output)
+	s.reported = []string{s.Output}
 	return s
 }
 
-// errorBars sets the intervals on rows of their own, and scores them on the test rows. Imported data has no more rows, so
-// its test rows are halved, and the result is a group of its own.
+// errorBars sets the intervals on rows of their own, and scores them on the test rows.
+// Imported data has no more rows, so its test rows are halved, and the result is a group of its own.
 func (u useInGroup) errorBars() (steps []Step) {
 	heldOut, test, group := u.files.file("held-out"), u.files.file("test"), u.files.group
 	if s, solved := u.source.(simulated); solved {
@@ -74,7 +80,8 @@ func (u useInGroup) errorBars() (steps []Step) {
 		test, group = u.files.file("test-rest"), u.files.name("test-rest")
 	}
 	s := u.step(u.files.name(u.label), u.trained(), heldOut)
-	s.Metrics, s.Inputs = strings.TrimSuffix(s.Output, ".parquet")+".json", append(s.Inputs, test)
+	s.Metrics = strings.TrimSuffix(s.Output, ".parquet") + ".json"
+	s.Inputs = append(s.Inputs, test)
 	s.Args = append(s.Args, "--data", test, "--group", group, "--label", u.label, "--metrics", s.Metrics)
 	return append(steps, s)
 }
@@ -92,8 +99,8 @@ func (u useInGroup) calibration() []Step {
 	return []Step{u.step(u.files.name(u.label), u.trained(), u.files.file("test"))}
 }
 
-// design has the solver check each round's candidates, and trains the next round's models on all data so far.
-func (u useInGroup) design() (steps []Step) {
+// optimization has the solver check each round's candidates, and trains the next round's models on all data so far.
+func (u useInGroup) optimization() (steps []Step) {
 	solver, solved := u.source.(simulated)
 	models, data := u.trained(), []string{u.files.file("train")}
 	for round := 1; round <= u.rounds; round++ {
@@ -101,13 +108,16 @@ func (u useInGroup) design() (steps []Step) {
 		if round > 1 {
 			models = nil
 			for _, r := range u.members() {
-				train := r.training(u.files.dir, fmt.Sprintf("%s_%s_s%d", u.files.name(part), r.model.label, r.seed), data)
-				steps, models = append(steps, train), append(models, train.Output)
+				name := fmt.Sprintf("%s_%s_s%d", u.files.name(part), r.model.label, r.seed)
+				train := r.training(u.files.dir, name, data)
+				steps = append(steps, train)
+				models = append(models, train.Output)
 			}
 		}
 		optimize := u.step(u.files.name(part), models, u.files.file("test"))
 		optimize.Args = append(optimize.Args, "--seed", strconv.Itoa(u.seed+round-1))
-		if steps = append(steps, optimize); solved {
+		steps = append(steps, optimize)
+		if solved {
 			steps = append(steps, solver.solveSteps(u.files, part, optimize.Output, 1)...)
 			data = append(slices.Clip(data), u.files.file(part))
 			steps[len(steps)-1].reported = data

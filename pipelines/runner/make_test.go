@@ -14,13 +14,15 @@ import (
 func TestAnEditTouchesOnlyTheCommandsItChanges(t *testing.T) {
 	for _, c := range []struct{ name, from, to, want string }{
 		{"respelt and reordered", "modes: 4, learning-rate: 1e-3", "learning-rate: 0.0010, modes: 4", ""},
-		{"an alias", "{kl-dim: 2, grid: 25}\ngroups:\n  low: {}", "&base {kl-dim: 2, grid: 25}\ngroups:\n  low: *base", ""},
+		{"an alias", "{kl-dim: 2, grid: 25}\ngroups:\n  low: {}",
+			"&base {kl-dim: 2, grid: 25}\ngroups:\n  low: *base", ""},
 		{"one model's setting", "width: 16", "width: 17", "train_high_MLP_n12_s1 train_low_MLP_n12_s1"},
 		{"a setting that only FNMs take", "modes: 4", "modes: 5", "train_high_F2F_n12_s1 train_low_F2F_n12_s1"},
 		{"one group's setting", "kl-dim: 20", "kl-dim: 21", "sample_high_test sample_high_train"},
 		{"the test size", "test-size: 6", "test-size: 7", "sample_high_test sample_low_test"},
-		{"a smaller size", "[12]", "[12, 8]", "evaluate_high_F2F_n8_s1 evaluate_high_MLP_n8_s1 evaluate_low_F2F_n8_s1 " +
-			"evaluate_low_MLP_n8_s1 report train_high_F2F_n8_s1 train_high_MLP_n8_s1 train_low_F2F_n8_s1 train_low_MLP_n8_s1"},
+		{"a smaller size", "[12]", "[12, 8]",
+			"evaluate_high_F2F_n8_s1 evaluate_high_MLP_n8_s1 evaluate_low_F2F_n8_s1 evaluate_low_MLP_n8_s1 " +
+				"report train_high_F2F_n8_s1 train_high_MLP_n8_s1 train_low_F2F_n8_s1 train_low_MLP_n8_s1"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Chdir(t.TempDir())

@@ -56,15 +56,19 @@ func runMake(t *testing.T, p Runner, editedStage string) (ran string, err error)
 
 func TestAChangeDuringAStepLeavesItStale(t *testing.T) {
 	t.Parallel()
+	cases := subtests{t: t}
+	defer cases.Wait()
 	for _, c := range []struct{ name, stage, during, want string }{
 		{"a file of the user's", "import-data", "echo 1 >p.csv", "import-data split-data"},
-		{"such a file, and back", "import-data", "mv p.csv kept; echo 1 >p.csv; mv kept p.csv", "import-data split-data"},
-		{"the record", "split-data", "cd runs/.cmd; cp data_a_train.parquet same; mv same data_a_train.parquet; cd ../..", "split-data"},
+		{"such a file, and back", "import-data", "mv p.csv kept; echo 1 >p.csv; mv kept p.csv",
+			"import-data split-data"},
+		{"the record", "split-data",
+			"cd runs/.cmd; cp data_a_train.parquet same; mv same data_a_train.parquet; cd ../..", "split-data"},
 		{"an earlier step's output", "split-data", "echo 1 >runs/data/a_all.parquet", "split-data"},
-		{"that, written before the step", "split-data", "echo 1 >new; touch -r runs/data/a_all.parquet new; mv new runs/data/a_all.parquet", "split-data"},
+		{"that, written before the step", "split-data",
+			"echo 1 >new; touch -r runs/data/a_all.parquet new; mv new runs/data/a_all.parquet", "split-data"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
+		cases.start(c.name, func(t *testing.T) {
 			p := withStandIns(t)
 			if _, err := makeData(t, p.Root, c.stage, c.during); err == nil {
 				t.Error("Make went on")
@@ -102,7 +106,11 @@ func TestAUsersFileCountsByItsContent(t *testing.T) {
 		content string
 		date    time.Time
 		want    string
-	}{{"1", longAgo, "import-data split-data"}, {"2", longAgo, "import-data split-data"}, {"2", time.Now().Add(time.Hour), ""}} {
+	}{
+		{"1", longAgo, "import-data split-data"},
+		{"2", longAgo, "import-data split-data"},
+		{"2", time.Now().Add(time.Hour), ""},
+	} {
 		must(t, update(p.OnDisk("p.csv"), []byte(c.content)))
 		must(t, os.Chtimes(p.OnDisk("p.csv"), c.date, c.date))
 		if ran, err := makeData(t, p.Root, "none", ""); ran != c.want || err != nil {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -26,6 +27,14 @@ models:
 sizes: [20]
 seeds: [1]
 `
+
+// subtests run all at once, whatever the number of cores, as they mostly wait for the clock.
+type subtests struct {
+	sync.WaitGroup
+	t *testing.T
+}
+
+func (s *subtests) start(name string, test func(*testing.T)) { s.Go(func() { s.t.Run(name, test) }) }
 
 func must(t *testing.T, err error) {
 	t.Helper()

@@ -11,7 +11,8 @@ func TestAStarterOverwritesNothing(t *testing.T) {
 		folder := t.TempDir()
 		must(t, update(filepath.Join(folder, name), []byte("mine")))
 		err := Starters()["rod"].Write(folder)
-		if files, _ := os.ReadDir(folder); err == nil || len(files) != 1 || !holds(filepath.Join(folder, name), []byte("mine")) {
+		files, _ := os.ReadDir(folder)
+		if err == nil || len(files) != 1 || !holds(filepath.Join(folder, name), []byte("mine")) {
 			t.Errorf("beside %s: got error %v and the files %v", name, err, files)
 		}
 	}

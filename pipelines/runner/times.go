@@ -24,7 +24,8 @@ func (p Runner) separateTimes() error {
 		for _, file := range p.prerequisites(s) {
 			times = append(times, p.modified(file))
 		}
-		if newest := slices.MaxFunc(times, time.Time.Compare); newest.After(written) && newest.Unix() == written.Unix() {
+		newest := slices.MaxFunc(times, time.Time.Compare)
+		if newest.After(written) && newest.Unix() == written.Unix() {
 			overtaken = append(overtaken, p.recordFile(s.Output))
 		}
 	}

@@ -31,6 +31,8 @@ func TestAChangeWithinTheSecondOfAnOutputIsSeen(t *testing.T) {
 	write := func(text string) func(string) error {
 		return func(file string) error { return os.WriteFile(file, []byte(text), 0o666) }
 	}
+	cases := subtests{t: t}
+	defer cases.Wait()
 	for _, c := range []struct {
 		name, file string
 		change     func(file string) error
@@ -42,8 +44,7 @@ func TestAChangeWithinTheSecondOfAnOutputIsSeen(t *testing.T) {
 		{"an output, deleted", "runs/data/a_all.parquet", os.Remove, "import-data split-data"},
 		{"an output, written by hand", "runs/data/a_all.parquet", write("1"), "split-data"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
+		cases.start(c.name, func(t *testing.T) {
 			p := withStandIns(t)
 			time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // so that a whole second is left
 			makeInWholeSeconds(t, p.Root)

@@ -15,8 +15,8 @@ var Cell = Problem{
 	Name:  cell.Name,
 	Stage: "solve-cell",
 	Summary: "Solves the periodic cell problem for each row of a parameter file, and stores the coefficient, the\n" +
-		"correctors and the effective tensor. The file needs a column z of Voronoi parameters, or else an image in a\n" +
-		"column coefficient.",
+		"correctors and the effective tensor. The file needs a column z of Voronoi parameters, or else an image\n" +
+		"in a column coefficient.",
 	Example:    "solve-cell --params params.parquet --out train.parquet",
 	Columns:    []string{cell.ParameterColumn, cell.CoefficientColumn, cell.CorrectorColumn, cell.EffectiveColumn},
 	Prior:      func(int) quantity.Prior { return cell.Prior() },

@@ -12,7 +12,7 @@ type Func func(outputs [][]float64, input []float64) error
 
 // A Job says what a stage computes from each row.
 type Job struct {
-	// Inputs are the columns of the parameter file to read. Each is copied to the data set unless an output has its name.
+	// Inputs are the columns of the parameter file to read. Each is stored too, unless an output has its name.
 	Inputs  []quantity.Quantity
 	Outputs []quantity.Quantity
 	// Observables are computed from the outputs as they are stored, so a reader who recomputes them gets the same.

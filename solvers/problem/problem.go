@@ -29,7 +29,7 @@ type Problem struct {
 
 	// Prior returns the distribution of the parameters. If that is a series, it is cut off after so many terms.
 	Prior func(terms int) quantity.Prior
-	// DefaultTerms is 0 unless the prior is a series. MaxTerms is 0 unless the solver takes fewer than any prior may have.
+	// DefaultTerms is 0 unless the prior is a series. MaxTerms is the solver's own limit, if it has one.
 	DefaultTerms, MaxTerms int
 
 	// NewSolver returns a solver with the default settings.

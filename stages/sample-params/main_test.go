@@ -16,7 +16,8 @@ func TestScripts(t *testing.T) { clitest.Run(t, nil) }
 
 func TestEachRowIsItsOwnDraw(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "params.parquet")
-	command := exec.Command("sample-params", "--problem", "advdiff", "--kl-dim", "3", "--n", "2500", "--seed", "7", "--out", out)
+	command := exec.Command("sample-params", "--problem", "advdiff", "--kl-dim", "3",
+		"--n", "2500", "--seed", "7", "--out", out)
 	if log, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, log)
 	}

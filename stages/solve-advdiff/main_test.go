@@ -124,7 +124,7 @@ func TestRowsMatchTheSolverInOrder(t *testing.T) {
 			t.Fatalf("row %d has id %d and z = %v", i, batch.IDs[i], batch.Sample(0, i))
 		case !floats.EqualApprox(batch.Sample(1, i), velocity, 1e-6):
 			t.Fatalf("row %d has the wrong velocity", i)
-		case floats.Distance(batch.Sample(2, i), state, 2) > 1e-4*floats.Norm(state, 2):
+		case !(floats.Distance(batch.Sample(2, i), state, 2) <= 1e-4*floats.Norm(state, 2)):
 			t.Fatalf("row %d has the wrong state", i)
 		case !slices.Equal(batch.Sample(3, i), moments):
 			t.Fatalf("row %d has moments %v, but its stored state gives %v", i, batch.Sample(3, i), moments)
@@ -143,7 +143,8 @@ func TestFailedRowsKeepTheirPlaceAndReason(t *testing.T) {
 	if got := batch.Sample(0, 4); !slices.Equal(got, []float64{-2, -0.5, 1}) {
 		t.Errorf("the last velocity is %v", got)
 	}
-	if _, constant := solveFile(t, "constant", "3", "state"); !floats.EqualApprox(constant.Sample(0, 0), batch.Sample(1, 0), 1e-6) {
+	_, constant := solveFile(t, "constant", "3", "state")
+	if !floats.EqualApprox(constant.Sample(0, 0), batch.Sample(1, 0), 1e-6) {
 		t.Errorf("the velocity 3 gives %v, but [3 3] gives %v", constant.Sample(0, 0), batch.Sample(1, 0))
 	}
 }

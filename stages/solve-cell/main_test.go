@@ -57,7 +57,7 @@ func writeInputs(dir string) error {
 	)
 }
 
-// solveFile runs the stage on one of the files of writeInputs, and reads the coefficient, corrector, effective and residual.
+// solveFile runs the stage on a file of writeInputs, and reads the coefficient, corrector, effective and residual.
 func solveFile(t *testing.T, name string, flags ...string) (*artifacts.Dataset, *artifacts.Batch) {
 	t.Helper()
 	dir := t.TempDir()
@@ -85,7 +85,8 @@ func check(t *testing.T, err error) {
 func TestStoredFieldsGiveTheStoredTensorInBothForms(t *testing.T) {
 	data, batch := solveFile(t, "drawn")
 	check(t, data.Expect(cell.Prior().Quantity(), cell.Coefficient(128), cell.Corrector(128)))
-	if data.Problem != "cell" || len(data.Symmetries) != 4 || data.Homogeneity == nil || len(data.Observables) != 2 || batch.Len() != 12 {
+	hasPhysics := data.Problem == "cell" && len(data.Symmetries) == 4 && data.Homogeneity != nil
+	if !hasPhysics || len(data.Observables) != 2 || batch.Len() != 12 {
 		t.Fatalf("%d rows, with %+v and %+v", batch.Len(), data.Physics, data.Observables)
 	}
 	for _, observable := range data.Observables {
@@ -94,7 +95,8 @@ func TestStoredFieldsGiveTheStoredTensorInBothForms(t *testing.T) {
 		for i := range batch.Len() {
 			got, want := make([]float64, 4), batch.Sample(2, i)
 			check(t, observer.Apply(got, batch.Sample(0, i), batch.Sample(1, i)))
-			if residual := batch.Sample(3, i)[0]; !floats.EqualApprox(got, want, 1e-7) || !(0 < residual && residual <= 1e-6) {
+			residual := batch.Sample(3, i)[0]
+			if !floats.EqualApprox(got, want, 1e-7) || !(0 < residual && residual <= 1e-6) {
 				t.Errorf("row %d has the residual %g and the %s %v, want %v", i, residual, observable.Kind, got, want)
 			}
 		}
@@ -112,7 +114,8 @@ func TestImagesOfOneLaminate(t *testing.T) {
 
 func TestAnIndefinitePixelFailsItsRow(t *testing.T) {
 	_, batch := solveFile(t, "scalar")
-	if !slices.Equal(batch.Usable(), []int{0}) || !strings.HasPrefix(batch.Failures[1], "pixel (1, 1)") || !math.IsNaN(batch.Sample(3, 1)[0]) {
+	secondFailed := strings.HasPrefix(batch.Failures[1], "pixel (1, 1)") && math.IsNaN(batch.Sample(3, 1)[0])
+	if !slices.Equal(batch.Usable(), []int{0}) || !secondFailed {
 		t.Errorf("statuses = %q, residuals = %v", batch.Failures, batch.Values[3])
 	}
 }

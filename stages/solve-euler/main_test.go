@@ -14,10 +14,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 	"fnmflow/solvers/euler"
 	"fnmflow/solvers/euler/airfoil"
 	"fnmflow/stages/internal/clitest"
+	"fnmflow/stages/internal/solve/solvetest"
 )
 
 func TestMain(m *testing.M)    { clitest.Main(m, "solve-euler", main) }
@@ -33,17 +35,7 @@ var (
 func writeInputs(dir string) error {
 	write := func(name, column string, samples [][]float64, priors ...quantity.Prior) error {
 		q := quantity.Quantity{Name: column, Components: []int{len(samples[0])}}
-		w, err := artifacts.Create(filepath.Join(dir, name+".parquet"), artifacts.Header{Columns: artifacts.ColumnsOf(q), Priors: priors})
-		if err != nil {
-			return err
-		}
-		defer w.Discard()
-		for i, sample := range samples {
-			if err := w.Append(artifacts.Row{ID: int64(i), Values: [][]float64{sample}}); err != nil {
-				return err
-			}
-		}
-		return w.Commit()
+		return solvetest.WriteParams(filepath.Join(dir, name+".parquet"), q, samples, priors...)
 	}
 	outline := []byte("arched\n")
 	for k := -50; k <= 50; k++ {
@@ -73,7 +65,8 @@ func solveMixed(t *testing.T, flags ...string) (artifacts.Header, *artifacts.Bat
 	if err := writeInputs(dir); err != nil {
 		t.Fatal(err)
 	}
-	always := strings.Fields("--params mixed.parquet --out out.parquet --side-cells 24 --wake-cells 16 --outward-cells 20")
+	always := strings.Fields("--params mixed.parquet --out out.parquet " +
+		"--side-cells 24 --wake-cells 16 --outward-cells 20")
 	command := exec.Command("solve-euler", append(always, flags...)...)
 	command.Dir = dir
 	if log, err := command.CombinedOutput(); err != nil {
@@ -100,7 +93,7 @@ func TestRowsHoldTheFlowOrTheReason(t *testing.T) {
 		t.Errorf("the shape that is inside out has the status %q", batch.Failures[1])
 	}
 	level, lifting, residual := batch.Sample(0, 0), batch.Sample(0, 2), batch.Sample(1, 2)[0]
-	if math.Abs(level[1]) > 1e-6 || lifting[1] < 0.3 || !(residual > 0 && residual <= euler.Tolerance) {
+	if !expect.Near(level[1], 0, 1e-6) || !(lifting[1] >= 0.3) || !(residual > 0 && residual <= euler.Tolerance) {
 		t.Errorf("the forces are %v and %v, with the residual %g", level, lifting, residual)
 	}
 	if pressure := batch.Sample(2, 0); len(pressure) != 49 || floats.MaxIdx(pressure) != 24 {
@@ -111,7 +104,7 @@ func TestRowsHoldTheFlowOrTheReason(t *testing.T) {
 func TestAnOutlineGivesTheForcesOfItsShape(t *testing.T) {
 	_, morphed := solveMixed(t, "--mach", "0.7", "--aoa", "1")
 	header, read := solveMixed(t, "--mach", "0.7", "--aoa", "1", "--airfoil", "arched.dat")
-	if got, want := read.Sample(0, 0), morphed.Sample(0, 2); floats.Distance(got, want, 2) > 1e-3 {
+	if got, want := read.Sample(0, 0), morphed.Sample(0, 2); !(floats.Distance(got, want, 2) <= 1e-3) {
 		t.Errorf("the outline has the forces %v, and its shape %v", got, want)
 	}
 	if o := header.Observables[0]; o.Mach != 0.7 || o.Incidence != 1 || header.Provenance.Inputs["airfoil"] == "" {

@@ -15,7 +15,8 @@ func TestMain(m *testing.M) { clitest.Main(m, "solve-integral", main) }
 
 func TestScripts(t *testing.T) {
 	clitest.Run(t, func(dir string) error {
-		z, many, rows := integral.Prior(2).Quantity(), integral.Prior(65).Quantity(), [][]float64{{0.5, -1}, {3, 0}, {0, 0}}
+		z, many := integral.Prior(2).Quantity(), integral.Prior(65).Quantity()
+		rows := [][]float64{{0.5, -1}, {3, 0}, {0, 0}}
 		return errors.Join(
 			solvetest.WriteParams(filepath.Join(dir, "params.parquet"), z, rows),
 			solvetest.WriteParams(filepath.Join(dir, "advdiff.parquet"), z, rows, advdiff.Prior(2)),
