@@ -66,7 +66,7 @@ test:
 test-interop: build $(call installed,$(INTEROP_PYTHON))
 	$(INTEROP_PYTHON) -m pytest interop/ --ignore interop/test_cluster.py
 
-# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge, iproute2, openmpi-bin and libpmix-dev.
 test-cluster: build $(call installed,$(INTEROP_PYTHON))
 	tools/with-slurm $(INTEROP_PYTHON) -m pytest interop/test_cluster.py
 

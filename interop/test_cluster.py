@@ -1,13 +1,17 @@
 """Runs experiments on the real Slurm that tools/with-slurm starts."""
 
 import json
+import os
 import re
 import shutil
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow.parquet as pq
 import pytest
 from experiments import AWKWARD, CUT_DOWN, SMALL, edit, hashes, start
-from guides import ROOT, run
+from guides import PATH, ROOT, run
 
 RESOURCES = """\
 resources:
@@ -256,3 +260,159 @@ def test_an_edit_while_jobs_wait_leaves_them_stale_even_if_it_is_undone(external
     assert "priors.yaml changed" in (external / "runs/logs/sample_a_train.log").read_text()
     edit(external / "priors.yaml", "high: 2", "high: 1")
     assert "sample_a_train" in jobs_of(external, "make", "sbatch")
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        "SQUEUE_STATES=all SCANCEL_STATE=running SBATCH_ARRAY_INX=1-2",
+        "SQUEUE_PARTITION=other SCANCEL_PARTITION=other SBATCH_WAIT=1",
+        "SQUEUE_NAMES=mine SQUEUE_FORMAT2=JobID SCANCEL_INTERACTIVE=true",
+    ],
+)
+def test_the_users_variables_hide_no_job(external, variables):
+    make = ("timeout", "60", "env", *variables.split(), "make")
+    set_partition("DOWN")
+    assert "submitted 7 jobs, kept 0" in run(external, *make, "sbatch")
+    assert "submitted 0 jobs, kept 7" in run(external, *make, "sbatch")
+    assert "cancelled 7 jobs" in run(external, *make, "cancel")
+    assert not queue()
+    assert "submitted 7 jobs, kept 0" in run(external, *make, "sbatch")
+    assert len(queue()) == 7
+
+
+# Each process adds x to a sum, through Open MPI's C interface, and notes where and when it ran.
+MPI_SIMULATOR = """\
+import ctypes, json, os, sys, time
+mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
+world, double, add = (
+    ctypes.byref(ctypes.c_char.in_dll(mpi, "ompi_mpi_" + name)) for name in ("comm_world", "double", "op_sum")
+)
+start, rank = time.time(), ctypes.c_int()
+x, total = ctypes.c_double(float(sys.argv[1])), ctypes.c_double()
+mpi.MPI_Init(None, None)
+mpi.MPI_Comm_rank(world, ctypes.byref(rank))
+mpi.MPI_Allreduce(ctypes.byref(x), ctypes.byref(total), 1, double, add, world)
+mpi.MPI_Finalize()
+with open(f"rank-{rank.value}", "w") as note:
+    print(os.environ["SLURMD_NODENAME"], os.environ["OMP_NUM_THREADS"], start, time.time(), file=note)
+if rank.value == 0:
+    json.dump({"y": total.value}, open("results.json", "w"))
+"""
+# Open MPI must accept root, a network of loopback alone, and nodes that have fewer cores than they claim.
+MPI_VARIABLES = [
+    "OMPI_ALLOW_RUN_AS_ROOT=1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+    "OMPI_MCA_oob_tcp_if_include=lo",
+    "OMPI_MCA_btl_tcp_if_include=lo",
+    "OMPI_MCA_btl=self,tcp",
+    "OMPI_MCA_pml=ob1",
+    "OMPI_MCA_hwloc_base_binding_policy=none",
+    "OMPI_MCA_mpi_yield_when_idle=1",
+]
+
+
+def run_in_parallel(folder, way, launcher, resources):
+    """Runs the experiment with MPI_SIMULATOR, and returns the jobs and the notes of each training run's processes."""
+    (folder / "run.py").write_text(MPI_SIMULATOR)
+    command = [*launcher.split(), sys.executable, "run.py", "{x}"]
+    solver = {"command": command, "files": ["run.py"], "time-limit": 120, "outputs": {"y": {}}}
+    (folder / "solver.yaml").write_text(json.dumps(solver))
+    edit(folder / "experiment.yaml", "[8]\ntrain-size: 8", "[2]\ntrain-size: 2")
+    edit(folder / "experiment.yaml", "cpus: 4", resources)
+    ran = jobs_of(folder, "env", *MPI_VARIABLES, "make", way)
+    runs = folder.glob("runs/data/a_train.parquet.runs/id-*")
+    return ran, [[note.read_text().split() for note in sample.glob("rank-*")] for sample in runs]
+
+
+@pytest.mark.parametrize(
+    ("way", "launcher", "nodes"),
+    [
+        ("sbatch", "mpirun -n 3", 1),
+        ("srun", "mpirun", 2),
+        ("sbatch", "srun --mpi=pmix", 2),
+        ("srun", "srun --mpi=pmix", 2),
+    ],
+)
+def test_an_mpi_simulator_gets_its_tasks_for_one_sample_at_a_time(external, way, launcher, nodes):
+    ran, runs = run_in_parallel(external, way, launcher, f"tasks: 3, nodes: {nodes}, cpus: 2, partition: other")
+    assert ran["report"]["JobState"] == "COMPLETED"
+    assert [ran["solve_a_train"][key] for key in ("NumNodes", "NumTasks", "NumCPUs")] == [str(nodes), "3", "6"]
+    assert ran["sample_a_train"]["NumTasks"] == "1"
+    assert (external / "runs/logs/solve_a_train.log").read_text().count("ran 2 samples") == 1
+
+    data = pq.read_table(external / "runs/data/a_train.parquet")
+    assert data["y"].to_pylist() == pytest.approx([3 * x for x in data["x"].to_pylist()])
+    spans = []
+    for notes in runs:
+        names, threads, starts, ends = zip(*notes, strict=True)
+        assert (len(set(names)), threads) == (nodes, ("2",) * 3)
+        spans.append((min(map(float, starts)), max(map(float, ends))))
+    (_, first_end), (second_start, _) = sorted(spans)
+    assert first_end < second_start
+
+
+# From 23.02, Slurm refuses a job that waits for the success of one that it has forgotten. This gives 22.05 that rule.
+NEWER_SBATCH = """\
+#!/bin/sh
+job=$(/usr/bin/sbatch --hold "$@") || exit
+for awaited in $(echo "$@" | grep -o 'afterok:[0-9]*' | cut -d : -f 2); do
+    scontrol show job "$awaited" >/dev/null 2>&1 && continue
+    scancel "$job"
+    echo "sbatch: error: Batch job submission failed: Job dependency problem" | tee -a refusals >&2
+    exit 1
+done
+scontrol release "$job" && echo "$job"
+"""
+# Three steps and a report, which finds no room in this queue until Slurm has forgotten the others.
+STUDY = "{study: linear, settings: {modes: 16, repetitions: 2}, groups: {a: {}}, sizes: [4, 6, 8], seed: 1}"
+SMALL_QUEUE = "SLURM_SETTINGS=MaxJobCount=4\nMinJobAge=2"
+
+
+def submit_to_a_small_queue(folder, path, meanwhile):
+    """Submits with the partition down, and gives a command once sbatch is said to be waiting."""
+    script = f"""
+        scontrol update PartitionName=main State=DOWN
+        make sbatch >printed 2>&1 &
+        until grep -qE 'waiting for sbatch: .*sleeping|submitted' printed; do sleep 0.1; done
+        {meanwhile}
+        scontrol update PartitionName=main State=UP
+        wait $! || cat printed
+        while squeue --noheader | grep -q .; do sleep 0.2; done
+    """
+    run(folder, "timeout", "300", "env", SMALL_QUEUE, f"PATH={path}", ROOT / "tools/with-slurm", "sh", "-c", script)
+    printed = (folder / "printed").read_text()
+    assert re.search("waiting for sbatch: .*sleeping", printed)
+    assert "submitted 4 jobs" in printed
+
+
+@pytest.fixture(scope="module")
+def small_queues(tmp_path_factory):
+    """Submits two studies, each to its own Slurm and both at once, as they mostly wait for it to forget."""
+    parent = tmp_path_factory.mktemp("small-queues")
+    newer, cancelled = start(parent / "newer", STUDY), start(parent / "cancelled", STUDY)
+    (parent / "sbatch").write_text(NEWER_SBATCH)
+    (parent / "sbatch").chmod(0o755)
+    run(cancelled, "make")
+    shutil.copy(cancelled / "runs/report/table.csv", cancelled / "old-table.csv")
+    edit(cancelled / "experiment.yaml", "seed: 1", "seed: 2")
+    with ThreadPoolExecutor() as pool:
+        submissions = [
+            pool.submit(submit_to_a_small_queue, newer, f"{parent}{os.pathsep}{PATH}", meanwhile=""),
+            pool.submit(submit_to_a_small_queue, cancelled, PATH, meanwhile="scancel --name=study_a_n4"),
+        ]
+    for submission in submissions:
+        submission.result()
+    return parent
+
+
+def test_a_submission_outlasts_a_full_queue_and_forgotten_jobs(small_queues):
+    folder = small_queues / "newer"
+    assert (folder / "refusals").exists()
+    assert (folder / "runs/report/report.html").exists()
+
+
+def test_a_forgotten_failure_is_not_taken_for_a_success(small_queues):
+    folder = small_queues / "cancelled"
+    assert "study_a_n4 has not succeeded" in (folder / "runs/logs/report.log").read_text()
+    assert (folder / "runs/report/table.csv").read_text() == (folder / "old-table.csv").read_text()
