@@ -31,6 +31,9 @@ func (d *Dataset) Arranged(quantities ...quantity.Quantity) (*Dataset, error) {
 			l.order = quantity.Arrange(order, slices.Clone(l.order))
 		}
 		l.Labels = q.Labels
+		if len(l.Units) == len(order) {
+			l.Units = quantity.Arrange(order, slices.Clone(l.Units))
+		}
 		view.leaves[q.Name] = l
 		view.Columns[slices.IndexFunc(d.Columns, func(c Column) bool { return c.Name == q.Name })] = l.Column
 	}

@@ -3,6 +3,9 @@ package quantity
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+	"unicode"
 )
 
 // ChannelName names a channel for messages: by its label, or else by the quantity's name and its index.
@@ -16,6 +19,27 @@ func (q Quantity) Unit(c int) string {
 		return q.Units[c]
 	}
 	return ""
+}
+
+// WithUnit returns the name of a channel to show, followed by its unit unless the name holds that already.
+func (q Quantity) WithUnit(name string, c int) string {
+	if _, own := SplitUnit(name); q.Unit(c) == "" || own == q.Unit(c) {
+		return name
+	}
+	return name + " [" + q.Unit(c) + "]"
+}
+
+// Printable returns text from a user's file with its control characters escaped, so that it cannot drive a terminal.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // valueName names a value of a sample by its label if it has one and may use it, or else like u[3][0].

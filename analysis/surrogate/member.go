@@ -52,8 +52,8 @@ func Index(quantities []quantity.Quantity, name string) int {
 func relabelled(quantities, as []quantity.Quantity) []quantity.Quantity {
 	quantities = slices.Clone(quantities)
 	for i, q := range quantities {
-		if labels := as[Index(as, q.Name)].Labels; len(labels) > 0 {
-			quantities[i].Labels = labels
+		if other := as[Index(as, q.Name)]; len(other.Labels) > 0 {
+			quantities[i].Labels, quantities[i].Units = other.Labels, other.Units
 		}
 	}
 	return quantities

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -101,7 +102,7 @@ func (c *column) describe(input Input) error {
 	}
 	if samples > 0 {
 		a.MoveToFront(samples)
-		a.Labels, a.Header, a.Gaps, a.Quantity, a.Failures = nil, nil, nil, nil, nil
+		a.Labels, a.Units, a.Header, a.Gaps, a.Quantity, a.Failures = nil, nil, nil, nil, nil, nil
 	}
 	if a.RowSize() > artifacts.MaxSampleValues {
 		return fmt.Errorf("has %d values in a sample, and the limit is %d", a.RowSize(), artifacts.MaxSampleValues)
@@ -115,7 +116,7 @@ func (c *column) describe(input Input) error {
 	}
 	switch {
 	case !input.IsField:
-		c.Quantity = quantity.Quantity{Labels: a.Labels, Components: squeezed(shape)}
+		c.Quantity = quantity.Quantity{Labels: a.Labels, Units: unitsOf(a), Components: squeezed(shape)}
 		c.strides = []int{1}
 	case a.Quantity != nil && a.Quantity.IsField() && input.Shape == nil && input.ChannelAxis == 0:
 		c.Quantity = *a.Quantity
@@ -128,9 +129,31 @@ func (c *column) describe(input Input) error {
 		if err := c.describeField(shape, input.ChannelAxis); err != nil {
 			return err
 		}
+		if units := slices.Compact(unitsOf(a)); len(units) == 1 { // all of a field's points have one unit
+			c.Units = slices.Repeat(units, c.Channels())
+		}
 	}
 	c.Name = input.Name
 	return c.rename(input)
+}
+
+// unitsOf returns the unit of each column of a table, from its row of units or its name, or nil if none has one.
+func unitsOf(a *array.Array) []string {
+	stated := quantity.Quantity{Units: a.Units}
+	if a.Units == nil && a.Quantity != nil && !a.Quantity.IsField() {
+		stated = *a.Quantity
+	}
+	units := make([]string, max(len(a.Labels), len(stated.Units)))
+	for at, label := range a.Labels {
+		_, units[at] = quantity.SplitUnit(label)
+	}
+	for at, unit := range stated.Units {
+		units[at] = cmp.Or(unit, units[at])
+	}
+	if cmp.Or(units...) == "" {
+		return nil
+	}
+	return units
 }
 
 // describeField makes an evenly spaced axis of each dimension but that of the channels, and those of length 1.

@@ -13,7 +13,9 @@ import (
 // String tells how the files were understood, in a few lines for each column.
 func (im *Import) String() string {
 	var lines []string
-	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	add := func(format string, args ...any) {
+		lines = append(lines, quantity.Printable(fmt.Sprintf(format, args...)))
+	}
 	add("%d samples", im.Rows)
 	if im.key.Values != nil {
 		add("named by the column %q", im.key.Name)
@@ -44,6 +46,9 @@ func (im *Import) String() string {
 		}
 		if c.Labels != nil {
 			add("  labels: %s", lists.Quote(c.Labels))
+		}
+		if c.Units != nil {
+			add("  units: %s", lists.Quote(c.Units))
 		}
 	}
 	if im.Header.ShiftInvariant {

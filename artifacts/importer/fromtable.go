@@ -23,7 +23,7 @@ import (
 // samples of a lone quantity may also come as an array of its shape.
 func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
 	wanted := quantity.ColumnNames(quantities)
-	source.Table.FindKeys = true
+	source.Table.FindKeys, source.Table.Wanted = true, wanted
 	source.Table.Choose = func(names []string, width int) ([]int, error) {
 		if names == nil {
 			return table.Options{}.Pick(nil, width)
@@ -46,14 +46,14 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 		return fmt.Errorf("%s: has samples of shape %v, where %v is needed; describe it with import-data", source, a.Shape[1:], quantities)
 	case a.RowSize() != len(wanted):
 		return fmt.Errorf("%s: has shape %v and no names, where %d columns are needed: %s", source, a.Shape, len(wanted), lists.Quote(wanted))
-	case !slices.Equal(a.Labels, wanted) && (len(quantities) > 1 || !quantities[0].IsField()):
+	case a.Labels == nil && (len(quantities) > 1 || !quantities[0].IsField()):
 		logrus.Infof("%s does not name its columns, so they are taken as %s", source, lists.Quote(wanted))
 	}
 	header := artifacts.Header{}
 	for _, q := range quantities {
 		header.Columns = append(header.Columns, artifacts.Column{Quantity: q, Type: artifacts.Float64})
 	}
-	if err := checkHeader(a.Header, quantities); err != nil {
+	if err := cmp.Or(checkHeader(a.Header, quantities), checkUnits(a, quantities)); err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	rows := &column{source: source, array: a, keys: a.Keys}
@@ -105,6 +105,23 @@ func placedColumns(names []string, unnamed error) (positions []int, err error) {
 		return nil, unnamed
 	}
 	return positions, nil
+}
+
+// checkUnits returns an error if a column has another unit than its quantity. Where either has none, any will do.
+func checkUnits(a *array.Array, quantities []quantity.Quantity) error {
+	var wanted []string
+	for _, q := range quantities {
+		for at := range q.Size() {
+			wanted = append(wanted, q.Unit(at%q.Channels()))
+		}
+	}
+	for at, unit := range unitsOf(a) {
+		if !quantity.UnitsAgree(unit, wanted[at]) {
+			return fmt.Errorf("has %.40q in %.20q, where the model has it in %.20q; convert the values",
+				quantity.ColumnNames(quantities)[at], unit, wanted[at])
+		}
+	}
+	return nil
 }
 
 // checkHeader returns an error if a header places the values of a field elsewhere than the field's own points.

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,10 +13,16 @@ import (
 // fewestCounted rows make it unlikely that a quantity goes up in ones.
 const fewestCounted = 8
 
+var (
+	stepName = regexp.MustCompile(`(?i)iter|step|time`)
+	decimals = regexp.MustCompile(`[.,]\d\d`)
+)
+
 // isCounter reports whether a key holds each whole number of a range once, and too many of them for chance.
+// The steps of a solver's history, and numbers printed with fixed decimals such as 2.000, are quantities.
 func isCounter(key array.Key) bool {
 	integers := key.Integers()
-	if len(integers) < fewestCounted {
+	if len(integers) < fewestCounted || stepName.MatchString(key.Name) || decimals.MatchString(key.Values[0]) {
 		return false
 	}
 	return slices.Max(integers)-slices.Min(integers) == int64(len(integers)-1) && key.Repeat() < 0

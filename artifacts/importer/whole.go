@@ -3,8 +3,6 @@ package importer
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
@@ -43,7 +41,7 @@ func ReadColumns(ctx context.Context, path string, wanted []string) (map[string]
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Equal(a.Labels, wanted) {
+	if len(a.Labels) != len(wanted) {
 		return nil, fmt.Errorf("%s: is not a table with the columns %s", path, lists.Quote(wanted))
 	}
 	return byColumn(values, wanted), nil
@@ -66,17 +64,12 @@ type LabelledRow struct {
 	Values []float64
 }
 
-// ReadLabelled reads a table of text: the words in the column label, and the numbers in the given columns. The names
-// must be in lower case, and the table's may be in any.
+// ReadLabelled reads a table of text: the words in the column label, and the numbers in the given columns.
 func ReadLabelled(ctx context.Context, source formats.Source, label string, columns ...string) ([]LabelledRow, error) {
 	var rows []LabelledRow
 	var labelAt int
 	wanted := append([]string{label}, columns...)
 	source.Table.Choose = func(names []string, _ int) ([]int, error) {
-		names = slices.Clone(names)
-		for i, name := range names {
-			names[i] = strings.ToLower(name)
-		}
 		positions, err := table.Named(wanted, names)
 		if err != nil {
 			return nil, err

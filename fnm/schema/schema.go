@@ -76,10 +76,20 @@ func (s Schema) compareQuantities(others []quantity.Quantity) mismatch {
 		if !slices.Equal(q.Components, other.Components) || q.IsField() != other.IsField() {
 			return mismatch{"there is " + other.String(), q.String(), "give both the same shape"}
 		}
-		if _, ok := quantity.OrderOf(q.Labels, other.Labels); !ok {
+		order, ok := quantity.OrderOf(q.Labels, other.Labels)
+		if !ok {
 			return mismatch{
 				fmt.Sprintf("the values of %s are %s", q.Name, lists.Quote(other.Labels)), lists.Quote(q.Labels),
 				"name them alike with --labels in import-data",
+			}
+		}
+		for c, unit := range q.Units {
+			at := c
+			if c < len(order) {
+				at = order[c]
+			}
+			if theirs := other.Unit(at); !quantity.UnitsAgree(unit, theirs) {
+				return mismatch{fmt.Sprintf("%s is in %s", q.ChannelName(c), theirs), "in " + unit, "convert the values"}
 			}
 		}
 		if found := compareDomains(q, other); found != (mismatch{}) && !s.AnyPoints {
@@ -136,7 +146,7 @@ func mergeQuantities(own, others []quantity.Quantity) []quantity.Quantity {
 		if at := named(own, q.Name); at < 0 {
 			own = append(own, q)
 		} else if len(own[at].Labels) == 0 {
-			own[at].Labels = q.Labels
+			own[at].Labels, own[at].Units = q.Labels, q.Units
 		}
 	}
 	return own

@@ -14,6 +14,7 @@ import (
 // and are in its own units.
 type Component struct {
 	Name string `json:"name"`
+	Unit string `json:"unit,omitempty"`
 	Rows int    `json:"rows"`
 	// RMSE is the error of the model, and MeanRMSE that of predicting the training mean.
 	RMSE     float64 `json:"rmse"`

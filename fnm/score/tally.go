@@ -59,7 +59,7 @@ func (t *Tally) Components() (components Components) {
 	root := func(sum float64) float64 { return math.Sqrt(sum / n) }
 	for channel, sums := range t.sums {
 		c := Component{
-			Name: t.quantity.ChannelName(channel), Rows: t.rows,
+			Name: t.quantity.ChannelName(channel), Unit: t.quantity.Unit(channel), Rows: t.rows,
 			RMSE: root(sums.ofError), MeanRMSE: root(sums.ofMeanError), Spread: root(sums.ofDeviation),
 		}
 		if math.IsNaN(c.MeanRMSE) {

@@ -40,7 +40,7 @@ func (f Files) Quantities(names ...string) (agreed []quantity.Quantity, err erro
 		q := grids[finest(grids)]
 		for _, other := range grids {
 			if len(q.Labels) == 0 && len(other.Labels) == q.Channels() {
-				q.Labels = other.Labels
+				q.Labels, q.Units = other.Labels, other.Units
 			}
 		}
 		agreed = append(agreed, q)

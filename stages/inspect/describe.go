@@ -236,5 +236,8 @@ func layoutText(q quantity.Quantity) string {
 		}
 		parts = append(parts, fmt.Sprintf(format, axis.Name, axis.Start(), axis.Start()+axis.Length()))
 	}
-	return strings.Join(append(parts, q.Labels...), ", ")
+	for c := range max(len(q.Labels), len(q.Units)) {
+		parts = append(parts, q.WithUnit(q.ChannelName(c), c))
+	}
+	return strings.Join(parts, ", ")
 }

@@ -8,17 +8,18 @@ import (
 	"strings"
 
 	"fnmflow/internal/lists"
+	"fnmflow/quantity"
 )
 
 // Select returns an Options.Choose for a list of names, positions from 1, and ranges of positions such as "2-5".
 func Select(items []string) func(names []string, width int) ([]int, error) {
 	return func(names []string, width int) (positions []int, err error) {
-		for _, item := range items {
-			at := slices.Index(names, item)
+		for i, at := range find(items, names) {
+			item := items[i]
 			from, to, isRange := parseRange(item)
 			isRange = isRange && 1 <= from && from <= to && to <= width
 			switch {
-			case at >= 0 && slices.Contains(names[at+1:], item):
+			case at == twice:
 				return nil, fmt.Errorf("has two columns named %q; choose by position", item)
 			case at >= 0 && isRange && (from != at+1 || to != from):
 				return nil, fmt.Errorf("%q is both a position and the name of column %d; write a position as a range, like 3-3", item, at+1)
@@ -39,25 +40,53 @@ func Select(items []string) func(names []string, width int) ([]int, error) {
 
 // Named returns the position of each wanted name among the names of a table's columns.
 func Named(wanted, names []string) ([]int, error) {
-	const twice = -1
-	found, positions := map[string]int{}, make([]int, len(wanted))
-	for at, name := range names {
-		if _, seen := found[name]; seen {
-			at = twice
-		}
-		found[name] = at
+	positions := find(wanted, names)
+	if i := slices.Index(positions, lacking); i >= 0 {
+		return nil, fmt.Errorf("has no column %q; it needs %s, and has %s",
+			wanted[i], lists.Quote(wanted), cmp.Or(lists.Quote(names), "no names"))
 	}
-	for i, name := range wanted {
-		at, ok := found[name]
-		switch {
-		case !ok:
-			return nil, fmt.Errorf("has no column %q; it needs %s, and has %s", name, lists.Quote(wanted), cmp.Or(lists.Quote(names), "no names"))
-		case at == twice:
-			return nil, fmt.Errorf("has two columns named %q", name)
-		}
-		positions[i] = at
+	if i := slices.Index(positions, twice); i >= 0 {
+		return nil, fmt.Errorf("has two columns named %q", wanted[i])
 	}
 	return positions, nil
+}
+
+// What find gives in place of a position.
+const lacking, twice = -1, -2
+
+// find returns the position of each wanted name: as it is, or else in another case, or else with a unit on one side
+// only. A column that one name has found is not found by another spelling.
+func find(wanted, names []string) []int {
+	same := func(name string) string { return name }
+	folded := func(name string) string { return strings.ToLower(strings.TrimLeft(name, "#% ")) }
+	bare := func(name string) string {
+		name, _ = quantity.SplitUnit(name)
+		return name
+	}
+	bareFolded := func(name string) string { return folded(bare(name)) }
+	positions, taken := slices.Repeat([]int{lacking}, len(wanted)), map[int]string{}
+	for _, spell := range [][2]func(string) string{
+		{same, same}, {same, bare}, {bare, same}, {folded, folded}, {folded, bareFolded}, {bareFolded, folded},
+	} {
+		sought := map[string][]int{}
+		for i, name := range wanted {
+			if positions[i] == lacking {
+				sought[spell[0](name)] = append(sought[spell[0](name)], i)
+			}
+		}
+		for at := 0; at < len(names) && len(sought) > 0; at++ {
+			for _, i := range sought[spell[1](names[at])] {
+				if by, isTaken := taken[at]; isTaken && by != wanted[i] {
+					continue
+				} else if positions[i] != lacking {
+					positions[i] = twice
+				} else {
+					positions[i], taken[at] = at, wanted[i]
+				}
+			}
+		}
+	}
+	return positions
 }
 
 func parseRange(text string) (from, to int, ok bool) {

@@ -22,7 +22,7 @@ func Coordinates(header []string) (values []float64, counts bool) {
 		if parts == nil || parts[1] != first[1] || parts[3] != first[3] {
 			return nil, false
 		}
-		value, ok := parseNumber(parts[2])
+		value, ok := anyNumber(strings.Replace(parts[2], ",", ".", 1))
 		if !ok || !quantity.IsFinite(value) {
 			return nil, false
 		}

@@ -2,87 +2,98 @@ package table
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-var truthValues = map[string]float64{"true": 1, "false": 0}
+// words holds what programs and spreadsheets write in place of digits.
+var words = func() map[string]float64 {
+	words := map[string]float64{"": math.NaN(), "true": 1, "false": 0}
+	for word := range strings.FieldsSeq("na n/a -nan -nan(ind) 1.#qnan -1.#ind 1.#inf -1.#inf " +
+		"#n/a #div/0! #num! #value! #ref! #name? #null!") {
+		words[word] = math.NaN()
+	}
+	return words
+}()
 
-// missing lists what programs write for a value that they do not have, a spreadsheet's errors included.
-var missing = []string{"", "na", "n/a", "-nan", "#n/a", "#div/0!", "#num!", "#value!", "#ref!", "#name?", "#null!"}
+var (
+	// respell takes Fortran's exponent, the typographic minus and the blanks that group digits to one spelling.
+	respell = strings.NewReplacer("D", "e", "d", "e", "−", "-", "\u00a0", "'", "\u202f", "'", "’", "'")
+	// grouped matches the whole part of a number with separators of thousands.
+	grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+|('\d{3})+)$`)
+	// Fortran leaves out the E of an exponent of three digits.
+	bareExponent = regexp.MustCompile(`^([-+]?\d*\.\d+)([-+]\d{3})$`)
+)
 
-// respell takes a decimal comma, Fortran's exponent and the typographic minus to Go's spelling.
-var respell = strings.NewReplacer(",", ".", "D", "e", "d", "e", "−", "-")
-
-// parseNumber reads a cell. One that is empty or marked as missing is NaN.
-func parseNumber(text string) (float64, bool) {
+// parseNumber reads a cell whose decimal mark is '.' or ','. One that is empty or marked as missing is NaN.
+func parseNumber(text string, mark rune) (float64, bool) {
 	if strings.Contains(text, "_") { // Go would read 1_2 as 12
 		return 0, false
 	}
-	if value, err := strconv.ParseFloat(text, 64); err == nil {
+	if plain, ok := withPoint(text, mark); ok {
+		if value, err := strconv.ParseFloat(plain, 64); err == nil {
+			return value, true
+		}
+	}
+	if value, ok := words[strings.ToLower(text)]; ok {
 		return value, true
 	}
-	word := strings.ToLower(text)
-	if value, ok := truthValues[word]; ok {
-		return value, true
-	}
-	if slices.Contains(missing, word) {
+	if len(text) > 1 && strings.Trim(text, "*") == "" { // Fortran's number that does not fit
 		return math.NaN(), true
 	}
-	value, err := strconv.ParseFloat(respell.Replace(text), 64)
-	return value, err == nil || errors.Is(err, strconv.ErrRange)
-}
-
-// marks follows the use of the point and the comma in the numbers of a table, since either may group thousands.
-type marks struct {
-	stated       rune
-	point, comma markUse
-}
-
-type markUse struct {
-	// line and text are those of the first use.
-	line int
-	text string
-	// isDecimal says that some number cannot be a grouped integer.
-	isDecimal bool
-}
-
-var groupedInteger = regexp.MustCompile(`^[-+−]?[1-9]\d{0,2}[.,]\d{3}$`)
-
-func (m *marks) note(text string, line int) error {
-	at := strings.IndexAny(text, ".,")
-	if at < 0 {
-		return nil
+	if !strings.Contains("0123456789+-.,−", text[:1]) {
+		return 0, false
 	}
-	use, other := &m.point, m.comma
-	if text[at] == ',' {
-		use, other = &m.comma, m.point
+	text, isPercent := strings.CutSuffix(respell.Replace(text), "%")
+	if isPercent {
+		text = strings.TrimRight(text, " '") + "e-2"
 	}
+	end := strings.IndexAny(text+"e", "eE"+string(mark))
+	if strings.ContainsAny(text[:end], ".,'") && grouped.MatchString(text[:end]) {
+		text = strings.ReplaceAll(text[:end], text[end-4:end-3], "") + text[end:]
+	}
+	text, ok := withPoint(text, mark)
+	value, err := strconv.ParseFloat(text, 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		value, err = strconv.ParseFloat(bareExponent.ReplaceAllString(text, "${1}e$2"), 64)
+	}
+	return value, ok && !errors.Is(err, strconv.ErrSyntax)
+}
+
+func withPoint(text string, mark rune) (string, bool) {
+	if mark != ',' {
+		return text, true
+	}
+	return strings.Replace(text, ",", ".", 1), !strings.Contains(text, ".") && !strings.HasSuffix(text, ",")
+}
+
+// anyNumber reads a cell with whichever decimal mark suits it.
+func anyNumber(text string) (float64, bool) {
+	if value, ok := parseNumber(text, '.'); ok {
+		return value, true
+	}
+	return parseNumber(text, ',')
+}
+
+// isValue reports whether a cell holds a number, or says that one is missing.
+func isValue(cell string) bool {
+	_, ok := anyNumber(cell)
+	return ok && cell != ""
+}
+
+func isWord(cell string) bool { return cell != "" && !isValue(cell) }
+
+// decimalMark returns the only mark under which a cell is a number, or else 0, as for 15 and 1,500.
+func decimalMark(cell string) rune {
+	_, point := parseNumber(cell, '.')
+	_, comma := parseNumber(cell, ',')
 	switch {
-	case m.stated != 0 && m.stated != rune(text[at]):
-		return fmt.Errorf("holds %.40q, but the decimal mark is %q; save the numbers without separators of thousands", text, m.stated)
-	case other.line > 0:
-		return fmt.Errorf("holds %.40q, but line %d has %.40q; use one decimal mark and no separators of thousands", text, other.line, other.text)
-	case use.line == 0:
-		use.line, use.text = line, text
+	case point == comma:
+		return 0
+	case point:
+		return '.'
 	}
-	use.isDecimal = use.isDecimal || !groupedInteger.MatchString(text)
-	return nil
-}
-
-// check returns an error if the mark is not the usual one beside the delimiter, and may group thousands throughout.
-func (m *marks) check(delimiter rune) error {
-	unusual, name := m.comma, "comma"
-	if delimiter == ';' {
-		unusual, name = m.point, "point"
-	}
-	if m.stated == 0 && unusual.line > 0 && !unusual.isDecimal {
-		return fmt.Errorf("line %d has %q, which may be a fraction or thousands; say --decimal %s, or save it without separators of thousands",
-			unusual.line, unusual.text, name)
-	}
-	return nil
+	return ','
 }

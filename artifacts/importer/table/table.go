@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
+	"unicode"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
@@ -35,6 +34,9 @@ type Options struct {
 	Decimal rune
 	// Choose returns the positions of the columns to read. names is nil if the table has none.
 	Choose func(names []string, width int) ([]int, error)
+	// Wanted lists the names that Choose looks for, if it would otherwise go by position. Text above a table without a
+	// header is then an error, unless it is a comment that has none of them.
+	Wanted []string
 	// AllowNaN lets a cell be empty, NaN or infinite.
 	AllowNaN bool
 	// Missing lists words that mark a row as failed.
@@ -42,7 +44,8 @@ type Options struct {
 	// FindKeys looks for columns that name the rows. Key lists some, as Select takes them.
 	FindKeys bool
 	Key      []string
-	// Visit, if set, sees each row's line number and text, without the empty cells at its end.
+	// Visit, if set, sees each row's line number and text, without the empty cells at its end. Rows called total or
+	// mean are then rows like any other.
 	Visit func(line int, cells []string)
 
 	isSheet bool
@@ -61,157 +64,99 @@ func (o Options) Pick(names []string, width int) ([]int, error) {
 }
 
 // Read returns the chosen columns as an array, [rows][columns].
-func Read(files *array.Files, text io.Reader, options Options) (*array.Array, error) {
-	data, err := files.Spool(func(w io.Writer) error {
-		_, err := io.Copy(w, text)
-		return err
-	})
+func Read(files *array.Files, stream io.Reader, options Options) (*array.Array, error) {
+	text := newLines(stream, options.isSheet)
+	l, err := findLayout(text, options)
 	if err != nil {
 		return nil, err
 	}
-	l, err := findLayout(data, options)
+	p := parser{layout: l, mark: options.Decimal, titles: map[string]bool{}, failures: map[int]string{}}
+	if err := p.chooseColumns(); err != nil {
+		return nil, err
+	}
+	for _, r := range l.above {
+		p.titles[r.text] = r.line <= l.top && (r.line == l.header.line || !l.isRow(r))
+	}
+	for _, r := range l.rows {
+		for i := 0; p.mark == 0 && i < len(p.positions); i++ {
+			p.mark = decimalMark(r.cell(p.positions[i]))
+		}
+	}
+	values, err := files.Spool(func(w io.Writer) error { return p.parse(w, text) })
 	if err != nil {
 		return nil, err
 	}
-	keys, err := options.Keys(l.names, l.width, func(at int) bool {
-		return slices.ContainsFunc(l.rows, func(r record) bool { return artifacts.IsFraction(r.cell(at)) })
-	})
+	a, err := array.Dense(values, array.Float64, []int{p.count, len(p.positions)}, false)
 	if err != nil {
 		return nil, err
 	}
-	positions, err := options.Values(l.names, l.width, keys)
-	if err != nil {
-		return nil, err
+	if l.header.line > 0 {
+		a.Header = lists.Pick(nil, l.header.cells, p.positions)
 	}
-	if options.Choose == nil && l.hasIndex && positions[0] == 0 {
-		return nil, fmt.Errorf("column 1 has no name, like the index that pandas writes; choose the columns, as in "+
-			"--columns 2-%d", l.width)
-	}
-	p := parser{layout: l, options: options, positions: positions, keys: keys, failures: map[int]string{}}
-	p.marks.stated = options.Decimal
-	values, err := files.Spool(func(w io.Writer) error { return p.parse(w, newRecords(data, l.delimiter)) })
-	if err != nil {
-		return nil, err
-	}
-	if err := p.marks.check(l.delimiter); err != nil {
-		return nil, err
-	}
-	a, err := array.Dense(values, array.Float64, []int{p.count, len(positions)}, false)
-	if err != nil {
-		return nil, err
-	}
-	if l.header != nil {
-		a.Header = lists.Pick(nil, l.header, positions)
-	}
-	if l.names != nil {
+	if p.names != nil {
 		a.Labels = a.Header
 	}
-	a.Keys, a.Gaps, a.Failures = keys, p.gaps, p.failures
-	a.Origin = l.String()
-	if p.marks.comma.line > 0 {
-		a.Origin += ", decimal commas"
+	for i := 0; l.units.cells != nil && i < len(p.positions); i++ {
+		a.Units = append(a.Units, l.units.cell(p.positions[i]))
 	}
+	a.Keys, a.Gaps, a.Failures, a.Origin = p.keys, p.gaps, p.failures, p.String()
 	return a, nil
 }
 
-// A parser turns the records of a table into rows of numbers.
-type parser struct {
-	layout
-	options   Options
-	positions []int
-	marks     marks
-
-	count    int
-	keys     []array.Key
-	gaps     []int
-	failures map[int]string
-}
-
-func (p *parser) parse(w io.Writer, records *records) error {
-	var raw []byte
-	row := make([]float64, len(p.positions))
-	for lineAbove := 0; ; {
-		r, err := records.next()
-		if errors.Is(err, io.EOF) {
-			p.noteGaps(r.emptyAbove)
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		empty := r.emptyAbove
-		if p.width == 1 && (p.count > 0 || p.headerLine > 0) { // where a blank line is an empty cell
-			empty = r.line - lineAbove - 1
-		}
-		lineAbove = r.line
-		if r.line < p.firstLine {
-			continue
-		}
-		p.noteGaps(empty)
-		if r.swallowsRow(p.delimiter, p.width) {
-			return fmt.Errorf("line %d opens a double quote that takes in the rows below it; close it at the end of its cell", r.line)
-		}
-		if len(r.cells) > p.width || r.written < p.width && !p.options.isSheet {
-			return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns", r.line, len(r.cells), p.width)
-		}
-		if err := p.numbers(row, r); err != nil {
-			return err
-		}
-		for i := range p.keys {
-			key := &p.keys[i]
-			key.Values = append(key.Values, strings.Clone(r.cell(key.Column))) // or it would keep the whole line
-		}
-		if p.options.Visit != nil {
-			p.options.Visit(r.line, r.cells)
-		}
-		raw = array.Float64.AppendFloats(raw[:0], row)
-		if _, err := w.Write(raw); err != nil {
-			return err
-		}
-		p.count++
+// chooseColumns finds the keys and the values. Unless the user chooses, it leaves out the columns that tell nothing.
+func (p *parser) chooseColumns() (err error) {
+	if slices.ContainsFunc(p.header.cells, isWord) {
+		p.names = p.header.cells
 	}
-}
-
-func (p *parser) noteGaps(n int) { p.gaps = append(p.gaps, slices.Repeat([]int{p.count}, n)...) }
-
-// numbers reads the chosen cells of a record. In a row that is marked as failed, any that is no number is NaN.
-func (p *parser) numbers(dst []float64, r record) (err error) {
-	isMarked := func(at int) bool { return slices.Contains(p.options.Missing, r.cell(at)) }
-	marked := slices.IndexFunc(p.positions, isMarked)
-	if marked >= 0 {
-		at := p.positions[marked]
-		p.failures[p.count] = fmt.Sprintf("column %s holds %s", p.columnName(at), r.cell(at))
+	p.keys, err = p.options.Keys(p.names, p.width, func(at int) bool {
+		return slices.ContainsFunc(p.rows, func(r record) bool { return artifacts.IsFraction(r.cell(at)) })
+	})
+	if err != nil {
+		return err
 	}
-	for i, at := range p.positions {
-		dst[i], err = p.number(r, at)
-		if err != nil && marked < 0 {
-			return fmt.Errorf("line %d, column %s %w", r.line, p.columnName(at), err)
+	if p.positions, err = p.options.Values(p.names, p.width, p.keys); err != nil || p.options.Choose != nil {
+		return err
+	}
+	p.constants = map[int]string{}
+	p.positions = slices.DeleteFunc(p.positions, func(at int) bool {
+		text := p.rows[0].cell(at)
+		isMargin := text == "" && p.header.cell(at) == ""
+		isTag := len(p.rows) > 1 && p.isName(text) && unicode.IsLetter([]rune(text)[0])
+		differs := func(r record) bool { return r.cell(at) != text && !summary.MatchString(r.label()) }
+		if (isMargin || isTag) && !slices.ContainsFunc(p.rows, differs) {
+			p.constants[at] = text
+			return true
 		}
-		if err != nil {
-			dst[i] = math.NaN()
-		}
+		return false
+	})
+	if p.header.line > 0 && p.header.cells[0] == "" && slices.Contains(p.positions, 0) {
+		return fmt.Errorf("column 1 has no name, like the index that pandas writes; choose the columns, as in "+
+			"--columns 2-%d", p.width)
 	}
 	return nil
 }
 
-func (p *parser) number(r record, at int) (float64, error) {
-	text := r.cell(at)
-	value, ok := parseNumber(text)
-	if !ok && isOverflow(text) {
-		value, ok = math.NaN(), true
+// String tells the user how the table was understood.
+func (p *parser) String() string {
+	text := "table"
+	for name, delimiter := range delimiters {
+		if delimiter == p.delimiter && p.width > 1 && !p.options.isSheet {
+			text = name + "-separated table"
+		}
 	}
-	switch {
-	case !ok:
-		return 0, fmt.Errorf("holds %.40q, which is %w", text, ErrNotANumber)
-	case !p.options.AllowNaN && (math.IsNaN(value) || math.IsInf(value, 0)):
-		return 0, fmt.Errorf("holds %q, which is %w", text, ErrNotFinite)
+	add := func(holds bool, format string, args ...any) {
+		if holds {
+			text += ", " + fmt.Sprintf(format, args...)
+		}
 	}
-	return value, p.marks.note(text, r.line)
-}
-
-func (l layout) columnName(at int) string {
-	if l.names != nil && l.names[at] != "" {
-		return fmt.Sprintf("%.40q", l.names[at])
+	add(p.header.line == 0, "no header")
+	add(p.header.line > 0, "header on line %d", p.header.line)
+	add(p.units.cells != nil, "units on line %d", p.units.line)
+	add(true, "data from line %d", p.firstLine)
+	add(p.mark == ',', "decimal commas")
+	add(p.passed != nil, "lines passed over: %d, such as %v", len(p.passed), p.passed[:min(len(p.passed), 5)])
+	for _, at := range slices.Sorted(maps.Keys(p.constants)) {
+		add(p.constants[at] != "", "column %s left out as it is always %.40q", p.columnName(at), p.constants[at])
 	}
-	return strconv.Itoa(at + 1)
+	return text
 }

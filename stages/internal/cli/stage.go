@@ -28,6 +28,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"fnmflow/internal/durable"
+	"fnmflow/quantity"
 )
 
 // Version is the version of all stages.
@@ -123,7 +124,7 @@ func (s *Stage) exit(err error) {
 	if _, ok := errors.AsType[usageError](err); ok {
 		line, code = fmt.Sprintf("%s (see %s --help)", line, s.name), exitUsage
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", s.name, line)
+	fmt.Fprintf(os.Stderr, "%s: %s\n", s.name, quantity.Printable(line))
 	os.Exit(code)
 }
 

@@ -6,7 +6,8 @@ import "fnmflow/artifacts/importer/table"
 func (s *Stage) TableOptions() *table.Options {
 	options := &table.Options{}
 	for _, setting := range table.Settings {
-		s.Flags.Func(setting.Name, "`"+setting.Value+"` "+setting.Usage, func(value string) error { return setting.Set(options, value) })
+		set := func(value string) error { return setting.Set(options, value) }
+		s.Flags.Func(setting.Name, "`"+setting.Value+"` "+setting.Usage, set)
 		s.Unrecorded(setting.Name)
 	}
 	return options

@@ -11,6 +11,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/sirupsen/logrus"
 	"golang.org/x/term"
+
+	"fnmflow/quantity"
 )
 
 // A terminal shares standard error between the log and a progress bar.
@@ -36,7 +38,7 @@ func (t *terminal) Format(entry *logrus.Entry) ([]byte, error) {
 	for _, key := range slices.Sorted(maps.Keys(entry.Data)) {
 		line = fmt.Appendf(line, " %s=%v", key, entry.Data[key])
 	}
-	return append(line, '\n'), nil
+	return []byte(quantity.Printable(string(line)) + "\n"), nil
 }
 
 // Write prints a log line in place of the bar, which returns at its next update.
@@ -58,7 +60,7 @@ func (s *Stage) Progress(label string, total int) (advance func(n int)) {
 		return func(int) {}
 	}
 	bar := progressbar.NewOptions(total,
-		progressbar.OptionSetDescription(label),
+		progressbar.OptionSetDescription(quantity.Printable(label)),
 		progressbar.OptionSetWriter(os.Stderr),
 		progressbar.OptionShowCount(),
 		progressbar.OptionThrottle(100*time.Millisecond),

@@ -1,0 +1,124 @@
+package table
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// A record is the cells of a line, or of several if a quoted cell spans them.
+type record struct {
+	line, lines int
+	text        string
+	// cells have no blanks around them. Of the number written, the empty ones at the end are dropped.
+	cells   []string
+	written int
+	// vectors holds, if the line has numbers in brackets, the count of numbers in each outermost item.
+	vectors []int
+	// isOpen says that a cell starts with a quote that is not closed.
+	isOpen bool
+}
+
+var (
+	quotedCell = regexp.MustCompile(`^"(?:[^"]|"")*"`)
+	comment    = regexp.MustCompile(`^\s*"?([#%!]+|//)\s*`)
+	rule       = regexp.MustCompile(`^[\s|:+]*[-=_]{3}[-=_\s|:+]*$`)
+	failure    = regexp.MustCompile(`(?i)^(\?+|none|null|missing|err(or)?|time ?out|(fail|crash|diverg|abort)\w*)[.:!]?$`)
+)
+
+// split divides text at a delimiter, where ' ' stands for any run of blanks.
+func split(cells []string, text string, delimiter rune) record {
+	r := record{text: text, cells: cells[:0]}
+	ends := func(c byte) bool { return c == byte(delimiter) || c == '\t' && delimiter == ' ' }
+	skipBlanks := func(at int) int {
+		for at < len(text) && (text[at] == ' ' || text[at] == '\t' && delimiter != '\t') {
+			at++
+		}
+		return at
+	}
+	filled := 0
+	for at := skipBlanks(0); len(r.cells) <= maxColumns && (at < len(text) || delimiter != ' '); {
+		quoted := ""
+		if strings.HasPrefix(text[at:], `"`) {
+			quoted = quotedCell.FindString(text[at:])
+			r.isOpen = r.isOpen || quoted == ""
+		}
+		end := at + len(quoted)
+		for end < len(text) && !ends(text[end]) {
+			end++
+		}
+		cell := strings.TrimSpace(text[at:end])
+		if quoted != "" && cell == quoted {
+			cell = strings.TrimSpace(strings.ReplaceAll(quoted[1:len(quoted)-1], `""`, `"`))
+		} else if quoted != "" && (strings.Contains(quoted, "\n") || strings.ContainsRune(quoted, delimiter)) {
+			r.isOpen = true // it ends at the opening quote of another cell
+		}
+		if r.cells = append(r.cells, cell); cell != "" {
+			filled = len(r.cells)
+		}
+		if end == len(text) {
+			break
+		}
+		at = skipBlanks(end + 1)
+	}
+	r.cells, r.written = r.cells[:filled], len(r.cells)
+	if (delimiter == ' ' || delimiter == '\t') && strings.Contains(text, "(") {
+		r.splitVectors()
+	}
+	return r
+}
+
+// splitVectors gives each number a cell in a line such as 1 ((2 3) (4 5)).
+func (r *record) splitVectors() {
+	var cells []string
+	var vectors []int
+	depth := 0
+	for field := range strings.FieldsSeq(r.text) {
+		if depth == 0 {
+			vectors = append(vectors, 0)
+		}
+		opened, closed := strings.Count(field, "("), strings.Count(field, ")")
+		depth += opened - closed
+		if cell := strings.Trim(field, "()"); cell != "" {
+			if !isValue(cell) || opened*closed > 0 || len(cells) > maxColumns { // an accountant's (5) is no vector
+				return
+			}
+			cells = append(cells, cell)
+			vectors[len(vectors)-1]++
+		}
+	}
+	if depth == 0 {
+		r.cells, r.written, r.vectors = cells, len(cells), vectors
+	}
+}
+
+func (r record) cell(at int) string {
+	if at < len(r.cells) {
+		return r.cells[at]
+	}
+	return ""
+}
+
+// label returns the first cell that is not empty.
+func (r record) label() string { return cmp.Or(r.cells...) }
+
+func (r record) values() int { return count(r.cells, isValue) }
+
+func count[T any](list []T, is func(T) bool) (n int) {
+	for _, item := range list {
+		if is(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// isComment reports whether the line starts with the mark of a comment, as #N/A and a run called #1 do not.
+func (r record) isComment() bool {
+	first := r.cell(0)
+	if first == "" || !strings.Contains("#%!/", first[:1]) || isValue(first) {
+		return false
+	}
+	mark := comment.FindString(r.text)
+	return mark != "" && (strings.TrimSpace(mark) != mark || len(r.cells) == 1 || r.values() == 0)
+}

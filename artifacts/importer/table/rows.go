@@ -1,0 +1,186 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fnmflow/artifacts/importer/array"
+)
+
+// A parser turns the lines below a table's header into rows of numbers.
+type parser struct {
+	layout
+	names     []string
+	positions []int
+	// constants holds the text of each column that is left out because it never changes.
+	constants map[int]string
+	mark      rune
+	// titles holds the lines above the table, which may come again on each page.
+	titles map[string]bool
+
+	count, firstLine int
+	low, high        []float64
+	keys             []array.Key
+	gaps, passed     []int
+	failures         map[int]string
+}
+
+// summary matches the label of a row that sums up those above it. A run may have one of the names in its group.
+var summary = regexp.MustCompile(`(?i)^(?:(?:grand |sub-?)?totals?|sum|average|avg|median|count|st\.?d\.? ?(?:dev)?` +
+	`|standard deviation|(mean|min|max|minimum|maximum))[.:]?$`)
+
+func (p *parser) parse(w io.Writer, text *lines) error {
+	var raw []byte
+	var r record
+	row := make([]float64, len(p.positions))
+	p.low, p.high = slices.Repeat([]float64{math.Inf(1)}, len(row)), slices.Repeat([]float64{math.Inf(-1)}, len(row))
+	for blank := 0; text.has(0); text.drop(r.lines) {
+		r = text.record(r.cells, 0, p.delimiter)
+		if len(r.cells) == 0 && (p.count > 0 || r.line > max(p.header.line, p.units.line) && p.header.line > 0) {
+			if r.written > 1 || strings.Contains(r.text, `"`) {
+				p.gaps = append(p.gaps, p.count)
+			} else if p.width == 1 { // where a blank line is an empty cell
+				blank++
+			}
+		}
+		if len(r.cells) == 0 || r.line <= p.top {
+			continue
+		}
+		if p.isRemark(r) || p.isSummary(r) {
+			p.passed, blank = append(p.passed, r.line), 0
+			continue
+		}
+		p.gaps, blank = append(p.gaps, slices.Repeat([]int{p.count}, blank)...), 0
+		if err := p.add(row, r); err != nil {
+			return err
+		}
+		raw = array.Float64.AppendFloats(raw[:0], row)
+		if _, err := w.Write(raw); err != nil {
+			return err
+		}
+	}
+	return text.err
+}
+
+// isRemark reports whether a line among the rows is none of them, and no trace of a failed one.
+func (p *parser) isRemark(r record) bool {
+	first := r.cells[0]
+	switch {
+	case first != "" && '0' <= first[0] && first[0] <= '9' && len(r.cells) > 1:
+		return false
+	case r.isComment() || p.titles[r.text] || p.isNumeric[0] && isWord(first) && comment.MatchString(first):
+		return true
+	case p.fits(r) && !p.isNumeric[0] && r.values() > 0, isValue(first):
+		return false
+	case rule.MatchString(r.text):
+		return true
+	}
+	words := strings.Fields(strings.Join(r.cells, " "))
+	isLabelled := strings.ContainsAny(r.text, ":=")
+	if slices.ContainsFunc(words, p.isFailure) || p.isFailure(first) || len(words) < 2 && !isLabelled {
+		return false
+	}
+	if !isLabelled && p.width > 1 && p.namesIn(r) != nil { // a row with words, or the header of another table
+		return false
+	}
+	if !p.isNumeric[0] { // so the line may start with a key
+		return !p.fits(r) && (r.values() == 0 && len(r.cells) != p.width || isLabelled && p.delimiter == ' ')
+	}
+	return 2*r.values() <= len(r.cells) && first != "" && (!p.fits(r) || len(r.cells) < p.width || p.delimiter == ' ')
+}
+
+// isSummary reports whether a row holds a total or the like. A run called max is told by a value beyond the others.
+func (p *parser) isSummary(r record) bool {
+	if p.count == 0 || p.options.Visit != nil || r.label()[0] < 'A' {
+		return false
+	}
+	label := summary.FindStringSubmatch(r.label())
+	if label == nil || label[1] == "" || p.isNumeric[0] || p.rows[0].cells[0] == "" {
+		return label != nil
+	}
+	for i, at := range p.positions {
+		if value, ok := parseNumber(r.cell(at), p.mark); ok && (value < p.low[i] || value > p.high[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// add reads the chosen cells of a row. In one that is marked as failed, any that is no number is NaN.
+func (p *parser) add(dst []float64, r record) (err error) {
+	marked := slices.IndexFunc(p.positions, func(at int) bool { return slices.Contains(p.options.Missing, r.cell(at)) })
+	switch {
+	case r.isOpen:
+		return fmt.Errorf("line %d opens a double quote that is not closed; close it at the end of its cell", r.line)
+	case marked >= 0:
+		at := p.positions[marked]
+		p.failures[p.count] = fmt.Sprintf("column %s holds %s", p.columnName(at), r.cell(at))
+	case !p.fits(r):
+		return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns",
+			r.line, len(r.cells), p.width)
+	}
+	for at, text := range p.constants {
+		if r.cell(at) != text && marked < 0 {
+			return fmt.Errorf("line %d, column %s holds %.40q, which is %w", r.line, p.columnName(at), r.cell(at), ErrNotANumber)
+		}
+	}
+	for i, at := range p.positions {
+		dst[i], err = p.number(r.cell(at))
+		if err != nil && marked < 0 {
+			return fmt.Errorf("line %d, column %s holds %.40q, %w", r.line, p.columnName(at), r.cell(at), err)
+		} else if err != nil {
+			dst[i] = math.NaN()
+		} else if !math.IsNaN(dst[i]) {
+			p.low[i], p.high[i] = min(p.low[i], dst[i]), max(p.high[i], dst[i])
+		}
+	}
+	for i := range p.keys {
+		key := &p.keys[i]
+		key.Values = append(key.Values, strings.Clone(r.cell(key.Column))) // or it would keep the whole line
+	}
+	if p.options.Visit != nil {
+		p.options.Visit(r.line, r.cells)
+	}
+	p.firstLine = cmp.Or(p.firstLine, r.line)
+	p.count++
+	return nil
+}
+
+func (p *parser) number(text string) (float64, error) {
+	if p.mark == 0 && strings.ContainsAny(text, ".,") && hasDigits(text) {
+		usual, name := '.', "point"
+		if p.delimiter == ';' {
+			usual, name = ',', "comma"
+		}
+		p.mark = decimalMark(text)
+		if p.mark == 0 && !strings.ContainsRune(text, usual) {
+			other := map[string]string{"point": "comma", "comma": "point"}[name]
+			return 0, fmt.Errorf("which may be a fraction or thousands; say --decimal %s for a fraction, or "+
+				"--decimal %s for thousands", other, name)
+		}
+		p.mark = cmp.Or(p.mark, usual)
+	}
+	value, ok := parseNumber(text, p.mark)
+	switch {
+	case !ok && isValue(text):
+		return 0, fmt.Errorf("but the table's decimal mark is %q; use one decimal mark", p.mark)
+	case !ok:
+		return 0, fmt.Errorf("which is %w", ErrNotANumber)
+	case !p.options.AllowNaN && (math.IsNaN(value) || math.IsInf(value, 0)):
+		return 0, fmt.Errorf("which is %w", ErrNotFinite)
+	}
+	return value, nil
+}
+
+func (p *parser) columnName(at int) string {
+	if p.names != nil && p.names[at] != "" {
+		return fmt.Sprintf("%.40q", p.names[at])
+	}
+	return strconv.Itoa(at + 1)
+}
