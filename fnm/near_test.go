@@ -122,6 +122,7 @@ func TestVersion1ModelsKnowTheirRanges(t *testing.T) {
 func BenchmarkExcess(b *testing.B) {
 	const rows = 1000
 	x := quantity.UniformAxis("x", 257, 0, 1)
+	plane := []quantity.Axis{quantity.UniformAxis("x", 17, 0, 1), quantity.UniformAxis("y", 17, 0, 1)}
 	for _, c := range []struct {
 		name, kind string
 		input      quantity.Quantity
@@ -129,10 +130,14 @@ func BenchmarkExcess(b *testing.B) {
 		{"3-gp", fnm.GaussianProcess, quantity.Quantity{Components: []int{3}}},
 		{"3-mlp", fnm.MLP, quantity.Quantity{Components: []int{3}}},
 		{"3-fnm", fnm.Fourier, quantity.Quantity{Components: []int{3}}},
+		{"20-gp", fnm.GaussianProcess, quantity.Quantity{Components: []int{20}}},
+		{"20-mlp", fnm.MLP, quantity.Quantity{Components: []int{20}}},
 		{"1000-gp", fnm.GaussianProcess, quantity.Quantity{Components: []int{1000}}},
 		{"1000-mlp", fnm.MLP, quantity.Quantity{Components: []int{1000}}},
 		{"1000-fnm", fnm.Fourier, quantity.Quantity{Components: []int{1000}}},
+		{"field-gp", fnm.GaussianProcess, quantity.Quantity{Axes: []quantity.Axis{x}}},
 		{"field-mlp", fnm.MLP, quantity.Quantity{Axes: []quantity.Axis{x}}},
+		{"plane-mlp", fnm.MLP, quantity.Quantity{Axes: plane, Components: []int{3}}},
 		{"field-fnm", fnm.Fourier, quantity.Quantity{Axes: []quantity.Axis{x}}},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fnmflow/fnm"
+	"fnmflow/fnm/support"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
@@ -18,6 +19,7 @@ type Chain struct {
 
 	predictor Predictor
 	grids     []quantity.Quantity // of the outputs
+	near      *support.Support    // on the grids of the inputs
 	// steps holds the inputs, the outputs, and then each observable after the fields that it needs. results has the
 	// position among them of each of the surrogate's.
 	steps     []step
@@ -72,6 +74,7 @@ func (s *Surrogate) newChain(m *Member, l Layout) (*Chain, error) {
 		return nil, err
 	}
 	c := &Chain{Member: m, predictor: predictor, grids: relabelled(outputs, m.Outputs)}
+	c.near = m.Support().On(inputs)
 	c.dInputs = make([][]float64, len(inputs))
 	for _, q := range inputs {
 		s.require(c, q)

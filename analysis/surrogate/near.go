@@ -28,7 +28,7 @@ func (s *Surrogate) TrainedOn(row int) *Member {
 // Excess says how far a loaded row lies from the data of the member from which it is farthest.
 func (s *Surrogate) Excess(row int) (worst fnm.Excess) {
 	for _, c := range s.Chains {
-		if excess := c.Excess(c.inputsOf(row)); excess.Fraction > worst.Fraction {
+		if excess := c.near.Excess(c.inputsOf(row)); excess.Fraction > worst.Fraction {
 			worst = excess
 		}
 	}
@@ -38,7 +38,7 @@ func (s *Surrogate) Excess(row int) (worst fnm.Excess) {
 // Limits returns the number of margins.
 func (s *Surrogate) Limits() (limits int) {
 	for _, c := range s.Chains {
-		limits += c.Support().Limits()
+		limits += c.near.Limits()
 	}
 	return limits
 }
@@ -46,8 +46,8 @@ func (s *Surrogate) Limits() (limits int) {
 // Margins writes those of every member at the one loaded row, which is near the data if none is positive.
 func (s *Surrogate) Margins(dst []float64) {
 	for _, c := range s.Chains {
-		limits := c.Support().Limits()
-		c.Support().Margins(dst[:limits], c.inputsOf(0))
+		limits := c.near.Limits()
+		c.near.Margins(dst[:limits], c.inputsOf(0))
 		dst = dst[limits:]
 	}
 }
@@ -55,11 +55,11 @@ func (s *Surrogate) Margins(dst []float64) {
 // AddMarginGradient adds the gradient of weights·margins at the one loaded row to dGiven.
 func (s *Surrogate) AddMarginGradient(dGiven [][]float64, weights []float64) {
 	for _, c := range s.Chains {
-		limits := c.Support().Limits()
+		limits := c.near.Limits()
 		for at := range c.dInputs {
 			c.dInputs[at] = zeroed(c.dInputs[at], c.steps[at].size)
 		}
-		c.Support().AddGradient(c.dInputs, weights[:limits], c.inputsOf(0))
+		c.near.AddGradient(c.dInputs, weights[:limits], c.inputsOf(0))
 		for at, d := range c.inputs.fromModel.apply(c.dInputs) {
 			floats.Add(dGiven[c.Reads[at]], d)
 		}

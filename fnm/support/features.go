@@ -48,9 +48,8 @@ func (l *layout) features(dst []float64, inputs [][]float64) []float64 {
 		}
 	}
 	for i, channels := range l.channels {
-		for c := range channels {
-			mean, least, greatest := summarise(inputs[i][c:], channels)
-			dst = append(dst, mean, least, greatest)
+		if channels > 0 {
+			dst = appendSummaries(dst, inputs[i], channels)
 		}
 	}
 	return dst

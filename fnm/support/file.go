@@ -2,6 +2,7 @@ package support
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"fnmflow/artifacts"
@@ -17,6 +18,8 @@ const (
 	solvedArray    = "support.solved"
 	failedArray    = "support.failed"
 	radiusArray    = "support.radius"
+	// shapeArray is followed by the number of an input. It has the probes, their means, and the whitening.
+	shapeArray = "support.shape"
 )
 
 // The numbers in a row of those arrays. A slab's are followed by its weights.
@@ -61,6 +64,13 @@ func (s *Support) Arrays() (arrays []artifacts.Array) {
 	add(radiusArray, 1, []float64{s.radius})
 	addTree(solvedArray, s.solved)
 	addTree(failedArray, s.failed)
+	for _, p := range s.shapes {
+		var probes []float64
+		for _, at := range p.probes {
+			probes = append(probes, float64(at))
+		}
+		add(fmt.Sprint(shapeArray, p.input+1), 1, slices.Concat(probes, p.mean, p.whitening))
+	}
 	return arrays
 }
 
@@ -94,6 +104,11 @@ func Open(inputs []quantity.Quantity, arrays map[string]artifacts.Array) (*Suppo
 		s.slabs = append(s.slabs, slab{v[slabWidth:], v[0], v[1], v[2], Cause(v[3])})
 	}
 	s.solved, s.failed = newTree(rows(solvedArray, s.values)), newTree(rows(failedArray, s.values))
+	for input := range inputs {
+		if array, stored := arrays[fmt.Sprint(shapeArray, input+1)]; stored {
+			fits = s.addShape(input, array.Float64) && fits
+		}
+	}
 	radius := rows(radiusArray, 1)
 	if !fits || len(s.intervals) != s.size || len(radius) != 1 {
 		return nil, errors.New("the arrays support.* do not fit the model's inputs")
@@ -102,4 +117,24 @@ func Open(inputs []quantity.Quantity, arrays map[string]artifacts.Array) (*Suppo
 	s.setBounds()
 	s.setPlaces()
 	return s, nil
+}
+
+// addShape reads that of an input, and reports whether it fits.
+func (s *Support) addShape(input int, values []float64) bool {
+	p := shape{input: input, size: s.inputs[input].Size()}
+	for n := block; n <= mostProbes && s.channels[input] > 0; n += block {
+		if len(values) != 2*n+entry(n, 0) {
+			continue
+		}
+		for _, at := range values[:n] {
+			if !(0 <= at && at < float64(p.size)) {
+				return false
+			}
+			p.probes = append(p.probes, int(at))
+		}
+		p.mean, p.whitening = values[n:2*n], values[2*n:]
+		s.shapes = append(s.shapes, p)
+		return true
+	}
+	return false
 }

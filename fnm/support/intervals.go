@@ -69,14 +69,11 @@ func (s *Support) setRanges(least, greatest []float64) {
 
 // fitIntervals completes the intervals, and finds the gaps, from a sample of the rows' features.
 func (s *Support) fitIntervals(rows [][]float64) {
+	s.chooseLogarithms(rows)
 	columns := make([]column, s.size)
 	for j := range columns {
 		i := &s.intervals[j]
-		values := make([]float64, len(rows))
-		for r, row := range rows {
-			values[r] = row[j]
-		}
-		i.logarithmic = j < s.values && i.least > 0 && spansDecades(values)
+		values := valuesOf(rows, j)
 		for r, v := range values {
 			values[r] = i.warp(v)
 		}
@@ -109,23 +106,46 @@ func (s *Support) fitIntervals(rows [][]float64) {
 	}
 }
 
+// valuesOf returns one feature of each row.
+func valuesOf(rows [][]float64, feature int) []float64 {
+	values := make([]float64, len(rows))
+	for r, row := range rows {
+		values[r] = row[feature]
+	}
+	return values
+}
+
+// chooseLogarithms marks the vector values that span decades. Among very many, some seem not to by chance, so there a
+// large majority decides for all that are positive.
+func (s *Support) chooseLogarithms(rows [][]float64) {
+	count := 0
+	for j := range s.values {
+		if s.intervals[j].least > 0 && spansDecades(valuesOf(rows, j)) {
+			s.intervals[j].logarithmic = true
+			count++
+		}
+	}
+	if s.values > mostJoint && 4*count > 3*s.values {
+		for j := range s.values {
+			s.intervals[j].logarithmic = s.intervals[j].least > 0
+		}
+	}
+}
+
 // spansDecades reports whether positive values crowd at the low end of their range, and their logarithms do not.
 func spansDecades(values []float64) bool {
 	sorted := slices.Sorted(slices.Values(values))
 	n := len(sorted)
 	least, greatest := sorted[0], sorted[n-1]
 	median := math.Sqrt(sorted[(n-1)/2] * sorted[n/2])
-	return median-least < 0.3*(greatest-least) && math.Log(median/least) < 0.65*math.Log(greatest/least)
+	return median-least < 0.3*(greatest-least) && math.Log(median/least) < 0.75*math.Log(greatest/least)
 }
 
 // findGaps adds the wide gaps of a feature that have a level on each side: several rows with nearly the same value.
 func (s *Support) findGaps(feature int, rows [][]float64) {
 	const levelWidth = 0.02 // of the gap
 	i := &s.intervals[feature]
-	sorted := make([]float64, len(rows))
-	for r, row := range rows {
-		sorted[r] = row[feature]
-	}
+	sorted := valuesOf(rows, feature)
 	slices.Sort(sorted)
 	span := func(from, to int) float64 { return i.warp(sorted[to]) - i.warp(sorted[from]) }
 	others, tolerance := min(max(len(rows)/30, 1), 4), resolution*i.length()
@@ -141,14 +161,12 @@ func (s *Support) findGaps(feature int, rows [][]float64) {
 // setBounds copies the low and the high of each interval to where they are read fastest.
 func (s *Support) setBounds() {
 	for _, i := range s.intervals {
-		s.bounds = append(s.bounds, newBound(i.low, i.high))
+		s.lows = append(s.lows, i.low)
+		s.highs = append(s.highs, i.high)
 	}
 }
 
 func (s *Support) outsideRange(x []float64) (worst finding) {
-	if isWithin(x, s.bounds) {
-		return worst
-	}
 	for j, v := range x {
 		if i := &s.intervals[j]; v < i.low || v > i.high {
 			distance := max(i.warp(i.least)-i.warp(v), i.warp(v)-i.warp(i.greatest))

@@ -2,59 +2,71 @@ package support
 
 import "math"
 
-// These loops run on every value of every prediction. They compare integers, which is twice as fast.
+// These loops run on every value of every prediction. The vector versions take what they can of the start.
 
-// ordinal returns an integer that grows with v.
-func ordinal(v float64) int64 { return flip(int64(math.Float64bits(v))) }
-
-func fromOrdinal(n int64) float64 { return math.Float64frombits(uint64(flip(n))) }
-
-// flip reverses the order of the negative numbers.
-func flip(n int64) int64 { return n ^ int64(uint64(n>>63)>>1) }
-
-// A bound holds the values whose ordinals lie at most span above low.
-type bound struct {
-	low  int64
-	span uint64
-}
-
-func newBound(low, high float64) bound {
-	return bound{ordinal(low), uint64(ordinal(high) - ordinal(low))}
-}
-
-func (b *bound) excludes(v float64) bool { return uint64(ordinal(v)-b.low) > b.span }
-
-// isWithin reports whether each value is within its bound. A zero of the other sign than its bound's may not be.
-func isWithin(x []float64, bounds []bound) bool {
-	at := 0
-	for ; at+4 <= len(x); at += 4 {
-		v, b := (*[4]float64)(x[at:at+4]), (*[4]bound)(bounds[at:at+4])
-		if b[0].excludes(v[0]) || b[1].excludes(v[1]) || b[2].excludes(v[2]) || b[3].excludes(v[3]) {
-			return false
-		}
-	}
-	for ; at < len(x); at++ {
-		if bounds[at].excludes(x[at]) {
+// isWithin reports whether each value lies from its low to its high.
+func isWithin(x, lows, highs []float64) bool {
+	for j := vectorWithin(x, lows[:len(x)], highs[:len(x)]); j < len(x); j++ {
+		if !(lows[j] <= x[j] && x[j] <= highs[j]) {
 			return false
 		}
 	}
 	return true
 }
 
-// summarise returns the mean, the least and the greatest of values that lie a stride apart.
-func summarise(values []float64, stride int) (mean, least, greatest float64) {
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	sum, at := 0.0, 0
-	for ; at+stride < len(values); at += 2 * stride {
-		a, b := values[at], values[at+stride]
-		sum += a + b
-		low, high = min(low, min(ordinal(a), ordinal(b))), max(high, max(ordinal(a), ordinal(b)))
+// lanes is the number of consecutive values that vectorTotals keeps apart.
+const lanes = 6
+
+// appendSummaries appends the mean, the least and the greatest of each channel of a field.
+func appendSummaries(dst, field []float64, channels int) []float64 {
+	var totals [perChannel][lanes]float64
+	done := 0
+	if channels == 1 || lanes%channels == 0 {
+		done = vectorTotals(&totals, field)
 	}
-	if at < len(values) {
-		sum += values[at]
-		low, high = min(low, ordinal(values[at])), max(high, ordinal(values[at]))
+	for c := range channels {
+		sum, least, greatest := 0.0, math.Inf(1), math.Inf(-1)
+		for lane := c; lane < lanes && done > 0; lane += channels {
+			sum += totals[channelMean][lane]
+			least = min(least, totals[channelLeast][lane])
+			greatest = max(greatest, totals[channelGreatest][lane])
+		}
+		for at := done + c; at < len(field); at += channels {
+			v := field[at]
+			sum += v
+			least, greatest = min(least, v), max(greatest, v)
+		}
+		dst = append(dst, sum*float64(channels)/float64(len(field)), least, greatest)
 	}
-	return sum / float64((len(values)+stride-1)/stride), fromOrdinal(low), fromOrdinal(high)
+	return dst
+}
+
+// block is the number of rows of a triangular matrix that are stored together, column by column. It divides its size.
+const block = 8
+
+// entry returns the position of row k and column j ≤ k of such a matrix.
+func entry(k, j int) int {
+	blocks := k / block
+	return block*block*blocks*(blocks+1)/2 + block*j + k%block
+}
+
+// whitened returns (W·x)_k.
+func whitened(w, x []float64, k int) (sum float64) {
+	first := entry(k, 0)
+	for j, v := range x[:k+1] {
+		sum += w[first+block*j] * v
+	}
+	return sum
+}
+
+// whitenedSquares returns |W·x|².
+func whitenedSquares(w, x []float64) float64 {
+	sum, done := vectorSquares(w[:entry(len(x), 0)], x)
+	for k := done; k < len(x); k++ {
+		white := whitened(w, x, k)
+		sum += white * white
+	}
+	return sum
 }
 
 // dot is floats.Dot, whose arguments would have to live on the heap.

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// The first margins. Each slab then has two.
+// The first margins. Each slab then has two, and each shape one.
 const (
 	ofIntervals = iota
 	ofSolved
@@ -15,7 +15,7 @@ const (
 )
 
 // Limits returns the number of margins.
-func (s *Support) Limits() int { return ofSlabs + 2*len(s.slabs) }
+func (s *Support) Limits() int { return ofSlabs + 2*len(s.slabs) + len(s.shapes) }
 
 // Margins describes the support as constraints for a search. It writes distances in ranges, from −1 up, none of which
 // is positive only if the sample is near the data. They leave out the edges at which a search would gain from
@@ -23,6 +23,9 @@ func (s *Support) Limits() int { return ofSlabs + 2*len(s.slabs) }
 func (s *Support) Margins(dst []float64, inputs [][]float64) {
 	x := s.features(nil, inputs)
 	s.margins(dst, make([]float64, len(x)), make([]float64, len(dst)), x)
+	for i := range s.shapes {
+		dst[len(dst)-len(s.shapes)+i] = s.shapes[i].margin(nil, 0, inputs)
+	}
 }
 
 // AddGradient adds the gradient of weights·margins to dInputs.
@@ -31,6 +34,9 @@ func (s *Support) AddGradient(dInputs [][]float64, weights []float64, inputs [][
 	dx := make([]float64, len(x))
 	s.margins(make([]float64, len(weights)), dx, weights, x)
 	s.pullBack(dInputs, inputs, dx, x)
+	for i, weight := range weights[len(weights)-len(s.shapes):] {
+		s.shapes[i].margin(dInputs, weight, inputs)
+	}
 }
 
 // margins fills dst, and adds the gradient of weights·dst to dx.
@@ -38,25 +44,33 @@ func (s *Support) margins(dst, dx, weights, x []float64) {
 	dst[ofIntervals] = s.intervalMargin(dx, weights[ofIntervals], x)
 	dst[ofSolved], dst[ofFailed] = -1, -1
 	if s.solved.points != nil {
-		// A sample keeps to where solved rows are four times as dense as failed ones.
-		caution := math.Pow(4, -1/float64(s.values))
-		toSolved := s.distance(dx, weights[ofSolved]+weights[ofFailed], &s.solved, x)
-		dst[ofSolved] = toSolved - s.radius
+		u := s.place(nil, x)
+		nearest, _ := s.solved.nearest(u, false)
+		dst[ofSolved] = s.distance(dx, weights[ofSolved], nearest, u, x) - s.radius
 		if len(s.failed.points) > 0 {
-			dst[ofFailed] = toSolved - caution*s.distance(dx, -caution*weights[ofFailed], &s.failed, x)
+			const nearer = 8 // solved rows than any failed one
+			failed, _ := s.failed.nearest(u, false)
+			toSolved := s.distance(dx, weights[ofFailed], s.solved.ranked(u, nearer), u, x)
+			dst[ofFailed] = toSolved - s.distance(dx, -weights[ofFailed], failed, u, x)
 		}
 	}
 	for k, b := range s.slabs {
 		at, along := ofSlabs+2*k, s.along(b.weights, x)
 		dst[at], dst[at+1] = max(b.low-along, -1), max(along-b.high, -1)
-		floats.AddScaled(dx[:s.values], weights[at+1]-weights[at], s.slopes(b.weights, x))
+		for side, sign := range []float64{-1, 1} {
+			if weight := weights[at+side]; weight != 0 && dst[at+side] > -1 {
+				floats.AddScaled(dx[:s.values], sign*weight, s.slopes(b.weights, x))
+			}
+		}
 	}
 }
 
-// distance returns that from x to a tree's nearest point, and adds weight times its gradient to dx.
-func (s *Support) distance(dx []float64, weight float64, t *tree, x []float64) float64 {
-	u := s.place(nil, x)
-	row, distance := t.nearest(u, false)
+// distance returns that from x, whose place is u, to the place of a row, and adds weight times its gradient to dx.
+func (s *Support) distance(dx []float64, weight float64, row, u, x []float64) float64 {
+	if row == nil { // as x is not finite
+		return math.Inf(1)
+	}
+	distance := math.Sqrt(squaredDistance(u, row))
 	for j := range row {
 		if distance > 0 {
 			dx[j] += weight * (u[j] - row[j]) / distance * s.scales[j] * s.intervals[j].slope(x[j])

@@ -5,25 +5,33 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"fnmflow/internal/lists"
 )
 
-// place appends the vector values among x to dst, each as a share of its range.
+// place returns the vector values among x, each as a share of its range, in the memory of dst if that is large enough.
 func (s *Support) place(dst, x []float64) []float64 {
-	for j, v := range x[:s.values] {
-		if s.intervals[j].logarithmic { // spares the others a call
-			v = s.intervals[j].warp(v)
-		}
-		dst = append(dst, (v-s.origins[j])*s.scales[j])
+	u := lists.Resized(dst, s.values)
+	x, origins, scales := x[:len(u)], s.origins[:len(u)], s.scales[:len(u)]
+	for j := range u {
+		u[j] = (x[j] - origins[j]) * scales[j]
 	}
-	return dst
+	for _, j := range s.warped {
+		u[j] = (s.intervals[j].warp(x[j]) - origins[j]) * scales[j]
+	}
+	return u
 }
 
 // setPlaces prepares for place. A value that never varied has the scale 0.
 func (s *Support) setPlaces() {
 	s.origins, s.scales = make([]float64, s.values), make([]float64, s.values)
 	for j := range s.values {
-		if i := &s.intervals[j]; i.length() > 0 {
+		i := &s.intervals[j]
+		if i.length() > 0 {
 			s.origins[j], s.scales[j] = i.warp(i.least), 1/i.length()
+		}
+		if i.logarithmic {
+			s.warped = append(s.warped, j)
 		}
 	}
 }
@@ -83,17 +91,25 @@ func (s *Support) isolated(x []float64) finding {
 	if s.solved.points == nil {
 		return finding{}
 	}
-	var memory [onStack]float64
+	var memory [mostJoint]float64
 	u := s.place(memory[:0], x)
-	cause := NoRowNearby
-	if s.solved.has(u, s.radius) {
-		if !s.failed.has(u, s.radius) {
-			return finding{}
-		}
-		cause = SolverFailed
+	mayFail := s.failed.has(u, s.radius)
+	if !mayFail && s.solved.has(u, s.radius) {
+		return finding{}
+	}
+	// How far a value may pass its range is for its interval to say, which knows its tail.
+	var clamped [mostJoint]float64
+	for j, v := range u {
+		clamped[j] = min(max(v, 0), 1)
 	}
 	row, distance := s.solved.nearest(u, false)
-	if row == nil || cause == SolverFailed && !s.failed.has(u, distance) {
+	cause := SolverFailed
+	switch {
+	case row == nil:
+		return finding{}
+	case !s.solved.has(clamped[:len(u)], s.radius):
+		cause = NoRowNearby
+	case !mayFail || !s.failed.has(u, distance):
 		return finding{}
 	}
 	farthest := 0

@@ -2,7 +2,6 @@ package support
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -66,10 +65,7 @@ func (s *Support) standardise(rows [][]float64) standard {
 	z := standard{values: s.values}
 	var columns []float64
 	for j := range s.values {
-		column := make([]float64, len(rows))
-		for r, row := range rows {
-			column[r] = row[j]
-		}
+		column := valuesOf(rows, j)
 		mean, deviation := stat.PopMeanStdDev(column, nil)
 		if floats.Min(column) < floats.Max(column) && s.intervals[j].length() > 0 {
 			floats.AddConst(-mean, column)
@@ -101,9 +97,9 @@ const thin = 0.7
 func (s *Support) fitConstraints(rows [][]float64) {
 	const rounding, leastWidth, spareRows = 0.01, 1e-4, 4
 	var directions [][]float64
-	shrinkage := 1.0
+	shrinkage, leverages := 1.0, make([]float64, len(rows))
 	if s.values <= mostJoint && len(rows) > s.values+spareRows {
-		directions, shrinkage = s.standardise(rows).thinAxes()
+		directions, shrinkage = s.standardise(rows).thinAxes(leverages)
 		directions = append(directions, s.curves(rows)...)
 	} else if len(rows) > spareRows {
 		directions = s.thinSums(rows)
@@ -111,6 +107,10 @@ func (s *Support) fitConstraints(rows [][]float64) {
 	var columns []column
 	for _, weights := range directions {
 		along := s.normalise(weights, rows)
+		mean := stat.Mean(along, nil)
+		for r, leverage := range leverages {
+			along[r] = mean + (along[r]-mean)/(1-leverage) // where the row would lie if it were left out
+		}
 		columns = append(columns, newColumn(along))
 		s.slabs = append(s.slabs, slab{weights, floats.Min(along), floats.Max(along), rounding, OffConstraint})
 	}
@@ -124,8 +124,8 @@ func (s *Support) fitConstraints(rows [][]float64) {
 }
 
 // thinAxes returns the thin principal axes. By chance alone, the rows' deviation along an axis is as little as
-// shrinkage times that of fresh draws (Marchenko and Pastur).
-func (z standard) thinAxes() (directions [][]float64, shrinkage float64) {
+// shrinkage times that of fresh draws (Marchenko and Pastur). It adds each row's pull on them to leverages.
+func (z standard) thinAxes(leverages []float64) (directions [][]float64, shrinkage float64) {
 	if len(z.features) < 2 {
 		return nil, 1
 	}
@@ -142,6 +142,11 @@ func (z standard) thinAxes() (directions [][]float64, shrinkage float64) {
 	for k, variance := range eigen.Values(nil) {
 		if variance < thin*shrinkage*shrinkage {
 			directions = append(directions, z.weights(mat.Col(nil, k, &axes)))
+			continue
+		}
+		for r := range leverages {
+			along := mat.Dot(axes.ColView(k), z.ColView(r))
+			leverages[r] += along * along / (variance * float64(rows))
 		}
 	}
 	return directions, shrinkage
@@ -150,7 +155,7 @@ func (z standard) thinAxes() (directions [][]float64, shrinkage float64) {
 // thinSums returns the sums of whole vectors that are thin. They need no more rows than values to be found.
 func (s *Support) thinSums(rows [][]float64) (directions [][]float64) {
 	const veryThin = 0.01
-	first, column, sums := 0, make([]float64, len(rows)), make([]float64, len(rows))
+	first, sums := 0, make([]float64, len(rows))
 	for _, q := range s.inputs {
 		if q.IsField() {
 			continue
@@ -158,9 +163,7 @@ func (s *Support) thinSums(rows [][]float64) (directions [][]float64) {
 		weights, independent := make([]float64, s.values), 0.0
 		clear(sums)
 		for j := first; j < first+q.Size(); j++ {
-			for r, row := range rows {
-				column[r] = row[j]
-			}
+			column := valuesOf(rows, j)
 			floats.Add(sums, column)
 			weights[j] = 1
 			independent += stat.Variance(column, nil)
@@ -171,35 +174,4 @@ func (s *Support) thinSums(rows [][]float64) (directions [][]float64) {
 		first += q.Size()
 	}
 	return directions
-}
-
-// fitFailures adds a slab that ends at the last solved row in the direction in which the solver fails, if there is
-// such a direction. It returns the failed rows that the slab does not exclude.
-func (s *Support) fitFailures(solved, failed [][]float64) (unexplained [][]float64) {
-	all := slices.Concat(solved, failed)
-	z := s.standardise(all)
-	if z.features == nil {
-		return failed
-	}
-	direction := discriminate(z.Dense, len(solved))
-	if direction == nil {
-		return failed
-	}
-	weights := z.weights(direction)
-	along := s.normalise(weights, all)
-	sorted := slices.Sorted(slices.Values(along[:len(solved)]))
-	last, next := sorted[len(sorted)-1], math.Inf(1)
-	for r, row := range failed {
-		if v := along[len(solved)+r]; v > last {
-			next = min(next, v)
-		} else {
-			unexplained = append(unexplained, row)
-		}
-	}
-	if len(unexplained) < len(failed) {
-		// The direction is a little off, so a search stops some rows short of the last.
-		high := sorted[len(sorted)-1-min(2*len(z.features), len(sorted)/20)]
-		s.slabs = append(s.slabs, slab{weights, -math.MaxFloat32, high, (last+next)/2 - high, SolverFailed})
-	}
-	return unexplained
 }

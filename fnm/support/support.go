@@ -1,8 +1,8 @@
 // Package support knows where a model's solved rows lie, and so whether a sample is near the data.
 //
-// A sample is near if it looks like one more row in each of three views: along each value alone, along the directions
-// in which the rows are thin or the solver fails, and in the distance to the nearest row. Each view allows what the
-// rows themselves do when left out in turn, so that a fresh draw is seldom far, whatever the dimension.
+// A sample is near if it looks like one more row in each of four views: along each value alone, along the directions
+// in which the rows are thin or the solver fails, in the distance to the nearest row, and in the shape of each field.
+// Each view allows what the rows do when left out in turn, so that a fresh draw is seldom far, whatever the dimension.
 package support
 
 import (
@@ -17,21 +17,21 @@ const (
 	resolution = 1.0 / 16
 	// mostJoint is the most vector values that are studied together.
 	mostJoint = 64
-	// onStack is the most features that a prediction handles without the heap.
-	onStack = 16
 )
 
 // A Support is the region around some rows. Its methods may be called concurrently.
 type Support struct {
 	layout
-	intervals []interval // of each feature
-	bounds    []bound    // the low and high of each interval
-	gaps      []gap
-	slabs     []slab
+	intervals   []interval // of each feature
+	lows, highs []float64  // of each interval
+	gaps        []gap
+	slabs       []slab
+	shapes      []shape
 	// solved and failed are rows in the coordinates of place. A sample within radius of a solved one is near it.
 	solved, failed  tree
 	radius          float64
 	origins, scales []float64
+	warped          []int // the vector values that are logarithmic
 }
 
 // A Cause is the way in which a sample is far from the data.
@@ -44,6 +44,7 @@ const (
 	OffConstraint              // the values break a relation that the rows keep
 	NoRowNearby                // the values are familiar, and their combination is not
 	SolverFailed               // the rows around it failed
+	OtherShape                 // a field has a familiar range, and another shape or roughness
 )
 
 // An Excess says how far a sample lies from the rows that a model saw in training.
@@ -52,7 +53,7 @@ type Excess struct {
 	// range, in the logarithm if it spans decades. It is infinite if an input that never varied has another value.
 	Fraction float64
 	// Name is that of the component or the field's channel that is most at fault, and Value its value there. Low and
-	// High are the ends of its range, or of the gap that it lies in.
+	// High are the ends of its range, or of the gap that it lies in. OtherShape has only the field's Name.
 	Name      string
 	Value     float64
 	Low, High float64
@@ -70,6 +71,8 @@ func (e Excess) String() string {
 	}
 	start := fmt.Sprintf("%s is %s, and ", e.Name, text(e.Value))
 	switch e.Cause {
+	case OtherShape:
+		return e.Name + " has a shape or a roughness unlike that of any training row"
 	case BetweenLevels:
 		return start + fmt.Sprintf("training saw nothing between %s and %s", text(e.Low), text(e.High))
 	case OffConstraint:
@@ -90,23 +93,26 @@ type finding struct {
 	cause     Cause
 }
 
-// Excess compares one sample, a slice for each input on any grid, with the rows. The first view that finds it far
-// gives the cause.
+// Excess compares one sample, a slice for each input, with the rows. The first view that finds it far gives the cause.
+// See [Support.On] for other grids.
 func (s *Support) Excess(inputs [][]float64) Excess {
-	var memory [onStack]float64
+	var memory [mostJoint]float64
 	x := s.features(memory[:0], inputs)
-	f := s.outsideRange(x)
-	if f.fraction == 0 {
+	var f finding
+	if !isWithin(x, s.lows, s.highs) {
+		f = s.outsideRange(x)
+	}
+	if f.fraction == 0 && s.gaps != nil {
 		f = s.betweenLevels(x)
 	}
-	if f.fraction == 0 {
+	if f.fraction == 0 && s.slabs != nil {
 		f = s.outsideSlab(x)
 	}
 	if f.fraction == 0 {
 		f = s.isolated(x)
 	}
 	if f.fraction == 0 {
-		return Excess{}
+		return s.otherShape(inputs)
 	}
 	return Excess{f.fraction, s.name(f.feature), x[f.feature], f.low, f.high, f.cause}
 }

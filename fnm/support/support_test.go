@@ -33,6 +33,13 @@ func logNormal(dim int) source {
 	return independent(dim, func(r *rand.Rand) float64 { return math.Exp(r.NormFloat64()) })
 }
 
+// student has three degrees of freedom, and so long tails on both sides.
+func student(dim int) source {
+	return independent(dim, func(r *rand.Rand) float64 {
+		return r.NormFloat64() * math.Sqrt(3/(2*r.ExpFloat64()+math.Pow(r.NormFloat64(), 2)))
+	})
+}
+
 func fractions(dim int) source {
 	return func(r *rand.Rand) []float64 {
 		x := independent(dim, func(r *rand.Rand) float64 { return r.ExpFloat64() + r.ExpFloat64() })(r)
@@ -120,9 +127,10 @@ func TestFreshDrawsAreNear(t *testing.T) {
 		{"product", vector(3), product(uniform(2))}, {"power law", vector(4), product(logNormal(3))},
 		{"20 normal", vector(20), normal(20)}, {"20 fractions", vector(20), fractions(20)},
 		{"1000 uniform", vector(1000), uniform(1000)}, {"1000 normal", vector(1000), normal(1000)},
-		{"1000 log-normal", vector(1000), logNormal(1000)}, {"field", field(33), wave(33)},
+		{"1000 log-normal", vector(1000), logNormal(1000)}, {"3 Student", vector(3), student(3)},
+		{"1000 Student", vector(1000), student(1000)}, {"field", field(33), wave(33)},
 	} {
-		for _, n := range []int{60, 300} {
+		for _, n := range []int{40, 300} {
 			var shares []float64
 			for seed := range 4 {
 				r := seeded(seed)
@@ -172,8 +180,10 @@ func TestFarPointsAreFoundWithTheirCause(t *testing.T) {
 
 func TestAFieldIsJudgedOnAnyGrid(t *testing.T) {
 	s := fitted(field(33), wave(33), 200, seeded(1), nil)
-	if share := farShare(s, wave(129), seeded(2)); !(share < 0.02) {
-		t.Errorf("%.3f of the finer fields are far", share)
+	for _, points := range []int{25, 100, 129} {
+		if share := farShare(s.On(field(points)), wave(points), seeded(2)); !(share < 0.02) {
+			t.Errorf("%.3f of the fields on %d points are far", share, points)
+		}
 	}
 	// The fields have no constant term, and reach about ±5.
 	for value, far := range map[float64]bool{0: false, 2: true, 20: true} {
@@ -254,7 +264,7 @@ func TestMarginsKeepNearAndHaveTheirGradient(t *testing.T) {
 			t.Fatalf("the margins change by %g, and by their gradient %g", got, want)
 		}
 	}
-	if inside == 0 || s.gaps == nil || s.slabs == nil || len(s.failed.points) == 0 {
+	if inside == 0 || s.gaps == nil || s.slabs == nil || s.shapes == nil || len(s.failed.points) == 0 {
 		t.Errorf("%d points are inside, or a view is not tried", inside)
 	}
 }

@@ -1,9 +1,14 @@
 package support
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -11,7 +16,9 @@ import (
 type Survey struct {
 	layout
 	least, greatest, scratch []float64
-	solved, failed           reservoir
+	// probes has those of each input. A solved row has their values after its features.
+	probes         [][]int
+	solved, failed reservoir
 }
 
 // A reservoir holds a uniform sample of the rows offered to it.
@@ -44,17 +51,26 @@ func (l *layout) sampleRows() int {
 func Memory(inputs []quantity.Quantity, rows int) (surveying, kept int) {
 	const sliceHeader, perFeature, copies = 24, 160, 6
 	l := newLayout(inputs)
-	sample := min(rows, l.sampleRows()) * (8*l.size + sliceHeader)
-	if l.values > mostJoint {
-		return sample + perFeature*l.size, perFeature * l.size
+	sample, probes := min(rows, l.sampleRows())*(8*l.size+sliceHeader), 0
+	for _, q := range inputs {
+		probes += len(probesOf(q))
 	}
-	return copies * sample, 2*sample + perFeature*l.size
+	kept = perFeature*l.size + 8*probes*mostProbes
+	surveying = kept + copies*8*probes*min(rows, l.sampleRows())
+	if l.values > mostJoint {
+		return surveying + sample, kept
+	}
+	return surveying + copies*sample, kept + 2*sample
 }
 
 // NewSurvey returns a survey of no rows.
 func NewSurvey(inputs []quantity.Quantity) *Survey {
 	l := newLayout(inputs)
-	return &Survey{layout: l, solved: newReservoir(l.sampleRows()), failed: newReservoir(l.sampleRows())}
+	s := &Survey{layout: l, solved: newReservoir(l.sampleRows()), failed: newReservoir(l.sampleRows())}
+	for _, q := range inputs {
+		s.probes = append(s.probes, probesOf(q))
+	}
+	return s
 }
 
 // Add takes the inputs of a solved row.
@@ -66,7 +82,15 @@ func (s *Survey) Add(inputs [][]float64) {
 	for j, v := range x {
 		s.least[j], s.greatest[j] = min(s.least[j], v), max(s.greatest[j], v)
 	}
-	s.solved.offer(x)
+	s.scratch = append(s.scratch[:0], x...)
+	for i, probes := range s.probes {
+		if len(inputs[i]) == s.inputs[i].Size() {
+			s.scratch = lists.Pick(s.scratch, inputs[i], probes)
+		} else { // such a field has no shape
+			s.scratch = append(s.scratch, slices.Repeat([]float64{math.NaN()}, len(probes))...)
+		}
+	}
+	s.solved.offer(s.scratch)
 }
 
 // AddFailed takes those of a row on which the solver failed. They may be missing.
@@ -82,6 +106,22 @@ func (s *Survey) featuresOf(inputs [][]float64) []float64 {
 	return s.features(s.scratch, inputs)
 }
 
+// fitShapes gives a support the shape of each field.
+func (s *Survey) fitShapes(support *Support) {
+	const leastRows = 8
+	rows, first := s.solved.rows, s.size
+	for input, probes := range s.probes {
+		var values []float64
+		for _, row := range rows {
+			values = append(values, row[first:][:len(probes)]...)
+		}
+		if probes != nil && len(rows) >= leastRows && !floats.HasNaN(values) {
+			support.fitShape(input, probes, mat.NewDense(len(rows), len(probes), values))
+		}
+		first += len(probes)
+	}
+}
+
 // Support returns the region around the rows, of which at least one is solved. They stand for so many solved ones, the
 // number that the failed ones compare with.
 func (s *Survey) Support(solvedInAll int) *Support {
@@ -91,6 +131,7 @@ func (s *Survey) Support(solvedInAll int) *Support {
 	support.fitIntervals(solved)
 	support.setBounds()
 	support.setPlaces()
+	s.fitShapes(support)
 	support.fitConstraints(solved)
 	if s.values == 0 || s.values > mostJoint {
 		return support

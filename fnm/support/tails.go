@@ -36,16 +36,21 @@ func newColumn(values []float64) (c column) {
 // tailReach returns how many widths of its tail a fresh draw may pass the rows by, in any of the columns. It is what
 // nearly every row passes the others by, with a margin that is wider for few rows.
 func tailReach(columns []column, rows int) float64 {
-	outlier := max(2, math.Log(float64(len(columns)))) // so that one column does not blind the others
+	usual := max(2, math.Log(float64(len(columns)))) // the greatest pass that short tails give
 	passes := make([]float64, rows)
 	for _, c := range columns {
 		for _, t := range c.ends {
-			if t.step > 0 {
-				passes[t.row] = max(passes[t.row], min(t.step/(t.width-t.step), outlier))
+			if t.step == t.width && t.step > 0 { // the other rows pile up on one value
+				passes[t.row] = max(passes[t.row], usual)
+			} else if t.step > 0 {
+				passes[t.row] = max(passes[t.row], t.step/(t.width-t.step))
 			}
 		}
 	}
-	return min(1.25+75/float64(rows), 2.5) * nearlyGreatest(passes)
+	pass := nearlyGreatest(passes)
+	// One or two outliers must not blind every column. More of them are a long tail.
+	pass = min(pass, max(usual, passes[max(rows-3, 0)]))
+	return min(1.25+75/float64(rows), 2.5) * pass
 }
 
 // tolerances returns the distances below and above the rows that are near. They cover at least the ends of a uniform

@@ -38,6 +38,9 @@ const gridAxes = 6
 
 // cell returns the position among the hints of a point in or around the unit cube.
 func (t *tree) cell(u []float64) (at int) {
+	if t.side == 1 {
+		return 0
+	}
 	for _, v := range u[:min(len(u), gridAxes)] {
 		at = at*t.side + min(max(int(v*float64(t.side)), 0), t.side-1)
 	}
@@ -45,10 +48,17 @@ func (t *tree) cell(u []float64) (at int) {
 }
 
 func squaredDistance(u, p []float64) (squares float64) {
-	for j, v := range p[:len(u)] {
-		squares += (u[j] - v) * (u[j] - v)
+	p = p[:len(u)]
+	odd, j := 0.0, 1 // two sums need not wait for each other
+	for ; j < len(u); j += 2 {
+		a, b := u[j-1]-p[j-1], u[j]-p[j]
+		squares += a * a
+		odd += b * b
 	}
-	return squares
+	if j == len(u) {
+		squares += (u[j-1] - p[j-1]) * (u[j-1] - p[j-1])
+	}
+	return squares + odd
 }
 
 func (t *tree) arrange(first, end int) {
@@ -90,6 +100,21 @@ func (t *tree) nearest(u []float64, others bool) ([]float64, float64) {
 		return nil, q.best
 	}
 	return t.points[q.found], math.Sqrt(q.best)
+}
+
+// ranked returns the k-th nearest point, or the farthest if there are fewer.
+func (t *tree) ranked(u []float64, k int) []float64 {
+	var nearest [][]float64
+	var squares []float64 // of their distances, in order
+	for _, p := range t.points {
+		square := squaredDistance(u, p)
+		if len(squares) < k || square < squares[k-1] {
+			at, _ := slices.BinarySearch(squares, square)
+			squares = slices.Insert(squares[:min(len(squares), k-1)], at, square)
+			nearest = slices.Insert(nearest[:len(squares)-1], at, p)
+		}
+	}
+	return nearest[len(nearest)-1]
 }
 
 // has reports whether some point lies nearer to u than radius.
