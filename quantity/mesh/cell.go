@@ -91,7 +91,7 @@ type cellSize struct {
 	measure  float64
 	oriented vector  // the sum of orientedMeasure over the cell
 	reach    float64 // the greatest distance from the first node to another
-	twisted  bool    // whether the Jacobian changes its sign
+	unsigned float64 // the measure if no part counted negatively
 }
 
 func (v *cellView) size(c int) (s cellSize) {
@@ -107,33 +107,34 @@ func (v *cellView) size(c int) (s cellSize) {
 	s.reach = math.Sqrt(s.reach)
 	for _, part := range v.measures {
 		s.oriented = s.oriented.plus(part)
+		s.unsigned += part.norm()
 	}
 	if v.Types[c].NumNodes() == 0 { // where it is not convex, pieces count negatively
 		s.measure = s.oriented.norm()
 		return s
 	}
 	for _, part := range v.measures {
-		s.measure += part.norm()
-		s.twisted = s.twisted || part.dot(s.oriented) <= 0
+		if part.dot(s.oriented) > 0 {
+			s.measure += part.norm()
+		} else {
+			s.measure -= part.norm()
+		}
 	}
+	s.measure = max(s.measure, 0)
 	return s
 }
 
 // shares splits the measure of cell c into positive parts, and calls add with each and the point that it goes to.
 func (v *cellView) shares(c int, add func(point int32, part float64)) {
-	measure := v.size(c).measure
-	unsigned := 0.0
-	for _, part := range v.measures {
-		unsigned += part.norm()
-	}
-	if unsigned == 0 {
+	size := v.size(c)
+	if size.unsigned == 0 {
 		return
 	}
 	measures := v.measures
 	v.pieces(c, func(p *piece) {
 		var parts [maxElementNodes]float64
 		for q := range p.rule {
-			part := measures[q].norm() * measure / unsigned
+			part := measures[q].norm() * size.measure / size.unsigned
 			for i, share := range p.rule[q].shares {
 				parts[i] += share * part
 			}

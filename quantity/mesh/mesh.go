@@ -40,6 +40,14 @@ type Field struct {
 	Values   []float64
 }
 
+// String describes f for messages, as in "velocity [3] on points".
+func (f Field) String() string {
+	if f.OnCells {
+		return fmt.Sprintf("%s [%d] on cells", f.Name, f.Channels)
+	}
+	return fmt.Sprintf("%s [%d] on points", f.Name, f.Channels)
+}
+
 // NumPoints returns the number of points.
 func (m *Mesh) NumPoints() int { return len(m.Points) / m.Dim }
 

@@ -309,7 +309,8 @@ func TestValidateNamesTheFault(t *testing.T) {
 		{Triangle, func(m *Mesh) { m.Points = nil }, "no points"},
 		{Quad, func(m *Mesh) { m.Types[0] = Tetra }, "cell 0 is a tetrahedron among points in 2D"},
 		{Tetra, func(m *Mesh) { centre(m)[0] = 1.2 }, "is inverted or repeated"},
-		{Hexahedron, func(m *Mesh) { slices.Reverse(m.Nodes[:2]) }, "cell 0, a hexahedron near (0.5, 0, 0), is inverted"},
+		{Quad, func(m *Mesh) { slices.Reverse(m.Nodes[:2]) }, "cell 0, a quadrilateral near (0.5, 0), is inverted"},
+		{Hexahedron, func(m *Mesh) { slices.Reverse(m.Nodes[6:8]) }, "hexahedron near (0, 0, 0), is inverted"},
 		{Tetra10, func(m *Mesh) { slices.Reverse(m.Nodes[:2]) }, "is inverted"},
 		{Polyhedron, func(m *Mesh) { slices.Reverse(m.Nodes[:4]) }, "faces do not close"},
 	} {

@@ -70,13 +70,16 @@ func (m *Mesh) corners(buffer []int32, s sideRef) []int32 {
 // A sharedSide is a side as one of the cells that have it sees it.
 type sharedSide struct {
 	sideRef
-	key     uint64 // a hash of its corners that ignores their order
-	forward bool   // two cells that are numbered alike and do not overlap differ in this
+	key     uint64   // a hash of its corners that ignores their order
+	beside  [2]int32 // the corners next to the least, in rising order
+	forward bool     // two cells that are numbered alike and do not overlap differ in this
 }
 
 func newSharedSide(s sideRef, corners []int32) sharedSide {
 	n, least := len(corners), slices.Index(corners, slices.Min(corners))
-	shared := sharedSide{sideRef: s, forward: corners[(least+1)%n] < corners[(least+n-1)%n]}
+	next, previous := corners[(least+1)%n], corners[(least+n-1)%n]
+	shared := sharedSide{sideRef: s, forward: next < previous}
+	shared.beside = [2]int32{min(next, previous), max(next, previous)}
 	for _, corner := range corners {
 		shared.key += scramble(uint64(corner))
 	}

@@ -101,7 +101,6 @@ var definitions = map[Type]definition{
 	Triangle:     {"triangle", triangle, "", "1 x y", "012"},
 	Triangle6:    {"quadratic triangle", triangle, "01 12 20", quadratic2D, "035 143 254 345"},
 	Quad:         {"quadrilateral", square, "", "1 x y xy", "012 023"},
-	Quad8:        {"quadratic quadrilateral", square, "01 12 23 30", quadratic2D + " xxy xyy", "047 154 265 376 456 467"},
 	Tetra:        {"tetrahedron", tetra, "", "1 x y w", ""},
 	Tetra10:      {"quadratic tetrahedron", tetra, "01 12 20 03 13 23", quadratic3D, ""},
 	Hexahedron:   {"hexahedron", hexahedron, "", "1 x y w xy xw yw xyw", ""},
@@ -111,6 +110,10 @@ var definitions = map[Type]definition{
 	Wedge18:      {"biquadratic wedge", wedge, wedgeEdges + " 0143 1254 2035", wedge15Span + " xxww xyww yyww", ""},
 	Pyramid:      {"pyramid", pyramid, "", "1 x y w xy/w", ""},
 	Pyramid13:    {"quadratic pyramid", pyramid, "01 12 23 30 04 14 24 34", quadratic3D + " xy/w xxy/w xyy/w", ""},
+	Quad8: {
+		"quadratic quadrilateral", square, "01 12 23 30", quadratic2D + " xxy xyy",
+		"047 154 265 376 456 467",
+	},
 	Quad9: {
 		"biquadratic quadrilateral", square, "01 12 23 30 0123", quadratic2D + " xxy xyy xxyy",
 		"047 154 265 376 458 568 678 748",

@@ -12,13 +12,15 @@ const (
 	maxCoordinate = 1e40
 	// A cell is empty if its measure is below this share of a cube as wide as it is long.
 	emptyShare = 1e-13
+	// A cell is inverted if more than this share of it is inside out. Crash simulations do leave a little.
+	invertedShare = 0.25
 )
 
 // Validate reports the first fault of a mesh: one of [Mesh.CheckIndices], or a cell that is empty or inverted. Points
 // and cells are counted from 0.
 //
 // Programs differ in which way round they number a cell, even within a file, so either way is taken. A cell is
-// inverted if its Jacobian changes sign inside it, or if it has folded over a neighbour.
+// inverted if a quarter of it is inside out, or if it has folded over a neighbour or is twisted against one.
 func (m *Mesh) Validate() error {
 	if err := m.CheckIndices(); err != nil {
 		return err
@@ -28,11 +30,12 @@ func (m *Mesh) Validate() error {
 	view := cellView{Mesh: m}
 	for c := range m.domain() {
 		size := view.size(c)
-		if size.isEmpty(dim) {
-			return fmt.Errorf("%s is empty: it has no %s", m.describe(c), [...]string{1: "length", "area", "volume"}[dim])
+		insideOut := (size.unsigned - size.measure) / 2
+		if insideOut > invertedShare*size.unsigned && m.Types[c].NumNodes() > 0 {
+			return fmt.Errorf("%s is inverted: much of it is inside out", m.describe(c))
 		}
-		if size.twisted {
-			return fmt.Errorf("%s is inverted: part of it is inside out", m.describe(c))
+		if size.isEmpty(dim) {
+			return fmt.Errorf("%s is empty: it has no %s", m.describe(c), measureNames[dim])
 		}
 		mirrored[c] = size.oriented.Z < 0
 	}
@@ -42,17 +45,25 @@ func (m *Mesh) Validate() error {
 	return m.checkFolds(mirrored)
 }
 
+var measureNames = []string{1: "length", 2: "area", 3: "volume"}
+
 func (s cellSize) isEmpty(dim int) bool {
 	return s.measure <= emptyShare*math.Pow(s.reach, float64(dim))
 }
 
-// IsEmpty reports whether cell c has no length, area or volume, to within rounding.
-func (m *Mesh) IsEmpty(c int) bool {
+// EmptyCells lists the cells that have no length, area or volume, to within rounding.
+func (m *Mesh) EmptyCells() (empty []int) {
 	view := cellView{Mesh: m}
-	return view.size(c).isEmpty(m.Types[c].Dim())
+	for c, t := range m.Types {
+		if view.size(c).isEmpty(t.Dim()) {
+			empty = append(empty, c)
+		}
+	}
+	return empty
 }
 
-// checkFolds looks for two cells on the same hand of a side that they share, and blames the cell that has most of them.
+// checkFolds looks for two cells that lie on the same hand of a side that they share, or differ on the order of its
+// corners. It blames the cell that is in most such pairs.
 func (m *Mesh) checkFolds(mirrored []bool) error {
 	var folds []int
 	m.matchSides(func(shared []sharedSide) {
@@ -62,7 +73,11 @@ func (m *Mesh) checkFolds(mirrored []bool) error {
 			if s.forward != mirrored[s.cell] {
 				hand = 1
 			}
-			if other := seen[hand]; other != nil {
+			other := seen[hand]
+			if s.beside != shared[0].beside {
+				other = &shared[0]
+			}
+			if other != nil {
 				if folds == nil {
 					folds = make([]int, m.NumCells())
 				}
