@@ -20,7 +20,8 @@ type Window struct{ Left, Right, Bottom, Top float64 }
 func Extent(points []float64) Window {
 	var x, y []float64
 	for k := 0; k < len(points); k += 2 {
-		x, y = append(x, points[k]), append(y, points[k+1])
+		x = append(x, points[k])
+		y = append(y, points[k+1])
 	}
 	var w Window
 	w.Left, w.Right = span(x)

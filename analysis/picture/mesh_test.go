@@ -30,7 +30,7 @@ func TestMeshRasterDrawsInPhysicalSpace(t *testing.T) {
 			onRing, offRing := expect.Near(radius, 1.5, 0.49), !expect.Near(radius, 1.5, 0.51)
 			isDrawn := got.A != 0
 			hasColour := func() bool { return expect.Near(float64(got.G), float64(s.colour(x).G), 1) }
-			if onRing && !(isDrawn && hasColour()) || offRing && isDrawn {
+			if onRing && (!isDrawn || !hasColour()) || offRing && isDrawn {
 				t.Fatalf("the colour at (%.2f, %.2f) is %v", x, y, got)
 			}
 		}
