@@ -5,7 +5,7 @@ type Batch struct {
 	// Rows holds the position of each row in the file, from 0.
 	Rows []int
 	IDs  []int64
-	// Failures holds why each sample failed, or "" if it did not. Only failed rows and Optional columns hold NaN or Inf.
+	// Failures holds why each sample failed, or "". Only failed rows and Optional columns hold NaN or Inf.
 	Failures []string
 	// Values[c] holds the c-th column asked for, one flat sample after another. It is empty for a column on a mesh,
 	// whose samples only Sample gives.

@@ -35,11 +35,14 @@ func (d *Dataset) openCursor(l leaf, group int) (*cursor, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	if slices.ContainsFunc(chunk.Encodings(), func(e parquet.Encoding) bool { return e.String() == "BYTE_STREAM_SPLIT" }) {
-		return nil, errors.New("has the BYTE_STREAM_SPLIT encoding, which cannot be read; save it without use_byte_stream_split")
+	isSplit := func(e parquet.Encoding) bool { return e.String() == "BYTE_STREAM_SPLIT" }
+	if slices.ContainsFunc(chunk.Encodings(), isSplit) {
+		return nil, errors.New("has the BYTE_STREAM_SPLIT encoding, which cannot be read; " +
+			"save it without use_byte_stream_split")
 	}
 	if _, err := compress.GetCodec(chunk.Compression()); err != nil {
-		return nil, fmt.Errorf("is compressed with %s, which cannot be read; save it with snappy or zstd", chunk.Compression())
+		return nil, fmt.Errorf("is compressed with %s, which cannot be read; save it with snappy or zstd",
+			chunk.Compression())
 	}
 	pages, err := rowGroup.GetColumnPageReader(l.index)
 	if err != nil {
@@ -48,7 +51,11 @@ func (d *Dataset) openCursor(l leaf, group int) (*cursor, error) {
 	descriptor := d.parquet.MetaData().Schema.Column(l.index)
 	reader := file.NewColumnReader(descriptor, nonEmptyPages{pages}, memory.DefaultAllocator, d.parquet.BufferPool())
 	return &cursor{
-		leaf: l, reader: reader, row: d.groupStarts[group], rowsLeft: int(rowGroup.NumRows()), rowLevels: levelsOf(l.nesting),
+		leaf:      l,
+		reader:    reader,
+		row:       d.groupStarts[group],
+		rowsLeft:  int(rowGroup.NumRows()),
+		rowLevels: levelsOf(l.nesting),
 	}, nil
 }
 
@@ -76,7 +83,8 @@ func levelsOf(nesting []int) []int16 {
 }
 
 func (c *cursor) nullError(row int) error {
-	return fmt.Errorf("has a null or an empty list in row %d (pandas saves NaN as null); drop or fill that row", c.row+row)
+	return fmt.Errorf("has a null or an empty list in row %d (pandas saves NaN as null); drop or fill that row",
+		c.row+row)
 }
 
 func (c *cursor) raggedError(row int) error {
@@ -132,7 +140,8 @@ func (c *cursor) readTexts(dst []string) error {
 		if err != nil {
 			return err
 		}
-		if dst[i] = statusOK; string(text[0]) != statusOK { // most texts are this one, which then needs no copy
+		dst[i] = statusOK
+		if string(text[0]) != statusOK { // most texts are this one, which then needs no copy
 			dst[i] = string(text[0])
 		}
 		if err := c.advance(n, 1); err != nil {

@@ -103,7 +103,8 @@ func edited(t *testing.T, path, old, replacement string) string {
 	t.Helper()
 	content := bytes.ReplaceAll(contentOf(t, path), []byte(old), []byte(replacement))
 	sealed := content
-	if end := len(content) - 8; bytes.HasPrefix(content, []byte(parquetMagic)) {
+	end := len(content) - 8
+	if bytes.HasPrefix(content, []byte(parquetMagic)) {
 		sealed = content[end-int(binary.LittleEndian.Uint32(content[end:])) : end]
 	}
 	copy(sealDigits(sealed), sealZeros)
@@ -126,7 +127,8 @@ func TestWrongFiles(t *testing.T) {
 		{readAsModel, filepath.Join(t.TempDir(), "absent"), "no such file"},
 		{readAsModel, fileWith(t, []byte("ARROW1 of another program ARROW1")), "without a model's checksum"},
 		{readEverything, fileWith(t, []byte("PAR1....\xff\xff\xff\x7fPAR1")), "declares a footer of 2147483647 bytes"},
-		{readEverything, edited(t, data, `"version":1`, `"version":7`), "has format version 7, and this fnmflow reads up to version 2"},
+		{readEverything, edited(t, data, `"version":1`, `"version":7`),
+			"has format version 7, and this fnmflow reads up to version 2"},
 		{readAsModel, edited(t, model, `"version":1`, `"version":7`), "has format version 7"},
 		{readEverything, edited(t, large, "[100,100]", "[9999999]"), `rows of column "u" cannot fit in its`},
 	} {
@@ -141,7 +143,8 @@ func TestFingerprintFollowsTheContent(t *testing.T) {
 	rows[1].Values[1][5]++
 	var hashes []string
 	for _, path := range []string{
-		writeExample(t, 2, 0), same, writeDataset(t, header, rows, 0), writeModel(t, exampleModel(1)), writeModel(t, exampleModel(2)),
+		writeExample(t, 2, 0), same, writeDataset(t, header, rows, 0),
+		writeModel(t, exampleModel(1)), writeModel(t, exampleModel(2)),
 	} {
 		hash, err := Fingerprint(path)
 		check(t, err)

@@ -77,7 +77,8 @@ func column(name string, storage Type, components ...int) Column {
 
 // example returns n rows in which u[j] is 10·row + j + 1 and z is (row, −row).
 func example(n int) (Header, []Row) {
-	u := quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("x1", 2, 0, 1), quantity.PeriodicAxis("x2", 3, 1)}}
+	axes := []quantity.Axis{quantity.UniformAxis("x1", 2, 0, 1), quantity.PeriodicAxis("x2", 3, 1)}
+	u := quantity.Quantity{Name: "u", Axes: axes}
 	header := Header{
 		Columns:     ColumnsOf(quantity.Quantity{Name: "z", Components: []int{2}, Labels: []string{"a", "b"}}, u),
 		Priors:      []quantity.Prior{{Kind: quantity.MaternKL, Column: "z", Dim: 2, Low: -1, High: 1}},
@@ -88,7 +89,8 @@ func example(n int) (Header, []Row) {
 	rows := make([]Row, n)
 	for i := range rows {
 		r := float64(i)
-		rows[i] = Row{ID: int64(100 + i), Values: [][]float64{{r, -r}, {10*r + 1, 10*r + 2, 10*r + 3, 10*r + 4, 10*r + 5, 10*r + 6}}}
+		field := []float64{10*r + 1, 10*r + 2, 10*r + 3, 10*r + 4, 10*r + 5, 10*r + 6}
+		rows[i] = Row{ID: int64(100 + i), Values: [][]float64{{r, -r}, field}}
 	}
 	return header, rows
 }
@@ -123,7 +125,8 @@ func TestRandomDatasetsRoundTrip(t *testing.T) {
 				shape[j] = 1 + random.IntN(6)
 			}
 			names = append(names, fmt.Sprint("q.", i))
-			header.Columns = append(header.Columns, column(names[i], []Type{Float32, Float64}[random.IntN(2)], shape...))
+			storage := []Type{Float32, Float64}[random.IntN(2)]
+			header.Columns = append(header.Columns, column(names[i], storage, shape...))
 		}
 		rows, chosen := make([]Row, random.IntN(30)), []int{}
 		want := &Batch{Values: make([][]float64, len(names))}
@@ -131,13 +134,15 @@ func TestRandomDatasetsRoundTrip(t *testing.T) {
 		var notes []string
 		for i := range rows {
 			counts, notes = append(counts, -random.Int64()), append(notes, strings.Repeat("é", random.IntN(4)))
-			row := Row{ID: random.Int64(), Failure: []string{"", "", "diverged"}[random.IntN(3)], Integers: counts[i:], Texts: notes[i:]}
+			row := Row{ID: random.Int64(), Integers: counts[i:], Texts: notes[i:]}
+			row.Failure = []string{"", "", "diverged"}[random.IntN(3)]
 			keep := random.IntN(2) == 0
 			for j, c := range header.Columns[2:] {
 				values := make([]float64, c.Size())
 				for k := range values {
 					values[k] = random.NormFloat64()
-					if stored := values[k]; keep && c.Type == Float32 {
+					stored := values[k]
+					if keep && c.Type == Float32 {
 						want.Values[j] = append(want.Values[j], float64(float32(stored)))
 					} else if keep {
 						want.Values[j] = append(want.Values[j], stored)
@@ -145,9 +150,12 @@ func TestRandomDatasetsRoundTrip(t *testing.T) {
 				}
 				row.Values = append(row.Values, values)
 			}
-			if rows[i] = row; keep {
+			rows[i] = row
+			if keep {
 				chosen = append(chosen, i)
-				want.Rows, want.IDs, want.Failures = chosen, append(want.IDs, row.ID), append(want.Failures, row.Failure)
+				want.Rows = chosen
+				want.IDs = append(want.IDs, row.ID)
+				want.Failures = append(want.Failures, row.Failure)
 			}
 		}
 		d := open(t, writeDataset(t, header, rows, 1+random.IntN(8)))
@@ -156,19 +164,21 @@ func TestRandomDatasetsRoundTrip(t *testing.T) {
 		gotNotes, noteErr := d.Texts("note")
 		check(t, errors.Join(err, countErr, noteErr))
 		if !reflect.DeepEqual(got, want) || !slices.Equal(gotCounts, counts) || !slices.Equal(gotNotes, notes) {
-			t.Fatalf("seed %d: read %v, %v and %q, want %v, %v and %q", seed, got, gotCounts, gotNotes, want, counts, notes)
+			t.Fatalf("seed %d: read %v, %v and %q, want %v, %v and %q",
+				seed, got, gotCounts, gotNotes, want, counts, notes)
 		}
 	}
 }
 
 func TestBatchesStaySmall(t *testing.T) {
+	header := Header{Columns: []Column{column("u", Float64, groupBytes/8/3)}}
 	wide := Row{Values: [][]float64{make([]float64, groupBytes/8/3)}}
 	for _, tc := range []struct {
 		path string
 		want []int
 	}{
 		{writeExample(t, groupRows+5, 0), []int{groupRows, 5}},
-		{writeDataset(t, Header{Columns: []Column{column("u", Float64, groupBytes/8/3)}}, slices.Repeat([]Row{wide}, 3), 0), []int{2, 1}},
+		{writeDataset(t, header, slices.Repeat([]Row{wide}, 3), 0), []int{2, 1}},
 	} {
 		var sizes []int
 		check(t, open(t, tc.path).Scan([]string{"u"}, nil, func(b *Batch) error {
@@ -187,7 +197,8 @@ func TestFailedRowsAndOptionalColumnsHoldNaN(t *testing.T) {
 	path := writeDataset(t, header, []Row{{ID: 4, Failure: "bad \xff"}, {ID: 5, Values: [][]float64{{1, 2}}}}, 0)
 	b, err := open(t, path).Read([]string{"z", "error", "z", "id"}, nil)
 	check(t, err)
-	if got, want := fmt.Sprint(b.Failures, b.Usable(), b.Values), "[bad \uFFFD ] [1] [[NaN NaN 1 2] [NaN NaN] [NaN NaN 1 2] [4 5]]"; got != want {
+	const want = "[bad \uFFFD ] [1] [[NaN NaN 1 2] [NaN NaN] [NaN NaN 1 2] [4 5]]"
+	if got := fmt.Sprint(b.Failures, b.Usable(), b.Values); got != want {
 		t.Errorf("read %s, want %s", got, want)
 	}
 }
@@ -239,7 +250,8 @@ func TestAskingForTheWrongColumn(t *testing.T) {
 	wantError(t, err, d.Path, `column "status" holds text`)
 	_, err = d.Texts("z")
 	wantError(t, err, d.Path, `column "z" holds float64, where text is needed`)
-	wantError(t, d.Expect(column("u", Float32, 3, 2).Quantity), d.Path, `column "u" has shape [2 3], where [3 2] is needed`)
+	wantError(t, d.Expect(column("u", Float32, 3, 2).Quantity), d.Path,
+		`column "u" has shape [2 3], where [3 2] is needed`)
 	check(t, d.Expect(d.Columns[1].Quantity))
 }
 
@@ -257,7 +269,8 @@ func TestSampleHashFollowsTheInputsAlone(t *testing.T) {
 	if hash(rows, 2, "z") == hash(rows, 1, "z") {
 		t.Error("different samples hash the same")
 	}
-	if names := []string{"a", "b"}; SampleHash(names, [][]float64{{1}, {2}}) == SampleHash(names, [][]float64{{2}, {1}}) {
+	names := []string{"a", "b"}
+	if SampleHash(names, [][]float64{{1}, {2}}) == SampleHash(names, [][]float64{{2}, {1}}) {
 		t.Error("swapping the values of two quantities keeps the hash")
 	}
 }

@@ -93,8 +93,9 @@ func (d *Dataset) differenceFrom(header Header, shard Shard) string {
 	if name := firstDifference(own.Settings, other.Settings); name != "" {
 		return fmt.Sprintf("it was made with --%s %s, not %s", name, own.Settings[name], other.Settings[name])
 	}
-	if name := cmp.Or(firstDifference(own.Inputs, other.Inputs), firstDifference(other.Inputs, own.Inputs)); name != "" {
-		return fmt.Sprintf("it was made from another %q input", name)
+	input := cmp.Or(firstDifference(own.Inputs, other.Inputs), firstDifference(other.Inputs, own.Inputs))
+	if input != "" {
+		return fmt.Sprintf("it was made from another %q input", input)
 	}
 	if d.Shard.Count != shard.Count {
 		return fmt.Sprintf("it is one of %d shards, not %d", d.Shard.Count, shard.Count)

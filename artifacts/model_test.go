@@ -15,8 +15,10 @@ func exampleModel(seed uint64) *Model {
 	header, _ := example(0)
 	random := rand.New(rand.NewPCG(seed, 0))
 	m := &Model{
-		Kind: "mlp", Inputs: []quantity.Quantity{header.Columns[0].Quantity}, Outputs: []quantity.Quantity{header.Columns[1].Quantity},
-		Priors: header.Priors, Observables: header.Observables, Provenance: header.Provenance,
+		Kind:    "mlp",
+		Inputs:  []quantity.Quantity{header.Columns[0].Quantity},
+		Outputs: []quantity.Quantity{header.Columns[1].Quantity},
+		Priors:  header.Priors, Observables: header.Observables, Provenance: header.Provenance,
 		Spec: json.RawMessage(`{"width":4}`), TrainingRows: []uint64{random.Uint64(), random.Uint64()},
 	}
 	for _, name := range []string{"weights", "bias", "scale"} {

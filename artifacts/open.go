@@ -113,7 +113,8 @@ func (d *Dataset) locateGroups(footer *metadata.FileMetaData) error {
 	d.groupStarts = []int{0}
 	for _, group := range footer.RowGroups {
 		if group.NumRows < 0 || group.NumRows > maxRows-total {
-			return fmt.Errorf("declares a row group of %d rows; a file may have up to %d in all", group.NumRows, maxRows)
+			return fmt.Errorf("declares a row group of %d rows; a file may have up to %d in all",
+				group.NumRows, maxRows)
 		}
 		total += group.NumRows
 		d.groupStarts = append(d.groupStarts, int(total))

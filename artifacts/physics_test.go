@@ -13,8 +13,10 @@ import (
 func TestModelsKeepPhysicsThatFitsAndHeadersRefuseOther(t *testing.T) {
 	pair := quantity.Quantity{Name: "u", Components: []int{2}}
 	physics := quantity.Physics{
-		Problem:     "cell",
-		Symmetries:  []quantity.Symmetry{{Name: "s", Actions: map[string]quantity.Action{"u": {Offset: []float64{1, 2}}, "v": {}}}},
+		Problem: "cell",
+		Symmetries: []quantity.Symmetry{
+			{Name: "s", Actions: map[string]quantity.Action{"u": {Offset: []float64{1, 2}}, "v": {}}},
+		},
 		Homogeneity: &quantity.Homogeneity{Degrees: map[string][]int{"u": {0, 1}}, Scales: map[string][]int{"u": {1}}},
 	}
 	path := filepath.Join(t.TempDir(), "model.arrow")

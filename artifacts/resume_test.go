@@ -37,7 +37,8 @@ func TestAResumedWriterGivesTheSameBytes(t *testing.T) {
 			if saved.Len() > 0 {
 				check(t, w.Resume(bufio.NewReader(&saved)))
 			}
-			if saved.Reset(); w.Rows() < savedRows {
+			saved.Reset()
+			if w.Rows() < savedRows {
 				r.Fatalf("resumed at row %d, though %d were saved", w.Rows(), savedRows)
 			}
 			return w
@@ -52,14 +53,16 @@ func TestAResumedWriterGivesTheSameBytes(t *testing.T) {
 			if rapid.Bool().Draw(r, "damaged") {
 				kept := contentOf(t, durable.KeptPath(path))
 				kept[rapid.IntRange(0, len(kept)-1).Draw(r, "flipped")]++
-				check(t, os.WriteFile(durable.KeptPath(path), kept[:rapid.IntRange(len(kept)/2, len(kept)).Draw(r, "cut")], 0o666))
+				cut := rapid.IntRange(len(kept)/2, len(kept)).Draw(r, "cut")
+				check(t, os.WriteFile(durable.KeptPath(path), kept[:cut], 0o666))
 				savedRows = 0
 			}
 		}
 		w := resumed()
 		appendUpTo(w, len(rows))
 		failed, first := w.Failures()
-		if check(t, w.Commit()); !bytes.Equal(contentOf(t, path), want) || failed != 2 || first != "id 104: first" {
+		check(t, w.Commit())
+		if !bytes.Equal(contentOf(t, path), want) || failed != 2 || first != "id 104: first" {
 			r.Fatalf("got other bytes, or %d failures from %q", failed, first)
 		}
 	})

@@ -14,11 +14,18 @@ import (
 // mixedRows returns rows of every type of column, of which 7 fill a row group and every third has failed.
 func mixedRows(n int) (Header, []Row) {
 	const size = groupBytes / 4 / 8
-	header := Header{Columns: []Column{column("u", Float32, size), column("note", Text), column("k", Int64), column("x", Float64)}}
+	header := Header{Columns: []Column{
+		column("u", Float32, size), column("note", Text), column("k", Int64), column("x", Float64),
+	}}
 	rows := make([]Row, n)
 	for i := range rows {
 		u := slices.Repeat([]float64{float64(i)}, size)
-		rows[i] = Row{ID: int64(50 - i), Values: [][]float64{u, {0.1}}, Texts: []string{strings.Repeat("é", i)}, Integers: []int64{int64(i)}}
+		rows[i] = Row{
+			ID:       int64(50 - i),
+			Values:   [][]float64{u, {0.1}},
+			Texts:    []string{strings.Repeat("é", i)},
+			Integers: []int64{int64(i)},
+		}
 		if i%3 == 1 {
 			rows[i].Failure, rows[i].Values = fmt.Sprint("failure ", i), nil
 		}
@@ -51,7 +58,8 @@ func TestAMergeEqualsTheWhole(t *testing.T) {
 		w, err := MergeShards(t.Context(), out, paths, func(int) {})
 		check(t, err)
 		failed, first := w.Failures()
-		if check(t, w.Commit()); !bytes.Equal(contentOf(t, out), want) || failed != 6 || first != "id 49: failure 1" {
+		check(t, w.Commit())
+		if !bytes.Equal(contentOf(t, out), want) || failed != 6 || first != "id 49: failure 1" {
 			t.Errorf("%d shards give other bytes, or %d failures from %q", count, failed, first)
 		}
 	}
@@ -84,8 +92,12 @@ func TestShardsCoverEachRowOnce(t *testing.T) {
 
 func TestAMergeNamesADamagedShard(t *testing.T) {
 	header, rows := example(4)
-	paths := []string{writeShard(t, header, rows, Shard{Index: 1, Count: 2}), writeShard(t, header, rows, Shard{Index: 2, Count: 2})}
-	paths[1] = fileWith(t, bytes.Replace(contentOf(t, paths[1]), bytesOf([]float32{31, 32}), bytesOf([]float32{31, 33}), 1))
+	paths := []string{
+		writeShard(t, header, rows, Shard{Index: 1, Count: 2}),
+		writeShard(t, header, rows, Shard{Index: 2, Count: 2}),
+	}
+	changed := bytes.Replace(contentOf(t, paths[1]), bytesOf([]float32{31, 32}), bytesOf([]float32{31, 33}), 1)
+	paths[1] = fileWith(t, changed)
 	out := fileWith(t, []byte("older"))
 	_, err := MergeShards(t.Context(), out, paths, func(int) {})
 	wantError(t, err, paths[1], `column "u" is damaged`)

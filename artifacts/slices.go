@@ -27,7 +27,8 @@ func bytesOf[T float32 | float64 | uint64](values []T) []byte {
 func (t Type) appendEncoded(chunk []byte, values []float64) []byte {
 	start := len(chunk)
 	chunk = slices.Grow(chunk, len(values)*t.bytes())[:start+len(values)*t.bytes()]
-	switch stored := chunk[start:]; t {
+	stored := chunk[start:]
+	switch t {
 	case Float32:
 		convert(wordsOf[float32](stored), values)
 	case Int32:

@@ -13,7 +13,8 @@ import (
 type Timing struct {
 	WallSeconds float64 `json:"wall_seconds"`
 	CPUSeconds  float64 `json:"cpu_seconds"`
-	// WorkSeconds is the wall time of the stage's own work (solving, training, predicting), without reading and writing.
+	// WorkSeconds is the wall time of the stage's own work (solving, training, predicting), without reading and
+	// writing.
 	WorkSeconds float64 `json:"work_seconds"`
 	Rows        int     `json:"rows"`
 	Threads     int     `json:"threads"`
@@ -24,7 +25,8 @@ type Timing struct {
 // TimingPath returns the path of the side file of an artifact.
 func TimingPath(artifact string) string { return artifact + ".time.json" }
 
-// TrainingOf names the training that led to an errors file. Its side file is a copy of the model's, or the total of an ensemble's.
+// TrainingOf names the training that led to an errors file. Its side file is a copy of the model's, or the total of an
+// ensemble's.
 func TrainingOf(errorsFile string) string { return errorsFile + ".train" }
 
 // WriteTiming writes the side file of an artifact.

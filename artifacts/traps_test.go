@@ -11,7 +11,8 @@ import (
 
 // These tests guard against the ways in which Arrow v15 loses data or panics.
 
-// decodeWithArrow returns the values and levels of the example's column u in a row group, without this package's reader.
+// decodeWithArrow returns the values and levels of the example's column u in a row group, without this package's
+// reader.
 func decodeWithArrow(t *testing.T, path string, group int) (values []float32, definitions, repetitions []int16) {
 	t.Helper()
 	reader, err := file.NewParquetReader(bytes.NewReader(contentOf(t, path)))
@@ -27,8 +28,10 @@ func decodeWithArrow(t *testing.T, path string, group int) (values []float32, de
 // pqarrow writes a fixed-size list that is not nullable as nulls.
 func TestTrapRequiredListsAreNotNull(t *testing.T) {
 	values, definitions, repetitions := decodeWithArrow(t, writeExample(t, 2, 0), 0)
-	if len(values) != 12 || slices.Min(definitions) != 2 || !slices.Equal(repetitions, []int16{0, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1}) {
-		t.Errorf("Arrow reads %v with the levels %v and %v, want two lists of six values", values, definitions, repetitions)
+	twoLists := []int16{0, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1}
+	if len(values) != 12 || slices.Min(definitions) != 2 || !slices.Equal(repetitions, twoLists) {
+		t.Errorf("Arrow reads %v with the levels %v and %v, want two lists of six values",
+			values, definitions, repetitions)
 	}
 }
 
@@ -63,7 +66,8 @@ type fullDisk struct{ room int }
 
 func (d *fullDisk) Write(p []byte) (int, error) {
 	n := min(len(p), d.room)
-	if d.room -= n; n < len(p) {
+	d.room -= n
+	if n < len(p) {
 		return n, syscall.ENOSPC
 	}
 	return n, nil
@@ -84,7 +88,8 @@ func TestTrapFullDiskIsAnErrorAtEveryByte(t *testing.T) {
 
 // Arrow does not notice a changed value.
 func TestTrapChangedValueIsNoticed(t *testing.T) {
-	path := fileWith(t, bytes.Replace(contentOf(t, writeExample(t, 1, 0)), bytesOf([]float32{5, 6}), bytesOf([]float32{5, 7}), 1))
+	content := contentOf(t, writeExample(t, 1, 0))
+	path := fileWith(t, bytes.Replace(content, bytesOf([]float32{5, 6}), bytesOf([]float32{5, 7}), 1))
 	if values, _, _ := decodeWithArrow(t, path, 0); values[5] != 7 {
 		t.Fatalf("Arrow reads %v, want the changed value", values)
 	}

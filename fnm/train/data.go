@@ -25,7 +25,8 @@ type Data struct {
 	Training, Validation []int32
 	// Resident keeps all rows on the device, which then picks its batches itself. There are at most [compute.MaxIndex].
 	Resident bool
-	// Symmetries is a [Group] on the inputs, then the outputs. Training sees each row under a new one of them each time.
+	// Symmetries is a [Group] on the inputs, then the outputs. Training sees each row under a new one of them each
+	// time.
 	Symmetries [][]quantity.Transform
 }
 

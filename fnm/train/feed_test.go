@@ -13,7 +13,8 @@ import (
 )
 
 func TestImagesAreTheSymmetriesOfTheValues(t *testing.T) {
-	// The means are far larger than the spreads, and the channels are in units that differ by more than a float32 spans.
+	// The means are far larger than the spreads, and the channels are in units that differ by more than a float32
+	// spans.
 	q, rng := shaped(5, 5, 3)[0], rand.New(rand.NewPCG(1, 1))
 	q.Name = "u"
 	column, units := noise(q, 4)[0], []float64{1e-25, 1e-25, 1e20}
@@ -22,7 +23,10 @@ func TestImagesAreTheSymmetriesOfTheValues(t *testing.T) {
 	}
 	symmetries, err := Group([]quantity.Symmetry{
 		{Actions: map[string]quantity.Action{"u": {Matrix: [][]float64{{0.6, 0.8, 0}, {0.8, -0.6, 0}, {0, 0, 1}}}}},
-		{Actions: map[string]quantity.Action{"u": {Swap: []string{"x", "y"}, Matrix: [][]float64{{0, 1, 0}, {1, 0, 0}, {0, 0, 1}}}}},
+		{Actions: map[string]quantity.Action{"u": {
+			Swap:   []string{"x", "y"},
+			Matrix: [][]float64{{0, 1, 0}, {1, 0, 0}, {0, 0, 1}},
+		}}},
 		{Actions: map[string]quantity.Action{"u": {
 			Reverse: []quantity.Reversal{{Axis: "x", About: quantity.EndForEnd}},
 			Matrix:  [][]float64{{-1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, Offset: []float64{2e-18, 0, 0},

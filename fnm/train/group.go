@@ -85,12 +85,17 @@ func (c *closure) add(element []quantity.Transform) {
 // compose returns the transform that applies first and then second.
 func compose(second, first quantity.Transform) quantity.Transform {
 	n := len(first.Offset)
-	t := quantity.Transform{Source: make([]int, len(first.Source)), Matrix: make([]float64, n*n), Offset: slices.Clone(second.Offset)}
+	t := quantity.Transform{
+		Source: make([]int, len(first.Source)),
+		Matrix: make([]float64, n*n),
+		Offset: slices.Clone(second.Offset),
+	}
 	for p, source := range second.Source {
 		t.Source[p] = first.Source[source]
 	}
 	for at, factor := range second.Matrix {
-		if i, k := at/n, at%n; factor != 0 {
+		i, k := at/n, at%n
+		if factor != 0 {
 			t.Offset[i] += factor * first.Offset[k]
 			for j := range n {
 				t.Matrix[i*n+j] += factor * first.Matrix[k*n+j]

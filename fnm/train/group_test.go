@@ -15,7 +15,10 @@ func TestGroupIsEverySymmetryOfTheSquareOnce(t *testing.T) {
 			"field":    {Reverse: []quantity.Reversal{{Axis: "x", About: quantity.EndForEnd}}},
 			"position": {Matrix: [][]float64{{-1, 0}, {0, 1}}, Offset: []float64{2, 0}},
 		}},
-		{Name: "transpose", Actions: map[string]quantity.Action{"field": {Swap: []string{"x", "y"}}, "position": {Matrix: [][]float64{{0, 1}, {1, 0}}}}},
+		{Name: "transpose", Actions: map[string]quantity.Action{
+			"field":    {Swap: []string{"x", "y"}},
+			"position": {Matrix: [][]float64{{0, 1}, {1, 0}}},
+		}},
 		{Name: "unknown on the field", Actions: map[string]quantity.Action{"position": {Offset: []float64{1, 1}}}},
 	}
 	group, err := Group(symmetries, []quantity.Quantity{field, position})
@@ -27,7 +30,8 @@ func TestGroupIsEverySymmetryOfTheSquareOnce(t *testing.T) {
 	for _, element := range group {
 		element[0].Apply(image, []float64{0, 1, 2, 3, 4, 5, 6, 7, 8})
 		element[1].Apply(moved, []float64{0, 1})
-		if images[fmt.Sprint(image)] = true; image[int(3*moved[0]+moved[1])] != 1 {
+		images[fmt.Sprint(image)] = true
+		if image[int(3*moved[0]+moved[1])] != 1 {
 			t.Errorf("the field became %v but the position %v", image, moved)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"fnmflow/quantity"
 )
 
-// images holds the distinct ways in which symmetries act on a column's scaled numbers, as tables whose first label is s:
+// images holds the distinct ways in which symmetries act on a column's scaled numbers, as tables with first label s:
 //
 //	image[c,p] = offsets[s,c,p] + unscale[c,p]·Σ_t factors[s,t,c]·(scale·x)[channels[s,t,c], points[s,p]]
 //
@@ -26,7 +26,8 @@ func newImages(column Column, symmetries [][]quantity.Transform, position int) (
 	for _, symmetry := range symmetries {
 		t := symmetry[position]
 		s := slices.IndexFunc(distinct, func(known quantity.Transform) bool {
-			return slices.Equal(known.Matrix, t.Matrix) && slices.Equal(known.Offset, t.Offset) && slices.Equal(known.Source, t.Source)
+			return slices.Equal(known.Matrix, t.Matrix) && slices.Equal(known.Offset, t.Offset) &&
+				slices.Equal(known.Source, t.Source)
 		})
 		if s < 0 {
 			s, distinct = len(distinct), append(distinct, t)

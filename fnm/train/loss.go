@@ -48,7 +48,8 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 	for i, column := range outputs {
 		unit := column.unit()
 		difference := g.Affine("bcp", compute.Scalar(-1), targets[i], predictions[i])
-		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", channelsFirst(column.Quantity, column.balanced(l.Balance), 1/unit), difference))
+		scales := channelsFirst(column.Quantity, column.balanced(l.Balance), 1/unit)
+		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", scales, difference))
 		if l.Kind == Squared {
 			g.Add(total, errorSquared, compute.One)
 			continue
@@ -56,7 +57,8 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 		sized := column.sized()
 		scale := channelsFirst(column.Quantity, sized.Scale, 1/unit)
 		truth := g.Affine("bcp", scale, targets[i], channelsFirst(column.Quantity, sized.Shift, 1/unit))
-		norm := g.Affine("b", compute.One, power(g, l.normSquared(g, column.Quantity, truth), 0.5), compute.Scalar(l.Floor))
+		truthSquared := l.normSquared(g, column.Quantity, truth)
+		norm := g.Affine("b", compute.One, power(g, truthSquared, 0.5), compute.Scalar(l.Floor))
 		g.Add(total, power(g, errorSquared, 0.5), g.Power(norm, -1))
 	}
 	return total
@@ -76,7 +78,8 @@ func (c Column) sized() Scaling {
 // unit returns the typical scale. Errors are measured in it, so that single precision holds them in any units.
 func (s Scaling) unit() float64 { return floats.Norm(s.Scale, 2) / math.Sqrt(float64(len(s.Scale))) }
 
-// balanced returns the scales, with those of a channel in small units raised until their norm is share of the largest channel's.
+// balanced returns the scales, with those of a channel in small units raised until their norm is share of the largest
+// channel's.
 func (s Scaling) balanced(share float64) []float64 {
 	const smallUnits = 0.03
 	norms, scales := make([]float64, s.Channels), slices.Clone(s.Scale)
@@ -116,7 +119,8 @@ func (l Loss) normSquared(g *compute.Graph, q quantity.Quantity, x compute.Tenso
 	square := g.Product(x.Labels(), x, x)
 	if l.Norm == H1 {
 		for a, axis := range q.Axes {
-			slope := nn.Along(g, x, grid[a].Label, axis.Len(), func(add func(int, int, float64)) { differences(axis, add) })
+			derivative := func(add func(int, int, float64)) { differences(axis, add) }
+			slope := nn.Along(g, x, grid[a].Label, axis.Len(), derivative)
 			g.Add(square, slope, slope)
 		}
 	}

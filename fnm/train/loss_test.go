@@ -8,6 +8,7 @@ import (
 	"fnmflow/fnm/nn"
 	"fnmflow/fnm/nn/nntest"
 	"fnmflow/internal/compute"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -15,7 +16,8 @@ func TestLossesMatchTheirIntegrals(t *testing.T) {
 	x, y := quantity.PeriodicAxis("x", 200, 5), quantity.UniformAxis("y", 101, 2, 4)
 	q := quantity.Quantity{Axes: []quantity.Axis{x, y}, Components: []int{2}}
 	// With s and r from 0 to 1 along the axes, the truth is (3, 4r) and the error is (sin 2πs, r).
-	column, truth, prediction := Column{Quantity: q, Scaling: Unscaled(q)}, make([]float64, q.Size()), make([]float64, q.Size())
+	column := Column{Quantity: q, Scaling: Unscaled(q)}
+	truth, prediction := make([]float64, q.Size()), make([]float64, q.Size())
 	rng := rand.New(rand.NewPCG(1, 1))
 	for p := range q.Points() {
 		s, r := float64(p/101)/200, float64(p%101)/100
@@ -43,7 +45,7 @@ func TestLossesMatchTheirIntegrals(t *testing.T) {
 		var g compute.Graph
 		got := nn.Keep(&g, loss.record(&g, []Column{column}, batch[:1], batch[1:]))
 		device.Program(&g).Run()
-		if got := device.Values(got)[0]; math.Abs(got/want-1) > 1e-3 {
+		if got := device.Values(got)[0]; !expect.NearRelative(got, want, 1e-3) {
 			t.Errorf("%v = %g, want %g", loss, got, want)
 		}
 	}
@@ -62,7 +64,10 @@ func (l lossOf) Forward(b nn.Builder, inputs []compute.Tensor) []compute.Tensor 
 func TestLossGradientsMatchFiniteDifferences(t *testing.T) {
 	field, vector := shaped(5, 4, 2)[0], shaped(3)[0]
 	columns := append(noise(field, 0), noise(vector, 0)...)
-	for _, loss := range []Loss{{Relative, L2, 0.1, 0}, {Relative, H1, 0, 0}, {Squared, L2, 0, 0}, {Squared, H1, 0, 0}, {Relative, "l1", 0, 0}, {Squared, "l3.5", 0, 0}} {
+	for _, loss := range []Loss{
+		{Relative, L2, 0.1, 0}, {Relative, H1, 0, 0}, {Squared, L2, 0, 0},
+		{Squared, H1, 0, 0}, {Relative, "l1", 0, 0}, {Squared, "l3.5", 0, 0},
+	} {
 		nntest.CheckGradients(t, lossOf{loss, columns}, []quantity.Quantity{field, vector, field, vector}, 3)
 	}
 }

@@ -37,7 +37,8 @@ type updater struct {
 }
 
 func newUpdater(o Optimizer, device compute.Device) *updater {
-	return &updater{Optimizer: o, device: device, rules: compute.NewVariable(compute.Dims("rs", 2, compute.AdamScalars))}
+	rules := compute.NewVariable(compute.Dims("rs", 2, compute.AdamScalars))
+	return &updater{Optimizer: o, device: device, rules: rules}
 }
 
 // record adds the update of one weight to the training step.

@@ -24,14 +24,14 @@ type position struct {
 
 // Resume makes [Trainer.Run] save its progress to the checkpoint, and go on from what that holds. It returns the steps
 // of the saved run, which Run must be given, and how many of them are done. Without such a run they are 0.
-func (t *Trainer) Resume(c *durable.Checkpoint) (steps, done int, err error) {
-	t.checkpoint = c
-	_, err = c.Load(func(r io.Reader) error {
+func (t *Trainer) Resume(checkpoint *durable.Checkpoint) (steps, done int, err error) {
+	t.checkpoint = checkpoint
+	_, err = checkpoint.Load(func(r io.Reader) error {
 		if err := t.begin(); err != nil {
 			return err
 		}
 		var bytes []byte
-		return t.transfer(&mover{device: t.device, move: func(data any) error {
+		return t.transfer(&stateCodec{device: t.device, code: func(data any) error {
 			bytes = lists.Resized(bytes, binary.Size(data))
 			_, errRead := io.ReadFull(r, bytes)
 			_, err := binary.Decode(bytes, binary.LittleEndian, data)
@@ -47,7 +47,7 @@ func (t *Trainer) save() error {
 	}
 	return t.checkpoint.Save(func(w io.Writer) error {
 		var bytes []byte // binary.Write would leave as much garbage as the state is large
-		return t.transfer(&mover{device: t.device, saving: true, move: func(data any) (err error) {
+		return t.transfer(&stateCodec{device: t.device, saving: true, code: func(data any) (err error) {
 			if bytes, err = binary.Append(bytes[:0], binary.LittleEndian, data); err == nil {
 				_, err = w.Write(bytes)
 			}
@@ -57,30 +57,31 @@ func (t *Trainer) save() error {
 }
 
 // transfer saves or loads all that the rest of a run depends on.
-func (t *Trainer) transfer(m *mover) error {
+func (t *Trainer) transfer(c *stateCodec) error {
 	random, err := t.order.source.MarshalBinary()
 	hasBest := t.best.weights != nil
-	m.values(&t.at, random, &t.order.drawn, &t.updater.bases.due, &hasBest)
-	moveSlice(m, t.rows)
-	moveSlice(m, t.order.rows)
+	c.values(&t.at, random, &t.order.drawn, &t.updater.bases.due, &hasBest)
+	codeSlice(c, t.rows)
+	codeSlice(c, t.order.rows)
 	for _, variable := range slices.Concat(t.Weights.Tensors(), t.updater.state) {
-		m.variable(variable)
+		c.variable(variable)
 	}
-	if hasBest && !m.saving {
+	if hasBest && !c.saving {
 		err = cmp.Or(err, t.keep(make([]float32, len(t.data.Validation)))) // as room for what follows
 	}
-	moveSlice(m, t.best.losses)
+	codeSlice(c, t.best.losses)
 	for _, values := range t.best.weights {
-		moveSlice(m, values)
+		codeSlice(c, values)
 	}
-	return cmp.Or(err, m.err, t.order.source.UnmarshalBinary(random))
+	return cmp.Or(err, c.err, t.order.source.UnmarshalBinary(random))
 }
 
-// A mover carries values to a snapshot or from it, a piece at a time, so that it needs no copy of them. It keeps its first error.
-type mover struct {
+// A stateCodec writes values to a snapshot or reads them from it, a piece at a time, so that it needs no copy of them.
+// It keeps its first error.
+type stateCodec struct {
 	device compute.Device
 	saving bool
-	move   func(data any) error
+	code   func(data any) error
 	err    error
 	buffer [piece]float32
 }
@@ -88,30 +89,31 @@ type mover struct {
 const piece = 1 << 13
 
 // values takes pointers and slices.
-func (m *mover) values(all ...any) {
+func (c *stateCodec) values(all ...any) {
 	for _, data := range all {
-		if m.err == nil {
-			m.err = m.move(data)
+		if c.err == nil {
+			c.err = c.code(data)
 		}
 	}
 }
 
-func moveSlice[T float32 | int32](m *mover, values []T) {
+func codeSlice[T float32 | int32](c *stateCodec, values []T) {
 	for part := range slices.Chunk(values, piece) {
-		m.values(part)
+		c.values(part)
 	}
 }
 
-func (m *mover) variable(t compute.Tensor) {
+func (c *stateCodec) variable(t compute.Tensor) {
 	for first, end := 0, t.Len(); first < end; first += piece {
-		values := m.buffer[:min(piece, end-first)]
-		part := compute.Tensor{Buffer: t.Buffer, Offset: t.Offset + first, Shape: compute.Shape{{Label: 'i', Size: len(values), Stride: 1}}}
-		if m.saving {
-			m.err = cmp.Or(m.err, m.device.Read(values, part))
+		values := c.buffer[:min(piece, end-first)]
+		run := compute.Shape{{Label: 'i', Size: len(values), Stride: 1}}
+		part := compute.Tensor{Buffer: t.Buffer, Offset: t.Offset + first, Shape: run}
+		if c.saving {
+			c.err = cmp.Or(c.err, c.device.Read(values, part))
 		}
-		m.values(values)
-		if !m.saving {
-			m.device.Write(part, values)
+		c.values(values)
+		if !c.saving {
+			c.device.Write(part, values)
 		}
 	}
 }

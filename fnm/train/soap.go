@@ -70,7 +70,13 @@ func (u *updater) recordSOAP(g *compute.Graph, w, gradient, first, second comput
 // add returns a new basis for one dimension of a weight with these moments.
 func (t *basisTracker) add(d compute.Dim, first, second compute.Tensor) basis {
 	square := compute.Dims("RC", d.Size, d.Size)
-	b := basis{string(d.Label), compute.NewVariable(square), compute.NewVariable(square), compute.NewVariable(square), make([]float32, square.Len())}
+	b := basis{
+		label:      string(d.Label),
+		vectors:    compute.NewVariable(square),
+		covariance: compute.NewVariable(square),
+		turn:       compute.NewVariable(square),
+		values:     make([]float32, square.Len()),
+	}
 	t.bases = append(t.bases, b)
 
 	g, rows, columns := &t.turning, basis{label: "R"}, basis{label: "C"}

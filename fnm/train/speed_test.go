@@ -44,7 +44,9 @@ func BenchmarkStep(b *testing.B) {
 		{"line", shaped(4096, 1), shaped(4096, 1), 20, 32, 12},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			a := fourier.Architecture{Axes: fourier.AxisNames(c.in[0], c.out[0]), Width: c.width, Head: 128, Layers: 4, Positions: true}
+			a := fourier.Architecture{
+				Axes: fourier.AxisNames(c.in[0], c.out[0]), Width: c.width, Head: 128, Layers: 4, Positions: true,
+			}
 			if a.Axes == nil {
 				a.Axes, a.LatentPoints = []string{fourier.LatentAxis}, 1024
 			}

@@ -75,5 +75,6 @@ func (t *Trainer) endBurst() error {
 
 func (t *Trainer) diverged(loss float64) error {
 	t.checkpoint.Remove() // it leads only here again
-	return fmt.Errorf("the loss became %.3g by step %d; lower the learning rate (%g) or rescale the data", loss, t.at.Step, t.LearningRate)
+	return fmt.Errorf("the loss became %.3g by step %d; lower the learning rate (%g) or rescale the data",
+		loss, t.at.Step, t.LearningRate)
 }

@@ -22,7 +22,8 @@ func spilled(t testing.TB, data Data) Data {
 	t.Cleanup(scratch.Close)
 	x, y := data.Inputs[0], data.Outputs[0]
 	for row := range len(x.Numbers) / x.Size() {
-		err = errors.Join(err, scratch.Append(x.Numbers[row*x.Size():][:x.Size()]), scratch.Append(y.Numbers[row*y.Size():][:y.Size()]))
+		err = errors.Join(err, scratch.Append(x.Numbers[row*x.Size():][:x.Size()]))
+		err = errors.Join(err, scratch.Append(y.Numbers[row*y.Size():][:y.Size()]))
 	}
 	if err := errors.Join(err, scratch.Flush()); err != nil {
 		t.Fatal(err)
@@ -47,7 +48,8 @@ func TestAStreamGivesTheRowsThatAreDrawn(t *testing.T) {
 		check := func(s stream, batch, upcoming []int32) {
 			got, err := s.fetch(t.Context(), batch, upcoming)
 			for i, row := range batch {
-				if err != nil || !slices.Equal(got[i*(width+1):][:width], data.Inputs[0].Numbers[int(row)*width:][:width]) {
+				want := data.Inputs[0].Numbers[int(row)*width:][:width]
+				if err != nil || !slices.Equal(got[i*(width+1):][:width], want) {
 					r.Fatalf("row %d is wrong: %v", row, err)
 				}
 			}
@@ -111,7 +113,8 @@ func TestStreamingAndStoppingChangeNothing(t *testing.T) {
 				cancel()
 			}
 		})
-		if cancel(); errors.Is(err, context.Canceled) != (stop <= steps) {
+		cancel()
+		if errors.Is(err, context.Canceled) != (stop <= steps) {
 			t.Fatalf("stopping after step %d: %v", stop, err)
 		}
 	}

@@ -18,7 +18,9 @@ func (t *Trainer) StepsBefore(ctx context.Context, deadline time.Time) (int, err
 		return 0, err
 	}
 	setUp, steps := time.Since(start), 0
-	for start = time.Now(); steps == 0 || time.Since(start).Seconds() < trialShare*time.Until(deadline).Seconds(); steps++ {
+	start = time.Now()
+	hasTime := func() bool { return time.Since(start).Seconds() < trialShare*time.Until(deadline).Seconds() }
+	for ; steps == 0 || hasTime(); steps++ {
 		if err := t.queueStep(ctx, lateStep+1+steps, 0); err != nil {
 			return 0, err
 		}

@@ -59,9 +59,15 @@ type Trainer struct {
 func New(device compute.Device, network nn.Network, data Data, s Settings) *Trainer {
 	batch := compute.Dims("b", s.Batch)
 	t := &Trainer{
-		Settings: s, Weights: &nn.Weights{}, device: device, data: data,
-		feed: newFeed(device, data, s.Batch), updater: newUpdater(s.Optimizer, device),
-		losses: compute.NewVariable(batch), lossSums: compute.NewVariable(batch), lossesOnHost: make([]float32, s.Batch),
+		Settings:     s,
+		Weights:      &nn.Weights{},
+		device:       device,
+		data:         data,
+		feed:         newFeed(device, data, s.Batch),
+		updater:      newUpdater(s.Optimizer, device),
+		losses:       compute.NewVariable(batch),
+		lossSums:     compute.NewVariable(batch),
+		lossesOnHost: make([]float32, s.Batch),
 	}
 	recordLoss := func(b nn.Builder, columns []compute.Tensor) compute.Tensor {
 		inputs, targets := columns[:len(data.Inputs)], columns[len(data.Inputs):]
@@ -161,7 +167,8 @@ func (t *Trainer) begin() (err error) {
 	}
 	t.rows, t.order = make([]int32, t.Batch), newShuffler(t.data.Training, t.Seed)
 	if t.data.Spill != nil {
-		t.trainingStream, t.validationStream = t.data.Spill.newStreams(t.Batch, len(t.data.Training), len(t.data.Validation))
+		training, validation := len(t.data.Training), len(t.data.Validation)
+		t.trainingStream, t.validationStream = t.data.Spill.newStreams(t.Batch, training, validation)
 	}
 	t.feed.begin()
 	t.updater.bases.begin(t.device)

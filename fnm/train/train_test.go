@@ -11,6 +11,7 @@ import (
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/cpu"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -53,7 +54,8 @@ func ignore(float64) {}
 
 func TestSOAPSolvesWhatAdamCannot(t *testing.T) {
 	distance := func(method string) (worst float64) {
-		result, err := newTrainer(t, illConditioned(), Optimizer{Method: method, LearningRate: 0.02}).Run(t.Context(), 3000, ignore)
+		trainer := newTrainer(t, illConditioned(), Optimizer{Method: method, LearningRate: 0.02})
+		result, err := trainer.Run(t.Context(), 3000, ignore)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -62,7 +64,7 @@ func TestSOAPSolvesWhatAdamCannot(t *testing.T) {
 		}
 		return worst
 	}
-	if soap, adam := distance(SOAP), distance(Adam); soap > 1e-2 || adam < 10*soap {
+	if soap, adam := distance(SOAP), distance(Adam); !(soap <= 1e-2 && adam >= 10*soap) {
 		t.Errorf("the matrix is off by %.2g after SOAP and %.2g after Adam", soap, adam)
 	}
 }
@@ -77,7 +79,7 @@ func TestWeightDecayReachesTheRidgeSolution(t *testing.T) {
 	for _, method := range []string{Adam, SOAP, Muon} {
 		o := Optimizer{Method: method, LearningRate: 0.05, WeightDecay: 8, Coupled: true}
 		result, err := newTrainer(t, data, o).Run(t.Context(), 400, ignore)
-		if err != nil || math.Abs(float64(result.Weights[0][0])-0.8) > 1e-3 {
+		if err != nil || !expect.Near(result.Weights[0][0], 0.8, 1e-3) {
 			t.Errorf("%s: weights %v, %v; want 0.8", method, result.Weights, err)
 		}
 	}
@@ -111,20 +113,22 @@ func TestTheBestValidatedWeightsAreKept(t *testing.T) {
 	for i, w := range trainer.Weights.All {
 		trainer.device.Write(w.Tensor, result.Weights[i])
 	}
-	if kept := validationLoss(); kept != result.ValidationLoss || kept > 0.9*last {
+	if kept := validationLoss(); kept != result.ValidationLoss || !(kept <= 0.9*last) {
 		t.Errorf("kept weights have loss %g, reported as %g; the last have %g", kept, result.ValidationLoss, last)
 	}
 }
 
 func TestDivergenceAndCancellationAreErrors(t *testing.T) {
 	for _, steps := range []int{1, 50} {
-		_, err := newTrainer(t, illConditioned(), Optimizer{Method: SOAP, LearningRate: 1e30}).Run(t.Context(), steps, ignore)
+		trainer := newTrainer(t, illConditioned(), Optimizer{Method: SOAP, LearningRate: 1e30})
+		_, err := trainer.Run(t.Context(), steps, ignore)
 		if err == nil || !strings.Contains(err.Error(), "the loss became") {
 			t.Errorf("%d steps at a huge rate: %v", steps, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := newTrainer(t, illConditioned(), Optimizer{Method: Adam}).Run(ctx, math.MaxInt32, func(float64) { cancel() })
+	trainer := newTrainer(t, illConditioned(), Optimizer{Method: Adam})
+	_, err := trainer.Run(ctx, math.MaxInt32, func(float64) { cancel() })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling: %v", err)
 	}
@@ -136,7 +140,7 @@ func TestAStepOfAdamDoesNotAllocate(t *testing.T) {
 		t.Fatal(err)
 	}
 	ctx := t.Context()
-	if n := testing.AllocsPerRun(20, func() { _ = trainer.queueStep(ctx, 1, 1) }); n > 0 {
+	if n := testing.AllocsPerRun(20, func() { _ = trainer.queueStep(ctx, 1, 1) }); n != 0 {
 		t.Errorf("%g allocations in a step", n)
 	}
 }
@@ -166,7 +170,7 @@ func TestSchedules(t *testing.T) {
 		{Cosine(0.2), 0, 1}, {Cosine(0.2), 1.0 / 3, 0.8}, {Cosine(0.2), 1, 0.2},
 		{Triangle(0.2), 0.1, 0.5}, {Triangle(0.2), 0.2, 1}, {Triangle(0.2), 0.8, 0.25},
 	} {
-		if got := c.schedule(c.done); math.Abs(got-c.want) > 1e-12 {
+		if got := c.schedule(c.done); !expect.Near(got, c.want, 1e-12) {
 			t.Errorf("factor %g at %g, want %g", got, c.done, c.want)
 		}
 	}

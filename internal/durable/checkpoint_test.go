@@ -63,7 +63,8 @@ func TestASnapshotServesOnlyItsOwnJob(t *testing.T) {
 	if loaded(t, c) != state {
 		t.Error("the snapshot came back changed")
 	}
-	if c.Remove(); loaded(t, c) != "" {
+	c.Remove()
+	if loaded(t, c) != "" {
 		t.Error("the snapshot outlived Remove")
 	}
 }
@@ -72,7 +73,8 @@ func TestADamagedSnapshotIsNeverUsed(t *testing.T) {
 	log, c := captureLog(t), checkpointOf(filepath.Join(t.TempDir(), "out"), "a")
 	check(t, c.Save(writing(strings.Repeat("state", 20))))
 	wantRefusal := func(at int) {
-		if log.Reset(); loaded(t, c) != "" || strings.Count(log.String(), "out.checkpoint: is damaged") != 1 {
+		log.Reset()
+		if loaded(t, c) != "" || strings.Count(log.String(), "out.checkpoint: is damaged") != 1 {
 			t.Fatalf("damage at byte %d gives the log %q", at, log)
 		}
 	}
@@ -102,14 +104,18 @@ func TestAShortJobNeedsNoKey(t *testing.T) {
 func TestSavesAreSpacedByTheirCost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := checkpointOf(filepath.Join(t.TempDir(), "out"), "a")
-		for cost, pause := range map[time.Duration]time.Duration{time.Millisecond: 250 * time.Millisecond, time.Second: 50 * time.Second} {
+		for cost, pause := range map[time.Duration]time.Duration{
+			time.Millisecond: 250 * time.Millisecond,
+			time.Second:      50 * time.Second,
+		} {
 			check(t, c.Save(func(io.Writer) error {
 				time.Sleep(cost)
 				return nil
 			}))
 			time.Sleep(pause - time.Nanosecond)
 			early := c.Due()
-			if time.Sleep(time.Nanosecond); early || !c.Due() {
+			time.Sleep(time.Nanosecond)
+			if early || !c.Due() {
 				t.Errorf("after a save of %v, the next is not due at %v", cost, pause)
 			}
 		}

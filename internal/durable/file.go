@@ -47,7 +47,8 @@ func WriteJSON(path string, value any) error {
 // IsUnchanged reports whether path still leads to the file that before describes, with the same size and date.
 func IsUnchanged(path string, before os.FileInfo) bool {
 	now, err := os.Stat(path)
-	return err == nil && os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
+	return err == nil && os.SameFile(now, before) &&
+		now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
 }
 
 // InFile puts path before err, which may be nil.

@@ -8,8 +8,8 @@ import (
 	"unsafe"
 )
 
-// A Scratch is a file of numbers that do not fit in memory. It has no name, so nothing is left of it however the process
-// ends. Append to it, Flush it, and then read and write it anywhere.
+// A Scratch is a file of numbers that do not fit in memory. It has no name, so nothing is left of it however the
+// process ends. Append to it, Flush it, and then read and write it anywhere.
 type Scratch struct {
 	folder string
 	file   *os.File

@@ -18,7 +18,8 @@ func main() {
 	stage.Writes("png", cli.PNG)
 	id := stage.Flags.Int64("row", 0, "`id` of the sample to draw (default: the first that did not fail)")
 	mesh := stage.Flags.String("mesh", "", "draw the fields in physical space, at the points (x, y) of this `column`")
-	bounds := stage.Flags.Float64Slice("window", nil, "`left,right,bottom,top` of the part of the mesh to draw (default: all)")
+	bounds := stage.Flags.Float64Slice("window", nil,
+		"`left,right,bottom,top` of the part of the mesh to draw (default: all)")
 	stage.Flags.Lookup("window").DefValue = "" // or the help would add "(default [])"
 	stage.Run(func(ctx context.Context) error {
 		for _, pair := range [][2]string{{"row", "png"}, {"mesh", "png"}, {"window", "mesh"}} {

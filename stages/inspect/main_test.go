@@ -22,7 +22,8 @@ func TestScripts(t *testing.T) { clitest.Run(t, writeArtifacts) }
 
 // writeArtifacts writes data.parquet, its checkpoint, a copy with one value changed, plates.parquet and model.arrow.
 func writeArtifacts(dir string) error {
-	x1, x2, x3 := quantity.UniformAxis("x1", 17, 0, 1), quantity.PeriodicAxis("x2", 12, 2), quantity.UniformAxis("x3", 5, -1, 1)
+	x1, x2 := quantity.UniformAxis("x1", 17, 0, 1), quantity.PeriodicAxis("x2", 12, 2)
+	x3 := quantity.UniformAxis("x3", 5, -1, 1)
 	quantities := []quantity.Quantity{
 		{Name: "z", Components: []int{2}},
 		{Name: "line", Axes: []quantity.Axis{x1}},
@@ -31,7 +32,9 @@ func writeArtifacts(dir string) error {
 		{Name: "volume", Axes: []quantity.Axis{x1, x2, x3}},
 	}
 	made := artifacts.Provenance{
-		Stage: "solve-x", Settings: map[string]string{"grid": "17", "label": ""}, Inputs: map[string]string{"params": "0123456789abcdef"},
+		Stage:    "solve-x",
+		Settings: map[string]string{"grid": "17", "label": ""},
+		Inputs:   map[string]string{"params": "0123456789abcdef"},
 	}
 	path := filepath.Join(dir, "data.parquet")
 	w, err := artifacts.Create(path, artifacts.Header{
@@ -72,7 +75,11 @@ func writeArtifacts(dir string) error {
 		checkpoint.Save(func(io.Writer) error { return nil }),
 		artifacts.WriteTiming(path, artifacts.Timing{WallSeconds: 2, WorkSeconds: 1.5, Rows: 2}),
 		artifacts.WriteModel(filepath.Join(dir, "model.arrow"), &artifacts.Model{
-			Kind: "mlp", Inputs: quantities[:1], Outputs: quantities[1:2], Provenance: made, Spec: json.RawMessage(`{"width": 3}`),
+			Kind:         "mlp",
+			Inputs:       quantities[:1],
+			Outputs:      quantities[1:2],
+			Provenance:   made,
+			Spec:         json.RawMessage(`{"width": 3}`),
 			Arrays:       []artifacts.Array{{Name: "w", Shape: []int{1, 2}, Float32: []float32{3, -1}}},
 			TrainingRows: []uint64{1, 2, 3},
 		}))

@@ -20,7 +20,8 @@ func parseWindow(bounds []float64) (*picture.Window, error) {
 	}
 	isRange := func(from, to float64) bool { return from < to && !math.IsInf(to-from, 0) }
 	if len(bounds) != 4 || !isRange(bounds[0], bounds[1]) || !isRange(bounds[2], bounds[3]) {
-		return nil, cli.Usagef("--window is %v; it must be left,right,bottom,top with left < right and bottom < top", bounds)
+		return nil, cli.Usagef("--window is %v; it must be left,right,bottom,top with left < right and bottom < top",
+			bounds)
 	}
 	return &picture.Window{Left: bounds[0], Right: bounds[1], Bottom: bounds[2], Top: bounds[3]}, nil
 }
@@ -55,5 +56,7 @@ func drawOnMesh(png, path string, id *int64, mesh string, window *picture.Window
 	if window == nil {
 		window = new(picture.Extent(sample[0]))
 	}
-	return durable.WriteFile(png, func(w io.Writer) error { return picture.OnMesh(w, sample[0], *window, drawn[1:], sample[1:]) })
+	return durable.WriteFile(png, func(w io.Writer) error {
+		return picture.OnMesh(w, sample[0], *window, drawn[1:], sample[1:])
+	})
 }

@@ -14,7 +14,8 @@ import (
 
 func main() {
 	stage := cli.New("merge-shards",
-		"Joins the shards that a solver wrote with --shard i/n, given in any order. The result equals, byte for byte,\n"+
+		"Joins the shards that a solver wrote with --shard i/n, given in any order. "+
+			"The result equals, byte for byte,\n"+
 			"the data set that the solver writes without --shard.",
 		"merge-shards --out train.parquet shards/train-*.parquet")
 	out := stage.Output("out", "data set `file` to write")

@@ -25,7 +25,8 @@ func TestMain(m *testing.M) {
 
 func TestScripts(t *testing.T) {
 	clitest.Run(t, func(dir string) error {
-		return errors.Join(solvetest.WriteParams(filepath.Join(dir, "params.parquet"), x, [][]float64{{1}, {2}, {3}, {4}, {5}}),
+		values := [][]float64{{1}, {2}, {3}, {4}, {5}}
+		return errors.Join(solvetest.WriteParams(filepath.Join(dir, "params.parquet"), x, values),
 			solvetest.WriteParams(filepath.Join(dir, "other.parquet"), x, [][]float64{{1}, {2}, {3}, {4}, {6}}))
 	})
 }
@@ -36,7 +37,8 @@ func solveX() {
 	driver := solve.New(stage)
 	least := stage.Flags.Float64("least", 3, "the least x that can be solved")
 	solveRow := func(outputs [][]float64, input []float64) error {
-		if outputs[0][0] = 1 / input[0]; input[0] < *least {
+		outputs[0][0] = 1 / input[0]
+		if input[0] < *least {
 			return errors.New("too small")
 		}
 		return nil

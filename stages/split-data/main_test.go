@@ -24,16 +24,19 @@ func must[T any](value T, err error) T {
 func TestRowsWithOneInputFallOnOneSide(t *testing.T) {
 	t.Chdir(t.TempDir())
 	header := artifacts.Header{Columns: artifacts.ColumnsOf(quantity.Quantity{Name: "x"}, quantity.Quantity{Name: "y"})}
-	header.Columns = append(header.Columns, artifacts.Column{Quantity: quantity.Quantity{Name: "note"}, Type: artifacts.Text})
+	note := artifacts.Column{Quantity: quantity.Quantity{Name: "note"}, Type: artifacts.Text}
+	header.Columns = append(header.Columns, note)
 	w := must(artifacts.Create("all.parquet", header))
 	for id := range int64(100) {
-		must(0, w.Append(artifacts.Row{ID: id, Values: [][]float64{{float64(id % 50)}, {float64(id)}}, Texts: []string{fmt.Sprint(id)}}))
+		values := [][]float64{{float64(id % 50)}, {float64(id)}}
+		must(0, w.Append(artifacts.Row{ID: id, Values: values, Texts: []string{fmt.Sprint(id)}}))
 	}
 	must(0, w.Append(artifacts.Row{ID: 100, Failure: "diverged", Texts: []string{"100"}}))
 	must(0, w.Commit())
 
 	testIDs := func(seed string) []int64 {
-		must(exec.Command("split-data", "--data", "all.parquet", "--input", "x", "--seed", seed, "--train", "a.parquet", "--test", "b.parquet").Output())
+		must(exec.Command("split-data", "--data", "all.parquet", "--input", "x", "--seed", seed,
+			"--train", "a.parquet", "--test", "b.parquet").Output())
 		trainFile, testFile := must(artifacts.Open("a.parquet")), must(artifacts.Open("b.parquet"))
 		defer trainFile.Close()
 		defer testFile.Close()
@@ -42,7 +45,9 @@ func TestRowsWithOneInputFallOnOneSide(t *testing.T) {
 			t.Fatalf("%d training and %d test rows", train.Len(), test.Len())
 		}
 		for i, note := range must(testFile.Texts("note")) {
-			if id := test.IDs[i]; slices.Contains(train.Values[0], test.Values[0][i]) || test.Values[1][i] != float64(id) || note != fmt.Sprint(id) {
+			id := test.IDs[i]
+			if slices.Contains(train.Values[0], test.Values[0][i]) || test.Values[1][i] != float64(id) ||
+				note != fmt.Sprint(id) {
 				t.Errorf("the test row with id %d is in training too, or is changed", id)
 			}
 		}

@@ -10,9 +10,11 @@ type ErrorBarFlags struct {
 // ErrorBars declares the flags that ask for conformal error bars. Check them before the stage takes its provenance.
 func (s *Stage) ErrorBars() ErrorBarFlags {
 	return ErrorBarFlags{
-		HeldOut:  s.OptionalInput("held-out", "labelled data set `file` that no model saw, whose errors give error bars"),
-		Coverage: s.Flags.Float64("coverage", 0.9, "`probability` that an interval holds the truth, or a band the whole field"),
-		stage:    s,
+		HeldOut: s.OptionalInput("held-out",
+			"labelled data set `file` that no model saw, whose errors give error bars"),
+		Coverage: s.Flags.Float64("coverage", 0.9,
+			"`probability` that an interval holds the truth, or a band the whole field"),
+		stage: s,
 	}
 }
 

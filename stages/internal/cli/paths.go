@@ -29,7 +29,8 @@ func (s *Stage) addPath(name, usage string, role role, files ...string) *string 
 
 func (s *Stage) addPathFlag(use usedPath, usage string, set func(path string)) {
 	s.Flags.Func(use.flag, usage, func(path string) error {
-		if use.path = path; path == "" {
+		use.path = path
+		if path == "" {
 			return errors.New("the path is empty")
 		}
 		set(path)

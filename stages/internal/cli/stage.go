@@ -1,7 +1,8 @@
 // Package cli is what all stages share: flags, help, logging, progress, signals, exit codes, provenance and timing.
 //
 //	func main() {
-//		stage := cli.New("solve-x", "Solves x for each row of a parameter file.", "solve-x --params p.parquet --out d.parquet")
+//		stage := cli.New("solve-x", "Solves x for each row of a parameter file.",
+//			"solve-x --params p.parquet --out d.parquet")
 //		params := stage.Input("params", "parameter `file`")
 //		out := stage.Output("out", "data set `file` to write")
 //		grid := stage.Flags.Int("grid", 33, "points along each axis")

@@ -132,7 +132,8 @@ func AppendInput(dst []float64, batch *artifacts.Batch, row int) []float64 {
 	return dst
 }
 
-// solveRow gives row its values, or a failure with the copied inputs and the residual. A row that has already failed is not solved.
+// solveRow gives row its values, or a failure with the copied inputs and the residual. A row that has already failed is
+// not solved.
 func (p *pool) solveRow(f problem.Func, row *artifacts.Row, slot [][]float64, input []float64) {
 	row.Values = slot[:len(p.copied)]
 	for c, s := range p.copied {

@@ -13,13 +13,18 @@ import (
 )
 
 func TestAFailedRowKeepsItsResidual(t *testing.T) {
-	job := problem.Job{Inputs: []quantity.Quantity{{Name: "x"}}, Outputs: []quantity.Quantity{{Name: "y"}}, Residual: true}
+	job := problem.Job{
+		Inputs:   []quantity.Quantity{{Name: "x"}},
+		Outputs:  []quantity.Quantity{{Name: "y"}},
+		Residual: true,
+	}
 	job.NewFunc = func() (problem.Func, error) {
 		return func(outputs [][]float64, input []float64) error {
 			if input[0] < 0 {
 				return errors.New("refused")
 			}
-			if outputs[0][0], outputs[1][0] = 7, input[0]; input[0] > 1 {
+			outputs[0][0], outputs[1][0] = 7, input[0]
+			if input[0] > 1 {
 				return errors.New("not converged")
 			}
 			return nil
@@ -33,7 +38,8 @@ func TestAFailedRowKeepsItsResidual(t *testing.T) {
 		var row artifacts.Row
 		p.solveRow(p.funcs[0], &row, p.slots[0].values, c[:1])
 		solved := c[0] == 0.5
-		if (row.Failure == "") != solved || (row.Values[1] != nil) != solved || row.Values[0][0] != c[0] || !floats.Same(row.Values[2], c[1:]) {
+		if (row.Failure == "") != solved || (row.Values[1] != nil) != solved ||
+			row.Values[0][0] != c[0] || !floats.Same(row.Values[2], c[1:]) {
 			t.Errorf("x = %g gives %+v", c[0], row)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 // are in no row group yet, so a fast solver saves just after it has written a group, and a slow one after most rows.
 const snapshotRate = 1 << 20
 
-// A snapshot, followed by the writer's state, is a sweep's progress. The row groups that are written stay where they are.
+// A snapshot, followed by the writer's state, is a sweep's progress. The row groups that are written stay where they
+// are.
 type snapshot struct {
 	// Ahead holds, by position, the solved rows that wait for an earlier one.
 	Ahead  map[int]artifacts.Row

@@ -19,8 +19,8 @@ import (
 	"fnmflow/stages/internal/cli"
 )
 
-// garbagePercent keeps a long sweep's memory at that of a short one, where Go would let garbage double it. The heap is a
-// few large buffers without pointers, so collecting often costs next to nothing.
+// garbagePercent keeps a long sweep's memory at that of a short one, where Go would let garbage double it. The heap is
+// a few large buffers without pointers, so collecting often costs next to nothing.
 const garbagePercent = 15
 
 // A Driver holds the flags that every solver has.
@@ -35,9 +35,14 @@ type Driver struct {
 
 // New declares --params, --out and --shard.
 func New(stage *cli.Stage) *Driver {
-	d := &Driver{stage: stage, Params: stage.Input("params", "parameter `file`"), Out: stage.Output("out", "data set `file` to write")}
+	d := &Driver{
+		stage:  stage,
+		Params: stage.Input("params", "parameter `file`"),
+		Out:    stage.Output("out", "data set `file` to write"),
+	}
 	d.Open = artifacts.Open
-	stage.Flags.Func("shard", "solve only part `i/n` of the rows, with i from 1 to n; merge-shards joins the parts", func(text string) (err error) {
+	usage := "solve only part `i/n` of the rows, with i from 1 to n; merge-shards joins the parts"
+	stage.Flags.Func("shard", usage, func(text string) (err error) {
 		d.Shard, err = artifacts.ParseShard(text)
 		return err
 	})

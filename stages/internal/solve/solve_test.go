@@ -52,7 +52,8 @@ func demo() {
 		for i := range outputs[0] {
 			outputs[0][i] = x[0] / float64(i+3)
 		}
-		if outputs[1][0] = x[0]; int(x[0])%10 == 5 {
+		outputs[1][0] = x[0]
+		if int(x[0])%10 == 5 {
 			return errors.New("not converged")
 		}
 		return nil
@@ -65,7 +66,8 @@ func demo() {
 		}
 		return driver.Run(ctx, func(*artifacts.Dataset) (problem.Job, error) {
 			return problem.Job{
-				Inputs: []quantity.Quantity{{Name: "x"}}, Outputs: []quantity.Quantity{{Name: "y", Components: []int{*size}}},
+				Inputs:   []quantity.Quantity{{Name: "x"}},
+				Outputs:  []quantity.Quantity{{Name: "y", Components: []int{*size}}},
 				Residual: true, NewFunc: func() (problem.Func, error) { return solveRow, nil },
 			}, nil
 		})
