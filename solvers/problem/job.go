@@ -8,6 +8,7 @@ import (
 
 // A Func solves one sample. It fills outputs, which has a flat sample for each of the Job's Outputs, or returns why it
 // cannot. input holds the values of the Job's Inputs, one after another, and the result must depend on it alone.
+// The sample of an output on a mesh has no length in advance, so the Func replaces that entry of outputs.
 type Func func(outputs [][]float64, input []float64) error
 
 // A Job says what a stage computes from each row.

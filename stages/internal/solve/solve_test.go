@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -40,6 +41,7 @@ func demo() {
 	size := stage.Flags.Int("size", 2, "values of the result")
 	hang := stage.Flags.Float64("hang", -1, "never finish this x")
 	room := stage.Flags.Uint64("room", 0, "bytes that a file may have")
+	cloud := stage.Flags.Bool("cloud", false, "also give a point cloud, whose size varies")
 	stage.Unrecorded("hang", "room")
 	if os.Getenv("UNPRIVILEGED") != "" && os.Getuid() == 0 && syscall.Setuid(65534) != nil {
 		panic("cannot give up root")
@@ -52,7 +54,10 @@ func demo() {
 		for i := range outputs[0] {
 			outputs[0][i] = x[0] / float64(i+3)
 		}
-		outputs[1][0] = x[0]
+		if *cloud {
+			outputs[1] = slices.Repeat([]float64{1, 2}, 1+int(x[0])%4)
+		}
+		outputs[len(outputs)-1][0] = x[0]
 		if int(x[0])%10 == 5 {
 			return errors.New("not converged")
 		}
@@ -64,11 +69,16 @@ func demo() {
 				return err
 			}
 		}
+		outputs := []quantity.Quantity{{Name: "y", Components: []int{*size}}}
+		if *cloud {
+			outputs = append(outputs, quantity.MeshQuantities("cloud", 2, false)...)
+		}
 		return driver.Run(ctx, func(*artifacts.Dataset) (problem.Job, error) {
 			return problem.Job{
 				Inputs:   []quantity.Quantity{{Name: "x"}},
-				Outputs:  []quantity.Quantity{{Name: "y", Components: []int{*size}}},
-				Residual: true, NewFunc: func() (problem.Func, error) { return solveRow, nil },
+				Outputs:  outputs,
+				Residual: true,
+				NewFunc:  func() (problem.Func, error) { return solveRow, nil },
 			}, nil
 		})
 	})
