@@ -45,7 +45,8 @@ type Surrogate struct {
 	// NewMap returns a map that works on that many threads. The caller must Close it.
 	NewMap func(threads int) (Map, error)
 
-	ensemble *surrogate.Ensemble
+	ensemble   *surrogate.Ensemble
+	priorsFile string
 	// fields are those that the models need. sources has, for each quantity that the models are given, its position
 	// among the space's columns and then those fields.
 	fields  []inputField
@@ -71,7 +72,11 @@ func Open(source Source) (*Surrogate, error) {
 		return nil, err
 	}
 	ensemble.AnyPoints = false // the observables are those of the models' own domain
-	s := &Surrogate{ensemble: ensemble}
+	return open(ensemble, source)
+}
+
+func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error) {
+	s = &Surrogate{ensemble: ensemble, priorsFile: source.Priors}
 	if s.Space, err = spaceOf(ensemble.Members, source); err != nil {
 		return nil, err
 	}

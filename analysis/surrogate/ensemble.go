@@ -36,10 +36,10 @@ func Load(paths []string, anySolver bool) (*Ensemble, error) {
 		if i == 0 {
 			e.Schema = own
 		}
-		if err := e.Check(own); err != nil {
+		if e.Schema, err = e.Join(own); err != nil {
 			return nil, err
 		}
-		models[i], e.Schema = m, e.Merge(own)
+		models[i] = m
 	}
 	if len(paths) > 1 {
 		e.Source = fmt.Sprint(paths[0], " or another model")

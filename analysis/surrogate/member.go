@@ -105,6 +105,19 @@ func (m *Member) Mean(outputs []quantity.Quantity) [][]float64 {
 	return m.outputs.fromModel.apply(m.Model.Mean(outputs))
 }
 
+// IsConstant reports whether the name is that of an output, and one of its channels never varied in training.
+func (m *Member) IsConstant(name string, channel int) bool {
+	output := Index(m.Outputs, name)
+	if output < 0 {
+		return false
+	}
+	if order := m.outputs.fromModel[output]; order != nil {
+		channel = order[channel]
+	}
+	_, isConstant := m.Constants(output)[channel]
+	return isConstant
+}
+
 // Validation returns the scores of an output or an observable on the validation rows, or nil if there are none.
 func (m *Member) Validation(name string) score.Components {
 	return quantity.Arrange(m.orderOf(name), slices.Clone(m.Training.ValidationScores[name]))

@@ -51,8 +51,21 @@ func named(quantities []quantity.Quantity, name string) int {
 
 // Check returns an error unless the samples of other are of the same kind as those of s. Grids may differ.
 func (s Schema) Check(other Schema) error {
-	found := cmp.Or(s.comparePhysics(other.Physics), s.compareQuantities(other.quantities()),
-		s.compareObservables(other.Observables), s.comparePriors(other.Priors))
+	return s.explain(other, cmp.Or(s.comparePhysics(other.Physics), s.compareQuantities(other.quantities()),
+		s.compareObservables(other.Observables), s.comparePriors(other.Priors)))
+}
+
+// Join is Check and Merge for samples that are to become one model or ensemble. Nothing can part them afterwards, so
+// here a solver that one side leaves unsaid does not agree with one that the other names.
+func (s Schema) Join(other Schema) (Schema, error) {
+	if err := cmp.Or(s.Check(other), s.explain(other, s.compareOrigins(other.Physics))); err != nil {
+		return s, err
+	}
+	return s.Merge(other), nil
+}
+
+// explain returns the error of a mismatch, if it is one.
+func (s Schema) explain(other Schema, found mismatch) error {
 	switch {
 	case found == mismatch{}:
 		return nil
@@ -143,10 +156,17 @@ func (s Schema) Merge(other Schema) Schema {
 func mergeQuantities(own, others []quantity.Quantity) []quantity.Quantity {
 	own = slices.Clone(own)
 	for _, q := range others {
-		if at := named(own, q.Name); at < 0 {
+		at := named(own, q.Name)
+		if at < 0 {
 			own = append(own, q)
-		} else if len(own[at].Labels) == 0 {
-			own[at].Labels, own[at].Units = q.Labels, q.Units
+			continue
+		}
+		if len(own[at].Labels) == 0 {
+			own[at].Labels = q.Labels
+		}
+		if len(own[at].Units) == 0 && len(q.Units) == q.Channels() {
+			order, _ := quantity.OrderOf(own[at].Labels, q.Labels)
+			own[at].Units = quantity.Arrange(order, slices.Clone(q.Units))
 		}
 	}
 	return own

@@ -85,3 +85,31 @@ func TestMixedSolversKeepOnlyTheLawsThatBothHave(t *testing.T) {
 		t.Error("a symmetry must be kept beside a file that states no problem, and only there")
 	}
 }
+
+func TestRunsOfANamedSolverDoNotJoinOthersUnasked(t *testing.T) {
+	named, imported := plate(), plate()
+	named.Physics.Solvers = []string{"sim.yaml"}
+	for _, pair := range [][2]Schema{{named, imported}, {imported, named}} {
+		if _, err := pair[0].Join(pair[1]); err == nil || !strings.Contains(err.Error(), "does not name") {
+			t.Errorf("error = %v", err)
+		}
+		pair[0].AnySolver = true
+		if joined, err := pair[0].Join(pair[1]); err != nil || len(joined.Physics.Solvers) != 1 {
+			t.Errorf("when asked to, it gives %v, %v", joined.Physics, err)
+		}
+	}
+	if _, err := imported.Join(imported); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestUnitsOfALaterFileBindTheNext(t *testing.T) {
+	in := func(labels string, units ...string) Schema {
+		q := quantity.Quantity{Name: "p", Components: []int{2}, Labels: strings.Fields(labels), Units: units}
+		return Schema{Inputs: []quantity.Quantity{q}}
+	}
+	merged := in("load span").Merge(in("span load", "mm", "N"))
+	if merged.Check(in("load span", "N", "mm")) != nil || merged.Check(in("load span", "N", "m")) == nil {
+		t.Errorf("the units are %q", merged.Inputs[0].Units)
+	}
+}

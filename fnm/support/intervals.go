@@ -51,8 +51,12 @@ func (i *interval) length() float64 { return i.warp(i.greatest) - i.warp(i.least
 
 // extend makes the values near that lie within some distances of first and last, or within the range as rounded.
 func (i *interval) extend(first, last, below, above float64) {
-	i.low = min(i.shift(first, -below), i.least-quantity.SingleRounding*math.Abs(i.least))
-	i.high = max(i.shift(last, above), i.greatest+quantity.SingleRounding*math.Abs(i.greatest))
+	rounding := quantity.SingleRounding
+	if i.least < i.greatest && (float64(float32(i.least)) != i.least || float64(float32(i.greatest)) != i.greatest) {
+		rounding = quantity.Rounding // the rows have double precision, and may need it
+	}
+	i.low = min(i.shift(first, -below), i.least-rounding*math.Abs(i.least))
+	i.high = max(i.shift(last, above), i.greatest+rounding*math.Abs(i.greatest))
 }
 
 // setRanges starts the intervals. All the features of a channel have the range of its values.

@@ -149,6 +149,7 @@ func TestFarPointsAreFoundWithTheirCause(t *testing.T) {
 	levels := func(values ...float64) source {
 		return func(r *rand.Rand) []float64 { return append(uniform(5)(r), values[r.IntN(len(values))]) }
 	}
+	carrier := func(r *rand.Rand) float64 { return 2.4e9 + 10*r.Float64() }
 	ordered := func(r *rand.Rand) []float64 { return slices.Sorted(slices.Values(uniform(2)(r))) }
 	withLast := func(last float64) []float64 { return []float64{0.5, 0.5, 0.5, 0.5, 0.5, last} }
 	all := func(v float64) []float64 { return slices.Repeat([]float64{v}, 500) }
@@ -160,6 +161,7 @@ func TestFarPointsAreFoundWithTheirCause(t *testing.T) {
 		cause     Cause
 	}{
 		{"one of many", uniform(1000), append(halves, 1), append(slices.Clone(halves), 1.2), OutsideRange},
+		{"offset", independent(1, carrier), []float64{2.4e9 + 10}, []float64{2.4e9 + 20}, OutsideRange},
 		{"fractions", fractions(3), []float64{0.333, 0.333, 0.333}, []float64{0.35, 0.35, 0.35}, OffConstraint},
 		{"many fractions", fractions(500), all(0.002), all(0.003), OffConstraint},
 		{"ordered", ordered, []float64{0.5, 0.5}, []float64{0.7, 0.4}, OffConstraint},

@@ -19,10 +19,10 @@ func (f Files) Join(inputs, outputs []string, anySolver bool) (Files, error) {
 		if own.AnySolver = anySolver; i == 0 {
 			agreed = own
 		}
-		if err := agreed.Check(own); err != nil {
+		var err error
+		if agreed, err = agreed.Join(own); err != nil {
 			return nil, err
 		}
-		agreed = agreed.Merge(own)
 	}
 	views, priors := make(Files, len(f)), f.Declarations().Priors
 	for i, file := range f {
