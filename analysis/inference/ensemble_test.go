@@ -30,7 +30,8 @@ func TestAnEnsembleHasTheMeanAndTheSpreadOfItsMembersObservables(t *testing.T) {
 	if declared := open(t, e.Out).Observables; declared != nil {
 		t.Errorf("the file declares %v, which is untrue of its columns", declared)
 	}
-	spread, meanMoments := math.Sqrt(31.0/3), []float64{5.0 / 6, 3 / math.Sqrt(8), 0, -1} // the deviation goes with |slope|
+	spread := math.Sqrt(31.0 / 3)
+	meanMoments := []float64{5.0 / 6, 3 / math.Sqrt(8), 0, -1} // the deviation goes with |slope|
 	want := slices.Concat(lineOf(5.0/3), meanMoments, lineOf(spread), []float64{spread / 2, 1 / math.Sqrt(8), 0, 0, 4})
 	for _, row := range []int{0, 4} {
 		var got []float64
@@ -41,7 +42,9 @@ func TestAnEnsembleHasTheMeanAndTheSpreadOfItsMembersObservables(t *testing.T) {
 			t.Errorf("row %d = %v, want %v", row, got, want)
 		}
 	}
-	if f := rows.Failures; f[1] != "model 2: too steep" || !strings.HasPrefix(f[2], "model 1: the prediction has no moments") || f[3] != "diverged" {
+	f := rows.Failures
+	if f[1] != "model 2: too steep" || f[3] != "diverged" ||
+		!strings.HasPrefix(f[2], "model 1: the prediction has no moments") {
 		t.Errorf("failures = %q", f)
 	}
 }
@@ -50,7 +53,8 @@ func TestMembersMayListTheirOutputsInAnyOrder(t *testing.T) {
 	data := dataOf(t, 3, 1, 2, 3, 6)
 	job := Job{Data: data.Path, Out: data.Path + ".out", Progress: func(string, int) func(int) { return func(int) {} }}
 	for _, outputs := range [][]string{{"u", "moments"}, {"moments", "u"}} {
-		model, _, err := fnm.Train(t.Context(), data, fnm.Settings{Kind: fnm.Mean, Inputs: []string{"a"}, Outputs: outputs, Validation: new(0.0)})
+		settings := fnm.Settings{Kind: fnm.Mean, Inputs: []string{"a"}, Outputs: outputs, Validation: new(0.0)}
+		model, _, err := fnm.Train(t.Context(), data, settings)
 		check(t, err)
 		job.Models = append(job.Models, data.Path+outputs[0])
 		check(t, model.Save(data.Path+outputs[0], job.Provenance))
@@ -99,7 +103,8 @@ func TestIntervalsComeFromTheRowsThatSucceed(t *testing.T) {
 	}
 
 	run := scored(t, e, s, dataOf(t, 2, 0.5, 17.5, math.NaN(), 18.5, 2.5))
-	if c := run.Metrics().Coverage["moments"]; c.RankedRows != 19 || c.Components[0].Achieved != 0.75 || math.Abs(c.Components[0].Width-18) > 1e-12 {
+	c := run.Metrics().Coverage["moments"]
+	if c.RankedRows != 19 || c.Components[0].Achieved != 0.75 || !expect.Near(c.Components[0].Width, 18, 1e-12) {
 		t.Errorf("coverage = %+v", c)
 	}
 	rows, err = open(t, e.Out).Read([]string{"moments_covered"}, []int{1, 3})
@@ -113,7 +118,8 @@ func TestRowsThatTheModelFailsOnMayLeaveTooFew(t *testing.T) {
 	s, e := setUp(t, offByOne)
 	e.Coverage = 0.9
 	err := s.calibrate(t.Context(), dataOf(t, 2, 1, 2, 3, 4, 5, 6, 7, 8, -9), e.Job)
-	if want := "failed on 1 of 9 held-out rows: 8 rows are left to rank the errors of u, and coverage 0.9 needs 9"; err == nil || !strings.Contains(err.Error(), want) {
+	want := "failed on 1 of 9 held-out rows: 8 rows are left to rank the errors of u, and coverage 0.9 needs 9"
+	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("error = %v, want %q", err, want)
 	}
 }

@@ -56,9 +56,13 @@ func TestEvaluateScoresBothFormsWithAFieldFromTheData(t *testing.T) {
 	data := laminates(t, 4)
 	r, e := startCorrector(t, data)
 	run := scored(t, e, r, data)
-	// Without a corrector both forms are off by a/2. The flux is linear in the corrector's error, and the energy quadratic.
+	// Without a corrector both forms are off by a/2. The flux is linear in the corrector's error, and the energy
+	// quadratic.
 	m := run.Metrics()
-	got := []float64{m.Quantities["effective"].Absolute, m.Quantities["effective_energy"].Absolute, *m.QoIAbsError, run.Scores[2].Baseline.Absolute}
+	got := []float64{
+		m.Quantities["effective"].Absolute, m.Quantities["effective_energy"].Absolute,
+		*m.QoIAbsError, run.Scores[2].Baseline.Absolute,
+	}
 	if want := []float64{0.5, 0.25, 0.5, 1}; !floats.EqualApprox(got, want, 1e-14) {
 		t.Errorf("errors = %v, want %v", got, want)
 	}
@@ -70,7 +74,8 @@ func TestPredictComputesBothFormsOnlyIfTheDataHasTheField(t *testing.T) {
 	check(t, r.writePredictions(t.Context(), data, e.Job))
 	rows, err := open(t, e.Out).Read([]string{"effective", "effective_energy"}, nil)
 	check(t, err)
-	if got := slices.Concat(rows.Sample(0, 0), rows.Sample(1, 0)); !slices.Equal(got, []float64{1.75, 0, 0, 2, 1.625, 0, 0, 2}) {
+	got := slices.Concat(rows.Sample(0, 0), rows.Sample(1, 0))
+	if !slices.Equal(got, []float64{1.75, 0, 0, 2, 1.625, 0, 0, 2}) {
 		t.Errorf("the two forms are %v", got)
 	}
 	if r, _ := startCorrector(t, laminates(t, 1)); len(r.Results) != 1 || len(r.Omitted) != 1 {

@@ -18,6 +18,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
 	"fnmflow/fnm/score"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -178,13 +179,16 @@ func TestEvaluateMatchesClosedForms(t *testing.T) {
 		field, qoi := run.Scores[0], run.Scores[1]
 		size := math.Sqrt(3.0 / 8) // of x, and of the first two moments of x
 		relative := func(a float64) float64 { return size / math.Hypot(a*size, 1) }
-		got := []float64{field.Relative, field.Absolute, field.Baseline.Relative, qoi.Relative, qoi.Absolute, qoi.Baseline.Absolute}
+		got := []float64{
+			field.Relative, field.Absolute, field.Baseline.Relative, qoi.Relative, qoi.Absolute, qoi.Baseline.Absolute,
+		}
 		want := []float64{1.75 / 3, size, 0.5, (relative(4) + relative(1) + relative(2)) / 3, size, size}
 		if !floats.EqualApprox(got, want, 1e-14) {
 			t.Errorf("errors = %v, want %v", got, want)
 		}
 		if field.Typical.ID != 13 || field.Worst.ID != 12 || field.Worst.Error != 1 ||
-			!slices.Equal(field.Typical.Truth, lineOf(2)) || !floats.EqualApprox(qoi.Worst.Prediction, momentsOf(2), 1e-14) {
+			!slices.Equal(field.Typical.Truth, lineOf(2)) ||
+			!floats.EqualApprox(qoi.Worst.Prediction, momentsOf(2), 1e-14) {
 			t.Errorf("examples are wrong in %+v", run.Scores)
 		}
 		if want := (analysis.Counts{TestRows: 3, FailedRows: 1}); run.Counts != want {
@@ -202,7 +206,8 @@ func TestEvaluateScoresAnObservableBothWays(t *testing.T) {
 	run, _ := evaluated(t, 0, dataOf(t, 3, 1, 100), "u", "moments")
 	direct, _ := run.Score("moments")
 	computed, _ := run.Score("moments_from_u")
-	if len(run.Scores) != 3 || direct.Relative != 0 || math.Abs(computed.Absolute-math.Sqrt(3.0/8)) > 1e-12 || run.TrainingRows != 1 {
+	if len(run.Scores) != 3 || direct.Relative != 0 ||
+		!expect.Near(computed.Absolute, math.Sqrt(3.0/8), 1e-12) || run.TrainingRows != 1 {
 		t.Errorf("run = %+v", run)
 	}
 	if direct.Baseline == nil || computed.Baseline == nil || *direct.Baseline != *computed.Baseline {
@@ -221,7 +226,8 @@ func TestEvaluateRefuses(t *testing.T) {
 		"id 10: the truth has no moments":                   {0},
 	} {
 		s, e := setUp(t, offByOne)
-		if _, err := e.evaluate(t.Context(), s, dataOf(t, 2, slopes...), analysis.Run{}); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := e.evaluate(t.Context(), s, dataOf(t, 2, slopes...), analysis.Run{})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
@@ -241,9 +247,11 @@ func TestPredictKeepsRowsInPlaceAcrossBatchesAndFailures(t *testing.T) {
 	}
 	for i := 1; i < len(slopes); i++ {
 		a := slopes[i]
-		right := slices.Equal(rows.Sample(0, i), lineOf(a+1)) && floats.EqualApprox(rows.Sample(1, i), momentsOf(a+1), 1e-12)
+		right := slices.Equal(rows.Sample(0, i), lineOf(a+1)) &&
+			floats.EqualApprox(rows.Sample(1, i), momentsOf(a+1), 1e-12)
 		if rows.IDs[i] != int64(10+i) || right == math.IsNaN(a) || (rows.Failures[i] == "diverged") != math.IsNaN(a) {
-			t.Fatalf("row %d: id %d, status %q, u = %v for a = %v", i, rows.IDs[i], rows.Failures[i], rows.Sample(0, i), a)
+			t.Fatalf("row %d: id %d, status %q, u = %v for a = %v",
+				i, rows.IDs[i], rows.Failures[i], rows.Sample(0, i), a)
 		}
 	}
 }
@@ -254,11 +262,12 @@ func TestARowThatTheModelFailsOnKeepsItsPlaceAndDiagnostics(t *testing.T) {
 	check(t, s.writePredictions(t.Context(), data, e.Job))
 	rows, err := open(t, e.Out).Read([]string{"square", "u"}, nil)
 	check(t, err)
-	if !floats.Same(rows.Values[0], []float64{4, 9, math.NaN()}) || !slices.Equal(rows.Failures, []string{"", "too steep", "diverged"}) ||
-		!math.IsNaN(rows.Sample(1, 1)[0]) {
+	if !floats.Same(rows.Values[0], []float64{4, 9, math.NaN()}) ||
+		!slices.Equal(rows.Failures, []string{"", "too steep", "diverged"}) || !math.IsNaN(rows.Sample(1, 1)[0]) {
 		t.Errorf("rows = %+v", rows)
 	}
-	if run, _ := evaluated(t, 2, data, "u"); run.Counts != (analysis.Counts{TestRows: 1, FailedRows: 2}) || run.Scores[0].Relative != 0.5 {
+	run, _ := evaluated(t, 2, data, "u")
+	if run.Counts != (analysis.Counts{TestRows: 1, FailedRows: 2}) || run.Scores[0].Relative != 0.5 {
 		t.Errorf("run = %+v", run)
 	}
 }
@@ -309,7 +318,8 @@ func TestOnlyAPlainFileTakesTheTrainedGrid(t *testing.T) {
 	finer := quantity.Quantity{Name: "u", Axes: []quantity.Axis{quantity.UniformAxis("x", 5, 0, 1)}}
 	for version, want := range [][]quantity.Quantity{{flat, line}, {moments, line}} {
 		data.Version = version
-		if got, err := gridsIn(data, []quantity.Quantity{flat, finer}); err != nil || !slices.EqualFunc(got, want, quantity.Quantity.Equal) {
+		got, err := gridsIn(data, []quantity.Quantity{flat, finer})
+		if err != nil || !slices.EqualFunc(got, want, quantity.Quantity.Equal) {
 			t.Errorf("version %d: grids = %v, %v; want %v", version, got, err, want)
 		}
 	}
@@ -346,7 +356,7 @@ func TestParityIsThinnedButKeepsTheLargestError(t *testing.T) {
 	}
 	parity := sampler.of(score.Components{{RMSE: 1, MeanRMSE: 1}})[0]
 	n := len(parity.Truth)
-	if n < 300 || n > 401 || slices.Min(parity.Prediction) != -1 || slices.Max(parity.Truth) < 0.9*rows {
+	if n < 300 || n > 401 || slices.Min(parity.Prediction) != -1 || !(slices.Max(parity.Truth) >= 0.9*rows) {
 		t.Errorf("%d points, with predictions from %v to %v", n,
 			slices.Min(parity.Prediction), slices.Max(parity.Prediction))
 	}

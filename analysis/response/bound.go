@@ -20,7 +20,8 @@ type Bound struct {
 func ParseBound(text string) (b Bound, err error) {
 	at := strings.LastIndexAny(text, "<>")
 	if at < 1 {
-		return b, errors.New("write 'NAME<=VALUE' or 'NAME>=VALUE', or with < or >, with the quotes that keep a shell from reading it")
+		return b, errors.New("write 'NAME<=VALUE' or 'NAME>=VALUE', or with < or >, " +
+			"with the quotes that keep a shell from reading it")
 	}
 	value, inclusive := strings.CutPrefix(text[at+1:], "=")
 	value = strings.TrimSpace(value)

@@ -30,13 +30,13 @@ type fieldGradient func(dParameters, dField, field, parameters []float64)
 func inputFieldOf(name string, axes []quantity.Axis, model *fnm.Model, s *Space) (inputField, error) {
 	field := quantity.Quantity{Name: name, Axes: axes}
 	for _, p := range s.stated {
-		switch column := surrogate.Index(s.columns, p.Column); {
+		switch {
 		case p.Field != name || len(axes) == 0:
 		case p.Axes != nil && !slices.EqualFunc(p.Axes, axes, nn.SameExtent):
 			return inputField{}, fmt.Errorf("the axes of %q in the priors file do not span those that it has "+
 				"in the model", name)
 		case p.Kind != quantity.Voronoi: // which is no expansion
-			return expandedField(p.Prior, field, column), nil
+			return expandedField(p.Prior, field, surrogate.Index(s.columns, p.Column)), nil
 		}
 	}
 	builtIn, _ := problems.Named(model.Physics.Problem)

@@ -51,7 +51,8 @@ func (s *Surrogate) Write(ctx context.Context, path string, c Choice, provenance
 		x, y := c.Point(i)
 		row := artifacts.Row{ID: int64(i), Values: s.Space.row(x)}
 		for _, q := range s.Observables {
-			row.Values, y = append(row.Values, y[:q.Size()]), y[q.Size():]
+			row.Values = append(row.Values, y[:q.Size()])
+			y = y[q.Size():]
 		}
 		for _, note := range c.Notes {
 			if note.Type == artifacts.Int64 {
@@ -78,7 +79,8 @@ func (s *Surrogate) PredictionColumns() (names []string) {
 }
 
 func (s *Surrogate) header(notes []Note) artifacts.Header {
-	h := artifacts.Header{Columns: artifacts.ExactColumnsOf(s.Space.columns...), Physics: quantity.Physics{Problem: s.Space.problem}, Chosen: true}
+	h := artifacts.Header{Columns: artifacts.ExactColumnsOf(s.Space.columns...), Chosen: true}
+	h.Problem = s.Space.problem
 	for _, p := range s.Space.fields {
 		h.Columns = append(h.Columns, artifacts.ExactColumnsOf(p.field)...)
 	}

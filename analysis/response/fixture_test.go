@@ -50,7 +50,9 @@ func (p problem) write(t *testing.T, rows int, seed uint64) string {
 		observer = must(p.observables[0].Prepare(columns))
 		columns = append(columns, observer.Output)
 	}
-	header := artifacts.Header{Columns: artifacts.ExactColumnsOf(columns...), Observables: p.observables, Physics: p.physics}
+	header := artifacts.Header{
+		Columns: artifacts.ExactColumnsOf(columns...), Observables: p.observables, Physics: p.physics,
+	}
 	if !p.undeclared {
 		header.Priors = []quantity.Prior{p.prior}
 	}
@@ -98,8 +100,9 @@ func advdiffProblem() problem {
 	prior, velocity := advdiff.Prior(3), advdiff.Velocity(grid)
 	expansion, solver := prior.Expansion(velocity.Axes...), must(advdiff.NewSolver(velocity.Axes[0], grid))
 	return problem{
-		prior: prior, fields: []quantity.Quantity{velocity, advdiff.State(grid)}, observables: []quantity.Observable{advdiff.Observable()},
-		physics: quantity.Physics{Problem: advdiff.Name},
+		prior: prior, fields: []quantity.Quantity{velocity, advdiff.State(grid)},
+		observables: []quantity.Observable{advdiff.Observable()},
+		physics:     quantity.Physics{Problem: advdiff.Name},
 		solve: func(fields [][]float64, z []float64) {
 			expansion.Apply(fields[0], z)
 			check(solver.Solve(fields[1], fields[0]))
@@ -132,8 +135,9 @@ func cellProblem() problem {
 	const n = 8
 	solver := must(cell.NewSolver(n))
 	return problem{
-		prior: cell.Prior(), fields: []quantity.Quantity{cell.Coefficient(n), cell.Corrector(n)}, observables: cell.Observables(),
-		physics: cell.Physics(),
+		prior: cell.Prior(), fields: []quantity.Quantity{cell.Coefficient(n), cell.Corrector(n)},
+		observables: cell.Observables(),
+		physics:     cell.Physics(),
 		solve: func(fields [][]float64, z []float64) {
 			cell.Voronoi(fields[0], n, z)
 			must(solver.Solve(fields[1], fields[0]))

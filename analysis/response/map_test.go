@@ -43,7 +43,8 @@ func checkGradient(t *testing.T, s *Surrogate) {
 	}
 	check(m.Gradient(dx, dy, x))
 	again := make([]float64, len(dx))
-	if check(m.Gradient(again, dy, x)); !slices.Equal(again, dx) {
+	check(m.Gradient(again, dy, x))
+	if !slices.Equal(again, dx) {
 		t.Errorf("the gradient depends on whether Values came before it")
 	}
 	want := make([]float64, len(dx))
@@ -82,10 +83,15 @@ func TestMapsOfEveryKind(t *testing.T) {
 		names   string
 	}{
 		"advdiff": {advdiffProblem(), []string{
-			"fnm velocity state", "fnm velocity moments", "fnm z state", "fnm z moments", "mlp z moments", "gp velocity state", "polynomial velocity state",
+			"fnm velocity state", "fnm velocity moments", "fnm z state", "fnm z moments",
+			"mlp z moments", "gp velocity state", "polynomial velocity state",
 		}, "mean"},
-		"airfoil": {airfoilProblem(), []string{"fnm surface surface_pressure", "fnm controls surface_pressure", "fnm mesh pressure", "gp controls pressure"}, "drag"},
-		"cell":    {cellProblem(), []string{"fnm coefficient corrector", "mlp z corrector", "fnm coefficient effective"}, "effective[0][0]"},
+		"airfoil": {airfoilProblem(), []string{
+			"fnm surface surface_pressure", "fnm controls surface_pressure", "fnm mesh pressure", "gp controls pressure",
+		}, "drag"},
+		"cell": {cellProblem(), []string{
+			"fnm coefficient corrector", "mlp z corrector", "fnm coefficient effective",
+		}, "effective[0][0]"},
 	} {
 		train, test := c.problem.write(t, 20, 1), c.problem.write(t, 4, 2)
 		var all Source
@@ -95,7 +101,8 @@ func TestMapsOfEveryKind(t *testing.T) {
 				if at, err := s.Find(c.names); at != 0 || err != nil {
 					t.Errorf("found %s at %d, %v", c.names, at, err)
 				}
-				if checkValues(t, s, test, c.problem.prior.Column); s.Space.Smooth != (name != "cell") {
+				checkValues(t, s, test, c.problem.prior.Column)
+				if s.Space.Smooth != (name != "cell") {
 					t.Errorf("Smooth is %v", s.Space.Smooth)
 				}
 				if s.Space.Smooth {
@@ -126,28 +133,34 @@ func TestAnEnsembleIsTheMeanOfItsMembers(t *testing.T) {
 	}
 	want := values(a)
 	floats.Add(want, values(b))
-	if floats.Scale(0.5, want); !floats.EqualApprox(values(a, b), want, 1e-5) {
+	floats.Scale(0.5, want)
+	if !floats.EqualApprox(values(a, b), want, 1e-5) {
 		t.Error("the ensemble is not the mean")
 	}
 }
 
 func TestGradientsAtAnyScaleAndUnderOtherPriors(t *testing.T) {
 	data := importedProblem().write(t, 60, 1)
-	fixed := priorsFile(t, "p: [{kind: log-uniform, low: 1e-6, high: 2e-6}, {kind: constant, value: 1.5}, {kind: normal, mean: 1.5e6, std: 1e5}]")
+	fixed := priorsFile(t, "p: [{kind: log-uniform, low: 1e-6, high: 2e-6}, {kind: constant, value: 1.5}, "+
+		"{kind: normal, mean: 1.5e6, std: 1e5}]")
 	for _, kind := range []string{fnm.MLP, fnm.Fourier, fnm.GaussianProcess} {
 		models := []string{trained(t, data, kind, "p", "y")}
 		checkGradient(t, must(Open(Source{Models: models, TrainingRanges: true})))
 		checkGradient(t, must(Open(Source{Models: models, Priors: fixed})))
 	}
-	field := priorsFile(t, "velocity: {kind: log-matern, axes: {x1: {points: 5}}, length-scale: 0.3, mean: 1, std: 0.1, terms: 4}")
-	s := must(Open(Source{Models: []string{trained(t, advdiffProblem().write(t, 20, 1), fnm.Fourier, "velocity", "state")}, Priors: field}))
-	if checkGradient(t, s); s.Space.Names[3] != "velocity_z[3]" || s.Space.Dim() != 4 {
+	field := priorsFile(t, "velocity: {kind: log-matern, axes: {x1: {points: 5}}, "+
+		"length-scale: 0.3, mean: 1, std: 0.1, terms: 4}")
+	model := trained(t, advdiffProblem().write(t, 20, 1), fnm.Fourier, "velocity", "state")
+	s := must(Open(Source{Models: []string{model}, Priors: field}))
+	checkGradient(t, s)
+	if s.Space.Names[3] != "velocity_z[3]" || s.Space.Dim() != 4 {
 		t.Errorf("the parameters are %v", s.Space.Names)
 	}
 }
 
 func TestARowWithoutAShapeIsNaN(t *testing.T) {
-	s := must(Open(Source{Models: []string{trained(t, airfoilProblem().write(t, 10, 1), fnm.MLP, "controls", "surface_pressure")}}))
+	model := trained(t, airfoilProblem().write(t, 10, 1), fnm.MLP, "controls", "surface_pressure")
+	s := must(Open(Source{Models: []string{model}}))
 	m, x, y, dx := must(s.NewMap(1)), make([]float64, 14), make([]float64, 4), make([]float64, 14)
 	defer m.Close()
 	copy(x, []float64{1, 1, 1, -1, -1, -1, -1})
@@ -156,7 +169,7 @@ func TestARowWithoutAShapeIsNaN(t *testing.T) {
 	if !math.IsNaN(y[0]) || !math.IsNaN(dx[0]) || floats.HasNaN(y[2:]) || floats.HasNaN(dx[7:]) {
 		t.Errorf("y = %v, dx = %v; want NaN in the first row alone", y, dx)
 	}
-	if excess := m.Excess(x[:7]); excess.Fraction < 5 {
+	if excess := m.Excess(x[:7]); !(excess.Fraction >= 5) {
 		t.Errorf("the excess is %v", excess)
 	}
 }

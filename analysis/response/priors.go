@@ -77,7 +77,8 @@ func stated(own, parameters []quantity.Parameter) (all []quantity.Parameter) {
 		if p.Field != "" {
 			all = append(all, p)
 		} else if i == 0 || p.Column != parameters[i-1].Column {
-			all = append(all, slices.DeleteFunc(slices.Clone(own), func(o quantity.Parameter) bool { return o.Column != p.Column })...)
+			isOther := func(o quantity.Parameter) bool { return o.Column != p.Column }
+			all = append(all, slices.DeleteFunc(slices.Clone(own), isOther)...)
 		}
 	}
 	return all
@@ -122,10 +123,12 @@ func replace(own, given []quantity.Parameter, inputs []quantity.Quantity) ([]qua
 			return p.Column == first.Column || p.Field == cmp.Or(first.Field, first.Column)
 		}
 		at := slices.IndexFunc(parameters, replaced)
-		if parameters = slices.DeleteFunc(parameters, replaced); at < 0 {
+		parameters = slices.DeleteFunc(parameters, replaced)
+		if at < 0 {
 			at = len(parameters)
 		}
-		parameters, given = slices.Insert(parameters, at, given[:parts]...), given[parts:]
+		parameters = slices.Insert(parameters, at, given[:parts]...)
+		given = given[parts:]
 	}
 	return parameters, nil
 }

@@ -16,8 +16,8 @@ func checkCoefficients(own []quantity.Parameter, given quantity.Parameter, input
 	for _, p := range own {
 		same := p.Prior == given.Prior && (p.Axes == nil || slices.EqualFunc(p.Axes, given.Axes, nn.SameExtent))
 		if p.Field == cmp.Or(given.Field, given.Column) && !same && surrogate.Index(inputs, p.Column) >= 0 {
-			return fmt.Errorf("changes the field %q, and a model that reads its coefficients %q cannot follow; give a prior on %[2]q, or use models that read %[1]q",
-				p.Field, p.Column)
+			return fmt.Errorf("changes the field %q, and a model that reads its coefficients %q cannot follow; "+
+				"give a prior on %[2]q, or use models that read %[1]q", p.Field, p.Column)
 		}
 	}
 	return nil
@@ -67,7 +67,8 @@ func (b block) holds(value float64) bool {
 }
 
 func errNeverVaried(seen string) error {
-	return fmt.Errorf("saw only %s in training, so it cannot respond to another; train on data in which that varies", seen)
+	return fmt.Errorf("saw only %s in training, so it cannot respond to another; "+
+		"train on data in which that varies", seen)
 }
 
 // priorAt returns the prior that draws a value of a column, if there is one.

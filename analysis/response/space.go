@@ -37,7 +37,8 @@ type Group struct {
 	Coordinates  []int
 }
 
-// A block is the values that one prior draws: from first in x, unless they are constant, and from offset in their column.
+// A block is the values that one prior draws. They start at first in x, unless they are constant, and at offset in
+// their column.
 type block struct {
 	quantity.Prior
 	first, column, offset int
@@ -68,7 +69,9 @@ func newSpace(parameters, stated []quantity.Parameter, known []quantity.Quantity
 			s.Names = append(s.Names, names[:p.Dim]...)
 			s.addGroups(b)
 		}
-		if names, b.offset = names[p.Dim:], b.offset+p.Dim; b.offset == s.columns[b.column].Size() {
+		names = names[p.Dim:]
+		b.offset += p.Dim
+		if b.offset == s.columns[b.column].Size() {
 			b.column, b.offset = b.column+1, 0
 		}
 	}
@@ -155,7 +158,8 @@ func (s *Space) Slopes(slopes, u []float64) {
 	}
 }
 
-// FromNormal maps w to x, so that standard normal points follow the prior. If the space is Smooth, slopes gets dx_j/dw_j.
+// FromNormal maps w to x, so that standard normal points follow the prior. If the space is Smooth, slopes gets
+// dx_j/dw_j.
 func (s *Space) FromNormal(x, slopes, w []float64) {
 	for b := range s.varying {
 		b.FromNormal(x[b.first:], slopes[b.first:], w[b.first:])

@@ -1,7 +1,6 @@
 package response
 
 import (
-	"math"
 	"slices"
 	"testing"
 
@@ -9,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 	"fnmflow/quantity/declare"
 	"fnmflow/solvers/cell"
@@ -29,7 +29,8 @@ func TestASpaceDrawsWhatSampleParamsDoes(t *testing.T) {
 	x, want := make([]float64, 5), quantity.NewSamples(joint.Columns)
 	s.Quantile(x, []float64{0.25, 0.5, 0.5, 0.4, 0.9})
 	joint.Quantile(want, []float64{0.25, 0, 0, 0.5, 0.5, 0.4, 0.9})
-	if got := s.row(x); !slices.EqualFunc(got, want, slices.Equal) || !floats.EqualApprox(got[0], []float64{-1, 7, 7, 1}, 1e-12) {
+	got := s.row(x)
+	if !slices.EqualFunc(got, want, slices.Equal) || !floats.EqualApprox(got[0], []float64{-1, 7, 7, 1}, 1e-12) {
 		t.Errorf("the row is %v, want %v", got, want)
 	}
 }
@@ -47,8 +48,10 @@ func TestSlopesMatchDifferences(t *testing.T) {
 		s.FromNormal(x, byW, all(w))
 		for j := range x {
 			want := (at(u + h)[j] - at(u - h)[j]) / (2 * h)
-			if math.Abs(byU[j]/want-1) > 1e-5 || math.Abs(byW[j]/want/distuv.UnitNormal.Prob(w)-1) > 1e-5 || math.Abs(x[j]-at(u)[j]) > 1e-9*want {
-				t.Fatalf("%s: x = %g with slopes %g and %g, want %g with slope %g in u", s.Names[j], x[j], byU[j], byW[j], at(u)[j], want)
+			if !expect.NearRelative(byU[j], want, 1e-5) || !expect.Near(x[j], at(u)[j], 1e-9*want) ||
+				!expect.NearRelative(byW[j], want*distuv.UnitNormal.Prob(w), 1e-5) {
+				t.Fatalf("%s: x = %g with slopes %g and %g, want %g with slope %g in u",
+					s.Names[j], x[j], byU[j], byW[j], at(u)[j], want)
 			}
 		}
 	})

@@ -27,15 +27,25 @@ func TestWhatCannotBeOpenedIsNamed(t *testing.T) {
 		models []string
 		priors string
 	}{
-		`the input "p" has no prior`:                         {[]string{imported}, ""},
-		`no prior makes the field "velocity"`:                {[]string{model(undeclared, "velocity", "state")}, ""},
-		`has no parameter or input "q"; it has "p"`:          {[]string{imported}, "q: {kind: normal, mean: 0, std: 1}"},
-		`"p" has 2 values here, and 3 in the model`:          {[]string{imported}, "p: {kind: normal, mean: 0, std: 1, size: 2}"},
-		"every parameter is constant":                        {[]string{imported}, "p: {kind: constant, value: 1, size: 3}"},
-		`the axes of "velocity" in the priors file`:          {[]string{ofField}, "velocity: {kind: matern, axes: {x1: {points: 5, to: 2}}, length-scale: 1}"},
-		"were trained on different priors":                   {[]string{ofField, imported}, ""},
-		"predicts only fields":                               {[]string{model(unobserved, "z", "state")}, ""},
-		"forces needs surface, and its data does not record": {[]string{model(stripped, "controls", "surface_pressure")}, ""},
+		`the input "p" has no prior`:          {[]string{imported}, ""},
+		`no prior makes the field "velocity"`: {[]string{model(undeclared, "velocity", "state")}, ""},
+		`has no parameter or input "q"; it has "p"`: {
+			[]string{imported}, "q: {kind: normal, mean: 0, std: 1}",
+		},
+		`"p" has 2 values here, and 3 in the model`: {
+			[]string{imported}, "p: {kind: normal, mean: 0, std: 1, size: 2}",
+		},
+		"every parameter is constant": {
+			[]string{imported}, "p: {kind: constant, value: 1, size: 3}",
+		},
+		`the axes of "velocity" in the priors file`: {
+			[]string{ofField}, "velocity: {kind: matern, axes: {x1: {points: 5, to: 2}}, length-scale: 1}",
+		},
+		"were trained on different priors": {[]string{ofField, imported}, ""},
+		"predicts only fields":             {[]string{model(unobserved, "z", "state")}, ""},
+		"forces needs surface, and its data does not record": {
+			[]string{model(stripped, "controls", "surface_pressure")}, "",
+		},
 	} {
 		source := Source{Models: c.models}
 		if c.priors != "" {
@@ -69,7 +79,8 @@ func TestHeldOutRowsMustBeNew(t *testing.T) {
 }
 
 func TestFind(t *testing.T) {
-	s := must(Open(Source{Models: []string{trained(t, importedProblem().write(t, 10, 1), fnm.MLP, "p", "y")}, TrainingRanges: true}))
+	model := trained(t, importedProblem().write(t, 10, 1), fnm.MLP, "p", "y")
+	s := must(Open(Source{Models: []string{model}, TrainingRanges: true}))
 	for name, want := range map[string]int{"Flow": 0, "LOAD": 1, "y[1]": 1} {
 		if at, err := s.Find(" " + name + " "); at != want || err != nil {
 			t.Errorf("found %q at %d, %v", name, at, err)

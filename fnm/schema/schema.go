@@ -102,7 +102,8 @@ func (s Schema) compareQuantities(others []quantity.Quantity) mismatch {
 				at = order[c]
 			}
 			if theirs := other.Unit(at); !quantity.UnitsAgree(unit, theirs) {
-				return mismatch{fmt.Sprintf("%s is in %s", q.ChannelName(c), theirs), "in " + unit, "convert the values"}
+				found := fmt.Sprintf("%s is in %s", q.ChannelName(c), theirs)
+				return mismatch{found, "in " + unit, "convert the values"}
 			}
 		}
 		if found := compareDomains(q, other); found != (mismatch{}) && !s.AnyPoints {

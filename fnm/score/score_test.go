@@ -106,7 +106,7 @@ func TestChanceSeldomBeatsTheMeanAndAGoodModelSeldomFails(t *testing.T) {
 					unlucky++
 				}
 			}
-			if lucky > 0.1*trials || unlucky > 0.01*trials {
+			if !(lucky <= 0.1*trials && unlucky <= 0.01*trials) {
 				t.Errorf("on %d rows, noise of size %g passed %g times and an R² of 0.96 failed %g times",
 					rows, wiggle, lucky, unlucky)
 			}

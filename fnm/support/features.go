@@ -84,7 +84,8 @@ func (l *layout) pullBack(dInputs, inputs [][]float64, dx, x []float64) {
 // locate returns the input that a feature comes from, and the position of its value or channel there.
 func (l *layout) locate(feature int) (input, position int) {
 	ofField := feature >= l.values
-	if position = feature; ofField {
+	position = feature
+	if ofField {
 		position = (feature - l.values) / perChannel
 	}
 	for input = 0; ; input++ {

@@ -223,7 +223,8 @@ func everyView() (s *Support, around func() [][]float64) {
 	for range 400 {
 		x := append(fractions(3)(r), float64(r.IntN(3)), math.Pow(10, 4*r.Float64()))
 		x = append(x, x[0]*x[1])
-		if inputs := [][]float64{wave(9)(r), x}; math.Abs(x[0]-0.3) < 0.1 {
+		inputs := [][]float64{wave(9)(r), x}
+		if math.Abs(x[0]-0.3) < 0.1 {
 			survey.AddFailed(inputs)
 		} else {
 			survey.Add(inputs)

@@ -15,7 +15,8 @@ func TestAnArrayOfSamplesPredictsAsItsTableDoes(t *testing.T) {
 	if err := fixture.Write("."); err != nil {
 		t.Fatal(err)
 	}
-	npy, err := binary.Append(artifacts.NpyHeader(artifacts.Float64, []int{2, 1, 2}), binary.LittleEndian, []float64{0.5, -0.25, 0.75, 0.125})
+	header := artifacts.NpyHeader(artifacts.Float64, []int{2, 1, 2})
+	npy, err := binary.Append(header, binary.LittleEndian, []float64{0.5, -0.25, 0.75, 0.125})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +25,8 @@ func TestAnArrayOfSamplesPredictsAsItsTableDoes(t *testing.T) {
 		if err := os.WriteFile("inputs", content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if log, err := exec.Command("predict", "--model", "mlp.arrow", "--data", "inputs", "--out", "out.csv").CombinedOutput(); err != nil {
+		command := exec.Command("predict", "--model", "mlp.arrow", "--data", "inputs", "--out", "out.csv")
+		if log, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, log)
 		}
 		out, err := os.ReadFile("out.csv")

@@ -17,8 +17,8 @@ func main() {
 			"predict --model a.arrow --model b.arrow --held-out runs.parquet --coverage 0.95 "+
 			"--data parameters.csv --out bounds.csv")
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread")
-	data := stage.Input("data",
-		"data set `file` with the model's input columns, on any grid, or a CSV table with a column for each input value")
+	data := stage.Input("data", "data set `file` with the model's input columns, on any grid, "+
+		"or a CSV table with a column for each input value")
 	complete := surrogate.JobFlags(stage)
 	table := stage.TableOptions()
 	grid := stage.Flags.String("grid", "", "`points` along each axis of the predicted fields, such as 129 or 129x65")

@@ -21,7 +21,8 @@ func TestOutputFollowsTheInputGridAndBringsItsObservable(t *testing.T) {
 	if err := fixture.Write("."); err != nil {
 		t.Fatal(err)
 	}
-	if log, err := exec.Command("predict", "--model", "f2f.arrow", "--data", "fine.parquet", "--out", "out.parquet").CombinedOutput(); err != nil {
+	command := exec.Command("predict", "--model", "f2f.arrow", "--data", "fine.parquet", "--out", "out.parquet")
+	if log, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, log)
 	}
 	data, err := artifacts.Open("out.parquet")
@@ -29,7 +30,8 @@ func TestOutputFollowsTheInputGridAndBringsItsObservable(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer data.Close()
-	if got, want := fmt.Sprint(data.Columns[0].Shape(), len(data.Observables), data.Observables[0].Fields), "[17 9] 1 [state]"; got != want {
+	got := fmt.Sprint(data.Columns[0].Shape(), len(data.Observables), data.Observables[0].Fields)
+	if want := "[17 9] 1 [state]"; got != want {
 		t.Fatalf("shape and observables = %s, want %s", got, want)
 	}
 	rows, err := data.Read([]string{"state", "moments"}, []int{23})

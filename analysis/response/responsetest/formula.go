@@ -25,7 +25,9 @@ func (f Formula) Surrogate(observables []quantity.Quantity, priors ...quantity.P
 	for _, p := range priors {
 		parameters = append(parameters, quantity.Parameter{Prior: p})
 	}
-	s := &response.Surrogate{Space: response.NewSpace(parameters...), Observables: observables, Names: quantity.ColumnNames(observables)}
+	s := &response.Surrogate{
+		Space: response.NewSpace(parameters...), Observables: observables, Names: quantity.ColumnNames(observables),
+	}
 	s.NewMap = func(int) (response.Map, error) { return rows{f, s.Space.Dim(), len(s.Names)}, nil }
 	return s
 }

@@ -10,7 +10,8 @@ import (
 // It returns the function that opens what they name.
 func Flags(stage *cli.Stage) (open func() (*response.Surrogate, error)) {
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean")
-	priors := stage.OptionalInput("priors", "YAML `file` of priors that replace the model's own, or supply missing ones")
+	priors := stage.OptionalInput("priors",
+		"YAML `file` of priors that replace the model's own, or supply missing ones")
 	ranges := stage.Flags.Bool("training-ranges", false,
 		"take an input that has no prior as uniform over the ranges seen in training")
 	otherSolver := stage.AllowOtherSolver()
