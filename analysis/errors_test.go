@@ -11,8 +11,6 @@ import (
 	"fnmflow/quantity"
 )
 
-func near(got, want, tolerance float64) bool { return math.Abs(got-want) <= tolerance*math.Abs(want) }
-
 func TestNormMatchesIntegralsOnAStretchedGrid(t *testing.T) {
 	x, y := quantity.UniformAxis("x", 401, 0, 1), quantity.PeriodicAxis("y", 16, 2*math.Pi)
 	for i, c := range x.Coordinates {
@@ -26,7 +24,8 @@ func TestNormMatchesIntegralsOnAStretchedGrid(t *testing.T) {
 	}
 	norm := quantity.NormOf(quantity.Quantity{Axes: []quantity.Axis{x, y}, Components: []int{2}})
 	distance, size := norm.Compare(truth, prediction)
-	if !near(distance, math.Sqrt(9*math.Pi), 1e-4) || !near(size, math.Sqrt(21*math.Pi), 1e-4) {
+	if !expect.NearRelative(distance, math.Sqrt(9*math.Pi), 1e-4) ||
+		!expect.NearRelative(size, math.Sqrt(21*math.Pi), 1e-4) {
 		t.Errorf("distance, size = %v, %v; want √(9π), √(21π)", distance, size)
 	}
 }
@@ -38,7 +37,8 @@ func TestRelativeErrorsDoNotDependOnUnits(t *testing.T) {
 		distances, sizes := make([]float64, 2), make([]float64, 2)
 		distances[0], sizes[0] = norm.Compare([]float64{3 * unit, 4 * unit}, []float64{3 * unit, 5 * unit})
 		distances[1], sizes[1] = norm.Compare([]float64{0, 0}, []float64{0, unit})
-		if got := quantity.RelativeErrors(distances, sizes); !near(got[0], 0.2, 1e-12) || !near(got[1], 0.4, 1e-12) {
+		got := quantity.RelativeErrors(distances, sizes)
+		if !expect.NearRelative(got[0], 0.2, 1e-12) || !expect.NearRelative(got[1], 0.4, 1e-12) {
 			t.Fatalf("errors = %v, want 1/5 and, against the mean size, 2/5", got)
 		}
 	})

@@ -10,8 +10,7 @@ import (
 type Summary struct {
 	// Tables are ordered by group, with vectors before fields.
 	Tables []Table
-	// Missing lists the absent runs: of those expected or, if none was, of those that a group's labels, sizes and seeds
-	// imply.
+	// Missing lists the absent runs: of those expected or else of those that the labels, sizes and seeds imply.
 	Missing []Key
 }
 

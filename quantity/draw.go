@@ -14,8 +14,7 @@ func (p Prior) Draw(dst []float64, seed, index uint64) {
 }
 
 // Quantile maps a point u of the unit cube, [Dim], to the parameters dst, [Dim], so that uniform points follow the
-// prior. Component j depends on u[j] alone and increases with it, except in a Voronoi prior, where each five make one
-// site.
+// prior. Component j depends on u[j] alone and increases with it, except in a Voronoi prior, where five make a site.
 func (p Prior) Quantile(dst, u []float64) {
 	if p.Kind != Voronoi {
 		p.componentQuantiles(dst[:p.Dim], u)

@@ -55,8 +55,7 @@ func (r Resampler) Apply(dst, values []float64) {
 	}
 }
 
-// Transpose writes the product of the transpose of Apply's matrix and dTarget to dst, which has the length of the
-// source axis.
+// Transpose writes the product of the transpose of Apply's matrix and dTarget to dst, which has the source's length.
 func (r Resampler) Transpose(dst, dTarget []float64) {
 	clear(dst)
 	for i, stencil := range r.stencils {

@@ -55,8 +55,7 @@ func (h *Homogeneity) Covers(quantities ...Quantity) bool {
 	return h != nil && !slices.ContainsFunc(quantities, func(q Quantity) bool { return h.Degrees[q.Name] == nil })
 }
 
-// Scale returns the mean, over the points of a sample of q, of the channels Scales[q.Name], of which there must be
-// some.
+// Scale returns the mean, over the points of a sample of q, of the channels Scales[q.Name], which must not be empty.
 func (h *Homogeneity) Scale(q Quantity, sample []float64) float64 {
 	sum, chosen, channels := 0.0, h.Scales[q.Name], q.Channels()
 	for _, c := range chosen {

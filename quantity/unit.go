@@ -25,7 +25,8 @@ func IsUnit(text string) bool {
 	return isBracketed || unitText.MatchString(text)
 }
 
-// UnitsAgree reports whether values in two units may be mixed: the units are the same but for blanks, or one is unknown.
+// UnitsAgree reports whether values in two units may be mixed: the units are the same but for blanks, or one is
+// unknown.
 func UnitsAgree(a, b string) bool {
 	return a == "" || b == "" || strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", "")
 }

@@ -59,8 +59,7 @@ func (p *Posterior) Len() int { return p.X.RawMatrix().Rows }
 // memory returns about the most bytes that a job's draws take, at any number of threads.
 func (job Job) memory() int {
 	// Each draw has w, x, y and the fitted y. Its misfit and ranks take some values more, and so does each parameter
-	// that is being diagnosed. A window of the warm-up holds up to half its states, with their gradients, three times
-	// over.
+	// that is being diagnosed. A window of the warm-up holds up to half its states, with their gradients, three times.
 	const once, diagnosis, window = 8, 6, 3
 	dim, width := job.Surrogate.Space.Dim(), len(job.Surrogate.Names)
 	perDraw := 2*dim + width + min(width, len(job.Measurements)) + once + diagnosis*min(dim, job.Chains)

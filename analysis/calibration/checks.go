@@ -85,8 +85,7 @@ func (p *Posterior) priorCheck(c mcmc.Chain) check {
 	shifts, squares := make([]float64, len(p.Marginals)), 0.0
 	for j := range shifts {
 		draws := mat.Col(nil, j, c.W)
-		// The product of the halves' means has no bias from their Monte Carlo error, which many parameters would add
-		// up.
+		// The product of the halves' means has no bias from their Monte Carlo error, which adds up over parameters.
 		shifts[j] = stat.Mean(draws[:len(draws)/2], nil) * stat.Mean(draws[len(draws)/2:], nil)
 		squares += shifts[j]
 	}

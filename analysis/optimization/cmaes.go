@@ -9,8 +9,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 )
 
-// searchByCMAES searches without gradients, by CMA-ES. That needs only the order of points, so infeasible ones simply
-// rank last.
+// searchByCMAES needs no gradients, only the order of points, so infeasible ones simply rank last.
 func (s *localSearch) searchByCMAES(start []float64, quick bool, seed uint64) {
 	const infeasible = 1e9
 	dim := len(start)

@@ -59,8 +59,7 @@ func findTerm(s *response.Surrogate, name string) (Term, error) {
 	return Term{s.Names[at], at}, nil
 }
 
-// parseObjective takes the text as one name if it is one. Otherwise just one of its slashes must stand between two
-// names.
+// parseObjective takes the text as one name if it is one. Otherwise just one slash must stand between two names.
 func parseObjective(s *response.Surrogate, text string) (Term, *Term, error) {
 	numerator, unknown := findTerm(s, text)
 	if unknown == nil {

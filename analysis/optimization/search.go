@@ -47,8 +47,7 @@ func DefaultStarts(space *response.Space) int {
 type Result struct {
 	Goal       Goal
 	Candidates []Candidate
-	// Guard, unless nil, is a bound that the search put on a ratio's denominator, and that held the best candidate
-	// back.
+	// Guard, unless nil, is the search's own bound on a ratio's denominator, which held the best candidate back.
 	Guard *Constraint
 	// Scale is that on which the objective varies over the prior, near its best.
 	Scale float64

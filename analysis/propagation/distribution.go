@@ -29,7 +29,7 @@ func (s *study) sampleDistribution(ctx context.Context, p pilot) (distribution, 
 		if err := w.evaluate(ctx, y, w.parameters(b.u)); err != nil {
 			return err
 		}
-		for v, f := range p.frames {
+		for v, f := range p.scalings {
 			column := y[v*b.rows:][:b.rows]
 			f.sumPowers(b.sums[powers*v:], column)
 			locks[v].Lock()
@@ -44,11 +44,11 @@ func (s *study) sampleDistribution(ctx context.Context, p pilot) (distribution, 
 	return distribution{p, newJackknife(sums, s.confidence), float64(s.Points)}, err
 }
 
-func (f frame) sumPowers(sums, values []float64) {
+func (s scaling) sumPowers(sums, values []float64) {
 	var s0, s1, s2, s3, s4 float64
-	scale := 1 / f.unit
+	scale := 1 / s.unit
 	for _, y := range values {
-		if t := (y - f.centre) * scale; !math.IsNaN(t) {
+		if t := (y - s.centre) * scale; !math.IsNaN(t) {
 			square := t * t
 			s0++
 			s1 += t
@@ -78,7 +78,7 @@ func (d distribution) isConstant(v int) bool {
 // moments returns the mean, standard deviation, skewness and kurtosis of value v. The interval of the two positive ones
 // is symmetric in their logarithm. They allow a share of the points to have any of the values seen.
 func (d distribution) moments(v int, far float64) (mean, std, skewness, kurtosis Estimate) {
-	f := d.frames[v]
+	f := d.scalings[v]
 	of := func(statistic func(mean, m2, m3, m4 float64) float64) Estimate {
 		ofSums := func(s []float64) float64 { return statistic(central(s)) }
 		return d.estimate(powers*v, powers*(v+1), ofSums).widened(d.leeway(v, far, ofSums))

@@ -76,9 +76,9 @@ func (d distribution) leeway(v int, share float64, f func(sums []float64) float6
 		return 0
 	}
 	sums := d.total[powers*v:][:powers]
-	h, frame := &d.histograms[v], d.frames[v]
+	h, scaling := &d.histograms[v], d.scalings[v]
 	results := []float64{f(sums)}
-	least, greatest := (h.least-frame.centre)/frame.unit, (h.greatest-frame.centre)/frame.unit
+	least, greatest := (h.least-scaling.centre)/scaling.unit, (h.greatest-scaling.centre)/scaling.unit
 	for _, t := range []float64{least, sums[1] / sums[0], greatest} {
 		moved := make([]float64, powers)
 		for k := range moved {

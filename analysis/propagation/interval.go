@@ -42,8 +42,7 @@ func (c confidence) student(n int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(1 - c.tail())
 }
 
-// A jackknife estimates functions of sums over a design. The standard error comes from leaving out each replicate in
-// turn.
+// A jackknife estimates functions of sums over a design. The standard error comes from leaving out each replicate.
 type jackknife struct {
 	sums    [][]float64 // of each replicate
 	total   []float64

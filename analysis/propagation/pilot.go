@@ -10,13 +10,12 @@ import (
 
 const pilotPoints = 8 * replicates
 
-// A frame makes a value's numbers of order one, t = (y − centre)/unit, so that no offset or scale costs their sums
-// accuracy.
-type frame struct{ centre, unit float64 }
+// A scaling makes a value's numbers of order one, t = (y − centre)/unit, so that their sums stay accurate.
+type scaling struct{ centre, unit float64 }
 
 // A pilot is a first small sample, which enters no estimate.
 type pilot struct {
-	frames     []frame
+	scalings   []scaling
 	histograms []histogram // empty
 }
 
@@ -40,7 +39,7 @@ func (e *evaluator) runPilot(ctx context.Context, seed uint64) (p pilot, err err
 		}
 		slices.Sort(sample)
 		centre := sample[len(sample)/2]
-		p.frames = append(p.frames, frame{centre, cmp.Or(sample[len(sample)-1]-sample[0], math.Abs(centre), 1)})
+		p.scalings = append(p.scalings, scaling{centre, cmp.Or(sample[len(sample)-1]-sample[0], math.Abs(centre), 1)})
 		p.histograms = append(p.histograms, newHistogram(sample))
 	}
 	return p, nil

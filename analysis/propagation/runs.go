@@ -20,7 +20,7 @@ func (s *study) checkSample(d distribution, v int, predicted []float64) error {
 	r := d.histograms[v].ranking()
 	failed := float64(s.Runs.Failed)
 	runs := float64(len(predicted)) + failed
-	slack := rounding * d.frames[v].unit
+	slack := rounding * d.scalings[v].unit
 	allowed := epsilon(runs) + epsilon(d.points)
 	for i, y := range slices.Sorted(slices.Values(predicted)) {
 		// These are the shares of the prior that lie surely below y, and surely above, and those of the runs that may.
@@ -35,8 +35,7 @@ func (s *study) checkSample(d distribution, v int, predicted []float64) error {
 	return nil
 }
 
-// tooManyFailed reports whether the runs that are left say too little about the whole prior: over 1% failed, and more
-// than one.
+// tooManyFailed reports whether over 1% of the runs failed, and more than one. The rest are then a biased sample.
 func tooManyFailed(runs *response.HeldOut) bool {
 	solved, _ := runs.True.Dims()
 	return runs.Failed > max(1, (solved+runs.Failed)/100)

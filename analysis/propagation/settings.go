@@ -27,8 +27,7 @@ type Settings struct {
 	Observables []string
 	Quantiles   []float64
 	Thresholds  []Threshold
-	// Indices is ByParameter, ByColumn or NoIndices. By parameter, a random field's terms after the first Terms share
-	// one.
+	// Indices is ByParameter, ByColumn or NoIndices. By parameter, a field's terms after the first Terms share one.
 	Indices string
 	Terms   int
 	// Confidence is that of every interval. MostFailed is the share of the evaluations that may fail.

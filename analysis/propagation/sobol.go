@@ -24,7 +24,7 @@ const (
 )
 
 // sampleIndices returns the sums, [groups][values][sobolSums].
-func (s *study) sampleIndices(ctx context.Context, frames []frame) (jackknife, error) {
+func (s *study) sampleIndices(ctx context.Context, scalings []scaling) (jackknife, error) {
 	dim, values := s.Space.Dim(), len(s.chosen)
 	points := newDesign(s.Seed, forIndices, 2*dim, s.SobolPoints)
 	sumsPerBlock := len(s.groups) * values * sobolSums
@@ -53,7 +53,7 @@ func (s *study) sampleIndices(ctx context.Context, frames []frame) (jackknife, e
 				return err
 			}
 			copyCoordinates(mixed, a, dim, group.Coordinates)
-			for v, f := range frames {
+			for v, f := range scalings {
 				first, end := v*rows, (v+1)*rows
 				f.sumChanges(block.sums[(g*values+v)*sobolSums:], ya[first:end], yb[first:end], yMixed[first:end])
 			}
@@ -71,11 +71,11 @@ func copyCoordinates(dst, src []float64, dim int, coordinates []int) {
 	}
 }
 
-func (f frame) sumChanges(sums, ya, yb, yMixed []float64) {
+func (s scaling) sumChanges(sums, ya, yb, yMixed []float64) {
 	var count, values, squares, first, changes, total float64
-	scale := 1 / f.unit
+	scale := 1 / s.unit
 	for i := range ya {
-		a, b := (ya[i]-f.centre)*scale, (yb[i]-f.centre)*scale
+		a, b := (ya[i]-s.centre)*scale, (yb[i]-s.centre)*scale
 		change := (yMixed[i] - ya[i]) * scale
 		if product := b * change; !math.IsNaN(product) {
 			count++

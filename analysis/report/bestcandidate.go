@@ -52,8 +52,7 @@ func (f *finding) addBest(r optimization.Review) error {
 		func(w io.Writer) error { return drawAirfoils(w, fields, r.ObjectiveTexts(), runs, g.Header[1:]) })
 }
 
-// parameterRows has a row for each value of q and a cell for each of the runs, with digits that resolve their range and
-// the others'.
+// parameterRows has a row for each value of q and a cell for each run. Its digits resolve the others too.
 func parameterRows(q quantity.Quantity, runs, others []optimization.Run) (rows [][]cell, err error) {
 	values := make([][]float64, q.Size()) // [value][run]
 	for _, run := range slices.Concat(runs, others) {

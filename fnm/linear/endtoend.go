@@ -58,8 +58,7 @@ func newEndToEndSampler(n int, truth, data, prior []float64, noise float64) *end
 }
 
 // effectiveSamples returns the m for which (m + P)⁻¹ is close to the mean of (ZᵀZ + P)⁻¹. Each mode that the data
-// determine uses up a sample: m + Σ_j m/(m + P_j) = n. Taking m = n would be slow where such modes outnumber the
-// samples.
+// determine uses up a sample: m + Σ_j m/(m + P_j) = n. Taking m = n is slow where such modes outnumber the samples.
 func effectiveSamples(n int, penalty []float64) (m float64) {
 	// The left side is concave, so Newton's method climbs to the root from 0 and never passes it.
 	for {

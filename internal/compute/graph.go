@@ -2,8 +2,7 @@ package compute
 
 import "slices"
 
-// A Graph is a list of operations. Its methods record them and panic on shapes that do not fit. The zero Graph is
-// empty.
+// A Graph is a list of operations. Its methods record them and panic on shapes that do not fit. It starts empty.
 type Graph struct {
 	Sweeps []Sweep
 

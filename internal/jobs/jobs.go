@@ -8,8 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Share does jobs 0 to n − 1, with a goroutine for each worker. It stops at the first error, or with the context's
-// cause.
+// Share does jobs 0 to n − 1, with a goroutine for each worker. It stops at the first error, or when ctx is done.
 func Share[W any](ctx context.Context, workers []W, n int, job func(worker W, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64

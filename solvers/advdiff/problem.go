@@ -26,8 +26,7 @@ const (
 	timeStep       = 0.01 // Δt
 	timeSteps      = 75
 
-	// modeCount is the number of cosines kept. The first one dropped has a_m = 6e-4·a_0, and diffusion damps it
-	// further.
+	// modeCount is the number of cosines kept. The first one dropped has a_m = 6e-4·a_0, and diffusion damps it.
 	modeCount = 32
 )
 

@@ -173,8 +173,7 @@ func checkAccuracy(coarse, fine *level) error {
 	return nil
 }
 
-// relativeChange returns the relative L2 distance between two levels' states at the coarse nodes, by Parseval's
-// identity.
+// relativeChange returns the relative L2 distance of two levels' states at the coarse nodes, by Parseval's identity.
 func relativeChange(coarse, fine *level) float64 {
 	var change, size float64
 	for m, phi := range coarse.modes {

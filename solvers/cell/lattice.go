@@ -3,8 +3,7 @@ package cell
 import "fnmflow/internal/compute"
 
 // A lattice lays out a periodic field of n × n nodes with a border of ghost nodes, so that a step to a neighbour is a
-// fixed offset and whole-field arithmetic is one long vector operation. Whatever that leaves between the rows is
-// unused.
+// fixed offset and whole-field arithmetic is one long vector operation. The gaps between the rows are unused.
 type lattice struct {
 	n     int
 	width int // the offset of a step along x1

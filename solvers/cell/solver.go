@@ -44,8 +44,7 @@ type Solver struct {
 
 // Convergence says how a solve went.
 type Convergence struct {
-	// Residual is ‖load − Kχ‖/‖load‖ in float64, and Iterations the count of conjugate gradients, each for the worse
-	// corrector.
+	// Residual is ‖load − Kχ‖/‖load‖ in float64, and Iterations counts CG steps, each for the worse corrector.
 	Residual   float64
 	Iterations int
 }

@@ -7,8 +7,7 @@ type quad[T float32 | float64] struct{ rho, u, v, p T }
 // the rates of mass, the two momenta and energy.
 type vector = quad[float64]
 
-// A single is a vector of the linear solver, whose speed is bound by memory and whose rounding does not reach the
-// result.
+// A single is a vector of the linear solver, which is bound by memory and whose rounding does not reach the result.
 type single = quad[float32]
 
 func (a quad[T]) plus(b quad[T]) quad[T] {

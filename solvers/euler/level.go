@@ -6,8 +6,7 @@ import (
 	"fnmflow/solvers/euler/airfoil"
 )
 
-// A line is a row of cells from one boundary to another. Face k lies before cell k, and its normal points along the
-// line.
+// A line is a row of cells from one boundary to another. Face k lies before cell k, with its normal along the line.
 type line struct {
 	cells []int
 	faces []face

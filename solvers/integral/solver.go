@@ -51,8 +51,7 @@ func newSolver(forcing Forcing, grid quantity.Axis, nodesInPanel int) *Solver {
 	}
 }
 
-// compositeGauss returns a rule whose panels follow the shortest wave of the forcing, and halve in length towards its
-// layer.
+// compositeGauss returns a rule whose panels follow the shortest wave of the forcing, and halve towards its layer.
 func compositeGauss(forcing Forcing, nodesInPanel int) (rule quantity.Axis) {
 	ends := quantity.UniformAxis("", 3+forcing.Modes/4, 0, 1).Coordinates
 	for end := forcing.Layer / float64(forcing.Modes); 0 < end && end < min(1, 32*forcing.Layer); end *= 2 {

@@ -13,8 +13,7 @@ import (
 //
 //	−Φ − Σ_k [(u_k·w)²·λ_k/(1 + λ_k) + log(1 + λ_k)]/2.
 //
-// The two terms of the sum are the prior and the volume. Directions that the data ignore add nothing, wherever w lies
-// in them.
+// The two terms of the sum are the prior and the volume. Directions that the data ignore add nothing.
 func logMass(at *State, misfit Misfit, informed int, random *rand.Rand) float64 {
 	const mostDirections = 64
 	rank := min(informed, len(at.W), mostDirections)

@@ -217,8 +217,7 @@ func (m matrixProduct) addPanel(tiles []kernel.Func, at plan.Offsets, width, add
 	}
 }
 
-// evenParts yields the start and length of the fewest nearly equal parts of n that are at most limit long, longer ones
-// first.
+// evenParts yields the start and length of the fewest nearly equal parts of n up to limit long, longer ones first.
 func evenParts(n, limit int) iter.Seq2[int, int] {
 	return func(yield func(start, length int) bool) {
 		start := 0

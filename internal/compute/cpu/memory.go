@@ -50,8 +50,7 @@ func groupIntoPhases(sweeps []*sweep) [][]*sweep {
 	return phases
 }
 
-// A placement is where a temporary lives: in the program's arena or, if it never leaves a block, in each thread's
-// scratch.
+// A placement is where a temporary lives: in the arena or, if it never leaves a block, in each thread's scratch.
 type placement struct {
 	plan.Placement // its times are phases in the arena, and steps in scratch
 	scratch        bool

@@ -6,8 +6,7 @@ import (
 	"fnmflow/internal/compute"
 )
 
-// Need estimates the bytes that the graphs and their programs take, if compiled in this order. It allocates none of
-// them.
+// Need estimates the bytes that the graphs and their programs take, if compiled in this order. It allocates nothing.
 func (d *Device[T]) Need(graphs ...*compute.Graph) (bytes int) {
 	const stepBytes = 8 << 10 // the kernel calls of a typical step
 	add := func(elements int) {

@@ -34,8 +34,7 @@ func (p *phase) work(thread int) {
 }
 
 // A pool runs phases on the calling goroutine, as thread 0, and on helpers. Phases last microseconds, less than it
-// takes to wake a thread, so idle helpers spin for a while before they sleep. Nothing waits for a helper that has no
-// task.
+// takes to wake a thread, so idle helpers spin for a while before they sleep. Nothing waits for an idle helper.
 type pool struct {
 	threads  int
 	current  atomic.Pointer[phase]

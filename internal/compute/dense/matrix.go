@@ -9,8 +9,7 @@ type Matrix struct {
 	rowStride, columnStride int
 }
 
-// New returns a matrix of zeros. Its rows are an odd number of cache lines apart, so they do not compete for cache
-// sets.
+// New returns a matrix of zeros. Its rows are an odd number of cache lines apart, so they use different cache sets.
 func New(rows, columns int) Matrix {
 	const line = 8
 	stride := ((columns+line-1)/line | 1) * line

@@ -133,8 +133,7 @@ func (k *kernel) clone() *kernel {
 	return c
 }
 
-// align gives second the axes of first, through a tensor that first writes and second uses, and reports whether it
-// could.
+// align gives second the axes of first, through a tensor that first writes and second uses, if it can.
 func align(first, second *kernel) bool {
 	for a := range first.accesses() {
 		for b := range second.accesses() {

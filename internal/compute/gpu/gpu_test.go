@@ -136,8 +136,7 @@ func (r *trial) randomProduct(volume int) {
 	record(r.normal(shapes[0]), r.normal(shapes[1]), r.normal(shapes[2]))
 }
 
-// anySchedule returns a blueprint in which each contraction has a random one of its schedules, strips as often as
-// tiles.
+// anySchedule returns a blueprint in which each contraction has a random schedule, strips as often as tiles.
 func (r *trial) anySchedule(t target) blueprint {
 	var kernels []*kernel
 	for _, k := range t.fuse(r.Ops()) {
@@ -225,8 +224,7 @@ func trials() map[string]*trial {
 	return all
 }
 
-// layer records a step of Adam on a layer with two contractions, a padded grid, a regrouped axis and a bias on one
-// index.
+// layer records a step of Adam on a layer with two contractions, a padded grid, a regrouped axis and a partial bias.
 func (r *trial) layer(width int) {
 	all := compute.Dims("bijkcoh", 3, 6, 19, 10, width, width, 3)
 	small := func(labels string) compute.Tensor {

@@ -56,8 +56,7 @@ func (n *nvrtc) compileAll(launches []launch, architecture int) ([][]byte, error
 	return codes, group.Wait()
 }
 
-// cached is build through the user's cache folder. A file there ends in the hash of its code, and any other is
-// replaced.
+// cached is build through the user's cache folder. A file there that does not end in its code's hash is replaced.
 func (n *nvrtc) cached(source string, architecture int) ([]byte, error) {
 	folder, err := os.UserCacheDir()
 	if err != nil {

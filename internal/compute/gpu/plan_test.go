@@ -76,8 +76,7 @@ func TestAGraphIsPlannedOnceUnlessItGrows(t *testing.T) {
 	}
 }
 
-// A CUDA graph may run launches in any order that their lists allow, and OpenCL's one order cannot show a missing
-// entry.
+// A CUDA graph may run launches in any order that their lists allow. OpenCL's one order hides a missing entry.
 func TestLaunchesThatShareMemoryAreOrdered(t *testing.T) {
 	b := cudaTarget.blueprint(trainingGraphs(t, train.SOAP, 64, 32)[0])
 	type use struct {

@@ -19,8 +19,7 @@ func inverseCholesky[T Float](args *Args, bases *Bases) {
 		}
 		row[i] = T(math.Sqrt(float64(a[i*n+i]) - dot(row[:i], row)))
 	}
-	// Column j of the inverse solves L·m = e_j. It is built to the right of the diagonal, where its values are
-	// adjacent.
+	// Column j of the inverse solves L·m = e_j. It is built right of the diagonal, where its values are adjacent.
 	for j := range n {
 		column := l[j*n:][:n]
 		column[j] = 1 / column[j]

@@ -11,8 +11,7 @@ import (
 type DoubleSet struct {
 	// Lanes is the number of elements in a vector.
 	Lanes int
-	// Tiles[v-1][r-1] subtracts a product from r rows of v vectors, of which the last may be partial. The terms are one
-	// group.
+	// Tiles[v-1][r-1] subtracts a product from r rows of v vectors, the last maybe partial. The terms are one group.
 	//
 	//	Dst[i, j] −= Σ_k A[i, k]·B[k, j]
 	Tiles [][]Func

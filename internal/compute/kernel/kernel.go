@@ -55,8 +55,7 @@ type Set struct {
 	//
 	//	Dst[i, j] = C[i, j] + Σ_k A[i, k]·B[k, j]
 	Tiles [][]Func
-	// Ragged[r-1] is the product for r rows of less than a vector. It is nil if the last vector of any tile may be
-	// partial.
+	// Ragged[r-1] is the product for r rows of less than a vector. It is nil if any tile's last vector may be partial.
 	Ragged []Func
 	// Transpose is Gather for tiles of Square rows and columns, where the rows of A are adjacent.
 	Transpose Func

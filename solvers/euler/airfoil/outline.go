@@ -13,8 +13,7 @@ import (
 // The limits on an outline.
 const (
 	minPoints, maxPoints = 10, 10_000
-	// maxTailGap is the widest trailing edge that is closed, and maxTailOffset how far apart along x its corners may
-	// be.
+	// maxTailGap is the widest trailing edge that is closed, and maxTailOffset the most its corners differ in x.
 	maxTailGap, maxTailOffset = 0.05, 0.002
 )
 
