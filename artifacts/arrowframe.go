@@ -98,7 +98,8 @@ func (f arrowFrame) records(visit func(arrow.Record) error) (err error) {
 	if err != nil {
 		return err
 	}
-	reader, err := ipc.NewReaderFromMessageReader(messages, ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator}))
+	allocator := boundedAllocator{memory.DefaultAllocator}
+	reader, err := ipc.NewReaderFromMessageReader(messages, ipc.WithAllocator(allocator))
 	for err == nil && reader.Next() {
 		if record := reader.Record(); record.NumRows() > 0 {
 			if err := visit(record); err != nil {
@@ -175,7 +176,8 @@ func appendArrow(dst []float64, values arrow.Array, start, end int, nesting []in
 			from, to := list.ValueOffsets(i)
 			switch {
 			case list.IsNull(i):
-				dst = append(dst, slices.Repeat([]float64{math.NaN()}, quantity.Quantity{Components: nesting}.Size())...)
+				size := quantity.Quantity{Components: nesting}.Size()
+				dst = append(dst, slices.Repeat([]float64{math.NaN()}, size)...)
 			case int(to-from) != nesting[0]:
 				return nil, errors.New("does not have the shape of the first row")
 			default:

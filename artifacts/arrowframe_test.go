@@ -36,24 +36,9 @@ func TestAnArrowStreamReadsOrIsRefusedWithinBounds(t *testing.T) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		frame, err := OpenFrame(path)
-		if err != nil || len(frame.Columns) == 0 {
-			return "", err
-		}
-		defer frame.Close()
-		err = frame.Cells(frame.Columns, func(cells []string) error {
-			rows += fmt.Sprintf("%q", cells)
-			return nil
-		})
-		if first := frame.Columns[0]; err == nil && first.IsArray() && first.Unreadable == "" {
-			err = frame.Arrays(first, func(values []float64) error {
-				rows += fmt.Sprint(values)
-				return nil
-			})
-		}
-		return rows, err
+		return readFrame(path)
 	}
-	if rows, err := read(stream.Bytes()); err != nil || rows != `["" "ok"]["" "diverged"][1 -2][3 NaN]` {
+	if rows, err := read(stream.Bytes()); err != nil || rows != "[ ok][ diverged][1 -2][3 NaN]" {
 		t.Errorf("rows = %s, %v", rows, err)
 	}
 	var before, after runtime.MemStats
@@ -73,4 +58,42 @@ func TestAnArrowStreamReadsOrIsRefusedWithinBounds(t *testing.T) {
 	if after.TotalAlloc-before.TotalAlloc > 100<<20 {
 		t.Errorf("damaged files of %d bytes took %d bytes of memory", stream.Len(), after.TotalAlloc-before.TotalAlloc)
 	}
+}
+
+func FuzzArrow(f *testing.F) {
+	content, err := os.ReadFile("importer/formats/testdata/views.arrow")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(content)
+	path := filepath.Join(f.TempDir(), "frame.arrow")
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := readFrame(path); err != nil && strings.Contains(err.Error(), "\n") {
+			t.Errorf("the error has several lines: %v", err)
+		}
+	})
+}
+
+// readFrame returns the cells of a file, and then the rows of its first column if that holds arrays.
+func readFrame(path string) (rows string, err error) {
+	frame, err := OpenFrame(path)
+	if err != nil {
+		return "", err
+	}
+	defer frame.Close()
+	note := func(row any) error {
+		rows += fmt.Sprint(row)
+		if len(rows) > 1000 {
+			return errEnough
+		}
+		return nil
+	}
+	err = frame.Cells(frame.Columns, func(cells []string) error { return note(cells) })
+	if err == nil && len(frame.Columns) > 0 && frame.Columns[0].IsArray() && frame.Columns[0].Unreadable == "" {
+		err = frame.Arrays(frame.Columns[0], func(values []float64) error { return note(values) })
+	}
+	return rows, err
 }

@@ -33,7 +33,7 @@ func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 		{"key: a/b, size: 2", `{"a": {"b": [1, 2]}}`, "[1 2]"},
 		{grid, `{"u": [[1, 2, 3], [4, 5, 6]]}`, "[1 2 3 4 5 6]"},
 		{grid, `{"u": [1, 2, 3, 4, 5, 6]}`, "[1 2 3 4 5 6]"},
-		{grid, `{"u": [[1, 4], [2, 5], [3, 6]]}`, "u has the shape [3 2], where the solver file declares the shape [2 3]"},
+		{grid, `{"u": [[1, 4], [2, 5], [3, 6]]}`, "[3 2], where the solver file declares the shape [2 3]"},
 		{grid, `{"u": [[1, 2, 3], [4, 5]]}`, "u is ragged"},
 		{"", `{"u": [1, 2]}`, "declares one number; give it a size or axes"},
 		{"", `{"u": []}`, "u holds [], which is not a number"},
@@ -103,8 +103,9 @@ func TestParametersAreWrittenExactly(t *testing.T) {
 	if fmt.Sprint(got[0]) != "[1 2 3 4 5 6e-30]" {
 		t.Errorf("u.npy holds %v", got[0])
 	}
-	command := (&Solver{command: []string{"run", "--b={b}", "{seed}", "{u} {print}"}}).commandFor(sample)
-	if got := strings.Join(command, " "); got != "run --b=-3000000 9007199254740993 {u} {print}" {
-		t.Errorf("the command is %s", got)
+	solver := Solver{command: []string{"run", "--b={b}", "{seed}", "{u} {print}"}}
+	command := strings.Join(solver.commandFor(sample), " ")
+	if command != "run --b=-3000000 9007199254740993 {u} {print}" {
+		t.Errorf("the command is %s", command)
 	}
 }

@@ -65,8 +65,8 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 		case slices.Contains(results, q.Name):
 			return fmt.Errorf("%s: the result %q has the name of a parameter; rename one", s.path, q.Name)
 		case own && (!declare.IsName(q.Name) || file == s.sharedFile()):
-			return fmt.Errorf("%s: the parameter %q cannot give its name to a file; rename it, or pass parameters as json",
-				s.path, q.Name)
+			return fmt.Errorf("%s: the parameter %q cannot give its name to a file; rename it, or pass "+
+				"parameters as json", s.path, q.Name)
 		case slices.Contains(s.Files, file):
 			return fmt.Errorf("%s: %s is among the files, and is also where the parameters go; remove it there",
 				s.path, file)

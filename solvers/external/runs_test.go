@@ -20,7 +20,8 @@ const succeed = `echo '{"y": 1}' >results.json`
 func openScript(t *testing.T, folder string) *Runs {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "solver.yaml")
-	must(t, os.WriteFile(file, []byte(`{command: [sh, -c, 'eval "$SCRIPT"'], time-limit: 60, outputs: {y: {}}}`), 0o666))
+	const text = `{command: [sh, -c, 'eval "$SCRIPT"'], time-limit: 60, outputs: {y: {}}}`
+	must(t, os.WriteFile(file, []byte(text), 0o666))
 	solver, err := Read(file)
 	must(t, err)
 	runs, err := solver.Open(folder, nil)

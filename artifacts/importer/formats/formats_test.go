@@ -178,7 +178,8 @@ func TestHDF5BlocksTileAnArrayInOrder(t *testing.T) {
 			for d, stride := range array.Strides(shape) {
 				first, last = first+start[d]*stride, last+(start[d]+count[d]-1)*stride
 			}
-			if size, _ := array.Size(count); first != done || last != done+values-1 || size != values || values > hdf5BlockValues {
+			size, _ := array.Size(count)
+			if first != done || last != done+values-1 || size != values || values > hdf5BlockValues {
 				t.Fatalf("after %d values of %v comes the block %v at %v", done, shape, count, start)
 			}
 			done += values

@@ -69,8 +69,8 @@ func loadHDF5() (*libhdf5, error) {
 			return bindHDF5(handle)
 		}
 	}
-	return nil, fmt.Errorf("is HDF5, and libhdf5 could not be loaded; install it (apt install libhdf5-dev, brew install hdf5 or "+
-		"conda install hdf5), or set %s to its path", libraryVariable)
+	return nil, fmt.Errorf("is HDF5, and libhdf5 could not be loaded; install it (apt install libhdf5-dev, "+
+		"brew install hdf5 or conda install hdf5), or set %s to its path", libraryVariable)
 }
 
 func bindHDF5(handle uintptr) (*libhdf5, error) {
@@ -84,14 +84,16 @@ func bindHDF5(handle uintptr) (*libhdf5, error) {
 		return symbol
 	}
 	for name, function := range map[string]any{
-		"H5open": &h.start, "H5Eset_auto2": &h.setErrorHook, "H5Idec_ref": &h.release, "H5Iget_type": &h.kindOf,
-		"H5Fopen": &h.openFile, "H5Oopen": &h.openObject, "H5Lget_name_by_idx": &h.memberName, "H5Dopen2": &h.openDataset,
-		"H5Pcreate": &h.newList, "H5Pset_chunk_cache": &h.setCache, "H5Dget_type": &h.typeOf, "H5Tget_class": &h.classOf,
-		"H5Tget_size": &h.sizeOf, "H5Dget_space": &h.spaceOf, "H5Sget_simple_extent_dims": &h.dimensions,
-		"H5Screate_simple": &h.newSpace, "H5Sselect_hyperslab": &h.selectBlock, "H5Dread": &h.read, "H5Aexists": &h.hasAttribute,
-		"H5Aopen": &h.openAttribute, "H5Aget_type": &h.attributeType, "H5Aget_space": &h.attributeSpace,
-		"H5Aread": &h.readAttribute, "H5Sget_simple_extent_npoints": &h.count, "H5Tis_variable_str": &h.isVariableText,
-		"H5free_memory": &h.free,
+		"H5open": &h.start, "H5Eset_auto2": &h.setErrorHook, "H5free_memory": &h.free,
+		"H5Idec_ref": &h.release, "H5Iget_type": &h.kindOf,
+		"H5Fopen": &h.openFile, "H5Oopen": &h.openObject, "H5Lget_name_by_idx": &h.memberName,
+		"H5Pcreate": &h.newList, "H5Pset_chunk_cache": &h.setCache,
+		"H5Dopen2": &h.openDataset, "H5Dget_type": &h.typeOf, "H5Dget_space": &h.spaceOf, "H5Dread": &h.read,
+		"H5Tget_class": &h.classOf, "H5Tget_size": &h.sizeOf, "H5Tis_variable_str": &h.isVariableText,
+		"H5Screate_simple": &h.newSpace, "H5Sselect_hyperslab": &h.selectBlock,
+		"H5Sget_simple_extent_dims": &h.dimensions, "H5Sget_simple_extent_npoints": &h.count,
+		"H5Aexists": &h.hasAttribute, "H5Aopen": &h.openAttribute, "H5Aread": &h.readAttribute,
+		"H5Aget_type": &h.attributeType, "H5Aget_space": &h.attributeSpace,
 	} {
 		if symbol := address(name); symbol != 0 {
 			purego.RegisterFunc(function, symbol)

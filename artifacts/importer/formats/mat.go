@@ -89,7 +89,8 @@ func (v matVariable) list(found entries, r *matReader, key string, depth int) (e
 		return 0, errTooNested
 	}
 	kind, size, _, err := r.tag()
-	if end = r.offset + size; err != nil || kind != matMatrix || size == 0 {
+	end = r.offset + size
+	if err != nil || kind != matMatrix || size == 0 {
 		return end, err
 	}
 	parts, err := r.parts(3)
@@ -119,7 +120,8 @@ func (v matVariable) list(found entries, r *matReader, key string, depth int) (e
 		found[key] = func() (*array.Array, error) { return v.read(start, shape) }
 	default:
 		found[key] = func() (*array.Array, error) {
-			return nil, errors.New("is complex, sparse, text, a cell array, a struct array or an object; save a full array of real numbers")
+			return nil, errors.New("is complex, sparse, text, a cell array, a struct array or an object; " +
+				"save a full array of real numbers")
 		}
 	}
 	return end, nil
@@ -170,7 +172,8 @@ func (v matVariable) read(start int64, shape []int) (*array.Array, error) {
 	element.BigEndian = v.order == binary.BigEndian
 	values := rest(v.data, r.offset)
 	if v.compressed {
-		if values, err = v.files.Unpack(r, size); err == nil {
+		values, err = v.files.Unpack(r, size)
+		if err == nil {
 			_, err = io.Copy(io.Discard, r) // zlib checks its sum at the end
 		}
 		if err != nil {

@@ -50,7 +50,8 @@ func (r *matReader) parts(n int) ([][]byte, error) {
 			return nil, err
 		}
 		if size > maxMatPartBytes {
-			return nil, fmt.Errorf("declares %d bytes of names or dimensions, and the limit is %d", size, maxMatPartBytes)
+			return nil, fmt.Errorf("declares %d bytes of names or dimensions, and the limit is %d",
+				size, maxMatPartBytes)
 		}
 		parts[i] = make([]byte, size)
 		if _, err := io.ReadFull(r, parts[i]); err != nil {

@@ -44,14 +44,17 @@ func readNpy(data *io.SectionReader) (*array.Array, error) {
 	if _, err := data.ReadAt(header, offset); err != nil {
 		return nil, err
 	}
-	dtype, order, lengths := npyType.FindStringSubmatch(string(header)), npyOrder.FindSubmatch(header), npyShape.FindSubmatch(header)
+	dtype := npyType.FindStringSubmatch(string(header))
+	order, lengths := npyOrder.FindSubmatch(header), npyShape.FindSubmatch(header)
 	if dtype == nil || order == nil || lengths == nil {
 		return nil, fmt.Errorf("is damaged: its header is %.80q", header)
 	}
 	element := array.Element{Kind: npyKinds[dtype[3]], BigEndian: dtype[2] == ">"}
 	element.Bytes, _ = strconv.Atoi(dtype[4]) // without a size it is unknown
 	if !element.IsKnown() {
-		names := map[string]string{"": "records", "O": "Python objects, as ragged arrays do", "c": "complex numbers", "f": "long doubles"}
+		names := map[string]string{
+			"": "records", "O": "Python objects, as ragged arrays do", "c": "complex numbers", "f": "long doubles",
+		}
 		name, ok := names[dtype[3]]
 		if !ok {
 			name = "the dtype " + dtype[1]

@@ -65,18 +65,20 @@ var (
 	lineArgument    = map[int]string{1: "FIPSVgp", 2: "ci"}
 )
 
+func byOpcode(opcodes map[int]string) (table [256]int) {
+	for n, list := range opcodes {
+		for _, opcode := range []byte(list) {
+			table[opcode] = n
+		}
+	}
+	return table
+}
+
 // pickleLength returns the length of the pickle at the start of data. It checks each length that the pickle declares,
 // which the unpickler would allocate unseen.
 func pickleLength(data []byte) (int, error) {
 	const stop, frame, decimalInteger, hugeInteger = '.', 0x95, 'L', 0x8b
-	var fixed, counted, lines [256]int
-	for table, opcodes := range map[*[256]int]map[int]string{&fixed: fixedArgument, &counted: countedArgument, &lines: lineArgument} {
-		for n, list := range opcodes {
-			for _, opcode := range []byte(list) {
-				table[opcode] = n
-			}
-		}
-	}
+	fixed, counted, lines := byOpcode(fixedArgument), byOpcode(countedArgument), byOpcode(lineArgument)
 	counted[frame] = 8
 	for at := 0; at < len(data); {
 		opcode := data[at]
@@ -85,12 +87,14 @@ func pickleLength(data []byte) (int, error) {
 		case opcode == stop:
 			return at, nil
 		case opcode == decimalInteger || opcode == hugeInteger: // these take quadratic time, and no tensor needs them
-			return 0, fmt.Errorf("holds an integer in the pickle form %q, which torch.save does not write by default", opcode)
+			return 0, fmt.Errorf("holds an integer in the pickle form %q, which torch.save does not write by default",
+				opcode)
 		case width > 0:
 			var count [8]byte
 			copy(count[:width], data[at:])
 			length := binary.LittleEndian.Uint64(count[:])
-			if at += width; at > len(data) || length > uint64(len(data)-at) {
+			at += width
+			if at > len(data) || length > uint64(len(data)-at) {
 				at = len(data)
 			} else if opcode != frame { // a frame holds more opcodes
 				at += int(length)
@@ -102,7 +106,8 @@ func pickleLength(data []byte) (int, error) {
 		}
 	}
 	if len(data) >= maxPickleBytes {
-		return 0, fmt.Errorf("has more than %d bytes of Python objects, which is the limit; save tensors alone", maxPickleBytes)
+		return 0, fmt.Errorf("has more than %d bytes of Python objects, which is the limit; save tensors alone",
+			maxPickleBytes)
 	}
 	return 0, io.ErrUnexpectedEOF
 }
@@ -124,7 +129,8 @@ func walkPickle(root any, visit func(key string, object *call)) error {
 	visited := 0
 	var walk func(value any, keys []string) error
 	walk = func(value any, keys []string) error {
-		if visited += len(items(value)); visited > maxEntries || len(keys) > maxNesting {
+		visited += len(items(value))
+		if visited > maxEntries || len(keys) > maxNesting {
 			return errTooNested
 		}
 		var children types.Dict

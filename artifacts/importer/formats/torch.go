@@ -91,7 +91,8 @@ func oldTorchEntries(data *io.SectionReader) (entries, error) {
 		if err := binary.Read(rest(data, at), binary.LittleEndian, &count); err != nil {
 			return nil, err
 		}
-		if at += 8; count > uint64(data.Size()-at)/uint64(element.Bytes) {
+		at += 8
+		if count > uint64(data.Size()-at)/uint64(element.Bytes) {
 			return nil, array.ErrCutOff
 		}
 		storages[key] = io.NewSectionReader(data, at, int64(count)*int64(element.Bytes))
@@ -134,7 +135,8 @@ func (f torchFile) tensor(object *call) (*array.Array, error) {
 	}
 	args := object.args
 	if !strings.HasPrefix(object.name, rebuild+"tensor") || len(args) < 4 {
-		return nil, fmt.Errorf("is made by %.80q, not a plain tensor; save a dense tensor, or a dict of them", object.name)
+		return nil, fmt.Errorf("is made by %.80q, not a plain tensor; save a dense tensor, or a dict of them",
+			object.name)
 	}
 	reference, _ := args[0].(persistent)
 	className, key := reference.storage()

@@ -28,10 +28,8 @@ type workbook struct {
 	hasStaleFormulas bool
 }
 
-// readWorkbook reads the sheet that the key names, or the only one that is visible and not empty.
-func (s Source) readWorkbook(
-	files *array.Files, data *io.SectionReader, archive *zip.Reader,
-) (a *array.Array, err error) {
+// readWorkbook reads the sheet that the key names, or the only one that is visible and has numbers.
+func (s Source) readWorkbook(files *array.Files, data *io.SectionReader, archive *zip.Reader) (*array.Array, error) {
 	book, err := openWorkbook(data, archive)
 	if err != nil {
 		return nil, err
@@ -41,7 +39,7 @@ func (s Source) readWorkbook(
 	if err != nil {
 		return nil, err
 	}
-	a, err = readCells(files, func(yield func([]string, error) bool) {
+	a, err := readCells(files, func(yield func([]string, error) bool) {
 		if err := book.visit(sheet, func(cells []string) bool { return yield(cells, nil) }); err != nil {
 			yield(nil, damaged(err))
 		}
@@ -87,7 +85,10 @@ func openWorkbook(data *io.SectionReader, archive *zip.Reader) (workbook, error)
 	return book, damaged(err)
 }
 
-func (b workbook) choose(s Source) (sheet string, err error) {
+// numberCell matches a number, also one that is stored as text, and a formula without a result.
+var numberCell = regexp.MustCompile(`^[-+.]*\d[-+\d.,eE%]*$|^=`)
+
+func (b workbook) choose(s Source) (string, error) {
 	sheets := b.GetSheetList()
 	if s.Key != "" {
 		if !slices.Contains(sheets, s.Key) {
@@ -97,16 +98,16 @@ func (b workbook) choose(s Source) (sheet string, err error) {
 	}
 	sheets = slices.DeleteFunc(sheets, func(sheet string) bool {
 		isVisible, _ := b.GetSheetVisible(sheet)
-		isEmpty := true
+		hasNumber := false
 		_ = b.visit(sheet, func(cells []string) bool { // a sheet that is a chart has no cells
-			isEmpty = len(cells) == 0
-			return isEmpty
+			hasNumber = slices.ContainsFunc(cells, numberCell.MatchString)
+			return !hasNumber
 		})
-		return !isVisible || isEmpty
+		return !isVisible || !hasNumber
 	})
 	switch {
 	case len(sheets) == 0:
-		return "", errors.New("is a workbook whose sheets are empty")
+		return "", errors.New("is a workbook with no numbers on its visible sheets")
 	case len(sheets) == 1:
 		return sheets[0], nil
 	case slices.Contains(sheets, s.Default):

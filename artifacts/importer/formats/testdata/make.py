@@ -51,6 +51,7 @@ columns = {"id": [11, 12], "a": [0, 3], "b": [1.0, 4.0], "c": [2.0, 5.0], "gap":
 frame = pl.DataFrame(columns)
 frame.write_csv("frame.csv")
 frame.write_ipc("polars.arrow", compression="zstd")
+frame.select(pl.concat_list("a", "b"), "note", kind=pl.col("note").cast(pl.Categorical)).write_ipc("views.arrow")
 frame.cast({"b": pl.Decimal(4, 1), "c": pl.Decimal(18, 3), "gap": pl.Decimal(30, 2)}).write_parquet("decimals.parquet")
 pd.DataFrame(columns, index=[7, 3]).to_parquet("pandas.parquet")
 book = openpyxl.Workbook()
