@@ -2,8 +2,10 @@ package artifacts
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
@@ -20,7 +22,8 @@ const (
 const (
 	messageVersion, messageKind, messageBodyLength                 = 0, 1, 3
 	batchLength, batchVariadicCounts                               = 0, 4
-	dictionaryBatch                                                = 1
+	fieldType, fieldDictionary                                     = 2, 4
+	dictionaryID, dictionaryBatch                                  = 0, 1
 	footerVersion, footerSchema, footerDictionaries, footerBatches = 0, 1, 2, 3
 )
 
@@ -34,7 +37,14 @@ type checkedMessages struct {
 	isFile bool
 	schema []byte
 	places []int64
+	// views holds the number of fields of string views in each dictionary, by its id, and in a record.
+	views map[int64]int
+	// dictionariesDue must come before any other message, as Arrow takes whatever comes for one.
+	dictionariesDue int
 }
+
+// inRecord stands for a record where the id of a dictionary may.
+const inRecord = math.MinInt64
 
 func newCheckedMessages(data *io.SectionReader) (*checkedMessages, error) {
 	m := &checkedMessages{data: data}
@@ -125,22 +135,27 @@ func (m *checkedMessages) Message() (*ipc.Message, error) {
 		return nil, err
 	}
 	message := ipc.NewMessage(memory.NewBufferBytes(description), memory.NewBufferBytes(body))
-	switch header := root.child(messageHeader); message.Type() {
-	case ipc.MessageSchema:
-		err = checkSchema(header)
-	case ipc.MessageDictionaryBatch:
-		err = checkBatch(header.child(dictionaryBatch))
-	case ipc.MessageRecordBatch:
-		err = checkBatch(header)
+	switch header, kind := root.child(messageHeader), message.Type(); {
+	case kind == ipc.MessageSchema && m.views == nil:
+		return message, m.checkSchema(header)
+	case kind == ipc.MessageDictionaryBatch:
+		m.dictionariesDue--
+		return message, checkBatch(header.child(dictionaryBatch), m.views[header.GetInt64Slot(slot(dictionaryID), 0)])
+	case kind == ipc.MessageRecordBatch && m.dictionariesDue <= 0:
+		return message, checkBatch(header, m.views[inRecord])
 	}
-	return message, err
+	return nil, errors.New("its messages are out of order")
 }
 
-func checkBatch(batch flatTable) error {
+func checkBatch(batch flatTable, views int) error {
 	if rows := batch.GetInt64Slot(slot(batchLength), 0); rows < 0 || rows > maxRows {
 		return fmt.Errorf("it declares %d rows, and the limit is %d", rows, maxRows)
 	}
-	for _, buffers := range batch.integers(batchVariadicCounts, 8) {
+	counts := batch.integers(batchVariadicCounts, 8)
+	if len(counts) != views {
+		return fmt.Errorf("it describes %d of its %d columns of text", len(counts), views)
+	}
+	for _, buffers := range counts {
 		if buffers < 0 || buffers > int64(len(batch.Bytes)) {
 			return fmt.Errorf("it declares %d buffers of text", buffers)
 		}
@@ -148,13 +163,33 @@ func checkBatch(batch flatTable) error {
 	return nil
 }
 
-func checkSchema(schema flatTable) error {
+func (m *checkedMessages) checkSchema(schema flatTable) error {
 	room := maxSchemaEntries - len(schema.tables(schemaMetadata))
 	if !fieldsFit(schema.tables(schemaFields), maxSchemaDepth, &room) {
 		return fmt.Errorf("its schema has more than %d entries or %d levels, which is the limit",
 			maxSchemaEntries, maxSchemaDepth)
 	}
+	m.views = map[int64]int{inRecord: 0}
+	m.countViews(schema.tables(schemaFields), inRecord)
+	m.dictionariesDue = len(m.views) - 1
 	return nil
+}
+
+// countViews adds fields whose values lie in a record or a dictionary, unless they name a dictionary of their own.
+func (m *checkedMessages) countViews(fields []flatTable, within int64) {
+	const binaryView, stringView = 23, 24 // in Schema.fbs
+	for _, field := range fields {
+		id := within
+		if field.member(fieldDictionary) != 0 {
+			dictionary := field.child(fieldDictionary)
+			id = dictionary.GetInt64Slot(slot(dictionaryID), 0)
+			m.views[id] = 0
+		}
+		if kind := field.GetByteSlot(slot(fieldType), 0); kind == binaryView || kind == stringView {
+			m.views[id]++
+		}
+		m.countViews(field.tables(fieldChildren), id)
+	}
 }
 
 // fieldsFit visits each field and metadata entry that a schema declares, and takes them from room.

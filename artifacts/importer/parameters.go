@@ -157,6 +157,11 @@ func readColumns(files *array.Files, source formats.Source) ([]*parameterColumn,
 			}
 		}
 	}
+	for _, c := range columns {
+		if c.values != nil && len(c.values) != c.Size()*len(c.cells.Values) {
+			return nil, fmt.Errorf("%s: has a row that may be a run or a summary, such as max; rename it", source)
+		}
+	}
 	isUnnamed := func(c *parameterColumn) bool { return c.Name == "" }
 	return slices.DeleteFunc(columns, isUnnamed), nil
 }

@@ -77,6 +77,7 @@ func ReadLabelled(ctx context.Context, source formats.Source, label string, colu
 		labelAt = positions[0]
 		return positions[1:], nil
 	}
+	source.Table.KeepTotals = true
 	source.Table.Visit = func(line int, cells []string) {
 		if rows = append(rows, LabelledRow{Line: line}); labelAt < len(cells) {
 			rows[len(rows)-1].Label = cells[labelAt]

@@ -89,10 +89,11 @@ func TestParametersAreWrittenExactly(t *testing.T) {
 		must(t, (&Solver{format: format}).writeParameters(folder, sample))
 	}
 	for file, want := range map[string]string{
-		"parameters.json": `{"a":0.1000000000000001,"b":-3000000,"seed":9007199254740993,"u":[[1,2,3],[4,5,6e-30]]}` + "\n",
-		"parameters.csv":  "a,b,seed\n0.1000000000000001,-3000000,9007199254740993\n",
-		"seed.npy":        string(artifacts.NpyHeader(artifacts.Int64, nil)) + "\x01\x00\x00\x00\x00\x00\x20\x00",
-		"u.csv":           "1,2,3\n4,5,6e-30\n",
+		"parameters.json": `{"a":0.1000000000000001,"b":-3000000,"seed":9007199254740993,` +
+			`"u":[[1,2,3],[4,5,6e-30]]}` + "\n",
+		"parameters.csv": "a,b,seed\n0.1000000000000001,-3000000,9007199254740993\n",
+		"seed.npy":       string(artifacts.NpyHeader(artifacts.Int64, nil)) + "\x01\x00\x00\x00\x00\x00\x20\x00",
+		"u.csv":          "1,2,3\n4,5,6e-30\n",
 	} {
 		if got, err := os.ReadFile(filepath.Join(folder, file)); string(got) != want {
 			t.Errorf("%s holds %q (%v), want %q", file, got, err, want)

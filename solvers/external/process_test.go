@@ -14,7 +14,8 @@ import (
 func TestNoShellReadsTheCommand(t *testing.T) {
 	folder := t.TempDir()
 	const word = `$HOME; * "a b" > c`
-	if failure, err := execute(t.Context(), folder, []string{"echo", word}, time.Hour, nil); failure != "" || err != nil || lastLogLine(folder) != word {
+	failure, err := execute(t.Context(), folder, []string{"echo", word}, time.Hour, nil)
+	if failure != "" || err != nil || lastLogLine(folder) != word {
 		t.Errorf("got the failure %q, the error %v and the log %q", failure, err, lastLogLine(folder))
 	}
 }
@@ -35,7 +36,8 @@ func TestNoProcessOutlivesItsRun(t *testing.T) {
 		defer cancel()
 		ended := make(chan error)
 		go func() {
-			_, err := execute(ctx, folder, []string{"sh", "-c", "trap '' TERM; exec >pipe; sleep 3600 & echo started; " + ending}, time.Hour, nil)
+			script := "trap '' TERM; exec >pipe; sleep 3600 & echo started; " + ending
+			_, err := execute(ctx, folder, []string{"sh", "-c", script}, time.Hour, nil)
 			ended <- err
 		}()
 		pipe, err := os.Open(filepath.Join(folder, "pipe"))

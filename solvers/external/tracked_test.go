@@ -1,11 +1,13 @@
 package external
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"fnmflow/artifacts"
 )
@@ -90,5 +92,19 @@ func TestADataSetCountsOnlyIfItIsNamedItself(t *testing.T) {
 		if counts := identityIn(t, root, script) != before[script]; counts != want {
 			t.Errorf("under %q, a new data set counts: %v", script, counts)
 		}
+	}
+}
+
+// A package manager or an archive may give the new file the size and the date of the old.
+func TestAFileThatIsReplacedUnderWayIsNoticed(t *testing.T) {
+	old, replacement := filepath.Join(t.TempDir(), "old"), filepath.Join(t.TempDir(), "new")
+	for _, path := range []string{old, replacement} {
+		appendTo(t, path)
+		must(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
+	}
+	info, err := os.Stat(old)
+	must(t, errors.Join(err, checkUnchanged([]source{{old, info}}), os.Rename(replacement, old)))
+	if checkUnchanged([]source{{old, info}}) == nil {
+		t.Error("the replacement passes for the old file")
 	}
 }

@@ -62,7 +62,9 @@ outputs: {u: {axes: {s: {points: 2, to: 2}}}}, observables: {total: "integral:u"
 		t.Fatalf("%d rows, want 60", batch.Len())
 	}
 	reasons := map[int]string{
-		7: "ended with signal: killed", 20: "results.json: u has NaN or Inf at position 1", 41: "ended with exit status 3",
+		7:  "ended with signal: killed",
+		20: "results.json: u has NaN or Inf at position 1",
+		41: "ended with exit status 3",
 	}
 	for i, status := range batch.Failures {
 		x := float64(i)

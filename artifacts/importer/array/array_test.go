@@ -24,7 +24,8 @@ func TestAnyViewReadsAsItsIndexFormulaSays(t *testing.T) {
 	data := section(Float64.AppendFloats(nil, counting))
 	rapid.Check(t, func(t *rapid.T) {
 		shape := rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 5, 37}), 1, 3).Draw(t, "shape")
-		strides := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 2, 5, 37, 185, 1369, 9000}), len(shape), len(shape)).Draw(t, "strides")
+		stride := rapid.SampledFrom([]int{0, 1, 2, 5, 37, 185, 1369, 9000})
+		strides := rapid.SliceOfN(stride, len(shape), len(shape)).Draw(t, "strides")
 		offset, first := rapid.IntRange(0, 9).Draw(t, "offset"), rapid.IntRange(0, shape[0]-1).Draw(t, "first")
 		a, err := Strided(data, Float64, shape, strides, offset)
 		if err != nil {

@@ -205,13 +205,14 @@ func (t *frameTable) withArrays(files *array.Files, read *array.Array) (*array.A
 	if read.Failures == nil {
 		read.Failures = map[int]string{}
 	}
-	if !slices.ContainsFunc(t.chosen, artifacts.FrameColumn.IsArray) {
+	at := slices.IndexFunc(t.chosen, artifacts.FrameColumn.IsArray)
+	if at < 0 {
 		return read, nil
 	}
-	if len(t.chosen) > 1 {
+	if read.RowSize() > 1 {
 		return nil, missingKey("", namesOf(t.chosen))
 	}
-	column, element := t.chosen[0], array.Float64
+	column, element := t.chosen[at], array.Float64
 	if column.Type == artifacts.Float32 {
 		element.Bytes = 4
 	}

@@ -37,6 +37,15 @@ func TestADecimalCommaLeavesStoredNumbersAlone(t *testing.T) {
 	}
 }
 
+func TestATotalRowIsNoSampleInAnyFormat(t *testing.T) {
+	for _, name := range []string{"total.parquet", "total.xlsx"} {
+		options := table.Options{Choose: table.Select([]string{"2-4"})}
+		if got := outcomeOf(t, sample(t, name), Source{Table: options}); got != whole {
+			t.Errorf("%s gives %s", name, got)
+		}
+	}
+}
+
 func TestAWorkbookSaysWhatItsCellsHold(t *testing.T) {
 	for sheet, want := range map[string]string{
 		"":         `choose one as FILE:KEY from "dates", "formulas"`,

@@ -51,7 +51,7 @@ func (s Source) readWorkbook(files *array.Files, data *io.SectionReader, archive
 	case err != nil:
 		return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 	}
-	a.Origin = fmt.Sprintf("Excel sheet %q, %s", sheet, strings.TrimPrefix(a.Origin, "tab-separated "))
+	a.Origin = fmt.Sprintf("Excel sheet %q, %s", sheet, a.Origin)
 	return a, nil
 }
 

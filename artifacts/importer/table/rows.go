@@ -97,7 +97,7 @@ func (p *parser) isRemark(r record) bool {
 
 // isSummary reports whether a row holds a total or the like. A run called max is told by a value beyond the others.
 func (p *parser) isSummary(r record) bool {
-	if p.count == 0 || p.options.Visit != nil || r.label()[0] < 'A' {
+	if p.count == 0 || p.options.KeepTotals || r.label()[0] < 'A' {
 		return false
 	}
 	label := summary.FindStringSubmatch(r.label())

@@ -44,9 +44,10 @@ type Options struct {
 	// FindKeys looks for columns that name the rows. Key lists some, as Select takes them.
 	FindKeys bool
 	Key      []string
-	// Visit, if set, sees each row's line number and text, without the empty cells at its end. Rows called total or
-	// mean are then rows like any other.
+	// Visit, if set, sees each row's line number and text, without the empty cells at its end.
 	Visit func(line int, cells []string)
+	// KeepTotals makes rows called total or mean rows like any other.
+	KeepTotals bool
 
 	isSheet bool
 }

@@ -64,3 +64,9 @@ for sheet, value in {"dates": datetime.date(2020, 1, 2), "formulas": "=A2*2"}.it
     book.create_sheet(sheet).append(["a", "b"])
     book[sheet].append([1.5, value])
 book.save("sheets.xlsx")
+
+total = pd.DataFrame({"name": ["x", "y", "Total"], "a": [0, 3, 3], "b": [1, 4, 5], "c": [2, 5, 7]})
+total.to_parquet("total.parquet")
+with pd.ExcelWriter("total.xlsx") as file:
+    pd.DataFrame({"notes": ["Run 2 was repeated."]}).to_excel(file, sheet_name="Read me", index=False)
+    total.to_excel(file, index=False)
