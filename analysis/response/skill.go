@@ -15,7 +15,8 @@ import (
 )
 
 // RequireSkill returns an error unless the surrogate beats the mean in the values of y at the given positions. The
-// held-out runs decide, unless they are nil or fewer than the validation rows. Otherwise each model must pass.
+// held-out runs decide, unless they are nil, fewer than the validation rows, or all alike in a value. Otherwise each
+// model must pass.
 func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
 	var members []*surrogate.Member
 	if s.ensemble != nil {
@@ -29,7 +30,11 @@ func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
 		}
 	}
 	if runs != nil && runs.True.RawMatrix().Rows >= validationRows {
-		return s.refuseFailing("the model", runs.scores(), positions, "held-out runs", "")
+		scores := runs.scores()
+		if err := s.refuseFailing("the model", scores, positions, "held-out runs", ""); err != nil {
+			return err
+		}
+		positions = slices.DeleteFunc(slices.Clone(positions), func(at int) bool { return !scores[at].IsConstant() })
 	}
 	for i, m := range members {
 		const remedy = "; if so few rows cannot tell, give more with --held-out"

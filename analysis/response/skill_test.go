@@ -29,3 +29,16 @@ func TestAModelWithErrorsButNoScoresIsJudgedByThose(t *testing.T) {
 	wantError(t, learned.RequireSkill([]int{1}, nil), `cannot show that it beats the training mean in "gap"`)
 	wantError(t, older(func(x []float64) float64 { return 300 + noise(x) }).RequireSkill([]int{0}, nil), `in "signal"`)
 }
+
+func TestHeldOutRunsThatAreAllAlikeDoNotExcuseAModel(t *testing.T) {
+	p := importedProblem()
+	p.solve = func(y [][]float64, x []float64) { y[0][0], y[0][1] = x[0], math.Sin(1e9*x[0]) }
+	model := trained(t, p.write(t, 60, 1), fnm.GaussianProcess, "p", "y")
+	s := must(Open(Source{Models: []string{model}, TrainingRanges: true}))
+	p.solve = func(y [][]float64, x []float64) { y[0][0], y[0][1] = x[0], 5 }
+	runs := must(s.HeldOut(t.Context(), p.write(t, 20, 2), 1))
+	if err := s.RequireSkill([]int{0}, &runs); err != nil {
+		t.Error(err)
+	}
+	wantError(t, s.RequireSkill([]int{1}, &runs), "validation rows")
+}

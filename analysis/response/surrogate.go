@@ -5,6 +5,7 @@ package response
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -168,13 +169,23 @@ func (s *Surrogate) FindAll(name string) (positions []int, err error) {
 	return positions, nil
 }
 
-// Find returns the position in y of a value, given its name or, as in forces[1], its quantity and indices.
+var unitSuffix = regexp.MustCompile(` (\[[^][]*\]|\([^()]*\))$`)
+
+// Find returns the position in y of a value, given its name or, as in forces[1], its quantity and indices. A name may
+// leave out its unit, as in "mass [kg]", unless that is all that tells it from another.
 func (s *Surrogate) Find(name string) (int, error) {
 	unlabelled := slices.Clone(s.Observables)
 	for i := range unlabelled {
 		unlabelled[i].Labels = nil
 	}
 	if at := match(name, s.Names, quantity.ColumnNames(unlabelled)); at >= 0 {
+		return at, nil
+	}
+	var bare []string
+	for _, full := range s.Names {
+		bare = append(bare, unitSuffix.ReplaceAllString(full, ""))
+	}
+	if at := match(name, bare); at >= 0 && match(name, bare[at+1:]) < 0 {
 		return at, nil
 	}
 	return 0, fmt.Errorf("the model gives no observable %q; it gives %s", name, lists.Quote(s.Names))

@@ -89,3 +89,12 @@ func TestFind(t *testing.T) {
 	_, err := s.Find("y")
 	wantError(t, err, `no observable "y"; it gives "Flow", "load"`)
 }
+
+func TestANameNeedsItsUnitOnlyBesideAnotherUnit(t *testing.T) {
+	s := &Surrogate{Names: []string{"T [C]", "k (N/m)", "T [K]"}}
+	if at, err := s.Find("k"); at != 1 || err != nil {
+		t.Errorf("found k at %d, %v", at, err)
+	}
+	_, err := s.Find("T")
+	wantError(t, err, `no observable "T"`)
+}

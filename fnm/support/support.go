@@ -66,7 +66,8 @@ func (e Excess) String() string {
 	}
 	digits := 4
 	text := func(v float64) string { return fmt.Sprintf("%.*g", digits, v) }
-	for e.Cause == OutsideRange && digits < 17 && (text(e.Value) == text(e.Low) || text(e.Value) == text(e.High)) {
+	looksSame := func(a, b float64) bool { return a != b && text(a) == text(b) }
+	for digits < 17 && (looksSame(e.Value, e.Low) || looksSame(e.Value, e.High) || looksSame(e.Low, e.High)) {
 		digits++
 	}
 	start := fmt.Sprintf("%s is %s, and ", e.Name, text(e.Value))
