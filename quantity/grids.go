@@ -61,7 +61,7 @@ func (a Axis) Refined(other Axis) Axis {
 // OnGrid returns the quantities with each field on an evenly spaced grid of its domain. points has the length of each
 // axis, or one length for all.
 func OnGrid(quantities []Quantity, points ...int) ([]Quantity, error) {
-	const mostPoints = 1 << 26
+	const mostAlongAxis, mostValues = 1 << 20, 1 << 24
 	if !slices.ContainsFunc(quantities, Quantity.IsField) {
 		return nil, fmt.Errorf("there is no field to put on a grid among %v", quantities)
 	}
@@ -70,12 +70,12 @@ func OnGrid(quantities []Quantity, points ...int) ([]Quantity, error) {
 		if q.IsScattered() || q.IsField() && len(points) != 1 && len(points) != len(q.Axes) {
 			return nil, fmt.Errorf("%v does not lie on a grid with the %d axes of %v", q, len(points), points)
 		}
-		axes, total := make([]Axis, len(q.Axes)), 1
+		axes, total := make([]Axis, len(q.Axes)), q.Channels()
 		for d, axis := range q.Axes {
 			n := points[min(d, len(points)-1)]
-			if n < 2 || n > mostPoints/total {
+			if n < 2 || n > min(mostAlongAxis, mostValues/total) {
 				return nil, fmt.Errorf("a grid of %v for %s needs at least 2 points along each axis, "+
-					"and at most %d in all", points, q.Name, mostPoints)
+					"at most %d along one, and at most %d values in all", points, q.Name, mostAlongAxis, mostValues)
 			}
 			axes[d] = axis.Evenly(n)
 			total *= n

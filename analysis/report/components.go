@@ -57,7 +57,7 @@ func componentGrid(t analysis.Table) grid {
 			for _, c := range lists.Pick(nil, p.Components, p.Components.Worst(analysis.ShownComponents)) {
 				outcome, _ := outcomeOf(c)
 				g.Rows = append(g.Rows, cells(curve.Label, strconv.Itoa(p.N), c.Name,
-					fmt.Sprintf("%.2e", c.RMSE), fmt.Sprintf("%.2e", c.MeanRMSE), score.FormatR2(c.R2()), outcome))
+					c.InUnit("%.2e", c.RMSE), c.InUnit("%.2e", c.MeanRMSE), score.FormatR2(c.R2()), outcome))
 			}
 			break
 		}

@@ -48,7 +48,7 @@ func (s *section) addParity(runs []timedRun, bestModels []bestModel) error {
 }
 
 func parityPanel(model string, c score.Component, parity analysis.Parity) picture.Panel {
-	title := fmt.Sprintf("%.36s\nR² %s, RMSE %.3g", c.Name, score.FormatR2(c.R2()), c.RMSE)
+	title := fmt.Sprintf("%.36s\nR² %s, RMSE %.24s", c.Name, score.FormatR2(c.R2()), c.InUnit("%.3g", c.RMSE))
 	p := picture.NewPlot(title, "truth", fmt.Sprintf("prediction of %.24s", model))
 	points := make(plotter.XYs, len(parity.Truth))
 	for i := range points {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 
@@ -33,6 +34,11 @@ func (b ByQuantity) All() (all Components) {
 	return all
 }
 
+// InUnit formats a value of the component, with its unit if it has one.
+func (c Component) InUnit(format string, value float64) string {
+	return strings.TrimSpace(fmt.Sprintf(format, value) + " " + c.Unit)
+}
+
 // Worst returns the positions, in order, of at most n components: those with the largest NRMSE.
 func (cs Components) Worst(n int) []int {
 	order := lists.Order(cs, func(a, b Component) int { return cmp.Compare(b.NRMSE(), a.NRMSE()) })
@@ -58,7 +64,8 @@ func (b ByQuantity) Log(model, rows string) {
 		} else if c.Fails() {
 			outcome = "no clear gain"
 		}
-		logrus.Infof("  %q: RMSE %.3g, against %.3g for the training mean; %s", c.Name, c.RMSE, c.MeanRMSE, outcome)
+		logrus.Infof("  %q: RMSE %s, against %.3g for the training mean; %s",
+			c.Name, c.InUnit("%.3g", c.RMSE), c.MeanRMSE, outcome)
 	}
 	if len(all) > mostLines {
 		logrus.Infof("  and %d components that do no worse", len(all)-mostLines)

@@ -106,6 +106,8 @@ func TestTablesAreJoinedOnTheirKeys(t *testing.T) {
 		{"p: case,a/1,0.5/1,1.5", "--vector p=p", `column "case" is named like a key, but has "1" twice`},
 		{"p: case,a/1,0.5/1,1.5", "--vector p=p --columns case,a", "0[1 0.5] 1[1 1.5]"},
 		{counted, "--vector p=p", "say --key p=Point if it names them, or --columns p=1-2 if it is a value"},
+		{strings.Replace(counted, "Point", "Iteration", 1), "--vector p=p",
+			"0[1 0.1] 1[2 0.2] 2[3 0.3] 3[4 0.4] 4[5 0.5] 5[6 0.6] 6[7 0.7] 7[8 0.8]"},
 		{counted, "--vector p=p --key p=Point", "1[0.1] 2[0.2] 3[0.3] 4[0.4] 5[0.5] 6[0.6] 7[0.7] 8[0.8]"},
 	})
 }

@@ -74,7 +74,6 @@ func findBlock(text *lines, options Options) (best block, err error) {
 func blockOf(head []record, delimiter rune, options Options) block {
 	b := block{delimiter: delimiter}
 	values := map[int]int{} // by line
-	isKey := func(cell string) bool { return strings.HasSuffix(cell, ":") || strings.HasSuffix(cell, "=") }
 	rows := slices.DeleteFunc(slices.Clone(head), func(r record) bool {
 		// Unless the user says so, a line without the delimiter has none, and 1,5 is not one number.
 		isUnsplit := r.written == 1 && (delimiter != ' ' || options.Decimal != ',' && isValue(r.text) &&
@@ -82,13 +81,19 @@ func blockOf(head []record, delimiter rune, options Options) block {
 		if r.line > options.Header && !(isUnsplit && options.Delimiter == 0) && !r.isComment() {
 			values[r.line] = r.values()
 		}
-		return values[r.line] == 0 || isKey(r.cells[0]) || isKey(r.cell(1)) && !isValue(r.cells[0])
+		return values[r.line] == 0
 	})
 	if len(rows) == 0 {
 		return b
 	}
-	cleanness := func(r record) int { // 2 for a row without words, and otherwise 1
-		return 2 - min(count(r.cells, func(cell string) bool { return cell != "" })-values[r.line], 1)
+	cleanness := func(r record) int {
+		switch {
+		case values[r.line] == r.filled():
+			return 200
+		case isSetting(r.cells):
+			return 1
+		}
+		return 100
 	}
 	numbers := func(r record) int { return values[r.line] * cleanness(r) }
 	b.rows = commonest(rows, func(r record) int { return r.written }, numbers)

@@ -37,20 +37,22 @@ func findLayout(text *lines, options Options) (l layout, err error) {
 		isStars := l.width > 1 && len(r.cells) == 1 && strings.Trim(r.text, "* ") == ""
 		return isStars || rule.MatchString(comment.ReplaceAllString(r.text, "")) || strings.Trim(r.text, "#% \t") == ""
 	})
-	if options.Header != NoHeader {
-		if err := l.findHeader(); err != nil {
-			return l, err
-		}
+	if options.Header > 0 {
+		err = l.takeHeader(options.Header)
+	} else if options.Header != NoHeader {
+		err = l.findHeader()
 	}
-	l.top = max(l.header.line, l.units.line)
+	if err != nil {
+		return l, err
+	}
 	first := slices.IndexFunc(l.above, func(r record) bool {
 		isTitle := l.header.line == 0 && l.isNumeric[0] && l.isName(r.cells[0])
-		return r.line > l.top && (l.isRow(r) && !isTitle || l.header.line > 0 && options.Header == 0)
+		isBelow := r.line > max(l.header.line, l.units.line)
+		return isBelow && (l.isRow(r) && !isTitle || l.header.line > 0 && options.Header == 0)
 	})
+	l.top = l.rows[0].line - 1
 	if first >= 0 {
 		l.top = l.above[first].line - 1
-	} else {
-		l.top = l.rows[0].line - 1
 	}
 	if l.header.line == 0 {
 		return l, l.checkHeadless()
@@ -59,42 +61,45 @@ func findLayout(text *lines, options Options) (l layout, err error) {
 	return l, nil
 }
 
+// takeHeader takes the line that the user names, and the words below it as units.
+func (l *layout) takeHeader(line int) error {
+	at := slices.IndexFunc(l.above, func(r record) bool { return r.line == line })
+	if at < 0 {
+		return fmt.Errorf("has no header on line %d", line)
+	}
+	if below := l.above[min(at+1, len(l.above)-1)]; below.line > line {
+		if l.areUnits(below) || !below.isComment() && !l.isRow(below) && l.namesIn(below) != nil {
+			l.setUnits(below)
+		}
+	}
+	return l.setHeader(l.above[at])
+}
+
 // findHeader takes the nearest line that can name the columns, or the one above it if it holds their units.
 func (l *layout) findHeader() error {
-	var heads []record
+	var upper, lower record
 	for i, r := range l.above {
-		if tecplotNames.MatchString(r.text) && r.line >= l.options.Header {
+		if tecplotNames.MatchString(r.text) { // whose list may go on in the next lines
 			for j := i + 1; j < len(l.above) && strings.HasPrefix(strings.TrimSpace(l.above[j].text), `"`); j++ {
-				r.text += " " + l.above[j].text
-				r.line = l.above[j].line
+				r.text, r.line = r.text+" "+l.above[j].text, l.above[j].line
 			}
 			return l.setHeader(r)
 		}
-		isUnderStated := len(heads) == 1 && heads[0].line == l.above[max(i-1, 0)].line && !r.isComment() && !l.isRow(r)
-		isFound := l.options.Header == 0 && l.mayHead(i)
-		if r.line == l.options.Header || isFound || heads != nil && l.areUnits(r) || l.options.Header > 0 && isUnderStated {
-			heads = append(heads, r)
+		if l.mayHead(i) || lower.isJustAbove(r) && l.areUnits(r) {
+			upper, lower = lower, r
 		}
 	}
-	if l.options.Header > 0 && (heads == nil || heads[0].line != l.options.Header) {
-		return fmt.Errorf("has no header on line %d", l.options.Header)
-	} else if heads == nil {
-		return nil
-	}
-	if l.options.Header > 0 {
-		heads = heads[:min(len(heads), 2)]
-	}
-	upper, lower := heads[max(len(heads)-2, 0)], heads[len(heads)-1]
-	filled := func(r record) int { return count(r.cells, func(cell string) bool { return cell != "" }) }
 	switch {
-	case upper.line == lower.line:
-	case l.options.Header > 0, l.areUnits(lower) && upper.line+upper.lines == lower.line:
-		l.units = record{line: lower.line, cells: l.unitsIn(lower)}
+	case lower.line == 0:
+		return nil
+	case upper.line == 0:
+	case upper.isJustAbove(lower) && l.areUnits(lower):
+		l.setUnits(lower)
 		return l.setHeader(upper)
 	case upper.isComment() || l.namesIn(upper) == nil || fluentNames.MatchString(lower.text):
 	case lower.isComment():
 		return l.setHeader(upper)
-	case upper.line+upper.lines == lower.line && filled(upper) == filled(lower) && l.namesIn(lower) != nil:
+	case upper.isJustAbove(lower) && upper.filled() == lower.filled() && l.namesIn(lower) != nil:
 		return fmt.Errorf("lines %d and %d may each be the header; say --header %[2]d if the first is a title, or "+
 			"--header %[1]d if the second holds units", upper.line, lower.line)
 	}
@@ -116,21 +121,24 @@ func (l layout) unmatched(r record) error {
 
 // mayHead reports whether a line above the block names its columns, or is laid out as if it did.
 func (l layout) mayHead(i int) bool {
-	r := l.above[i]
-	names := l.namesIn(r)
-	if r.isComment() { // only the last one counts, or the one above the units
-		isLast := !slices.ContainsFunc(l.above[i+1:], func(r record) bool { return r.isComment() && !l.areUnits(r) })
-		return isLast && len(names) > 1 && !slices.ContainsFunc(names, hasDigits)
+	r, below := l.above[i], l.above[i+1:]
+	isText := func(r record) bool { return r.isComment() && !l.areUnits(r) }
+	if l.isRow(r) || r.isComment() && slices.ContainsFunc(below, isText) { // only the last comment counts
+		return false
 	}
-	if names != nil || l.delimiter != ' ' {
-		return !l.isRow(r) && (names != nil || count(r.cells, isWord) > 1 && !slices.ContainsFunc(r.cells, hasDigits))
+	names, spread := l.namesIn(r), wideGap.Split(strings.TrimSpace(comment.ReplaceAllString(r.text, "")), l.width+1)
+	areNames := func(cells []string) bool {
+		return count(cells, isWord) > 1 && !slices.ContainsFunc(cells, hasDigits) && !isSetting(cells)
 	}
-	next := l.rows[0].line
-	if i+1 < len(l.above) {
-		next = l.above[i+1].line
+	switch {
+	case r.isComment():
+		return areNames(names) || names == nil && areNames(spread)
+	case names != nil || l.delimiter != ' ' && r.written > 1:
+		return names != nil || areNames(r.cells)
 	}
-	isSetApart := next > r.line+1 && !wideGap.MatchString(strings.TrimSpace(r.text))
-	return !isSetApart && r.values() == 0 && !strings.ContainsAny(r.text, ":=") && len(r.cells) >= max(l.width-1, 2)
+	isSetApart := !r.isJustAbove(l.rows[0]) && (len(below) == 0 || !r.isJustAbove(below[0]))
+	isLongEnough := areNames(r.cells) && len(r.cells) >= l.width-1
+	return !strings.ContainsAny(r.text, ":=") && (areNames(spread) || isLongEnough && !isSetApart)
 }
 
 // hasDigits reports whether a cell is written as a number, which Na and Inf are not.
@@ -165,8 +173,9 @@ func (l layout) namesIn(r record) []string {
 	if l.delimiter != ' ' {
 		ways = append(ways, split(nil, oneLine.Replace(text), l.delimiter).cells)
 	}
-	if l.delimiter == ' ' || l.delimiter == '\t' && (r.written == 1 || r.isComment()) || text != r.text && r.written == 1 {
-		ways = append(ways, l.spacedNames(strings.TrimSpace(text))...)
+	isUnsplit, isMarked := r.written == 1, text != r.text
+	if l.delimiter == ' ' || l.delimiter == '\t' && (isUnsplit || isMarked) || isUnsplit && isMarked {
+		ways = append(ways, l.spacedNames(strings.TrimSpace(text), r.isComment())...)
 	}
 	for _, names := range ways {
 		// A column may be named although it is empty in most rows.
@@ -178,50 +187,55 @@ func (l layout) namesIn(r record) []string {
 }
 
 // spacedNames returns the ways to divide names that stand over columns between blanks.
-func (l layout) spacedNames(text string) (ways [][]string) {
-	words := spacedName.FindAllString(text, l.width+l.width+1)
+func (l layout) spacedNames(text string, isComment bool) (ways [][]string) {
+	words := spacedName.FindAllString(text, 2*l.width+1)
 	words = slices.DeleteFunc(words, func(word string) bool { return word == "," })
 	for i, word := range words {
 		words[i] = strings.Trim(word, `", `)
 	}
-	if slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, ":") || word == "=" }) {
+	if isSetting(words) && !isComment {
 		return nil
 	}
 	if vectors := l.rows[0].vectors; vectors != nil {
 		ways = append(ways, strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("() \t", c) }))
 		if len(words) == len(vectors) {
-			var items []quantity.Quantity
+			items := make([]quantity.Quantity, len(words))
 			for i, n := range vectors {
-				items = append(items, quantity.Quantity{Name: words[i], Components: []int{n}[:min(max(n-1, 0), 1)]})
+				items[i].Name = words[i]
+				if n > 1 {
+					items[i].Components = []int{n}
+				}
 			}
 			ways = append(ways, quantity.ColumnNames(items))
 		}
 	}
-	return append(ways, split(nil, wideGap.ReplaceAllString(text, "\t"), '\t').cells, words, split(nil, text, ',').cells)
+	spread := split(nil, wideGap.ReplaceAllString(text, "\t"), '\t').cells
+	return append(ways, spread, words, split(nil, text, ',').cells)
 }
 
-func (l layout) unitsIn(r record) (units []string) {
-	cells := l.namesIn(r)
-	if cells == nil && l.fits(r) {
-		cells = r.cells
+// unitCells returns the cells of a line that may hold units, in which the last may be empty.
+func (l layout) unitCells(r record) []string {
+	if names := l.namesIn(r); names != nil || !l.fits(r) {
+		return names
 	}
-	for _, cell := range cells {
-		if _, unit := quantity.SplitUnit("_ " + cell); unit != "" {
+	return r.cells
+}
+
+// areUnits reports whether most cells over the numbers are units and none is a number, or all cells are dashes.
+func (l layout) areUnits(r record) bool {
+	cells := l.unitCells(r)
+	isPlain := func(cell string) bool { return cell == "" || cell == "-" || cell == "1" }
+	over := slices.DeleteFunc(l.overNumbers(cells), isPlain)
+	areDashes := slices.Contains(cells, "-") && count(cells, isPlain) == len(cells)
+	return areDashes || 2*count(over, quantity.IsUnit) > len(over) && !slices.ContainsFunc(over, hasDigits)
+}
+
+func (l *layout) setUnits(r record) {
+	l.units.line = r.line
+	for _, cell := range l.unitCells(r) {
+		if _, unit := quantity.SplitUnit("x " + cell); unit != "" && quantity.IsUnit(cell) {
 			cell = unit
 		}
-		units = append(units, cell)
+		l.units.cells = append(l.units.cells, strings.Trim(cell, "-"))
 	}
-	return units
 }
-
-// areUnits reports whether most cells over the numbers are units, and no others are numbers.
-func (l layout) areUnits(r record) bool {
-	cells := l.namesIn(r)
-	if cells == nil && l.fits(r) {
-		cells = r.cells
-	}
-	over := slices.DeleteFunc(l.overNumbers(cells), func(cell string) bool { return slices.Contains(noUnit, cell) })
-	return 2*count(over, quantity.IsUnit) > len(over) && !slices.ContainsFunc(over, hasDigits)
-}
-
-var noUnit = []string{"", "-", "1"}

@@ -3,12 +3,14 @@ package table
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"fnmflow/artifacts"
 )
+
+var word = regexp.MustCompile(`[\pL\d_]+`)
 
 // checkHeadless returns an error if a table in which no header was found may have one, or may be a lone column.
 func (l layout) checkHeadless() error {
@@ -21,17 +23,21 @@ func (l layout) checkHeadless() error {
 		return nil
 	}
 	first, next := l.rows[0], l.rows[min(1, len(l.rows)-1)]
-	if n := len(l.above); n > 0 && l.isRow(l.above[n-1]) && l.fits(l.above[n-1]) && l.above[n-1].line+1 == first.line {
+	if n := len(l.above); n > 0 && l.isRow(l.above[n-1]) && l.fits(l.above[n-1]) && l.above[n-1].isJustAbove(first) {
 		first, next = l.above[n-1], first
 	}
 	if first.line != next.line && l.mayBeHeader(first, next) {
 		return fmt.Errorf("line %d (%.30s) may be a header or data; say --header %[1]d or --header none",
 			first.line, strings.Join(first.cells, " "))
 	}
+	wanted := map[string]bool{}
+	for _, name := range l.options.Wanted {
+		wanted[strings.ToLower(word.FindString(name))] = true
+	}
 	for _, r := range l.above {
-		words := strings.FieldsFunc(r.text, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsPunct(c) && c != '_' })
-		positions := find(l.options.Wanted, words)
-		if r.line <= l.top && len(positions) > 0 && (!r.isComment() || slices.Max(positions) != lacking) {
+		isNamed := func(word string) bool { return wanted[strings.ToLower(word)] }
+		mayName := !r.isComment() || slices.ContainsFunc(word.FindAllString(r.text, -1), isNamed)
+		if r.line <= l.top && len(wanted) > 0 && mayName {
 			return l.unmatched(r)
 		}
 	}

@@ -37,16 +37,16 @@ func newLines(text io.Reader, isSheet bool) *lines {
 	encoding, _, _ := charset.DetermineEncoding(slices.Concat(sample, []byte("é\n")), "")
 	decoder := transform.Chain(unicode.BOMOverride(encoding.NewDecoder()), runes.ReplaceIllFormed())
 	scanner := bufio.NewScanner(transform.NewReader(io.MultiReader(bytes.NewReader(start), text), decoder))
-	scanner.Buffer(nil, maxLineBytes)
+	scanner.Buffer(make([]byte, 1<<16), maxLineBytes)
 	searched := 0
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) { // at LF, CRLF or CR
-		for ; searched < len(data); searched++ {
-			if end := searched; data[end] == '\n' || data[end] == '\r' && end+1 < len(data) && data[end+1] != '\n' {
+		for end := searched; end < len(data); end++ {
+			if c := data[end]; c <= '\r' && (c == '\n' || c == '\r' && end+1 < len(data) && data[end+1] != '\n') {
 				searched = 0
 				return end + 1, bytes.TrimSuffix(data[:end], []byte("\r")), nil
 			}
 		}
-		searched = max(searched-1, 0)
+		searched = max(len(data)-1, 0)
 		if atEOF {
 			return bufio.ScanLines(data, true)
 		}
@@ -69,7 +69,13 @@ func (l *lines) has(at int) bool {
 	return at < len(l.ahead) && l.err == nil
 }
 
-func (l *lines) drop(n int) { l.ahead, l.dropped = l.ahead[n:], l.dropped+n }
+func (l *lines) drop(n int) {
+	l.dropped += n
+	if n == len(l.ahead) {
+		l.ahead, n = l.ahead[:0], 0
+	}
+	l.ahead = l.ahead[n:]
+}
 
 // record splits the line at a position in ahead, into the memory of cells. A quoted cell goes on in the next lines only
 // if it is closed there, and takes in no row of numbers.
@@ -92,7 +98,8 @@ func (l *lines) record(cells []string, at int, delimiter rune) record {
 		for i, cell := range joined.cells {
 			for _, line := range strings.Split(cell, "\n")[1:] {
 				inner := split(nil, line, delimiter)
-				joined.isOpen = joined.isOpen || inner.written >= max(joined.written-1, 2) && inner.values() > 0
+				isRow := inner.written >= max(joined.written-1, 2) && inner.values() > 0
+				joined.isOpen = joined.isOpen || isRow
 			}
 			joined.cells[i] = oneLine.Replace(cell)
 		}

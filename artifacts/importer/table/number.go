@@ -29,7 +29,8 @@ var (
 
 // parseNumber reads a cell whose decimal mark is '.' or ','. One that is empty or marked as missing is NaN.
 func parseNumber(text string, mark rune) (float64, bool) {
-	if strings.Contains(text, "_") { // Go would read 1_2 as 12
+	const longest = 1100                                    // the digits of the smallest float64
+	if len(text) > longest || strings.Contains(text, "_") { // Go would read 1_2 as 12
 		return 0, false
 	}
 	if plain, ok := withPoint(text, mark); ok {

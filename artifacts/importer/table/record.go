@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -20,10 +21,9 @@ type record struct {
 }
 
 var (
-	quotedCell = regexp.MustCompile(`^"(?:[^"]|"")*"`)
-	comment    = regexp.MustCompile(`^\s*"?([#%!]+|//)\s*`)
-	rule       = regexp.MustCompile(`^[\s|:+]*[-=_]{3}[-=_\s|:+]*$`)
-	failure    = regexp.MustCompile(`(?i)^(\?+|none|null|missing|err(or)?|time ?out|(fail|crash|diverg|abort)\w*)[.:!]?$`)
+	comment = regexp.MustCompile(`^\s*"?([#%!]+|//)\s*`)
+	rule    = regexp.MustCompile(`^[\s|:+]*[-=_]{3}[-=_\s|:+]*$|^\x60{3}`)
+	failure = regexp.MustCompile(`(?i)^(\?+|no(t|ne)?|null|missing|err(or)?|time ?out|(fail|crash|diverg|abort)\w*)[.:!]?$`)
 )
 
 // split divides text at a delimiter, where ' ' stands for any run of blanks.
@@ -38,11 +38,7 @@ func split(cells []string, text string, delimiter rune) record {
 	}
 	filled := 0
 	for at := skipBlanks(0); len(r.cells) <= maxColumns && (at < len(text) || delimiter != ' '); {
-		quoted := ""
-		if strings.HasPrefix(text[at:], `"`) {
-			quoted = quotedCell.FindString(text[at:])
-			r.isOpen = r.isOpen || quoted == ""
-		}
+		quoted := quotedStart(text[at:])
 		end := at + len(quoted)
 		for end < len(text) && !ends(text[end]) {
 			end++
@@ -50,10 +46,11 @@ func split(cells []string, text string, delimiter rune) record {
 		cell := strings.TrimSpace(text[at:end])
 		if quoted != "" && cell == quoted {
 			cell = strings.TrimSpace(strings.ReplaceAll(quoted[1:len(quoted)-1], `""`, `"`))
-		} else if quoted != "" && (strings.Contains(quoted, "\n") || strings.ContainsRune(quoted, delimiter)) {
-			r.isOpen = true // it ends at the opening quote of another cell
+		} else if strings.HasPrefix(cell, `"`) && (quoted == "" || strings.ContainsAny(quoted, "\n"+string(delimiter))) {
+			r.isOpen = true // it has no end, or ends at the opening quote of another cell
 		}
-		if r.cells = append(r.cells, cell); cell != "" {
+		r.cells = append(r.cells, cell)
+		if cell != "" {
 			filled = len(r.cells)
 		}
 		if end == len(text) {
@@ -66,6 +63,19 @@ func split(cells []string, text string, delimiter rune) record {
 		r.splitVectors()
 	}
 	return r
+}
+
+// quotedStart returns the start of text if that is in double quotes, within which two stand for one.
+func quotedStart(text string) string {
+	end := 0
+	for end < len(text) && text[end] == '"' {
+		length := strings.IndexByte(text[end+1:], '"')
+		if length < 0 {
+			return ""
+		}
+		end += length + 2
+	}
+	return text[:end]
 }
 
 // splitVectors gives each number a cell in a line such as 1 ((2 3) (4 5)).
@@ -103,6 +113,17 @@ func (r record) cell(at int) string {
 func (r record) label() string { return cmp.Or(r.cells...) }
 
 func (r record) values() int { return count(r.cells, isValue) }
+
+func (r record) filled() int { return count(r.cells, func(cell string) bool { return cell != "" }) }
+
+func (r record) isJustAbove(next record) bool { return r.line+r.lines == next.line }
+
+// isSetting reports whether the cells start as in "Mach = 0.3" or "Nodes: 20".
+func isSetting(cells []string) bool {
+	return slices.ContainsFunc(cells[:min(len(cells), 3)], func(cell string) bool {
+		return strings.HasSuffix(cell, ":") || strings.HasSuffix(cell, "=") || strings.HasPrefix(cell, ": ")
+	})
+}
 
 func count[T any](list []T, is func(T) bool) (n int) {
 	for _, item := range list {

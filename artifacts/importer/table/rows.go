@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"fnmflow/artifacts/importer/array"
 )
@@ -18,8 +19,8 @@ type parser struct {
 	layout
 	names     []string
 	positions []int
-	// constants holds the text of each column that is left out because it never changes.
-	constants map[int]string
+	// constants holds the columns that are left out because their text never changes.
+	constants []int
 	mark      rune
 	// titles holds the lines above the table, which may come again on each page.
 	titles map[string]bool
@@ -71,12 +72,12 @@ func (p *parser) parse(w io.Writer, text *lines) error {
 // isRemark reports whether a line among the rows is none of them, and no trace of a failed one.
 func (p *parser) isRemark(r record) bool {
 	first := r.cells[0]
-	switch {
-	case first != "" && '0' <= first[0] && first[0] <= '9' && len(r.cells) > 1:
+	switch digits := strings.TrimPrefix(first, "-"); {
+	case digits != "" && '0' <= digits[0] && digits[0] <= '9' && (len(r.cells) > 1 || p.width == 1):
 		return false
 	case r.isComment() || p.titles[r.text] || p.isNumeric[0] && isWord(first) && comment.MatchString(first):
 		return true
-	case p.fits(r) && !p.isNumeric[0] && r.values() > 0, isValue(first):
+	case p.fits(r) && !p.isNumeric[0] && slices.ContainsFunc(r.cells[1:], isValue), isValue(first):
 		return false
 	case rule.MatchString(r.text):
 		return true
@@ -97,7 +98,7 @@ func (p *parser) isRemark(r record) bool {
 
 // isSummary reports whether a row holds a total or the like. A run called max is told by a value beyond the others.
 func (p *parser) isSummary(r record) bool {
-	if p.count == 0 || p.options.KeepTotals || r.label()[0] < 'A' {
+	if p.count == 0 || p.options.KeepTotals || strings.ContainsFunc(r.label(), unicode.IsDigit) {
 		return false
 	}
 	label := summary.FindStringSubmatch(r.label())
@@ -114,7 +115,8 @@ func (p *parser) isSummary(r record) bool {
 
 // add reads the chosen cells of a row. In one that is marked as failed, any that is no number is NaN.
 func (p *parser) add(dst []float64, r record) (err error) {
-	marked := slices.IndexFunc(p.positions, func(at int) bool { return slices.Contains(p.options.Missing, r.cell(at)) })
+	isMarked := func(at int) bool { return slices.Contains(p.options.Missing, r.cell(at)) }
+	marked := slices.IndexFunc(p.positions, isMarked)
 	switch {
 	case r.isOpen:
 		return fmt.Errorf("line %d opens a double quote that is not closed; close it at the end of its cell", r.line)
@@ -125,9 +127,10 @@ func (p *parser) add(dst []float64, r record) (err error) {
 		return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns",
 			r.line, len(r.cells), p.width)
 	}
-	for at, text := range p.constants {
-		if r.cell(at) != text && marked < 0 {
-			return fmt.Errorf("line %d, column %s holds %.40q, which is %w", r.line, p.columnName(at), r.cell(at), ErrNotANumber)
+	for _, at := range p.constants {
+		if r.cell(at) != p.rows[0].cell(at) && marked < 0 {
+			return fmt.Errorf("line %d, column %s holds %.40q, which is %w",
+				r.line, p.columnName(at), r.cell(at), ErrNotANumber)
 		}
 	}
 	for i, at := range p.positions {
@@ -136,7 +139,7 @@ func (p *parser) add(dst []float64, r record) (err error) {
 			return fmt.Errorf("line %d, column %s holds %.40q, %w", r.line, p.columnName(at), r.cell(at), err)
 		} else if err != nil {
 			dst[i] = math.NaN()
-		} else if !math.IsNaN(dst[i]) {
+		} else if dst[i] < p.low[i] || dst[i] > p.high[i] {
 			p.low[i], p.high[i] = min(p.low[i], dst[i]), max(p.high[i], dst[i])
 		}
 	}
@@ -154,13 +157,12 @@ func (p *parser) add(dst []float64, r record) (err error) {
 
 func (p *parser) number(text string) (float64, error) {
 	if p.mark == 0 && strings.ContainsAny(text, ".,") && hasDigits(text) {
-		usual, name := '.', "point"
+		usual, name, other := '.', "point", "comma"
 		if p.delimiter == ';' {
-			usual, name = ',', "comma"
+			usual, name, other = ',', "comma", "point"
 		}
 		p.mark = decimalMark(text)
 		if p.mark == 0 && !strings.ContainsRune(text, usual) {
-			other := map[string]string{"point": "comma", "comma": "point"}[name]
 			return 0, fmt.Errorf("which may be a fraction or thousands; say --decimal %s for a fraction, or "+
 				"--decimal %s for thousands", other, name)
 		}

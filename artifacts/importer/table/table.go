@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"unicode"
 
@@ -118,18 +117,20 @@ func (p *parser) chooseColumns() (err error) {
 	if p.positions, err = p.options.Values(p.names, p.width, p.keys); err != nil || p.options.Choose != nil {
 		return err
 	}
-	p.constants = map[int]string{}
 	p.positions = slices.DeleteFunc(p.positions, func(at int) bool {
 		text := p.rows[0].cell(at)
 		isMargin := text == "" && p.header.cell(at) == ""
 		isTag := len(p.rows) > 1 && p.isName(text) && unicode.IsLetter([]rune(text)[0])
 		differs := func(r record) bool { return r.cell(at) != text && !summary.MatchString(r.label()) }
 		if (isMargin || isTag) && !slices.ContainsFunc(p.rows, differs) {
-			p.constants[at] = text
+			p.constants = append(p.constants, at)
 			return true
 		}
 		return false
 	})
+	if len(p.positions) == 0 {
+		return errors.New("has no column of numbers besides its keys")
+	}
 	if p.header.line > 0 && p.header.cells[0] == "" && slices.Contains(p.positions, 0) {
 		return fmt.Errorf("column 1 has no name, like the index that pandas writes; choose the columns, as in "+
 			"--columns 2-%d", p.width)
@@ -156,8 +157,8 @@ func (p *parser) String() string {
 	add(true, "data from line %d", p.firstLine)
 	add(p.mark == ',', "decimal commas")
 	add(p.passed != nil, "lines passed over: %d, such as %v", len(p.passed), p.passed[:min(len(p.passed), 5)])
-	for _, at := range slices.Sorted(maps.Keys(p.constants)) {
-		add(p.constants[at] != "", "column %s left out as it is always %.40q", p.columnName(at), p.constants[at])
+	for _, at := range p.constants[:min(len(p.constants), 5)] {
+		add(true, "column %s left out as it is always %.40q", p.columnName(at), p.rows[0].cell(at))
 	}
 	return text
 }

@@ -139,7 +139,15 @@ var cases = []struct {
 	{"# x rho\n# mm kg/m^3\n1.5 2\n", Options{}, `["x" "rho"] [1 2] [1.5 2] ["mm" "kg/m^3"]`},
 	{"a,b\nfurlong,stone\n1.5,2\n", Options{Header: 1}, `[1.5 2] ["furlong" "stone"]`},
 
+	{"run,a,b\n,-,-\nx,1.5,2\n", choose("2-3"), `["a" "b"] [1 2] [1.5 2] ["" ""]`},
+	{"% t (s)    Temperature (K), Point: 1\n0.5    2\n", Options{}, `["t (s)" "Temperature (K), Point: 1"]`},
+	{"AC  run  today\n---\nf    v(out)\n1\t0.5\t2\n", Options{}, "line 3 (\"f    v(out)\") does not name"},
+	{"% W    L\n0.5 2 7\n", Options{}, "does not name each of the 3 columns"},
+
 	// Lines among the rows.
+	{"drag: 1.5\nlift: 2.5\n", choose("2"), "[1.5 2.5]"},
+	{"a,b\n1.5,2\nnot converged,\n3,4\n", Options{}, "not a number"},
+	{"```csv\na,\"b,c\"\n1.5,-2\n300,0.25\n```\n", Options{}, named},
 	{"a,\"b,c\"\n1.5,-2\n# restart\n#9,9\na,\"b,c\"\n300,0.25\n\nWritten on 2 May 2026\n", Options{}, named},
 	{"run,a\n#1,1.5\n#2,2.5\n", choose("a"), "[1.5 2.5]"},
 	{"a,b\n1.5,2\nsolver diverged\n3,4\n", Options{}, "ragged: line 3"},
