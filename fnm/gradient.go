@@ -3,40 +3,26 @@ package fnm
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"fnmflow/fnm/train"
+	"fnmflow/fnm/model"
+	"fnmflow/fnm/units"
 	"fnmflow/quantity"
 )
 
-// gradients is what a predictor needs for Gradient alone. Its samples lie on the model's own grids.
+// gradients is what a predictor needs for Gradient alone. It holds one row of each.
 type gradients struct {
-	batches batches
-	// sizes holds the factor that was taken out of each row of a batch's dOutputs.
-	sizes               []float64
-	dInputs, dOutputs   [][]float64
-	sample              []float64   // of any quantity
-	outputs, cotangents [][]float64 // of all rows, on the grids in use
+	// dArguments and dOutputs are at the two ends of the predictor's decode, and dNumbers at the end of its encode.
+	dArguments, dOutputs, dNumbers [][]float64
+	// sizes holds the factor that was taken out of each row of a batch's DOutputs.
+	sizes []float64
 }
 
-func (p *Predictor) newGradients() *gradients {
-	g := &gradients{batches: batches{}, sizes: make([]float64, p.largestBatch)}
-	samples := func(quantities []quantity.Quantity) (all [][]float64) {
-		for _, q := range quantities {
-			all, g.sample = append(all, make([]float64, q.Size())), slices.Grow(g.sample, q.Size())
-		}
-		return all
-	}
-	g.dInputs, g.dOutputs = samples(p.model.Inputs), samples(p.model.Outputs)
-	return g
-}
-
-// Gradient fills dInputs with dOutputsᵀ·∂outputs/∂inputs at the inputs, row by row and in physical units. All are laid out
-// as in [Predictor.Predict]. With a 1 among zeros in dOutputs, that is the gradient of one predicted value.
+// Gradient fills dInputs with dOutputsᵀ·∂outputs/∂inputs at the inputs, row by row and in physical units. All are laid
+// out as in [Predictor.Predict]. With a 1 among zeros in dOutputs, that is the gradient of one predicted value.
 // A row that has no prediction gets NaN, and is no error. It ends the validity of earlier reports.
 func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 	rows, err := p.countRows(dOutputs, inputs)
@@ -50,116 +36,93 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 		return err
 	}
 	if p.gradients == nil {
-		p.gradients = p.newGradients()
+		p.gradients = &gradients{
+			dArguments: append(make([][]float64, len(inputs)), quantity.NewSamples(p.runner.Outputs)...),
+			dOutputs:   make([][]float64, len(dOutputs)),
+			dNumbers:   quantity.NewSamples(p.runner.Inputs),
+			sizes:      make([]float64, p.runner.Rows),
+		}
 	}
-	cotangents, err := p.transformCotangents(dOutputs, inputs, rows)
+	for first := 0; first < rows && err == nil; first += p.runner.Rows {
+		reports := p.blankReports(min(p.runner.Rows, rows-first))
+		err = p.batchGradient(dInputs, dOutputs, inputs, first, reports)
+	}
+	return err
+}
+
+// batchGradient goes back through decode, the runner and encode, for a row from first on for each report.
+func (p *Predictor) batchGradient(dInputs, dOutputs, inputs [][]float64, first int, reports []Report) error {
+	g := p.gradients
+	b, err := p.batch(len(reports), true)
 	if err != nil {
 		return err
 	}
-	for first := 0; first < rows; first += p.largestBatch {
-		reports := p.blankReports(min(p.largestBatch, rows-first))
-		b, err := p.gradients.batches.of(max(len(reports), p.leastBatch), p.runner.newGradientBatch)
-		if err != nil {
+	// Unless decode is affine, its gradient depends on the results, and they take a prediction of their own.
+	predicted := b
+	if !p.decode.IsAffine() {
+		if predicted, err = p.run(inputs, first, reports); err != nil {
 			return err
-		}
-		p.encode(b, inputs, first, reports)
-		for row := range reports {
-			p.encodeCotangent(b, row, cotangents, first+row)
-		}
-		if err := b.run(reports); err != nil {
-			return err
-		}
-		for row := range reports {
-			p.decodeGradient(b, row, reports[row].Failure != "")
-			for i, q := range p.Inputs {
-				copy(dInputs[i][(first+row)*q.Size():], p.toModel[i].Transpose(p.gradients.dInputs[i]))
-			}
 		}
 	}
-	p.completeGradient(dInputs, dOutputs, inputs, rows)
+	selectRow := func(row int) {
+		p.setArguments(inputs, first+row)
+		for i, q := range p.Inputs {
+			g.dArguments[i] = rowOf(dInputs[i], first+row, q.Size())
+		}
+		for i, q := range p.Outputs {
+			g.dOutputs[i] = rowOf(dOutputs[i], first+row, q.Size())
+		}
+	}
+	for row := range reports {
+		selectRow(row)
+		p.encodeRow(b, row, &reports[row])
+		p.decodeRow(predicted, row)
+		p.pullBackDecode(b, row)
+	}
+	if err := b.Run(reports); err != nil {
+		return err
+	}
+	for row, report := range reports {
+		selectRow(row)
+		p.pullBackEncode(b, row, report.Failure != "")
+	}
 	return nil
 }
 
-// encodeCotangent sets a row of the batch's dOutputs from the row source of dOutputs. It divides them by the largest, so
-// that single precision holds them whatever their units.
-func (p *Predictor) encodeCotangent(b batch, row int, dOutputs [][]float64, source int) {
-	m, g, largest := p.model, p.gradients, 0.0
-	for i, q := range p.Outputs {
-		d := floats.MulTo(g.dOutputs[i], p.fromModel[i].Transpose(dOutputs[i][source*q.Size():][:q.Size()]), m.outputs[i].Scale)
-		p.normaliser.restore(m.Outputs[i], d, p.scales[row])
-		for _, slope := range d {
-			if size := math.Abs(slope); size > largest {
-				largest = size
-			}
-		}
+// pullBackDecode sets the gradient of the arguments, and gives that of the results to a row of the batch. It divides
+// them by the largest, so that single precision holds them whatever their units.
+func (p *Predictor) pullBackDecode(b model.Batch, row int) {
+	g := p.gradients
+	for _, d := range g.dArguments {
+		clear(d)
+	}
+	p.decode.AddGradient(g.dArguments, g.dOutputs)
+	dResults, largest := g.dArguments[len(p.Inputs):], 0.0
+	for _, d := range dResults {
+		largest = max(largest, floats.Norm(d, math.Inf(1)))
 	}
 	g.sizes[row] = cmp.Or(largest, 1)
-	for i, d := range g.dOutputs {
-		numbers, channels := b.dOutputs[i][row*len(d):][:len(d)], m.outputs[i].Channels
-		for at, j := range channelsFirst(len(d), channels) {
-			numbers[at] = float32(d[j] / g.sizes[row])
-		}
+	for i, d := range dResults {
+		floats.Scale(1/g.sizes[row], d)
+		units.Narrow(rowOf(b.DOutputs[i], row, len(d)), d, p.runner.Outputs[i].Channels())
 	}
 }
 
-// decodeGradient sets the gradients' dInputs from a row of a batch that has run.
-func (p *Predictor) decodeGradient(b batch, row int, failed bool) {
-	m, g := p.model, p.gradients
-	size := g.sizes[row]
-	for i, d := range g.dOutputs {
-		failed = failed || !allFinite(b.outputs[i][row*len(d):][:len(d)])
+// pullBackEncode adds to the gradient of the inputs, from a row of a batch that has run.
+func (p *Predictor) pullBackEncode(b model.Batch, row int, failed bool) {
+	g := p.gradients
+	for i, d := range g.dNumbers {
+		units.Widen(d, rowOf(b.DInputs[i], row, len(d)), p.runner.Inputs[i].Channels())
+		floats.Scale(g.sizes[row], d)
 	}
-	if failed {
-		size = math.NaN()
-	}
-	for i, d := range g.dInputs {
-		unscale(d, b.dInputs[i][row*len(d):], m.inputs[i].Scaling, size)
-	}
-	if p.normaliser.Homogeneity != nil {
-		p.addScaleGradient(b, row)
-	}
-}
+	_, _ = p.encode.Run(p.arguments) // the report has any refusal
+	p.encode.AddGradient(g.dArguments, g.dNumbers)
 
-// addScaleGradient completes the gradient of a homogeneous model, y = sᵈ·N(x/sᵈ), given that with respect to x/sᵈ.
-// The scale s is a mean of x, and the slope along log s is dy·y − dx·x over the channels of degree 1.
-func (p *Predictor) addScaleGradient(b batch, row int) {
-	m, g, n, scale, slope := p.model, p.gradients, p.normaliser, p.scales[row], 0.0
-	for i, q := range m.Outputs {
-		d, y := g.dOutputs[i], g.sample[:q.Size()]
-		unscale(d, b.dOutputs[i][row*len(d):], m.outputs[i].Scaling, g.sizes[row])
-		m.outputs[i].Decode(y, b.outputs[i][row*len(y):])
-		slope += n.Stretch(q, d, y)
+	isNotFinite := func(x float32) bool { return !quantity.IsFinite(x) }
+	for i, q := range p.runner.Outputs {
+		failed = failed || slices.ContainsFunc(rowOf(b.Outputs[i], row, q.Size()), isNotFinite)
 	}
-	for i, q := range m.Inputs {
-		x := g.sample[:q.Size()]
-		m.inputs[i].Decode(x, b.inputs[i][row*len(x):])
-		slope -= n.Stretch(q, g.dInputs[i], x)
-		n.Multiply(q, g.dInputs[i], 1/scale)
+	for i := 0; failed && i < len(p.Inputs); i++ {
+		floats.AddConst(math.NaN(), g.dArguments[i])
 	}
-	n.ScaleGradient(m.Inputs[n.source], g.dInputs[n.source], slope/scale)
-}
-
-// unscale writes the gradient with respect to a sample's values to dst, given that with respect to its numbers over size.
-func unscale(dst []float64, numbers []float32, s train.Scaling, size float64) {
-	for at, j := range channelsFirst(len(dst), s.Channels) {
-		dst[j] = float64(numbers[at]) * size / s.Scale[j]
-	}
-}
-
-// channelsFirst yields the place of each value of a sample among its encoded numbers, and in the sample.
-func channelsFirst(size, channels int) iter.Seq2[int, int] {
-	return func(yield func(at, j int) bool) {
-		at := 0
-		for c := range channels {
-			for j := c; j < size; j, at = j+channels, at+1 {
-				if !yield(at, j) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func allFinite(numbers []float32) bool {
-	return !slices.ContainsFunc(numbers, func(x float32) bool { return !quantity.IsFinite(x) })
 }

@@ -3,27 +3,16 @@
 package fnm
 
 import (
+	"fmt"
 	"slices"
 
-	"fnmflow/artifacts"
-	"fnmflow/fnm/fourier"
-	"fnmflow/fnm/gp"
-	"fnmflow/fnm/projection"
-	"fnmflow/fnm/recall"
-	"fnmflow/fnm/score"
+	"fnmflow/fnm/graph"
+	"fnmflow/fnm/model"
+	"fnmflow/fnm/onnx"
+	"fnmflow/fnm/seen"
 	"fnmflow/fnm/support"
-	"fnmflow/fnm/train"
+	"fnmflow/fnm/units"
 	"fnmflow/quantity"
-)
-
-// The kinds of model.
-const (
-	Fourier         = "fnm"            // a Fourier Neural Mapping
-	Polynomial      = "polynomial"     // a network between the coefficients of orthonormal polynomials
-	LeraySchauder   = "leray-schauder" // a network between two ε-nets
-	MLP             = "mlp"            // a fully connected network
-	GaussianProcess = "gp"             // Gaussian-process regression, on principal components for fields
-	Mean            = "mean"           // the mean of the training outputs, whatever the input
 )
 
 // A Model is a trained surrogate. Its methods may be called concurrently.
@@ -38,80 +27,83 @@ type Model struct {
 	// Drawn describes the columns that the Priors draw, and their fields, whether or not the model reads them.
 	Drawn    []quantity.Quantity
 	Training Training
+	// Rows tells whether a sample is one of its own, or near them.
+	*seen.Rows
 
-	architecture    fourier.Architecture // the other kinds have only Width and Layers
-	projection      projection.Architecture
-	process         *gp.Layout
-	design          design
-	homogeneous     bool // see normaliser
-	transforms      transforms
-	inputs, outputs []statistics
-	weights         []artifacts.Array
-	seen            []uint64  // hashes of the inputs of its rows, sorted
-	draws           []float64 // and of the parameters that drew their fields: see drawHash
-	rounded         *recall.Index
-	support         *support.Support
+	fitted model.Fitted
+	units  *units.Units
 }
 
-// Training records how a model was trained.
-type Training struct {
-	// Rows counts the labelled rows used, those for validation included.
-	Rows   int    `json:"rows"`
-	Seed   int64  `json:"seed"`
-	Recipe string `json:"recipe"`
-	Steps  int    `json:"steps"`
-	// ValidationErrors holds the mean relative L2 error on the validation rows, whatever the loss, of each output and of
-	// each observable that is computed from them. One that some row has no prediction for is left out.
-	ValidationErrors map[string]float64 `json:"validation_errors,omitempty"`
-	// ValidationScores holds their scores on the validation rows that have a prediction. Older files have none.
-	ValidationScores score.ByQuantity `json:"validation_scores,omitempty"`
-	// ObservableMeans holds the mean of each of those observables over all the rows. Older files have none.
-	ObservableMeans map[string][]float64 `json:"observable_means,omitempty"`
-}
+type (
+	// Training records how a model was trained.
+	Training = model.Training
+	// An Excess says how far a sample lies from the rows that a model saw in training, and in what way.
+	Excess = support.Excess
+)
 
-// statistics holds what a model knows of each value of a quantity.
-type statistics struct {
-	train.Scaling
-	mean, least, greatest []float64
+func (m *Model) task() model.Task {
+	return model.Task{Inputs: m.Inputs, Outputs: m.Outputs, Observables: m.Observables, Physics: m.Physics}
 }
 
 // Name returns "F2F", "F2V", "V2F" or "V2V" for a Fourier Neural Mapping, with F for a side that has a field, or else
 // "MLP", "GP", "fixed-point" or the kind.
-func (m *Model) Name() string {
-	letter := map[bool]string{true: "F", false: "V"}
-	switch m.Kind {
-	case Fourier:
-		return letter[hasField(m.Inputs)] + "2" + letter[hasField(m.Outputs)]
-	case MLP:
-		return "MLP"
-	case GaussianProcess:
-		return "GP"
-	case Polynomial:
-		if m.projection.FixedPoint {
-			return "fixed-point"
-		}
-	}
-	return m.Kind
-}
+func (m *Model) Name() string { return m.fitted.Name() }
 
 // Dimension returns the number of output coefficients of a polynomial model, the number of centres of a Leray-Schauder
 // one, and 0 for any other.
-func (m *Model) Dimension() int { return m.design.dimension() }
+func (m *Model) Dimension() int { return m.fitted.Dimension() }
 
-func hasField(quantities []quantity.Quantity) bool {
-	return slices.ContainsFunc(quantities, quantity.Quantity.IsField)
+// FLOPs estimates the arithmetic of one prediction.
+func (m *Model) FLOPs() int { return m.fitted.FLOPs() }
+
+// TakesAnyPoints reports whether the model predicts between any points of its domain, and not only between grids.
+func (m *Model) TakesAnyPoints() bool {
+	family, _ := FamilyOf(m.Kind)
+	return family.AnyPoints
 }
+
+// Range returns the least and the greatest that training saw of each value of an input.
+func (m *Model) Range(input int) (least, greatest []float64) {
+	c := m.units.Inputs[input]
+	return slices.Clone(c.Least), slices.Clone(c.Greatest)
+}
+
+// Constants returns, by position, the values of an output in the channels that training saw vary by no more than
+// rounding. A prediction differs from them by a negligible amount that means nothing.
+func (m *Model) Constants(output int) map[int]float64 { return m.units.Outputs[output].Constants() }
 
 // Mean returns the mean of each output over the model's rows, on the grids of a [Predictor]'s Outputs.
 // It panics on grids that a predictor refuses.
 func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
 	means := make([][]float64, len(outputs))
-	for i, q := range m.placed(outputs, m.Outputs) {
-		regrid, err := m.design.fromModel(i, q)
+	for i, q := range m.task().Placed(outputs, m.Outputs) {
+		regrid, err := m.fitted.FromModel(i, q)
 		if err != nil {
 			panic(err)
 		}
-		means[i] = slices.Clone(regrid.Apply(m.outputs[i].mean))
+		mean := m.units.Outputs[i].Mean
+		if regrid != nil {
+			mean = regrid.Apply(mean)
+		}
+		means[i] = slices.Clone(mean)
 	}
 	return means
+}
+
+// Record returns the model's outputs for a sample of its inputs, in physical units and on its training grids.
+// That graph is what every export prints.
+func (m *Model) Record(inputs []*graph.Node) (outputs []*graph.Node, err error) {
+	if _, ok := m.fitted.Record(graph.Inputs(m.Inputs)); !ok {
+		return nil, fmt.Errorf("a %s model cannot be exported", m.Name())
+	}
+	return m.units.Record(inputs, units.Regridding{}, func(numbers []*graph.Node) []*graph.Node {
+		results, _ := m.fitted.Record(numbers)
+		return results
+	}), nil
+}
+
+// ONNX returns the content of an ONNX file that predicts what the model does on its training grids, for any number of
+// rows. Its inputs and outputs are float64, or float32 if single.
+func (m *Model) ONNX(single bool) ([]byte, error) {
+	return onnx.Model{Name: m.Name(), Inputs: m.Inputs, Outputs: m.Outputs, Record: m.Record, Single: single}.Encode()
 }

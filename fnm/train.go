@@ -10,168 +10,200 @@ import (
 	"time"
 
 	"fnmflow/artifacts"
-	"fnmflow/fnm/gp"
+	"fnmflow/fnm/model"
+	"fnmflow/fnm/pilot"
+	"fnmflow/fnm/seen"
 	"fnmflow/fnm/train"
 	"fnmflow/fnm/trainset"
+	"fnmflow/fnm/units"
+	"fnmflow/fnm/validation"
 	"fnmflow/quantity"
 )
 
-// Train fits a model to rows of a data set, and of any others that agree with it. The same data and settings give the same
-// model, unless they have a TimeLimit. The timing has the work, the rows and the time of a step.
-func Train(ctx context.Context, file *artifacts.Dataset, s Settings, others ...*artifacts.Dataset) (*Model, artifacts.Timing, error) {
-	j := job{Settings: s, files: append(trainset.Files{file}, others...), deadline: time.Now().Add(s.TimeLimit)}
-	rows, err := j.plan(ctx)
+// Train fits a model to rows of a data set, and of any others that agree with it. The same data and settings give the
+// same model, unless they have a time limit. The timing has the work, the rows and the time of a step.
+func Train(
+	ctx context.Context, file *artifacts.Dataset, s Settings, others ...*artifacts.Dataset,
+) (*Model, artifacts.Timing, error) {
+	t := training{Settings: s, job: model.Job{Seed: s.Seed, Started: time.Now(), Checkpoint: s.Checkpoint}}
+	if err := t.plan(ctx, append(trainset.Files{file}, others...)); err != nil {
+		return nil, artifacts.Timing{}, err
+	}
+	if err := t.adapt(ctx); err != nil {
+		return nil, artifacts.Timing{}, err
+	}
+	timing, err := t.learn(ctx)
 	if err != nil {
-		return nil, artifacts.Timing{}, err
-	}
-	some := rows.First(bridgeRows)
-	if err := j.learn(ctx, rows); err != nil {
-		return nil, artifacts.Timing{}, err
-	}
-	if err := j.model.bridgeLevels(ctx, some, j.Threads); err != nil {
 		return nil, artifacts.Timing{}, err
 	}
 	runtime.GC() // the memory of the rows can now serve for saving the model
-	return j.model, j.timing, nil
+	return t.model, timing, nil
 }
 
-// A job is one call of Train.
-type job struct {
+// A training is one call of Train.
+type training struct {
 	Settings
-	files    trainset.Files
-	deadline time.Time
-	model    *Model
-	recipe   recipe
-	sources  []train.Source // of its rows
-	budget   budget
-	timing   artifacts.Timing
+	model     *Model
+	untrained model.Untrained
+	recipe    units.Recipe
+	rows      trainset.Draw
+	job       model.Job
+	budget    budget
 }
 
-// plan settles the untrained model, its recipe, its rows and its use of memory.
-func (j *job) plan(ctx context.Context) (rows trainset.Draw, err error) {
-	if j.files.Rows() > math.MaxInt32 {
-		return rows, fmt.Errorf("%v: there are %d rows, and training takes at most %d", j.files, j.files.Rows(), math.MaxInt32)
-	}
-	if j.files, err = j.files.Join(j.Inputs, j.Outputs, j.AllowOtherSolver); err != nil {
-		return rows, err
-	}
-	if j.model, j.recipe, err = newModel(j.files, j.Settings, j.files.Rows()); err != nil {
-		return rows, err
-	}
-	if err := j.fitMemory(min(cmp.Or(j.Rows, math.MaxInt), j.files.Rows())); err != nil {
-		return rows, err
-	}
-	usable, repeats, err := j.files.Usable(ctx, slices.Concat(j.Inputs, j.Outputs), max(j.Rows, 1))
+// plan settles the untrained model, its rows and its use of memory.
+func (t *training) plan(ctx context.Context, files trainset.Files) error {
+	family, values, err := t.resolve()
 	if err != nil {
-		return rows, err
+		return err
 	}
-	if repeats > 0 { // the recipe is sized to the rows
-		if j.model, j.recipe, err = newModel(j.files, j.Settings, j.files.Rows()-repeats); err != nil {
-			return rows, err
-		}
+	if files.Rows() > math.MaxInt32 {
+		return fmt.Errorf("%v: there are %d rows, and training takes at most %d", files, files.Rows(), math.MaxInt32)
 	}
-	rows = usable.Draw(cmp.Or(j.Rows, usable.Len()), j.Seed, j.recipe.validation)
-	if j.Kind == GaussianProcess && rows.Len() > gp.MaxRows {
-		return rows, fmt.Errorf("%v: a Gaussian process takes at most %d rows, not %d; use fewer with --n, or train a network",
-			j.files, gp.MaxRows, rows.Len())
+	if files, err = files.Join(t.Inputs, t.Outputs, t.AllowOtherSolver); err != nil {
+		return err
 	}
-	if err := j.chooseTransforms(ctx, rows); err != nil {
-		return rows, err
+	columns := slices.Concat(t.Inputs, t.Outputs)
+	quantities, err := files.Quantities(columns...)
+	if err != nil {
+		return err
 	}
-	raised, err := j.model.raiseDegrees(ctx, rows, j.Settings)
-	if raised && err == nil {
-		err = j.fitMemory(rows.Len())
+	usable, repeats, err := files.Usable(ctx, columns, max(t.Rows, 1))
+	if err != nil {
+		return err
 	}
-	return rows, err
+	declared := files.Declarations()
+	m := &Model{
+		Kind: family.Kind, Inputs: slices.Clip(quantities[:len(t.Inputs)]), Outputs: quantities[len(t.Inputs):],
+		Physics: declared.Physics, Observables: declared.Observables,
+		Priors: declared.Priors, Drawn: files.Drawn(declared.Priors),
+	}
+	if t.untrained, err = family.Plan(m.task(), cmp.Or(t.Rows, files.Rows()-repeats), values); err != nil {
+		return fmt.Errorf("%v: %w", files, err)
+	}
+	t.model, t.recipe = m, t.untrained.Recipe()
+	t.rows = usable.Draw(cmp.Or(t.Rows, usable.Len()), t.Seed, t.recipe.Validation)
+	m.Training = Training{Rows: t.rows.Len(), Seed: t.Seed, Recipe: model.Get(values, "recipe", DefaultRecipe)}
+
+	var physics quantity.Physics
+	if t.recipe.UsesPhysics {
+		physics = m.Physics
+	}
+	m.fitted, m.Rows = t.untrained, seen.New(m.task(), m.Priors)
+	m.units = units.New(m.Inputs, m.Outputs, physics.Homogeneity)
+	if t.job.Symmetries, err = train.Group(physics.Symmetries, quantities); err != nil {
+		return fmt.Errorf("%v: %w", files, err)
+	}
+	return t.fitMemory()
 }
 
-// learn reads the rows, fits the model and validates it.
-func (j *job) learn(ctx context.Context, rows trainset.Draw) (err error) {
-	m := j.model
-	m.Training, j.timing.Rows = Training{Rows: rows.Len(), Seed: j.Seed, Recipe: cmp.Or(j.Recipe, DefaultRecipe)}, rows.Len()
-	if err := m.holdOutLevels(ctx, rows, j.recipe.validation, j.Seed); err != nil {
-		return err
-	}
-	spill, err := j.newSpill()
-	if err != nil {
-		return err
-	}
-	if spill != nil {
-		defer spill.Close()
-	}
-	data, err := m.readRows(ctx, rows, j.recipe, spill)
-	if err != nil {
-		return err
-	}
-	if err := m.remember(ctx, rows.Selection); err != nil {
-		return err
-	}
-	if err := m.rememberAsStored(ctx, rows.Selection); err != nil {
-		return err
-	}
-	if j.sources, err = m.sourcesOf(rows.Selection); err != nil {
-		return err
-	}
-	heldOut := rows.Only(data.Validation)
-	fitted := rows.Only(data.Training[:min(len(data.Training), m.smearingRows())])
-	validate := func() error {
-		if err := m.smear(ctx, fitted, j.Threads); err != nil {
+// adapt chooses the transforms, and lets the model size itself to the first rows.
+func (t *training) adapt(ctx context.Context) error {
+	u := t.model.units
+	// A scaling law and a symmetry hold for the values themselves.
+	if t.recipe.Accuracy > 0 && u.Law == nil && t.job.Symmetries == nil {
+		if err := pilot.ChooseTransforms(ctx, u, t.rows, t.model.Priors, t.recipe); err != nil {
 			return err
 		}
-		return m.validate(ctx, rows.Selection, heldOut, j.Threads)
 	}
-	if data, err = m.design.present(data); err != nil {
-		return fmt.Errorf("%v: %w", j.files, err)
+	changed, err := t.untrained.Adapt(func(n int) ([][][]float64, error) { return u.Samples(ctx, t.rows.First(n)) })
+	if err != nil || !changed {
+		return err
 	}
-	runtime.GC() // what reading took can now serve for training
+	return t.fitMemory()
+}
+
+// learn reads the rows, and fits and validates the model.
+func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
+	m, job := t.model, t.job
+	some := t.rows.First(seen.BridgeRows)
+	if t.budget.streams {
+		spill, err := t.newSpill()
+		if err != nil {
+			return artifacts.Timing{}, err
+		}
+		defer spill.Close()
+		job.Spill = spill
+	}
+	if err := t.read(ctx, &job); err != nil {
+		return artifacts.Timing{}, err
+	}
+	// Fitting reorders the rows.
+	heldOut := t.rows.Only(job.Validation)
+	smearingRows := min(max(pilot.Values/m.task().RowWidth(), 1), 1<<14, len(job.Training))
+	fitted := t.rows.Only(job.Training[:smearingRows])
+	job.Validate = func() error { return t.validate(ctx, fitted, heldOut) }
+	job.Progress = func(int) func(int) { return func(int) {} }
+	if t.Progress != nil {
+		job.Progress = t.Progress
+	}
+
+	runtime.GC() // what reading took can now serve for fitting
 	start := time.Now()
-	switch m.Kind {
-	case GaussianProcess:
-		s := j.Settings
-		s.Threads = j.budget.threads
-		err = m.fitProcess(ctx, data, s, validate)
-	case Mean:
-		err = validate()
-	default:
-		if err = j.fit(ctx, data); err == nil {
-			runtime.GC()
-			err = validate()
+	effort, err := t.untrained.Fit(ctx, job)
+	work := effort.Earlier + time.Since(start)
+	m.Training.Steps = effort.Steps
+	if err == nil && m.Support().HasGaps() {
+		err = t.predicting(func(predict units.Predict) error { return m.BridgeLevels(ctx, some, m.Outputs, predict) })
+	}
+	return artifacts.Timing{Rows: t.rows.Len(), WorkSeconds: work.Seconds(), StepSeconds: effort.StepTime.Seconds()}, err
+}
+
+// read fits the units to the rows, splits those, and gives them to the job as the model's numbers.
+func (t *training) read(ctx context.Context, job *model.Job) error {
+	m, u := t.model, t.model.units
+	if err := seen.HoldOutLevels(ctx, t.rows, t.Inputs, t.recipe.Validation, t.Seed); err != nil {
+		return err
+	}
+	rows := units.Rows{Selection: t.rows.Selection, Priors: m.Priors, Symmetries: job.Symmetries, Seed: uint64(t.Seed)}
+	summaries, err := u.Fit(ctx, rows, t.recipe)
+	if err != nil {
+		return err
+	}
+	if job.Training, job.Validation, err = m.Remember(ctx, t.rows, m.task(), u); err != nil {
+		return err
+	}
+	if job.Sources, err = t.rows.Sources(m.Outputs); err != nil || t.budget.rows == 0 {
+		return err
+	}
+	runtime.GC() // so that the rows take the place of the buffers so far
+	if err := u.Encode(ctx, t.rows.Selection, &job.Data); err != nil || !t.recipe.Adapts {
+		return err
+	}
+	for i, c := range u.Outputs {
+		job.Outputs[i].Sizes = c.SizesInLoss(summaries[len(u.Inputs)+i])
+	}
+	return nil
+}
+
+// validate corrects the model's logarithms on some of the rows that it was fitted to, and scores it on the others.
+func (t *training) validate(ctx context.Context, fitted, heldOut trainset.Selection) error {
+	m := t.model
+	if m.units.HasLogarithmicOutput() {
+		err := t.predicting(func(predict units.Predict) error { return m.units.Smear(ctx, fitted, predict) })
+		if err != nil {
+			return err
 		}
 	}
-	j.timing.WorkSeconds += time.Since(start).Seconds()
+	err := t.predicting(func(predict units.Predict) error {
+		return validation.Score(ctx, &m.Training, m.task(), t.rows.Selection, heldOut, predict)
+	})
+	if err == nil && heldOut.Len() > 0 {
+		m.Training.ValidationScores.Log(m.Name(), fmt.Sprint(heldOut.Len(), " validation rows"))
+	}
 	return err
 }
 
-// newModel returns the untrained model and its recipe, or whatever is wrong with them, before any row is read.
-func newModel(f trainset.Files, s Settings, rows int) (m *Model, r recipe, err error) {
-	if err := s.Validate(); err != nil {
-		return nil, r, err
+// predicting calls use with the model as it is now, on the processor.
+func (t *training) predicting(use func(units.Predict) error) error {
+	p, err := t.model.NewPredictor(Options{Threads: t.Threads})
+	if err != nil {
+		return err
 	}
-	m = &Model{Kind: cmp.Or(s.Kind, Fourier)}
-	if m.Inputs, err = f.Quantities(s.Inputs...); err != nil {
-		return nil, r, err
-	}
-	if m.Outputs, err = f.Quantities(s.Outputs...); err != nil {
-		return nil, r, err
-	}
-	declared := f.Declarations()
-	m.Physics, m.Priors, m.Observables = declared.Physics, declared.Priors, declared.Observables
-	m.Drawn = f.Drawn(m.Priors)
-	r = newRecipe(m, s, cmp.Or(s.Rows, rows))
-	m.homogeneous = r.usesPhysics && m.scaleSource() >= 0
-	if r.Loss.Norm == train.H1 && slices.ContainsFunc(m.Outputs, quantity.Quantity.IsScattered) {
-		return nil, r, fmt.Errorf("%v: the norm %s needs derivatives, which scattered points do not give", f, train.H1)
-	}
-	if m.architecture, m.projection = r.architecture, r.projection; m.Kind == Fourier {
-		if m.architecture, err = r.architecture.WithModes(r.modes, m.Inputs, m.Outputs); err != nil {
-			return nil, r, fmt.Errorf("%v: %w", f, err)
-		}
-	}
-	if r.usesPhysics {
-		if r.symmetries, err = train.Group(m.Physics.Symmetries, slices.Concat(m.Inputs, m.Outputs)); err != nil {
-			return nil, r, fmt.Errorf("%v: %w", f, err)
-		}
-	}
-	_, err = m.build()
-	return m, r, err
+	defer p.Close()
+	outputs := quantity.NewSamples(p.Outputs)
+	return use(func(inputs [][]float64) ([][]float64, error) {
+		_, err := p.PredictAndReport(outputs, inputs)
+		return outputs, err
+	})
 }

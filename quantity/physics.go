@@ -55,50 +55,6 @@ func (h *Homogeneity) Covers(quantities ...Quantity) bool {
 	return h != nil && !slices.ContainsFunc(quantities, func(q Quantity) bool { return h.Degrees[q.Name] == nil })
 }
 
-// Scale returns the mean, over the points of a sample of q, of the channels Scales[q.Name], which must not be empty.
-func (h *Homogeneity) Scale(q Quantity, sample []float64) float64 {
-	sum, chosen, channels := 0.0, h.Scales[q.Name], q.Channels()
-	for _, c := range chosen {
-		for i := c; i < len(sample); i += channels {
-			sum += sample[i]
-		}
-	}
-	return sum / float64(len(chosen)*q.Points())
-}
-
-// ScaleGradient adds dScale times the gradient of Scale to dSample.
-func (h *Homogeneity) ScaleGradient(q Quantity, dSample []float64, dScale float64) {
-	chosen, channels := h.Scales[q.Name], q.Channels()
-	share := dScale / float64(len(chosen)*q.Points())
-	for _, c := range chosen {
-		for i := c; i < len(dSample); i += channels {
-			dSample[i] += share
-		}
-	}
-}
-
-// Stretch returns dSample·sample over the channels of degree 1: the slope along log s of what Multiply gave, for a
-// function whose gradient there is dSample.
-func (h *Homogeneity) Stretch(q Quantity, dSample, sample []float64) (slope float64) {
-	degrees := h.Degrees[q.Name]
-	for c, degree := range degrees {
-		for i := c; degree == 1 && i < len(sample); i += len(degrees) {
-			slope += dSample[i] * sample[i]
-		}
-	}
-	return slope
-}
-
-// Multiply multiplies each channel of a sample of q by sᵈ, in place.
-func (h *Homogeneity) Multiply(q Quantity, sample []float64, s float64) {
-	degrees := h.Degrees[q.Name]
-	for c, degree := range degrees {
-		for i := c; degree == 1 && i < len(sample); i += len(degrees) {
-			sample[i] *= s
-		}
-	}
-}
-
 func (h *Homogeneity) validateOn(q Quantity) error {
 	degrees := h.Degrees[q.Name]
 	if degrees != nil && (len(degrees) != q.Channels() || slices.Min(degrees) < 0 || slices.Max(degrees) > 1) {

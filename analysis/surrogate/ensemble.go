@@ -44,7 +44,7 @@ func Load(paths []string, anySolver bool) (*Ensemble, error) {
 	if len(paths) > 1 {
 		e.Source = fmt.Sprint(paths[0], " or another model")
 	}
-	e.AnyPoints = !slices.ContainsFunc(models, func(m *fnm.Model) bool { return m.Kind != fnm.Polynomial })
+	e.AnyPoints = !slices.ContainsFunc(models, func(m *fnm.Model) bool { return !m.TakesAnyPoints() })
 	for i, model := range models {
 		e.Members = append(e.Members, newMember(model, paths[i], slices.Concat(e.Inputs, e.Outputs)))
 	}

@@ -10,8 +10,6 @@ import (
 type Engine struct {
 	compute.Device
 	Weights *Weights
-	// Threads is for work beside the device. 0 means one for each core.
-	Threads int
 }
 
 // Keep returns a variable that the graph copies x to.

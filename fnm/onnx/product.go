@@ -9,7 +9,7 @@ import (
 )
 
 // product returns Σ a·b over the labels that dst lacks, with its dimensions in the order of dst's.
-func (g *graph) product(dst compute.Shape, a, b operand) (operand, error) {
+func (g *builder) product(dst compute.Shape, a, b operand) (operand, error) {
 	both := slices.Concat(a.Shape, b.Shape)
 	if a.known != nil {
 		a, b = b, a // so that the sum runs in the order of the operand that cannot be rearranged for free
@@ -39,7 +39,7 @@ func (g *graph) product(dst compute.Shape, a, b operand) (operand, error) {
 }
 
 // combine applies an operator to a and b, element by element, with the dimensions in the order of dst's.
-func (g *graph) combine(operator string, dst compute.Shape, a, b operand) operand {
+func (g *builder) combine(operator string, dst compute.Shape, a, b operand) operand {
 	labels := among(dst.Labels(), slices.Concat(a.Shape, b.Shape))
 	return operand{Shape: dst.Pick(labels), tensor: g.pointwise(operator, g.arrange(a, each(labels)...), g.arrange(b, each(labels)...))}
 }

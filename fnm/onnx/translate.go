@@ -14,7 +14,7 @@ const recordedBatch = 32
 
 // A translator turns the operations of a compute graph into ONNX nodes.
 type translator struct {
-	*graph
+	*builder
 	// buffers holds the current elements, in C order, of each buffer that depends on the inputs, and known all the others.
 	buffers map[*compute.Buffer]tensor
 	known   map[*compute.Buffer][]float32
@@ -124,7 +124,7 @@ func (t *translator) translate(op compute.Op) error {
 }
 
 // gelu returns x·(1 + erf(x/√2))/2, in the order that runtimes recognise and fuse.
-func (g *graph) gelu(x tensor) tensor {
+func (g *builder) gelu(x tensor) tensor {
 	erf := g.pointwise("Erf", g.pointwise("Div", x, g.scalar(float32Type, math.Sqrt2)))
 	return g.pointwise("Mul", g.pointwise("Mul", x, g.pointwise("Add", erf, g.scalar(float32Type, 1))), g.scalar(float32Type, 0.5))
 }

@@ -51,7 +51,7 @@ func windowOf(t compute.Tensor) (window, error) {
 }
 
 // cut returns the part of a buffer in the window.
-func (g *graph) cut(buffer tensor, w window) tensor {
+func (g *builder) cut(buffer tensor, w window) tensor {
 	if slices.Equal(w.extents, w.sizes) {
 		return buffer
 	}
@@ -65,7 +65,7 @@ func (g *graph) cut(buffer tensor, w window) tensor {
 }
 
 // pad returns the buffer that holds part in the window, and zero elsewhere.
-func (g *graph) pad(part tensor, w window) tensor {
+func (g *builder) pad(part tensor, w window) tensor {
 	margins := slices.Clone(w.starts)
 	for axis, size := range w.sizes {
 		margins = append(margins, w.extents[axis]-w.starts[axis]-size)
@@ -97,7 +97,7 @@ func among(labels string, shape compute.Shape) string {
 func each(labels string) []string { return strings.Split(labels, "") }
 
 // arrange returns x with one dimension for each group of labels. Labels that x lacks count as dimensions of size 1.
-func (g *graph) arrange(x operand, groups ...string) tensor {
+func (g *builder) arrange(x operand, groups ...string) tensor {
 	dims := make([]int, len(groups))
 	for i, group := range groups {
 		dims[i] = max(free, x.Pick(among(group, x.Shape)).Len())

@@ -1,33 +1,17 @@
-package train
+package train_test
 
 import (
-	"math/rand/v2"
 	"testing"
 
 	"fnmflow/fnm/fourier"
+	"fnmflow/fnm/train"
 	"fnmflow/internal/compute/cpu"
 	"fnmflow/quantity"
 )
 
-func shaped(shape ...int) []quantity.Quantity {
-	last := len(shape) - 1
-	q := quantity.Quantity{Components: shape[last:]}
-	for a, n := range shape[:last] {
-		q.Axes = append(q.Axes, quantity.UniformAxis(string(rune('x'+a)), n, 0, 1))
-	}
-	return []quantity.Quantity{q}
-}
-
-func noise(q quantity.Quantity, rows int) []Column {
-	rng, numbers := rand.New(rand.NewPCG(1, 1)), make([]float32, rows*q.Size())
-	for i := range numbers {
-		numbers[i] = float32(rng.NormFloat64())
-	}
-	return []Column{{Quantity: q, Scaling: Unscaled(q), Numbers: numbers}}
-}
-
 // BenchmarkStep times a training step of the paper's networks; use -cpu to set the threads.
 func BenchmarkStep(b *testing.B) {
+	shaped, noise := train.Shaped, train.Noise
 	for _, c := range []struct {
 		name                string
 		in, out             []quantity.Quantity
@@ -63,13 +47,16 @@ func BenchmarkStep(b *testing.B) {
 				b.Fatal(err)
 			}
 			defer device.Close()
-			data := Data{Inputs: noise(c.in[0], c.batch), Outputs: noise(c.out[0], c.batch)}
+			data := train.Data{Inputs: noise(c.in[0], c.batch), Outputs: noise(c.out[0], c.batch)}
 			for row := range int32(c.batch) {
 				data.Training = append(data.Training, row)
 			}
-			trainer := New(device, network, data, Settings{
-				Batch: c.batch, Loss: Loss{Relative, L2, 1e-6, 0}, Start: PaperStart, Schedule: Staircase(1, 1),
-				Optimizer: Optimizer{Method: Adam, LearningRate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8},
+			trainer := train.New(device, network, data, train.Settings{
+				Batch: c.batch, Loss: train.Loss{Kind: train.Relative, Norm: train.L2, Floor: 1e-6},
+				Start: train.PaperStart, Schedule: train.Staircase(1, 1),
+				Optimizer: train.Optimizer{
+					Method: train.Adam, LearningRate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8,
+				},
 			})
 			result, err := trainer.Run(b.Context(), b.N, func(float64) {})
 			if err != nil {

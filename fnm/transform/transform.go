@@ -5,8 +5,9 @@ package transform
 import (
 	"encoding/json"
 	"fmt"
-	"math"
+	"slices"
 
+	"fnmflow/fnm/graph"
 	"fnmflow/quantity"
 )
 
@@ -19,7 +20,7 @@ const (
 	// Positive is t = x from Unit upwards. A lower t stands for x = Unit/(2 − t/Unit), which never reaches zero.
 	Positive = "positive"
 	// Trend is t = x over the product of the Terms, for an output field whose size spans decades, but which has zeros.
-	// It depends on the inputs, so [Set.Multiply] applies it, and the functions of one value leave it out.
+	// It depends on the inputs, so only [Set.Trends] applies it.
 	Trend = "trend"
 )
 
@@ -44,46 +45,29 @@ func (f *Transform) UnmarshalJSON(text []byte) error {
 // IsLogarithmic reports whether equal steps of t are equal ratios of x, at least far from zero.
 func (f Transform) IsLogarithmic() bool { return f.Kind == Log || f.Kind == Asinh }
 
-// Apply returns the t of x.
+// compressions holds f and its inverse for the kinds with t = f(x/Unit).
+var compressions = map[string]struct{ apply, invert *graph.Function }{
+	Log:   {graph.Log, graph.Exp},
+	Asinh: {graph.Asinh, graph.Sinh},
+}
+
+// Apply returns the t of x under a logarithmic transform, and otherwise x.
 func (f Transform) Apply(x float64) float64 {
-	switch {
-	case f.Kind == Log:
-		return math.Log(max(x/f.Unit, 0))
-	case f.Kind == Asinh:
-		return math.Asinh(x / f.Unit)
-	case f.Kind == Positive && x < f.Unit:
-		return f.Unit * (2 - f.Unit/x)
-	}
-	return x
-}
-
-// Invert returns the x of t.
-func (f Transform) Invert(t float64) float64 {
-	switch {
-	case f.Kind == Log:
-		return f.Unit * math.Exp(t)
-	case f.Kind == Asinh:
-		return f.Unit * math.Sinh(t)
-	case f.Kind == Positive && t < f.Unit:
-		return f.Unit / (2 - t/f.Unit)
-	}
-	return t
-}
-
-// Slope returns dx/dt at x.
-func (f Transform) Slope(x float64) float64 {
-	switch {
-	case f.Kind == Log:
+	if !f.IsLogarithmic() {
 		return x
-	case f.Kind == Asinh:
-		return math.Hypot(x, f.Unit)
-	case f.Kind == Positive && x < f.Unit:
-		return (x / f.Unit) * (x / f.Unit)
 	}
-	return 1
+	return compressions[f.Kind].apply.At(x/f.Unit, 0)
 }
 
-// A Set holds the transforms of some channels of one quantity. Its methods take any number of whole samples.
+// Invert undoes Apply.
+func (f Transform) Invert(t float64) float64 {
+	if !f.IsLogarithmic() {
+		return t
+	}
+	return f.Unit * compressions[f.Kind].invert.At(t, 0)
+}
+
+// A Set holds the transforms of some channels of one quantity.
 type Set []Transform
 
 // Validate reports a transform that does not fit q and the model's inputs.
@@ -102,47 +86,57 @@ func (s Set) Validate(q quantity.Quantity, inputs []quantity.Quantity) error {
 	return nil
 }
 
-// Apply transforms samples of q in place. A value that has no logarithm is an error.
-func (s Set) Apply(q quantity.Quantity, values []float64) error {
-	channels := q.Channels()
+// IsLogarithmic reports whether a channel has a transform that is.
+func (s Set) IsLogarithmic(channel int) bool {
+	return slices.ContainsFunc(s, func(f Transform) bool { return f.Channel == channel && f.IsLogarithmic() })
+}
+
+// ofKind returns the channels that have a transform of one kind, and their units.
+func (s Set) ofKind(kind string) (channels []int, units []float64) {
 	for _, f := range s {
-		for i := f.Channel; i < len(values); i += channels {
-			if f.Kind == Log && !(values[i]/f.Unit > 0) {
-				return fmt.Errorf("%s is %g, but the model reads its logarithm, so it must be positive",
-					q.ChannelName(f.Channel), values[i])
+		if f.Kind == kind {
+			channels, units = append(channels, f.Channel), append(units, f.Unit)
+		}
+	}
+	return channels, units
+}
+
+// Apply records the t of a sample x of q, without trends. It refuses a value that has no logarithm.
+func (s Set) Apply(q quantity.Quantity, x *graph.Node) *graph.Node {
+	for _, kind := range []string{Log, Asinh} {
+		channels, units := s.ofKind(kind)
+		refusal := func(i int, ratio float64) error {
+			return fmt.Errorf("%s is %.6g, but the model reads its logarithm, so it must be positive",
+				q.ChannelName(channels[i]), ratio*units[i])
+		}
+		x = x.Replace(channels, func(x *graph.Node) *graph.Node {
+			ratio := x.Over(graph.Array(units, len(units)))
+			if kind == Log {
+				ratio = ratio.IfPositive(refusal)
 			}
-			values[i] = f.Apply(values[i])
-		}
+			return ratio.Apply(compressions[kind].apply)
+		})
 	}
-	return nil
+	return x
 }
 
-// Invert undoes Apply.
-func (s Set) Invert(q quantity.Quantity, values []float64) {
-	channels := q.Channels()
-	for _, f := range s {
-		for i := f.Channel; i < len(values); i += channels {
-			values[i] = f.Invert(values[i])
-		}
+// Invert records the x of a sample t, without trends.
+func (s Set) Invert(t *graph.Node) *graph.Node {
+	for _, kind := range []string{Log, Asinh, Positive} {
+		channels, units := s.ofKind(kind)
+		t = t.Replace(channels, func(t *graph.Node) *graph.Node {
+			unit := graph.Array(units, len(units))
+			if kind == Positive {
+				return bend(t, unit)
+			}
+			return t.Apply(compressions[kind].invert).Times(unit)
+		})
 	}
+	return t
 }
 
-// ToPhysical turns a gradient with respect to the transformed values into that with respect to the physical ones, x.
-func (s Set) ToPhysical(q quantity.Quantity, gradient, x []float64) {
-	channels := q.Channels()
-	for _, f := range s {
-		for i := f.Channel; i < len(gradient); i += channels {
-			gradient[i] /= f.Slope(x[i])
-		}
-	}
-}
-
-// FromPhysical undoes ToPhysical.
-func (s Set) FromPhysical(q quantity.Quantity, gradient, x []float64) {
-	channels := q.Channels()
-	for _, f := range s {
-		for i := f.Channel; i < len(gradient); i += channels {
-			gradient[i] *= f.Slope(x[i])
-		}
-	}
+// bend returns t from the unit u upwards, and below it u²/(2u − t), which is the greater of the two there.
+func bend(t, unit *graph.Node) *graph.Node {
+	gap := unit.Plus(unit).Minus(t).Apply(graph.Max, unit)
+	return t.Apply(graph.Max, unit.Over(gap).Times(unit))
 }

@@ -6,18 +6,32 @@ import (
 	"reflect"
 	"testing"
 
-	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"fnmflow/fnm/graph"
 	"fnmflow/quantity"
 )
 
-func TestInversesAndSlopesAgree(t *testing.T) {
-	for _, f := range (Set{{0, Log, 3, nil}, {0, Log, -1e-9, nil}, {0, Asinh, 0.01, nil}, {0, Positive, 0.5, nil}}) {
-		for _, at := range []float64{-7, -0.2, 0.4, 9} {
-			x, slope := f.Invert(at), fd.Derivative(f.Invert, at, &fd.Settings{Formula: fd.Central})
-			if !(math.Abs(f.Apply(x)-at) < 1e-12 && math.Abs(f.Slope(x)/slope-1) < 1e-6) {
-				t.Errorf("%v: %g comes back as %g, with the slope %g for %g", f, at, f.Apply(x), f.Slope(x), slope)
+func TestRecordedTransformsMatchTheirFormulas(t *testing.T) {
+	q := quantity.Quantity{Components: []int{5}}
+	set := Set{{3, Log, 3, nil}, {0, Log, -1e-9, nil}, {1, Asinh, 0.01, nil}, {4, Positive, 0.5, nil}}
+	inputs := graph.Inputs([]quantity.Quantity{q})
+	physical := set.Invert(inputs[0])
+	program := graph.Compile(inputs, []*graph.Node{physical, set.Apply(q, physical)})
+	for _, at := range []float64{-7, -0.2, 0.4, 9} {
+		got, err := program.Run([][]float64{{at, at, at, at, at}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		bent := at
+		if at < 0.5 {
+			bent = 0.5 / (2 - at/0.5)
+		}
+		want := []float64{-1e-9 * math.Exp(at), 0.01 * math.Sinh(at), at, 3 * math.Exp(at), bent}
+		back := []float64{at, at, at, at, bent}
+		for c := range want {
+			if !(math.Abs(got[0][c]/want[c]-1) < 1e-12 && math.Abs(got[1][c]-back[c]) < 1e-12) {
+				t.Errorf("channel %d: %g gives %g, not %g, and comes back as %g", c, at, got[0][c], want[c], got[1][c])
 			}
 		}
 	}

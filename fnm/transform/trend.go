@@ -2,8 +2,8 @@ package transform
 
 import (
 	"fmt"
-	"math"
 
+	"fnmflow/fnm/graph"
 	"fnmflow/quantity"
 )
 
@@ -24,46 +24,38 @@ func (t Term) validate(inputs []quantity.Quantity) error {
 	return nil
 }
 
-// place returns where the term's value lies in one of so many rows of its input.
-func (t Term) place(inputs [][]float64, row, rows int) int {
-	return row*(len(inputs[t.Input])/rows) + t.Of.Channel
+// Trends records by(y, trend) for the channels of y that have a trend, given the physical samples of the inputs.
+func (s Set) Trends(y *graph.Node, by *graph.Function, inputs []quantity.Quantity, samples []*graph.Node) *graph.Node {
+	for _, f := range s {
+		if f.Kind != Trend {
+			continue
+		}
+		exponent := graph.Number(0)
+		for i, q := range inputs {
+			if part := f.exponent(i, q, samples[i]); part != nil {
+				exponent = exponent.Plus(part)
+			}
+		}
+		trend := exponent.Apply(graph.Exp)
+		y = y.Replace([]int{f.Channel}, func(y *graph.Node) *graph.Node { return y.Apply(by, trend) })
+	}
+	return y
 }
 
-// factor returns the trend in one of so many rows of the physical inputs.
-func (f Transform) factor(inputs [][]float64, row, rows int) float64 {
-	sum := 0.0
+// exponent records Σ Rate·(t − Centre) over the terms that read one input, or returns nil if none does.
+func (f Transform) exponent(input int, q quantity.Quantity, sample *graph.Node) *graph.Node {
+	var transforms Set
+	var channels []int
+	var rates, centres []float64
 	for _, t := range f.Terms {
-		sum += t.Rate * (t.Of.Apply(inputs[t.Input][t.place(inputs, row, rows)]) - t.Centre)
-	}
-	return math.Exp(sum)
-}
-
-// Multiply multiplies some rows of q by their trends to a power, given the same rows of the physical inputs.
-func (s Set) Multiply(q quantity.Quantity, values []float64, inputs [][]float64, rows int, power float64) {
-	channels := q.Channels()
-	for _, f := range s {
-		for row := 0; f.Kind == Trend && row < rows; row++ {
-			size, factor := len(values)/rows, math.Pow(f.factor(inputs, row, rows), power)
-			for i := row*size + f.Channel; i < (row+1)*size; i += channels {
-				values[i] *= factor
-			}
+		if t.Input == input {
+			transforms, channels = append(transforms, t.Of), append(channels, t.Of.Channel)
+			rates, centres = append(rates, t.Rate), append(centres, t.Centre)
 		}
 	}
-}
-
-// AddTrendGradient adds to dInputs what the trends give to dyᵀ·∂y/∂inputs, for some physical rows y of q.
-func (s Set) AddTrendGradient(q quantity.Quantity, dInputs, inputs [][]float64, dy, y []float64, rows int) {
-	channels := q.Channels()
-	for _, f := range s {
-		for row := 0; f.Kind == Trend && row < rows; row++ {
-			size, slope := len(y)/rows, 0.0
-			for i := row*size + f.Channel; i < (row+1)*size; i += channels {
-				slope += dy[i] * y[i]
-			}
-			for _, t := range f.Terms {
-				at := t.place(inputs, row, rows)
-				dInputs[t.Input][at] += slope * t.Rate / t.Of.Slope(inputs[t.Input][at])
-			}
-		}
+	if channels == nil {
+		return nil
 	}
+	t := transforms.Apply(q, sample).Pick(channels...)
+	return t.Minus(graph.Array(centres, t.Channels)).Times(graph.Array(rates, t.Channels)).Sum()
 }

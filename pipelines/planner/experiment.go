@@ -72,7 +72,7 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 	for _, g := range r.groups(keys, known) {
 		e.groups = append(e.groups, dataGroup{g.label, readSource(g)})
 	}
-	training := r.settings(keys["training"], fnmFlags)
+	training := r.settings(keys["training"], sharedFlags())
 	for label, node := range r.labelled(keys["models"]) {
 		for _, m := range r.models(label, node, e.groups, training) {
 			hasItsLabel := func(other model) bool { return strings.EqualFold(other.label, m.label) }
@@ -173,7 +173,10 @@ func (r *reader) models(label string, node *yaml.Node, groups []dataGroup, share
 		}
 		return name
 	}
-	trainer := strictyaml.Choose(r.Reader, keys["kind"], trainers)
+	trainer := strictyaml.Choose(r.Reader, keys["kind"], trainers())
+	if !trainer.takesSharedSettings() {
+		shared = nil
+	}
 	m := model{
 		label:    label,
 		trainer:  trainer,

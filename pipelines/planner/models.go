@@ -1,5 +1,15 @@
 package planner
 
+import (
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"fnmflow/fnm"
+	fnmmodel "fnmflow/fnm/model"
+)
+
 // A trainer is the stage that trains one kind of model, the arguments that select that kind, and its settings.
 type trainer struct {
 	stage string
@@ -7,34 +17,54 @@ type trainer struct {
 	flags flags
 }
 
-var trainers = map[string]trainer{
-	"fnm":  {"train-fnm", nil, fnmFlags},
-	"mlp":  {"train-baseline", []string{"--kind", "mlp"}, baselineFlags},
-	"gp":   {"train-baseline", []string{"--kind", "gp"}, nil},
-	"mean": {"train-baseline", []string{"--kind", "mean"}, nil},
-
-	"polynomial":     {"train-projection", nil, merged(polynomialFlags, flags{"output-degree": count})},
-	"fixed-point":    {"train-projection", []string{"--fixed-point"}, polynomialFlags},
-	"leray-schauder": {"train-projection", []string{"--kind", "leray-schauder"}, merged(baselineFlags, flags{"centres": count, "overlap": amount})},
+// trainers returns a kind for each family, and one for each of its switches, such as fixed-point.
+func trainers() map[string]trainer {
+	all := map[string]trainer{}
+	for _, family := range fnm.Families {
+		t := trainer{stage: family.Stage, flags: flags{}}
+		if len(fnm.FamiliesOf(family.Stage)) > 1 {
+			t.args = []string{"--kind", family.Kind}
+		}
+		all[family.Kind] = t
+		for _, o := range family.Options {
+			if o.Default == false {
+				all[o.Name] = trainer{t.stage, slices.Concat(t.args, []string{"--" + o.Name}), t.flags}
+			} else {
+				t.flags[o.Name] = optionType(o)
+			}
+		}
+	}
+	return all
 }
 
-var baselineFlags = flags{
-	"recipe":         word("default", "paper"),
-	"width":          count,
-	"layers":         count,
-	"batch":          count,
-	"epochs":         count,
-	"steps":          count,
-	"learning-rate":  amount,
-	"weight-decay":   amount,
-	"optimizer":      word("adam", "soap", "muon"),
-	"loss":           word("relative", "squared"),
-	"norm":           word("l2", "h1", "l1", "l3", "l4", "l5", "l6"),
-	"validation":     amount,
-	"time-limit":     amount,
-	"vector-scaling": word("standard", "prior"),
+// takesSharedSettings reports whether an experiment's own `training` applies: it is for the models that train in steps.
+func (t trainer) takesSharedSettings() bool { return t.flags["steps"] != nil }
+
+// sharedFlags returns the settings of those models.
+func sharedFlags() flags {
+	shared := flags{}
+	for _, t := range trainers() {
+		if t.takesSharedSettings() {
+			shared = merged(shared, t.flags)
+		}
+	}
+	return shared
 }
 
-var fnmFlags = merged(baselineFlags, flags{"modes": count})
-
-var polynomialFlags = merged(baselineFlags, flags{"degree": count, "weight": word("learned", "fixed")})
+func optionType(o fnmmodel.Option) flagType {
+	return func(r *reader, n *yaml.Node) string {
+		var text string
+		switch o.Default.(type) {
+		case int:
+			text = count(r, n)
+		case float64:
+			text = fmt.Sprint(r.Number(n))
+		default:
+			text = r.Text(n)
+		}
+		if _, err := o.Parse(text); err != nil {
+			r.Fail(n, "%v", err)
+		}
+		return text
+	}
+}

@@ -29,7 +29,7 @@ func TestPartsAndSweepsShareOneReport(t *testing.T) {
 		commands.WriteString(s.Command() + "\n")
 	}
 	for _, want := range []string{
-		"--layer 0.02", "train-projection --fixed-point", "--degree 7 --n 10",
+		"--layer 0.02", "train-projection --kind polynomial --fixed-point", "--degree 7 --n 10",
 		"train-projection --kind leray-schauder", "aggregate",
 		"--expect layer/poly-3/10/1", "--expect flow/nets/20/1",
 	} {

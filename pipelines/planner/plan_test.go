@@ -114,7 +114,7 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 		{edited(t, "1e-3", ".nan"), `:9: found ".nan", want a number`},
 		{edited(t, "1e-3", "1e999"), `:9: found "1e999", want a number`},
 		{edited(t, "1e-3", "[1]"), `:9: found a list, want a number`},
-		{edited(t, "steps: 3", "recipe: a;b"), `:9: found "a;b", want one of default, paper`},
+		{edited(t, "steps: 3", "recipe: a;b"), `:9: unknown recipe "a;b"; the choices are default, paper`},
 		{edited(t, "[velocity]", "[$(x)]"), `:7: found "$(x)", want one of z, velocity`},
 		{edited(t, "low:", "a b:"), `:4: "a b" cannot be a label`},
 		{edited(t, "low:", "../up:"), `:4: "../up" cannot be a label`},

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -53,14 +54,14 @@ func TestHomogeneityMapsSolutionsToSolutions(t *testing.T) {
 	for _, factor := range []float64{1e-20, 0.3, 1e20} {
 		quantities, sample := columnsOf(t, n, drawn(0))
 		check(t, Physics().ValidateOn(quantities...))
-		want := []float64{factor * h.Scale(quantities[0], sample[0]), factor * h.Scale(quantities[1], sample[1])}
+		if !h.Covers(quantities...) {
+			t.Fatalf("the degrees %v do not cover %v", h.Degrees, quantities)
+		}
 		for c, q := range quantities {
-			h.Multiply(q, sample[c], factor)
+			for i := range sample[c] {
+				sample[c][i] *= math.Pow(factor, float64(h.Degrees[q.Name][i%q.Channels()]))
+			}
 		}
 		expectTrueSample(t, "scaling", n, sample)
-		got := []float64{h.Scale(quantities[0], sample[0]), h.Scale(quantities[1], sample[1])}
-		if !h.Covers(quantities...) || !(relativeDistance(got, want) < 1e-12) {
-			t.Errorf("scales = %v, want %v", got, want)
-		}
 	}
 }

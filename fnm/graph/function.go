@@ -1,0 +1,89 @@
+package graph
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Function is z = f(x), or z = f(x, y), value by value. An exporter knows it by its Name.
+type Function struct {
+	Name string
+	// At returns z. A function of one value ignores y.
+	At func(x, y float64) float64
+	// slopes returns ∂z/∂x and ∂z/∂y.
+	slopes func(x, y, z float64) (float64, float64)
+	// onSlices, if set, is a faster At for many values.
+	onSlices func(z, x, y []float64) []float64
+}
+
+// The functions. Max gives NaN if either value is.
+var (
+	Add = &Function{
+		Name:     "add",
+		At:       func(x, y float64) float64 { return x + y },
+		slopes:   func(_, _, _ float64) (float64, float64) { return 1, 1 },
+		onSlices: floats.AddTo,
+	}
+	Subtract = &Function{
+		Name:     "subtract",
+		At:       func(x, y float64) float64 { return x - y },
+		slopes:   func(_, _, _ float64) (float64, float64) { return 1, -1 },
+		onSlices: floats.SubTo,
+	}
+	Multiply = &Function{
+		Name:     "multiply",
+		At:       func(x, y float64) float64 { return x * y },
+		slopes:   func(x, y, _ float64) (float64, float64) { return y, x },
+		onSlices: floats.MulTo,
+	}
+	Divide = &Function{
+		Name:     "divide",
+		At:       func(x, y float64) float64 { return x / y },
+		slopes:   func(_, y, z float64) (float64, float64) { return 1 / y, -z / y },
+		onSlices: floats.DivTo,
+	}
+	Max = &Function{
+		Name:     "max",
+		At:       func(x, y float64) float64 { return max(x, y) },
+		slopes:   slopesOfMax,
+		onSlices: maxTo,
+	}
+
+	Exp   = unary("exp", math.Exp, func(_, z float64) float64 { return z })
+	Log   = unary("log", math.Log, func(x, _ float64) float64 { return 1 / x })
+	Sinh  = unary("sinh", math.Sinh, func(_, z float64) float64 { return math.Hypot(z, 1) })
+	Asinh = unary("asinh", math.Asinh, func(x, _ float64) float64 { return 1 / math.Hypot(x, 1) })
+)
+
+func unary(name string, f func(x float64) float64, slope func(x, z float64) float64) *Function {
+	return &Function{
+		Name:   name,
+		At:     func(x, _ float64) float64 { return f(x) },
+		slopes: func(x, _, z float64) (float64, float64) { return slope(x, z), 0 },
+	}
+}
+
+func slopesOfMax(x, y, _ float64) (float64, float64) {
+	if x < y {
+		return 0, 1
+	}
+	return 1, 0
+}
+
+func maxTo(z, x, y []float64) []float64 {
+	for i := range z {
+		z[i] = max(x[i], y[i])
+	}
+	return z
+}
+
+func (f *Function) apply(z, x, y []float64) {
+	if f.onSlices != nil {
+		f.onSlices(z, x, y)
+		return
+	}
+	for i := range z {
+		z[i] = f.At(x[i], y[i])
+	}
+}

@@ -1,0 +1,188 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/internal/lists"
+)
+
+// A Program evaluates some nodes, a sample at a time and without allocating. It serves one goroutine at a time.
+type Program struct {
+	inputs, outputs []*step
+	steps           []*step // those that depend on the inputs, in order
+	results         [][]float64
+}
+
+// A step is a node with its memory. For a node of one operand, y is x.
+type step struct {
+	*Node
+	x, y             *step
+	varies           bool // with the inputs
+	values, gradient []float64
+}
+
+// Compile returns the program from some Input nodes to the outputs, which may depend on no others.
+func Compile(inputs, outputs []*Node) *Program {
+	p, steps := &Program{results: make([][]float64, len(outputs))}, map[*Node]*step{}
+	for _, n := range inputs {
+		steps[n] = &step{Node: n, varies: true}
+		p.inputs = append(p.inputs, steps[n])
+	}
+	for _, n := range Order(outputs) {
+		if n.Kind == Input {
+			continue
+		}
+		s := &step{Node: n, values: n.Values}
+		steps[n] = s
+		if n.Kind == Constant {
+			continue
+		}
+		s.x, s.y = steps[n.Operands[0]], steps[n.Operands[len(n.Operands)-1]]
+		s.varies = s.x.varies || s.y.varies
+		s.values = make([]float64, n.Size())
+		if s.varies {
+			p.steps = append(p.steps, s)
+		} else {
+			_ = s.evaluate() // only a sample is ever refused
+		}
+	}
+	for _, n := range outputs {
+		p.outputs = append(p.outputs, steps[n])
+	}
+	return p
+}
+
+// Run returns the outputs for one sample, valid until the next call and while the inputs last. If a Positive node
+// refuses the sample, they mean nothing.
+func (p *Program) Run(inputs [][]float64) (outputs [][]float64, refusal error) {
+	for i, s := range p.inputs {
+		s.values = inputs[i]
+	}
+	for _, s := range p.steps {
+		refusal = cmp.Or(refusal, s.evaluate())
+	}
+	for i, s := range p.outputs {
+		p.results[i] = s.values
+	}
+	return p.results, refusal
+}
+
+func (s *step) evaluate() (refusal error) {
+	z, x, y := s.values, s.x.values, s.y.values
+	switch s.Kind {
+	case Pointwise:
+		s.Function.apply(z, x, y)
+	case Sum:
+		z[0] = floats.Sum(x)
+	case Linear:
+		copy(z, s.Map.Apply(x))
+	case Positive:
+		copy(z, x)
+		if i := slices.IndexFunc(x, func(value float64) bool { return !(value > 0) }); i >= 0 {
+			return s.Refusal(i%s.Channels, x[i])
+		}
+	case Repeat, Pick, Join:
+		for c := range s.Channels {
+			from, first, stride := s.source(c)
+			for i, j := c, first; i < len(z); i, j = i+s.Channels, j+stride {
+				z[i] = from.values[j]
+			}
+		}
+	default:
+		panic("graph: a program cannot follow an external call")
+	}
+	return nil
+}
+
+// source says where a channel of a Repeat, Pick or Join node lies in an operand: at first + point·stride.
+func (s *step) source(channel int) (from *step, first, stride int) {
+	switch {
+	case s.Kind == Pick:
+		return s.x, s.Picked[channel], s.x.Channels
+	case s.Kind == Join && channel >= s.x.Channels:
+		return s.y, channel - s.x.Channels, s.y.Channels
+	case s.x.Points == 1:
+		return s.x, channel % s.x.Channels, 0
+	}
+	return s.x, channel % s.x.Channels, s.x.Channels
+}
+
+// IsAffine reports whether the gradient is the same for all inputs.
+func (p *Program) IsAffine() bool {
+	return !slices.ContainsFunc(p.steps, func(s *step) bool {
+		switch s.Function {
+		case nil:
+			return s.Kind == Positive
+		case Add, Subtract:
+			return false
+		case Multiply:
+			return s.x.varies && s.y.varies
+		case Divide:
+			return s.y.varies
+		}
+		return true
+	})
+}
+
+// AddGradient adds dOutputsᵀ·∂outputs/∂inputs, at the sample of the last Run, to dInputs.
+func (p *Program) AddGradient(dInputs, dOutputs [][]float64) {
+	for _, steps := range [][]*step{p.inputs, p.steps} {
+		for _, s := range steps {
+			s.gradient = lists.Resized(s.gradient, s.Size())
+			clear(s.gradient)
+		}
+	}
+	for i, s := range p.outputs {
+		if s.varies {
+			floats.Add(s.gradient, dOutputs[i])
+		}
+	}
+	for _, s := range slices.Backward(p.steps) {
+		s.pullBack()
+	}
+	for i, s := range p.inputs {
+		floats.Add(dInputs[i], s.gradient)
+	}
+}
+
+// pullBack adds to the gradients of the operands that vary.
+func (s *step) pullBack() {
+	dz, dx := s.gradient, s.x.gradient
+	switch s.Kind {
+	case Pointwise:
+		s.pullBackPointwise()
+	case Sum:
+		floats.AddConst(dz[0], dx)
+	case Linear:
+		floats.Add(dx, s.Map.Transpose(dz))
+	case Positive:
+		floats.Add(dx, dz)
+	default:
+		for c := range s.Channels {
+			from, first, stride := s.source(c)
+			for i, j := c, first; from.varies && i < len(dz); i, j = i+s.Channels, j+stride {
+				from.gradient[j] += dz[i]
+			}
+		}
+	}
+}
+
+func (s *step) pullBackPointwise() {
+	x, y := s.x, s.y
+	for i, dz := range s.gradient {
+		// A value that nothing asks for passes on no gradient, even where its slope is infinite.
+		if dz == 0 {
+			continue
+		}
+		alongX, alongY := s.Function.slopes(x.values[i], y.values[i], s.values[i])
+		if x.varies {
+			x.gradient[i] += dz * alongX
+		}
+		if y.varies {
+			y.gradient[i] += dz * alongY
+		}
+	}
+}

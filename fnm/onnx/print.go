@@ -1,0 +1,106 @@
+package onnx
+
+import (
+	"fmt"
+	"math"
+
+	"fnmflow/fnm/graph"
+	"fnmflow/fnm/nn"
+	"fnmflow/internal/compute"
+	"fnmflow/internal/compute/cpu"
+)
+
+// A printer gives each node of a graph a tensor [batch][points][channels]. A constant has 1 for the batch.
+type printer struct {
+	*builder
+	element elementType
+	tensors map[*graph.Node]tensor
+	results map[any][]tensor // of each external call
+}
+
+// operators names the functions that runtimes have in double precision, with NaN for NaN.
+var operators = map[*graph.Function]string{
+	graph.Add: "Add", graph.Subtract: "Sub", graph.Multiply: "Mul", graph.Divide: "Div",
+	graph.Exp: "Exp", graph.Log: "Log",
+}
+
+func (p printer) print(n *graph.Node) (tensor, error) {
+	x := make([]tensor, len(n.Operands))
+	for i, operand := range n.Operands {
+		x[i] = p.tensors[operand]
+	}
+	dims := []int{free, n.Points, n.Channels}
+	switch n.Kind {
+	case graph.Input:
+		return p.tensors[n], nil
+	case graph.Constant:
+		return constant(p.builder, p.element, n.Values, 1, n.Points, n.Channels), nil
+	case graph.Pointwise:
+		return p.function(n.Function, x)
+	case graph.Repeat:
+		return x[0], nil // the operator that reads it broadcasts
+	case graph.Sum:
+		return p.node("ReduceSum", dims, nil, x[0], p.integers(1, 2)), nil
+	case graph.Pick:
+		return p.node("Gather", dims, integerAttribute("axis", 2), x[0], p.integers(n.Picked...)), nil
+	case graph.Join:
+		return p.node("Concat", dims, integerAttribute("axis", 2), x...), nil
+	case graph.Positive:
+		return p.pointwise("Where", p.pointwise("Greater", x[0], p.number(0)), x[0], p.number(math.NaN())), nil
+	}
+	network, ok := n.Call.(*nn.Trained)
+	if !ok {
+		return tensor{}, fmt.Errorf("a node of kind %d has no translation", n.Kind)
+	}
+	if p.results[network] == nil {
+		results, err := p.network(network, x)
+		if err != nil {
+			return tensor{}, err
+		}
+		p.results[network] = results
+	}
+	return p.results[network][n.Index], nil
+}
+
+func (p printer) number(value float64) tensor { return p.scalar(p.element, value) }
+
+func (p printer) function(f *graph.Function, operands []tensor) (tensor, error) {
+	x, apply := operands[0], p.pointwise
+	if operator, ok := operators[f]; ok {
+		return apply(operator, x, operands[1:]...), nil
+	}
+	switch f {
+	case graph.Max:
+		return apply("Where", apply("Less", x, operands[1]), operands[1], x), nil
+	case graph.Sinh:
+		difference := apply("Sub", apply("Exp", x), apply("Exp", apply("Neg", x)))
+		return apply("Div", difference, p.number(2)), nil
+	case graph.Asinh:
+		root := apply("Sqrt", apply("Add", apply("Mul", x, x), p.number(1)))
+		return apply("Mul", apply("Sign", x), apply("Log", apply("Add", apply("Abs", x), root))), nil
+	}
+	return tensor{}, fmt.Errorf("the function %s has no translation", f.Name)
+}
+
+// network returns the results of a network, whose numbers are float32 and [batch][channels][points].
+func (p printer) network(network *nn.Trained, inputs []tensor) (results []tensor, err error) {
+	device, err := cpu.New(1)
+	if err != nil {
+		return nil, err
+	}
+	defer device.Close()
+	engine := network.Load(device)
+	pass := network.Pass(engine.Weights, recordedBatch)
+	t := translator{builder: p.builder, buffers: map[*compute.Buffer]tensor{}}
+	for i, x := range inputs {
+		t.buffers[pass.Inputs[i].Buffer] = p.transpose(p.cast(x, p.element, float32Type), 0, 2, 1)
+	}
+	if err := t.run(pass.Graph, engine); err != nil {
+		return nil, err
+	}
+	for i, q := range network.Outputs {
+		numbers := p.reshape(t.buffers[pass.Outputs[i].Buffer], free, q.Channels(), q.Points())
+		results = append(results, p.cast(p.transpose(numbers, 0, 2, 1), float32Type, p.element))
+	}
+	return results, nil
+}

@@ -1,0 +1,72 @@
+package seen
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/support"
+	"fnmflow/fnm/trainset"
+	"fnmflow/fnm/units"
+	"fnmflow/quantity"
+)
+
+// BridgeRows is the number of rows from which a model tells whether a sweep's levels resolve the response.
+const BridgeRows = 24
+
+// HoldOutLevels makes whole levels the validation rows, if the rows are a factorial sweep.
+func HoldOutLevels(ctx context.Context, rows trainset.Draw, inputs []string, fraction float64, seed int64) error {
+	sweep, noSweep := artifacts.NewSweep(rows.Len()), errors.New("no sweep")
+	err := rows.Scan(ctx, inputs, func(sample [][]float64) error {
+		if !sweep.Add(sample) {
+			return noSweep
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, noSweep) {
+		return err
+	}
+	levels := sweep.HoldOut(fraction, uint64(seed))
+	if levels == nil {
+		return nil
+	}
+	return rows.HoldOut(ctx, inputs, levels.Has)
+}
+
+// BridgeLevels counts the gaps between levels as near, where some rows show the trained model to be smooth.
+func (r *Rows) BridgeLevels(
+	ctx context.Context, some trainset.Selection, outputs []quantity.Quantity, predict units.Predict,
+) error {
+	var rows []support.Row
+	err := some.Scan(ctx, quantity.Names(slices.Concat(r.inputs, outputs)), func(sample [][]float64) error {
+		row := support.Row{Outputs: byChannel(outputs, sample[len(r.inputs):])}
+		for _, values := range sample[:len(r.inputs)] {
+			row.Inputs = append(row.Inputs, slices.Clone(values))
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	r.support.Bridge(rows, func(inputs [][]float64) [][]float64 {
+		predicted, failure := predict(inputs)
+		err = cmp.Or(err, failure)
+		return byChannel(outputs, predicted)
+	})
+	return err
+}
+
+// byChannel returns a copy of the values of each channel of each quantity.
+func byChannel(quantities []quantity.Quantity, sample [][]float64) (channels [][]float64) {
+	for i, q := range quantities {
+		own := make([][]float64, q.Channels())
+		for at, v := range sample[i] {
+			own[at%len(own)] = append(own[at%len(own)], v)
+		}
+		channels = append(channels, own...)
+	}
+	return channels
+}
