@@ -1,4 +1,4 @@
-package fnm
+package prediction
 
 import (
 	"cmp"
@@ -51,7 +51,7 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 }
 
 // batchGradient goes back through decode, the runner and encode, for a row from first on for each report.
-func (p *Predictor) batchGradient(dInputs, dOutputs, inputs [][]float64, first int, reports []Report) error {
+func (p *Predictor) batchGradient(dInputs, dOutputs, inputs [][]float64, first int, reports []model.Report) error {
 	g := p.gradients
 	b, err := p.batch(len(reports), true)
 	if err != nil {
