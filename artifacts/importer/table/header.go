@@ -57,6 +57,11 @@ func findLayout(text *lines, options Options) (l layout, err error) {
 	if l.header.line == 0 {
 		return l, l.checkHeadless()
 	}
+	isOtherRow := func(r record) bool { return r.line < l.header.line && r.values() == r.filled() }
+	if options.Header == 0 && count(l.above, isOtherRow) > 1 {
+		return l, fmt.Errorf("has other rows of numbers above line %d; keep one table in a file, or say --header %[1]d "+
+			"to read the one below", l.header.line)
+	}
 	l.width = len(l.header.cells)
 	return l, nil
 }
@@ -137,7 +142,8 @@ func (l layout) mayHead(i int) bool {
 		return names != nil || areNames(r.cells)
 	}
 	isSetApart := !r.isJustAbove(l.rows[0]) && (len(below) == 0 || !r.isJustAbove(below[0]))
-	isLongEnough := areNames(r.cells) && len(r.cells) >= l.width-1
+	words := strings.FieldsFunc(r.text, func(c rune) bool { return strings.ContainsRune(" \t,;|", c) })
+	isLongEnough := areNames(words) && (len(words) == l.width || l.delimiter == ' ' && len(words) >= l.width-1)
 	return !strings.ContainsAny(r.text, ":=") && (areNames(spread) || isLongEnough && !isSetApart)
 }
 

@@ -22,7 +22,7 @@ type record struct {
 
 var (
 	comment = regexp.MustCompile(`^\s*"?([#%!]+|//)\s*`)
-	rule    = regexp.MustCompile(`^[\s|:+]*[-=_]{3}[-=_\s|:+]*$|^\x60{3}`)
+	rule    = regexp.MustCompile(`^[\s|:+]*[-=_]{3}[-=_\s|:+]*$|^\x60{3}|^\x1a$`)
 	failure = regexp.MustCompile(`(?i)^(\?+|no(t|ne)?|null|missing|err(or)?|time ?out|(fail|crash|diverg|abort)\w*)[.:!]?$`)
 )
 

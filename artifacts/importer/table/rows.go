@@ -34,7 +34,7 @@ type parser struct {
 
 // summary matches the label of a row that sums up those above it. A run may have one of the names in its group.
 var summary = regexp.MustCompile(`(?i)^(?:(?:grand |sub-?)?totals?|sum|average|avg|median|count|st\.?d\.? ?(?:dev)?` +
-	`|standard deviation|(mean|min|max|minimum|maximum))[.:]?$`)
+	`|standard deviation|(mean|min|max|minimum|maximum))(?: values?)?[.:]?$`)
 
 func (p *parser) parse(w io.Writer, text *lines) error {
 	var raw []byte
@@ -93,15 +93,17 @@ func (p *parser) isRemark(r record) bool {
 	if !p.isNumeric[0] { // so the line may start with a key
 		return !p.fits(r) && (r.values() == 0 && len(r.cells) != p.width || isLabelled && p.delimiter == ' ')
 	}
-	return 2*r.values() <= len(r.cells) && first != "" && (!p.fits(r) || len(r.cells) < p.width || p.delimiter == ' ')
+	isMostlyWords := 2*r.values() < len(r.cells) || 2*r.values() == len(r.cells) && p.delimiter == ' '
+	return isMostlyWords && first != "" && (len(r.cells) != p.width || isLabelled)
 }
 
 // isSummary reports whether a row holds a total or the like. A run called max is told by a value beyond the others.
 func (p *parser) isSummary(r record) bool {
-	if p.count == 0 || p.options.KeepTotals || strings.ContainsFunc(r.label(), unicode.IsDigit) {
+	name, _, _ := strings.Cut(r.label(), " (")
+	if p.count == 0 || p.options.KeepTotals || strings.ContainsFunc(name, unicode.IsDigit) {
 		return false
 	}
-	label := summary.FindStringSubmatch(r.label())
+	label := summary.FindStringSubmatch(name)
 	if label == nil || label[1] == "" || p.isNumeric[0] || p.rows[0].cells[0] == "" {
 		return label != nil
 	}

@@ -123,6 +123,7 @@ var cases = []struct {
 	{"max lift  max drag\n1.5  -2\n", Options{}, `["max lift" "max drag"]`},
 	{"max lift drag\n1.5 -2\n300 0.25\n", Options{}, "line 1 (\"max lift drag\") does not name each of the 2 columns"},
 	{"max lift drag\n1.5 -2\n300 0.25\n", Options{Header: NoHeader}, bare},
+	{"x;y\n1.5,-2\n300,0.25\n", Options{}, "does not name each of the 2 columns"},
 	{"a,b,c\n1.5,-2\n300,0.25\n", Options{}, "does not name each of the 2 columns"},
 	{"# W and L\n1.5 -2\n", Options{Wanted: []string{"L", "W"}}, "does not name each of the 2 columns"},
 	{"# two made-up runs\n1.5 -2\n300 0.25\n", Options{Wanted: []string{"L", "W"}}, bare},
@@ -145,6 +146,11 @@ var cases = []struct {
 	{"% W    L\n0.5 2 7\n", Options{}, "does not name each of the 3 columns"},
 
 	// Lines among the rows.
+	{"a,b\n1.5,2\n2.5,3\nc,d,e\n7.5,8,9\n8.5,1,1\n", Options{}, "other rows of numbers above line 4"},
+	{"a,b\n1.5,2\n2.5,3\nc,d,e\n7.5,8,9\n8.5,1,1\n", Options{Header: 4}, `["c" "d" "e"] [2 3]`},
+	{"VARIABLES = a, \"b,c\"\nZONE T=\"a\", I=1\n1.5, -2\nZONE T=\"b\", I=1\n300, 0.25\n\x1a", Options{}, named},
+	{"a,b\n1.5,2\nx=1,2\n3.5,4\n", Options{}, "not a number"},
+	{"case,a\nx,1.5\ny,2.5\nTotal (2 runs),4\n", choose("a"), "[2 1] [1.5 2.5]"},
 	{"drag: 1.5\nlift: 2.5\n", choose("2"), "[1.5 2.5]"},
 	{"a,b\n1.5,2\nnot converged,\n3,4\n", Options{}, "not a number"},
 	{"```csv\na,\"b,c\"\n1.5,-2\n300,0.25\n```\n", Options{}, named},
