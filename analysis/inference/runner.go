@@ -56,8 +56,8 @@ func (r *runner) stream(ctx context.Context, data *artifacts.Dataset, extra []st
 ) error {
 	chunk := r.ChunkRows()
 	return data.Scan(append(quantity.Names(r.Given), extra...), rows, func(batch *artifacts.Batch) error {
-		for start, end := 0, 0; start < batch.Len(); start = max(end, start+1) {
-			end = start
+		for start := 0; start < batch.Len(); {
+			end := start
 			for end < min(start+chunk, batch.Len()) && batch.Failures[end] == "" {
 				end++
 			}
@@ -67,6 +67,7 @@ func (r *runner) stream(ctx context.Context, data *artifacts.Dataset, extra []st
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			start = max(end, start+1)
 		}
 		return nil
 	})

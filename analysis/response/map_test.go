@@ -87,7 +87,8 @@ func TestMapsOfEveryKind(t *testing.T) {
 			"mlp z moments", "gp velocity state", "polynomial velocity state",
 		}, "mean"},
 		"airfoil": {airfoilProblem(), []string{
-			"fnm surface surface_pressure", "fnm controls surface_pressure", "fnm mesh pressure", "gp controls pressure",
+			"fnm surface surface_pressure", "fnm controls surface_pressure",
+			"fnm mesh pressure", "gp controls pressure",
 		}, "drag"},
 		"cell": {cellProblem(), []string{
 			"fnm coefficient corrector", "mlp z corrector", "fnm coefficient effective",

@@ -1,6 +1,8 @@
 package surrogate
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/internal/lists"
@@ -30,7 +32,7 @@ func (s *Surrogate) AddGradient(dGiven, dResults [][]float64) (failed []bool, er
 
 // pullBack carries the cotangents of the results to what the chain reads.
 func (c *Chain) pullBack(failed []bool) error {
-	for at := len(c.steps) - 1; at >= 0; at-- {
+	for at := range slices.Backward(c.steps) {
 		t := &c.steps[at]
 		if t.Observer == nil {
 			continue

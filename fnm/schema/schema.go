@@ -93,7 +93,7 @@ func (s Schema) compareQuantities(others []quantity.Quantity) mismatch {
 		if !ok {
 			return mismatch{
 				fmt.Sprintf("the values of %s are %s", q.Name, lists.Quote(other.Labels)), lists.Quote(q.Labels),
-				"if they are the same things in the same units, name them alike with --labels in import-data",
+				"name them alike with --labels in import-data, if they are the same things in the same units",
 			}
 		}
 		for c, unit := range q.Units {
