@@ -5,10 +5,8 @@ import (
 	"image"
 	"io"
 	"math"
-	"math/cmplx"
 
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 
 	"fnmflow/quantity"
 )
@@ -31,9 +29,6 @@ func Extent(points []float64) Window {
 
 // OnMesh draws each channel of some 2D fields in physical space, where their grid point k lies at points[2k:2k+2].
 func OnMesh(w io.Writer, points []float64, window Window, fields []quantity.Quantity, values [][]float64) error {
-	// The margins hold the labels and the colour bar. What they leave has the window's proportions, within reason.
-	const width, marginsAcross, marginsDown = 400, 116, 66
-	aspect := min(max((window.Top-window.Bottom)/(window.Right-window.Left), 0.2), 2)
 	var panels []Panel
 	for i, q := range fields {
 		if len(q.Axes) != 2 || 2*q.Points() != len(points) {
@@ -42,39 +37,28 @@ func OnMesh(w io.Writer, points []float64, window Window, fields []quantity.Quan
 		for _, v := range views(q, values[i]) {
 			s := sequentialScale(v.values)
 			p := NewPlot(v.title, "x", "y")
-			img := meshRaster(v, points, window, aspect, s)
+			img := meshRaster(v, points, window, s)
 			p.Add(plotter.NewImage(img, window.Left, window.Bottom, window.Right, window.Top))
 			panels = append(panels, withColourBar(p, s))
 		}
 	}
-	return Sheet(w, panels, min(len(panels), 2), width, vg.Length(aspect)*(width-marginsAcross)+marginsDown)
+	return meshSheet(w, panels, min(len(panels), 2), window)
 }
 
 // meshRaster cuts each cell into two triangles, on which the field is linear. What no cell covers stays transparent.
-func meshRaster(v view, points []float64, window Window, aspect float64, s scale) *image.RGBA {
+func meshRaster(v view, points []float64, window Window, s scale) *image.RGBA {
 	const columns = 640
-	rows := math.Round(aspect * columns)
+	rows := math.Round(window.aspect() * columns)
 	img := image.NewRGBA(image.Rect(0, 0, columns, int(rows)))
 	pixel := func(k int) complex128 {
 		return complex((points[2*k]-window.Left)/(window.Right-window.Left)*columns-0.5,
 			(window.Top-points[2*k+1])/(window.Top-window.Bottom)*rows-0.5)
 	}
-	cross := func(a, b complex128) float64 { return imag(cmplx.Conj(a) * b) }
 	fill := func(i, j, k int) {
-		a, b, c := pixel(i), pixel(j), pixel(k)
-		area := cross(b-a, c-a)
-		left, right := min(real(a), real(b), real(c)), max(real(a), real(b), real(c))
-		top, bottom := min(imag(a), imag(b), imag(c)), max(imag(a), imag(b), imag(c))
-		for y := math.Ceil(max(top, 0)); y <= min(bottom, rows); y++ {
-			for x := math.Ceil(max(left, 0)); x <= min(right, columns); x++ {
-				z := complex(x, y)
-				wa, wb, wc := cross(b-z, c-z)/area, cross(c-z, a-z)/area, cross(a-z, b-z)/area
-				if min(wa, wb, wc) >= -1e-9 {
-					value := wa*v.values[i] + wb*v.values[j] + wc*v.values[k]
-					img.SetRGBA(int(x), int(y), s.colour(min(max(value, s.lo), s.hi)))
-				}
-			}
-		}
+		eachPixel(img.Rect, pixel(i), pixel(j), pixel(k), func(x, y int, w [3]float64) {
+			value := w[0]*v.values[i] + w[1]*v.values[j] + w[2]*v.values[k]
+			img.SetRGBA(x, y, s.colour(min(max(value, s.lo), s.hi)))
+		})
 	}
 	n := v.axes[1].Len()
 	for i := range v.axes[0].Len() - 1 {

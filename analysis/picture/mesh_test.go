@@ -21,7 +21,7 @@ func TestMeshRasterDrawsInPhysicalSpace(t *testing.T) {
 	if window != (Window{-2, 2, -2, 2}) {
 		t.Fatalf("the extent is %v", window)
 	}
-	img := meshRaster(views(q, values)[0], points, window, 1, s)
+	img := meshRaster(views(q, values)[0], points, window, s)
 	size := img.Bounds().Dx()
 	for row := 0; row < size; row += 7 {
 		for column := 0; column < size; column += 7 {

@@ -87,10 +87,13 @@ func (m *Mesh) Bounds() (low, high []float64) {
 	return bounds.low[:m.Dim], bounds.high[:m.Dim]
 }
 
-// IsFlat reports whether the mesh lies in the plane z = 0.
+// IsFlat reports whether the mesh lies in the plane z = 0, to within rounding.
 func (m *Mesh) IsFlat() bool {
+	if m.Dim == 2 {
+		return true
+	}
 	low, high := m.Bounds()
-	return m.Dim == 2 || (low[2] == 0 && high[2] == 0 && m.CellDim() < 3)
+	return max(-low[2], high[2]) <= 1e-14*max(high[0]-low[0], high[1]-low[1]) && m.CellDim() < 3
 }
 
 // WithDim returns a mesh with the same cells, whose points have lost z or gained z = 0.

@@ -27,9 +27,6 @@ func drawSample(png, path string, id *int64) error {
 			vectors = append(vectors, c.Quantity)
 		}
 	}
-	if len(fields) == 0 && data.Version > 1 {
-		return fmt.Errorf("%s: its fields lie on a mesh, which inspect cannot draw", path)
-	}
 	drawn := fields
 	if len(drawn) == 0 {
 		drawn = vectors

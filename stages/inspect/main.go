@@ -16,15 +16,19 @@ func main() {
 	stage.InputArg("FILE")
 	png := stage.OptionalOutput("png", "draw a sample of a data set in this `file`")
 	stage.Writes("png", cli.PNG)
+	vtu := stage.OptionalOutput("vtu", "write the mesh of a sample, and the fields on it, to this `file` for ParaView")
+	stage.Writes("vtu", cli.VTU)
 	id := stage.Flags.Int64("row", 0, "`id` of the sample to draw (default: the first that did not fail)")
-	mesh := stage.Flags.String("mesh", "", "draw the fields in physical space, at the points (x, y) of this `column`")
+	mesh := stage.Flags.String("mesh", "",
+		"`name` of the mesh to draw (default: the first), or of a field of points (x, y) to draw the other fields at")
 	bounds := stage.Flags.Float64Slice("window", nil,
 		"`left,right,bottom,top` of the part of the mesh to draw (default: all)")
 	stage.Flags.Lookup("window").DefValue = "" // or the help would add "(default [])"
 	stage.Run(func(ctx context.Context) error {
-		for _, pair := range [][2]string{{"row", "png"}, {"mesh", "png"}, {"window", "mesh"}} {
-			if stage.Flags.Changed(pair[0]) && !stage.Flags.Changed(pair[1]) {
-				return cli.Usagef("--%s needs --%s", pair[0], pair[1])
+		isShown := *png != "" || *vtu != ""
+		for _, flag := range []string{"row", "mesh", "window"} {
+			if stage.Flags.Changed(flag) && !isShown {
+				return cli.Usagef("--%s needs --png", flag)
 			}
 		}
 		if !stage.Flags.Changed("row") {
@@ -39,10 +43,8 @@ func main() {
 		if err != nil {
 			return err
 		}
-		if *mesh != "" {
-			err = drawOnMesh(*png, path, id, *mesh, window)
-		} else if *png != "" {
-			err = drawSample(*png, path, id)
+		if isShown {
+			err = show(*png, *vtu, path, *mesh, id, window)
 		}
 		if err != nil {
 			return err

@@ -29,6 +29,7 @@ var (
 	Npz     = Format{"a NumPy archive", "PK\x03\x04", ".npz"}
 	JSON    = Format{"JSON", "{", ".json .txt"}
 	PNG     = Format{"a PNG picture", "\x89PNG", ".png"}
+	VTU     = Format{"a VTK mesh", "<?xml", ".vtu"}
 	ONNX    = Format{"an ONNX model", "\x08", ".onnx"}
 )
 
