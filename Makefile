@@ -21,6 +21,7 @@ INTEROP_PYTHON ?= .tools/interop/bin/python
 TORCH_PYTHON   ?= .tools/torch/bin/python
 FENICS_PYTHON  ?= .tools/fenics/bin/python
 SU2_PYTHON     ?= .tools/su2/bin/python
+VTK_PYTHON     ?= .tools/vtk/bin/python
 installed = $(patsubst .tools/%/bin/python,.tools/%.installed,$(1))
 
 LINT      := $(CURDIR)/.tools/lint/bin
@@ -28,7 +29,7 @@ WITHOUT_A_CARD := FNMFLOW_TEST_DEVICE=opencl FNMFLOW_OPENCL="$(CURDIR)/.tools/gp
 	FNMFLOW_NVRTC="$(CURDIR)/.tools/gpu/lib/libnvrtc.so.12"
 GENERATOR := internal/compute/_asm
 
-.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-cluster test-arm test-gpu lint bench bench-gpu
+.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-meshes test-cluster test-arm test-gpu lint bench bench-gpu
 
 # Steps depend on the binaries, and go build touches even those that did not change: replace only those that did.
 build:
@@ -64,7 +65,11 @@ test:
 	RAPID_SEED=$(or $(SEED),1) go test ./...
 
 test-interop: build $(call installed,$(INTEROP_PYTHON))
-	$(INTEROP_PYTHON) -m pytest interop/ --ignore interop/test_cluster.py
+	$(INTEROP_PYTHON) -m pytest interop/ --ignore interop/test_cluster.py --ignore interop/test_meshes.py
+
+# Needs Debian's gmsh and calculix-ccx.
+test-meshes: build $(call installed,$(VTK_PYTHON))
+	$(VTK_PYTHON) -m pytest interop/test_meshes.py
 
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge, iproute2, openmpi-bin and libpmix-dev.
 test-cluster: build $(call installed,$(INTEROP_PYTHON))

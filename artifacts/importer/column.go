@@ -126,7 +126,7 @@ func (c *column) describe(input Input) error {
 		c.strides = array.Strides(c.gridShape())
 	default:
 		a.StatesGrid = false
-		if err := c.describeField(shape, input.ChannelAxis); err != nil {
+		if err := c.describeField(shape, input.channelAxis(shape)); err != nil {
 			return err
 		}
 		if units := slices.Compact(unitsOf(a)); len(units) == 1 { // all of a field's points have one unit

@@ -20,10 +20,12 @@ func (im *Import) String() string {
 	if im.key.Values != nil {
 		add("named by the column %q", im.key.Name)
 	}
-	for i, c := range im.Header.Columns {
+	for i, c := range im.Header.Columns[:len(im.columns)+len(im.observers)] {
 		kind := "number"
 		if c.IsField() {
 			kind = fmt.Sprint("field ", c.Shape())
+		} else if c.IsOnMesh() {
+			kind = kindOnMesh(c.Quantity)
 		} else if c.Size() > 1 {
 			kind = fmt.Sprint("vector ", c.Shape())
 		}
@@ -50,6 +52,9 @@ func (im *Import) String() string {
 		if c.Units != nil {
 			add("  units: %s", lists.Quote(c.Units))
 		}
+	}
+	for _, f := range im.meshes {
+		f.describe(add)
 	}
 	if im.Header.ShiftInvariant {
 		add("declared invariant under shifts along the periodic axes")

@@ -37,6 +37,11 @@ type Input struct {
 	AllTrue bool
 	// Keyless pairs the rows of a table with the others by position, whatever its keys.
 	Keyless bool
+	// IsMesh marks a mesh: that of each of the MeshFiles or, without any, the points in the array. A field lies on a
+	// mesh if that names its one axis.
+	IsMesh    bool
+	MeshFiles []string
+	mesh      string // that the array lies on
 }
 
 // A Request says what to import.
@@ -59,6 +64,7 @@ type Import struct {
 
 	files     *array.Files
 	columns   []*column
+	meshes    []*meshFiles
 	key       artifacts.Key
 	observers []observer
 	allowNaN  bool
@@ -73,7 +79,7 @@ type observer struct {
 // Open reads what the files say about their arrays. The caller must Close the result.
 func Open(ctx context.Context, r Request) (*Import, error) {
 	im := &Import{files: array.NewFiles(ctx), allowNaN: r.AllowNaN}
-	if err := im.understand(r); err != nil {
+	if err := im.understand(ctx, r); err != nil {
 		im.Close()
 		return nil, err
 	}
@@ -83,7 +89,10 @@ func Open(ctx context.Context, r Request) (*Import, error) {
 // Close releases the files.
 func (im *Import) Close() { im.files.Close() }
 
-func (im *Import) understand(r Request) error {
+func (im *Import) understand(ctx context.Context, r Request) error {
+	if err := im.openMeshes(ctx, &r); err != nil {
+		return err
+	}
 	for _, input := range r.Inputs {
 		input.Source.Table.AllowNaN = r.AllowNaN
 		c, err := openColumn(im.files, input)
@@ -93,7 +102,7 @@ func (im *Import) understand(r Request) error {
 		im.columns = append(im.columns, c)
 	}
 	var err error
-	if im.Rows, im.key, err = alignRows(im.columns, r.AllowNaN); err != nil {
+	if im.Rows, im.key, err = alignRows(im.aligned(), r.AllowNaN); err != nil {
 		return err
 	}
 	if im.Rows > math.MaxInt32 {
@@ -117,7 +126,7 @@ func (im *Import) understand(r Request) error {
 		im.Header.Columns = append(im.Header.Columns, artifacts.ColumnsOf(prepared.Output)...)
 	}
 	im.Header.Observables, im.Header.ShiftInvariant = r.Observables, r.ShiftInvariant
-	return nil
+	return im.placeOnMeshes(r.Inputs)
 }
 
 // Write streams the samples to a data set at path, calling advance with each, and returns the number that failed.
@@ -205,5 +214,5 @@ func (im *Import) row(index int, findNaN bool) (artifacts.Row, error) {
 			row.Values = append(row.Values, o.values)
 		}
 	}
-	return row, nil
+	return im.addMeshes(row, index)
 }

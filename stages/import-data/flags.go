@@ -20,6 +20,7 @@ import (
 type file struct {
 	flag, name string
 	source     formats.Source
+	meshFiles  []string
 }
 
 // flags holds the command line until all of it is known, as a setting may come before the file that it is about.
@@ -55,6 +56,8 @@ func declareFlags(stage *cli.Stage) *flags {
 	setting := func(name, usage string) { f.settings[name] = stage.Flags.StringArray(name, nil, usage) }
 	f.declareFile("field", "`NAME=FILE[:KEY]` is a function on a grid or on points; repeat it for several")
 	f.declareFile("vector", "`NAME=FILE[:KEY]` is a list of numbers")
+	f.declareFile("mesh", "`NAME=FILES` are VTK, Gmsh, STL or frd files, a sample each, as in 'runs/*.vtu'; "+
+		"or an array [samples, points, 2 or 3]")
 	for _, s := range inputSettings {
 		setting(s.flag, s.usage)
 	}
@@ -81,8 +84,18 @@ func (f *flags) declareFile(flag, usage string) {
 			return fmt.Errorf("%s is given twice", name)
 		}
 		source := formats.ParseSource(location)
-		f.files = append(f.files, file{flag, name, source})
-		f.stage.NamedInput(flag+" "+name, source.Path)
+		var meshFiles []string
+		if flag == "mesh" {
+			meshFiles = importer.FindMeshFiles(location)
+		}
+		paths := []string{source.Path}
+		if meshFiles != nil {
+			source, paths = formats.Source{Path: location}, meshFiles
+		}
+		f.files = append(f.files, file{flag, name, source, meshFiles})
+		for _, path := range paths {
+			f.stage.NamedInput(flag+" "+name, path)
+		}
 		return nil
 	})
 }
@@ -127,6 +140,7 @@ func (f *flags) request() (importer.Request, error) {
 	inputs := make([]importer.Input, len(f.files))
 	for i, file := range f.files {
 		inputs[i] = importer.Input{Name: file.name, IsField: file.flag == "field", Source: file.source}
+		inputs[i].IsMesh, inputs[i].MeshFiles = file.flag == "mesh", file.meshFiles
 	}
 	for _, s := range inputSettings {
 		if err := f.each(s.flag, func(value string) error { return s.apply(inputs, value) }); err != nil {
@@ -146,7 +160,7 @@ func (f *flags) request() (importer.Request, error) {
 		}
 	}
 	if len(r.Inputs) == 0 {
-		return r, errors.New("missing --field or --vector")
+		return r, errors.New("missing --field, --vector or --mesh")
 	}
 	if r.ShiftInvariant && len(*f.settings["periodic"]) == 0 {
 		return r, errors.New("--shift-invariant needs --periodic")

@@ -88,7 +88,7 @@ func setShape(input *importer.Input, value string) (err error) {
 var errNoField = errors.New("it applies to fields, and this is not one")
 
 func setChannelAxis(input *importer.Input, value string) (err error) {
-	if !input.IsField {
+	if !input.IsField && !input.IsMesh {
 		return errNoField
 	}
 	input.ChannelAxis, err = parseDimension(value, 1)
