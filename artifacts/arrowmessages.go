@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
@@ -21,7 +22,7 @@ const (
 // The positions of further members, from Arrow's Message.fbs and File.fbs.
 const (
 	messageVersion, messageKind, messageBodyLength                 = 0, 1, 3
-	batchLength, batchVariadicCounts                               = 0, 4
+	batchLength, batchBuffers, batchCompression, batchViewCounts   = 0, 2, 3, 4
 	fieldType, fieldDictionary                                     = 2, 4
 	dictionaryID, dictionaryBatch                                  = 0, 1
 	footerVersion, footerSchema, footerDictionaries, footerBatches = 0, 1, 2, 3
@@ -58,7 +59,7 @@ func newCheckedMessages(data *io.SectionReader) (*checkedMessages, error) {
 
 func (m *checkedMessages) readFooter() error {
 	const tailBytes = 4 + int64(len(arrowMagic)) // the footer's length and the magic
-	const blockBytes = 24                        // its offset, and two lengths that the message repeats
+	const blockWords = 3                         // its offset, and two lengths that the message repeats
 	m.at = m.data.Size() - tailBytes
 	tail, err := m.take(tailBytes)
 	if err != nil || string(tail[4:]) != arrowMagic {
@@ -72,7 +73,9 @@ func (m *checkedMessages) readFooter() error {
 	}
 	footer := flatTable{flatbuffers.Table{Bytes: content}}.at(0)
 	for _, list := range []flatbuffers.VOffsetT{footerDictionaries, footerBatches} {
-		m.places = append(m.places, footer.integers(list, blockBytes)...)
+		for block := range slices.Chunk(footer.integers(list, blockWords), blockWords) {
+			m.places = append(m.places, block[0])
+		}
 	}
 
 	// The schema's message embeds the footer and points into it. A builder counts offsets from the end.
@@ -140,24 +143,38 @@ func (m *checkedMessages) Message() (*ipc.Message, error) {
 		return message, m.checkSchema(header)
 	case kind == ipc.MessageDictionaryBatch:
 		m.dictionariesDue--
-		return message, checkBatch(header.child(dictionaryBatch), m.views[header.GetInt64Slot(slot(dictionaryID), 0)])
+		views := m.views[header.GetInt64Slot(slot(dictionaryID), 0)]
+		return message, checkBatch(header.child(dictionaryBatch), body, views)
 	case kind == ipc.MessageRecordBatch && m.dictionariesDue <= 0:
-		return message, checkBatch(header, m.views[inRecord])
+		return message, checkBatch(header, body, m.views[inRecord])
 	}
 	return nil, errors.New("its messages are out of order")
 }
 
-func checkBatch(batch flatTable, views int) error {
+func checkBatch(batch flatTable, body []byte, views int) error {
 	if rows := batch.GetInt64Slot(slot(batchLength), 0); rows < 0 || rows > maxRows {
 		return fmt.Errorf("it declares %d rows, and the limit is %d", rows, maxRows)
 	}
-	counts := batch.integers(batchVariadicCounts, 8)
+	counts := batch.integers(batchViewCounts, 1)
 	if len(counts) != views {
 		return fmt.Errorf("it describes %d of its %d columns of text", len(counts), views)
 	}
 	for _, buffers := range counts {
 		if buffers < 0 || buffers > int64(len(batch.Bytes)) {
 			return fmt.Errorf("it declares %d buffers of text", buffers)
+		}
+	}
+	const mostCompression = 1 << 16 // zstd stores 128 KiB of one byte in four
+	for buffer := range slices.Chunk(batch.integers(batchBuffers, 2), 2) {
+		offset, length := buffer[0], buffer[1]
+		if offset < 0 || length < 0 || length > int64(len(body))-offset {
+			return errors.New("a buffer lies outside its message")
+		}
+		if batch.member(batchCompression) == 0 || length == 0 {
+			continue
+		}
+		if size := int64(binary.LittleEndian.Uint64(body[offset:])); size > mostCompression*length {
+			return fmt.Errorf("it declares that %d bytes unpack to %d", length, size)
 		}
 	}
 	return nil

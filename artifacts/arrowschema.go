@@ -109,11 +109,11 @@ func slot(index flatbuffers.VOffsetT) flatbuffers.VOffsetT { return 4 + 2*index 
 // child returns a member that is a table.
 func (t flatTable) child(index flatbuffers.VOffsetT) flatTable { return t.at(t.Pos + t.member(index)) }
 
-// integers returns the int64 that starts each element of a vector, whose elements have the given size.
-func (t flatTable) integers(index flatbuffers.VOffsetT, size int) (values []int64) {
+// integers returns a vector whose elements are each that many words of int64, one after another.
+func (t flatTable) integers(index flatbuffers.VOffsetT, words int) (values []int64) {
 	if offset := t.member(index); offset != 0 {
-		for i := range t.VectorLen(offset) {
-			values = append(values, t.GetInt64(t.Vector(offset)+flatbuffers.UOffsetT(size*i)))
+		for i := range words * t.VectorLen(offset) {
+			values = append(values, t.GetInt64(t.Vector(offset)+flatbuffers.UOffsetT(8*i)))
 		}
 	}
 	return values

@@ -50,7 +50,7 @@ func OpenFrame(path string) (*Frame, error) {
 }
 
 // IsArray reports whether a row of the column is a list or a tensor.
-func (c FrameColumn) IsArray() bool { return c.isTensor() || len(c.nesting) > 0 }
+func (c FrameColumn) IsArray() bool { return len(c.nesting) > 0 || c.isTensor() }
 
 // HasCells reports whether Cells gives the column's values.
 func (c FrameColumn) HasCells() bool { return c.Unreadable == "" && !c.IsArray() }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/parquet"
@@ -127,8 +128,9 @@ func storageType(column *schema.Column) (Type, error) {
 			return Int64, nil
 		}
 	}
+	logical, _, _ := strings.Cut(column.LogicalType().String(), "(")
 	return "", fmt.Errorf("has the Parquet type %s (%s); only float32, float64, decimals, integers, booleans and "+
-		"text can be read", column.PhysicalType(), column.LogicalType())
+		"text can be read", column.PhysicalType(), logical)
 }
 
 // firstRowNesting returns the lengths of the nested lists in the first row of a column that is not null.

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fnmflow/artifacts"
@@ -15,21 +13,16 @@ import (
 	"fnmflow/internal/lists"
 )
 
-// readCells reads a table whose numbers are stored as such, and come in rows as Go spells them.
-func readCells(files *array.Files, rows iter.Seq2[[]string, error], options table.Options) (*array.Array, error) {
-	return table.ReadRows(files, func(yield func([]string, error) bool) {
-		for cells, err := range rows {
-			// The option is about numbers that are stored as text, and must not change the others.
-			for i := 0; i < len(cells) && options.Decimal == ','; i++ {
-				if _, err := strconv.ParseFloat(cells[i], 64); err == nil {
-					cells[i] = strings.Replace(cells[i], ".", ",", 1)
-				}
-			}
-			if !yield(cells, err) {
-				return
-			}
-		}
-	}, options)
+// spell rewrites a stored number, as Go spells it, so that the reader of tables cannot mistake it beside numbers that
+// are stored as text: with the decimal mark that the user states, and never like 1.234, which may be thousands.
+func spell(number string, decimal rune) string {
+	if at := len(number) - len(".234"); at > 0 && number[at] == '.' && !strings.ContainsAny(number[at:], "eE") {
+		number += "0"
+	}
+	if decimal == ',' {
+		return strings.Replace(number, ".", ",", 1)
+	}
+	return number
 }
 
 // A frameTable passes a Parquet or Arrow file to the reader of tables, so that it is understood as its CSV file would
@@ -42,6 +35,7 @@ type frameTable struct {
 	failures map[int]string
 	// samples holds the rows of the frame that the reader takes for samples.
 	samples []int
+	decimal rune
 }
 
 func namesOf(columns []artifacts.FrameColumn) (names []string) {
@@ -67,7 +61,7 @@ func (s Source) readFrame(files *array.Files) (*array.Array, error) {
 		return nil, err
 	}
 	defer frame.Close()
-	t := &frameTable{Frame: frame, shown: slices.Clone(frame.Columns)}
+	t := &frameTable{Frame: frame, shown: slices.Clone(frame.Columns), decimal: s.Table.Decimal}
 	if err := t.readStatus(); err != nil {
 		return nil, err
 	}
@@ -75,7 +69,7 @@ func (s Source) readFrame(files *array.Files) (*array.Array, error) {
 	if len(t.shown) == 0 {
 		return nil, missingKey("", nil)
 	}
-	a, err := readCells(files, t.rows, options)
+	a, err := table.ReadRows(files, t.rows, options)
 	if err != nil {
 		return nil, err
 	}
@@ -173,8 +167,11 @@ func (t *frameTable) rows(yield func([]string, error) bool) {
 	stopped := errors.New("stopped")
 	err := t.Cells(t.shown, func(cells []string) error {
 		for i := range t.shown {
-			if !t.shown[i].HasCells() {
-				cells[i] = anyValue
+			switch c := &t.shown[i]; {
+			case !c.HasCells():
+				cells[i] = spell(anyValue, t.decimal)
+			case c.Type != artifacts.Text:
+				cells[i] = spell(cells[i], t.decimal)
 			}
 		}
 		if !yield(cells, nil) {

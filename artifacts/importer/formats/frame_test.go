@@ -37,6 +37,16 @@ func TestADecimalCommaLeavesStoredNumbersAlone(t *testing.T) {
 	}
 }
 
+func TestAStoredNumberIsNeverTakenForThousands(t *testing.T) {
+	for decimal, want := range map[rune]string{0: "one decimal mark", ',': "[2 2] [10.5 1.234 2500 2.125]"} {
+		source := Source{Key: "mixed", Table: table.Options{Decimal: decimal}}
+		got := outcomeOf(t, sample(t, "sheets.xlsx"), source)
+		if !strings.Contains(got, want) {
+			t.Errorf("the mark %q gives %s, want %s", decimal, got, want)
+		}
+	}
+}
+
 func TestATotalRowIsNoSampleInAnyFormat(t *testing.T) {
 	for _, name := range []string{"total.parquet", "total.xlsx"} {
 		options := table.Options{Choose: table.Select([]string{"2-4"})}

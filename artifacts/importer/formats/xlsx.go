@@ -26,6 +26,8 @@ type workbook struct {
 	*excelize.File
 	// hasStaleFormulas says that a library wrote formulas, and left their results empty or 0 for Excel to calculate.
 	hasStaleFormulas bool
+	// decimal is the mark that the user states for numbers that are stored as text.
+	decimal rune
 }
 
 // readWorkbook reads the sheet that the key names, or the only one that is visible and has numbers.
@@ -35,11 +37,12 @@ func (s Source) readWorkbook(files *array.Files, data *io.SectionReader, archive
 		return nil, err
 	}
 	defer book.Close()
+	book.decimal = s.Table.Decimal
 	sheet, err := book.choose(s)
 	if err != nil {
 		return nil, err
 	}
-	a, err := readCells(files, func(yield func([]string, error) bool) {
+	a, err := table.ReadRows(files, func(yield func([]string, error) bool) {
 		if err := book.visit(sheet, func(cells []string) bool { return yield(cells, nil) }); err != nil {
 			yield(nil, damaged(err))
 		}
@@ -147,8 +150,11 @@ func (b workbook) visit(sheet string, more func(cells []string) bool) error {
 			if at < len(shown) && err == nil {
 				isDate[at] = shownAsDate.MatchString(shown[at])
 			}
-			if date, _ := excelize.ExcelDateToTime(days, false); isDate[at] && err == nil {
+			if err == nil && isDate[at] {
+				date, _ := excelize.ExcelDateToTime(days, false) // a negative one is no number either
 				cells[at] = date.Format("2006-01-02T15:04:05")
+			} else if err == nil && !b.isText(sheet, at+1, row) {
+				cells[at] = spell(cell, b.decimal)
 			}
 			if formula := b.staleFormula(sheet, at+1, row); formula != "" {
 				cells[at] = "=" + formula
@@ -159,6 +165,16 @@ func (b workbook) visit(sheet string, more func(cells []string) bool) error {
 		}
 	}
 	return stored.Error()
+}
+
+// isText reports whether a cell is stored as text. That takes long to tell, and matters only beside decimal commas.
+func (b workbook) isText(sheet string, column, row int) bool {
+	if b.decimal != ',' {
+		return false
+	}
+	name, _ := excelize.CoordinatesToCellName(column, row) // the cell exists
+	kind, _ := b.GetCellType(sheet, name)
+	return kind == excelize.CellTypeSharedString || kind == excelize.CellTypeInlineString
 }
 
 func (b workbook) staleFormula(sheet string, column, row int) string {

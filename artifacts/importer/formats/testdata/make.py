@@ -63,6 +63,9 @@ book = openpyxl.Workbook()
 for sheet, value in {"dates": datetime.date(2020, 1, 2), "formulas": "=A2*2"}.items():
     book.create_sheet(sheet).append(["a", "b"])
     book[sheet].append([1.5, value])
+book.create_sheet("mixed")
+for row in [["a", "b"], ["10,5", 1.234], ["2.500", 2.125]]:
+    book["mixed"].append(row)
 book.save("sheets.xlsx")
 
 total = pd.DataFrame({"name": ["x", "y", "Total"], "a": [0, 3, 3], "b": [1, 4, 5], "c": [2, 5, 7]})
