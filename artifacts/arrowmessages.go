@@ -138,7 +138,8 @@ func (m *checkedMessages) Message() (*ipc.Message, error) {
 		return nil, err
 	}
 	message := ipc.NewMessage(memory.NewBufferBytes(description), memory.NewBufferBytes(body))
-	switch header, kind := root.child(messageHeader), message.Type(); {
+	header, kind := root.child(messageHeader), message.Type()
+	switch {
 	case kind == ipc.MessageSchema && m.views == nil:
 		return message, m.checkSchema(header)
 	case kind == ipc.MessageDictionaryBatch:

@@ -112,7 +112,8 @@ func (v matVariable) list(found entries, r *matReader, key string, depth int) (e
 	if depth == 0 {
 		key = string(name)
 	}
-	switch start := r.offset; {
+	start := r.offset
+	switch {
 	case key == "": // MATLAB's own bookkeeping
 	case class == matStructClass && slices.Equal(shape, []int{1, 1}):
 		return end, v.listFields(found, r, key, depth)

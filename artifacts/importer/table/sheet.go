@@ -9,7 +9,7 @@ import (
 	"fnmflow/artifacts/importer/array"
 )
 
-var oneLine = strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ")
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
 
 // ReadRows is Read for the rows of a sheet, from its first on. A row may leave out the empty cells at its end.
 func ReadRows(files *array.Files, rows iter.Seq2[[]string, error], options Options) (*array.Array, error) {
@@ -22,7 +22,7 @@ func ReadRows(files *array.Files, rows iter.Seq2[[]string, error], options Optio
 			}
 			cells := make([]string, max(len(row), 2)) // so that an empty row is no blank line
 			for i, cell := range row {
-				cells[i] = oneLine.Replace(cell)
+				cells[i] = oneLine.Replace(strings.ReplaceAll(cell, "\r\n", "\n"))
 			}
 			if err := lines.Write(cells); err != nil {
 				return err
