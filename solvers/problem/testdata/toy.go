@@ -8,7 +8,7 @@ import (
 	"fnmflow/quantity"
 )
 
-// Toy is the decay du/dt = −ku from u = 1. interop/test_new_problem.py builds the stages with this file in the package.
+// Toy is the decay du/dt = −ku from u = 1. interop/test_extending.py builds the stages with this file in the package.
 var Toy = Problem{
 	Name:      "toy",
 	Stage:     "solve-toy",

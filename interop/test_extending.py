@@ -1,4 +1,4 @@
-"""Adds a problem to the source by one line in the list, and runs an experiment on it."""
+"""Adds a problem and a kind of model to the source, each by a line in its list, and runs an experiment on them."""
 
 import json
 import shutil
@@ -11,7 +11,9 @@ from guides import ROOT, run
 EXPERIMENT = """\
 problem: toy
 groups: {long: {duration: 2}}
-models: {GP: {kind: gp, inputs: [k], outputs: [u]}}
+models:
+  GP: {kind: gp, inputs: [k], outputs: [u]}
+  line: {kind: toy, inputs: [k], outputs: [u], training: {ridge: 1e-6, validation: 0}}
 sizes: [16]
 seeds: [1]
 test-size: 4
@@ -19,12 +21,16 @@ test-size: 4
 
 
 def build_with_toy(folder):
-    """Returns a folder of stages, built as if the toy's file and its stage were in the checkout."""
+    """Returns a folder of stages, built as if the toys' files and the stage were in the checkout."""
     listing = shutil.copy(ROOT / "solvers/problem/problem.go", folder / "problem.go")
     edit(listing, "var All = []Problem{\n", "var All = []Problem{\n\tToy,\n")
     main = shutil.copy(ROOT / "stages/solve-cell/main.go", folder / "main.go")
     edit(main, "problem.Cell", "problem.Toy")
+    families = shutil.copy(ROOT / "fnm/families.go", folder / "families.go")
+    edit(families, "\tgp.Family,\n", "\tgp.Family,\n\ttoy.Family,\n")
+    edit(families, "import (\n", 'import (\n\t"fnmflow/fnm/testdata/toy"\n')
     files = {
+        "fnm/families.go": families,
         "solvers/problem/problem.go": listing,
         "solvers/problem/toy.go": ROOT / "solvers/problem/testdata/toy.go",
         "stages/solve-toy/main.go": main,
@@ -33,10 +39,10 @@ def build_with_toy(folder):
     overlay.write_text(json.dumps({"Replace": {str(ROOT / name): str(file) for name, file in files.items()}}))
 
     programs = folder / "bin"
-    stages = [f"./stages/{name}" for name in ("plan", "sample-params", "solve-toy")]
-    run(ROOT, "go", "build", "-buildvcs=false", "-overlay", overlay, "-o", f"{programs}/", *stages)
-    for name in ("train-baseline", "evaluate", "aggregate", "predict"):
-        (programs / name).symlink_to(ROOT / "bin" / name)
+    names = ("plan", "sample-params", "solve-toy", "train-baseline", "evaluate", "predict")
+    stages = [f"./stages/{name}" for name in names]
+    run(ROOT, "go", "build", "-buildvcs=false", "-ldflags=-w", "-overlay", overlay, "-o", f"{programs}/", *stages)
+    (programs / "aggregate").symlink_to(ROOT / "bin/aggregate")
     return programs
 
 
@@ -45,7 +51,7 @@ def assert_decays(file, rates, tolerance):
     np.testing.assert_allclose(states, np.exp(-rates * np.linspace(0, 2, 5)), atol=tolerance, equal_nan=False)
 
 
-def test_a_line_in_the_list_is_all_that_a_problem_needs(tmp_path):
+def test_a_line_in_its_list_is_all_that_a_problem_or_a_model_needs(tmp_path):
     programs = build_with_toy(tmp_path)
     assert "--duration time" in run(tmp_path, programs / "solve-toy", "--help")
 
@@ -59,6 +65,14 @@ def test_a_line_in_the_list_is_all_that_a_problem_needs(tmp_path):
     assert_decays(test, rates, 1e-6)
     run(folder, "predict", "--model", model, "--data", test, "--out", "predicted.parquet")
     assert_decays(folder / "predicted.parquet", rates, 1e-2)
+
+    assert "--ridge float" in run(folder, programs / "train-baseline", "--help")
+    line = "runs/models/long_line_n16_s1.arrow"
+    run(folder, programs / "predict", "--model", line, "--data", test, "--out", "line.parquet")
+    rows = pq.read_table(folder / "runs/data/long_train.parquet")
+    slopes, offsets = np.polyfit(np.ravel(rows["k"].to_pylist()), rows["u"].to_pylist(), 1)
+    predicted = pq.read_table(folder / "line.parquet")["u"].to_pylist()
+    np.testing.assert_allclose(predicted, offsets + rates * slopes, atol=1e-5, equal_nan=False)
 
     edit(folder / "experiment.yaml", "duration: 2", "duration: -1")
     assert "experiment.yaml:2: " in run(folder, "make", succeeds=False)
