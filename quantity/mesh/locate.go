@@ -133,7 +133,7 @@ func (p *piece) solve(gradients []vector, residual vector) [3]float64 {
 // amongPoints weighs the nearest points by Franke and Little's ((R − d) / R·d)², where R is the distance to the
 // farthest of them, so that a point has no weight as it joins or leaves them.
 func (l *Locator) amongPoints(x vector) Place {
-	neighbours := l.cloud.nearest(x, cloudNeighbours)
+	neighbours := l.cloud.nearest(x, neighboursPerDirection+1)
 	nearest, radius := math.Sqrt(neighbours[0].squared), math.Sqrt(neighbours[len(neighbours)-1].squared)
 	place := Place{Cell: -1, Distance: nearest}
 	for _, n := range neighbours {

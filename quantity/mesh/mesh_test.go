@@ -225,14 +225,11 @@ func TestRenumberingChangesNothing(t *testing.T) {
 func TestPointsWithoutCells(t *testing.T) {
 	for _, kind := range []Type{Quad, Hexahedron} {
 		dim := kind.Dim()
-		full := block(kind, 16, dim, func(x vector) vector { return x.times(7 + 3*x.X) })
+		full := block(kind, 16, dim, func(x vector) vector { return vector{x.X * (7 + 3*x.X), 9 * x.Y, 8 * x.Z} })
 		cloud := &Mesh{Dim: dim, Points: full.Points}
-		got, want, rim := cloud.Weights(), full.Weights(), full.Boundary().Weights()
-		var ratios []float64
-		for p := range got {
-			if rim[p] == 0 {
-				ratios = append(ratios, got[p]/want[p])
-			}
+		ratios := floats.DivTo(make([]float64, full.NumPoints()), cloud.Weights(), full.Weights())
+		if got, want := floats.Sum(cloud.Weights()), floats.Sum(full.Weights()); !expect.NearRelative(got, want, 0.03) {
+			t.Errorf("%dD: the weights add up to %v, want %v", dim, got, want)
 		}
 		if !(slices.Min(ratios) > 0.8 && slices.Max(ratios) < 1.3) {
 			t.Errorf("%dD: weights are %.2f to %.2f times the cells'", dim, slices.Min(ratios), slices.Max(ratios))

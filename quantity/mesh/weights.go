@@ -1,10 +1,6 @@
 package mesh
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-)
+import "gonum.org/v1/gonum/floats"
 
 // Measures returns the length, area or volume of each cell. Cells below the mesh's dimension get 0.
 func (m *Mesh) Measures() []float64 {
@@ -18,7 +14,7 @@ func (m *Mesh) Measures() []float64 {
 
 // Weights returns a quadrature weight for each point, so that ∫f ≈ Σ w_p·f_p to second order. They add up to the
 // measure of the domain, and are positive except at points that none of its cells has. Without cells they are
-// estimated from the spacing of the points.
+// the sizes of the Voronoi cells.
 func (m *Mesh) Weights() []float64 {
 	if m.CellDim() == 0 {
 		return m.cloudWeights()
@@ -82,28 +78,4 @@ func (m means) result() []float64 {
 		}
 	}
 	return m.sums
-}
-
-// cloudNeighbours is the number of nearest points, itself included, from which a point's weight is estimated.
-const cloudNeighbours = 13
-
-// cloudWeights gives each point the area or volume that its neighbours suggest: the ball that reaches the j-th nearest
-// other point holds about j + ½ points. At the edge of the cloud part of that ball is empty, so the weight is too
-// large, by a factor of about 2.
-func (m *Mesh) cloudWeights() []float64 {
-	unitBall := math.Pi
-	if m.Dim == 3 {
-		unitBall = 4 * math.Pi / 3
-	}
-	search := m.newNeighbourSearch()
-	weights := make([]float64, m.NumPoints())
-	for p := range weights {
-		volumes, counts := 0.0, 0.0
-		for j, n := range search.nearest(m.point(int32(p)), cloudNeighbours)[1:] {
-			volumes += unitBall * math.Pow(n.squared, float64(m.Dim)/2)
-			counts += float64(j) + 1.5
-		}
-		weights[p] = volumes / max(counts, 1)
-	}
-	return weights
 }
