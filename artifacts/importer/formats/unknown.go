@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	asMesh     = "it holds a mesh, not a table or an array"
+	asMesh     = "it holds a mesh, which import-data takes with --mesh"
 	asTable    = "save the numbers as CSV or npy"
 	asWorkbook = "save it as xlsx without a password, or as CSV"
 	unpackIt   = "unpack it first"
