@@ -21,7 +21,8 @@ var (
 
 // IsUnit reports whether text standing alone is likely to be a unit: a common one, or anything in brackets.
 func IsUnit(text string) bool {
-	isBracketed := len(text) > 1 && (text[0] == '[' && text[len(text)-1] == ']' || text[0] == '(' && text[len(text)-1] == ')')
+	isBracketed := strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") ||
+		strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")")
 	return isBracketed || unitText.MatchString(text)
 }
 

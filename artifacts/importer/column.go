@@ -65,7 +65,8 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 	case err != nil:
 		return nil, err
 	case unchosen:
-		return nil, fmt.Errorf("%s: is an array, and --columns chooses from tables only; give it to a table as --columns NAME=LIST", source)
+		return nil, fmt.Errorf("%s: is an array, and --columns chooses from tables only; give it to a table as "+
+			"--columns NAME=LIST", source)
 	}
 	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}
 	if input.IsField && a.FitsFloat32 {
@@ -169,7 +170,8 @@ func (c *column) describeField(shape []int, channelAxis int) error {
 		case d+1 == channels:
 			c.Components, channelStride = []int{n}, stride
 		default:
-			c.Axes, c.strides = append(c.Axes, quantity.UniformAxis(fmt.Sprint("x", len(c.Axes)+1), n, 0, 1)), append(c.strides, stride)
+			c.Axes = append(c.Axes, quantity.UniformAxis(fmt.Sprint("x", len(c.Axes)+1), n, 0, 1))
+			c.strides = append(c.strides, stride)
 		}
 	}
 	c.strides = append(c.strides, channelStride)
@@ -177,14 +179,16 @@ func (c *column) describeField(shape []int, channelAxis int) error {
 	case len(c.Axes) == 0:
 		return fmt.Errorf("has samples of shape %v, which leaves no axis for a field; import it with --vector", shape)
 	case len(c.Axes) > maxAxes:
-		return fmt.Errorf("has samples of shape %v, and a field has at most %d axes; name its channels with --channel-axis", shape, maxAxes)
+		return fmt.Errorf("has samples of shape %v, and a field has at most %d axes; name its channels with "+
+			"--channel-axis", shape, maxAxes)
 	}
 	return nil
 }
 
 func (c *column) rename(input Input) error {
 	if input.Axes != nil && len(input.Axes) != len(c.Axes) {
-		return fmt.Errorf("--axes names %d axes, but it is read as %v; --channel-axis tells channels from axes", len(input.Axes), c.Quantity)
+		return fmt.Errorf("--axes names %d axes, but it is read as %v; --channel-axis tells channels from axes",
+			len(input.Axes), c.Quantity)
 	}
 	for d, name := range input.Axes {
 		c.Axes[d].Name = name

@@ -75,9 +75,11 @@ func describeAxis(axis quantity.Axis) string {
 	if axis.IsScattered() {
 		var ranges []string
 		for _, name := range slices.Sorted(maps.Keys(axis.Positions)) {
-			ranges = append(ranges, fmt.Sprintf("%s in [%.6g, %.6g]", name, slices.Min(axis.Positions[name]), slices.Max(axis.Positions[name])))
+			low, high := slices.Min(axis.Positions[name]), slices.Max(axis.Positions[name])
+			ranges = append(ranges, fmt.Sprintf("%s in [%.6g, %.6g]", name, low, high))
 		}
-		return fmt.Sprintf("%d scattered points, %s, weights summing to %.4g", axis.Len(), strings.Join(ranges, ", "), axis.Measure())
+		return fmt.Sprintf("%d scattered points, %s, weights summing to %.4g",
+			axis.Len(), strings.Join(ranges, ", "), axis.Measure())
 	}
 	spacing, end := "unevenly spaced", "]"
 	if isEvenlySpaced(quantity.Axis{Coordinates: axis.Coordinates}) {
@@ -86,5 +88,6 @@ func describeAxis(axis quantity.Axis) string {
 	if axis.IsPeriodic() {
 		end = "), periodic"
 	}
-	return fmt.Sprintf("%d points, %s on [%.6g, %.6g%s", axis.Len(), spacing, axis.Start(), axis.Start()+axis.Length(), end)
+	return fmt.Sprintf("%d points, %s on [%.6g, %.6g%s",
+		axis.Len(), spacing, axis.Start(), axis.Start()+axis.Length(), end)
 }

@@ -18,9 +18,9 @@ import (
 	"fnmflow/quantity"
 )
 
-// FromTable writes a data set of the quantities from a table with a column for each of their values. Columns are found by
-// quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order. The
-// samples of a lone quantity may also come as an array of its shape.
+// FromTable writes a data set of the quantities from a table with a column for each of their values. Columns are found
+// by quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order.
+// The samples of a lone quantity may also come as an array of its shape.
 func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
 	wanted := quantity.ColumnNames(quantities)
 	source.Table.FindKeys, source.Table.Wanted = true, wanted
@@ -43,9 +43,11 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 	isArray := len(a.Shape) > 2
 	switch {
 	case isArray && (len(quantities) > 1 || !slices.Equal(squeezed(a.Shape[1:]), squeezed(quantities[0].Shape()))):
-		return fmt.Errorf("%s: has samples of shape %v, where %v is needed; describe it with import-data", source, a.Shape[1:], quantities)
+		return fmt.Errorf("%s: has samples of shape %v, where %v is needed; describe it with import-data",
+			source, a.Shape[1:], quantities)
 	case a.RowSize() != len(wanted):
-		return fmt.Errorf("%s: has shape %v and no names, where %d columns are needed: %s", source, a.Shape, len(wanted), lists.Quote(wanted))
+		return fmt.Errorf("%s: has shape %v and no names, where %d columns are needed: %s",
+			source, a.Shape, len(wanted), lists.Quote(wanted))
 	case a.Labels == nil && (len(quantities) > 1 || !quantities[0].IsField()):
 		logrus.Infof("%s does not name its columns, so they are taken as %s", source, lists.Quote(wanted))
 	}

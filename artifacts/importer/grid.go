@@ -97,7 +97,8 @@ func (g Grid) apply(files *array.Files, name string, columns []*column) error {
 	}
 	if !slices.Contains(known, name) {
 		slices.Sort(known)
-		return fmt.Errorf("no field has an axis %q; the axes are %s", name, cmp.Or(lists.Quote(slices.Compact(known)), "none"))
+		return fmt.Errorf("no field has an axis %q; the axes are %s",
+			name, cmp.Or(lists.Quote(slices.Compact(known)), "none"))
 	}
 	return nil
 }
@@ -122,7 +123,8 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 	case len(shape) == 2 && shape[1] <= maxAxes:
 		axis, err = scattered(name, values, shape[1], axis.Quadrature)
 	default:
-		err = fmt.Errorf("has shape %v; coordinates are [points], or [points, directions] with up to %d directions", a.Shape, maxAxes)
+		err = fmt.Errorf("has shape %v; coordinates are [points], or [points, directions] with up to %d directions",
+			a.Shape, maxAxes)
 	}
 	if err != nil {
 		return axis, fmt.Errorf("%s: %w", g.Coordinates, err)
@@ -162,7 +164,8 @@ func (g Grid) place(axis, stated quantity.Axis) (quantity.Axis, error) {
 	n, isPeriodic := axis.Len(), g.Periodicity != NotPeriodic
 	for _, given := range []int{stated.Len(), len(stated.Quadrature)} {
 		if given > 0 && given != n {
-			return axis, fmt.Errorf("has %d points, but its coordinates or weights have %d; if it is another axis, name it with --axes", n, given)
+			return axis, fmt.Errorf("has %d points, but its coordinates or weights have %d; if it is another axis, "+
+				"name it with --axes", n, given)
 		}
 	}
 	switch {
@@ -203,5 +206,6 @@ func isEvenlySpaced(axis quantity.Axis) bool {
 	const tolerance = 1e-6 // of the span: coordinates may have been float32
 	first, last := axis.Start(), axis.Coordinates[axis.Len()-1]
 	even := quantity.UniformAxis("", axis.Len(), first, last)
-	return axis.Quadrature == nil && floats.Distance(axis.Coordinates, even.Coordinates, math.Inf(1)) <= tolerance*(last-first)
+	return axis.Quadrature == nil &&
+		floats.Distance(axis.Coordinates, even.Coordinates, math.Inf(1)) <= tolerance*(last-first)
 }

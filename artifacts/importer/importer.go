@@ -1,5 +1,5 @@
-// Package importer turns arrays in other programs' files into a data set. docs/reference/import.md describes it for users, and
-// its errors name the flags of import-data.
+// Package importer turns arrays in other programs' files into a data set. docs/reference/import.md describes it for
+// users, and its errors name the flags of import-data.
 package importer
 
 import (
@@ -131,7 +131,9 @@ func (im *Import) understand(ctx context.Context, r Request) error {
 
 // Write streams the samples to a data set at path, calling advance with each, and returns the number that failed.
 // It calls provenance, which reads the input files too, on another goroutine meanwhile.
-func (im *Import) Write(ctx context.Context, path string, provenance func() (artifacts.Provenance, error), advance func(n int)) (failed int, err error) {
+func (im *Import) Write(
+	ctx context.Context, path string, provenance func() (artifacts.Provenance, error), advance func(n int),
+) (failed int, err error) {
 	provenance = sync.OnceValues(provenance)
 	go provenance() //nolint:errcheck // the call below returns the same
 	header, names := im.Header, im.key.RowNames()

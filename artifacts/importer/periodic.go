@@ -38,7 +38,8 @@ func (g Grid) wrap(axis quantity.Axis) (quantity.Axis, error) {
 		}
 	case g.Extent != nil:
 		if axis.Period = g.Extent[1] - g.Extent[0]; axis.Period <= span {
-			return axis, fmt.Errorf("spans %g, which is not less than its period %g; if it repeats its first point, say --periodic %s=closed",
+			return axis, fmt.Errorf("spans %g, which is not less than its period %g; "+
+				"if it repeats its first point, say --periodic %s=closed",
 				span, axis.Period, axis.Name)
 		}
 	case axis.IsPeriodic():
@@ -70,7 +71,8 @@ func (c *column) checkOpen(d int) error {
 		}
 	}
 	if gap < tolerance*step {
-		return fmt.Errorf("%s: has the same values at both ends of %s; say --periodic %[2]s=closed if the last point repeats the first, or else %[2]s=open",
+		return fmt.Errorf("%s: has the same values at both ends of %s; say --periodic %[2]s=closed "+
+			"if the last point repeats the first, or else %[2]s=open",
 			c.source, c.Axes[d].Name)
 	}
 	return nil

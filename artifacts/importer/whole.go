@@ -79,7 +79,8 @@ func ReadLabelled(ctx context.Context, source formats.Source, label string, colu
 	}
 	source.Table.KeepTotals = true
 	source.Table.Visit = func(line int, cells []string) {
-		if rows = append(rows, LabelledRow{Line: line}); labelAt < len(cells) {
+		rows = append(rows, LabelledRow{Line: line})
+		if labelAt < len(cells) {
 			rows[len(rows)-1].Label = cells[labelAt]
 		}
 	}

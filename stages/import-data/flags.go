@@ -39,15 +39,18 @@ type inputSetting struct {
 }
 
 var inputSettings = append(tableSettings(), []inputSetting{
-	{"columns", "`[NAME=]LIST` of a table's columns to take: names, positions from 1, ranges such as 2-5", false, setColumns},
+	{"columns", "`[NAME=]LIST` of a table's columns to take: names, positions from 1, ranges such as 2-5",
+		false, setColumns},
 	{"key", "`[NAME=]LIST` of the columns that name a table's rows, or none to pair rows by position " +
 		"(default: id, run or the like)", false, setKey},
 	{"missing", "`[NAME=]LIST` of the numbers or words that mark a failed run, or none if a far-off " +
 		"value is true", false, setMissing},
 	{"sample-axis", "`[NAME=]N` is the dimension that counts the samples: from 0, or last", false, setSampleAxis},
 	{"shape", "`[NAME=]AxB` reshapes each sample, in C order", true, setShape},
-	{"channel-axis", "`[NAME=]N` is the dimension of a field's channels: 1 for the one after the samples, or last", true, setChannelAxis},
-	{"axes", "`[NAME=]LIST` of names for a field's axes (default x1,x2,x3); fields share the axes of one name", true, setAxes},
+	{"channel-axis", "`[NAME=]N` is the dimension of a field's channels: 1 for the one after the samples, or last",
+		true, setChannelAxis},
+	{"axes", "`[NAME=]LIST` of names for a field's axes (default x1,x2,x3); fields share the axes of one name",
+		true, setAxes},
 	{"labels", "`[NAME=]LIST` of names for the channels (default: a table's header)", false, setLabels},
 }...)
 
@@ -62,12 +65,15 @@ func declareFlags(stage *cli.Stage) *flags {
 		setting(s.flag, s.usage)
 	}
 	setting("extent", "`AXIS=LOW:HIGH` are the ends of an axis (default 0:1)")
-	setting("periodic", "`AXES[=closed|open]` wrap around; closed says that the arrays repeat their first point at the end")
+	setting("periodic",
+		"`AXES[=closed|open]` wrap around; closed says that the arrays repeat their first point at the end")
 	f.shiftInvariant = stage.Flags.Bool("shift-invariant", false,
 		"shifting the input fields along the periodic axes shifts the output fields and leaves the output vectors")
-	f.declareFile("coordinates", "`AXIS=FILE[:KEY]` holds increasing coordinates, or scattered points as [points, directions]")
+	f.declareFile("coordinates",
+		"`AXIS=FILE[:KEY]` holds increasing coordinates, or scattered points as [points, directions]")
 	f.declareFile("weights", "`AXIS=FILE[:KEY]` holds the length, area or volume that each point stands for")
-	setting("observable", "`NAME=KIND:FIELD` adds a column: the integral, moments or maximum of a field, or its value as point:FIELD@X,Y")
+	setting("observable", "`NAME=KIND:FIELD` adds a column: the integral, moments or maximum of a field, "+
+		"or its value as point:FIELD@X,Y")
 	f.allowNaN = stage.Flags.Bool("allow-nan", false, "keep a sample with NaN or Inf as a failed row")
 	return f
 }
@@ -148,7 +154,8 @@ func (f *flags) request() (importer.Request, error) {
 		}
 	}
 	for i, file := range f.files {
-		switch grid := r.Grids[file.name]; file.flag {
+		grid := r.Grids[file.name]
+		switch file.flag {
 		case "coordinates":
 			grid.Coordinates = inputs[i].Source
 			r.Grids[file.name] = grid

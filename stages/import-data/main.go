@@ -15,11 +15,14 @@ import (
 
 func main() {
 	stage := cli.New("import-data",
-		"Makes a data set from NumPy, PyTorch, MATLAB, HDF5, CSV, text, Parquet and Arrow files, and prints what it understood.\n"+
-			"The first dimension of each array counts the samples. A flag whose [NAME=] is left out applies wherever it can.",
+		"Makes a data set from NumPy, PyTorch, MATLAB, HDF5, CSV, text, Parquet and Arrow files, "+
+			"and prints what it understood.\n"+
+			"The first dimension of each array counts the samples. "+
+			"A flag whose [NAME=] is left out applies wherever it can.",
 		"import-data --field x=a.npy --field y=b.pt:key --vector p=c.csv --out all.parquet\n"+
 			"import-data --mesh plate='runs/*.vtu' --vector z=runs.csv --out all.parquet\n"+
-			"import-data --vector p=p.csv --field u=u.csv --header 1 --shape u=50x50 --periodic x1,x2 --out all.parquet")
+			"import-data --vector p=p.csv --field u=u.csv --header 1 --shape u=50x50 "+
+			"--periodic x1,x2 --out all.parquet")
 	flags := declareFlags(stage)
 	out := stage.Output("out", "data set `file` to write")
 

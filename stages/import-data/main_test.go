@@ -16,7 +16,8 @@ func TestScripts(t *testing.T) { clitest.Run(t, nil) }
 
 func TestFlagsArrangeValuesAndPoints(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for name, content := range map[string]string{"u.txt": "5 1 2 7 3 5\n6 8 4 9 0 6\n", "x.txt": "0.5\n1\n2\n4\n8\n9\n"} {
+	files := map[string]string{"u.txt": "5 1 2 7 3 5\n6 8 4 9 0 6\n", "x.txt": "0.5\n1\n2\n4\n8\n9\n"}
+	for name, content := range files {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -34,7 +35,8 @@ func TestFlagsArrangeValuesAndPoints(t *testing.T) {
 		"--sample-axis last":                                         "[2] [5 6] [0 1] 0",
 		"--columns u=6,2-3":                                          "[3] [5 1 2] [0 0.5 1] 0",
 	} {
-		if log, err := exec.Command("import-data", strings.Fields("--field u=u.txt --out u.parquet "+flags)...).CombinedOutput(); err != nil {
+		command := exec.Command("import-data", strings.Fields("--field u=u.txt --out u.parquet "+flags)...)
+		if log, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v: %s", flags, err, log)
 		}
 		data, err := artifacts.Open("u.parquet")

@@ -124,7 +124,9 @@ func setExtent(grids map[string]importer.Grid, value string) error {
 
 func setPeriodic(grids map[string]importer.Grid, value string) error {
 	list, ending, _ := strings.Cut(value, "=")
-	periodicity, known := map[string]importer.Periodicity{"": importer.Periodic, "open": importer.HalfOpen, "closed": importer.Closed}[ending]
+	periodicity, known := map[string]importer.Periodicity{
+		"": importer.Periodic, "open": importer.HalfOpen, "closed": importer.Closed,
+	}[ending]
 	if !known {
 		return errors.New("the word after = must be closed or open")
 	}

@@ -12,7 +12,7 @@ import (
 type block struct {
 	delimiter rune
 	width     int
-	// above holds the lines over the first full row, without the empty ones. rows holds that and the like rows below it.
+	// above holds the lines over the first full row, without the empty ones. rows holds that and its like.
 	above, rows []record
 	// isNumeric says for each column whether a typical row has a number there.
 	isNumeric []bool
@@ -78,7 +78,7 @@ func blockOf(head []record, delimiter rune, options Options) block {
 		// Unless the user says so, a line without the delimiter has none, and 1,5 is not one number.
 		isUnsplit := r.written == 1 && (delimiter != ' ' || options.Decimal != ',' && isValue(r.text) &&
 			strings.Contains(r.text, ","))
-		if r.line > options.Header && !(isUnsplit && options.Delimiter == 0) && !r.isComment() {
+		if r.line > options.Header && (!isUnsplit || options.Delimiter != 0) && !r.isComment() {
 			values[r.line] = r.values()
 		}
 		return values[r.line] == 0

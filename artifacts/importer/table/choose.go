@@ -22,13 +22,16 @@ func Select(items []string) func(names []string, width int) ([]int, error) {
 			case at == twice:
 				return nil, fmt.Errorf("has two columns named %q; choose by position", item)
 			case at >= 0 && isRange && (from != at+1 || to != from):
-				return nil, fmt.Errorf("%q is both a position and the name of column %d; write a position as a range, like 3-3", item, at+1)
+				return nil, fmt.Errorf("%q is both a position and the name of column %d; write a position as a "+
+					"range, like 3-3", item, at+1)
 			case at >= 0:
 				from, to = at+1, at+1
 			case !isRange && names == nil:
-				return nil, fmt.Errorf("has no column %q; its columns have no names, and the positions 1-%d", item, width)
+				return nil, fmt.Errorf("has no column %q; its columns have no names, and the positions 1-%d",
+					item, width)
 			case !isRange:
-				return nil, fmt.Errorf("has no column %q; it has the positions 1-%d, named %s", item, width, lists.Quote(names))
+				return nil, fmt.Errorf("has no column %q; it has the positions 1-%d, named %s",
+					item, width, lists.Quote(names))
 			}
 			for position := from; position <= to; position++ {
 				positions = append(positions, position-1)

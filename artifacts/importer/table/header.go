@@ -59,8 +59,8 @@ func findLayout(text *lines, options Options) (l layout, err error) {
 	}
 	isOtherRow := func(r record) bool { return r.line < l.header.line && r.values() == r.filled() }
 	if options.Header == 0 && count(l.above, isOtherRow) > 1 {
-		return l, fmt.Errorf("has other rows of numbers above line %d; keep one table in a file, or say --header %[1]d "+
-			"to read the one below", l.header.line)
+		return l, fmt.Errorf("has other rows of numbers above line %d; keep one table in a file, or say "+
+			"--header %[1]d to read the one below", l.header.line)
 	}
 	l.width = len(l.header.cells)
 	return l, nil
@@ -90,14 +90,18 @@ func (l *layout) findHeader() error {
 			}
 			return l.setHeader(r)
 		}
-		if l.mayHead(i) || lower.isJustAbove(r) && l.areUnits(r) {
+		// Words such as error and divergence tell of a failed run only below a header.
+		isFirst := lower.line == 0 && !r.isComment() && r.values() == 0 && r.cell(0) != r.cell(1) &&
+			l.namesIn(r) != nil && !slices.ContainsFunc(r.cells, l.isMarked)
+		if isFirst || l.mayHead(i) || lower.isJustAbove(r) && l.areUnits(r) {
 			upper, lower = lower, r
 		}
 	}
+	areLetters := !slices.ContainsFunc(lower.cells, func(cell string) bool { return len(cell) > 1 })
 	switch {
 	case lower.line == 0:
 		return nil
-	case upper.line == 0:
+	case upper.line == 0, upper.isComment() && !lower.isComment() && areLetters:
 	case upper.isJustAbove(lower) && l.areUnits(lower):
 		l.setUnits(lower)
 		return l.setHeader(upper)
@@ -121,7 +125,8 @@ func (l *layout) setHeader(r record) error {
 
 func (l layout) unmatched(r record) error {
 	return fmt.Errorf("line %d (%.40q) does not name each of the %d columns; correct it, with quotes around a name "+
-		"that has blanks, or say --header none to take the columns by position", r.line, strings.TrimSpace(r.text), l.width)
+		"that has blanks, or say --header none to take the columns by position",
+		r.line, strings.TrimSpace(r.text), l.width)
 }
 
 // mayHead reports whether a line above the block names its columns, or is laid out as if it did.
@@ -150,9 +155,9 @@ func (l layout) mayHead(i int) bool {
 // hasDigits reports whether a cell is written as a number, which Na and Inf are not.
 func hasDigits(cell string) bool { return strings.ContainsAny(cell, "0123456789") && isValue(cell) }
 
-func (l layout) isFailure(cell string) bool {
-	return failure.MatchString(cell) || slices.Contains(l.options.Missing, cell)
-}
+func (l layout) isMarked(cell string) bool { return slices.Contains(l.options.Missing, cell) }
+
+func (l layout) isFailure(cell string) bool { return failure.MatchString(cell) || l.isMarked(cell) }
 
 func (l layout) isName(cell string) bool { return isWord(cell) && !l.isFailure(cell) }
 

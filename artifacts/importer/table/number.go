@@ -44,7 +44,7 @@ func parseNumber(text string, mark rune) (float64, bool) {
 	if len(text) > 1 && strings.Trim(text, "*") == "" { // Fortran's number that does not fit
 		return math.NaN(), true
 	}
-	if !strings.Contains("0123456789+-.,−", text[:1]) {
+	if strings.IndexAny(text, "0123456789+-.,−") != 0 {
 		return 0, false
 	}
 	text, isPercent := strings.CutSuffix(respell.Replace(text), "%")

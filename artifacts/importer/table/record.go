@@ -23,7 +23,8 @@ type record struct {
 var (
 	comment = regexp.MustCompile(`^\s*"?([#%!]+|//)\s*`)
 	rule    = regexp.MustCompile(`^[\s|:+]*[-=_]{3}[-=_\s|:+]*$|^\x60{3}|^\x1a$`)
-	failure = regexp.MustCompile(`(?i)^(\?+|no(t|ne)?|null|missing|err(or)?|time ?out|(fail|crash|diverg|abort)\w*)[.:!]?$`)
+	failure = regexp.MustCompile(`(?i)^(\?+|no(t|ne)?|null|missing|err(or)?|time ?out|` +
+		`(fail|crash|diverg|abort)\w*)[.:!]?$`)
 )
 
 // split divides text at a delimiter, where ' ' stands for any run of blanks.
@@ -46,8 +47,8 @@ func split(cells []string, text string, delimiter rune) record {
 		cell := strings.TrimSpace(text[at:end])
 		if quoted != "" && cell == quoted {
 			cell = strings.TrimSpace(strings.ReplaceAll(quoted[1:len(quoted)-1], `""`, `"`))
-		} else if strings.HasPrefix(cell, `"`) && (quoted == "" || strings.ContainsAny(quoted, "\n"+string(delimiter))) {
-			r.isOpen = true // it has no end, or ends at the opening quote of another cell
+		} else if strings.HasPrefix(cell, `"`) { // open if it has no end, or ends at the opening quote of another cell
+			r.isOpen = r.isOpen || quoted == "" || strings.ContainsAny(quoted, "\n"+string(delimiter))
 		}
 		r.cells = append(r.cells, cell)
 		if cell != "" {
@@ -137,7 +138,7 @@ func count[T any](list []T, is func(T) bool) (n int) {
 // isComment reports whether the line starts with the mark of a comment, as #N/A and a run called #1 do not.
 func (r record) isComment() bool {
 	first := r.cell(0)
-	if first == "" || !strings.Contains("#%!/", first[:1]) || isValue(first) {
+	if first == "" || !strings.ContainsAny(first[:1], "#%!/") || isValue(first) {
 		return false
 	}
 	mark := comment.FindString(r.text)

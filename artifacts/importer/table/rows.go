@@ -117,8 +117,7 @@ func (p *parser) isSummary(r record) bool {
 
 // add reads the chosen cells of a row. In one that is marked as failed, any that is no number is NaN.
 func (p *parser) add(dst []float64, r record) (err error) {
-	isMarked := func(at int) bool { return slices.Contains(p.options.Missing, r.cell(at)) }
-	marked := slices.IndexFunc(p.positions, isMarked)
+	marked := slices.IndexFunc(p.positions, func(at int) bool { return p.isMarked(r.cell(at)) })
 	switch {
 	case r.isOpen:
 		return fmt.Errorf("line %d opens a double quote that is not closed; close it at the end of its cell", r.line)
@@ -137,11 +136,12 @@ func (p *parser) add(dst []float64, r record) (err error) {
 	}
 	for i, at := range p.positions {
 		dst[i], err = p.number(r.cell(at))
-		if err != nil && marked < 0 {
+		switch {
+		case err != nil && marked < 0:
 			return fmt.Errorf("line %d, column %s holds %.40q, %w", r.line, p.columnName(at), r.cell(at), err)
-		} else if err != nil {
+		case err != nil:
 			dst[i] = math.NaN()
-		} else if dst[i] < p.low[i] || dst[i] > p.high[i] {
+		case dst[i] < p.low[i] || dst[i] > p.high[i]:
 			p.low[i], p.high[i] = min(p.low[i], dst[i]), max(p.high[i], dst[i])
 		}
 	}

@@ -17,7 +17,8 @@ var delimiters = map[string]rune{"comma": ',', "semicolon": ';', "tab": '\t', "b
 // Settings lists the options that settle an ambiguous file.
 var Settings = []Setting{
 	{"header", "LINE", "of a table that names its columns, or none", func(o *Options, value string) (err error) {
-		if o.Header = NoHeader; value == "none" {
+		o.Header = NoHeader
+		if value == "none" {
 			return nil
 		}
 		if o.Header, err = strconv.Atoi(value); err != nil || o.Header < 1 {
@@ -25,12 +26,13 @@ var Settings = []Setting{
 		}
 		return nil
 	}},
-	{"delimiter", "WORD", "between a table's cells: comma, semicolon, tab, bar or space", func(o *Options, value string) error {
-		if o.Delimiter = delimiters[value]; o.Delimiter == 0 {
-			return errors.New("the choices are comma, semicolon, tab, bar and space")
-		}
-		return nil
-	}},
+	{"delimiter", "WORD", "between a table's cells: comma, semicolon, tab, bar or space",
+		func(o *Options, value string) error {
+			if o.Delimiter = delimiters[value]; o.Delimiter == 0 {
+				return errors.New("the choices are comma, semicolon, tab, bar and space")
+			}
+			return nil
+		}},
 	{"decimal", "WORD", "for a table's decimal mark: point or comma", func(o *Options, value string) error {
 		if o.Decimal = map[string]rune{"point": '.', "comma": ','}[value]; o.Decimal == 0 {
 			return errors.New("the choices are point and comma")

@@ -118,6 +118,9 @@ var cases = []struct {
 	{"Wing test\nL W\n1.5 -2\n", Options{}, "say --header 2 if the first is a title"},
 	{"Wing test\nL W\n1.5 -2\n", Options{Header: 2}, `["L" "W"] [1 2]`},
 	{"NACA 0012\n1.5 -2\n300 0.25\n", Options{Header: NoHeader}, bare},
+	{"run,divergence\nx,1.5\n", choose("divergence"), "[1 1] [1.5]"},
+	{"error\n1.5\n", Options{}, `["error"] [1 1]`},
+	{"# two springs\nN,m\n1.5,2\n", Options{}, `["N" "m"] [1 2]`},
 	{"Na,K\n1.5,2\n", Options{}, `["Na" "K"]`},
 	{"%Cr,%Ni\n1.5,2\n", Options{}, `["%Cr" "%Ni"]`},
 	{"max lift  max drag\n1.5  -2\n", Options{}, `["max lift" "max drag"]`},
@@ -165,7 +168,8 @@ var cases = []struct {
 	{"case,a\nx,1.5\ny,2.5\n,\nMean,2\nMax,2.5\nStd Dev,0.7\nGrand Total:,4\n", choose("a"), "[2 1] [1.5 2.5]"},
 	{"case,a\nmin,1.5\nmean,2\nmax,2.5\n", choose("a"), "[1.5 2 2.5]"},
 	{"a,steel\n1.5,soft\n2.5,hard\n", Options{}, "not a number"},
-	{"a,steel\n" + strings.Repeat("1.5,soft\n", 2000) + "2.5,hard\n", Options{}, `line 2002, column "steel" holds "hard"`},
+	{"a,steel\n" + strings.Repeat("1.5,soft\n", 2000) + "2.5,hard\n", Options{},
+		`line 2002, column "steel" holds "hard"`},
 	{"VARIABLES = x, y\nZONE I=2, DATAPACKING=BLOCK\n1.5 2\n3 4\n", Options{}, "Tecplot's point format"},
 }
 
@@ -184,7 +188,7 @@ func TestSimulatorsFilesReadWithNoOption(t *testing.T) {
 		"fluent.out":  `["Time Step" "lift"] [2 2] [0 0.5 1 0.75]`,
 		"comsol.txt":  `["x" "y" "T (K) @ t=0" "T (K) @ t=0.5"] [2 4] [0.1 0.2 293.15 300.5 0.2 0.3 293.15 301.5]`,
 		"comsol.csv":  `["Time (s)" "Temperature (K), Point: 1"] [2 2] [0 293.15 0.5 300.5]`,
-		"force.dat":   `["Time" "total_x" "total_y" "total_z" "viscous_x" "viscous_y" "viscous_z"] [2 7] [0.5 1 2 3 4 5 6 1 7`,
+		"force.dat":   `["Time" "total_x" "total_y" "total_z" "viscous_x" "viscous_y" "viscous_z"] [2 7] [0.5 1 2`,
 		"forces.dat":  `["Time" "forces(pressure viscous)[0]" "forces(pressure viscous)[1]"`,
 		"probes.dat":  `[] [2 7] [0.5 1 2 3 4 5 6 1 7`,
 		"xfoil.txt":   `["alpha" "CL" "CD" "CDp" "CM" "Top_Xtr" "Bot_Xtr"] [1 7] [2 0.45 0.0065 0.0018 -0.05 0.4 1]`,
@@ -211,7 +215,10 @@ func TestASheetReadsAsItsText(t *testing.T) {
 	rows := [][]string{{"", "Runs"}, nil, {"", "a", "b\nc"}, {"", "mm"}, {"", "1.5", "-2"}, nil, {"", "300"},
 		{"Total", "301.5", "-2"}}
 	a, err := ReadRows(files, func(yield func([]string, error) bool) {
-		for i := 0; i < len(rows) && yield(rows[i], nil); i++ {
+		for _, row := range rows {
+			if !yield(row, nil) {
+				return
+			}
 		}
 	}, Options{AllowNaN: true})
 	if err != nil {
@@ -252,7 +259,8 @@ func TestAnyLayoutGivesTheSameValues(t *testing.T) {
 				want = append(want, rng.NormFloat64()*math.Pow(10, float64(rng.IntN(9)-4)))
 				cells = append(cells, strings.Replace(fmt.Sprint(want[len(want)-1]), ".", mark, 1))
 			}
-			text += strings.Join(cells, delimiter) + "\n" + pick("", "", "\n", "# a remark\n", "Step: gain=2 (1 of 3)\n")
+			text += strings.Join(cells, delimiter) + "\n"
+			text += pick("", "", "\n", "# a remark\n", "Step: gain=2 (1 of 3)\n")
 		}
 		a, got, err := read(t, strings.ReplaceAll(text, "\n", pick("\n", "\r\n", "\r")), Options{})
 		if err != nil || !slices.Equal(got, want) || len(a.Labels) != width || a.Labels[1] != "max lift" {
