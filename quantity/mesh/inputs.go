@@ -26,8 +26,9 @@ func InputChannels(dim, cellDim int) int {
 //
 //	d / 0.1 size,  f,  f·n,  f·asinh(0.2 size·κ)
 //
-// They are 0 if there is no boundary. A surface in 3D or a line in 2D adds its own n and asinh(0.2 size·κ), on the
-// side that the numbering of its cells gives. Where several places are equally near, their values are averaged.
+// They are 0 if there is no boundary. A surface in 3D or a line in 2D adds its own n and asinh(0.2 size·κ): on the
+// outside if it is closed, and else on the side that the numbering of most of its cells gives. Where several places are
+// equally near, their values are averaged.
 func (m *Mesh) Inputs(size float64) []float64 {
 	channels := InputChannels(m.Dim, m.CellDim())
 	inputs := make([]float64, m.NumPoints()*channels)
@@ -52,21 +53,10 @@ func (m *Mesh) Inputs(size float64) []float64 {
 		}
 	}
 	if m.CellDim() == m.Dim-1 {
-		for p, b := range newSkin(m, m.ownNormals()).bends {
+		normals := m.ownNormals()
+		for p, b := range newSkin(m, func(c int) vector { return normals[c] }).bends {
 			write(inputs[p*channels+m.Dim+3:], b, 1)
 		}
 	}
 	return inputs
-}
-
-// ownNormals returns the normal of each cell of a surface in 3D, or of a line in 2D.
-func (m *Mesh) ownNormals() func(c int) vector {
-	view := cellView{Mesh: m}
-	return func(c int) vector {
-		oriented := view.size(c).oriented
-		if m.Dim == 2 {
-			return oriented.cross(vector{Z: 1})
-		}
-		return oriented
-	}
 }

@@ -185,6 +185,27 @@ func TestInputsOfASphereConverge(t *testing.T) {
 	}
 }
 
+func TestMirroredCellsLeaveASurfacesInputs(t *testing.T) {
+	for _, c := range []struct {
+		mesh     *Mesh
+		mirrored float64 // share of the cells
+	}{
+		{block(Tetra, 3, 3, sector).Boundary().Mesh, 0.8},
+		{block(Triangle, 3, 2, sector).Boundary().Mesh, 0.8},
+		{block(Triangle, 5, 3, func(x vector) vector { return sector(vector{0, x.Y, x.X}) }), 0.3},
+	} {
+		want, random := c.mesh.Inputs(5), rand.New(rand.NewPCG(5, 6))
+		for cell := range c.mesh.Types {
+			if random.Float64() < c.mirrored {
+				slices.Reverse(c.mesh.Cell(cell))
+			}
+		}
+		if difference := expect.MaxDifference(c.mesh.Inputs(5), want); !(difference < 1e-12) {
+			t.Errorf("in %dD they change by %.2g", c.mesh.Dim, difference)
+		}
+	}
+}
+
 func TestDistanceMatchesAPlainSearch(t *testing.T) {
 	m := block(Tetra, 4, 3, func(x vector) vector { return sector(wobble(x)) })
 	inputs, boundary := m.Inputs(10), m.Boundary()
