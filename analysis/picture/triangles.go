@@ -75,14 +75,23 @@ func visible(m *mesh.Mesh) (surface *mesh.Mesh, owner func(int) int) {
 	return boundary.Mesh, func(c int) int { return int(boundary.Owners[c]) }
 }
 
-// newRendering projects the points. A nil window is one that holds them all.
+// newRendering projects the points of a surface. A nil window is one that holds all that is drawn of it.
 func newRendering(m *mesh.Mesh, c camera, window *Window) *rendering {
 	r := &rendering{camera: c}
-	var seen []float64
 	for x := range slices.Chunk(m.WithDim(3).Points, 3) {
-		point := c.project(r3.Vec{X: x[0], Y: x[1], Z: x[2]})
-		r.points = append(r.points, point)
-		seen = append(seen, point.X, point.Y)
+		r.points = append(r.points, c.project(r3.Vec{X: x[0], Y: x[1], Z: x[2]}))
+	}
+	isDrawn := slices.Repeat([]bool{m.CellDim() == 0}, len(r.points))
+	for _, nodes := range m.Simplices() {
+		for _, p := range nodes {
+			isDrawn[p] = true
+		}
+	}
+	var seen []float64
+	for p, point := range r.points {
+		if isDrawn[p] {
+			seen = append(seen, point.X, point.Y)
+		}
 	}
 	r.window = Extent(seen).widened(m.CellDim() < 2 || m.Dim == 3)
 	if window != nil {

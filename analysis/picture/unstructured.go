@@ -94,7 +94,7 @@ func render(m *mesh.Mesh, window *Window) (renderings []*rendering) {
 	}
 	surface, owner := visible(m)
 	for _, c := range cameras {
-		r := newRendering(m, c, window)
+		r := newRendering(surface, c, window)
 		r.draw(surface, owner)
 		renderings = append(renderings, r)
 	}

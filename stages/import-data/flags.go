@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
@@ -111,9 +113,26 @@ func (f *flags) provenance() (artifacts.Provenance, error) {
 	p, err := f.stage.Provenance()
 	for _, file := range f.files {
 		p.Settings[file.flag+" "+file.name] = file.source.Key
+		if err == nil {
+			combineHashes(p.Inputs, file.flag+" "+file.name, len(file.meshFiles))
+		}
 	}
 	maps.DeleteFunc(p.Settings, func(_, value string) bool { return value == "" })
 	return p, err
+}
+
+// combineHashes replaces the hashes of several files of one flag by a hash of them all.
+func combineHashes(inputs map[string]string, name string, files int) {
+	if files < 2 {
+		return
+	}
+	hashes := []string{inputs[name]}
+	for n := 2; n <= files; n++ {
+		repeat := fmt.Sprint(name, "-", n)
+		hashes = append(hashes, inputs[repeat])
+		delete(inputs, repeat)
+	}
+	inputs[name] = fmt.Sprintf("%016x", xxh3.HashString(strings.Join(hashes, "")))
 }
 
 // each parses the values of a setting: one for each name, and before those one without a name.

@@ -80,7 +80,11 @@ func Decode(data []byte) (*Content, error) {
 		return nil, errUnknownFormat
 	}
 	content := &Content{Format: format, Mesh: &mesh.Mesh{Dim: 3}}
-	if err := decode(content, data); err != nil {
+	err := decode(content, data)
+	if errors.Is(err, errCutOff) && !bytes.Contains(data, []byte("\n")) && bytes.Count(data, []byte("\r")) > 1 {
+		return nil, errors.New("its lines end in CR alone; save it with LF or CRLF")
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := content.Mesh.CheckIndices(); err != nil {

@@ -277,6 +277,7 @@ func TestBadFilesGetOneLine(t *testing.T) {
 		{"<VTKFile>" + strings.Repeat("<a>", 99), "16 levels"},
 		{`<VTKFile type="PUnstructuredGrid"/>`, "save it as one UnstructuredGrid"},
 		{string(flipped), "compressed data are damaged"},
+		{strings.ReplaceAll(gmshSquare, "\n", "\r"), "its lines end in CR alone"},
 		{half("solids-ascii.vtu"), "cut off"},
 		{string(files["surface.vtp"][:len(files["surface.vtp"])-99]), "cut off"},
 		{half("solids-binary-51.vtk"), "cut off"},
