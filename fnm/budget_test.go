@@ -45,17 +45,21 @@ func TestAShareOfMemoryDecidesOnlyWhenToStream(t *testing.T) {
 	s.Jobs = 1000
 	_, _, err := fnm.Train(t.Context(), data, s)
 	expectError(t, err, "cannot keep the rows that do not fit in memory there")
-	if s.Scratch = t.TempDir(); !bytes.Equal(savedBytes(t, trained(t, data, s)), want) {
+	s.Scratch = t.TempDir()
+	if !bytes.Equal(savedBytes(t, trained(t, data, s)), want) {
 		t.Error("the share changed the model")
 	}
 }
 
 func TestModelsThatCannotStreamAreRefusedByTheirRows(t *testing.T) {
 	data := someRows(t, 0, 9000, nil, drawn)
-	for kind, least := range map[string]int{fnm.GaussianProcess: 8 * 8900 * 8900, fnm.LeraySchauder: 4 * 8900 * points * points} {
-		s := fnm.Settings{Kind: kind, Inputs: []string{"f"}, Outputs: []string{"u"}, Width: map[string]int{fnm.LeraySchauder: 8}[kind]}
+	for kind, least := range map[string]int{fnm.GaussianProcess: 8 * 8900 * 8900,
+		fnm.LeraySchauder: 4 * 8900 * points * points} {
+		s := fnm.Settings{Kind: kind, Inputs: []string{"f"}, Outputs: []string{"u"},
+			Width: map[string]int{fnm.LeraySchauder: 8}[kind]}
 		all := leastMemory(t, data, s)
-		if s.Rows = 100; all-leastMemory(t, data, s) < least {
+		s.Rows = 100
+		if all-leastMemory(t, data, s) < least {
 			t.Errorf("%s: 9000 rows need %d bytes, and 100 need %d", kind, all, leastMemory(t, data, s))
 		}
 	}

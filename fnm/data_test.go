@@ -45,7 +45,9 @@ func must[T any](value T, err error) T {
 }
 
 // dataSet writes the rows that row returns, in double precision.
-func dataSet(t testing.TB, columns []quantity.Quantity, physics quantity.Physics, row func(i int) artifacts.Row) *artifacts.Dataset {
+func dataSet(
+	t testing.TB, columns []quantity.Quantity, physics quantity.Physics, row func(i int) artifacts.Row,
+) *artifacts.Dataset {
 	t.Helper()
 	header, path := artifacts.Header{Physics: physics}, filepath.Join(t.TempDir(), "data.parquet")
 	for _, q := range columns {
@@ -67,7 +69,9 @@ func drawn(i int) [][]float64 {
 }
 
 func smoothData(t testing.TB) *artifacts.Dataset {
-	return dataSet(t, quantities(points), quantity.Physics{}, func(i int) artifacts.Row { return artifacts.Row{ID: int64(i), Values: drawn(i)} })
+	return dataSet(t, quantities(points), quantity.Physics{}, func(i int) artifacts.Row {
+		return artifacts.Row{ID: int64(i), Values: drawn(i)}
+	})
 }
 
 func trained(t testing.TB, data *artifacts.Dataset, s fnm.Settings) *fnm.Model {

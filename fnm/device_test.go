@@ -58,11 +58,15 @@ func TestEveryFamilyOnTheDevice(t *testing.T) {
 		},
 		"polynomial":     func(s *fnm.Settings) { s.Kind, s.Layers = fnm.Polynomial, 1 },
 		"Leray-Schauder": func(s *fnm.Settings) { s.Kind, s.Layers = fnm.LeraySchauder, 1 },
-		"fixed point":    func(s *fnm.Settings) { s.Kind, s.FixedPoint, s.Layers, s.Degree = fnm.Polynomial, true, 1, 3 },
+		"fixed point": func(s *fnm.Settings) {
+			s.Kind, s.FixedPoint, s.Layers, s.Degree = fnm.Polynomial, true, 1, 3
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			data, s := someRows(t, 0, rowsInFile, func(h *artifacts.Header) { h.Symmetries = []quantity.Symmetry{reflection} }, drawn), small("f", "u")
+			data, s := someRows(t, 0, rowsInFile, func(h *artifacts.Header) {
+				h.Symmetries = []quantity.Symmetry{reflection}
+			}, drawn), small("f", "u")
 			s.Steps, s.Width, s.Batch = 400, 8, 7
 			change(&s)
 			if s.FixedPoint {
@@ -86,7 +90,8 @@ func TestEveryFamilyOnTheDevice(t *testing.T) {
 			}
 
 			ownValues, ownSlopes := predictedRows(t, m, data, device)
-			if errors := []float64{relativeError(ownValues, values), relativeError(ownSlopes, slopes)}; !(slices.Max(errors) < 5e-5) {
+			if errors := []float64{relativeError(ownValues, values),
+				relativeError(ownSlopes, slopes)}; !(slices.Max(errors) < 5e-5) {
 				t.Errorf("the device's values and gradients differ from the processor's by %.2g", errors)
 			}
 

@@ -37,7 +37,8 @@ func rampModel() *fnm.Model {
 	defer func() { must(0, os.RemoveAll(folder)) }()
 	path := filepath.Join(folder, "data.parquet")
 	w := must(artifacts.Create(path, artifacts.Header{Columns: artifacts.ColumnsOf(
-		quantity.Quantity{Name: "slope"}, quantity.Quantity{Name: "ramp", Axes: []quantity.Axis{quantity.UniformAxis("x", 3, 0, 1)}})}))
+		quantity.Quantity{Name: "slope"}, quantity.Quantity{Name: "ramp",
+			Axes: []quantity.Axis{quantity.UniformAxis("x", 3, 0, 1)}})}))
 	for i, slope := range quantity.UniformAxis("", 16, 1, 4).Coordinates {
 		must(0, w.Append(artifacts.Row{ID: int64(i), Values: [][]float64{{slope}, {1, 1 + slope/2, 1 + slope}}}))
 	}

@@ -13,9 +13,12 @@ import (
 )
 
 // someRows writes the samples from first up to end, under a header that change may edit.
-func someRows(t testing.TB, first, end int, change func(*artifacts.Header), row func(i int) [][]float64) *artifacts.Dataset {
+func someRows(
+	t testing.TB, first, end int, change func(*artifacts.Header), row func(i int) [][]float64,
+) *artifacts.Dataset {
 	t.Helper()
-	header, path := artifacts.Header{Columns: artifacts.ExactColumnsOf(quantities(points)...)}, filepath.Join(t.TempDir(), "part.parquet")
+	header := artifacts.Header{Columns: artifacts.ExactColumnsOf(quantities(points)...)}
+	path := filepath.Join(t.TempDir(), "part.parquet")
 	if change != nil {
 		change(&header)
 	}
@@ -48,7 +51,8 @@ func trainedOn(t testing.TB, s fnm.Settings, data ...*artifacts.Dataset) *fnm.Mo
 func TestFilesTakeTurnsAndFewerRowsStayASubset(t *testing.T) {
 	large, few := someRows(t, 0, 50, nil, drawn), someRows(t, 50, 54, nil, drawn)
 	seen := func(n int, data ...*artifacts.Dataset) (rows []int) {
-		m := trainedOn(t, fnm.Settings{Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"}, Rows: n, Seed: 3}, data...)
+		m := trainedOn(t, fnm.Settings{Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"}, Rows: n, Seed: 3},
+			data...)
 		for i := range 54 {
 			if m.Saw(drawn(i)[:1]) {
 				rows = append(rows, i)
@@ -62,7 +66,8 @@ func TestFilesTakeTurnsAndFewerRowsStayASubset(t *testing.T) {
 		if len(rows) != n || slices.ContainsFunc(before, func(i int) bool { return !slices.Contains(rows, i) }) {
 			t.Errorf("%d rows are %v, after %v", n, rows, before)
 		}
-		if before = rows; n >= 8 && !slices.Equal(rows, append(seen(n-4, large), 50, 51, 52, 53)) {
+		before = rows
+		if n >= 8 && !slices.Equal(rows, append(seen(n-4, large), 50, 51, 52, 53)) {
 			t.Errorf("%d rows are %v, and not the small file and the large one's own choice", n, rows)
 		}
 	}
@@ -74,7 +79,8 @@ func TestFilesTakeTurnsAndFewerRowsStayASubset(t *testing.T) {
 func TestARepeatedRowCountsOnce(t *testing.T) {
 	data, s := someRows(t, 0, 120, nil, drawn), small("f", "q")
 	s.Steps = 10
-	if !bytes.Equal(savedBytes(t, trainedOn(t, s, data)), savedBytes(t, trainedOn(t, s, data, data, someRows(t, 7, 30, nil, drawn)))) {
+	if !bytes.Equal(savedBytes(t, trainedOn(t, s, data)),
+		savedBytes(t, trainedOn(t, s, data, data, someRows(t, 7, 30, nil, drawn)))) {
 		t.Error("repeated rows changed the model")
 	}
 }
@@ -91,7 +97,8 @@ func TestASampleMeasuredTwiceStaysOnOneSide(t *testing.T) {
 		{someRows(t, 0, 200, nil, measured)},
 		{someRows(t, 0, 100, nil, measured), someRows(t, 100, 200, nil, measured)},
 	} {
-		m := trainedOn(t, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"z"}, Outputs: []string{"q"}}, files...)
+		m := trainedOn(t, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"z"}, Outputs: []string{"q"}},
+			files...)
 		if e := m.Training.ValidationErrors["q"]; m.Training.Rows != 200 || !(e > 0.5) {
 			t.Errorf("%d rows of noise in %d files have the validation error %g", m.Training.Rows, len(files), e)
 		}
@@ -141,7 +148,8 @@ func TestFilesMustAgreeInWhatTheyDeclare(t *testing.T) {
 	}
 	m := trainedOn(t, s, someRows(t, 20, 22, nil, drawn), first)
 	if m.Physics.Problem != "rod" || len(m.Priors) != 1 || len(m.Observables) != 1 || len(m.Outputs[0].Labels) != 2 {
-		t.Errorf("beside a file that declares nothing, the model has %+v, %v and %v", m.Physics, m.Priors, m.Observables)
+		t.Errorf("beside a file that declares nothing, the model has %+v, %v and %v",
+			m.Physics, m.Priors, m.Observables)
 	}
 	s.AllowOtherSolver = true
 	second := someRows(t, 20, 22, rodWith(func(h *artifacts.Header) { h.Solvers = []string{"second"} }), drawn)

@@ -14,7 +14,8 @@ import (
 )
 
 func TestAGaussianProcessPredictsAfterLoadingAndOnOtherGrids(t *testing.T) {
-	model := trained(t, smoothData(t), fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"f"}, Outputs: []string{"u", "q"}})
+	model := trained(t, smoothData(t),
+		fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"f"}, Outputs: []string{"u", "q"}})
 	path := filepath.Join(t.TempDir(), "gp.arrow")
 	must(0, model.Save(path, artifacts.Provenance{}))
 	loaded := must(fnm.Load(path))
@@ -34,20 +35,23 @@ func TestAGaussianProcessPredictsAfterLoadingAndOnOtherGrids(t *testing.T) {
 
 func TestAGaussianProcessRefusesTooManyRows(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "data.parquet")
-	w := must(artifacts.Create(path, artifacts.Header{Columns: artifacts.ColumnsOf(quantity.Quantity{Name: "x"}, quantity.Quantity{Name: "y"})}))
+	w := must(artifacts.Create(path,
+		artifacts.Header{Columns: artifacts.ColumnsOf(quantity.Quantity{Name: "x"}, quantity.Quantity{Name: "y"})}))
 	for i := range gp.MaxRows + 1 {
 		must(0, w.Append(artifacts.Row{ID: int64(i), Values: [][]float64{{float64(i)}, {1}}}))
 	}
 	must(0, w.Commit())
 	data := must(artifacts.Open(path))
 	defer data.Close()
-	_, _, err := fnm.Train(t.Context(), data, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"x"}, Outputs: []string{"y"}})
+	_, _, err := fnm.Train(t.Context(), data,
+		fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"x"}, Outputs: []string{"y"}})
 	expectError(t, err, "at most 10000 rows, not 10001")
 }
 
 // Of two rows, the second is held out.
 func TestValidationErrorIsTheRelativeErrorOfPredictionsWhateverTheLoss(t *testing.T) {
-	s := fnm.Settings{Kind: fnm.MLP, Inputs: []string{"z"}, Outputs: []string{"q"}, Rows: 1, Steps: 20, Loss: train.Squared, Validation: new(0.5)}
+	s := fnm.Settings{Kind: fnm.MLP, Inputs: []string{"z"}, Outputs: []string{"q"}, Rows: 1, Steps: 20,
+		Loss: train.Squared, Validation: new(0.5)}
 	data := smoothData(t)
 	first := trained(t, data, s)
 	s.Rows = 2
@@ -57,7 +61,9 @@ func TestValidationErrorIsTheRelativeErrorOfPredictionsWhateverTheLoss(t *testin
 			want = relativeError(predicted(t, both, fnm.Options{}, row[0])[0], row[3])
 		}
 	}
-	if got := both.Training.ValidationErrors["q"]; !(math.Abs(got-want) < 1e-12) || first.Training.ValidationErrors != nil {
-		t.Errorf("validation errors = %v, and %v without held-out rows; want %v and none", got, first.Training.ValidationErrors, want)
+	if got := both.Training.ValidationErrors["q"]; !(math.Abs(got-want) < 1e-12) ||
+		first.Training.ValidationErrors != nil {
+		t.Errorf("validation errors = %v, and %v without held-out rows; want %v and none",
+			got, first.Training.ValidationErrors, want)
 	}
 }

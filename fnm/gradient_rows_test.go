@@ -12,7 +12,8 @@ import (
 	"fnmflow/fnm"
 )
 
-// prepared returns a predictor of the named case from a grid of n points, and some rows of cotangents and inputs for it.
+// prepared returns a predictor of the named case from a grid of n points, and some rows of cotangents and inputs for
+// it.
 func prepared(t testing.TB, name string, n, rows int) (p *fnm.Predictor, dy, x [][]float64) {
 	c, w := gradientCases[name], world{n, 1}
 	p = must(c.trained(t, world{7, 1}).NewPredictor(fnm.Options{Inputs: w.columns(strings.Fields(c.inputs))}))
@@ -36,7 +37,8 @@ func TestTheGradientIsLinearInCotangentsOfAnySize(t *testing.T) {
 }
 
 func TestARowWithoutAPredictionHasNoGradient(t *testing.T) {
-	for name, bad := range map[string]float64{"F2F homogeneous": -1, "fixed point": 1e300, "MLP": math.NaN(), "V2V": math.Inf(1), "GP": math.NaN()} {
+	for name, bad := range map[string]float64{"F2F homogeneous": -1, "fixed point": 1e300, "MLP": math.NaN(),
+		"V2V": math.Inf(1), "GP": math.NaN()} {
 		p, dy, x := prepared(t, name, 7, 3)
 		want, last := gradientOf(p, dy, x), len(x)-1
 		size := p.Inputs[last].Size()
@@ -44,7 +46,8 @@ func TestARowWithoutAPredictionHasNoGradient(t *testing.T) {
 		for i, got := range gradientOf(p, dy, x) {
 			for j, slope := range got {
 				if spoilt := j/p.Inputs[i].Size() == 1; spoilt != math.IsNaN(slope) || !spoilt && slope != want[i][j] {
-					t.Fatalf("%s: value %d of input %d has the slope %g, and %g beside a good row", name, j, i, slope, want[i][j])
+					t.Fatalf("%s: value %d of input %d has the slope %g, and %g beside a good row",
+						name, j, i, slope, want[i][j])
 				}
 			}
 		}
@@ -52,13 +55,15 @@ func TestARowWithoutAPredictionHasNoGradient(t *testing.T) {
 }
 
 func TestAConstantPredictionHasGradientZero(t *testing.T) {
-	mean := must(gradientCase{"line z", "q", fnm.Settings{Kind: fnm.Mean}, false}.trained(t, world{7, 1}).NewPredictor(fnm.Options{}))
+	mean := must(gradientCase{"line z", "q", fnm.Settings{Kind: fnm.Mean}, false}.trained(t,
+		world{7, 1}).NewPredictor(fnm.Options{}))
 	defer mean.Close()
 	net, dy, x := prepared(t, "Leray-Schauder", 7, 1)
 	floats.Scale(100, x[0]) // outside the net
 	for p, dy := range map[*fnm.Predictor][][]float64{mean: dy[1:], net: dy} {
 		dx := [][]float64{slices.Clone(x[0]), slices.Clone(x[1])}
-		if must(0, p.Gradient(dx, dy, x)); floats.Norm(slices.Concat(dx...), 1) != 0 {
+		must(0, p.Gradient(dx, dy, x))
+		if floats.Norm(slices.Concat(dx...), 1) != 0 {
 			t.Errorf("the gradient is %v", dx)
 		}
 	}
@@ -75,7 +80,7 @@ func TestPredictAndGradientDoNotAllocate(t *testing.T) {
 	for _, name := range []string{"V2V", "F2F homogeneous", "MLP", "GP of fields", "polynomial", "Leray-Schauder"} {
 		p, dy, x := prepared(t, name, 9, 1)
 		y, dx := zerosLike(dy), zerosLike(x)
-		if n := testing.AllocsPerRun(100, func() { must(0, p.Predict(y, x)); must(0, p.Gradient(dx, dy, x)) }); n > 0 {
+		if n := testing.AllocsPerRun(100, func() { must(0, p.Predict(y, x)); must(0, p.Gradient(dx, dy, x)) }); n != 0 {
 			t.Errorf("%s allocates %v times", name, n)
 		}
 	}

@@ -21,13 +21,18 @@ type world struct {
 }
 
 func (w world) column(name string) quantity.Quantity {
-	x, y, t := quantity.UniformAxis("x", w.n, 0, 2), quantity.PeriodicAxis("y", w.n-1, 2*math.Pi), quantity.UniformAxis("t", w.n-2, 0, 1)
+	x, y, t := quantity.UniformAxis("x", w.n, 0, 2), quantity.PeriodicAxis("y", w.n-1,
+		2*math.Pi), quantity.UniformAxis("t", w.n-2, 0, 1)
 	q := map[string]quantity.Quantity{
 		"z": {Components: []int{3}}, "q": {Components: []int{3}},
-		"line": {Axes: []quantity.Axis{x}, Components: []int{2}}, "trace": {Axes: []quantity.Axis{x}, Components: []int{2}},
-		"echo": {Axes: []quantity.Axis{x}, Components: []int{2}}, "ring": {Axes: []quantity.Axis{y}}, "plane": {Axes: []quantity.Axis{x, y}}, "sheet": {Axes: []quantity.Axis{x, y}, Components: []int{2}},
+		"line": {Axes: []quantity.Axis{x}, Components: []int{2}}, "trace": {Axes: []quantity.Axis{x},
+			Components: []int{2}},
+		"echo": {Axes: []quantity.Axis{x},
+			Components: []int{2}}, "ring": {Axes: []quantity.Axis{y}}, "plane": {Axes: []quantity.Axis{x,
+			y}}, "sheet": {Axes: []quantity.Axis{x, y}, Components: []int{2}},
 		"cube": {Axes: []quantity.Axis{x, y, t}}, "block": {Axes: []quantity.Axis{x, y, t}},
-		"cloud": {Axes: []quantity.Axis{scattered(uint64(w.n), 4*w.n)}}, "swarm": {Axes: []quantity.Axis{scattered(uint64(w.n), 4*w.n)}},
+		"cloud": {Axes: []quantity.Axis{scattered(uint64(w.n),
+			4*w.n)}}, "swarm": {Axes: []quantity.Axis{scattered(uint64(w.n), 4*w.n)}},
 	}[name]
 	q.Name = name
 	return q
@@ -137,7 +142,8 @@ type gradientCase struct {
 
 var gradientCases = map[string]gradientCase{
 	"V2V": {inputs: "z", outputs: "q"}, "V2F": {inputs: "z", outputs: "sheet"}, "F2V": {inputs: "plane", outputs: "q"},
-	"F2F 1D": {inputs: "line", outputs: "trace"}, "F2F 1D to 2D": {inputs: "line", outputs: "sheet"}, "F2F 3D": {inputs: "cube", outputs: "block"},
+	"F2F 1D": {inputs: "line", outputs: "trace"}, "F2F 1D to 2D": {inputs: "line",
+		outputs: "sheet"}, "F2F 3D": {inputs: "cube", outputs: "block"},
 	"F2F mixed":       {inputs: "line z ring", outputs: "q sheet trace"},
 	"F2F homogeneous": {inputs: "ring line", outputs: "sheet q", homogeneous: true},
 	"MLP":             {"z line", "trace q", fnm.Settings{Kind: fnm.MLP}, false},
@@ -166,7 +172,8 @@ func (c gradientCase) trained(t testing.TB, w world) *fnm.Model {
 
 // check compares the gradient with differences along a random direction in each input, and returns the worst error.
 func (c gradientCase) check(m *fnm.Model, w world, rows int, step float64) (worst float64) {
-	p := must(m.NewPredictor(fnm.Options{Inputs: w.columns(strings.Fields(c.inputs)), Outputs: w.columns(strings.Fields(c.outputs)), Threads: 1}))
+	p := must(m.NewPredictor(fnm.Options{Inputs: w.columns(strings.Fields(c.inputs)),
+		Outputs: w.columns(strings.Fields(c.outputs)), Threads: 1}))
 	defer p.Close()
 	rng := rand.New(rand.NewPCG(5, 0))
 	x, dy := w.rows(strings.Fields(c.inputs), rows), w.noise(rng, p.Outputs, rows, -1)

@@ -52,10 +52,13 @@ func expectError(t *testing.T, err error, want string) {
 func TestPredictorRefusesWhatDoesNotFit(t *testing.T) {
 	m := barelyTrained(t)
 	for want, q := range map[string]quantity.Quantity{
-		"found z [2], but the model was trained on f [17] over x":    quantities(points)[0],
-		"runs from 0 to 4, but in training it runs from 0 to 3":      {Name: "f", Axes: []quantity.Axis{quantity.UniformAxis("x", 9, 0, 4)}},
-		"has period 3, but in training it runs from 0 to 3":          {Name: "f", Axes: []quantity.Axis{quantity.PeriodicAxis("x", 9, 3)}},
-		"found f [17 2] over x, but the model was trained on f [17]": {Name: "f", Axes: m.Inputs[0].Axes, Components: []int{2}},
+		"found z [2], but the model was trained on f [17] over x": quantities(points)[0],
+		"runs from 0 to 4, but in training it runs from 0 to 3": {Name: "f",
+			Axes: []quantity.Axis{quantity.UniformAxis("x", 9, 0, 4)}},
+		"has period 3, but in training it runs from 0 to 3": {Name: "f",
+			Axes: []quantity.Axis{quantity.PeriodicAxis("x", 9, 3)}},
+		"found f [17 2] over x, but the model was trained on f [17]": {Name: "f", Axes: m.Inputs[0].Axes,
+			Components: []int{2}},
 	} {
 		_, err := m.NewPredictor(fnm.Options{Inputs: []quantity.Quantity{q}})
 		expectError(t, err, want)
@@ -70,9 +73,12 @@ func TestLoadRefusesAFileThatDoesNotMatchItsArchitecture(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "model.arrow")
 	m := barelyTrained(t)
 	for want, change := range map[string][2]string{
-		`array "fourier1.matrix" has shape [16 16], the architecture needs float32 [17 17]`: {`"width":16`, `"width":17`},
-		"layers must be from 1 to 64, not 4000000000":                                       {`"layers":4`, `"layers":4000000000`},
-		"do not cover the inputs":                                                           {`"axes":["x"]`, `"axes":["y"]`},
+		`array "fourier1.matrix" has shape [16 16], the architecture needs float32 [17 17]`: {`"width":16`,
+			`"width":17`},
+		"layers must be from 1 to 64, not 4000000000": {`"layers":4`,
+			`"layers":4000000000`},
+		"do not cover the inputs": {`"axes":["x"]`,
+			`"axes":["y"]`},
 	} {
 		must(0, m.Save(path, artifacts.Provenance{}))
 		file := must(artifacts.ReadModel(path))

@@ -11,6 +11,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -55,10 +56,12 @@ func TestPolynomialModelsPredictFromAndAtAnyPoints(t *testing.T) {
 	for _, s := range []fnm.Settings{{Norm: "l1"}, {Weight: fnm.FixedWeight, OutputDegree: 2}, {FixedPoint: true}} {
 		s.Kind, s.Degree = fnm.Polynomial, 3
 		model, gauss := reloaded(t, s), quantity.GaussAxis("s", 6, 0, 1)
-		for _, axes := range [][2]quantity.Axis{{scattered(1, 30), scattered(1, 30)}, {gauss, scattered(2, 7)}, {scattered(3, 50), gauss}} {
+		for _, axes := range [][2]quantity.Axis{{scattered(1, 30), scattered(1, 30)}, {gauss, scattered(2, 7)},
+			{scattered(3, 50), gauss}} {
 			f, _ := solutionOn(axes[0], -0.2, -0.1)
 			_, want := solutionOn(axes[1], -0.2, -0.1)
-			got := predicted(t, model, fnm.Options{Inputs: equationOn(axes[0])[:1], Outputs: equationOn(axes[1])[1:]}, f)[0]
+			got := predicted(t, model, fnm.Options{Inputs: equationOn(axes[0])[:1], Outputs: equationOn(axes[1])[1:]},
+				f)[0]
 			if e := relativeError(got, want); !(e < 0.03) {
 				t.Errorf("%s from %d points to %d: error %.2g", model.Name(), axes[0].Len(), axes[1].Len(), e)
 			}
@@ -95,7 +98,8 @@ func TestALearnedWeightFindsWhereTheInputMatters(t *testing.T) {
 		}).Training.ValidationErrors["y"]
 	}
 	learned, fixed := errorWith(fnm.LearnedWeight), errorWith(fnm.FixedWeight)
-	if t.Logf("errors: %.2g learned, %.2g fixed", learned, fixed); !(learned < fixed/10) {
+	t.Logf("errors: %.2g learned, %.2g fixed", learned, fixed)
+	if !(learned < fixed/10) {
 		t.Error("learning ρ does not lower the error tenfold")
 	}
 }
@@ -115,7 +119,8 @@ func TestTheDefaultDegreeRisesToHoldTheOutput(t *testing.T) {
 		height := 1 + float64(i)/rowsInFile
 		return artifacts.Row{ID: int64(i), Values: [][]float64{{height}, peak(33, height)}}
 	})
-	s := fnm.Settings{Kind: fnm.Polynomial, Inputs: []string{"z"}, Outputs: []string{"u"}, Width: 4, Layers: 1, Steps: 2000, LearningRate: 0.02, Threads: 1}
+	s := fnm.Settings{Kind: fnm.Polynomial, Inputs: []string{"z"}, Outputs: []string{"u"}, Width: 4, Layers: 1,
+		Steps: 2000, LearningRate: 0.02, Threads: 1}
 	model := trained(t, data, s)
 	for n, limit := range map[int]float64{33: 0.01, 65: 0.1} {
 		got := predicted(t, model, fnm.Options{Outputs: []quantity.Quantity{peakOn(n)}}, []float64{1.3})[0]
@@ -139,10 +144,13 @@ func TestFixedPointReportsItsEquation(t *testing.T) {
 	value := func(name string) float64 { return reports[0].Values[slices.Index(p.Diagnostics(), name)] }
 	// T′(x) has the one eigenvalue 2·∫ s·x that is not zero.
 	gap := math.Sqrt((1-a)*(1-a) - 4*(a*a+b)/3)
-	if reports[0].Failure != "" || value(fnm.Residual) > 1e-5 || math.Abs(value(fnm.SpectralGap)-min(1, gap)) > 0.05 || value(fnm.ProjectionNorm) < 1 {
+	if reports[0].Failure != "" || !(value(fnm.Residual) <= 1e-5) ||
+		!expect.Near(value(fnm.SpectralGap), min(1, gap), 0.05) ||
+		!(value(fnm.ProjectionNorm) >= 1) {
 		t.Errorf("%v = %+v, want a gap of %.3g", p.Diagnostics(), reports[0], min(1, gap))
 	}
-	if !strings.Contains(reports[1].Failure, "did not converge") || floats.HasNaN(x[:len(f)]) || !math.IsNaN(x[len(f)]) {
+	if !strings.Contains(reports[1].Failure, "did not converge") || floats.HasNaN(x[:len(f)]) ||
+		!math.IsNaN(x[len(f)]) {
 		t.Errorf("a forcing out of range gives %+v and x = %v", reports[1], x)
 	}
 	if err := p.Predict([][]float64{x}, inputs); err == nil || !strings.HasPrefix(err.Error(), "row 1: ") {
@@ -158,9 +166,11 @@ func TestFixedPointTakesAConstantChannel(t *testing.T) {
 		return artifacts.Row{ID: int64(i), Values: [][]float64{{a, 1 + a}, {a, 1}}}
 	})
 	model := trained(t, data, fnm.Settings{
-		Kind: fnm.Polynomial, FixedPoint: true, Inputs: []string{"f"}, Outputs: []string{"x"}, Width: 8, Layers: 1, Steps: 2000, Threads: 1,
+		Kind: fnm.Polynomial, FixedPoint: true, Inputs: []string{"f"}, Outputs: []string{"x"},
+		Width: 8, Layers: 1, Steps: 2000, Threads: 1,
 	})
-	if got := predicted(t, model, fnm.Options{}, []float64{1.3, 2.3})[0]; !(relativeError(got, []float64{1.3, 1}) < 0.01) {
+	if got := predicted(t, model, fnm.Options{},
+		[]float64{1.3, 2.3})[0]; !(relativeError(got, []float64{1.3, 1}) < 0.01) {
 		t.Errorf("x = %v, want [1.3 1]", got)
 	}
 }
@@ -173,7 +183,8 @@ func TestLeraySchauderFlagsAnInputOutsideItsNet(t *testing.T) {
 	x := make([]float64, len(inputs))
 	for row, report := range must(p.PredictAndReport([][]float64{x}, [][]float64{inputs})) {
 		outside := row > 0
-		if report.Failure != "" || (report.Warning != "") != outside || (report.Values[0] >= 1) != outside || (report.Values[1] == 1) != outside {
+		if report.Failure != "" || (report.Warning != "") != outside || (report.Values[0] >= 1) != outside ||
+			(report.Values[1] == 1) != outside {
 			t.Errorf("row %d: %v = %+v", row, p.Diagnostics(), report)
 		}
 	}
@@ -183,13 +194,15 @@ func TestLeraySchauderFlagsAnInputOutsideItsNet(t *testing.T) {
 }
 
 func TestScatteredPointsAreRefusedWhereTheyMeanNothing(t *testing.T) {
-	for want, s := range map[string]fnm.Settings{"needs a grid": {}, "needs derivatives": {Kind: fnm.Polynomial, Norm: "h1"}} {
+	for want, s := range map[string]fnm.Settings{"needs a grid": {},
+		"needs derivatives": {Kind: fnm.Polynomial, Norm: "h1"}} {
 		s.Inputs, s.Outputs = []string{"f"}, []string{"x"}
 		if _, _, err := fnm.Train(t.Context(), equationData(t), s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
-	_, err := reloaded(t, fnm.Settings{Kind: fnm.MLP}).NewPredictor(fnm.Options{Inputs: equationOn(scattered(2, 30))[:1]})
+	_, err := reloaded(t,
+		fnm.Settings{Kind: fnm.MLP}).NewPredictor(fnm.Options{Inputs: equationOn(scattered(2, 30))[:1]})
 	if err == nil || !strings.Contains(err.Error(), "only a polynomial model") {
 		t.Errorf("error = %v", err)
 	}

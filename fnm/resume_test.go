@@ -20,15 +20,19 @@ func checkpointOf(output string) *artifacts.Checkpoint {
 	return artifacts.NewCheckpoint(output, func() (string, error) { return "job", nil })
 }
 
-// stoppedAfter trains until the progress has come to stop, and returns how far it came. The model is nil if it was stopped.
-func stoppedAfter(t *testing.T, data *artifacts.Dataset, s fnm.Settings, output string, stop int) (m *fnm.Model, reports int) {
+// stoppedAfter trains until the progress has come to stop, and returns how far it came.
+// The model is nil if it was stopped.
+func stoppedAfter(
+	t *testing.T, data *artifacts.Dataset, s fnm.Settings, output string, stop int,
+) (m *fnm.Model, reports int) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	done := 0
 	s.Checkpoint, s.Progress = checkpointOf(output), func(int) func(int) {
 		return func(n int) {
-			if done, reports = done+n, reports+1; done >= stop {
+			done, reports = done+n, reports+1
+			if done >= stop {
 				cancel()
 			}
 		}
@@ -43,7 +47,8 @@ func stoppedAfter(t *testing.T, data *artifacts.Dataset, s fnm.Settings, output 
 // mirroredData declares that z → −z gives q = (4 − q₁, q₂).
 func mirroredData(t *testing.T) *artifacts.Dataset {
 	mirror := quantity.Symmetry{Name: "mirror", Actions: map[string]quantity.Action{
-		"z": {Matrix: [][]float64{{-1, 0}, {0, -1}}}, "q": {Matrix: [][]float64{{-1, 0}, {0, 1}}, Offset: []float64{4, 0}},
+		"z": {Matrix: [][]float64{{-1, 0}, {0, -1}}}, "q": {Matrix: [][]float64{{-1, 0}, {0, 1}},
+			Offset: []float64{4, 0}},
 	}}
 	return someRows(t, 0, rowsInFile, func(h *artifacts.Header) { h.Symmetries = []quantity.Symmetry{mirror} }, drawn)
 }
@@ -64,7 +69,8 @@ func TestStoppedTrainingGoesOnToTheSameBytes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			data, s, output := data, small("f", "u"), filepath.Join(t.TempDir(), "model.arrow")
 			s.Steps, s.Width, s.Batch = steps, 8, 7
-			if change(&s); s.FixedPoint {
+			change(&s)
+			if s.FixedPoint {
 				data = equationData(t)
 				s.Inputs, s.Outputs = []string{data.Columns[0].Name}, []string{data.Columns[1].Name}
 			}
@@ -72,7 +78,8 @@ func TestStoppedTrainingGoesOnToTheSameBytes(t *testing.T) {
 			for stop < steps {
 				before := stop
 				stop, s.Threads = min(steps, stop+1+rng.IntN(15)), 1+rng.IntN(3)
-				if m, reports := stoppedAfter(t, data, s, output, stop); m != nil || reports != stop-before+min(before, 1) {
+				if m, reports := stoppedAfter(t, data, s, output, stop); m != nil ||
+					reports != stop-before+min(before, 1) {
 					t.Fatalf("from step %d to %d it reported %d times", before, stop, reports)
 				}
 			}

@@ -146,7 +146,8 @@ func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
 	if err == nil && m.Support().HasGaps() {
 		err = t.predicting(func(predict units.Predict) error { return m.BridgeLevels(ctx, some, m.Outputs, predict) })
 	}
-	return artifacts.Timing{Rows: t.rows.Len(), WorkSeconds: work.Seconds(), StepSeconds: effort.StepTime.Seconds()}, err
+	timing := artifacts.Timing{Rows: t.rows.Len(), WorkSeconds: work.Seconds(), StepSeconds: effort.StepTime.Seconds()}
+	return timing, err
 }
 
 // read fits the units to the rows, splits those, and gives them to the job as the model's numbers.

@@ -25,7 +25,8 @@ func TestEveryModelLearnsAndHoldsOnOtherGrids(t *testing.T) {
 	mlp := small("f", "u")
 	mlp.Kind = fnm.MLP
 	for name, s := range map[string]fnm.Settings{
-		"F2F": small("f", "u"), "F2V": small("f", "q"), "V2F": small("z", "u"), "V2V": small("z", "q"), "F2F mixed": small("z f", "q u"), "MLP": mlp,
+		"F2F": small("f", "u"), "F2V": small("f", "q"), "V2F": small("z", "u"), "V2V": small("z",
+			"q"), "F2F mixed": small("z f", "q u"), "MLP": mlp,
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "model.arrow")
@@ -39,7 +40,8 @@ func TestEveryModelLearnsAndHoldsOnOtherGrids(t *testing.T) {
 				var inputs [][]float64
 				truth := sample(n, 1.3, 0.4)
 				for _, name := range s.Inputs {
-					o.Inputs, inputs = append(o.Inputs, quantities(n)[column[name]]), append(inputs, truth[column[name]])
+					o.Inputs, inputs = append(o.Inputs, quantities(n)[column[name]]), append(inputs,
+						truth[column[name]])
 				}
 				for _, name := range s.Outputs {
 					o.Outputs = append(o.Outputs, quantities(n)[column[name]])
@@ -78,7 +80,8 @@ func TestUnitsDoNotMatter(t *testing.T) {
 			floats.Scale(unit, row[2])
 			return artifacts.Row{Values: row, ID: int64(i)}
 		})
-		got := predicted(t, trained(t, data, small("z", "u")), fnm.Options{}, []float64{(1e9 + 1.3) / unit, (1e9 + 0.4) / unit})[0]
+		got := predicted(t, trained(t, data, small("z", "u")), fnm.Options{},
+			[]float64{(1e9 + 1.3) / unit, (1e9 + 0.4) / unit})[0]
 		floats.Scale(1/unit, got)
 		if e := relativeError(got, sample(points, 1.3, 0.4)[2]); !(e < 0.01) {
 			t.Errorf("in units of %g the error is %.2g", unit, e)
@@ -95,7 +98,8 @@ func TestFewerRowsAreASubsetAndFailedRowsAreLeftOut(t *testing.T) {
 	})
 	var before []int
 	for _, n := range []int{1, 7, 25, 40} {
-		m := trained(t, data, fnm.Settings{Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"}, Rows: n, Seed: 5})
+		m := trained(t, data,
+			fnm.Settings{Kind: fnm.Mean, Inputs: []string{"z"}, Outputs: []string{"q"}, Rows: n, Seed: 5})
 		var seen []int
 		mean := make([]float64, 2)
 		for i := range rowsInFile {
@@ -105,7 +109,8 @@ func TestFewerRowsAreASubsetAndFailedRowsAreLeftOut(t *testing.T) {
 			}
 		}
 		unseen := func(i int) bool { return !slices.Contains(seen, i) }
-		if len(seen) != n || slices.ContainsFunc(before, unseen) || slices.ContainsFunc(seen, func(i int) bool { return i%3 == 0 }) {
+		if len(seen) != n || slices.ContainsFunc(before, unseen) ||
+			slices.ContainsFunc(seen, func(i int) bool { return i%3 == 0 }) {
 			t.Errorf("%d rows are %v, after %v", n, seen, before)
 		}
 		if got := predicted(t, m, fnm.Options{}, []float64{0, 0})[0]; !floats.EqualApprox(got, mean, 1e-12) {
@@ -122,7 +127,8 @@ func TestDeclaredPhysicsReachesBeyondTheData(t *testing.T) {
 		Symmetries: []quantity.Symmetry{{Name: "mirror", Actions: map[string]quantity.Action{
 			"z": {Matrix: [][]float64{{1, 0}, {0, -1}}}, "q": {Matrix: [][]float64{{-1, 0, 2}, {0, 1, 0}, {0, 0, 1}}},
 		}}},
-		Homogeneity: &quantity.Homogeneity{Degrees: map[string][]int{"z": {1, 1}, "q": {1, 1, 1}}, Scales: map[string][]int{"z": {0}}},
+		Homogeneity: &quantity.Homogeneity{Degrees: map[string][]int{"z": {1, 1}, "q": {1, 1, 1}},
+			Scales: map[string][]int{"z": {0}}},
 	}
 	columns := []quantity.Quantity{{Name: "z", Components: []int{2}}, {Name: "q", Components: []int{3}}}
 	data := dataSet(t, columns, physics, func(i int) artifacts.Row {
@@ -133,12 +139,14 @@ func TestDeclaredPhysicsReachesBeyondTheData(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "model.arrow")
 	must(0, trained(t, data, small("z", "q")).Save(path, artifacts.Provenance{}))
 	input := []float64{1000, -600}
-	if got := predicted(t, must(fnm.Load(path)), fnm.Options{}, input)[0]; !(relativeError(got, truth(1000, -600)) < 0.01) || input[0] != 1000 {
+	if got := predicted(t, must(fnm.Load(path)), fnm.Options{},
+		input)[0]; !(relativeError(got, truth(1000, -600)) < 0.01) || input[0] != 1000 {
 		t.Errorf("%v gives %v, want %v", input, got, truth(1000, -600))
 	}
 	p := must(must(fnm.Load(path)).NewPredictor(fnm.Options{}))
 	defer p.Close()
-	expectError(t, p.Predict([][]float64{make([]float64, 3)}, [][]float64{{-1, 0}}), `of "z" have the mean -1, which must be positive`)
+	expectError(t, p.Predict([][]float64{make([]float64, 3)}, [][]float64{{-1, 0}}),
+		`of "z" have the mean -1, which must be positive`)
 }
 
 func TestEveryChannelIsLearnedBesideConstantAndLargerOnes(t *testing.T) {
@@ -150,11 +158,13 @@ func TestEveryChannelIsLearnedBesideConstantAndLargerOnes(t *testing.T) {
 	})
 	for _, kind := range []string{fnm.Fourier, fnm.GaussianProcess} {
 		s := small("z f", "q")
-		if s.Kind = kind; kind == fnm.GaussianProcess {
+		s.Kind = kind
+		if kind == fnm.GaussianProcess {
 			s.Width, s.Steps = 0, 0
 		}
 		// The constant input comes back rounded to single precision.
-		got := predicted(t, trained(t, data, s), fnm.Options{}, []float64{1.3, 0.4}, slices.Repeat([]float64{float64(float32(0.1))}, 33))[0]
+		got := predicted(t, trained(t, data, s), fnm.Options{}, []float64{1.3, 0.4},
+			slices.Repeat([]float64{float64(float32(0.1))}, 33))[0]
 		for c, want := range truth(1.3, 0.4) {
 			if !(math.Abs(got[c]-want) <= 0.02*want+1e-15) {
 				t.Errorf("%s: channel %d is %g, want %g", kind, c, got[c], want)

@@ -68,7 +68,8 @@ func (p roughProblem) stretched() roughProblem {
 func (p roughProblem) columns() []quantity.Quantity {
 	axes := p[:len(p)-1]
 	return []quantity.Quantity{
-		{Name: "u", Axes: axes}, {Name: "y", Axes: axes}, {Name: "w", Axes: axes}, {Name: "sheet", Axes: p}, {Name: "q"},
+		{Name: "u", Axes: axes}, {Name: "y", Axes: axes}, {Name: "w", Axes: axes}, {Name: "sheet",
+			Axes: p}, {Name: "q"},
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -15,7 +16,8 @@ import (
 func decades(t *testing.T) *artifacts.Dataset {
 	joint := quantity.NewJoint(
 		quantity.Parameter{Prior: quantity.Prior{Kind: quantity.Uniform, Column: "p", Dim: 1, Low: -1, High: 1}},
-		quantity.Parameter{Prior: quantity.Prior{Kind: quantity.LogUniform, Column: "p", Dim: 1, Low: 1e-9, High: 1e-5}},
+		quantity.Parameter{Prior: quantity.Prior{Kind: quantity.LogUniform, Column: "p", Dim: 1, Low: 1e-9,
+			High: 1e-5}},
 	)
 	declare := func(h *artifacts.Header) {
 		h.Columns, h.Priors = artifacts.ExactColumnsOf(joint.Columns[0], quantity.Quantity{Name: "y"}), joint.Priors
@@ -41,14 +43,16 @@ func TestALogUniformParameterIsLearnedInEveryDecade(t *testing.T) {
 			x, y := [][]float64{{0.2, k}}, [][]float64{{0}}
 			must(0, p.Predict(y, x))
 			slopes := gradientOf(p, [][]float64{{1}}, x)[0]
-			if math.Abs(y[0][0]-0.2-math.Log10(k)) > 0.02 || math.Abs(slopes[0]-1) > 0.05 || math.Abs(slopes[1]*k*math.Ln10-1) > 0.05 {
+			if !expect.Near(y[0][0], 0.2+math.Log10(k), 0.02) || !expect.Near(slopes[0], 1, 0.05) ||
+				!expect.Near(slopes[1]*k*math.Ln10, 1, 0.05) {
 				t.Errorf("%s at k = %g: y = %g with slopes %g", kind, k, y[0][0], slopes)
 			}
 		}
-		if err := p.Predict([][]float64{{0}}, [][]float64{{0, -1e-7}}); err == nil || !strings.Contains(err.Error(), "p[1] is -1e-07") {
+		if err := p.Predict([][]float64{{0}}, [][]float64{{0, -1e-7}}); err == nil ||
+			!strings.Contains(err.Error(), "p[1] is -1e-07") {
 			t.Errorf("%s: a negative k gives the error %v", kind, err)
 		}
-		if excess := m.Excess([][]float64{{0, 1e-11}}); math.Abs(excess.Fraction-0.5) > 0.03 {
+		if excess := m.Excess([][]float64{{0, 1e-11}}); !expect.Near(excess.Fraction, 0.5, 0.03) {
 			t.Errorf("%s: two decades below four is an excess of %g", kind, excess.Fraction)
 		}
 	}

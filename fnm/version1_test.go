@@ -28,7 +28,8 @@ func readVersion1(t *testing.T, name string, columns ...string) *artifacts.Batch
 func TestVersion1DataSetsKeepTheirContent(t *testing.T) {
 	// Σ k·v[k], with k from 1 over a whole column, as pyarrow reads it.
 	for name, sums := range map[string]map[string]float64{
-		"advdiff":  {"z": 61.80795906792182, "velocity": 71446.50838625431, "state": 2332920.346947287, "moments": 19860.033666078285},
+		"advdiff": {"z": 61.80795906792182, "velocity": 71446.50838625431, "state": 2332920.346947287,
+			"moments": 19860.033666078285},
 		"integral": {"z": 137.66383934203589, "forcing": 6387.338643345982, "solution": 62200.775819883216},
 	} {
 		for column, want := range sums {
@@ -46,7 +47,8 @@ func TestVersion1DataSetsKeepTheirContent(t *testing.T) {
 func TestVersion1ModelsKeepTheirPredictions(t *testing.T) {
 	for _, c := range []struct{ file, name, data string }{
 		{"fourier", "F2F", "advdiff"}, {"mlp", "MLP", "advdiff"}, {"gp", "GP", "advdiff"}, {"mean", "mean", "advdiff"},
-		{"polynomial", "polynomial", "integral"}, {"fixed-point", "fixed-point", "integral"}, {"leray-schauder", "leray-schauder", "integral"},
+		{"polynomial", "polynomial", "integral"}, {"fixed-point", "fixed-point", "integral"}, {"leray-schauder",
+			"leray-schauder", "integral"},
 		{"two-grids", "F2F", "periodic"},
 	} {
 		model := must(fnm.Load(filepath.Join(version1, c.file+".arrow")))

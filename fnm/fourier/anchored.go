@@ -32,7 +32,8 @@ func (a Anchored) Forward(b nn.Builder, inputs []compute.Tensor) []compute.Tenso
 	outputs := a.Moved.Forward(b, inputs)
 	difference := func(x, y compute.Tensor) compute.Tensor { return b.Affine("bcp", compute.Scalar(-1), y, x) }
 	for i, given := range a.Moved.outputs {
-		anchor := nn.RegridScaled(b.Graph, anchors[i], a.Trained.outputs[i], given, a.TrainedScales[i], a.MovedScales[i])
+		trained := a.Trained.outputs[i]
+		anchor := nn.RegridScaled(b.Graph, anchors[i], trained, given, a.TrainedScales[i], a.MovedScales[i])
 		ripple, detail := difference(withoutDetail[i], anchor), difference(outputs[i], withoutDetail[i])
 		outputs[i] = b.Affine("bcp", anchorShare(b.Graph, ripple, detail), difference(anchor, outputs[i]), outputs[i])
 	}

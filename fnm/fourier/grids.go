@@ -78,7 +78,8 @@ func finest(name string, quantities []quantity.Quantity) (best quantity.Axis, er
 				continue
 			}
 			if owner != "" && !nn.SameExtent(axis, best) {
-				return best, fmt.Errorf("axis %q %s in %q but %s in %q", name, nn.Extent(best), owner, nn.Extent(axis), q.Name)
+				return best, fmt.Errorf("axis %q %s in %q but %s in %q",
+					name, nn.Extent(best), owner, nn.Extent(axis), q.Name)
 			}
 			if axis.Len() > best.Len() {
 				best, owner = axis, q.Name
@@ -128,7 +129,7 @@ func (n *Network) toLatentGrid(g *compute.Graph, q quantity.Quantity, x compute.
 func (n *Network) fromLatentGrid(g *compute.Graph, q quantity.Quantity, y compute.Tensor) compute.Tensor {
 	for latent, c := range n.torus.circles {
 		label := n.torus.points[latent : latent+1]
-		if own := slices.IndexFunc(q.Axes, func(axis quantity.Axis) bool { return axis.Name == c.domain.Name }); own >= 0 {
+		if own := q.AxisIndex(c.domain.Name); own >= 0 {
 			y = n.resample(g, y, label[0], c.domain, q.Axes[own])
 		} else {
 			y = nn.Average(g, y, label[0], c.domain)

@@ -58,7 +58,8 @@ func New(a Architecture, inputs, outputs []quantity.Quantity) (*Network, error) 
 		n.hidden--
 	}
 	if n.hidden < 1 {
-		return nil, fmt.Errorf("a Fourier Neural Mapping of these inputs needs at least %d layers, not %d", a.Layers+1-n.hidden, a.Layers)
+		return nil, fmt.Errorf("a Fourier Neural Mapping of these inputs needs at least %d layers, not %d",
+			a.Layers+1-n.hidden, a.Layers)
 	}
 	axes, err := a.latentAxes(inputs, outputs)
 	if err != nil {

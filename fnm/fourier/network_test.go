@@ -8,6 +8,7 @@ import (
 	"fnmflow/fnm/nn"
 	"fnmflow/fnm/nn/nntest"
 	"fnmflow/internal/compute"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -47,25 +48,30 @@ type example struct {
 
 func examples() map[string]example {
 	x, y, z := bounded("x", 9), bounded("y", 6), periodic("z", 5)
-	narrow, wide := Architecture{Width: 3, Head: 5, Layers: 4, Positions: true}, Architecture{Width: 11, Head: 6, Layers: 3}
+	narrow, wide := Architecture{Width: 3, Head: 5, Layers: 4, Positions: true}, Architecture{Width: 11, Head: 6,
+		Layers: 3}
 	latent, folded, invariant, padded := narrow, narrow, wide, narrow
 	invariant.Invariant, padded.PadPeriodic = true, true
 	latent.Axes, latent.LatentPoints = []string{LatentAxis}, 16
 	folded.Axes = []string{"x"}
 	return map[string]example{
-		"F2F 1D":             {narrow, quantities{field(2, x)}, quantities{field(1, x)}},
-		"F2F 2D":             {narrow, quantities{field(1, x, y)}, quantities{field(2, x, y)}},
-		"F2F 2D wide":        {wide, quantities{field(1, x, z)}, quantities{field(1, x, z)}},
-		"F2F 3D":             {narrow, quantities{field(1, x, y, z)}, quantities{field(1, x, y, z)}},
-		"F2V":                {narrow, quantities{field(1, x, y)}, quantities{vector(3)}},
-		"F2V invariant":      {invariant, quantities{field(1, z)}, quantities{vector(3)}},
-		"padded period":      {padded, quantities{field(1, z)}, quantities{field(1, z)}},
-		"V2F":                {narrow, quantities{vector(4)}, quantities{field(1, y, z)}},
-		"V2V":                {latent, quantities{vector(4)}, quantities{vector(2)}},
-		"mixed":              {wide, quantities{field(2, y), vector(2), field(1, y, x), vector(1)}, quantities{vector(2), field(1, x, y), field(2, x)}},
-		"grids differ":       {narrow, quantities{field(1, bounded("x", 5), y)}, quantities{field(1, x, bounded("y", 4))}},
-		"axis as channels":   {folded, quantities{field(1, x)}, quantities{field(2, x, y), field(1, y, x), field(1, y)}},
-		"fewer than 2 modes": {narrow, quantities{field(1, bounded("x", 2), y)}, quantities{field(1, bounded("x", 2), y)}},
+		"F2F 1D":        {narrow, quantities{field(2, x)}, quantities{field(1, x)}},
+		"F2F 2D":        {narrow, quantities{field(1, x, y)}, quantities{field(2, x, y)}},
+		"F2F 2D wide":   {wide, quantities{field(1, x, z)}, quantities{field(1, x, z)}},
+		"F2F 3D":        {narrow, quantities{field(1, x, y, z)}, quantities{field(1, x, y, z)}},
+		"F2V":           {narrow, quantities{field(1, x, y)}, quantities{vector(3)}},
+		"F2V invariant": {invariant, quantities{field(1, z)}, quantities{vector(3)}},
+		"padded period": {padded, quantities{field(1, z)}, quantities{field(1, z)}},
+		"V2F":           {narrow, quantities{vector(4)}, quantities{field(1, y, z)}},
+		"V2V":           {latent, quantities{vector(4)}, quantities{vector(2)}},
+		"mixed": {wide, quantities{field(2, y), vector(2), field(1, y, x), vector(1)},
+			quantities{vector(2), field(1, x, y), field(2, x)}},
+		"grids differ": {narrow, quantities{field(1, bounded("x", 5), y)},
+			quantities{field(1, x, bounded("y", 4))}},
+		"axis as channels": {folded, quantities{field(1, x)},
+			quantities{field(2, x, y), field(1, y, x), field(1, y)}},
+		"fewer than 2 modes": {narrow, quantities{field(1, bounded("x", 2), y)},
+			quantities{field(1, bounded("x", 2), y)}},
 	}
 }
 
@@ -80,7 +86,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 func TestVectorKernelsMatchDoublePrecision(t *testing.T) {
 	all := examples()
 	x, y := bounded("x", 47), bounded("y", 23)
-	all["many blocks"] = example{Architecture{Width: 20, Head: 40, Layers: 3}, quantities{field(1, x, y)}, quantities{field(2, x, y), vector(3)}}
+	all["many blocks"] = example{Architecture{Width: 20, Head: 40, Layers: 3}, quantities{field(1, x, y)},
+		quantities{field(2, x, y), vector(3)}}
 	for name, e := range all {
 		t.Run(name, func(t *testing.T) {
 			nntest.CheckKernels(t, build(t, e.architecture, 5, e.inputs, e.outputs), e.inputs, 3)
@@ -106,7 +113,8 @@ func TestFinerGridsConvergeToOneMap(t *testing.T) {
 						values = append(values, math.Sin(2*at))
 					}
 				}
-				n := build(t, Architecture{Width: 4, Head: 5, Layers: 4, Positions: true}, 4, quantities{input}, quantities{field(1, x)})
+				n := build(t, Architecture{Width: 4, Head: 5, Layers: 4, Positions: true}, 4, quantities{input},
+					quantities{field(1, x)})
 				b, batch := nn.NewBuilder(weights), nn.NewBatch(quantities{input}, 1)
 				copy(device.Values(batch[0]), values)
 				y := nn.Keep(b.Graph, n.Forward(b, batch)[0])
@@ -121,7 +129,7 @@ func TestFinerGridsConvergeToOneMap(t *testing.T) {
 				return worst
 			}
 			a, b, c := predict(33), predict(65), predict(129)
-			if order := math.Log2(distance(a, b) / distance(b, c)); math.Abs(order-2) > 0.15 {
+			if order := math.Log2(distance(a, b) / distance(b, c)); !expect.Near(order, 2, 0.15) {
 				t.Errorf("order %.2f (differences %.2g, %.2g), want 2", order, distance(a, b), distance(b, c))
 			}
 		})
@@ -132,7 +140,8 @@ func TestPeriodicNetworkCommutesWithShifts(t *testing.T) {
 	const n1, n2 = 7, 10
 	q := quantities{field(1, periodic("x", n1), periodic("y", n2))}
 	device, b, batch := nntest.Reference(t), nn.NewBuilder(&nn.Weights{}), nn.NewBatch(q, 2)
-	outputs := build(t, Architecture{Width: 4, Head: 5, Layers: 3, Invariant: true}, 3, q, append(q, vector(1))).Forward(b, batch)
+	outputs := build(t, Architecture{Width: 4, Head: 5, Layers: 3, Invariant: true}, 3, q,
+		append(q, vector(1))).Forward(b, batch)
 	y, number := nn.Keep(b.Graph, outputs[0]), nn.Keep(b.Graph, outputs[1])
 	nntest.Randomise(device, rand.New(rand.NewPCG(2, 2)), 0.5, append([]compute.Tensor{batch[0]}, b.Tensors()...)...)
 	shifted := func(p int) int { return n1*n2 + (p/n2+2)%n1*n2 + (p+3)%n2 }
@@ -140,11 +149,11 @@ func TestPeriodicNetworkCommutesWithShifts(t *testing.T) {
 		device.Values(batch[0])[shifted(p)] = device.Values(batch[0])[p]
 	}
 	device.Program(b.Graph).Run()
-	if both := device.Values(number); math.Abs(both[0]-both[1]) > 1e-12 {
+	if both := device.Values(number); !expect.Near(both[0], both[1], 1e-12) {
 		t.Errorf("the shift changes the vector output from %g to %g", both[0], both[1])
 	}
 	for p := range n1 * n2 {
-		if got, want := device.Values(y)[shifted(p)], device.Values(y)[p]; math.Abs(got-want) > 1e-12 {
+		if got, want := device.Values(y)[shifted(p)], device.Values(y)[p]; !expect.Near(got, want, 1e-12) {
 			t.Fatalf("point %d of the shifted input gives %g, want %g", p, got, want)
 		}
 	}

@@ -29,8 +29,8 @@ func defaultRecipe(t model.Task) recipe {
 	return r
 }
 
-// defaultAxes returns the axes of the inputs, and as few of the outputs' other axes as leave the head a modest number of
-// channels. No input varies along those others, so layers would gain little there and cost a factor of their length.
+// defaultAxes returns the axes of the inputs, and as few of the outputs' other axes as leave the head a modest number
+// of channels. No input varies along those others, so layers would gain little there and cost a factor of their length.
 func defaultAxes(t model.Task) []string {
 	const maxChannels = 128
 	axes := AxisNames(t.Inputs...)

@@ -41,7 +41,8 @@ func (m *mapping) Start(r model.Request) (*model.Runner, error) {
 	moved.Trained.Network, moved.Trained.Inputs, moved.Trained.Outputs = layers, moved.Inputs, moved.Outputs
 	if !uniform {
 		moved.Trained.Network = Anchored{
-			Trained: m.layers, Moved: layers, TrainedScales: scales(r.Units.Outputs), MovedScales: scales(scaled.Outputs),
+			Trained: m.layers, Moved: layers,
+			TrainedScales: scales(r.Units.Outputs), MovedScales: scales(scaled.Outputs),
 		}
 	}
 	return moved.Start(r)

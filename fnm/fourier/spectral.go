@@ -41,23 +41,30 @@ func (t *torus) toComplex(g *compute.Graph, series compute.Tensor) compute.Tenso
 	return g.Product("kspbc", t.phases("p", 1), series)
 }
 
-// toSeries returns the series of Re Σ Y(k)·exp(i k·x), with each Y given in parts: Y = Σ y·i^(sum of the parts' indices).
+// toSeries returns the series of Re Σ Y(k)·exp(i k·x), with each Y given in parts:
+// Y = Σ y·i^(sum of the parts' indices).
 func (t *torus) toSeries(g *compute.Graph, y compute.Tensor, parts string) compute.Tensor {
 	return g.Product("bTko", t.phases(parts, 2/float64(t.parities.Len())), y).Rename("o", "c")
 }
 
 // spectralWeight returns a complex matrix for each mode, "ksqco", where q is the real or imaginary part.
 func (t *torus) spectralWeight(b nn.Builder, name string, in, out int) compute.Tensor {
-	return b.Weight(name+".spectral", nn.Spectral, in, compute.Dims("ksqco", t.modes.Len(), t.parities.Len()/2, 2, in, out))
+	shape := compute.Dims("ksqco", t.modes.Len(), t.parities.Len()/2, 2, in, out)
+	return b.Weight(name+".spectral", nn.Spectral, in, shape)
 }
 
 // convolve returns the series of the convolution (3), which multiplies each coefficient by its matrix.
 func (t *torus) convolve(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
-	g.Sweep("k", func() { result = t.toSeries(g, g.Product("ksqpbo", t.toComplex(g, series), matrices), "qp") })
+	g.Sweep("k", func() {
+		coefficients := t.toComplex(g, series)
+		products := g.Product("ksqpbo", coefficients, matrices) // of each part q of a matrix with each part p
+		result = t.toSeries(g, products, "qp")
+	})
 	return result
 }
 
-// functional returns the linear functional layer (6), "bc": the sum of every part of every coefficient times its matrix.
+// functional returns the linear functional layer (6), "bc": the sum of every part of every coefficient times its
+// matrix.
 func (t *torus) functional(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
 	g.Sweep("k", func() { result = g.Product("bo", t.toComplex(g, series), matrices.Rename("q", "p")) })
 	return result.Rename("o", "c")
@@ -66,7 +73,10 @@ func (t *torus) functional(g *compute.Graph, series, matrices compute.Tensor) (r
 // decode returns the series of the linear decoder layer (7), whose coefficients are the vector z times each matrix.
 // It is also the series that analysing that field would give, so the next layer need not compute the field.
 func (t *torus) decode(g *compute.Graph, z, matrices compute.Tensor) (result compute.Tensor) {
-	g.Sweep("k", func() { result = g.Product("bTkc", t.present(), t.toSeries(g, g.Product("ksqbo", z, matrices), "q")) })
+	g.Sweep("k", func() {
+		coefficients := g.Product("ksqbo", z, matrices)
+		result = g.Product("bTkc", t.present(), t.toSeries(g, coefficients, "q"))
+	})
 	return result
 }
 

@@ -58,7 +58,8 @@ func (m *Model) ReadWeights(arrays model.Arrays) error {
 	for _, w := range m.Trained.Outline().All {
 		array := arrays[w.Name]
 		if !slices.Equal(array.Shape, w.Sizes()) || array.Float32 == nil {
-			return fmt.Errorf("array %q has shape %v, the architecture needs float32 %v", w.Name, array.Shape, w.Sizes())
+			return fmt.Errorf("array %q has shape %v, the architecture needs float32 %v",
+				w.Name, array.Shape, w.Sizes())
 		}
 		m.Trained.Values = append(m.Trained.Values, array.Float32)
 	}

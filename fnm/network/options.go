@@ -25,12 +25,14 @@ var Options = slices.Concat(model.RowOptions, []model.Option{
 	model.Count("batch", "rows in a step", math.MaxInt32),
 	model.Count("epochs", "length of training, in passes over the rows", math.MaxInt32),
 	model.Count("steps", "length of training, in steps", math.MaxInt32),
-	model.Above("time-limit", "length of training, in `seconds`; the model records the --steps that this came to", 0, 1e9),
+	model.Above("time-limit", "length of training, in `seconds`; the model records the --steps that this came to", 0,
+		1e9),
 	model.Choice("optimizer", "adam, soap or muon", train.Adam, train.SOAP, train.Muon),
 	model.Above("learning-rate", "highest learning rate", 0, math.MaxFloat32),
 	model.Between("weight-decay", "weight decay", 0, math.MaxFloat32),
 	model.Choice("loss", "relative or squared", train.Relative, train.Squared),
-	{Name: "norm", Help: "norm of a field's error: l2, h1, or another Lp norm from l1 to l6", Default: "", Check: checkNorm},
+	{Name: "norm", Help: "norm of a field's error: l2, h1, or another Lp norm from l1 to l6", Default: "",
+		Check: checkNorm},
 })
 
 func checkNorm(norm any) error {

@@ -28,7 +28,9 @@ func Extent(a quantity.Axis) string {
 
 // Along applies a sparse matrix of that many rows along the labelled dimension of x. entries calls add for each term of
 // the matrix. Only the tiles that have any are multiplied, so a banded matrix costs in proportion to its length.
-func Along(g *compute.Graph, x compute.Tensor, label byte, rows int, entries func(add func(row, column int, value float64))) compute.Tensor {
+func Along(
+	g *compute.Graph, x compute.Tensor, label byte, rows int, entries func(add func(row, column int, value float64)),
+) compute.Tensor {
 	const side = 128
 	type corner [2]int
 	columns, tiles := x.Dim(label).Size, map[corner][]float64{}

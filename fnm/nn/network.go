@@ -17,7 +17,8 @@ type Network interface {
 	Forward(b Builder, inputs []compute.Tensor) (outputs []compute.Tensor)
 }
 
-// BatchOf returns the shape "bcp" of some samples of q. Channels come before points, so that rows of points are vectors.
+// BatchOf returns the shape "bcp" of some samples of q.
+// Channels come before points, so that rows of points are vectors.
 func BatchOf(q quantity.Quantity, samples int) compute.Shape {
 	return compute.Dims("bcp", samples, q.Channels(), q.Points())
 }
@@ -42,7 +43,9 @@ func NewBuilder(weights *Weights) Builder { return Builder{&compute.Graph{}, wei
 
 // Linear returns the matrix "co" and the bias "o" of a layer.
 func (b Builder) Linear(name string, in, out int) (matrix, bias compute.Tensor) {
-	return b.Weight(name+".matrix", Matrix, in, compute.Dims("co", in, out)), b.Weight(name+".bias", Bias, in, compute.Dims("o", out))
+	matrix = b.Weight(name+".matrix", Matrix, in, compute.Dims("co", in, out))
+	bias = b.Weight(name+".bias", Bias, in, compute.Dims("o", out))
+	return matrix, bias
 }
 
 // Dense returns bias + Σ x·matrix as "bc". The parts of x, each "bc", are its channels one after another.

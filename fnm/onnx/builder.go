@@ -106,7 +106,8 @@ func (g *builder) expand(x tensor, dims []int) tensor {
 	}
 	sizes := make([]tensor, len(dims))
 	for i, size := range dims {
-		if sizes[i] = g.batch; size != free {
+		sizes[i] = g.batch
+		if size != free {
 			sizes[i] = g.integers(size)
 		}
 	}

@@ -52,7 +52,8 @@ func (m Model) Encode() ([]byte, error) {
 		}
 	}
 	for i, q := range m.Outputs {
-		g.namedNode(q.Name, "Reshape", nil, nil, p.tensors[outputs[i]], g.integers(append([]int{free}, q.Shape()...)...))
+		shape := g.integers(append([]int{free}, q.Shape()...)...)
+		g.namedNode(q.Name, "Reshape", nil, nil, p.tensors[outputs[i]], shape)
 		g.encoded = g.encoded.nested(graphOutput, valueInfoProto(q.Name, p.element, q.Shape()))
 	}
 	description, err := json.Marshal(map[string]any{"inputs": m.Inputs, "outputs": m.Outputs})

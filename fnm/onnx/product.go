@@ -16,7 +16,8 @@ func (g *builder) product(dst compute.Shape, a, b operand) (operand, error) {
 	}
 	summed := without(a.Labels(), dst)
 	if other := without(b.Labels(), dst); len(other) != len(summed) || among(summed, b.Shape) != summed {
-		return operand{}, fmt.Errorf("the product of %s and %s sums over a label of one factor alone", a.Labels(), b.Labels())
+		return operand{}, fmt.Errorf("the product of %s and %s sums over a label of one factor alone",
+			a.Labels(), b.Labels())
 	}
 	switch {
 	case b.isOne():
@@ -34,14 +35,16 @@ func (g *builder) product(dst compute.Shape, a, b operand) (operand, error) {
 	left := g.arrange(m.left, append(each(m.stack), m.rows, summed)...)
 	right := g.arrange(m.right, append(each(m.stack), summed, m.columns)...)
 	stack := len(m.stack)
-	dims := append(broadcast(tensor{dims: left.dims[:stack]}, tensor{dims: right.dims[:stack]}), left.dims[stack], right.dims[stack+1])
+	dims := broadcast(tensor{dims: left.dims[:stack]}, tensor{dims: right.dims[:stack]})
+	dims = append(dims, left.dims[stack], right.dims[stack+1])
 	return operand{Shape: result, tensor: g.node("MatMul", dims, nil, left, right)}, nil
 }
 
 // combine applies an operator to a and b, element by element, with the dimensions in the order of dst's.
 func (g *builder) combine(operator string, dst compute.Shape, a, b operand) operand {
 	labels := among(dst.Labels(), slices.Concat(a.Shape, b.Shape))
-	return operand{Shape: dst.Pick(labels), tensor: g.pointwise(operator, g.arrange(a, each(labels)...), g.arrange(b, each(labels)...))}
+	left, right := g.arrange(a, each(labels)...), g.arrange(b, each(labels)...)
+	return operand{Shape: dst.Pick(labels), tensor: g.pointwise(operator, left, right)}
 }
 
 // without returns those of the labels that the shape lacks.
@@ -49,7 +52,8 @@ func without(labels string, shape compute.Shape) string {
 	return string(slices.DeleteFunc([]byte(labels), shape.Has))
 }
 
-// A matMul is a product as a stack of matrix products, whose result has the labels stack, rows and columns in that order.
+// A matMul is a product as a stack of matrix products, whose result has the labels stack, rows and columns in that
+// order.
 // Einsum would say the same in one node, but runtimes support it less widely and transpose more for it.
 type matMul struct {
 	left, right                  operand

@@ -47,7 +47,8 @@ const graphNode, graphName, graphInitializer, graphInput, graphOutput = 1, 2, 5,
 func modelProto(graph message, key, value string) message {
 	const version, producer, graphField, operators, metadata = 1, 2, 7, 8, 14
 	return message{}.integer(version, irVersion).text(producer, "fnmflow").nested(graphField, graph).
-		nested(operators, message{}.text(1, "").integer(2, opset)).nested(metadata, message{}.text(1, key).text(2, value))
+		nested(operators, message{}.text(1, "").integer(2, opset)).
+		nested(metadata, message{}.text(1, key).text(2, value))
 }
 
 func nodeProto(operator, output string, inputs []string, attribute message) (m message) {
@@ -55,7 +56,8 @@ func nodeProto(operator, output string, inputs []string, attribute message) (m m
 	for _, name := range inputs {
 		m = m.text(input, name)
 	}
-	if m = m.text(outputField, output).text(operatorField, operator); attribute != nil {
+	m = m.text(outputField, output).text(operatorField, operator)
+	if attribute != nil {
 		m = m.nested(attributeField, attribute)
 	}
 	return m

@@ -15,7 +15,8 @@ const recordedBatch = 32
 // A translator turns the operations of a compute graph into ONNX nodes.
 type translator struct {
 	*builder
-	// buffers holds the current elements, in C order, of each buffer that depends on the inputs, and known all the others.
+	// buffers holds the current elements, in C order, of each buffer that depends on the inputs, and known all the
+	// others.
 	buffers map[*compute.Buffer]tensor
 	known   map[*compute.Buffer][]float32
 }
@@ -126,5 +127,6 @@ func (t *translator) translate(op compute.Op) error {
 // gelu returns x·(1 + erf(x/√2))/2, in the order that runtimes recognise and fuse.
 func (g *builder) gelu(x tensor) tensor {
 	erf := g.pointwise("Erf", g.pointwise("Div", x, g.scalar(float32Type, math.Sqrt2)))
-	return g.pointwise("Mul", g.pointwise("Mul", x, g.pointwise("Add", erf, g.scalar(float32Type, 1))), g.scalar(float32Type, 0.5))
+	twice := g.pointwise("Mul", x, g.pointwise("Add", erf, g.scalar(float32Type, 1)))
+	return g.pointwise("Mul", twice, g.scalar(float32Type, 0.5))
 }

@@ -25,12 +25,14 @@ func longDims(t compute.Tensor) compute.Shape {
 
 // windowOf returns the window of a view that takes in the whole batch.
 func windowOf(t compute.Tensor) (window, error) {
-	w, outer, fits := window{shape: longDims(t)}, t.Buffer.Shape.Len(), t.Has('b') && t.Dim('b') == t.Buffer.Shape.Dim('b')
+	w, outer := window{shape: longDims(t)}, t.Buffer.Shape.Len()
+	fits := t.Has('b') && t.Dim('b') == t.Buffer.Shape.Dim('b')
 	// take splits off the dimension that reaches from the last stride down to this one.
 	take := func(stride, size int) {
 		extent := max(1, outer/stride)
 		start := t.Offset / stride % extent
-		if fits = fits && outer%stride == 0 && start+size <= extent; extent > 1 {
+		fits = fits && outer%stride == 0 && start+size <= extent
+		if extent > 1 {
 			w.extents, w.starts, w.sizes = append(w.extents, extent), append(w.starts, start), append(w.sizes, size)
 		}
 		outer = stride
@@ -44,7 +46,8 @@ func windowOf(t compute.Tensor) (window, error) {
 		w.extents, w.starts, w.sizes = append(w.extents, free), append(w.starts, 0), append(w.sizes, free)
 		w.shape[i].Size, outer = free, d.Stride
 	}
-	if take(1, 1); !fits {
+	take(1, 1)
+	if !fits {
 		return w, fmt.Errorf("the view %v of %v is no slice that keeps the batch whole", t, t.Buffer.Shape.Sizes())
 	}
 	return w, nil
@@ -61,7 +64,8 @@ func (g *builder) cut(buffer tensor, w window) tensor {
 			starts, ends, axes = append(starts, w.starts[axis]), append(ends, w.starts[axis]+size), append(axes, axis)
 		}
 	}
-	return g.node("Slice", w.sizes, nil, g.reshape(buffer, w.extents...), g.integers(starts...), g.integers(ends...), g.integers(axes...))
+	whole := g.reshape(buffer, w.extents...)
+	return g.node("Slice", w.sizes, nil, whole, g.integers(starts...), g.integers(ends...), g.integers(axes...))
 }
 
 // pad returns the buffer that holds part in the window, and zero elsewhere.

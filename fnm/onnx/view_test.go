@@ -33,7 +33,8 @@ func TestAWindowSelectsTheElementsOfItsView(t *testing.T) {
 		positions[i] = float32(i)
 	}
 	for _, view := range []compute.Tensor{
-		x, x.Slice('i', 1, 4).Slice('j', 0, 5), x.At('k', 2), x.At('i', 3).At('j', 1), x.At('c', 3), x.Slice('k', 1, 3).Slice('j', 2, 3),
+		x, x.Slice('i', 1, 4).Slice('j', 0, 5), x.At('k', 2), x.At('i', 3).At('j', 1), x.At('c', 3), x.Slice('k', 1,
+			3).Slice('j', 2, 3),
 		x.Regroup("ij", compute.Dims("p", 30)).Slice('p', 7, 20), x.Regroup("j", compute.Dims("uv", 2, 3)).At('v', 1),
 	} {
 		w, err := windowOf(view)
@@ -41,7 +42,8 @@ func TestAWindowSelectsTheElementsOfItsView(t *testing.T) {
 			t.Errorf("the window %+v selects other elements than %v (error: %v)", w, view, err)
 		}
 	}
-	for _, view := range []compute.Tensor{x.At('b', 0), x.Slice('b', 0, 4), x.Regroup("bi", compute.Dims("b", 5*recordedBatch))} {
+	for _, view := range []compute.Tensor{x.At('b', 0), x.Slice('b', 0, 4),
+		x.Regroup("bi", compute.Dims("b", 5*recordedBatch))} {
 		if _, err := windowOf(view); err == nil {
 			t.Errorf("%v has a window, though it depends on the size of the batch", view)
 		}
@@ -53,7 +55,8 @@ func TestAProductThatFollowsTheLayoutNeedsNoTranspose(t *testing.T) {
 	waves := operand{Shape: compute.Dims("vj", 4, 9), known: []float32{}}
 	result := compute.Dims("bivc", free, 9, 4, 8)
 	good, bad := newMatMul(result, waves, field, "j"), newMatMul(result, field, waves, "j")
-	if got := []string{good.stack, good.rows, good.columns}; !slices.Equal(got, []string{"bi", "v", "c"}) || good.cost() >= bad.cost() {
+	if got := []string{good.stack, good.rows, good.columns}; !slices.Equal(got, []string{"bi", "v", "c"}) ||
+		good.cost() >= bad.cost() {
 		t.Errorf("stack, rows, columns = %v at cost %d, against %d the other way round", got, good.cost(), bad.cost())
 	}
 }

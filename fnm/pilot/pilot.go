@@ -68,7 +68,8 @@ func Width(inputs, outputs []quantity.Quantity) (width int) {
 // spreadOut returns at most count of the numbers below n. Steps of the golden ratio do not line up with a grid's axes.
 func spreadOut(n, count int) (numbers []int) {
 	for k := range min(n, count) {
-		if _, share := math.Modf(0.5 + float64(k)*math.Phi); n > count {
+		_, share := math.Modf(0.5 + float64(k)*math.Phi)
+		if n > count {
 			k = int(share * float64(n))
 		}
 		numbers = append(numbers, k)

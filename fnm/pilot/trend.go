@@ -14,7 +14,8 @@ import (
 // regressors returns the channels of vector inputs that a trend may read: as many as the rows can fit well.
 func (p *Pilot) regressors() []*Channel {
 	const rowsForEach = 4
-	vectors := slices.DeleteFunc(p.inputsByPriority(), func(c *Channel) bool { return p.quantities[c.Column].IsField() })
+	ofField := func(c *Channel) bool { return p.quantities[c.Column].IsField() }
+	vectors := slices.DeleteFunc(p.inputsByPriority(), ofField)
 	return vectors[:min(len(vectors), p.rows/rowsForEach)]
 }
 

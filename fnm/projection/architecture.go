@@ -43,7 +43,8 @@ const (
 	maxTable = 1 << 26
 )
 
-// A Core is the network F between the coordinates of two spaces: an affine map plus Layers hidden layers of Width units.
+// A Core is the network F between the coordinates of two spaces: an affine map plus Layers hidden layers of Width
+// units.
 type Core struct{ Width, Layers int }
 
 // forward maps coordinates, in parts that are each "bc", to one part for each of the sizes.

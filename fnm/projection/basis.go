@@ -46,7 +46,8 @@ type exponents [maxDirections]int
 func newBasis(q quantity.Quantity, degree int, limits Limits) (*basis, error) {
 	b, positions := &basis{points: q, degree: degree, mu: measureOf(q)}, q.Positions()
 	if len(positions) > maxDirections {
-		return nil, fmt.Errorf("%v varies along %d directions, and polynomial models take up to %d", q, len(positions), maxDirections)
+		return nil, fmt.Errorf("%v varies along %d directions, and polynomial models take up to %d",
+			q, len(positions), maxDirections)
 	}
 	if degree < 0 || degree > MaxDegree {
 		return nil, fmt.Errorf("the degree must be from 0 to %d, not %d", MaxDegree, degree)
@@ -55,7 +56,8 @@ func newBasis(q quantity.Quantity, degree int, limits Limits) (*basis, error) {
 		b.directions = append(b.directions, direction{name, slices.Min(positions[name]), slices.Max(positions[name])})
 	}
 	if count, most := monomialCount(len(positions), degree), mostMonomials(q); count > most {
-		return nil, fmt.Errorf("degree %d gives %v %d polynomials, and the limit on these points is %d", degree, q, count, most)
+		return nil, fmt.Errorf("degree %d gives %v %d polynomials, and the limit on these points is %d",
+			degree, q, count, most)
 	}
 	b.coordinates = b.normalise(positions)
 	b.orthonormalise(limits)
@@ -88,7 +90,8 @@ func monomials(directions, degree int) (all []exponents) {
 	for total := 1; total <= degree && directions > 0; total++ {
 		for x := range total + 1 {
 			for y := range total - x + 1 {
-				if e := (exponents{x, y, total - x - y}); !slices.ContainsFunc(e[directions:], func(n int) bool { return n > 0 }) {
+				e := exponents{x, y, total - x - y}
+				if !slices.ContainsFunc(e[directions:], func(n int) bool { return n > 0 }) {
 					all = append(all, e)
 				}
 			}

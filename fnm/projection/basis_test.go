@@ -14,6 +14,7 @@ import (
 	"fnmflow/fnm/nn/nntest"
 	"fnmflow/internal/compute"
 	"fnmflow/internal/compute/cpu"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -77,8 +78,9 @@ func TestPolynomialsAreOrthonormalUnderASteepWeight(t *testing.T) {
 		steepen(device, b.Weights)
 		device.Program(b.Graph).Run()
 		rho := floats.DivTo(make([]float64, len(s.mu)), device.Values(measure), s.mu)
-		if ratio := floats.Max(rho) / floats.Min(rho); s.size() != c.size || ratio < 1000 {
-			t.Fatalf("%v: %d polynomials under a ρ that varies by %.3g, want %d and over 1000", c.points, s.size(), ratio, c.size)
+		if ratio := floats.Max(rho) / floats.Min(rho); s.size() != c.size || !(ratio >= 1000) {
+			t.Fatalf("%v: %d polynomials under a ρ that varies by %.3g, want %d and over 1000",
+				c.points, s.size(), ratio, c.size)
 		}
 		products := gram(mat.NewDense(c.size, len(rho), device.Values(p)), device.Values(measure))
 		if !mat.EqualApprox(products, mat.NewDiagDense(c.size, slices.Repeat([]float64{1}, c.size)), 1e-10) {
@@ -92,7 +94,7 @@ func TestRecurrenceGivesLegendrePolynomials(t *testing.T) {
 	values := s.at(must(s.locate(field(at))))
 	for i, x := range at.Coordinates {
 		for k, before, legendre := 0.0, 0.0, 1.0; k <= 30; k++ {
-			if got, want := values.At(int(k), i), math.Sqrt(2*k+1)*legendre; math.Abs(got-want) > 1e-10 {
+			if got, want := values.At(int(k), i), math.Sqrt(2*k+1)*legendre; !expect.Near(got, want, 1e-10) {
 				t.Fatalf("q_%g(%g) = %g, want %g", k, x, got, want)
 			}
 			before, legendre = legendre, ((2*k+1)*x*legendre-k*before)/(k+1)
@@ -102,8 +104,10 @@ func TestRecurrenceGivesLegendrePolynomials(t *testing.T) {
 
 func TestMonomialsThatThePointsCannotTellApartAreLeftOut(t *testing.T) {
 	line := uniform("", 20).Coordinates
-	diagonal := quantity.ScatteredAxis("point", map[string][]float64{"x": line, "y": line}, slices.Repeat([]float64{1}, 20))
-	for want, q := range map[int]quantity.Quantity{5: field(uniform("x", 5)), 12: field(uniform("x", 3), uniform("y", 4)), 9: field(diagonal), 1: field()} {
+	diagonal := quantity.ScatteredAxis("point", map[string][]float64{"x": line, "y": line},
+		slices.Repeat([]float64{1}, 20))
+	for want, q := range map[int]quantity.Quantity{5: field(uniform("x", 5)),
+		12: field(uniform("x", 3), uniform("y", 4)), 9: field(diagonal), 1: field()} {
 		if got := spaceOf(q, 8).size(); got != want {
 			t.Errorf("%v has %d polynomials, want %d", q, got, want)
 		}
@@ -119,7 +123,8 @@ func TestProjectionIsIdempotent(t *testing.T) {
 	steepen(device, b.Weights)
 	nntest.Randomise(device, rand.New(rand.NewPCG(1, 1)), 1, x)
 	device.Program(b.Graph).Run()
-	if !floats.EqualApprox(device.Values(once), device.Values(twice), 1e-10) || floats.Norm(device.Values(once), 2) < 1 {
+	if !floats.EqualApprox(device.Values(once), device.Values(twice), 1e-10) ||
+		!(floats.Norm(device.Values(once), 2) >= 1) {
 		t.Errorf("‖P P x − P x‖ = %g", floats.Distance(device.Values(once), device.Values(twice), 2))
 	}
 }
@@ -138,7 +143,8 @@ func TestNormIsThatOfTheProjectionsMatrix(t *testing.T) {
 	var svd mat.SVD
 	svd.Factorize(matrix, mat.SVDNone)
 	learned, fixed := must(s.Norm(e)), must(Space{basis: s.basis}.Norm(e))
-	if want := svd.Values(nil)[0]; math.Abs(learned/want-1) > 1e-9 || learned < 1.5 || math.Abs(fixed-1) > 1e-12 {
+	want := svd.Values(nil)[0]
+	if !expect.NearRelative(learned, want, 1e-9) || !(learned >= 1.5) || !expect.Near(fixed, 1, 1e-12) {
 		t.Errorf("norms = %g and, for ρ = 1, %g; want %g and 1", learned, fixed, want)
 	}
 }
@@ -158,7 +164,8 @@ func TestTransfersAreExactForPolynomials(t *testing.T) {
 	if got := must(s.To(scattered)).Apply(sample(grid)); !floats.EqualApprox(got, sample(scattered), 1e-8) {
 		t.Errorf("to scattered points: off by %g", floats.Distance(got, sample(scattered), math.Inf(1)))
 	}
-	if got := must(s.From(scattered, engineFor(t, s))).Apply(sample(scattered)); !floats.EqualApprox(got, sample(grid), 1e-6) {
+	if got := must(s.From(scattered, engineFor(t, s))).Apply(sample(scattered)); !floats.EqualApprox(got, sample(grid),
+		1e-6) {
 		t.Errorf("from scattered points: off by %g", floats.Distance(got, sample(grid), math.Inf(1)))
 	}
 }
@@ -167,13 +174,14 @@ func TestUnusablePointsAndSizesAreRefused(t *testing.T) {
 	errorOf := func(_ any, err error) error { return err }
 	s := spaceOf(field(uniform("x", 33)), 30)
 	for want, err := range map[string]error{
-		"times larger":            errorOf(s.To(field(uniform("x", 100)))),
-		"runs from 0 to 2":        errorOf(s.To(field(quantity.UniformAxis("x", 5, 0, 2)))),
-		"[y], but in training":    errorOf(s.To(field(uniform("y", 5)))),
-		"too few":                 errorOf(s.From(field(uniform("x", 17)), engineFor(t, s))),
-		"5151 polynomials":        errorOf(newBasis(field(uniform("x", 5), uniform("y", 5)), 100, nil)),
-		"along 4 directions":      errorOf(newBasis(field(cloud(9, "w", "x", "y", "z")), 1, nil)),
-		"the same points":         errorOf(NewFixedPoint(Architecture{}, Core{}, []quantity.Quantity{s.points}, []quantity.Quantity{field()})),
+		"times larger":         errorOf(s.To(field(uniform("x", 100)))),
+		"runs from 0 to 2":     errorOf(s.To(field(quantity.UniformAxis("x", 5, 0, 2)))),
+		"[y], but in training": errorOf(s.To(field(uniform("y", 5)))),
+		"too few":              errorOf(s.From(field(uniform("x", 17)), engineFor(t, s))),
+		"5151 polynomials":     errorOf(newBasis(field(uniform("x", 5), uniform("y", 5)), 100, nil)),
+		"along 4 directions":   errorOf(newBasis(field(cloud(9, "w", "x", "y", "z")), 1, nil)),
+		"the same points": errorOf(NewFixedPoint(Architecture{}, Core{}, []quantity.Quantity{s.points},
+			[]quantity.Quantity{field()})),
 		"from 1 to 2048 centres,": errorOf(newNet([]quantity.Quantity{s.points}, 1<<40)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

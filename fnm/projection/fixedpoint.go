@@ -13,21 +13,24 @@ import (
 	"fnmflow/quantity"
 )
 
-// A FixedPoint is the right side of the projected equation (12), x = T_n(x) + P f, where T_n is a [Polynomial] and P the
-// projection under its ρ2. As a network it takes f and the true x, and is trained to give x back. An [Equation] then
-// finds x from f alone.
+// A FixedPoint is the right side of the projected equation (12), x = T_n(x) + P f, where T_n is a [Polynomial] and P
+// the projection under its ρ2. As a network it takes f and the true x, and is trained to give x back. An [Equation]
+// then finds x from f alone.
 type FixedPoint struct{ Polynomial }
 
 // NewFixedPoint returns the equation for one input f and one output x on the same points.
 func NewFixedPoint(a Architecture, core Core, inputs, outputs []quantity.Quantity) (FixedPoint, error) {
 	if len(inputs) != 1 || len(outputs) != 1 || !slices.Equal(a.InputDegrees, a.OutputDegrees) ||
 		!maps.Equal(a.Limits[inputs[0].Name], a.Limits[outputs[0].Name]) ||
-		!slices.EqualFunc(inputs[0].Axes, outputs[0].Axes, quantity.Axis.Equal) || inputs[0].Channels() != outputs[0].Channels() {
-		return FixedPoint{}, fmt.Errorf("x = T(x) + f needs one input f and one output x with the same points, channels and degree, not %v and %v", inputs, outputs)
+		!slices.EqualFunc(inputs[0].Axes, outputs[0].Axes, quantity.Axis.Equal) ||
+		inputs[0].Channels() != outputs[0].Channels() {
+		return FixedPoint{}, fmt.Errorf("x = T(x) + f needs one input f and one output x with the same points, "+
+			"channels and degree, not %v and %v", inputs, outputs)
 	}
 	t, err := NewPolynomial(a, core, inputs, outputs)
 	if err == nil && t.Outputs[0].Dimension() > MaxDimension {
-		err = fmt.Errorf("the projected equation would have %d unknowns, and the limit is %d; lower the degree", t.Outputs[0].Dimension(), MaxDimension)
+		err = fmt.Errorf("the projected equation would have %d unknowns, and the limit is %d; lower the degree",
+			t.Outputs[0].Dimension(), MaxDimension)
 	}
 	return FixedPoint{t}, err
 }
@@ -62,7 +65,9 @@ type Equation struct {
 func (q *Equation) Err() error { return q.err }
 
 // compile returns a function of the graph, and the call of it.
-func (q *Equation) compile(g *compute.Graph, input compute.Tensor, outputs ...compute.Tensor) (f *nn.Function, call func()) {
+func (q *Equation) compile(
+	g *compute.Graph, input compute.Tensor, outputs ...compute.Tensor,
+) (f *nn.Function, call func()) {
 	f, err := nn.NewFunction(q.engine, g, []compute.Tensor{input}, outputs)
 	q.err = cmp.Or(q.err, err)
 	return f, func() {
@@ -101,7 +106,8 @@ func (n FixedPoint) NewEquation(e nn.Engine) *Equation {
 	q := &Equation{engine: e, forcing: make([]float64, size), unknown: make([]float64, size)}
 	_, q.err = nn.Evaluate(e, b.Graph)
 	t := q.withDerivative(size, func(b nn.Builder, x compute.Tensor) compute.Tensor {
-		return plain.analyse(b.Graph, second.synthesise(b.Graph, n.coefficientsOfT(b, first, plain.synthesise(b.Graph, x))))
+		ofT := n.coefficientsOfT(b, first, plain.synthesise(b.Graph, x))
+		return plain.analyse(b.Graph, second.synthesise(b.Graph, ofT))
 	})
 	q.newton = newNewton(t, size, tolerance)
 	q.project = q.newMapping(nn.BatchOf(space.points, 1), func(g *compute.Graph, f compute.Tensor) compute.Tensor {
@@ -114,14 +120,17 @@ func (n FixedPoint) NewEquation(e nn.Engine) *Equation {
 // withDerivative compiles a map of size numbers, "bc". It runs on as many copies of x, and copy i gives row i of the
 // derivative as the gradient of its i-th result.
 func (q *Equation) withDerivative(size int, record func(nn.Builder, compute.Tensor) compute.Tensor) operator {
-	b, copies, identity := nn.NewBuilder(q.engine.Weights), compute.NewVariable(compute.Dims("bc", size, size)), make([]float64, size*size)
+	b, copies := nn.NewBuilder(q.engine.Weights), compute.NewVariable(compute.Dims("bc", size, size))
+	identity := make([]float64, size*size)
 	for i := range size {
 		identity[i*size+i] = 1
 	}
 	diagonal := b.Product("b", record(b, copies), compute.NewConstant(identity, copies.Shape))
 	values := nn.Keep(b.Graph, diagonal)
 	var slopes compute.Tensor
-	b.Backward(diagonal, []compute.Tensor{copies}, func(_ int, gradient compute.Tensor) { slopes = nn.Keep(b.Graph, gradient) })
+	b.Backward(diagonal, []compute.Tensor{copies}, func(_ int, gradient compute.Tensor) {
+		slopes = nn.Keep(b.Graph, gradient)
+	})
 	f, call := q.compile(b.Graph, copies, values, slopes)
 	return func(value []float64, derivative *mat.Dense, x []float64) {
 		for row := range slices.Chunk(f.Inputs[0], size) {
@@ -153,7 +162,8 @@ func (q *Equation) Solve(x, f []float32) Solution {
 }
 
 // NewGradient returns the function that writes dxᵀ·∂x/∂f to df, at the solution that Solve found last. By the implicit
-// function theorem, the coefficients of x move by (I − T′)⁻¹ times those of P f. It returns false if I − T′ is singular.
+// function theorem, the coefficients of x move by (I − T′)⁻¹ times those of P f.
+// It returns false if I − T′ is singular.
 func (q *Equation) NewGradient() func(df, dx []float32) bool {
 	project, expand := q.project.transposed(), q.expand.transposed()
 	dUnknown, dForcing := mat.NewVecDense(len(q.unknown), nil), mat.NewVecDense(len(q.forcing), nil)

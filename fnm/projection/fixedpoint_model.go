@@ -45,7 +45,8 @@ func (n FixedPoint) solveIn(runner *model.Runner, e nn.Engine, t model.Task) err
 			s, report := equation.Solve(of(b.Outputs), of(b.Inputs)), &reports[row]
 			copy(report.Values, []float64{s.Residual, s.Gap, norm})
 			if !s.Converged {
-				report.Failure = fmt.Sprintf("the projected equation did not converge: its residual is %.2g", s.Residual)
+				report.Failure = fmt.Sprintf("the projected equation did not converge: its residual is %.2g",
+					s.Residual)
 			}
 			if b.DInputs != nil && !gradient()(of(b.DInputs), of(b.DOutputs)) {
 				report.Failure = "the projected equation is singular at its solution"

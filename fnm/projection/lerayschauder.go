@@ -44,8 +44,8 @@ func (n LeraySchauder) Coordinates() quantity.Quantity {
 	return quantity.Quantity{Name: "coordinates", Components: []int{n.Input.Len()}}
 }
 
-// An Encoder gives the network's input for a sample. The coordinates, whose mean is 1/Len, are shifted to mean 0 and scaled
-// so that their size depends little on Len and on the overlap. It serves one goroutine at a time.
+// An Encoder gives the network's input for a sample. The coordinates, whose mean is 1/Len, are shifted to mean 0 and
+// scaled so that their size depends little on Len and on the overlap. It serves one goroutine at a time.
 type Encoder struct {
 	net                                Net
 	overlap                            float64
@@ -54,7 +54,8 @@ type Encoder struct {
 
 // NewEncoder returns the encoder for the input net.
 func (n LeraySchauder) NewEncoder() Encoder {
-	return Encoder{n.Input, n.overlap, make([]float64, n.Input.Len()), make([]float64, n.Input.Len()), make([]float64, len(n.Input.mu))}
+	centres, values := n.Input.Len(), len(n.Input.mu)
+	return Encoder{n.Input, n.overlap, make([]float64, centres), make([]float64, centres), make([]float64, values)}
 }
 
 // Encode writes the network's input for the sample x to dst, and returns what [Net.Project] does.
@@ -84,7 +85,8 @@ func (n LeraySchauder) Forward(b nn.Builder, inputs []compute.Tensor) []compute.
 	centres := compute.NewConstant(n.Output.Centres, compute.Dims("kc", count, len(n.Output.mu)))
 	outputs, first := make([]compute.Tensor, len(n.outputs)), 0
 	for i, q := range n.outputs {
-		outputs[i] = b.Product("bcp", factors, centres.Slice('c', first, first+q.Size()).Regroup("c", nn.BatchOf(q, 0)[1:]))
+		own := centres.Slice('c', first, first+q.Size()).Regroup("c", nn.BatchOf(q, 0)[1:])
+		outputs[i] = b.Product("bcp", factors, own)
 		first += q.Size()
 	}
 	return outputs

@@ -67,8 +67,8 @@ func (n Net) choose(count int, sample func(i int) []float32, overlap float64) {
 //
 //	P x = Σ μ_i·x_i/Σ μ_i,   μ_i = max(0, ε − ‖x − x_i‖).
 //
-// It returns the distance to the nearest centre over ε. From 1 on, x is outside the net and (5) is 0/0. P x is then that
-// nearest centre, which is what (5) tends to on the way out.
+// It returns the distance to the nearest centre over ε. From 1 on, x is outside the net and (5) is 0/0. P x is then
+// that nearest centre, which is what (5) tends to on the way out.
 func (n Net) Project(dst []float64, x []float32) (distance float64) {
 	for i := range dst {
 		dst[i] = n.distance(x, n.centre(i)) / n.Radius[0]
@@ -76,7 +76,8 @@ func (n Net) Project(dst []float64, x []float32) (distance float64) {
 	nearest := floats.MinIdx(dst)
 	distance = dst[nearest]
 	for i, d := range dst {
-		if dst[i] = 0; d < 1 {
+		dst[i] = 0
+		if d < 1 {
 			dst[i] = 1 - d
 		}
 	}
@@ -88,7 +89,8 @@ func (n Net) Project(dst []float64, x []float32) (distance float64) {
 }
 
 // projectGradient adds to dx the gradient of dc·c, where c holds the coordinates that Project gave for x, at the given
-// distance. Where a μ_i has a kink, at its centre and at its edge, its slope counts as 0. Outside the net, c is constant.
+// distance. Where a μ_i has a kink, at its centre and at its edge, its slope counts as 0.
+// Outside the net, c is constant.
 func (n Net) projectGradient(dx, dc, c []float64, x []float32, distance float64) {
 	if !(distance < 1) {
 		return

@@ -39,7 +39,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		a.InputDegrees, a.OutputDegrees = []int{3}, []int{3}
 		check(must(NewFixedPoint(a, smallCore, outputs[:1], outputs[:1])), sheet, sheet)
 	}
-	nets, rng := must(NewLeraySchauder(Architecture{Centres: 4, Overlap: 2}, smallCore, inputs, outputs)), rand.New(rand.NewPCG(1, 1))
+	nets, rng := must(NewLeraySchauder(Architecture{Centres: 4, Overlap: 2}, smallCore, inputs,
+		outputs)), rand.New(rand.NewPCG(1, 1))
 	convert(nets.Output.Centres, noise(rng, len(nets.Output.Centres), 1))
 	check(nets, nets.Coordinates())
 }
@@ -56,9 +57,9 @@ func TestLeraySchauderProjectionStaysWithinEpsilon(t *testing.T) {
 		}
 		moved := net.distance(x, projection) / net.Radius[0]
 		switch {
-		case distance < 1 && !(moved < 1):
+		case !(distance >= 1) && !(moved < 1):
 			t.Errorf("sample %d is covered, but ‖x − P x‖ = %g·ε", i, moved)
-		case distance >= 1 && (i < len(samples) || !(math.Abs(moved-distance) < 1e-12)):
+		case !(distance < 1) && (i < len(samples) || !(math.Abs(moved-distance) < 1e-12)):
 			t.Errorf("sample %d is %g·ε from the net and moves by %g·ε", i, distance, moved)
 		case distance >= 1:
 			outside++
@@ -110,7 +111,7 @@ func TestProjectedSolutionsConvergeSpectrally(t *testing.T) {
 		}
 		last = got
 	}
-	if last > 1e-9 {
+	if !(last <= 1e-9) {
 		t.Errorf("the last error is %.2g", last)
 	}
 }
@@ -124,7 +125,8 @@ func TestNewtonReportsTheGapAndFailsBeyondAFold(t *testing.T) {
 	for _, f := range []float64{0, 0.2, 0.2499, 0.3, math.NaN()} {
 		x, gap := []float64{f}, math.Sqrt(1-4*f)
 		s := solver.solve(x, []float64{f})
-		if s.Converged != (f < 0.25) || s.Converged && math.Abs(x[0]-(1-gap)/2)+math.Abs(s.Gap-gap) > 1e-8 || !s.Converged && s.Residual < 0.01 {
+		if s.Converged != (f < 0.25) || s.Converged && !(math.Abs(x[0]-(1-gap)/2)+math.Abs(s.Gap-gap) <= 1e-8) ||
+			!s.Converged && !(s.Residual >= 0.01) {
 			t.Errorf("f = %g: x = %g, %+v", f, x[0], s)
 		}
 	}
@@ -140,7 +142,8 @@ func TestEquationFindsAFixedPointOfTheTrainedNetwork(t *testing.T) {
 	x := device.Values(inputs[1])
 	s := n.NewEquation(nn.Engine{Device: device, Weights: b.Weights}).Solve(x, device.Values(inputs[0]))
 	device.Program(b.Graph).Run()
-	if near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-3 }; !s.Converged || !slices.EqualFunc(x, device.Values(image), near) {
+	if near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-3 }; !s.Converged ||
+		!slices.EqualFunc(x, device.Values(image), near) {
 		t.Errorf("%+v: x = %v, but T(x) + f = %v", s, x, device.Values(image))
 	}
 }

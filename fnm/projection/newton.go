@@ -16,7 +16,8 @@ type Solution struct {
 	Converged bool
 	// Residual is ‖T(x) + f − x‖/(‖x‖ + ‖f‖ + ‖T(x)‖).
 	Residual float64
-	// Gap is the distance from 1 to the nearest eigenvalue of T′(x). Near 0, the solution is sensitive to errors in f and T.
+	// Gap is the distance from 1 to the nearest eigenvalue of T′(x).
+	// Near 0, the solution is sensitive to errors in f and T.
 	Gap float64
 }
 
@@ -51,7 +52,8 @@ func (s *newton) evaluate(x, f []float64) float64 {
 }
 
 func (s *newton) residual(x, f []float64) float64 {
-	return floats.Norm(s.misfit, 2) / max(floats.Norm(x, 2)+floats.Norm(f, 2)+floats.Norm(s.value, 2), math.SmallestNonzeroFloat64)
+	terms := floats.Norm(x, 2) + floats.Norm(f, 2) + floats.Norm(s.value, 2)
+	return floats.Norm(s.misfit, 2) / max(terms, math.SmallestNonzeroFloat64)
 }
 
 // step moves x along (I − T′)⁻¹·misfit. If that does not lower the misfit, it leaves x as it was and returns false.
@@ -86,7 +88,8 @@ func (s *newton) system() *mat.Dense {
 // gap returns NaN if the derivative is not finite.
 func (s *newton) gap() float64 {
 	var spectrum mat.Eigen
-	if !(floats.Norm(s.derivative.RawMatrix().Data, 1) <= math.MaxFloat64) || !spectrum.Factorize(s.derivative, mat.EigenNone) {
+	isFinite := floats.Norm(s.derivative.RawMatrix().Data, 1) <= math.MaxFloat64
+	if !isFinite || !spectrum.Factorize(s.derivative, mat.EigenNone) {
 		return math.NaN()
 	}
 	gap := math.Inf(1)

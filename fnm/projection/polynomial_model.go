@@ -15,8 +15,8 @@ import (
 	"fnmflow/quantity"
 )
 
-// polynomialModel is a [Polynomial] or a [FixedPoint] as a model. Its scaling multiplies a channel by a constant and adds
-// a polynomial, so a prediction is a polynomial before its transform, and has a value at any point.
+// polynomialModel is a [Polynomial] or a [FixedPoint] as a model. Its scaling multiplies a channel by a constant and
+// adds a polynomial, so a prediction is a polynomial before its transform, and has a value at any point.
 type polynomialModel struct {
 	projectionModel
 	settings model.Settings
@@ -117,7 +117,8 @@ func (m *polynomialModel) logMisfits(data train.Data) error {
 		}
 		misfit, isInput := spaces[i].Misfit(samples), i < len(data.Inputs)
 		holds := func(what string) string {
-			return fmt.Sprintf("%d coefficients hold %s to a relative error of %.1e", spaces[i].Dimension(), what, misfit)
+			return fmt.Sprintf("%d coefficients hold %s to a relative error of %.1e",
+				spaces[i].Dimension(), what, misfit)
 		}
 		switch {
 		case misfit > poorMisfit && isInput:

@@ -9,12 +9,13 @@ import (
 	"fnmflow/quantity"
 )
 
-// A Space is the span of the polynomials on the points of one quantity, with a weight function ρ. Its projection is (11):
+// A Space is the span of the polynomials on the points of one quantity, with a weight function ρ. Its projection is
+// (11):
 //
 //	P f = Σ_k p_k·∫ f·p_k·ρ dμ,   where ∫ p_j·p_k·ρ dμ = δ_jk.
 //
-// The p_k are M·q, where q is the basis for ρ = 1 and M the inverse Cholesky factor of ∫ q·qᵀ·ρ dμ. The condition number
-// of that matrix is at most max ρ/min ρ, whatever the degree.
+// The p_k are M·q, where q is the basis for ρ = 1 and M the inverse Cholesky factor of ∫ q·qᵀ·ρ dμ. The condition
+// number of that matrix is at most max ρ/min ρ, whatever the degree.
 type Space struct {
 	*basis
 	// weight names the network of ρ, and is empty if ρ = 1.

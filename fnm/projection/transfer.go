@@ -37,7 +37,8 @@ type Transfer struct {
 func (s Space) newTransfer(analysis, synthesis *mat.Dense) *Transfer {
 	channels := s.points.Channels()
 	from, to := viewOf(analysis), viewOf(synthesis)
-	return &Transfer{from, to, dense.New(s.size(), channels), make([]float64, from.Columns*channels), make([]float64, to.Columns*channels)}
+	before, after := make([]float64, from.Columns*channels), make([]float64, to.Columns*channels)
+	return &Transfer{from, to, dense.New(s.size(), channels), before, after}
 }
 
 func viewOf(m *mat.Dense) dense.Matrix {
@@ -77,7 +78,8 @@ func (s Space) To(q quantity.Quantity) (*Transfer, error) {
 	// The longest column is the largest value that a polynomial of norm 1 can take.
 	values := s.at(coordinates)
 	if growth := longestColumn(values) / longestColumn(s.values); !(growth <= maxGrowth) {
-		return nil, fmt.Errorf("polynomials of degree %d grow %.2g times larger at the points of %v than at the training points; %w",
+		return nil, fmt.Errorf("polynomials of degree %d grow %.2g times larger at the points of %v "+
+			"than at the training points; %w",
 			s.degree, growth, q, ErrGrowth)
 	}
 	return s.newTransfer(weighted(s.values, s.mu), values), nil
@@ -99,7 +101,8 @@ func (s Space) From(q quantity.Quantity, e nn.Engine) (*Transfer, error) {
 	}
 	values, mu := s.at(coordinates), measureOf(q)
 	if !(mat.Cond(gram(values, mu), 2) <= maxGrowth*maxGrowth) {
-		return nil, fmt.Errorf("the points of %v are too few, or spread too differently from those in training, for polynomials of degree %d", q, s.degree)
+		return nil, fmt.Errorf("the points of %v are too few, or spread too differently from those in "+
+			"training, for polynomials of degree %d", q, s.degree)
 	}
 	analysis, err := s.analysis(e, values, coordinates, mu)
 	if err != nil {
@@ -154,12 +157,14 @@ func (s Space) locate(q quantity.Quantity) ([][]float64, error) {
 			q, strings.Join(slices.Sorted(maps.Keys(positions)), " "), strings.Join(names, " "))
 	}
 	if most := maxTable / s.size(); q.Points() > most {
-		return nil, fmt.Errorf("%v has %d points, and the limit for %d polynomials is %d", q, q.Points(), s.size(), most)
+		return nil, fmt.Errorf("%v has %d points, and the limit for %d polynomials is %d",
+			q, q.Points(), s.size(), most)
 	}
 	for _, side := range s.directions {
 		lo, hi, slack := slices.Min(positions[side.name]), slices.Max(positions[side.name]), margin*(side.hi-side.lo)
 		if lo < side.lo-slack || hi > side.hi+slack {
-			return nil, fmt.Errorf("%s of %q runs from %g to %g, but in training from %g to %g", side.name, q.Name, lo, hi, side.lo, side.hi)
+			return nil, fmt.Errorf("%s of %q runs from %g to %g, but in training from %g to %g",
+				side.name, q.Name, lo, hi, side.lo, side.hi)
 		}
 	}
 	return s.normalise(positions), nil

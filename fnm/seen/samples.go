@@ -79,7 +79,8 @@ func (r *Rows) parameters(files ...*artifacts.Dataset) (names []string) {
 		_, err := file.Quantities(names...)
 		return err != nil || !slices.Equal(file.Priors, r.priors)
 	}
-	if r.priors == nil || !slices.ContainsFunc(r.inputs, quantity.Quantity.IsField) || slices.ContainsFunc(files, lacks) {
+	readsField := slices.ContainsFunc(r.inputs, quantity.Quantity.IsField)
+	if r.priors == nil || !readsField || slices.ContainsFunc(files, lacks) {
 		return nil
 	}
 	return names

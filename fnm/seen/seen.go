@@ -37,6 +37,7 @@ func New(t model.Task, priors []quantity.Prior) *Rows {
 }
 
 // Excess compares one sample, a slice for each input on any grid, with the rows. Its Fraction is 0 if it is near them.
+// A field on another grid is judged by its range alone: Support().On judges its shape too.
 func (r *Rows) Excess(inputs [][]float64) support.Excess { return r.support.Excess(inputs) }
 
 // Support returns the region in which Excess is 0.

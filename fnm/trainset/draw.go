@@ -14,9 +14,9 @@ type Draw struct {
 	heldOut []bool // by number
 }
 
-// Draw takes n of the rows, and uses up s. The files take turns, each in the random order that it would have alone, so a
-// small one is soon used whole. A fraction of each file's is held out, spread evenly through its order. So fewer rows are
-// a subset of more, and hold out a subset of what more do.
+// Draw takes n of the rows, and uses up s. The files take turns, each in the random order that it would have alone, so
+// a small one is soon used whole. A fraction of each file's is held out, spread evenly through its order. So fewer rows
+// are a subset of more, and hold out a subset of what more do.
 func (s Selection) Draw(n int, seed int64, fraction float64) Draw {
 	counts := make([]int, len(s.Files))
 	for left := n; left > 0; {
@@ -50,7 +50,9 @@ func drawFrom(positions []int32, n, first int, seed int64) (kept, order []int32)
 	for i := range order {
 		order[i] = int32(i)
 	}
-	rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(order), func(i, j int) {
+		order[i], order[j] = order[j], order[i]
+	})
 	turns := make([]int32, len(positions)) // from 1, of those that are drawn
 	for turn, i := range order[:n] {
 		turns[i] = int32(turn + 1)

@@ -1,5 +1,6 @@
 // Package trainset chooses the rows that a model learns from: it joins several [Files], leaves out failed and repeated
-// rows, takes a seeded [Draw] of the rest, and splits that into training and validation rows. It holds only row numbers.
+// rows, takes a seeded [Draw] of the rest, and splits that into training and validation rows.
+// It holds only row numbers.
 package trainset
 
 import (

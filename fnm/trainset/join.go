@@ -16,7 +16,8 @@ func (f Files) Join(inputs, outputs []string, anySolver bool) (Files, error) {
 	var agreed schema.Schema
 	for i, file := range f.byAuthority() {
 		own := schema.Of(file, inputs, outputs)
-		if own.AnySolver = anySolver; i == 0 {
+		own.AnySolver = anySolver
+		if i == 0 {
 			agreed = own
 		}
 		var err error
@@ -53,7 +54,8 @@ func (f Files) Declarations() (all schema.Schema) {
 	}
 	for _, file := range f {
 		own := schema.Of(file, nil, nil)
-		if all = all.Merge(own); !file.Chosen {
+		all = all.Merge(own)
+		if !file.Chosen {
 			drawn = drawn.Merge(own)
 		}
 	}

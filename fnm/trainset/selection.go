@@ -67,7 +67,9 @@ func (s Selection) Scan(ctx context.Context, names []string, visit func(sample [
 }
 
 // scanPositions is Scan for a list that may be too long to copy whole.
-func scanPositions(file *artifacts.Dataset, names []string, positions []int32, visit func(*artifacts.Batch) error) error {
+func scanPositions(
+	file *artifacts.Dataset, names []string, positions []int32, visit func(*artifacts.Batch) error,
+) error {
 	if len(positions) == file.Rows() {
 		return file.Scan(names, nil, visit)
 	}
@@ -125,7 +127,8 @@ func (f Files) Usable(ctx context.Context, names []string, needed int) (usable S
 		logrus.Warnf("leaving out %d rows that an earlier file has too", repeats)
 	}
 	if usable.Len() < needed {
-		return usable, 0, fmt.Errorf("%v: training needs %d rows, but there are %d usable and %d failed ones", f, needed, usable.Len(), failed)
+		return usable, 0, fmt.Errorf("%v: training needs %d rows, but there are %d usable and %d failed ones",
+			f, needed, usable.Len(), failed)
 	}
 	if failed > 0 {
 		logrus.Warnf("leaving out %d failed rows of %d", failed, f.Rows())

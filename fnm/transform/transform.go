@@ -73,7 +73,8 @@ type Set []Transform
 // Validate reports a transform that does not fit q and the model's inputs.
 func (s Set) Validate(q quantity.Quantity, inputs []quantity.Quantity) error {
 	for _, f := range s {
-		known := f.Kind == Log && f.Unit != 0 || (f.Kind == Asinh || f.Kind == Positive) && f.Unit > 0 || f.Kind == Trend
+		needsPositiveUnit := f.Kind == Asinh || f.Kind == Positive
+		known := f.Kind == Trend || f.Kind == Log && f.Unit != 0 || needsPositiveUnit && f.Unit > 0
 		if !known || f.Channel < 0 || f.Channel >= q.Channels() {
 			return fmt.Errorf("the transform %+v is unknown, or does not fit %v", f, q)
 		}

@@ -45,8 +45,8 @@ type Rows struct {
 	Seed       uint64
 }
 
-// Fit sets the statistics and the scalings, once any logarithms are chosen. It returns summaries of the samples that the
-// model will see: transformed, at scale 1, and under the symmetries.
+// Fit sets the statistics and the scalings, once any logarithms are chosen. It returns summaries of the samples that
+// the model will see: transformed, at scale 1, and under the symmetries.
 func (u *Units) Fit(ctx context.Context, rows Rows, r Recipe) ([]*train.Summary, error) {
 	raw, prepared, err := u.summarise(ctx, rows)
 	if err != nil {

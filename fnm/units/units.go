@@ -1,6 +1,7 @@
 // Package units leads between physical values and the numbers that a model works on. On the way in, a value is
 // transformed (by a logarithm, say), brought to scale 1 if the problem has a scaling law, then shifted and scaled. The
-// way out undoes each step in turn. Both are recorded once, on a [graph], for training, prediction, gradients and export.
+// way out undoes each step in turn. Both are recorded once, on a [graph], for training, prediction, gradients and
+// export.
 package units
 
 import (

@@ -153,7 +153,8 @@ func Score(
 
 // compare adds the rows to the checks.
 func compare(
-	ctx context.Context, t model.Task, rows trainset.Selection, checks []*check, columns []string, predict units.Predict,
+	ctx context.Context, t model.Task, rows trainset.Selection,
+	checks []*check, columns []string, predict units.Predict,
 ) error {
 	nextTrips, err := roundTrips(t.Outputs, rows)
 	if err != nil {

@@ -17,7 +17,8 @@ import (
 // signalled runs the stage in dir, sends it the signal, unless nil, once it is training, and returns its log.
 func signalled(t *testing.T, dir string, signal os.Signal, args string) (log string) {
 	t.Helper()
-	cmd := exec.Command("train-fnm", strings.Fields("--data train.parquet --input z --output moments --width 16 "+args)...)
+	cmd := exec.Command("train-fnm",
+		strings.Fields("--data train.parquet --input z --output moments --width 16 "+args)...)
 	cmd.Dir = dir
 	stderr, err := cmd.StderrPipe()
 	if err != nil {
@@ -27,7 +28,8 @@ func signalled(t *testing.T, dir string, signal os.Signal, args string) (log str
 		t.Fatal(err)
 	}
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
-		if log += lines.Text() + "\n"; signal != nil && strings.Contains(lines.Text(), "training V2V") {
+		log += lines.Text() + "\n"
+		if signal != nil && strings.Contains(lines.Text(), "training V2V") {
 			if err := cmd.Process.Signal(signal); err != nil {
 				t.Error(err)
 			}
@@ -56,7 +58,8 @@ func TestSignalsSaveTheProgress(t *testing.T) {
 
 	// Another time limit is another job, although the model would not record it.
 	signalled(t, dir, syscall.SIGTERM, "--time-limit 5 --out model.arrow")
-	if log := signalled(t, dir, syscall.SIGINT, "--time-limit 6 --out model.arrow"); !strings.Contains(log, "other settings") {
+	if log := signalled(t, dir, syscall.SIGINT, "--time-limit 6 --out model.arrow"); !strings.Contains(log,
+		"other settings") {
 		t.Errorf("another job's progress was not passed over:\n%s", log)
 	}
 	if err := os.WriteFile(filepath.Join(dir, checkpoint), read(checkpoint)[:1000], 0o666); err != nil {

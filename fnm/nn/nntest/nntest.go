@@ -120,8 +120,8 @@ func (p probe) gradientsOn(t *testing.T, device compute.Device) (all [][]float32
 	return all
 }
 
-// CheckKernels compares the gradients from each set of the processor's kernels with those of the plain device, and those
-// from one thread with those from several. It checks a card too if FNMFLOW_TEST_DEVICE names its driver.
+// CheckKernels compares the gradients from each set of the processor's kernels with those of the plain device, and
+// those from one thread with those from several. It checks a card too if FNMFLOW_TEST_DEVICE names its driver.
 func CheckKernels(t *testing.T, network nn.Network, inputs []quantity.Quantity, batch int) {
 	p := newProbe(network, inputs, batch)
 	exact := p.gradientsOn(t, plain.New())
