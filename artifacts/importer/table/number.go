@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // words holds what programs and spreadsheets write in place of digits.
@@ -44,6 +46,7 @@ func parseNumber(text string, mark rune) (float64, bool) {
 	if len(text) > 1 && strings.Trim(text, "*") == "" { // Fortran's number that does not fit
 		return math.NaN(), true
 	}
+	text = width.Fold.String(text)
 	if strings.IndexAny(text, "0123456789+-.,−") != 0 {
 		return 0, false
 	}

@@ -103,6 +103,7 @@ var cases = []struct {
 	{"a,b\n\"12,34.5\",2.5\n3,4\n", Options{}, "not a number"},
 	{"a b\n1.5-100 2.5+101\n***** 1\n", Options{AllowNaN: true}, "[1.5e-100 2.5e+101 NaN 1]"},
 	{"a\tb\n(5)\t2.5\n3\t4\n", Options{}, "not a number"},
+	{"a,b\n１．５,－２\n", Options{}, "[1.5 -2]"},
 	{"a b\n1,5 2,5\n3,5 4,25\n", Options{}, "[1.5 2.5 3.5 4.25]"},
 	{"a\tb\tc\n1.5\t\t2\n3\t4\t\n", Options{AllowNaN: true}, "[1.5 NaN 2 3 4 NaN]"},
 	{"| a | b,c |\n|---|---|\n| 1.5 | -2 |\n| 300 | 0.25 |\n", Options{}, named},
