@@ -22,11 +22,12 @@ func (im *Import) String() string {
 	}
 	for i, c := range im.Header.Columns[:len(im.columns)+len(im.observers)] {
 		kind := "number"
-		if c.IsField() {
+		switch {
+		case c.IsField():
 			kind = fmt.Sprint("field ", c.Shape())
-		} else if c.IsOnMesh() {
+		case c.IsOnMesh():
 			kind = kindOnMesh(c.Quantity)
-		} else if c.Size() > 1 {
+		case c.Size() > 1:
 			kind = fmt.Sprint("vector ", c.Shape())
 		}
 		add("%s: %s, %s", c.Name, kind, c.Type)

@@ -246,9 +246,10 @@ func TestAnyLayoutGivesTheSameValues(t *testing.T) {
 	for range 500 {
 		delimiter, width := pick(",", " , ", ";", "\t", "|", " ", "   "), 2+rng.IntN(4)
 		names := []string{"speed", `"max lift"`, "T (K)", "rms[U]", "x_1"}[:width]
-		text := pick("", "Results of 3 runs: all good\n\n", "# made on 2026-01-02\n", "Re = 1.5\nMach = 0.3\n") +
+		var text strings.Builder
+		text.WriteString(pick("", "Results of 3 runs: all good\n\n", "# made on 2026-01-02\n", "Re = 1.5\nMach = 0.3\n") +
 			strings.Join(names, delimiter) + "\n" +
-			pick("", "--------\n", strings.Repeat("[mm]"+delimiter, width-1)+"[s]\n")
+			pick("", "--------\n", strings.Repeat("[mm]"+delimiter, width-1)+"[s]\n"))
 		mark := "."
 		if !strings.Contains(delimiter, ",") {
 			mark = pick(".", ",")
@@ -260,12 +261,12 @@ func TestAnyLayoutGivesTheSameValues(t *testing.T) {
 				want = append(want, rng.NormFloat64()*math.Pow(10, float64(rng.IntN(9)-4)))
 				cells = append(cells, strings.Replace(fmt.Sprint(want[len(want)-1]), ".", mark, 1))
 			}
-			text += strings.Join(cells, delimiter) + "\n"
-			text += pick("", "", "\n", "# a remark\n", "Step: gain=2 (1 of 3)\n")
+			text.WriteString(strings.Join(cells, delimiter) + "\n")
+			text.WriteString(pick("", "", "\n", "# a remark\n", "Step: gain=2 (1 of 3)\n"))
 		}
-		a, got, err := read(t, strings.ReplaceAll(text, "\n", pick("\n", "\r\n", "\r")), Options{})
+		a, got, err := read(t, strings.ReplaceAll(text.String(), "\n", pick("\n", "\r\n", "\r")), Options{})
 		if err != nil || !slices.Equal(got, want) || len(a.Labels) != width || a.Labels[1] != "max lift" {
-			t.Fatalf("%q gives %s", text, describe(a, got, err))
+			t.Fatalf("%q gives %s", text.String(), describe(a, got, err))
 		}
 	}
 }
