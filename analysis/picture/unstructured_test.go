@@ -67,7 +67,7 @@ func TestEveryKindOfMeshIsDrawn(t *testing.T) {
 	line.AddCell(mesh.Line, 0, 1)
 	for _, m := range []*mesh.Mesh{solid, line, {Dim: 3, Points: solid.Points}, {Dim: 2, Points: []float64{1, 2}}} {
 		var sample, comparison bytes.Buffer
-		q, values := quantity.FieldOn("m", mesh.Field{Name: "x", Channels: m.Dim}), m.Points
+		q, values := quantity.FieldOn("m", mesh.Field{Name: "x", Channels: 1}), m.Points[:m.NumPoints()]
 		if err := MeshSample(&sample, m, nil, nil, nil); err != nil {
 			t.Fatal(err)
 		}
