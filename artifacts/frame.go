@@ -98,7 +98,7 @@ func (f *Frame) Cells(columns []FrameColumn, visit func(cells []string) error) e
 	})
 }
 
-// Arrays visits each row of a column that IsArray. A null number is NaN, and so is all of a null row.
+// Arrays visits each row of a column of numbers or of arrays. A null number is NaN, and so is all of a null row.
 func (f *Frame) Arrays(column FrameColumn, visit func(values []float64) error) error {
 	return f.arrays(column.leaf, visit)
 }

@@ -170,3 +170,20 @@ def test_an_arrow_file_gives_a_solver_its_arrays():
     table = pq.read_table("out.parquet")
     np.testing.assert_array_equal(tensors(table, "y"), [[1.5, 2.5], [3.5, 4.5]])
     assert table["key"].to_pylist() == ["low", "high"]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "arrow"])
+@pytest.mark.parametrize("gap", [False, True])
+def test_a_long_frame_of_numbers_imports_as_its_csv_does(tmp_path, suffix, gap):
+    rows, random = 3000, np.random.default_rng(1)
+    columns = {"a": random.normal(size=rows), "b": random.integers(9, size=rows), "c": random.random(rows)}
+    frame = pd.DataFrame({"run": random.permutation(rows), **columns})
+    frame.loc[2500, "c"] = np.nan if gap else 1
+    frame.to_csv(tmp_path / "runs.csv", index=False)
+    (frame.to_parquet if suffix == "parquet" else frame.to_feather)(tmp_path / f"runs.{suffix}")
+    for source in ("csv", suffix):
+        out = tmp_path / f"{source}.out.parquet"
+        run("import-data", "--vector", f"x={tmp_path}/runs.{source}", "--allow-nan", "--out", out)
+    expected, got = (pd.read_parquet(tmp_path / f"{source}.out.parquet") for source in ("csv", suffix))
+    pd.testing.assert_frame_equal(got, expected)
+    np.testing.assert_array_equal(np.stack(got.set_index("id").loc[frame.run, "x"])[:, 0], frame.a)

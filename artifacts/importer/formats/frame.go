@@ -36,6 +36,9 @@ type frameTable struct {
 	// samples holds the rows of the frame that the reader takes for samples.
 	samples []int
 	decimal rune
+	// headOnly stops at headRows, and yielded counts the rows that the reader got.
+	headOnly bool
+	yielded  int
 }
 
 func namesOf(columns []artifacts.FrameColumn) (names []string) {
@@ -61,6 +64,15 @@ func (s Source) readFrame(files *array.Files) (*array.Array, error) {
 		return nil, err
 	}
 	defer frame.Close()
+	a, err := s.readFrameWith(files, frame, true)
+	if errors.Is(err, errNeedsText) {
+		return s.readFrameWith(files, frame, false)
+	}
+	return a, err
+}
+
+// readFrameWith gives the reader of tables all the rows or, if quickly and the frame is numeric, only the first.
+func (s Source) readFrameWith(files *array.Files, frame *artifacts.Frame, quickly bool) (*array.Array, error) {
 	t := &frameTable{Frame: frame, shown: slices.Clone(frame.Columns), decimal: s.Table.Decimal}
 	if err := t.readStatus(); err != nil {
 		return nil, err
@@ -69,12 +81,18 @@ func (s Source) readFrame(files *array.Files) (*array.Array, error) {
 	if len(t.shown) == 0 {
 		return nil, missingKey("", nil)
 	}
+	t.headOnly = quickly && t.isNumeric(s.Table)
 	a, err := table.ReadRows(files, t.rows, options)
 	if err != nil {
 		return nil, err
 	}
 	if options.Choose == nil {
 		t.chooseAllBut(a.Keys)
+	}
+	if t.headOnly && t.yielded == headRows {
+		if a, err = t.withAllRows(files, a); err != nil {
+			return nil, err
+		}
 	}
 	if a, err = t.withArrays(files, a); err != nil {
 		return nil, err
@@ -174,7 +192,8 @@ func (t *frameTable) rows(yield func([]string, error) bool) {
 				cells[i] = spell(cells[i], t.decimal)
 			}
 		}
-		if !yield(cells, nil) {
+		t.yielded++
+		if !yield(cells, nil) || t.headOnly && t.yielded == headRows {
 			return stopped
 		}
 		return nil
