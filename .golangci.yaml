@@ -67,6 +67,16 @@ linters:
           list-mode: lax
           deny: [{pkg: fnmflow/solvers/, desc: the built-in problems are reached through solvers/problem}]
           allow: [fnmflow/solvers/problem, fnmflow/solvers/external]
+        families: # the pilot that chooses transforms borrows a Gaussian process's cross-validation
+          files: [$all, "!$test", "!${base-path}/fnm/families.go", "!${base-path}/fnm/pilot/*"]
+          deny:
+            - {pkg: fnmflow/fnm/fourier, desc: &family "a kind of model is reached through fnm.Families"}
+            - {pkg: fnmflow/fnm/projection, desc: *family}
+            - {pkg: fnmflow/fnm/gp, desc: *family}
+            - {pkg: fnmflow/fnm/baseline, desc: *family}
+        cards:
+          files: [$all, "!$test", "!${base-path}/fnm/device.go", "!${base-path}/fnm/nn/nntest/*"]
+          deny: [{pkg: fnmflow/internal/compute/gpu, desc: a card is reached through compute.Device}]
         arrow:
           files: [$all, "!${base-path}/artifacts/*"]
           deny: [{pkg: github.com/apache/arrow, desc: only package artifacts knows Arrow}]
