@@ -9,15 +9,14 @@ import (
 	"strings"
 
 	"github.com/sirupsen/logrus"
-	"github.com/zeebo/xxh3"
 
 	"fnmflow/quantity"
 )
 
 // Split returns the positions of the training rows and of the test rows. Rows with the same values of the inputs fall
 // on one side, and the test side gets the share of the usable rows nearest to fraction that this allows. Of a factorial
-// sweep it gets whole levels. Failed rows go to the training side. The side of a sample does not depend on the order of
-// the rows.
+// sweep it gets whole levels, and of time steps whole runs. Failed rows go to the training side. The side of a sample
+// does not depend on the order of the rows.
 func (d *Dataset) Split(
 	ctx context.Context, inputs []string, fraction float64, seed uint64,
 ) (train, test []int, err error) {
@@ -28,7 +27,7 @@ func (d *Dataset) Split(
 			return
 		}
 		sweep.Add(sample)
-		rank := xxh3.HashSeed(bytesOf([]uint64{SampleHash(inputs, sample)}), seed)
+		rank := rankOf(SampleHash(inputs, sample), seed)
 		groups[rank] = append(groups[rank], row)
 		usable++
 	})
@@ -56,17 +55,21 @@ func (d *Dataset) Split(
 }
 
 // splitLevels is Split with the usable rows on some levels as the test rows.
-func (d *Dataset) splitLevels(ctx context.Context, inputs []string, levels Levels) (train, test []int, err error) {
+func (d *Dataset) splitLevels(ctx context.Context, inputs []string, levels *Levels) (train, test []int, err error) {
 	quantities, err := d.Quantities(inputs...)
 	if err != nil {
 		return nil, nil, err
 	}
 	names := quantity.ColumnNames(quantities)
 	var texts []string
-	for _, level := range levels {
+	for _, level := range levels.Factors {
 		texts = append(texts, fmt.Sprintf("%s = %g", names[level.Factor], level.Value))
 	}
-	logrus.Infof("the rows are a factorial sweep, so whole levels are held out: %s", strings.Join(texts, ", "))
+	if texts == nil {
+		logrus.Info("rows that differ in one input alone are steps of a run, so whole runs are held out")
+	} else {
+		logrus.Infof("the rows are a factorial sweep, so whole levels are held out: %s", strings.Join(texts, ", "))
+	}
 	err = d.scanInputs(ctx, inputs, func(row int, sample [][]float64) {
 		if sample != nil && levels.Has(sample) {
 			test = append(test, row)

@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,62 @@ func TestASweepIsSplitByInnerLevels(t *testing.T) {
 		if slices.Min(train[0]) != 0 || slices.Max(train[0]) != float64(c.a-1) {
 			t.Errorf("%d × %d: an end is held out", c.a, c.b)
 		}
+	}
+}
+
+func TestTheStepsOfARunFallOnOneSide(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for name, time := range map[string]func(i int) float64{
+		"even steps":     func(i int) float64 { return float64(i % 12) },
+		"adaptive steps": func(int) float64 { return random.Float64() },
+	} {
+		parameter := func(i int) float64 { return rand.New(rand.NewPCG(uint64(i/12), 2)).Float64() }
+		train, test := splitOf(t, 25*12, func(i int) (a, b float64) { return parameter(i), time(i) })
+		isTrained := func(a float64) bool { return slices.Contains(train[0], a) }
+		if len(test[0]) != 5*12 || slices.ContainsFunc(test[0], isTrained) {
+			t.Errorf("%s: the test rows have the parameters %v", name, test[0])
+		}
+	}
+}
+
+func TestRunsHaveSeveralStepsAndAField(t *testing.T) {
+	const runs, times, places = 10, 6, 5
+	row := func(i int) [][]float64 {
+		random := rand.New(rand.NewPCG(uint64(i%runs), 2))
+		field := slices.Repeat([]float64{random.Float64()}, 100)
+		return [][]float64{field, {random.Float64(), float64(i / runs % times), float64(i / runs / times)}}
+	}
+	sweep := NewSweep(runs * times * places)
+	for i := range runs * times * places {
+		sweep.Add(row(i))
+	}
+	levels, held := sweep.HoldOut(0.2, 1), map[int]int{}
+	for i := range runs * times * places {
+		if levels.Has(row(i)) {
+			held[i%runs]++
+		}
+	}
+	if sizes := slices.Collect(maps.Values(held)); !slices.Equal(sizes, []int{times * places, times * places}) {
+		t.Errorf("the rows held out of each run are %v", held)
+	}
+}
+
+func TestASweepOfRunsIsNotHeldOutByStepsAlone(t *testing.T) {
+	row := func(i int) [][]float64 {
+		return [][]float64{{float64(i % 3), float64(i / 3 % 3), float64(i / 9 % 3), float64(i / 27)}}
+	}
+	sweep := NewSweep(27 * 12)
+	for i := range 27 * 12 {
+		sweep.Add(row(i))
+	}
+	levels, held := sweep.HoldOut(0.05, 1), map[int]int{}
+	for i := range 27 * 12 {
+		if levels.Has(row(i)) {
+			held[i%27]++
+		}
+	}
+	if sizes := slices.Collect(maps.Values(held)); !slices.Equal(sizes, []int{12}) {
+		t.Errorf("the rows held out of each run are %v", held)
 	}
 }
 

@@ -56,6 +56,24 @@ func TestASweepIsValidatedAndFlaggedBetweenItsLevels(t *testing.T) {
 	}
 }
 
+// Twenty-five runs cannot resolve the wave, though the steps of a run follow from each other.
+func TestTimeStepsAreValidatedOnOtherRuns(t *testing.T) {
+	header := artifacts.Header{Columns: artifacts.ExactColumnsOf(vectorOf("x", 6), vectorOf("y", 1))}
+	data := table(t, header, 25*6, func(i int) [][]float64 {
+		random, phase, time := rand.New(rand.NewPCG(1, uint64(i/6))), 0.0, float64(i%6)/5
+		x := []float64{9, 7, 5, 8, 6, time}
+		for k, rate := range x[:5] {
+			x[k] = random.Float64()
+			phase += rate * x[k]
+		}
+		return [][]float64{x, {math.Sin(phase) + 0.3*time}}
+	})
+	m := stored(t, data, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"x"}, Outputs: []string{"y"}})
+	if y := m.Training.ValidationScores["y"][0]; y.Rows%6 != 0 || !(y.NRMSE() > 0.3) {
+		t.Errorf("the NRMSE on %d validation rows is %.2g, and on new runs it is about 1", y.Rows, y.NRMSE())
+	}
+}
+
 // solved returns 20 of the drawn rows, from the first on, on n points.
 func solved(t *testing.T, header artifacts.Header, n, first int) *artifacts.Dataset {
 	header.Columns = artifacts.ExactColumnsOf(quantities(n)...)

@@ -13,7 +13,7 @@ import (
 func main() {
 	stage := cli.New("split-data",
 		"Divides a data set at random into training and test rows. Rows with the same inputs fall on one side,\n"+
-			"and of a factorial sweep the test rows are whole levels.",
+			"as do the time steps of one run. Of a factorial sweep the test rows are whole levels.",
 		"split-data --data all.parquet --input p --test-fraction 0.2 --train train.parquet --test test.parquet")
 	path := stage.Input("data", "data set `file` to divide")
 	inputs := stage.Flags.StringArray("input", nil, "input `column` of the models to come; repeat it for several")
