@@ -9,6 +9,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/seen"
+	"fnmflow/fnm/uncertainty"
 	"fnmflow/fnm/units"
 )
 
@@ -23,7 +24,8 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 	return artifacts.WriteModel(path, &artifacts.Model{
 		Kind: m.Kind, Inputs: m.Inputs, Outputs: m.Outputs,
 		Priors: m.Priors, Drawn: m.Drawn, Observables: m.Observables, Physics: m.Physics, Provenance: provenance,
-		Spec: text, Arrays: slices.Concat(arrays, m.Rows.Arrays(), statistics), TrainingRows: m.Hashes,
+		Spec: text, TrainingRows: m.Hashes,
+		Arrays: slices.Concat(arrays, m.Rows.Arrays(), m.Residuals.Arrays(), statistics),
 	})
 }
 
@@ -61,6 +63,9 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 		Priors: file.Priors, Drawn: file.Drawn, Observables: file.Observables, Physics: file.Physics,
 	}
 	if m.units, err = units.Open(file, shared.Header, arrays); err != nil {
+		return nil, err
+	}
+	if m.Residuals, err = uncertainty.Open(arrays, m.Outputs); err != nil {
 		return nil, err
 	}
 	m.Rows = seen.New(m.task(), m.Priors)

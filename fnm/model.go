@@ -11,6 +11,7 @@ import (
 	"fnmflow/fnm/onnx"
 	"fnmflow/fnm/seen"
 	"fnmflow/fnm/support"
+	"fnmflow/fnm/uncertainty"
 	"fnmflow/fnm/units"
 	"fnmflow/quantity"
 )
@@ -27,6 +28,8 @@ type Model struct {
 	// Drawn describes the columns that the Priors draw, and their fields, whether or not the model reads them.
 	Drawn    []quantity.Quantity
 	Training Training
+	// Residuals are those of validation, which calibrate its standard deviations. Older files have none.
+	Residuals uncertainty.Residuals
 	// Rows tells whether a sample is one of its own, or near them.
 	*seen.Rows
 
@@ -71,6 +74,11 @@ func (m *Model) Range(input int) (least, greatest []float64) {
 // Constants returns, by position, the values of an output in the channels that training saw vary by no more than
 // rounding. A prediction differs from them by a negligible amount that means nothing.
 func (m *Model) Constants(output int) map[int]float64 { return m.units.Outputs[output].Constants() }
+
+// Scales returns, for each channel of an output, that on which its errors are symmetric.
+func (m *Model) Scales(output int) []uncertainty.Scale {
+	return uncertainty.ScalesOf(m.units.Outputs[output])
+}
 
 // Mean returns the mean of each output over the model's rows, on the grids of a [Predictor]'s Outputs.
 // It panics on grids that a predictor refuses.

@@ -7,7 +7,8 @@ import (
 )
 
 type (
-	// A Predictor runs a model, with Predict, PredictAndReport and Gradient. It serves one goroutine at a time.
+	// A Predictor runs a model, with Predict, PredictAndReport, PredictWithDeviations and Gradient.
+	// It serves one goroutine at a time.
 	Predictor = prediction.Predictor
 	// A Report is what a model says about its prediction for one row.
 	Report = model.Report
@@ -27,9 +28,13 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 	if err := CheckDevice(o.Device); err != nil {
 		return nil, err
 	}
-	return prediction.New(m.task(), m.fitted, model.Request{
+	p, err := prediction.New(m.task(), m.fitted, model.Request{
 		Machine: machine(o.Device, o.Threads), Inputs: o.Inputs, Outputs: o.Outputs, Units: m.units,
 	})
+	if err == nil {
+		p.Calibrate(m.Residuals)
+	}
+	return p, err
 }
 
 // ChunkRows returns how many rows of so many values to give a predictor in one call. A chunk fits a cache, but has the

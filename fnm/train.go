@@ -12,6 +12,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/pilot"
+	"fnmflow/fnm/prediction"
 	"fnmflow/fnm/seen"
 	"fnmflow/fnm/train"
 	"fnmflow/fnm/trainset"
@@ -132,7 +133,12 @@ func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
 	heldOut := t.rows.Only(job.Validation)
 	smearingRows := min(max(pilot.Values/m.task().RowWidth(), 1), 1<<14, len(job.Training))
 	fitted := t.rows.Only(job.Training[:smearingRows])
-	job.Validate = func() error { return t.validate(ctx, fitted, heldOut) }
+	job.Validate = func() error { return t.validate(ctx, m.fitted, fitted, heldOut) }
+	if t.recipe.CrossValidates {
+		job.CrossValidate = func(rows model.CrossValidation) error {
+			return t.validate(ctx, prediction.Replaying(m.task(), m.fitted, rows), fitted, t.rows.Selection)
+		}
+	}
 	job.Progress = func(int) func(int) { return func(int) {} }
 	if t.Progress != nil {
 		job.Progress = t.Progress
@@ -153,9 +159,11 @@ func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
 // read fits the units to the rows, splits those, and gives them to the job as the model's numbers.
 func (t *training) read(ctx context.Context, job *model.Job) error {
 	m, u := t.model, t.model.units
-	if err := seen.HoldOutLevels(ctx, t.rows, t.Inputs, t.recipe.Validation, t.Seed); err != nil {
+	crossValidates, err := seen.HoldOutLevels(ctx, t.rows, t.Inputs, t.recipe, t.Seed)
+	if err != nil {
 		return err
 	}
+	t.recipe.CrossValidates = crossValidates
 	rows := units.Rows{Selection: t.rows.Selection, Priors: m.Priors, Symmetries: job.Symmetries, Seed: uint64(t.Seed)}
 	summaries, err := u.Fit(ctx, rows, t.recipe)
 	if err != nil {
@@ -177,8 +185,9 @@ func (t *training) read(ctx context.Context, job *model.Job) error {
 	return nil
 }
 
-// validate corrects the model's logarithms on some of the rows that it was fitted to, and scores it on the others.
-func (t *training) validate(ctx context.Context, fitted, heldOut trainset.Selection) error {
+// validate corrects the model's logarithms on some of the rows that it was fitted to, and scores what judged gives
+// for rows that it has not learned from.
+func (t *training) validate(ctx context.Context, judged model.Fitted, fitted, heldOut trainset.Selection) error {
 	m := t.model
 	if m.units.HasLogarithmicOutput() {
 		err := t.predicting(func(predict units.Predict) error { return m.units.Smear(ctx, fitted, predict) })
@@ -186,11 +195,15 @@ func (t *training) validate(ctx context.Context, fitted, heldOut trainset.Select
 			return err
 		}
 	}
-	err := t.predicting(func(predict units.Predict) error {
-		return validation.Score(ctx, &m.Training, m.task(), t.rows.Selection, heldOut, predict)
-	})
+	p, err := prediction.New(m.task(), judged, model.Request{Machine: machine("", t.Threads), Units: m.units})
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	m.Residuals, err = validation.Score(ctx, &m.Training, m.task(), t.rows.Selection, heldOut, p)
 	if err == nil && heldOut.Len() > 0 {
-		m.Training.ValidationScores.Log(m.Name(), fmt.Sprint(heldOut.Len(), " validation rows"))
+		rows := map[bool]string{false: " validation rows", true: " cross-validated rows"}[t.recipe.CrossValidates]
+		m.Training.ValidationScores.Log(m.Name(), fmt.Sprint(heldOut.Len(), rows))
 	}
 	return err
 }

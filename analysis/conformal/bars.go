@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"fnmflow/fnm/uncertainty"
 	"fnmflow/quantity"
 )
 
@@ -13,7 +14,13 @@ import (
 // samples' worth of values and the scores, and serve one goroutine at a time.
 type Bars struct {
 	quantity.Quantity
-	scale       scale
+	// Scales has, for each channel, the one on which it is scored. They are linear unless set before the first row.
+	Scales []uncertainty.Scale
+
+	scale scale
+	// truth and estimate hold the latest row on those scales.
+	truth       []float64
+	estimate    Estimate
 	shapingRows int
 	settled     bool
 	// scores has a list for each component of a vector, or one for a field; value i belongs to list i mod their number.
@@ -30,10 +37,41 @@ func NewBars(q quantity.Quantity, ensemble bool) *Bars {
 	}
 	return &Bars{
 		Quantity: q,
+		Scales:   make([]uncertainty.Scale, q.Channels()),
 		scale:    newScale(q, ensemble),
 		scores:   make([][]float64, lists),
 		sigma:    make([]float64, q.Size()),
 	}
+}
+
+// onScales returns an estimate on the scales, in memory that the next call reuses.
+func (b *Bars) onScales(e Estimate) Estimate {
+	scaled := &b.estimate
+	scaled.Values = append(scaled.Values[:0], e.Values...)
+	scaled.Spread = append(scaled.Spread[:0], e.Spread...)
+	scaled.Deviations = append(scaled.Deviations[:0], e.Deviations...)
+	for channel, s := range b.Scales {
+		for i := channel; i < len(e.Values) && s.IsLogarithmic(); i += len(b.Scales) {
+			scaled.Values[i] = s.Apply(e.Values[i])
+			for _, widths := range [][]float64{scaled.Spread, scaled.Deviations} {
+				if len(widths) > 0 {
+					widths[i] /= math.Abs(s.Slope(e.Values[i]))
+				}
+			}
+		}
+	}
+	return *scaled
+}
+
+// truthOnScales does the same for a truth. One that is negative ends the belief that its channel is Positive.
+func (b *Bars) truthOnScales(truth []float64) []float64 {
+	b.truth = b.truth[:0]
+	for i, y := range truth {
+		s := &b.Scales[i%len(b.Scales)]
+		s.Positive = s.Positive && y >= 0
+		b.truth = append(b.truth, s.Apply(y))
+	}
+	return b.truth
 }
 
 // Shape lets a row shape σ. Where σ is constant, as for the vectors of one model, the row is ranked instead.
@@ -45,7 +83,7 @@ func (b *Bars) Shape(truth []float64, e Estimate) {
 	if b.settled {
 		panic("conformal: Shape after Rank")
 	}
-	b.scale.add(truth, e)
+	b.scale.add(b.truthOnScales(truth), b.onScales(e))
 	b.shapingRows++
 }
 
@@ -55,11 +93,15 @@ func (b *Bars) Rank(truth []float64, e Estimate) {
 		b.scale.settle(b.shapingRows)
 		b.settled = true
 	}
+	truth, e = b.truthOnScales(truth), b.onScales(e)
 	b.scale.fill(b.sigma, e)
 	for list := range b.scores {
 		score := 0.0
 		for i := list; i < len(truth); i += len(b.scores) {
 			score = max(score, math.Abs(truth[i]-e.Values[i])/b.sigma[i])
+		}
+		if math.IsNaN(score) { // the truth has no logarithm
+			score = math.Inf(1)
 		}
 		b.scores[list] = append(b.scores[list], score)
 	}
@@ -79,23 +121,27 @@ func (b *Bars) Finish(coverage float64) error {
 	for list, scores := range b.scores {
 		slices.Sort(scores)
 		b.quantiles[list] = scores[k-1]
+		if math.IsInf(scores[k-1], 1) {
+			return fmt.Errorf("the model learned the logarithm of %s, and too many of the rows have none", b.Name)
+		}
 	}
 	return nil
 }
 
-// Bounds writes ŷ ∓ quantile·σ to lower and upper. It moves them outwards by a few units of rounding, float32's for a
-// field, so that a truth on the boundary stays inside when they are stored.
+// Bounds writes ŷ ∓ quantile·σ, on the scales, to lower and upper. It moves them outwards by a few units of rounding,
+// float32's for a field, so that a truth on the boundary stays inside when they are stored.
 func (b *Bars) Bounds(lower, upper []float64, e Estimate) {
 	rounding := 0x1p-50
 	if b.IsField() {
 		rounding = 0x1p-23
 	}
-	b.scale.fill(b.sigma, e)
+	b.scale.fill(b.sigma, b.onScales(e))
 	for list, quantile := range b.quantiles {
 		for i := list; i < len(lower); i += len(b.quantiles) {
-			half := quantile * b.sigma[i]
-			half += rounding * (half + math.Abs(e.Values[i]))
-			lower[i], upper[i] = e.Values[i]-half, e.Values[i]+half
+			s, y := b.Scales[i%len(b.Scales)], e.Values[i]
+			half := quantile * b.sigma[i] * math.Abs(s.Slope(y))
+			half += rounding * (half + math.Abs(y))
+			lower[i], upper[i] = s.Add(y, -half), s.Add(y, half)
 		}
 	}
 }

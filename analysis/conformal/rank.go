@@ -11,12 +11,26 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Rank returns k = ⌈(n+1)·coverage⌉, the least with k/(n+1) ≥ coverage. It exceeds n if n < RowsNeeded(coverage).
 func Rank(n int, coverage float64) int {
 	c := decimal(coverage)
 	return ceiling(c.Mul(c, big.NewRat(int64(n)+1, 1)))
+}
+
+// Quantile returns the score of that Rank among sorted ones. If they are too few to have it, it takes the errors to be
+// normal: it returns Student's quantile times their root mean square, or the greatest if that is more.
+func Quantile(scores []float64, coverage float64) float64 {
+	n := len(scores)
+	if k := Rank(n, coverage); k <= n {
+		return scores[k-1]
+	}
+	student := distuv.StudentsT{Sigma: floats.Norm(scores, 2) / math.Sqrt(float64(n)), Nu: float64(n)}
+	return max(student.Quantile((1+coverage)/2), scores[n-1])
 }
 
 // RowsNeeded returns ⌈coverage/(1 − coverage)⌉, the fewest rows that have a score of that Rank.

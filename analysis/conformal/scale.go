@@ -11,6 +11,8 @@ type Estimate struct {
 	Values []float64
 	// Spread holds the standard deviation of each value over an ensemble's members, and is nil for one model.
 	Spread []float64
+	// Deviations holds the models' own standard deviation of each value. It is nil or NaN where they have none.
+	Deviations []float64
 }
 
 // floorShare of a channel's mean is added to each point of a profile, so that no σ rests on an error that was zero, or
@@ -19,10 +21,11 @@ const floorShare = 0.2
 
 // A scale is the σ of each value i of a quantity,
 //
-//	σ_i = error_i · (1 + |ŷ_i|/size_i) · (1 + mean_j s_j/spread_j),
+//	σ_i = error_i · (1 + |ŷ_i|/size_i) · (1 + mean_j s_j/spread_j) · d_i,
 //
-// for a prediction ŷ with spread s. The profiles error, size and spread are those of |y − ŷ|, |ŷ| and s over the
-// shaping rows. A factor whose profile is nil is 1. A vector has only the last, as its components are ranked apart.
+// for a prediction ŷ with spread s and deviations d. The profiles error, size and spread are those of |y − ŷ|, |ŷ| and
+// s over the shaping rows. A factor that is missing is 1. A vector has only the last two, as its components are ranked
+// apart.
 type scale struct {
 	channels            int
 	error, size, spread []float64
@@ -44,7 +47,9 @@ func (s scale) isConstant() bool { return s.error == nil && s.spread == nil }
 // add sums one shaping row.
 func (s scale) add(truth []float64, e Estimate) {
 	for i := range s.error {
-		s.error[i] += math.Abs(truth[i] - e.Values[i])
+		if distance := math.Abs(truth[i] - e.Values[i]); quantity.IsFinite(distance) {
+			s.error[i] += distance
+		}
 		s.size[i] += math.Abs(e.Values[i])
 	}
 	for i := range s.spread {
@@ -88,6 +93,11 @@ func (s scale) fill(dst []float64, e Estimate) {
 	}
 	for i := range dst {
 		dst[i] = disagreement
+	}
+	for i, deviation := range e.Deviations {
+		if deviation > 0 {
+			dst[i] *= deviation
+		}
 	}
 	for i, usual := range s.error {
 		dst[i] *= usual

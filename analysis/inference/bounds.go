@@ -7,7 +7,7 @@ import (
 )
 
 // uncertainties returns the columns that follow a surrogate's results: for each, NAME_spread if it has a spread, and
-// NAME_lower and NAME_upper if it has error bars. Labels end alike, so that they can head a table's columns.
+// NAME_lower and NAME_upper if it has error bars.
 func (r *runner) uncertainties() (columns []quantity.Quantity) {
 	var suffixes []string
 	if r.HasSpread() {
@@ -17,14 +17,20 @@ func (r *runner) uncertainties() (columns []quantity.Quantity) {
 		suffixes = append(suffixes, "_lower", "_upper")
 	}
 	for _, result := range r.Results {
-		for _, suffix := range suffixes {
-			q := result.Quantity
-			q.Name, q.Labels = q.Name+suffix, slices.Clone(q.Labels)
-			for i := range q.Labels {
-				q.Labels[i] += suffix
-			}
-			columns = append(columns, q)
+		columns = append(columns, suffixed(result.Quantity, suffixes...)...)
+	}
+	return columns
+}
+
+// suffixed returns a copy of q for each suffix. Its labels end alike, so that they can head a table's columns.
+func suffixed(q quantity.Quantity, suffixes ...string) (columns []quantity.Quantity) {
+	for _, suffix := range suffixes {
+		column := q
+		column.Name, column.Labels = q.Name+suffix, slices.Clone(q.Labels)
+		for i := range column.Labels {
+			column.Labels[i] += suffix
 		}
+		columns = append(columns, column)
 	}
 	return columns
 }

@@ -17,11 +17,15 @@ import (
 	"fnmflow/quantity"
 )
 
+// DefaultCoverage is that of predictions whose job names none.
+const DefaultCoverage = 0.9
+
 // A Job names the files for running a model, or an ensemble of several, over a data set.
 type Job struct {
 	Models    []string
 	Data, Out string
 	// HeldOut, unless empty, is a labelled data set that gives error bars of the Coverage, which lies between 0 and 1.
+	// Without it, predictions take theirs from the residuals that the models store.
 	HeldOut  string
 	Coverage float64
 	// AllowOtherSolver lets the models and the data sets come from different solvers.

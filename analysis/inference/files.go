@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -54,6 +55,9 @@ func isTable(path string, inputs []quantity.Quantity) bool {
 // deliver writes the predictions for data in the format that the extension of the job's output names.
 func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) error {
 	extension := strings.ToLower(filepath.Ext(job.Out))
+	if extension != ".npy" {
+		r.useStoredBars(cmp.Or(job.Coverage, DefaultCoverage))
+	}
 	switch {
 	case extension != ".csv" && extension != ".npy" && extension != ".npz":
 		return r.writePredictions(ctx, data, job)

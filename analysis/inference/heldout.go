@@ -42,8 +42,10 @@ func (r *runner) calibrate(ctx context.Context, heldOut *artifacts.Dataset, job 
 		return err
 	}
 	b := &errorBars{coverage: job.Coverage, path: heldOut.Path, rows: map[uint64]bool{}}
-	for _, result := range r.Results {
-		b.bars = append(b.bars, conformal.NewBars(result.Quantity, r.HasSpread()))
+	for i, result := range r.Results {
+		bars := conformal.NewBars(result.Quantity, r.HasSpread())
+		bars.Scales, b.bars = r.Scales(i), append(b.bars, bars)
+		r.deviates = r.deviates || !result.IsField() && r.HasResiduals(i)
 	}
 	usable, used := len(shaping)+len(ranking), 0
 	advance, inputs := job.Progress("calibrating", usable), quantity.Names(r.models.Inputs)

@@ -12,13 +12,15 @@ import (
 	"fnmflow/quantity"
 )
 
-// header describes a file of predictions: the results, their uncertainties, the diagnostics and the excess.
+// header describes a file of predictions: the results, their uncertainties, the diagnostics, the excess and
+// the stored bars.
 func (r *runner) header() (h artifacts.Header) {
 	h.Columns = artifacts.ColumnsOf(slices.Concat(surrogate.Quantities(r.Results), r.uncertainties())...)
 	for _, name := range append(r.Diagnostics(), outsideColumn) {
 		q := quantity.Quantity{Name: name}
 		h.Columns = append(h.Columns, artifacts.Column{Quantity: q, Type: artifacts.Float64, Optional: true})
 	}
+	h.Columns = append(h.Columns, artifacts.ColumnsOf(r.storedColumns()...)...)
 	for _, result := range r.Results {
 		o := result.Declared
 		ofOutputs := result.Observer != nil && slices.Equal(surrogate.PredictedFields(o, r.Outputs), o.Fields)
@@ -47,6 +49,7 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 	defer w.Discard()
 	advance, reports := job.Progress("predicting", data.Rows()), newDigest(r.Diagnostics())
 	uncertain, fraction := quantity.NewSamples(r.uncertainties()), make([]float64, 1)
+	stored := quantity.NewSamples(r.storedColumns())
 	outside, unusable := rangeWatch{}, 0
 	err = r.stream(ctx, data, nil, nil, func(s sample) error {
 		advance(1)
@@ -68,13 +71,15 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 			}
 			r.fillUncertainties(uncertain, s)
 			copy(values[len(r.Results):], uncertain)
+			r.fillStored(stored, s)
+			copy(values[len(values)-len(stored):], stored)
 		}
 		for i := range s.Values {
 			values[len(r.Results)+len(uncertain)+i] = s.Values[i : i+1]
 		}
 		excess := r.Excess(s.loaded)
 		outside.add(row.ID, excess)
-		fraction[0], values[len(values)-1] = excess.Fraction, fraction
+		fraction[0], values[len(values)-len(stored)-1] = excess.Fraction, fraction
 		return w.Append(row)
 	})
 	if err != nil {

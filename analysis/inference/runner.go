@@ -17,6 +17,9 @@ type runner struct {
 	models *surrogate.Ensemble
 	// errorBars are nil without held-out rows.
 	errorBars *errorBars
+	stored    []storedBars
+	// deviates says that predictions come with the standard deviations of their vectors.
+	deviates bool
 	// busy is the time spent predicting, and predicted the number of rows.
 	busy      time.Duration
 	predicted int
@@ -45,6 +48,9 @@ func (s sample) estimate(result int) conformal.Estimate {
 	e := conformal.Estimate{Values: p.Values[result][s.loaded*size:][:size]}
 	if p.Spreads != nil {
 		e.Spread = p.Spreads[result][s.loaded*size:][:size]
+	}
+	if p.Deviations != nil && p.Deviations[result] != nil {
+		e.Deviations = p.Deviations[result][s.loaded*size:][:size]
 	}
 	return e
 }
@@ -83,7 +89,11 @@ func (r *runner) visitRows(batch *artifacts.Batch, start, end int, visit func(sa
 		given[i] = batch.Values[i][start*q.Size() : end*q.Size()]
 	}
 	r.Load(given)
-	p, err := r.Predict()
+	predict := r.Predict
+	if r.deviates {
+		predict = func() (*surrogate.Prediction, error) { return r.PredictWithDeviations(false) }
+	}
+	p, err := predict()
 	if err != nil {
 		return err
 	}

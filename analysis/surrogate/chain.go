@@ -28,6 +28,7 @@ type Chain struct {
 
 	// values holds the loaded rows of each step, and cotangents the derivative of dResults·results in each value.
 	values, cotangents [][]float64
+	deviations         [][]float64 // of those values, as far as they were asked for
 	dInputs            [][]float64
 	outcomes           []Outcome
 	predicted          bool
@@ -37,9 +38,10 @@ type Chain struct {
 // A step is one quantity of a chain.
 type step struct {
 	Result
-	size   int
-	given  int   // the position in the surrogate's Given, or -1 if the chain computes it
-	fields []int // the steps that an observable is computed from
+	size    int
+	given   int       // the position in the surrogate's Given, or -1 if the chain computes it
+	fields  []int     // the steps that an observable is computed from
+	factors []float64 // that calibrate an observable's standard deviations, once they are known
 }
 
 // A constant is a value of an output that never varied in training. A chain gives it exactly.

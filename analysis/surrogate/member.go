@@ -23,6 +23,7 @@ type Member struct {
 // A Predictor has the methods of an [fnm.Predictor] that a surrogate uses.
 type Predictor interface {
 	PredictAndReport(outputs, inputs [][]float64) ([]fnm.Report, error)
+	PredictWithDeviations(outputs, deviations, inputs [][]float64) ([]fnm.Report, error)
 	Gradient(dInputs, dOutputs, inputs [][]float64) error
 	Diagnostics() []string
 	Close()

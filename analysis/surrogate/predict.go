@@ -15,6 +15,8 @@ type Prediction struct {
 	// Values holds the rows of each result: the mean of the members'. Spreads holds their sample standard deviation,
 	// if the surrogate HasSpread. Both mean nothing in a row that failed.
 	Values, Spreads [][]float64
+	// Deviations holds the standard deviation of each value's error, after [Surrogate.PredictWithDeviations].
+	Deviations [][]float64
 	// Outcomes has one for each row. A row fails if any member fails on it.
 	Outcomes []Outcome
 }
@@ -54,6 +56,7 @@ func (s *Surrogate) Predict() (*Prediction, error) {
 		}
 	}
 	p := &s.prediction
+	p.Deviations = nil
 	if len(s.Chains) == 1 {
 		c := s.Chains[0]
 		p.Values, p.Outcomes = lists.Pick(p.Values[:0], c.values, c.results), c.outcomes
@@ -74,6 +77,13 @@ func (c *Chain) predict() error {
 	if err != nil {
 		return err
 	}
+	c.finish(reports)
+	return nil
+}
+
+// finish takes the outputs that the predictor has filled, and its reports.
+func (c *Chain) finish(reports []fnm.Report) {
+	_, outputs := c.split(c.values)
 	c.outputs.fromModel.apply(outputs)
 	c.outcomes = lists.Resized(c.outcomes, len(reports))
 	for row, report := range reports {
@@ -83,7 +93,6 @@ func (c *Chain) predict() error {
 		}
 	}
 	c.predicted = true
-	return nil
 }
 
 // complete checks the outputs of a row, and computes its observables.

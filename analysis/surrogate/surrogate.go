@@ -46,6 +46,7 @@ type Surrogate struct {
 
 	rows       int
 	prediction Prediction
+	deviations [][]float64
 	failed     []bool
 }
 

@@ -1,10 +1,12 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sirupsen/logrus"
 
@@ -41,6 +43,9 @@ func plan(t model.Task, rows int, s model.Settings) (model.Untrained, error) {
 	m := newRegression(t)
 	m.Rows = s.Rows(rows)
 	m.Rows.Accuracy = 1e-7
+	// Screening chooses values by all the rows, which cross-validation would not allow for.
+	isScreened := func(q quantity.Quantity) bool { return !q.IsField() && q.Size() > maxInputValues }
+	m.Rows.CrossValidates = rows <= fewRows && !s.Has("validation") && !slices.ContainsFunc(t.Inputs, isScreened)
 	// A field's points share one scale, which makes its principal components those of its L2 error.
 	standard := func(s *train.Summary) train.Scaling { return s.Standard(1, false) }
 	m.Rows.ScaleInput, m.Rows.ScaleOutput = standard, standard
@@ -72,16 +77,23 @@ func (m *regression) Need(rows int, _ [][]quantity.Transform, _ model.Machine) (
 }
 
 // Fit has the process validated while it knows only the training rows, and then lets it know the others too.
+// With few rows, it cross-validates instead.
 func (m *regression) Fit(ctx context.Context, job model.Job) (model.Effort, error) {
 	logrus.WithFields(logrus.Fields{"rows": len(job.Training), "validation_rows": len(job.Validation)}).
 		Infof("training %s", m.Name())
-	options := Options{Threads: job.Threads, Progress: job.Progress, Checkpoint: job.Checkpoint}
+	options := Options{
+		Folds: job.CrossValidate != nil, Threads: job.Threads, Progress: job.Progress, Checkpoint: job.Checkpoint,
+	}
 	all, training, err := Fit(ctx, job.Data, options)
 	if err != nil {
 		return model.Effort{}, err
 	}
 	m.process = training
-	err = job.Validate()
+	if results, deviations := all.CrossValidate(ctx, job.Training); results != nil {
+		err = cmp.Or(ctx.Err(), job.CrossValidate(model.CrossValidation{Results: results, Deviations: deviations}))
+	} else {
+		err = job.Validate()
+	}
 	m.process = all
 	return model.Effort{}, err
 }
@@ -94,12 +106,16 @@ func (m *regression) Stored(shared model.Shared) (any, []artifacts.Array) {
 
 func (m *regression) Start(r model.Request) (*model.Runner, error) {
 	p := m.process.NewPredictor(r.Threads)
-	return m.NewRunner(func(b model.Batch, _ []model.Report) error {
+	runner := m.NewRunner(func(b model.Batch, _ []model.Report) error {
 		if b.DOutputs == nil {
 			p.Predict(b.Outputs, b.Inputs)
 		} else {
 			p.Gradient(b.DInputs, b.DOutputs, b.Outputs, b.Inputs)
 		}
 		return nil
-	}), nil
+	})
+	if m.process.HasVariance() {
+		runner.Deviate = func(dst [][]float32, b model.Batch) { p.Deviate(dst, b.Outputs, b.Inputs) }
+	}
+	return runner, nil
 }

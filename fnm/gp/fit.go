@@ -17,8 +17,10 @@ import (
 	"fnmflow/internal/compute/dense"
 )
 
-// Options say how to fit. None changes the result.
+// Options say how to fit. None changes the predictions.
 type Options struct {
+	// Folds tunes each kernel again without each part of the rows, for cross-validation and for the variance.
+	Folds   bool
 	Threads int
 	// Progress is called with the number of steps, and returns the function to call after each.
 	Progress func(steps int) func(int)
@@ -61,6 +63,9 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 	err = forEachGroup(func(r result) bool { return r.Family != "" }, func(i int, r *result) error {
 		best := tune(ctx, forms[i], x.RowRange(0, known), values[i], usual)
 		r.Kernel, r.Form = best.Kernel, slices.IndexFunc(forms[i], func(form Group) bool { return form.Floor == best.Floor })
+		if o.Folds {
+			r.Folds = tuneFolds(ctx, best, x, values[i], usual)
+		}
 		return ctx.Err()
 	})
 	if err == nil {
@@ -70,7 +75,8 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 				if err == nil {
 					form := forms[i][r.Form]
 					targets, means, _ := form.targets(values[i].RowRange(0, rows))
-					r.Means[side], r.Weights[side] = means, factor.Leading(rows).Solve(targets).Flat()
+					weights := factor.Leading(rows).Solve(targets.Clone())
+					r.Means[side], r.Weights[side], r.Variances = means, weights.Flat(), variancesOf(targets, weights)
 					form.smear(means, r.Weights[side], r.Noise)
 				}
 			}
@@ -86,14 +92,14 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 	p.Groups = make([]Group, len(forms))
 	for i, r := range l.results {
 		p.Groups[i] = forms[i][r.Form]
-		p.Groups[i].Kernel = r.Kernel
+		p.Groups[i].Kernel, p.Groups[i].Variances, p.Groups[i].Folds = r.Kernel, r.Variances, r.Folds
 	}
 	return p.on(x, l.results, 0), p.on(x.RowRange(0, known), l.results, 1), nil
 }
 
 // on returns p at the points x, with one side of the results.
 func (p Process) on(x dense.Matrix, results []result, side int) *Process {
-	p.Rows, p.points = x.Rows, x.Flat()
+	p.Rows, p.points, p.posterior = x.Rows, x.Flat(), &posterior{}
 	for _, r := range results {
 		p.means, p.weights = append(p.means, r.Means[side]), append(p.weights, r.Weights[side])
 	}

@@ -20,7 +20,7 @@ func (p *Predictor) Gradient(dInputs, dOutputs, outputs, inputs [][]float32) {
 	if p.inputBases == nil {
 		p.prepareGradients()
 	}
-	p.run(task{dInputs, dOutputs, outputs, inputs})
+	p.run(task{dInputs: dInputs, dOutputs: dOutputs, outputs: outputs, inputs: inputs})
 }
 
 func (p *Predictor) prepareGradients() {

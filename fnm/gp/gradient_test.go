@@ -14,9 +14,10 @@ import (
 // randomProcess has each family of kernel with and without a floor, and more than a block of points.
 func randomProcess(t *testing.T, rng *rand.Rand) *Process {
 	lengths := []float64{0.5, 1, 2}
+	smooth, rough := Kernel{SquaredExponential, lengths, 0}, Kernel{Matern, lengths, 0}
 	p, err := New(Layout{Rows: blockPoints + 9, InputRanks: []int{3}, OutputRanks: []int{6}, Groups: []Group{
-		{1, Kernel{SquaredExponential, lengths, 0}, new(-1.0)}, {2, Kernel{SquaredExponential, lengths, 0}, nil},
-		{1, Kernel{Matern, lengths, 0}, new(0.5)}, {2, Kernel{Matern, lengths, 0}, nil},
+		{Size: 1, Kernel: smooth, Floor: new(-1.0)}, {Size: 2, Kernel: smooth},
+		{Size: 1, Kernel: rough, Floor: new(0.5)}, {Size: 2, Kernel: rough},
 	}}, []quantity.Quantity{{Components: []int{3}}}, []quantity.Quantity{{Components: []int{6}}})
 	if err != nil {
 		t.Fatal(err)

@@ -15,6 +15,10 @@ type Group struct {
 	Kernel
 	// Floor, if set, says that the process models log(y − Floor). It is the number that stands for a physical 0.
 	Floor *float64 `json:"floor,omitempty"`
+	// Variances has that of the process in each coordinate. Older files have none.
+	Variances []float64 `json:"variances,omitempty"`
+	// Folds has the kernel as cross-validation tuned it without each part of the rows.
+	Folds []Kernel `json:"folds,omitempty"`
 }
 
 // targets returns what the process models of the values y: their form in the group, less the means, which it also
@@ -51,6 +55,23 @@ func (g Group) restoreGradient(dy, y []float64) {
 	for c := 0; g.Floor != nil && c < len(dy); c++ {
 		dy[c] *= y[c] - *g.Floor
 	}
+}
+
+// restoreVariance turns the variances of restore's argument into those of the row y that it gave.
+func (g Group) restoreVariance(variances, y []float64) {
+	for c := 0; g.Floor != nil && c < len(variances); c++ {
+		variances[c] *= (y[c] - *g.Floor) * (y[c] - *g.Floor)
+	}
+}
+
+// variancesOf returns the most likely one of each column, yᵀ·weights/n.
+func variancesOf(y, weights dense.Matrix) []float64 {
+	variances := make([]float64, y.Columns)
+	for c := range variances {
+		variances[c] = max(floats.Dot(y.ColumnRange(c, c+1).Flat(), weights.ColumnRange(c, c+1).Flat()), 0)
+	}
+	floats.Scale(1/float64(y.Rows), variances)
+	return variances
 }
 
 // centre subtracts the mean row from each row, and returns it.

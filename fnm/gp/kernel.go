@@ -100,10 +100,13 @@ func (k Kernel) factorize(ctx context.Context, memory dense.Matrix, z cloud) (de
 		correlations[k.Family].between(memory.RowRange(lo, hi).ColumnRange(lo, n), z.part(lo, hi), z.part(lo, n), scratch)
 	}
 	for i := range n {
-		memory.Row(i)[i] = 1 + k.Noise + roundingNoise*float64(n)
+		memory.Row(i)[i] = 1 + k.nugget(n)
 	}
 	return dense.Factorize(ctx, memory)
 }
+
+// nugget returns what the diagonal for so many points holds beyond 1.
+func (k Kernel) nugget(points int) float64 { return k.Noise + roundingNoise*float64(points) }
 
 // roundingNoise, times the number of points, is noise that outweighs the rounding errors of most kernel matrices.
 const roundingNoise = 2e-16

@@ -19,6 +19,7 @@ type Predictor struct {
 	workers []workspace
 	others  sync.WaitGroup
 	transposes
+	squaredBases []dense.Matrix // nil until a variance is asked for
 }
 
 type workspace struct {
@@ -26,6 +27,7 @@ type workspace struct {
 	z                  cloud
 	scratch            []float64
 	slopes
+	spreads
 }
 
 // NewPredictor prepares to predict with some threads, where 0 means one for each core.
@@ -54,8 +56,8 @@ func (p *Predictor) Predict(outputs, inputs [][]float32) {
 	p.run(task{outputs: outputs, inputs: inputs})
 }
 
-// A task is a prediction, and its gradient too if it has dOutputs.
-type task struct{ dInputs, dOutputs, outputs, inputs [][]float32 }
+// A task is a prediction, with its gradient if it has dOutputs, and its standard deviations if it has room for them.
+type task struct{ dInputs, dOutputs, deviations, outputs, inputs [][]float32 }
 
 // run shares the blocks of a task among the workers.
 func (p *Predictor) run(t task) {
@@ -72,6 +74,9 @@ func (p *Predictor) work(worker int, t task, rows int) {
 		w, count := &p.workers[worker], min(blockRows, rows-first)
 		if p.predictBlock(w, t.outputs, t.inputs, first, count); t.dOutputs != nil {
 			p.gradientBlock(w, t.dInputs, t.dOutputs, first, count)
+		}
+		if t.deviations != nil {
+			p.deviationBlock(w, t.deviations, first, count)
 		}
 	}
 }
@@ -94,18 +99,25 @@ func (p *Predictor) predictBlock(w *workspace, outputs, inputs [][]float32, firs
 // posteriorMean sets y to the coordinates of one group at the points x.
 func (p *Predictor) posteriorMean(w *workspace, group int, y, x dense.Matrix) {
 	g := p.Groups[group]
-	z, weights := w.z.place(x, g.Lengths), dense.Over(p.weights[group], p.Rows, g.Size)
+	w.weigh(y, x, g.Kernel, p.clouds[group], dense.Over(p.weights[group], p.Rows, g.Size))
+	for row := range y.Rows {
+		g.restore(y.Row(row), p.means[group])
+	}
+}
+
+// weigh sets each row of y to Σ_i k(x, point_i)·weight_i.
+func (w *workspace) weigh(y, x dense.Matrix, kernel Kernel, points cloud, weights dense.Matrix) {
+	z := w.z.place(x, kernel.Lengths)
 	for row := range y.Rows {
 		clear(y.Row(row))
 	}
-	for lo := 0; lo < p.Rows; lo += blockPoints {
-		hi := min(lo+blockPoints, p.Rows)
+	for lo := 0; lo < weights.Rows; lo += blockPoints {
+		hi := min(lo+blockPoints, weights.Rows)
 		k := w.correlations.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
-		correlations[g.Family].between(k, z, p.clouds[group].part(lo, hi), w.scratch)
+		correlations[kernel.Family].between(k, z, points.part(lo, hi), w.scratch)
 		dense.SubtractProduct(y, k, weights.RowRange(lo, hi))
 	}
 	for row := range y.Rows {
 		floats.Scale(-1, y.Row(row))
-		g.restore(y.Row(row), p.means[group])
 	}
 }

@@ -38,6 +38,7 @@ type Process struct {
 	inputs, outputs []frame
 	points          []float64   // [Rows][input coordinates]
 	means, weights  [][]float64 // of each group: [Size] and [Rows][Size]
+	posterior       *posterior
 }
 
 // hasComponents reports whether the coordinates of q may be principal components, and not its values.
@@ -45,7 +46,7 @@ func hasComponents(q quantity.Quantity) bool { return q.IsField() || q.Size() > 
 
 // New returns the process of a layout between the quantities. Its Arrays are still to be filled in.
 func New(layout Layout, inputs, outputs []quantity.Quantity) (*Process, error) {
-	p := &Process{Layout: layout}
+	p := &Process{Layout: layout, posterior: &posterior{}}
 	if p.Rows < 1 || p.Rows > MaxRows {
 		return nil, fmt.Errorf("a Gaussian process has from 1 to %d rows, not %d", MaxRows, p.Rows)
 	}
@@ -57,7 +58,13 @@ func New(layout Layout, inputs, outputs []quantity.Quantity) (*Process, error) {
 	}
 	dimension, left := total(p.InputRanks), total(p.OutputRanks)
 	for i, g := range p.Groups {
-		if g.Size < 1 || g.Size > left || !slices.Contains(families, g.Family) || len(g.Lengths) != dimension || dimension > 0 && floats.Min(g.Lengths) <= 0 {
+		isUnfit := func(k Kernel) bool {
+			isProper := k.Noise >= 0 && (len(k.Lengths) == 0 || floats.Min(k.Lengths) > 0)
+			return !isProper || !slices.Contains(families, k.Family) || len(k.Lengths) != dimension
+		}
+		kernelsFit := !isUnfit(g.Kernel) && !slices.ContainsFunc(g.Folds, isUnfit)
+		foldsFit := g.Folds == nil || p.Rows <= fewRows && len(g.Folds) <= mostFolds
+		if g.Size < 1 || g.Size > left || !kernelsFit || !foldsFit || p.HasVariance() && len(g.Variances) != g.Size {
 			return nil, fmt.Errorf("kernel %d has an unknown family, or its size or lengths do not fit the model", i+1)
 		}
 		left -= g.Size

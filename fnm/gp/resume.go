@@ -11,7 +11,10 @@ import (
 // A result is what a fit has found for one group so far. Its Family is empty until the group is tuned.
 type result struct {
 	Kernel
-	Form int // index among the group's forms
+	Form  int // index among the group's forms
+	Folds []Kernel
+	// Variances are those given the training rows.
+	Variances []float64
 	// Means and Weights are those given all rows, and given the training rows. They are nil until the group is solved.
 	Means, Weights [2][]float64
 }

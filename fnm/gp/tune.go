@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/internal/compute/dense"
+	"fnmflow/internal/lists"
 )
 
 // Kernels are tuned on a few rows first, where a step is cheap, and then refined on more.
@@ -37,12 +38,27 @@ type tuner struct {
 	values dense.Matrix
 	// usual holds the logarithms of the lengths and of the noise that the prior is centred on.
 	usual []float64
+	// shortest holds the logarithm of each coordinate's typical gap between values.
+	shortest []float64
 }
 
 // newTuner returns the tuner on at most the first rows of x and y.
 func newTuner(x, y dense.Matrix, rows int, usual []float64) tuner {
 	rows = min(rows, x.Rows)
-	return tuner{newLikelihood(x.RowRange(0, rows)), y.RowRange(0, rows), usual}
+	return tuner{newLikelihood(x.RowRange(0, rows)), y.RowRange(0, rows), usual, logGaps(x)}
+}
+
+// logGaps returns the logarithm of the median gap between the distinct values in each column.
+func logGaps(x dense.Matrix) []float64 {
+	logarithms := make([]float64, x.Columns)
+	for k := range logarithms {
+		levels := slices.Compact(slices.Sorted(slices.Values(x.ColumnRange(k, k+1).Flat())))
+		logarithms[k] = math.Inf(-1)
+		if n := len(levels) - 1; n > 0 {
+			logarithms[k] = math.Log(lists.Median(floats.SubTo(make([]float64, n), levels[1:], levels[:n])))
+		}
+	}
+	return logarithms
 }
 
 // tune returns the best of the forms of a group, with the best family, lengths and noise.
@@ -66,6 +82,11 @@ func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64
 		}
 	}
 	return best.Group
+}
+
+// retune returns the best kernel of g's form and family, found from g's own and from the usual one.
+func (t tuner) retune(ctx context.Context, g Group) candidate {
+	return t.improve(ctx, g, 30).orBetter(t.improve(ctx, g.with(g.Family, t.usual), 60))
 }
 
 // explains reports whether the candidate predicts a typical row from the others to a small part of the spread.
@@ -130,7 +151,8 @@ func (k Kernel) logarithms() []float64 {
 }
 
 // prior returns −log of a wide normal density on the logarithms, and adds its gradient to slope. It keeps lengths that
-// the data say little about from running off.
+// the data say little about from running off. It also keeps each above its coordinate's gap: under a shorter one, the
+// levels of a sweep would say nothing about what lies between them, and no row could show that to be wrong.
 func (t tuner) prior(slope, logarithms []float64) (cost float64) {
 	const lengthSpread, noiseSpread = 3, 10
 	for i, value := range logarithms {
@@ -141,6 +163,12 @@ func (t tuner) prior(slope, logarithms []float64) (cost float64) {
 		distance := value - t.usual[i]
 		cost += distance * distance / (2 * variance)
 		slope[i] += distance / variance
+	}
+	stiffness := 10 * float64(t.x.Rows)
+	for k, shortest := range t.shortest {
+		shortfall := max(shortest-logarithms[k], 0)
+		cost += stiffness * shortfall * shortfall / 2
+		slope[k] -= stiffness * shortfall
 	}
 	return cost
 }

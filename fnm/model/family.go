@@ -108,7 +108,14 @@ type Job struct {
 	Progress func(steps int) (advance func(n int))
 	// Validate must be called once, when the model can predict but has learned nothing from the validation rows.
 	Validate func() error
+	// CrossValidate is nil unless the recipe asks for it and the rows allow it. There are then no validation rows, and
+	// the finished model may call it in place of Validate.
+	CrossValidate func(CrossValidation) error
 }
+
+// A CrossValidation holds what a model gives for each of a job's rows when it learns only from the others, laid out
+// as a [Batch]'s Outputs. Deviations is nil for a model that has no variance.
+type CrossValidation struct{ Results, Deviations [][]float32 }
 
 // An Effort is the work of fitting a model in steps.
 type Effort struct {

@@ -27,7 +27,10 @@ type Runner struct {
 	// Diagnostics names the Values of a [Report].
 	Diagnostics []string
 	NewBatch    func(rows int, gradient bool) (Batch, error)
-	Close       func()
+	// Deviate is nil unless the model has a variance. It fills dst, which is laid out as the Outputs of a batch that has
+	// run, with the standard deviation of each result's error.
+	Deviate func(dst [][]float32, b Batch)
+	Close   func()
 }
 
 // A Batch maps a fixed number of rows. They lie one after another for each quantity, each [channels][points].
@@ -56,6 +59,8 @@ type Report struct {
 	Warning string
 	// Values has one for each of the Diagnostics, also if the row failed.
 	Values []float64
+	// Deviation is the root mean square of the standard deviations of the row's numbers, if those were asked for.
+	Deviation float64
 }
 
 // Regridding returns the maps between the caller's points and the runner's.

@@ -11,6 +11,7 @@ import (
 
 	"fnmflow/fnm/graph"
 	"fnmflow/fnm/model"
+	"fnmflow/fnm/uncertainty"
 	"fnmflow/fnm/units"
 	"fnmflow/quantity"
 )
@@ -22,15 +23,21 @@ import (
 type Predictor struct {
 	// Inputs and Outputs give the grids in use.
 	Inputs, Outputs []quantity.Quantity
+	// Scales has, for each channel of each output, that on which its errors are symmetric.
+	Scales [][]uncertainty.Scale
 
 	runner *model.Runner
+	units  *units.Units // on the runner's grids
+	grids  units.Regridding
 	// encode leads from a row of the inputs to the runner's numbers, and decode from that row and the runner's results
 	// to the outputs. arguments holds the row and then the results.
 	encode, decode *graph.Program
 	arguments      [][]float64
 	batches        map[batchShape]model.Batch
 	reports        []model.Report
-	gradients      *gradients // nil until the first is asked for
+	gradients      *gradients  // nil until the first is asked for
+	deviations     *deviations // likewise
+	factors        [][]float64 // that calibrate the standard deviations of each channel
 }
 
 type batchShape struct {
@@ -58,6 +65,10 @@ func New(task model.Task, fitted model.Fitted, request model.Request) (p *Predic
 	if p.runner, err = fitted.Start(request); err != nil {
 		return nil, err
 	}
+	for _, c := range request.Units.Outputs {
+		p.Scales = append(p.Scales, uncertainty.ScalesOf(c))
+		p.factors = append(p.factors, slices.Repeat([]float64{1}, c.Channels()))
+	}
 	err = p.compile(request)
 	if err == nil && p.runner.OneSize {
 		_, err = p.batch(1, false)
@@ -75,8 +86,9 @@ func (p *Predictor) compile(r model.Request) error {
 	if err != nil {
 		return err
 	}
+	p.units, p.grids = r.Units.On(p.runner.Inputs, p.runner.Outputs), grids
 	inputs, results := graph.Inputs(p.Inputs), graph.Inputs(p.runner.Outputs)
-	outputs := r.Units.On(p.runner.Inputs, p.runner.Outputs).Record(inputs, grids,
+	outputs := p.units.Record(inputs, grids,
 		func(numbers []*graph.Node) []*graph.Node {
 			p.encode = graph.Compile(inputs, numbers)
 			return results
@@ -106,6 +118,12 @@ func (p *Predictor) Predict(outputs, inputs [][]float64) error {
 
 // PredictAndReport is Predict with a report for each row, valid until the next call. A failed row is then no error.
 func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]model.Report, error) {
+	return p.predict(outputs, nil, inputs)
+}
+
+// predict fills the outputs, and the deviations unless they are nil.
+func (p *Predictor) predict(outputs, deviations, inputs [][]float64) ([]model.Report, error) {
+	anyDeviations := slices.ContainsFunc(deviations, func(d []float64) bool { return d != nil })
 	rows, err := p.countRows(outputs, inputs)
 	if err != nil {
 		return nil, err
@@ -117,6 +135,9 @@ func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]model.Repor
 		if err != nil {
 			return nil, err
 		}
+		if deviations != nil {
+			p.deviate(b)
+		}
 		for row, report := range reports {
 			p.setArguments(inputs, first+row)
 			for i, values := range p.decodeRow(b, row) {
@@ -125,6 +146,12 @@ func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]model.Repor
 				if report.Failure != "" {
 					floats.AddConst(math.NaN(), output)
 				}
+			}
+			if deviations != nil {
+				reports[row].Deviation = p.loadSteps(row)
+			}
+			if anyDeviations {
+				p.deviateRow(deviations, outputs, first+row)
 			}
 		}
 	}

@@ -16,23 +16,26 @@ import (
 // BridgeRows is the number of rows from which a model tells whether a sweep's levels resolve the response.
 const BridgeRows = 24
 
-// HoldOutLevels makes whole levels the validation rows, if the rows are a factorial sweep.
-func HoldOutLevels(ctx context.Context, rows trainset.Draw, inputs []string, fraction float64, seed int64) error {
+// HoldOutLevels makes whole levels the validation rows, if the rows are a factorial sweep. Any other rows are all kept
+// for training if the recipe CrossValidates, and it reports whether they are.
+func HoldOutLevels(
+	ctx context.Context, rows trainset.Draw, inputs []string, r units.Recipe, seed int64,
+) (crossValidates bool, err error) {
 	sweep, noSweep := artifacts.NewSweep(rows.Len()), errors.New("no sweep")
-	err := rows.Scan(ctx, inputs, func(sample [][]float64) error {
+	err = rows.Scan(ctx, inputs, func(sample [][]float64) error {
 		if !sweep.Add(sample) {
 			return noSweep
 		}
 		return nil
 	})
 	if err != nil && !errors.Is(err, noSweep) {
-		return err
+		return false, err
 	}
-	levels := sweep.HoldOut(fraction, uint64(seed))
-	if levels == nil {
-		return nil
+	levels := sweep.HoldOut(r.Validation, uint64(seed))
+	if levels == nil && !r.CrossValidates {
+		return false, nil
 	}
-	return rows.HoldOut(ctx, inputs, levels.Has)
+	return levels == nil, rows.HoldOut(ctx, inputs, levels.Has)
 }
 
 // BridgeLevels counts the gaps between levels as near, where some rows show the trained model to be smooth.

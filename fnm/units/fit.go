@@ -19,6 +19,8 @@ import (
 type Recipe struct {
 	// Validation is the fraction of the rows that is held out.
 	Validation float64
+	// CrossValidates says that the model can score itself on all its rows, so that none need be held out.
+	CrossValidates bool
 	// UsesPhysics lets training draw on the symmetries and the scaling law that the problem declares.
 	UsesPhysics bool
 	// Adapts lets the data keep outputs positive or constant, and choose the sizes that a relative loss divides by.

@@ -2,8 +2,10 @@ package units
 
 import (
 	"fmt"
+	"slices"
 
 	"fnmflow/fnm/graph"
+	"fnmflow/fnm/transform"
 	"fnmflow/quantity"
 )
 
@@ -40,6 +42,18 @@ func (u *Units) Record(
 		outputs[i] = c.Transforms.Trends(c.Transforms.Invert(values), graph.Multiply, Quantities(u.Inputs), inputs)
 	}
 	return outputs
+}
+
+// Unbounded returns the units without the transforms that keep outputs positive.
+func (u *Units) Unbounded() *Units {
+	isBound := func(f transform.Transform) bool { return f.Kind == transform.Positive }
+	unbounded := &Units{Inputs: u.Inputs, Law: u.Law}
+	for _, c := range u.Outputs {
+		own := *c
+		own.Transforms = slices.DeleteFunc(slices.Clone(c.Transforms), isBound)
+		unbounded.Outputs = append(unbounded.Outputs, &own)
+	}
+	return unbounded
 }
 
 // prepare records the way in for a training row, the inputs and then the outputs, up to the shift and the scale.

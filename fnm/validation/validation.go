@@ -10,9 +10,10 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/model"
+	"fnmflow/fnm/prediction"
 	"fnmflow/fnm/score"
 	"fnmflow/fnm/trainset"
-	"fnmflow/fnm/units"
+	"fnmflow/fnm/uncertainty"
 	"fnmflow/quantity"
 )
 
@@ -24,19 +25,22 @@ type check struct {
 	norm             quantity.Norm
 	distances, sizes []float64
 	all, heldOut     *score.Tally
+	residuals        uncertainty.Scores
 }
 
 func newCheck(q quantity.Quantity, predict func(map[string][]float64) []float64) *check {
 	return &check{
 		name: q.Name, predict: predict, norm: quantity.NormOf(q), all: score.NewTally(q), heldOut: score.NewTally(q),
+		residuals: uncertainty.Scores{Channels: q.Channels()},
 	}
 }
 
-func (c *check) add(truth, prediction []float64) {
+func (c *check) add(truth, prediction, deviations []float64, scales []uncertainty.Scale) {
 	distance, size := c.norm.Compare(truth, prediction)
 	c.distances, c.sizes = append(c.distances, distance), append(c.sizes, size)
 	if quantity.IsFinite(distance + size) {
 		c.heldOut.Add(truth, prediction, c.all.Mean())
+		c.residuals.Add(truth, prediction, deviations, scales)
 	}
 }
 
@@ -118,27 +122,29 @@ func survey(ctx context.Context, rows trainset.Selection, checks []*check) error
 }
 
 // Score records the means of the observables over all of a model's rows, and its scores on those that were held out.
+// It returns their residuals, under a predictor that is not calibrated.
 func Score(
-	ctx context.Context, record *model.Training, t model.Task, all, heldOut trainset.Selection, predict units.Predict,
-) error {
+	ctx context.Context, record *model.Training, t model.Task, all, heldOut trainset.Selection, p *prediction.Predictor,
+) (uncertainty.Residuals, error) {
 	checks, columns := checksOf(t, all.Files)
 	observables := checks[len(t.Outputs):]
 	if heldOut.Len() == 0 {
 		checks = observables
 	}
 	if err := survey(ctx, all, checks); err != nil {
-		return err
+		return nil, err
 	}
 	record.ObservableMeans = map[string][]float64{}
 	for _, c := range observables {
 		record.ObservableMeans[c.name] = c.all.Mean()
 	}
 	if heldOut.Len() == 0 {
-		return nil
+		return nil, nil
 	}
-	if err := compare(ctx, t, heldOut, checks, columns, predict); err != nil {
-		return err
+	if err := compare(ctx, t, heldOut, checks, columns, p); err != nil {
+		return nil, err
 	}
+	residuals := uncertainty.Residuals{}
 	record.ValidationErrors, record.ValidationScores = map[string]float64{}, score.ByQuantity{}
 	for _, c := range checks {
 		if mean := stat.Mean(quantity.RelativeErrors(c.distances, c.sizes), nil); mean < math.Inf(1) {
@@ -146,21 +152,23 @@ func Score(
 		}
 		if components := c.scores(); components != nil {
 			record.ValidationScores[c.name] = components
+			residuals[c.name] = &c.residuals
 		}
 	}
-	return nil
+	return residuals, nil
 }
 
 // compare adds the rows to the checks.
 func compare(
-	ctx context.Context, t model.Task, rows trainset.Selection,
-	checks []*check, columns []string, predict units.Predict,
+	ctx context.Context, t model.Task, rows trainset.Selection, checks []*check, columns []string,
+	p *prediction.Predictor,
 ) error {
 	nextTrips, err := roundTrips(t.Outputs, rows)
 	if err != nil {
 		return err
 	}
 	inputs, predicted := make([][]float64, len(t.Inputs)), map[string][]float64{}
+	outputs, deviations := quantity.NewSamples(p.Outputs), quantity.NewSamples(p.Outputs)
 	return rows.Scan(ctx, columns, func(sample [][]float64) error {
 		for c, name := range columns {
 			predicted[name] = sample[c]
@@ -168,7 +176,7 @@ func compare(
 		for i, q := range t.Inputs {
 			inputs[i] = predicted[q.Name]
 		}
-		outputs, err := predict(inputs)
+		reports, err := p.PredictWithDeviations(outputs, deviations, inputs)
 		if err != nil {
 			return err
 		}
@@ -177,11 +185,12 @@ func compare(
 		}
 		trips := nextTrips()
 		for i, c := range checks {
-			prediction := c.predict(predicted)
+			truth, values := sample[slices.Index(columns, c.name)], c.predict(predicted)
 			if i < len(trips) {
-				prediction = trips[i].Apply(prediction)
+				c.add(truth, trips[i].Apply(values), deviations[i], p.Scales[i])
+			} else {
+				c.add(truth, values, slices.Repeat([]float64{reports[0].Deviation}, len(truth)), nil)
 			}
-			c.add(sample[slices.Index(columns, c.name)], prediction)
 		}
 		return ctx.Err()
 	})

@@ -33,6 +33,9 @@ func main() {
 		if *label == analysis.MeanLabel {
 			return cli.Usagef("--label %q is taken by the baseline in every report", *label)
 		}
+		if stage.Flags.Changed("coverage") && !stage.Flags.Changed("held-out") {
+			return cli.Usagef("--coverage needs --held-out, the labelled rows that the error bars come from")
+		}
 		job := inference.Job{Models: *models, Data: *data, Out: *out}
 		if err := complete(&job); err != nil {
 			return err

@@ -64,8 +64,13 @@ func (c Cholesky) LogDet() (sum float64) {
 
 // Solve overwrites b with (UᵀU)⁻¹·b, and returns it.
 func (c Cholesky) Solve(b Matrix) Matrix {
+	substitute(c.u, c.Whiten(b), false)
+	return b
+}
+
+// Whiten overwrites b with U⁻ᵀ·b, and returns it. The squares of a column then sum to its bᵀ(UᵀU)⁻¹b.
+func (c Cholesky) Whiten(b Matrix) Matrix {
 	substitute(c.u.T(), b, true)
-	substitute(c.u, b, false)
 	return b
 }
 

@@ -18,14 +18,12 @@ func (s *Stage) ErrorBars() ErrorBarFlags {
 	}
 }
 
-// Check returns a usage error for a coverage that is out of range or has no rows to come from.
+// Check returns a usage error for a coverage that is out of range.
 func (f ErrorBarFlags) Check() error {
 	switch {
 	case !(0 < *f.Coverage && *f.Coverage < 1):
 		return Usagef("--coverage %v must lie strictly between 0 and 1, as 0.9 does for 90%%", *f.Coverage)
-	case *f.HeldOut == "" && f.stage.Flags.Changed("coverage"):
-		return Usagef("--coverage needs --held-out, the labelled rows that the error bars come from")
-	case *f.HeldOut == "":
+	case *f.HeldOut == "" && !f.stage.Flags.Changed("coverage"):
 		f.stage.Unrecorded("coverage")
 	}
 	return nil

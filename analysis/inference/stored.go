@@ -1,0 +1,64 @@
+package inference
+
+import (
+	"math"
+	"slices"
+
+	"fnmflow/analysis/surrogate"
+	"fnmflow/fnm/uncertainty"
+	"fnmflow/quantity"
+)
+
+// storedBars are the error bars of a vector that come from the residuals in the models' files.
+type storedBars struct {
+	result    int
+	scales    []uncertainty.Scale
+	multiples []float64 // of each component's standard deviation; nil if held-out rows give the bounds
+	columns   []quantity.Quantity
+}
+
+// useStoredBars gives each vector that has residuals the column NAME_std, and NAME_lower and NAME_upper unless held-out
+// rows do. It passes over one whose columns would take the name of a result.
+func (r *runner) useStoredBars(coverage float64) {
+	results := surrogate.Quantities(r.Results)
+	taken := map[string]bool{}
+	for _, name := range slices.Concat(quantity.Names(results), quantity.ColumnNames(results)) {
+		taken[name] = true
+	}
+	for i, q := range results {
+		if q.IsField() || !r.HasResiduals(i) {
+			continue
+		}
+		b := storedBars{result: i, scales: r.Scales(i), columns: suffixed(q, "_std")}
+		if r.errorBars == nil {
+			b.multiples, b.columns = r.Multiples(i, coverage), suffixed(q, "_std", "_lower", "_upper")
+		}
+		names := slices.Concat(quantity.Names(b.columns), quantity.ColumnNames(b.columns))
+		if !slices.ContainsFunc(names, func(name string) bool { return taken[name] }) {
+			r.stored, r.deviates = append(r.stored, b), true
+		}
+	}
+}
+
+func (r *runner) storedColumns() (columns []quantity.Quantity) {
+	for _, b := range r.stored {
+		columns = append(columns, b.columns...)
+	}
+	return columns
+}
+
+// fillStored writes those columns of a sample to dst.
+func (r *runner) fillStored(dst [][]float64, s sample) {
+	finite := func(x float64) float64 { return min(max(x, -math.MaxFloat64), math.MaxFloat64) }
+	for _, b := range r.stored {
+		e := s.estimate(b.result)
+		for i, deviation := range e.Deviations {
+			dst[0][i] = finite(deviation)
+		}
+		for i, multiple := range b.multiples {
+			dst[1][i] = finite(b.scales[i].Add(e.Values[i], -multiple*e.Deviations[i]))
+			dst[2][i] = finite(b.scales[i].Add(e.Values[i], multiple*e.Deviations[i]))
+		}
+		dst = dst[len(b.columns):]
+	}
+}
