@@ -29,8 +29,8 @@ func TestAGaussianProcessPredictsAfterLoadingAndOnOtherGrids(t *testing.T) {
 			t.Errorf("on %d points, the loaded model predicts otherwise", n)
 		}
 	}
-	_, err := loaded.ONNX(false)
-	expectError(t, err, "a GP model cannot be exported")
+	_, err := loaded.ONNX(true)
+	expectError(t, err, "need float64")
 }
 
 func TestAGaussianProcessRefusesTooManyRows(t *testing.T) {

@@ -3,7 +3,6 @@
 package fnm
 
 import (
-	"fmt"
 	"slices"
 
 	"fnmflow/fnm/graph"
@@ -101,17 +100,17 @@ func (m *Model) Mean(outputs []quantity.Quantity) [][]float64 {
 // Record returns the model's outputs for a sample of its inputs, in physical units and on its training grids.
 // That graph is what every export prints.
 func (m *Model) Record(inputs []*graph.Node) (outputs []*graph.Node, err error) {
-	if _, ok := m.fitted.Record(graph.Inputs(m.Inputs)); !ok {
-		return nil, fmt.Errorf("a %s model cannot be exported", m.Name())
-	}
-	return m.units.Record(inputs, units.Regridding{}, func(numbers []*graph.Node) []*graph.Node {
-		results, _ := m.fitted.Record(numbers)
-		return results
-	}), nil
+	return m.task().Record(m.fitted, m.units, inputs)
 }
 
-// ONNX returns the content of an ONNX file that predicts what the model does on its training grids, for any number of
-// rows. Its inputs and outputs are float64, or float32 if single.
+// ONNX returns the content of an ONNX file with the model's outputs and outside_range, on its training grids and for
+// any number of rows. Its tensors are float64, or float32 if single.
 func (m *Model) ONNX(single bool) ([]byte, error) {
-	return onnx.Model{Name: m.Name(), Inputs: m.Inputs, Outputs: m.Outputs, Record: m.Record, Single: single}.Encode()
+	inputs := graph.Inputs(m.Inputs)
+	outputs, err := m.Record(inputs)
+	if err != nil {
+		return nil, err
+	}
+	results := append(graph.Ports(m.Outputs, outputs), graph.OutsidePort(m.Support().Record(inputs)))
+	return onnx.Encode(graph.Model{Name: m.Name(), Inputs: graph.Ports(m.Inputs, inputs), Results: results}, single)
 }

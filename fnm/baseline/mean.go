@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"fnmflow/artifacts"
+	"fnmflow/fnm/graph"
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/network"
 	"fnmflow/fnm/train"
@@ -47,6 +48,13 @@ func (*mean) Fit(_ context.Context, job model.Job) (model.Effort, error) {
 func (m *mean) FLOPs() int { return m.RowWidth() }
 
 func (*mean) Stored(shared model.Shared) (any, []artifacts.Array) { return spec{Shared: shared}, nil }
+
+func (m *mean) Record([]*graph.Node) (results []*graph.Node, ok bool) {
+	for _, q := range m.Outputs {
+		results = append(results, graph.Array(make([]float64, q.Size()), q.Channels()))
+	}
+	return results, true
+}
 
 func (m *mean) Start(model.Request) (*model.Runner, error) {
 	return m.NewRunner(func(model.Batch, []model.Report) error { return nil }), nil

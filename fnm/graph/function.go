@@ -49,9 +49,16 @@ var (
 		slopes:   slopesOfMax,
 		onSlices: maxTo,
 	}
+	// Where is x where y is above 0, and elsewhere 0, whatever x is.
+	Where = &Function{
+		Name:   "where",
+		At:     where,
+		slopes: func(_, y, _ float64) (float64, float64) { return where(1, y), 0 },
+	}
 
 	Exp   = unary("exp", math.Exp, func(_, z float64) float64 { return z })
 	Log   = unary("log", math.Log, func(x, _ float64) float64 { return 1 / x })
+	Sqrt  = unary("sqrt", math.Sqrt, func(_, z float64) float64 { return 0.5 / z })
 	Sinh  = unary("sinh", math.Sinh, func(_, z float64) float64 { return math.Hypot(z, 1) })
 	Asinh = unary("asinh", math.Asinh, func(x, _ float64) float64 { return 1 / math.Hypot(x, 1) })
 )
@@ -62,6 +69,13 @@ func unary(name string, f func(x float64) float64, slope func(x, z float64) floa
 		At:     func(x, _ float64) float64 { return f(x) },
 		slopes: func(x, _, z float64) (float64, float64) { return slope(x, z), 0 },
 	}
+}
+
+func where(x, y float64) float64 {
+	if y > 0 {
+		return x
+	}
+	return 0
 }
 
 func slopesOfMax(x, y, _ float64) (float64, float64) {

@@ -20,7 +20,10 @@ const (
 	Constant              // Values
 	Pointwise             // Function of x, or of x and y, which have the node's shape
 	Repeat                // x, repeated along its dimensions of size 1
-	Sum                   // of all the values of x
+	Sum                   // of x, along the dimensions in which the node has size 1
+	Largest               // value of x, along those dimensions; it may pass over NaN
+	Product               // of the matrices x and y, of which y is a Constant
+	Take                  // the values of x at the positions Picked, which count point by point
 	Pick                  // the channels Picked of x
 	Join                  // the channels of x, then those of y
 	Linear                // Map applied to x
@@ -38,6 +41,8 @@ type Node struct {
 	Function *Function
 	Picked   []int
 	Map      LinearMap
+	// Cancels says that the terms of a Product are so much larger than their sum that it needs double precision.
+	Cancels bool
 	// Refusal says what is wrong with a value of a Positive node.
 	Refusal func(channel int, value float64) error
 	Call    any
@@ -73,6 +78,9 @@ func Externals(call any, inputs []*Node, outputs []quantity.Quantity) []*Node {
 func Array(values []float64, channels int) *Node {
 	return &Node{Kind: Constant, Points: len(values) / channels, Channels: channels, Values: values}
 }
+
+// Row returns the constant with the values at one point.
+func Row(values []float64) *Node { return Array(values, len(values)) }
 
 // Number returns the constant with one value.
 func Number(value float64) *Node { return Array([]float64{value}, 1) }
@@ -114,8 +122,71 @@ func (x *Node) Times(y *Node) *Node { return x.Apply(Multiply, y) }
 // Over returns x/y.
 func (x *Node) Over(y *Node) *Node { return x.Apply(Divide, y) }
 
+// Scaled returns factor·x.
+func (x *Node) Scaled(factor float64) *Node { return x.Times(Number(factor)) }
+
+// Max returns the greater of x and y.
+func (x *Node) Max(y *Node) *Node { return x.Apply(Max, y) }
+
+// Min returns the lesser of x and y.
+func (x *Node) Min(y *Node) *Node { return x.Scaled(-1).Max(y.Scaled(-1)).Scaled(-1) }
+
+// Abs returns |x|.
+func (x *Node) Abs() *Node { return x.Max(x.Scaled(-1)) }
+
+// Where returns x where y is above 0, and elsewhere 0.
+func (x *Node) Where(y *Node) *Node { return x.Apply(Where, y) }
+
+// Unless returns 0 where y is above 0, and elsewhere x.
+func (x *Node) Unless(y *Node) *Node { return x.Where(Number(1).Minus(Number(1).Where(y))) }
+
 // Sum returns the sum over all points and channels.
-func (x *Node) Sum() *Node { return &Node{Kind: Sum, Points: 1, Channels: 1, Operands: []*Node{x}} }
+func (x *Node) Sum() *Node { return x.Reduce(Sum, 1, 1) }
+
+// Reduce returns the Sum or the Largest along the points, the channels or both: those that are given as 1.
+func (x *Node) Reduce(kind Kind, points, channels int) *Node {
+	n := &Node{Kind: kind, Points: points, Channels: channels, Operands: []*Node{x}}
+	if n.repeat(x.Points, x.Channels) == n {
+		return x
+	}
+	return n
+}
+
+// Dot returns the product of x with a constant matrix, which has a point for each channel of x.
+func (x *Node) Dot(matrix *Node) *Node {
+	if matrix.Kind != Constant || matrix.Points != x.Channels {
+		panic(fmt.Sprintf("graph: %d channels need a constant with as many points, not %d", x.Channels, matrix.Points))
+	}
+	return &Node{Kind: Product, Points: x.Points, Channels: matrix.Channels, Operands: []*Node{x, matrix}}
+}
+
+// Take returns the values at some positions, as an array with so many channels.
+func (x *Node) Take(positions []int, channels int) *Node {
+	points := len(positions) / channels
+	return &Node{Kind: Take, Points: points, Channels: channels, Operands: []*Node{x}, Picked: positions}
+}
+
+// Reshape returns the values of x in their order, with so many channels at each point.
+func (x *Node) Reshape(channels int) *Node {
+	if channels == x.Channels {
+		return x
+	}
+	return x.Take(upTo(x.Size()), channels)
+}
+
+// IsReshape reports whether a node has just the values of its operand, in their order.
+func (x *Node) IsReshape() bool {
+	return x.Kind == Take && slices.Equal(x.Picked, upTo(x.Operands[0].Size()))
+}
+
+// Concat returns the channels of each of the parts in turn. They have the same points.
+func Concat(parts ...*Node) *Node {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	x, y := Concat(parts[:len(parts)/2]...), Concat(parts[len(parts)/2:]...)
+	return &Node{Kind: Join, Points: x.Points, Channels: x.Channels + y.Channels, Operands: []*Node{x, y}}
+}
 
 // Pick returns some channels, in the given order.
 func (x *Node) Pick(channels ...int) *Node {
@@ -149,8 +220,7 @@ func (x *Node) Replace(channels []int, f func(picked *Node) *Node) *Node {
 	for i, c := range channels {
 		sources[c] = x.Channels + i
 	}
-	both := &Node{Kind: Join, Points: x.Points, Channels: x.Channels + y.Channels, Operands: []*Node{x, y}}
-	return both.Pick(sources...)
+	return Concat(x, y).Pick(sources...)
 }
 
 func upTo(n int) []int {

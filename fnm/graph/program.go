@@ -76,7 +76,19 @@ func (s *step) evaluate() (refusal error) {
 	case Pointwise:
 		s.Function.apply(z, x, y)
 	case Sum:
-		z[0] = floats.Sum(x)
+		s.sum()
+	case Largest:
+		for i := range z {
+			z[i] = x[s.largest(i)]
+		}
+	case Product:
+		clear(z)
+		for i, value := range x {
+			row, column := i/s.x.Channels, i%s.x.Channels
+			floats.AddScaled(z[row*s.Channels:][:s.Channels], value, y[column*s.Channels:][:s.Channels])
+		}
+	case Take:
+		lists.Pick(z[:0], x, s.Picked)
 	case Linear:
 		copy(z, s.Map.Apply(x))
 	case Positive:
@@ -97,6 +109,42 @@ func (s *step) evaluate() (refusal error) {
 	return nil
 }
 
+// Terms says which values of its operand a Sum or a Largest reads: value i of the node comes from those at
+// i·step + k·stride, for k below count.
+func (x *Node) Terms() (step, stride, count int) {
+	count = x.Operands[0].Size() / x.Size()
+	if x.Channels > 1 {
+		return 1, x.Channels, count
+	}
+	return count, 1, count
+}
+
+func (s *step) sum() {
+	step, stride, count := s.Terms()
+	if stride == 1 {
+		for i := range s.values {
+			s.values[i] = floats.Sum(s.x.values[i*step:][:count])
+		}
+		return
+	}
+	clear(s.values)
+	for point := range slices.Chunk(s.x.values, stride) {
+		floats.Add(s.values, point)
+	}
+}
+
+// largest returns the position in the operand of value i of a Largest node.
+func (s *step) largest(i int) int {
+	step, stride, count := s.Terms()
+	best := i * step
+	for k := range count {
+		if at := i*step + k*stride; s.x.values[at] > s.x.values[best] {
+			best = at
+		}
+	}
+	return best
+}
+
 // source says where a channel of a Repeat, Pick or Join node lies in an operand: at first + point·stride.
 func (s *step) source(channel int) (from *step, first, stride int) {
 	switch {
@@ -115,7 +163,7 @@ func (p *Program) IsAffine() bool {
 	return !slices.ContainsFunc(p.steps, func(s *step) bool {
 		switch s.Function {
 		case nil:
-			return s.Kind == Positive
+			return s.Kind == Positive || s.Kind == Largest
 		case Add, Subtract:
 			return false
 		case Multiply:
@@ -155,7 +203,25 @@ func (s *step) pullBack() {
 	case Pointwise:
 		s.pullBackPointwise()
 	case Sum:
-		floats.AddConst(dz[0], dx)
+		step, stride, count := s.Terms()
+		for i, slope := range dz {
+			for k := range count {
+				dx[i*step+k*stride] += slope
+			}
+		}
+	case Largest:
+		for i, slope := range dz {
+			dx[s.largest(i)] += slope
+		}
+	case Product:
+		for i := range dx {
+			row, column := i/s.x.Channels, i%s.x.Channels
+			dx[i] += floats.Dot(dz[row*s.Channels:][:s.Channels], s.y.values[column*s.Channels:][:s.Channels])
+		}
+	case Take:
+		for i, at := range s.Picked {
+			dx[at] += dz[i]
+		}
 	case Linear:
 		floats.Add(dx, s.Map.Transpose(dz))
 	case Positive:

@@ -9,53 +9,37 @@ import (
 	"slices"
 
 	"fnmflow/fnm/graph"
-	"fnmflow/quantity"
 )
 
 // metadataKey names the entry of the model's metadata that describes its inputs and outputs in JSON.
 const metadataKey = "fnmflow"
 
-// A Model is a map from physical inputs to physical outputs.
-type Model struct {
-	Name            string
-	Inputs, Outputs []quantity.Quantity
-	Record          func(inputs []*graph.Node) (outputs []*graph.Node, err error)
-	// Single makes all of it float32. A network always is.
-	Single bool
-}
-
-// Encode returns the content of an ONNX file. Each quantity is a tensor of its name, with the samples along the first
-// dimension and its shape after that.
-func (m Model) Encode() ([]byte, error) {
-	inputs := graph.Inputs(m.Inputs)
-	outputs, err := m.Record(inputs)
-	if err != nil {
-		return nil, err
-	}
+// Encode returns the content of an ONNX file. Each input and result is a tensor of its name, with the samples along the
+// first dimension and its shape after that. With single, all of it is float32. A network always is.
+func Encode(m graph.Model, single bool) ([]byte, error) {
 	g := &builder{taken: map[string]bool{}, constants: map[[sha256.Size]byte]string{}}
-	for _, q := range slices.Concat(m.Inputs, m.Outputs) {
-		g.taken[q.Name] = true
+	for _, port := range slices.Concat(m.Inputs, m.Results) {
+		g.taken[port.Name] = true
 	}
 	p := printer{builder: g, element: float64Type, tensors: map[*graph.Node]tensor{}, results: map[any][]tensor{}}
-	if m.Single {
+	if single {
 		p.element = float32Type
 	}
-	for i, q := range m.Inputs {
-		g.encoded = g.encoded.nested(graphInput, valueInfoProto(q.Name, p.element, q.Shape()))
-		given := tensor{q.Name, append([]int{free}, q.Shape()...)}
-		p.tensors[inputs[i]] = g.reshape(given, free, q.Points(), q.Channels())
+	for _, x := range m.Inputs {
+		g.encoded = g.encoded.nested(graphInput, valueInfoProto(x.Name, p.element, x.Shape()))
+		given := tensor{x.Name, append([]int{free}, x.Shape()...)}
+		p.tensors[x.Node] = g.reshape(given, free, x.Points(), x.Channels())
 	}
-	g.batch = g.node("Shape", []int{1}, integerAttribute("end", 1), p.tensors[inputs[0]])
-	for _, n := range graph.Order(outputs) {
-		if p.tensors[n], err = p.print(n); err != nil {
-			return nil, fmt.Errorf("cannot express %s in ONNX: %w", m.Name, err)
+	g.batch = g.node("Shape", []int{1}, integerAttribute("end", 1), p.tensors[m.Inputs[0].Node])
+	for _, y := range m.Results {
+		values, err := p.tensorOf(y.Node)
+		if err != nil {
+			return nil, fmt.Errorf("cannot express the %s model in ONNX: %w", m.Name, err)
 		}
+		values = g.expand(values, []int{free, y.Points(), y.Channels()})
+		g.namedNode(y.Name, "Reshape", nil, nil, values, g.integers(append([]int{free}, y.Shape()...)...))
+		g.encoded = g.encoded.nested(graphOutput, valueInfoProto(y.Name, p.element, y.Shape()))
 	}
-	for i, q := range m.Outputs {
-		shape := g.integers(append([]int{free}, q.Shape()...)...)
-		g.namedNode(q.Name, "Reshape", nil, nil, p.tensors[outputs[i]], shape)
-		g.encoded = g.encoded.nested(graphOutput, valueInfoProto(q.Name, p.element, q.Shape()))
-	}
-	description, err := json.Marshal(map[string]any{"inputs": m.Inputs, "outputs": m.Outputs})
+	description, err := json.Marshal(map[string]any{"inputs": m.Inputs, "outputs": m.Results})
 	return modelProto(g.encoded.text(graphName, m.Name), metadataKey, string(description)), err
 }

@@ -1,8 +1,10 @@
 package onnx
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"fnmflow/fnm/graph"
 	"fnmflow/fnm/nn"
@@ -21,29 +23,61 @@ type printer struct {
 // operators names the functions that runtimes have in double precision, with NaN for NaN.
 var operators = map[*graph.Function]string{
 	graph.Add: "Add", graph.Subtract: "Sub", graph.Multiply: "Mul", graph.Divide: "Div",
-	graph.Exp: "Exp", graph.Log: "Log",
+	graph.Exp: "Exp", graph.Log: "Log", graph.Sqrt: "Sqrt",
 }
 
-func (p printer) print(n *graph.Node) (tensor, error) {
+// tensorOf prints a node, unless that is done.
+func (p printer) tensorOf(n *graph.Node) (_ tensor, err error) {
+	if _, done := p.tensors[n]; !done {
+		p.tensors[n], err = p.print(n)
+	}
+	return p.tensors[n], err
+}
+
+func (p printer) print(n *graph.Node) (_ tensor, err error) {
 	x := make([]tensor, len(n.Operands))
 	for i, operand := range n.Operands {
-		x[i] = p.tensors[operand]
+		if n.Kind == graph.Product && i == 1 {
+			x = x[:1] // the matrix has no dimension for the batch
+		} else if x[i], err = p.tensorOf(operand); err != nil {
+			return tensor{}, err
+		}
 	}
-	dims := []int{free, n.Points, n.Channels}
+	dims := []int{1, n.Points, n.Channels}
+	if slices.ContainsFunc(x, func(operand tensor) bool { return operand.dims[0] == free }) {
+		dims[0] = free
+	}
 	switch n.Kind {
-	case graph.Input:
-		return p.tensors[n], nil
 	case graph.Constant:
-		return constant(p.builder, p.element, n.Values, 1, n.Points, n.Channels), nil
+		return constant(p.builder, p.element, n.Values, dims...), nil
 	case graph.Pointwise:
 		return p.function(n.Function, x)
 	case graph.Repeat:
 		return x[0], nil // the operator that reads it broadcasts
 	case graph.Sum:
-		return p.node("ReduceSum", dims, nil, x[0], p.integers(1, 2)), nil
+		return p.node("ReduceSum", dims, nil, x[0], p.integers(reducedAxes(n)...)), nil
+	case graph.Largest:
+		return p.node("ReduceMax", dims, integersAttribute("axes", reducedAxes(n)), x[0]), nil
+	case graph.Product:
+		if n.Cancels && p.element != float64Type {
+			return tensor{}, errors.New("its sums cancel and need float64; leave out --float32")
+		}
+		matrix := n.Operands[1]
+		y := constant(p.builder, p.element, matrix.Values, matrix.Points, matrix.Channels)
+		return p.node("MatMul", dims, nil, x[0], y), nil
+	case graph.Take:
+		if n.IsReshape() {
+			return p.reshape(x[0], dims...), nil
+		}
+		positions := constant(p.builder, int64Type, n.Picked, n.Points, n.Channels)
+		values := p.reshape(x[0], dims[0], n.Operands[0].Size())
+		return p.node("Gather", dims, integerAttribute("axis", 1), values, positions), nil
 	case graph.Pick:
 		return p.node("Gather", dims, integerAttribute("axis", 2), x[0], p.integers(n.Picked...)), nil
 	case graph.Join:
+		for i, part := range n.Operands {
+			x[i] = p.expand(x[i], []int{dims[0], part.Points, part.Channels})
+		}
 		return p.node("Concat", dims, integerAttribute("axis", 2), x...), nil
 	case graph.Positive:
 		return p.pointwise("Where", p.pointwise("Greater", x[0], p.number(0)), x[0], p.number(math.NaN())), nil
@@ -62,6 +96,16 @@ func (p printer) print(n *graph.Node) (tensor, error) {
 	return p.results[network][n.Index], nil
 }
 
+// reducedAxes returns those along which a Sum or a Largest runs.
+func reducedAxes(n *graph.Node) (axes []int) {
+	for axis, size := range []int{n.Points, n.Channels} {
+		if size == 1 {
+			axes = append(axes, axis+1)
+		}
+	}
+	return axes
+}
+
 func (p printer) number(value float64) tensor { return p.scalar(p.element, value) }
 
 func (p printer) function(f *graph.Function, operands []tensor) (tensor, error) {
@@ -72,6 +116,8 @@ func (p printer) function(f *graph.Function, operands []tensor) (tensor, error) 
 	switch f {
 	case graph.Max:
 		return apply("Where", apply("Less", x, operands[1]), operands[1], x), nil
+	case graph.Where:
+		return apply("Where", apply("Greater", operands[1], p.number(0)), x, p.number(0)), nil
 	case graph.Sinh:
 		difference := apply("Sub", apply("Exp", x), apply("Exp", apply("Neg", x)))
 		return apply("Div", difference, p.number(2)), nil

@@ -5,29 +5,31 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
-	"fnmflow/fnm"
+	"fnmflow/analysis/surrogate"
+	"fnmflow/fnm/onnx"
 	"fnmflow/internal/durable"
 	"fnmflow/stages/internal/cli"
 )
 
 func main() {
 	stage := cli.New("export-onnx",
-		"Writes a Fourier Neural Mapping, an MLP or a polynomial model as standard ONNX operators, "+
-			"in physical units, for any batch size.",
+		"Writes a model as standard ONNX operators, in physical units and for any batch size, "+
+			"with its observables and its check for extrapolation.",
 		"export-onnx --model model.arrow --out model.onnx")
-	path := stage.Input("model", "model `file`")
+	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread")
 	out := stage.Output("out", "ONNX `file` to write")
 	stage.Writes("out", cli.ONNX)
 	single := stage.Flags.Bool("float32", false, "take and give float32 in place of float64, for runtimes that lack it")
 	stage.Run(func(context.Context) error {
-		model, err := fnm.Load(*path)
+		model, err := surrogate.Export(*models)
 		if err != nil {
 			return err
 		}
-		content, err := model.ONNX(*single)
+		content, err := onnx.Encode(model, *single)
 		if err != nil {
-			return fmt.Errorf("%s: %w", *path, err)
+			return fmt.Errorf("%s: %w", strings.Join(*models, ", "), err)
 		}
 		return durable.WriteFile(*out, func(w io.Writer) error {
 			_, err := w.Write(content)

@@ -1,0 +1,190 @@
+package surrogate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"fnmflow/fnm/graph"
+	"fnmflow/internal/lists"
+	"fnmflow/quantity"
+)
+
+// Export records the models in some files on their own grids, with the observables that need nothing but their inputs
+// and outputs. It logs those that it leaves out.
+func Export(paths []string) (graph.Model, error) {
+	e, err := Load(paths, false)
+	if err != nil {
+		return graph.Model{}, err
+	}
+	for _, m := range e.Members {
+		if _, err := m.Record(graph.Inputs(m.Model.Inputs)); err != nil {
+			return graph.Model{}, fmt.Errorf("%s: %w", m.Path, err)
+		}
+	}
+	s, err := e.Open(Layout{
+		Observables: func(m *Member) []quantity.Observable { return m.Observables },
+		Field: func(*Member, string, []quantity.Axis) (quantity.Quantity, error) {
+			return quantity.Quantity{}, errors.New("the model neither reads nor predicts that")
+		},
+		Threads: 1,
+	})
+	if err != nil {
+		return graph.Model{}, err
+	}
+	defer s.Close()
+	for _, reason := range s.Omitted {
+		logrus.Infof("left out of the export: %s", reason)
+	}
+	return s.Record()
+}
+
+// Record returns the surrogate as one graph, from what it is Given to the columns of a file of predictions, in their
+// order: its Results, their spreads if it has any, and outside_range. Its members must run on their own grids.
+func (s *Surrogate) Record() (graph.Model, error) {
+	m := graph.Model{Name: s.Chains[0].Name(), Inputs: graph.Ports(s.Given, graph.Inputs(s.Given))}
+	if s.HasSpread() {
+		m.Name = "ensemble"
+	}
+	members := make([][]*graph.Node, len(s.Results)) // of each result
+	var outside []*graph.Node
+	for _, c := range s.Chains {
+		r, err := c.record(m.Inputs)
+		if err != nil {
+			return m, fmt.Errorf("%s: %w", c.Path, err)
+		}
+		for i, at := range c.results {
+			members[i] = append(members[i], r.steps[at])
+		}
+		outside = append(outside, c.Support().Record(r.inputs))
+		c.widenRanges(m.Inputs)
+	}
+	var spreads []graph.Port
+	for i, result := range s.Results {
+		mean, spread := recordPool(members[i])
+		m.Results = append(m.Results, graph.Port{Quantity: result.Quantity, Node: mean})
+		if s.HasSpread() {
+			spreads = append(spreads, m.Results[i].Described(graph.Spread, spread))
+		}
+	}
+	m.Results = slices.Concat(m.Results, spreads, []graph.Port{graph.OutsidePort(fold(graph.Max, outside))})
+	return m, checkNames(slices.Concat(m.Inputs, m.Results))
+}
+
+func checkNames(ports []graph.Port) error {
+	taken := map[string]bool{}
+	for _, p := range ports {
+		if taken[p.Name] {
+			return fmt.Errorf("the export would have two things called %q: the models read it on different grids, "+
+				"or a column has the name of a result that an export adds", p.Name)
+		}
+		taken[p.Name] = true
+	}
+	return nil
+}
+
+// A recording is a chain as nodes.
+type recording struct {
+	inputs []*graph.Node // in the model's order of labels
+	steps  []*graph.Node
+}
+
+func (c *Chain) record(given []graph.Port) (r recording, err error) {
+	r.steps = make([]*graph.Node, len(c.steps))
+	for at, t := range c.steps {
+		if t.given >= 0 {
+			r.steps[at] = given[t.given].Node
+		}
+	}
+	for at, own := range slices.Concat(c.Inputs, c.Outputs) {
+		if !own.Equal(c.steps[at].Quantity) {
+			return r, fmt.Errorf("it was trained on another grid of %s than the other models, and an export has one", own.Name)
+		}
+	}
+	r.inputs = c.inputs.toModel.record(r.steps[:len(c.Inputs)])
+	outputs, err := c.Record(r.inputs)
+	if err != nil {
+		return r, err
+	}
+	for i, y := range c.outputs.fromModel.record(outputs) {
+		r.steps[len(c.Inputs)+i] = c.recordConstants(len(c.Inputs)+i, y)
+	}
+	for at, t := range c.steps {
+		if t.Observer == nil {
+			continue
+		}
+		var fields []quantity.Quantity
+		for _, field := range t.fields {
+			fields = append(fields, c.steps[field].Quantity)
+		}
+		if r.steps[at], err = graph.Observe(t.Declared, fields, lists.Pick(nil, r.steps, t.fields)); err != nil {
+			return r, err
+		}
+	}
+	return r, nil
+}
+
+// record is apply for nodes.
+func (o orders) record(nodes []*graph.Node) []*graph.Node {
+	nodes = slices.Clone(nodes)
+	for i, order := range o {
+		if order != nil {
+			nodes[i] = nodes[i].Pick(order...)
+		}
+	}
+	return nodes
+}
+
+// recordConstants gives the values y of a step those that never varied.
+func (c *Chain) recordConstants(at int, y *graph.Node) *graph.Node {
+	varies, values := slices.Repeat([]float64{1}, y.Size()), make([]float64, y.Size())
+	for _, k := range c.constants {
+		if k.step == at {
+			varies[k.offset], values[k.offset] = 0, k.value
+		}
+	}
+	if !slices.Contains(varies, 0) {
+		return y
+	}
+	return y.Times(graph.Array(varies, y.Channels)).Plus(graph.Array(values, y.Channels))
+}
+
+// widenRanges makes those of the given ports hold the member's.
+func (c *Chain) widenRanges(given []graph.Port) {
+	for input := range c.Inputs {
+		p := &given[c.Reads[input]]
+		least, greatest := c.Range(input)
+		for i := range p.Least {
+			least[i], greatest[i] = min(least[i], p.Least[i]), max(greatest[i], p.Greatest[i])
+		}
+		p.Least, p.Greatest = least, greatest
+	}
+}
+
+// recordPool is poolValues.
+func recordPool(members []*graph.Node) (mean, spread *graph.Node) {
+	if len(members) == 1 {
+		return members[0], nil
+	}
+	n := float64(len(members))
+	var gaps, squares []*graph.Node // summing gaps keeps a value on which all agree
+	for _, y := range members[1:] {
+		gaps = append(gaps, y.Minus(members[0]))
+	}
+	mean = members[0].Plus(fold(graph.Add, gaps).Scaled(1 / n))
+	for _, y := range members {
+		gap := y.Minus(mean)
+		squares = append(squares, gap.Times(gap))
+	}
+	return mean, fold(graph.Add, squares).Scaled(1 / (n - 1)).Apply(graph.Sqrt)
+}
+
+func fold(f *graph.Function, nodes []*graph.Node) *graph.Node {
+	total := nodes[0]
+	for _, n := range nodes[1:] {
+		total = total.Apply(f, n)
+	}
+	return total
+}

@@ -1,0 +1,44 @@
+package surrogate
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"fnmflow/fnm/graph"
+	"fnmflow/internal/expect"
+	"fnmflow/quantity"
+)
+
+func TestARecordedEnsembleGivesWhatItPredicts(t *testing.T) {
+	for name, paths := range map[string][]string{
+		"labels in other orders": {trained(t, "abc", "stk"), trained(t, "cab", "kst")},
+		"process":                {"../../fnm/testdata/v1/gp.arrow"},
+		"mean":                   {"../../fnm/testdata/v1/mean.arrow"},
+	} {
+		m := must(Export(paths))
+		program := graph.Compile(graph.Nodes(m.Inputs), graph.Nodes(m.Results))
+		s := must(must(Load(paths, false)).Open(Layout{
+			Observables: func(m *Member) []quantity.Observable { return m.Observables },
+		}))
+		defer s.Close()
+		for _, share := range []float64{0.3, 0.6, 1.5} { // of each value's range
+			given := quantity.NewSamples(s.Given)
+			for i, input := range m.Inputs {
+				for j, least := range input.Least {
+					given[i][j] = least + share*(input.Greatest[j]-least)
+				}
+			}
+			s.Load(given)
+			p := must(s.Predict())
+			want := slices.Concat(p.Values, p.Spreads, [][]float64{{s.Excess(0).Fraction}})
+			got := must(program.Run(given))
+			for i := range want {
+				size := math.Max(slices.Max(want[i]), 1)
+				if !expect.AllNear(got[i], want[i], 1e-6*size) {
+					t.Errorf("%s at %v: %s is %v, want %v", name, share, m.Results[i].Name, got[i], want[i])
+				}
+			}
+		}
+	}
+}

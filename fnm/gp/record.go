@@ -1,0 +1,125 @@
+package gp
+
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/fnm/graph"
+	"fnmflow/internal/compute/dense"
+)
+
+// Record implements [model.Fitted].
+func (m *regression) Record(numbers []*graph.Node) (results []*graph.Node, ok bool) {
+	r := m.process.newRecording(numbers)
+	for i, y := range r.byOutput(r.coordinates) {
+		results = append(results, m.process.outputs[i].recordSample(y, m.Outputs[i].Channels()))
+	}
+	return results, true
+}
+
+// A recording is a prediction as nodes of one point each. Where there would be no values, a node is nil.
+type recording struct {
+	*Process
+	x, columns *graph.Node // the coordinates of the inputs, and the process's points as a constant [coordinate][Rows]
+	// correlations, centred and coordinates have one for each group: k, kᵀ·weights, and what restore makes of that.
+	correlations, centred, coordinates []*graph.Node
+}
+
+func (p *Process) newRecording(numbers []*graph.Node) *recording {
+	r := &recording{Process: p}
+	var parts []*graph.Node
+	for i, f := range p.inputs {
+		if f.rank > 0 {
+			parts = append(parts, f.recordCoordinates(numbers[i]))
+		}
+	}
+	if parts != nil {
+		r.x = graph.Concat(parts...)
+		r.columns = constantOf(dense.Over(p.points, p.Rows, r.x.Channels).T())
+	}
+	for i, g := range p.Groups {
+		k := r.correlate(g.Kernel)
+		centred := weigh(k, graph.Array(p.weights[i], g.Size))
+		y := centred.Plus(graph.Row(p.means[i]))
+		if g.Floor != nil {
+			y = y.Apply(graph.Exp).Plus(graph.Number(*g.Floor))
+		}
+		r.correlations = append(r.correlations, k)
+		r.centred = append(r.centred, centred)
+		r.coordinates = append(r.coordinates, y)
+	}
+	return r
+}
+
+func constantOf(m dense.Matrix) *graph.Node { return graph.Array(m.Clone().Flat(), m.Columns) }
+
+// weigh returns kᵀ·weights. The weights of an exact fit are many times its values.
+func weigh(k, weights *graph.Node) *graph.Node {
+	sum := k.Dot(weights)
+	sum.Cancels = true
+	return sum
+}
+
+// correlate records the correlation of x with each point p, from −r²/2 = (x/ℓ²)·p − |p/ℓ|²/2 − |x/ℓ|²/2.
+func (r *recording) correlate(k Kernel) *graph.Node {
+	if r.x == nil {
+		return graph.Row(make([]float64, r.Rows)).Apply(graph.Exp)
+	}
+	points := newCloud(r.Rows, r.x.Channels).place(dense.Over(r.points, r.Rows, r.x.Channels), k.Lengths)
+	scaled := r.x.Over(graph.Row(floats.MulTo(make([]float64, len(k.Lengths)), k.Lengths, k.Lengths)))
+	own := scaled.Times(r.x).Sum().Scaled(0.5)
+	exponent := scaled.Dot(r.columns).Minus(graph.Row(points.halfSquares)).Minus(own)
+	if k.Family == SquaredExponential {
+		return exponent.Apply(graph.Exp)
+	}
+	const leastSquare = 1e-20 // at which the root still has a slope, and the kernel none
+	t := exponent.Scaled(-10).Max(graph.Number(leastSquare)).Apply(graph.Sqrt)
+	one := graph.Number(1)
+	return t.Scaled(1.0 / 3).Plus(one).Times(t).Plus(one).Times(t.Scaled(-1).Apply(graph.Exp))
+}
+
+// byOutput joins the nodes of the groups, and cuts them into those of the outputs.
+func (r *recording) byOutput(groups []*graph.Node) []*graph.Node {
+	parts, first := make([]*graph.Node, len(r.OutputRanks)), 0
+	for i, rank := range r.OutputRanks {
+		var own []int
+		for ; len(own) < rank; first++ {
+			own = append(own, first)
+		}
+		if rank > 0 {
+			parts[i] = graph.Concat(groups...).Pick(own...)
+		}
+	}
+	return parts
+}
+
+// byPoint returns the rows of a frame's array, which follow the numbers [channels][points], as a sample has them.
+func (f frame) byPoint(array []float64, channels int) dense.Matrix {
+	width, points := len(array)/f.size, f.size/channels
+	rows := dense.New(f.size, width)
+	for i := range f.size {
+		copy(rows.Row(i), array[(i%channels*points+i/channels)*width:])
+	}
+	return rows
+}
+
+// recordCoordinates is project.
+func (f frame) recordCoordinates(sample *graph.Node) *graph.Node {
+	values := sample.Reshape(f.size)
+	if f.basis == nil {
+		return values
+	}
+	mean, basis := f.byPoint(f.mean, sample.Channels), f.byPoint(f.basis, sample.Channels)
+	return values.Minus(constantOf(mean.T())).Dot(constantOf(basis))
+}
+
+// recordSample is expand.
+func (f frame) recordSample(coordinates *graph.Node, channels int) *graph.Node {
+	if f.basis == nil {
+		return coordinates
+	}
+	values := constantOf(f.byPoint(f.mean, channels).T())
+	if f.rank > 0 {
+		values = coordinates.Dot(constantOf(f.byPoint(f.basis, channels).T())).Plus(values)
+	}
+	return values.Reshape(channels)
+}
