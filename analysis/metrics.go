@@ -42,7 +42,7 @@ func (r Run) Metrics() Metrics {
 		if s.Alternative {
 			continue
 		}
-		if s.Quantity.IsField() {
+		if s.Quantity.IsField() || s.Quantity.IsOnMesh() {
 			fields = append(fields, s.Errors)
 		} else {
 			vectors = append(vectors, s.Errors)

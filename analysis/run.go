@@ -8,6 +8,7 @@ import (
 
 	"fnmflow/fnm/score"
 	"fnmflow/quantity"
+	"fnmflow/quantity/mesh"
 )
 
 // MeanLabel labels the baseline that predicts the training mean whatever the input.
@@ -161,4 +162,6 @@ type Example struct {
 	Error      float64   `json:"error"`
 	Truth      []float64 `json:"truth"`
 	Prediction []float64 `json:"prediction"`
+	// Mesh is what a field on a mesh lies on. With a very large one, the example has no mesh and no values.
+	Mesh *mesh.Mesh `json:"mesh,omitempty"`
 }

@@ -105,7 +105,7 @@ func (g group) table(q quantity.Quantity) Table {
 	measurements := g.measurements(q)
 	hasNoNRMSE := func(m measurement) bool { return math.IsNaN(m.NRMSE) }
 	switch p, _ := problem.Named(g.runs[0].Problem); {
-	case p.AbsoluteVectorErrors && !q.IsField():
+	case p.AbsoluteVectorErrors && !q.IsField() && !q.IsOnMesh():
 		t.Measure = Absolute
 	case g.runs[0].Problem == "" && !slices.ContainsFunc(measurements, hasNoNRMSE):
 		t.Measure = NRMSE

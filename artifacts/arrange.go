@@ -44,5 +44,8 @@ func (d *Dataset) Arranged(quantities ...quantity.Quantity) (*Dataset, error) {
 func (s *scanner) arrange() {
 	for column, name := range s.names {
 		quantity.Arrange(s.leaves[name].order, s.batch.Values[column])
+		for _, sample := range s.batch.lists[column] {
+			quantity.Arrange(s.leaves[name].order, sample)
+		}
 	}
 }

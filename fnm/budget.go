@@ -33,7 +33,7 @@ type budget struct {
 // fitMemory sets the budget and the threads, or refuses the model. It adds up what every phase of training takes.
 func (t *training) fitMemory() error {
 	rows, width := t.rows.Len(), t.model.task().RowWidth()
-	t.job.Machine = machine(t.Device, t.Threads)
+	t.job.Machine = Machine(t.Device, t.Threads)
 	need, err := t.untrained.Need(rows, t.job.Symmetries, t.job.Machine)
 	if err != nil {
 		return fmt.Errorf("%v: %w", t.rows.Files, err)

@@ -27,7 +27,8 @@ func CheckDevice(name string) error {
 	return nil
 }
 
-func machine(device string, threads int) model.Machine {
+// Machine returns where a model computes, for one of the devices.
+func Machine(device string, threads int) model.Machine {
 	isCard := device == CUDA || device == OpenCL
 	return model.Machine{Threads: threads, IsCard: isCard, Open: func() (compute.Device, error) {
 		if isCard {

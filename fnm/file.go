@@ -11,6 +11,7 @@ import (
 	"fnmflow/fnm/seen"
 	"fnmflow/fnm/uncertainty"
 	"fnmflow/fnm/units"
+	"fnmflow/quantity"
 )
 
 // Save writes the model to one file, atomically.
@@ -28,6 +29,9 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 		Arrays: slices.Concat(arrays, m.Rows.Arrays(), m.Residuals.Arrays(), statistics),
 	})
 }
+
+// ErrOnMesh is what [Load] says of a model that package meshmodel must read.
+var ErrOnMesh = errors.New("the model takes a mesh, and only predict and evaluate can give it one")
 
 // Load reads a model of any kind.
 func Load(path string) (*Model, error) {
@@ -49,6 +53,9 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	}
 	if len(file.Inputs) == 0 || len(file.Outputs) == 0 {
 		return nil, errors.New("the model has no inputs or no outputs")
+	}
+	if slices.ContainsFunc(file.Inputs, quantity.Quantity.IsOnMesh) {
+		return nil, ErrOnMesh
 	}
 	var shared model.Shared
 	if err := json.Unmarshal(file.Spec, &shared); err != nil {

@@ -29,7 +29,7 @@ func (m *Model) NewPredictor(o Options) (*Predictor, error) {
 		return nil, err
 	}
 	p, err := prediction.New(m.task(), m.fitted, model.Request{
-		Machine: machine(o.Device, o.Threads), Inputs: o.Inputs, Outputs: o.Outputs, Units: m.units,
+		Machine: Machine(o.Device, o.Threads), Inputs: o.Inputs, Outputs: o.Outputs, Units: m.units,
 	})
 	if err == nil {
 		p.Calibrate(m.Residuals)

@@ -80,12 +80,12 @@ func (s Settings) options() map[string]string {
 
 // Validate reports the first setting that is unknown, out of range or at odds with another.
 func (s Settings) Validate() error {
-	_, _, err := s.resolve()
+	_, _, err := s.Resolve()
 	return err
 }
 
-// resolve returns the family, and the checked values of its options.
-func (s Settings) resolve() (family model.Family, values model.Settings, err error) {
+// Resolve returns the family, and the checked values of its options.
+func (s Settings) Resolve() (family model.Family, values model.Settings, err error) {
 	if family, err = FamilyOf(s.Kind); err != nil {
 		return family, nil, err
 	}

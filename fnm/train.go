@@ -54,7 +54,7 @@ type training struct {
 
 // plan settles the untrained model, its rows and its use of memory.
 func (t *training) plan(ctx context.Context, files trainset.Files) error {
-	family, values, err := t.resolve()
+	family, values, err := t.Resolve()
 	if err != nil {
 		return err
 	}
@@ -195,7 +195,7 @@ func (t *training) validate(ctx context.Context, judged model.Fitted, fitted, he
 			return err
 		}
 	}
-	p, err := prediction.New(m.task(), judged, model.Request{Machine: machine("", t.Threads), Units: m.units})
+	p, err := prediction.New(m.task(), judged, model.Request{Machine: Machine("", t.Threads), Units: m.units})
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (sc *scorer) coverageOf(result int) *analysis.Coverage {
 
 func logCoverage(score analysis.Score) {
 	c, what := score.Coverage, "intervals"
-	if score.Quantity.IsField() {
+	if score.Quantity.IsField() || score.Quantity.IsOnMesh() {
 		what = "band"
 	}
 	for _, component := range c.Components {

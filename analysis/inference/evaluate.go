@@ -30,6 +30,8 @@ type Job struct {
 	Coverage float64
 	// AllowOtherSolver lets the models and the data sets come from different solvers.
 	AllowOtherSolver bool
+	// Parameters, unless empty, is a table of the vectors that go with Data, if that is a mesh file.
+	Parameters string
 	// Points, unless empty, is a CSV file of the points at which to predict fields.
 	Points string
 	// Grid, unless empty, holds the number of points along each axis of the predicted fields, or one number for all.
@@ -50,6 +52,8 @@ type Evaluation struct {
 	Job
 	// Metrics is the path of metrics.json, or "".
 	Metrics string
+	// VTU, unless empty, is where to write the worst row of a model on meshes.
+	VTU string
 	// Label is by default the model's name.
 	Label, Group      string
 	AllowTrainingRows bool
@@ -101,19 +105,24 @@ func (e Evaluation) evaluate(ctx context.Context, r *runner, data *artifacts.Dat
 		return timing, err
 	}
 	run.TestRows, run.FailedRows, run.TrainingRows = len(sc.positions), data.Rows()-len(sc.positions), seen
-	if run.TestData, err = artifacts.Fingerprint(data.Path); err != nil {
-		return timing, err
+	return timing, e.write(run, sc.samples)
+}
+
+// write logs a run that has its scores, and writes its files.
+func (e Evaluation) write(run analysis.Run, samples []analysis.SampleErrors) (err error) {
+	if run.TestData, err = artifacts.Fingerprint(e.Data); err != nil {
+		return err
 	}
 	logRun(run)
 	if e.Metrics != "" {
 		if err := durable.WriteJSON(e.Metrics, run.Metrics()); err != nil {
-			return timing, err
+			return err
 		}
 	}
 	if err := sumTimings(e.Models, artifacts.TrainingOf(e.Out)); err != nil {
-		return timing, err
+		return err
 	}
-	return timing, analysis.WriteRun(e.Out, run, sc.samples, e.Provenance)
+	return analysis.WriteRun(e.Out, run, samples, e.Provenance)
 }
 
 func logRun(run analysis.Run) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
@@ -54,7 +53,7 @@ func isTable(path string, inputs []quantity.Quantity) bool {
 
 // deliver writes the predictions for data in the format that the extension of the job's output names.
 func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) error {
-	extension := strings.ToLower(filepath.Ext(job.Out))
+	extension := extensionOf(job.Out)
 	if extension != ".npy" {
 		r.useStoredBars(cmp.Or(job.Coverage, DefaultCoverage))
 	}
@@ -72,7 +71,12 @@ func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) 
 	if err := r.writePredictions(ctx, data, job); err != nil {
 		return err
 	}
-	predictions, err := artifacts.Open(job.Out)
+	return export(ctx, job.Out, out)
+}
+
+// export writes a data set of predictions as CSV, npy or npz, as the extension of out says.
+func export(ctx context.Context, path, out string) error {
+	predictions, err := artifacts.Open(path)
 	if err != nil {
 		return err
 	}
@@ -84,7 +88,7 @@ func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) 
 		}
 	}
 	return durable.WriteFile(out, func(w io.Writer) error {
-		switch extension {
+		switch extensionOf(out) {
 		case ".csv":
 			return predictions.ExportCSV(ctx, w, names)
 		case ".npy":

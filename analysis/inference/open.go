@@ -3,6 +3,7 @@ package inference
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -10,6 +11,7 @@ import (
 
 	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
+	"fnmflow/fnm"
 	"fnmflow/internal/durable"
 )
 
@@ -22,21 +24,33 @@ func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) 
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(job.scratch)) }()
 	err = job.with(ctx, false, func(r *runner, data *artifacts.Dataset) error {
+		if job.Parameters != "" || extensionOf(job.Out) == ".vtu" {
+			return fmt.Errorf("%s: the model takes no mesh, and --params and VTU files are for one that does", job.Models[0])
+		}
 		err := r.deliver(ctx, data, job)
 		timing = r.timing()
 		return err
 	})
+	if errors.Is(err, fnm.ErrOnMesh) {
+		return job.predictOnMeshes(ctx)
+	}
 	return timing, err
 }
 
 // Evaluate scores the model on the data and writes the errors file. It returns the time that the predictions took.
 func Evaluate(ctx context.Context, e Evaluation) (timing artifacts.Timing, err error) {
 	err = e.with(ctx, true, func(r *runner, data *artifacts.Dataset) (err error) {
+		if e.VTU != "" {
+			return fmt.Errorf("%s: the model takes no mesh, and --vtu is for one that does", e.Models[0])
+		}
 		run := runOf(r.models)
 		run.Group, run.Label, run.Problem = e.Group, cmp.Or(e.Label, run.Label), cmp.Or(data.Problem, run.Problem)
 		timing, err = e.evaluate(ctx, r, data, run)
 		return err
 	})
+	if errors.Is(err, fnm.ErrOnMesh) {
+		return e.evaluateOnMeshes(ctx)
+	}
 	return timing, err
 }
 

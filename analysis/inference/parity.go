@@ -20,8 +20,12 @@ type paritySampler struct {
 func newParitySampler(q quantity.Quantity, rows int) *paritySampler {
 	const mostPoints, leastPoints, mostValues = 400, 16, 1 << 20
 	points := min(mostPoints, max(leastPoints, mostValues/q.Channels()))
+	perRow := max(1, points/max(rows, 1))
+	if !q.IsOnMesh() {
+		perRow = min(perRow, q.Points())
+	}
 	return &paritySampler{
-		stride: rows/(points+1) + 1, perRow: min(q.Points(), max(1, points/max(rows, 1))),
+		stride: rows/(points+1) + 1, perRow: perRow,
 		kept:  make([]analysis.Parity, q.Channels()),
 		worst: make([]struct{ truth, prediction float64 }, q.Channels()),
 	}

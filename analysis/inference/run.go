@@ -7,6 +7,7 @@ import (
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/surrogate"
+	"fnmflow/fnm"
 	"fnmflow/quantity"
 )
 
@@ -23,17 +24,21 @@ func runOf(e *surrogate.Ensemble) analysis.Run {
 	}
 	switch {
 	case len(names) == 1:
-		run.Dimension, run.ValidationErrors = first.Dimension(), first.Training.ValidationErrors
-		run.ValidationNRMSE = map[string]float64{}
-		for name, components := range first.Training.ValidationScores {
-			if nrmse := components.NRMSE(); quantity.IsFinite(nrmse) {
-				run.ValidationNRMSE[name] = nrmse
-			}
-		}
+		run.Dimension = first.Dimension()
+		setValidation(&run, first.Training)
 	case slices.Min(names) == slices.Max(names):
 		run.Label = fmt.Sprint(len(names), "×", names[0])
 	default:
 		run.Label = strings.Join(names, "+")
 	}
 	return run
+}
+
+func setValidation(run *analysis.Run, t fnm.Training) {
+	run.ValidationErrors, run.ValidationNRMSE = t.ValidationErrors, map[string]float64{}
+	for name, components := range t.ValidationScores {
+		if nrmse := components.NRMSE(); quantity.IsFinite(nrmse) {
+			run.ValidationNRMSE[name] = nrmse
+		}
+	}
 }

@@ -62,8 +62,16 @@ func drawGalleries(ctx context.Context, runs []timedRun, name string) ([]gallery
 
 func showSample(kind string, q quantity.Quantity, example analysis.Example) (shownSample, error) {
 	e := shownSample{Caption: fmt.Sprintf("%s sample: id %d, relative error %.2e", kind, example.ID, example.Error)}
-	if q.IsField() || q.Size() > maxTabulated {
-		var png bytes.Buffer
+	var png bytes.Buffer
+	switch {
+	case example.Mesh != nil:
+		err := picture.MeshComparison(&png, example.Mesh, q, example.Truth, example.Prediction)
+		e.Picture = inlinePNG(png.Bytes())
+		return e, err
+	case q.IsOnMesh():
+		e.Caption += "; its mesh is too large to show, and evaluate --vtu writes the worst"
+		return e, nil
+	case q.IsField() || q.Size() > maxTabulated:
 		err := picture.Comparison(&png, q, example.Truth, example.Prediction)
 		e.Picture = inlinePNG(png.Bytes())
 		return e, err

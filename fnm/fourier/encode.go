@@ -22,8 +22,7 @@ func (n *Network) encode(b nn.Builder, inputs []compute.Tensor) preactivation {
 
 	var decoded compute.Tensor
 	if len(vectors) > 0 {
-		code := b.Dense("embed2", n.Width, b.GELU(b.Dense("embed1", n.Head, vectors...)))
-		decoded = n.torus.decode(b.Graph, code, n.torus.spectralWeight(b, "decoder", n.Width, n.Width))
+		decoded = n.torus.decodeVectors(b, n.Width, n.Head, vectors...)
 	}
 	series := decoded
 	if len(fields) > 0 {
@@ -45,6 +44,12 @@ func (n *Network) encode(b nn.Builder, inputs []compute.Tensor) preactivation {
 		b.Add(z.series.Rename("c", "o"), decoded, first.local)
 	}
 	return z
+}
+
+// decodeVectors returns the series of the field that a small network and the decoder layer make of some vectors.
+func (t spectrum) decodeVectors(b nn.Builder, width, head int, vectors ...compute.Tensor) compute.Tensor {
+	code := b.Dense("embed2", width, b.GELU(b.Dense("embed1", head, vectors...)))
+	return t.decode(b.Graph, code, t.spectralWeight(b, "decoder", width, width))
 }
 
 // stack returns the channels that the lift reads, without padding, and their series: those of the fields, the

@@ -5,6 +5,7 @@ import (
 
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
+	"fnmflow/quantity"
 )
 
 // An ending makes some of the outputs from the last hidden field v.
@@ -88,13 +89,19 @@ func (n *Network) vectorEnding(b nn.Builder) ending {
 		if !n.Invariant { // or else G's one matrix is part of Q's first
 			low = n.torus.functional(b.Graph, series, n.torus.spectralWeight(b, "functional", n.Width, n.Width))
 		}
-		auxiliary := b.Dense("auxiliary2", n.Width, mean) // the mean commutes with NN's second layer
-		hidden := b.GELU(b.Dense("readout", 2*n.Head, low, auxiliary))
-		for i, q := range n.outputs {
-			if !q.IsField() {
-				outputs[i] = b.Readout(fmt.Sprint("output", i+1), q, hidden)
-			}
-		}
+		readVectors(b, outputs, n.outputs, low, mean)
 	}
 	return ending{read, finish}
+}
+
+// readVectors fills in the outputs that are vectors, from the result of G and the mean of NN's hidden units.
+func readVectors(b nn.Builder, outputs []compute.Tensor, quantities []quantity.Quantity, low, mean compute.Tensor) {
+	width, head := low.Dim('c').Size, mean.Dim('c').Size
+	auxiliary := b.Dense("auxiliary2", width, mean) // the mean commutes with NN's second layer
+	hidden := b.GELU(b.Dense("readout", 2*head, low, auxiliary))
+	for i, q := range quantities {
+		if !q.IsField() {
+			outputs[i] = b.Readout(fmt.Sprint("output", i+1), q, hidden)
+		}
+	}
 }

@@ -2,10 +2,23 @@ package fourier
 
 import (
 	"math/bits"
+	"slices"
 
 	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
 )
+
+// A spectrum is the modes that the layers keep, on a grid or on points. A series "bTkc" holds the coefficients of
+// products of cosines and sines: T counts the combinations of parities, and k those of wavenumbers.
+type spectrum struct{ modes, parities compute.Shape }
+
+func newSpectrum(modes []int) spectrum {
+	d := len(modes)
+	return spectrum{
+		modes:    compute.Dims(modeLabels[:d], modes...),
+		parities: compute.Dims(parityLabels[:d], slices.Repeat([]int{2}, d)...),
+	}
+}
 
 // The weights act on complex coefficients X(k) = ∫ v(x)·exp(−i k·x) dx, "kspbc": the wavenumbers' sizes k, their signs
 // s on every axis but the last, and the real or imaginary part p. Conjugate symmetry gives the other half. Where a
@@ -19,7 +32,7 @@ func phase(sign, parity int) complex128 {
 }
 
 // phases returns Re(phase(s, T)·i^n)·factor as "sT" followed by parts, where n adds up the indices of the parts.
-func (t *torus) phases(parts string, factor float64) compute.Tensor {
+func (t spectrum) phases(parts string, factor float64) compute.Tensor {
 	parities := t.parities.Len()
 	shape := compute.Dims("Ts", parities, parities/2)
 	for _, label := range []byte(parts) {
@@ -37,24 +50,24 @@ func (t *torus) phases(parts string, factor float64) compute.Tensor {
 }
 
 // toComplex returns the complex coefficients of a series.
-func (t *torus) toComplex(g *compute.Graph, series compute.Tensor) compute.Tensor {
+func (t spectrum) toComplex(g *compute.Graph, series compute.Tensor) compute.Tensor {
 	return g.Product("kspbc", t.phases("p", 1), series)
 }
 
 // toSeries returns the series of Re Σ Y(k)·exp(i k·x), with each Y given in parts:
 // Y = Σ y·i^(sum of the parts' indices).
-func (t *torus) toSeries(g *compute.Graph, y compute.Tensor, parts string) compute.Tensor {
+func (t spectrum) toSeries(g *compute.Graph, y compute.Tensor, parts string) compute.Tensor {
 	return g.Product("bTko", t.phases(parts, 2/float64(t.parities.Len())), y).Rename("o", "c")
 }
 
 // spectralWeight returns a complex matrix for each mode, "ksqco", where q is the real or imaginary part.
-func (t *torus) spectralWeight(b nn.Builder, name string, in, out int) compute.Tensor {
+func (t spectrum) spectralWeight(b nn.Builder, name string, in, out int) compute.Tensor {
 	shape := compute.Dims("ksqco", t.modes.Len(), t.parities.Len()/2, 2, in, out)
 	return b.Weight(name+".spectral", nn.Spectral, in, shape)
 }
 
 // convolve returns the series of the convolution (3), which multiplies each coefficient by its matrix.
-func (t *torus) convolve(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
+func (t spectrum) convolve(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
 	g.Sweep("k", func() {
 		coefficients := t.toComplex(g, series)
 		products := g.Product("ksqpbo", coefficients, matrices) // of each part q of a matrix with each part p
@@ -65,14 +78,14 @@ func (t *torus) convolve(g *compute.Graph, series, matrices compute.Tensor) (res
 
 // functional returns the linear functional layer (6), "bc": the sum of every part of every coefficient times its
 // matrix.
-func (t *torus) functional(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
+func (t spectrum) functional(g *compute.Graph, series, matrices compute.Tensor) (result compute.Tensor) {
 	g.Sweep("k", func() { result = g.Product("bo", t.toComplex(g, series), matrices.Rename("q", "p")) })
 	return result.Rename("o", "c")
 }
 
 // decode returns the series of the linear decoder layer (7), whose coefficients are the vector z times each matrix.
 // It is also the series that analysing that field would give, so the next layer need not compute the field.
-func (t *torus) decode(g *compute.Graph, z, matrices compute.Tensor) (result compute.Tensor) {
+func (t spectrum) decode(g *compute.Graph, z, matrices compute.Tensor) (result compute.Tensor) {
 	g.Sweep("k", func() {
 		coefficients := g.Product("ksqbo", z, matrices)
 		result = g.Product("bTkc", t.present(), t.toSeries(g, coefficients, "q"))
@@ -81,7 +94,7 @@ func (t *torus) decode(g *compute.Graph, z, matrices compute.Tensor) (result com
 }
 
 // present returns "Tk": 0 for the terms of a series that hold the sine of wavenumber zero, and 1 for the others.
-func (t *torus) present() compute.Tensor {
+func (t spectrum) present() compute.Tensor {
 	values := make([]float64, 0, t.parities.Len()*t.modes.Len())
 	for parity := range t.parities.Len() {
 		for k := range t.modes.Len() {

@@ -74,22 +74,16 @@ func (c circle) weight(_, point int) float64 { return c.weights[point] }
 func multiplicity(k, _ int) float64          { return float64(min(k+1, 2)) } // k and −k
 
 // A torus is the domain of the Fourier layers. Only a few modes are kept, so its transforms are thin real matrices,
-// applied an axis at a time. A series "bTkc" holds the coefficients of products of cosines and sines: T counts the
-// combinations of parities, and k those of wavenumbers.
+// applied an axis at a time.
 type torus struct {
+	spectrum
 	circles             []circle
-	points              string // the label of each axis
-	modes, parities     compute.Shape
+	points              string           // the label of each axis
 	analysis, synthesis []compute.Tensor // of each axis: parity, wavenumber, point
 }
 
 func newTorus(axes []quantity.Axis, modes []int, padPeriodic bool) *torus {
-	d := len(axes)
-	t := &torus{
-		points:   pointLabels[:d],
-		modes:    compute.Dims(modeLabels[:d], modes...),
-		parities: compute.Dims(parityLabels[:d], slices.Repeat([]int{2}, d)...),
-	}
+	t := &torus{spectrum: newSpectrum(modes), points: pointLabels[:len(axes)]}
 	for a, axis := range axes {
 		c := newCircle(axis, padPeriodic)
 		shape := compute.Shape{t.parities[a], t.modes[a], {Label: t.points[a], Size: len(c.angles)}}

@@ -46,7 +46,7 @@ func (n *Network) LeastMemory() int {
 // on returns the same torus with other points on its domain. Its integrals filter a field to the trained points and use
 // their rule, as the weights have adapted to that rule's errors. The padding keeps its points.
 func (t *torus) on(axes []quantity.Axis) *torus {
-	moved := &torus{points: t.points, modes: t.modes, parities: t.parities}
+	moved := &torus{spectrum: t.spectrum, points: t.points}
 	for a, trained := range t.circles {
 		points, modes := trained.domain.Len(), t.modes[a].Size
 		c := trained.on(axes[a].Refined(trained.domain))

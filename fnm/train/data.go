@@ -16,6 +16,8 @@ type Column struct {
 	// Sizes, if set, has a number for each channel. One that is not 0 stands for the channel's values in the norm that
 	// a relative loss divides by.
 	Sizes []float64
+	// Mask, if set, names an input of one channel on the same points. The loss multiplies the values at each point by it.
+	Mask string
 }
 
 // Data is what a network learns from. Training and Validation list rows of the columns.

@@ -42,14 +42,22 @@ type Loss struct {
 	Balance float64
 }
 
-// record returns the loss of each sample, "b".
-func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []compute.Tensor) compute.Tensor {
+// record returns the loss of each sample, "b". It finds the outputs' masks among the inputs, by name.
+func (l Loss) record(
+	g *compute.Graph, outputs []Column, predictions, targets []compute.Tensor, inputs map[string]compute.Tensor,
+) compute.Tensor {
 	total := compute.NewTemporary(targets[0].Pick("b"))
 	for i, column := range outputs {
 		unit := column.unit()
+		normSquared := func(x compute.Tensor) compute.Tensor {
+			if column.Mask != "" {
+				x = g.Product("bcp", inputs[column.Mask].At('c', 0), x)
+			}
+			return l.normSquared(g, column.Quantity, x)
+		}
 		difference := g.Affine("bcp", compute.Scalar(-1), targets[i], predictions[i])
 		scales := channelsFirst(column.Quantity, column.balanced(l.Balance), 1/unit)
-		errorSquared := l.normSquared(g, column.Quantity, g.Product("bcp", scales, difference))
+		errorSquared := normSquared(g.Product("bcp", scales, difference))
 		if l.Kind == Squared {
 			g.Add(total, errorSquared, compute.One)
 			continue
@@ -57,7 +65,7 @@ func (l Loss) record(g *compute.Graph, outputs []Column, predictions, targets []
 		sized := column.sized()
 		scale := channelsFirst(column.Quantity, sized.Scale, 1/unit)
 		truth := g.Affine("bcp", scale, targets[i], channelsFirst(column.Quantity, sized.Shift, 1/unit))
-		truthSquared := l.normSquared(g, column.Quantity, truth)
+		truthSquared := normSquared(truth)
 		norm := g.Affine("b", compute.One, power(g, truthSquared, 0.5), compute.Scalar(l.Floor))
 		g.Add(total, power(g, errorSquared, 0.5), g.Power(norm, -1))
 	}

@@ -43,7 +43,7 @@ func TestLossesMatchTheirIntegrals(t *testing.T) {
 			device.Write(batch[i], numbers)
 		}
 		var g compute.Graph
-		got := nn.Keep(&g, loss.record(&g, []Column{column}, batch[:1], batch[1:]))
+		got := nn.Keep(&g, loss.record(&g, []Column{column}, batch[:1], batch[1:], nil))
 		device.Program(&g).Run()
 		if got := device.Values(got)[0]; !expect.NearRelative(got, want, 1e-3) {
 			t.Errorf("%v = %g, want %g", loss, got, want)
@@ -58,7 +58,7 @@ type lossOf struct {
 }
 
 func (l lossOf) Forward(b nn.Builder, inputs []compute.Tensor) []compute.Tensor {
-	return []compute.Tensor{l.record(b.Graph, l.columns, inputs[:len(l.columns)], inputs[len(l.columns):])}
+	return []compute.Tensor{l.record(b.Graph, l.columns, inputs[:len(l.columns)], inputs[len(l.columns):], nil)}
 }
 
 func TestLossGradientsMatchFiniteDifferences(t *testing.T) {

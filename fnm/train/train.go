@@ -71,7 +71,11 @@ func New(device compute.Device, network nn.Network, data Data, s Settings) *Trai
 	}
 	recordLoss := func(b nn.Builder, columns []compute.Tensor) compute.Tensor {
 		inputs, targets := columns[:len(data.Inputs)], columns[len(data.Inputs):]
-		return s.Loss.record(b.Graph, data.Outputs, network.Forward(b, inputs), targets)
+		named := map[string]compute.Tensor{}
+		for i, column := range data.Inputs {
+			named[column.Name] = inputs[i]
+		}
+		return s.Loss.record(b.Graph, data.Outputs, network.Forward(b, inputs), targets, named)
 	}
 	validation := nn.NewBuilder(t.Weights)
 	validation.Set(t.losses, compute.One, recordLoss(validation, t.feed.record(validation.Graph)))

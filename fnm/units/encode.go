@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"fnmflow/fnm/graph"
 	"fnmflow/fnm/train"
 	"fnmflow/fnm/trainset"
 	"fnmflow/quantity"
@@ -25,7 +26,7 @@ func (u *Units) Encode(ctx context.Context, rows trainset.Selection, data *train
 	}
 	data.Inputs, data.Outputs = columns[:len(u.Inputs)], columns[len(u.Inputs):]
 
-	encoding, row := u.encoding(), make([]float32, width)
+	encoding, row := u.encoding(graph.Inputs(Quantities(u.Columns()))), make([]float32, width)
 	err := rows.Scan(ctx, quantity.Names(Quantities(u.Columns())), func(sample [][]float64) error {
 		sample, err := encoding.Run(sample)
 		if err != nil {

@@ -54,14 +54,30 @@ func (u *Units) Fit(ctx context.Context, rows Rows, r Recipe) ([]*train.Summary,
 	if err != nil {
 		return nil, err
 	}
+	if err := u.Settle(raw, prepared, rows.Priors, r); err != nil {
+		return nil, fmt.Errorf("%v: %w", rows.Files, err)
+	}
+	for _, c := range u.Outputs {
+		if err := c.smoothScale(rows.Files); err != nil {
+			return nil, err
+		}
+	}
+	if r.Rescale != nil {
+		r.Rescale(u)
+	}
+	return prepared, nil
+}
+
+// Settle sets the statistics from summaries of the physical values, and the scalings from those of what the model sees.
+func (u *Units) Settle(raw, prepared []*train.Summary, priors []quantity.Prior, r Recipe) error {
 	for i, c := range u.Columns() {
 		c.Mean, c.Least, c.Greatest = raw[i].Mean, raw[i].Min, raw[i].Max
 	}
 	for i, c := range u.Inputs {
 		c.Scaling = r.ScaleInput(prepared[i])
 		if r.WeightsByPrior {
-			if err := c.weightByPrior(rows.Priors); err != nil {
-				return nil, fmt.Errorf("%v: %w", rows.Files, err)
+			if err := c.weightByPrior(priors); err != nil {
+				return err
 			}
 		}
 	}
@@ -74,14 +90,8 @@ func (u *Units) Fit(ctx context.Context, rows Rows, r Recipe) ([]*train.Summary,
 		if r.Adapts && u.Law == nil { // a bound of a fixed size would break the law
 			c.keepPositive(summary)
 		}
-		if err := c.smoothScale(rows.Files); err != nil {
-			return nil, err
-		}
 	}
-	if r.Rescale != nil {
-		r.Rescale(u)
-	}
-	return prepared, nil
+	return nil
 }
 
 func (u *Units) summarise(ctx context.Context, rows Rows) (raw, prepared []*train.Summary, err error) {

@@ -17,7 +17,7 @@ func TestPriorScalingShrinksComponentsByTheirWeights(t *testing.T) {
 	if err := c.weightByPrior([]quantity.Prior{prior}); err != nil {
 		t.Fatal(err)
 	}
-	numbers, err := (&Units{Inputs: []*Column{c}}).encoding().Run([][]float64{{1, 1, 1}})
+	numbers, err := (&Units{Inputs: []*Column{c}}).Numbers([][]float64{{1, 1, 1}})
 	w := prior.Weights()
 	if want := []float64{1, w[1] / w[0], w[2] / w[0]}; err != nil || !floats.EqualApprox(numbers[0], want, 1e-12) {
 		t.Errorf("the model sees %v, want %v (error: %v)", numbers[0], want, err)

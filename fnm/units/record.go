@@ -78,8 +78,7 @@ func (u *Units) preparing() *graph.Program {
 }
 
 // encoding returns the program that gives the model's numbers for such a row.
-func (u *Units) encoding() *graph.Program {
-	row := graph.Inputs(Quantities(u.Columns()))
+func (u *Units) encoding(row []*graph.Node) *graph.Program {
 	numbers := u.prepare(row)
 	for i, c := range u.Columns() {
 		numbers[i] = c.standardise(numbers[i])

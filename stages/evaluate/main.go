@@ -22,6 +22,8 @@ func main() {
 	out := stage.Output("out", "errors `file` to write, for aggregate")
 	metrics := stage.OptionalOutput("metrics", "JSON `file` to write the mean errors to")
 	stage.Writes("metrics", cli.JSON)
+	vtu := stage.OptionalOutput("vtu", "VTU `file` to write the worst row on a mesh to, with its truth and its error")
+	stage.Writes("vtu", cli.VTU)
 	label := stage.Flags.String("label", "", "the model's `name` in the report (default: its kind, such as F2F)")
 	group := stage.Flags.String("group", "", "the test set's `name` in the report; each gets its own panel")
 	allowTrainingRows := stage.Flags.Bool("allow-training-rows", false,
@@ -41,7 +43,7 @@ func main() {
 			return err
 		}
 		timing, err := inference.Evaluate(ctx, inference.Evaluation{
-			Job: job, Metrics: *metrics, Label: *label, Group: *group, AllowTrainingRows: *allowTrainingRows,
+			Job: job, Metrics: *metrics, VTU: *vtu, Label: *label, Group: *group, AllowTrainingRows: *allowTrainingRows,
 		})
 		if err != nil {
 			return err

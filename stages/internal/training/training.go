@@ -11,6 +11,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/fnm/meshmodel"
 	"fnmflow/internal/bytesize"
 	"fnmflow/stages/internal/cli"
 )
@@ -65,7 +66,7 @@ func Main(name, description, example string) {
 func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []string, modelPath string) error {
 	var data []*artifacts.Dataset
 	for _, path := range dataPaths {
-		file, err := artifacts.Open(path)
+		file, err := artifacts.OpenWithMeshes(path)
 		if err != nil {
 			return err
 		}
@@ -78,7 +79,7 @@ func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []st
 	}
 	// The provenance cannot tell a weight decay or a validation of 0 from one that is left to the recipe.
 	s.Checkpoint = stage.Checkpoint(modelPath, s.Options)
-	model, timing, err := fnm.Train(ctx, data[0], s, data[1:]...)
+	model, err := fit(ctx, data, s)
 	if err != nil {
 		return err
 	}
@@ -89,11 +90,33 @@ func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []st
 		}
 	}
 	if s.Options["time-limit"] != "" {
-		provenance.Settings["steps"] = strconv.Itoa(model.Training.Steps)
+		provenance.Settings["steps"] = strconv.Itoa(model.steps)
 	}
-	if err := model.Save(modelPath, provenance); err != nil {
+	if err := model.save(modelPath, provenance); err != nil {
 		return err
 	}
 	s.Checkpoint.Remove()
-	return stage.WriteTiming(modelPath, timing)
+	return stage.WriteTiming(modelPath, model.timing)
+}
+
+// A trained model, on grids or on meshes, is ready to be saved.
+type trained struct {
+	save   func(path string, provenance artifacts.Provenance) error
+	steps  int
+	timing artifacts.Timing
+}
+
+func fit(ctx context.Context, data []*artifacts.Dataset, s fnm.Settings) (trained, error) {
+	if meshmodel.MeshOf(data[0], s) != "" {
+		m, timing, err := meshmodel.Train(ctx, data[0], s, data[1:]...)
+		if err != nil {
+			return trained{}, err
+		}
+		return trained{m.Save, m.Training.Steps, timing}, nil
+	}
+	m, timing, err := fnm.Train(ctx, data[0], s, data[1:]...)
+	if err != nil {
+		return trained{}, err
+	}
+	return trained{m.Save, m.Training.Steps, timing}, nil
 }

@@ -1,0 +1,113 @@
+package meshmodel
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/model"
+	"fnmflow/fnm/nn"
+)
+
+// A Predictor runs a model on one mesh after another, in time and memory that are linear in their size. It serves one
+// goroutine at a time, and the caller must Close it.
+type Predictor struct {
+	*Model
+	machine model.Machine
+	engine  nn.Engine
+	// functions holds the network for each capacity so far, and kept counts their sites.
+	functions map[capacity]*nn.Function
+	kept      int
+	last      *geometry
+}
+
+// NewPredictor returns a predictor that computes on the machine.
+func (m *Model) NewPredictor(on model.Machine) *Predictor { return &Predictor{Model: m, machine: on} }
+
+// Close releases the predictor's device.
+func (p *Predictor) Close() {
+	if p.functions != nil {
+		p.engine.Close()
+		p.functions, p.kept = nil, 0
+	}
+}
+
+// A Refusal is the error for a sample that the model has no prediction for. The predictor can go on with others.
+type Refusal struct{ error }
+
+// Predict returns the model's Results for a sample.
+func (p *Predictor) Predict(s Sample) ([][]float64, error) {
+	on, err := p.frame.fit(s.Mesh)
+	if err != nil {
+		return nil, Refusal{err}
+	}
+	var counts []int
+	for i, q := range slices.Concat(p.Inputs, p.Outputs) {
+		counts = append(counts, countOn(on, q))
+		if i < len(p.Inputs) && len(s.Inputs[i]) != counts[i]*q.Channels() {
+			return nil, Refusal{fmt.Errorf("%v has %d values, and needs %d", q, len(s.Inputs[i]), counts[i]*q.Channels())}
+		}
+	}
+	p.last = p.reuse(p.last, on)
+	outputs, err := p.units.Apply(s.Inputs, counts, p.run)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(outputs, func(values []float64) bool { return artifacts.FirstNotFinite(values) >= 0 }) {
+		return nil, Refusal{errors.New("the prediction is not finite")}
+	}
+	results, err := p.Observe(on, outputs)
+	if err != nil {
+		return nil, Refusal{err}
+	}
+	return results, nil
+}
+
+// run maps the numbers of the inputs to those of the outputs, on the last mesh.
+func (p *Predictor) run(numbers [][]float64) ([][]float64, error) {
+	g := p.last
+	sites := slices.Concat(g.sampling[:]...)
+	room := capacity{sites: roundUp(len(sites)), boundary: roundUp(len(g.sampling[onBoundary]))}
+	f, err := p.function(room.aligned())
+	if err != nil {
+		return nil, err
+	}
+	p.fillInputs(f.Inputs, p.newScaled(g, numbers), sites)
+	if err := f.Call(); err != nil {
+		return nil, err
+	}
+	return p.readOutputs(f.Outputs, g, sites), nil
+}
+
+// roundUp keeps three binary digits of a count, so that meshes of about one size share a compiled network.
+func roundUp(n int) int {
+	step := 1 << max(bits.Len(uint(n))-3, 0)
+	return (n + step - 1) / step * step
+}
+
+// function returns the compiled network of a capacity. Once those that it keeps grow large, it lets them all go.
+func (p *Predictor) function(c capacity) (*nn.Function, error) {
+	const mostKept = 1 << 16
+	if f, ok := p.functions[c]; ok {
+		return f, nil
+	}
+	if p.kept > mostKept {
+		p.Close()
+	}
+	trained := p.on(c).Trained
+	if p.functions == nil {
+		device, err := p.machine.Open()
+		if err != nil {
+			return nil, err
+		}
+		p.engine, p.functions = trained.Load(device), map[capacity]*nn.Function{}
+	}
+	pass := trained.Pass(p.engine.Weights, 1)
+	f, err := nn.NewFunction(p.engine, pass.Graph, pass.Inputs, pass.Outputs)
+	if err == nil {
+		p.functions[c], p.kept = f, p.kept+c.sites
+	}
+	return f, err
+}

@@ -1,0 +1,62 @@
+package quantity
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"fnmflow/quantity/mesh"
+)
+
+// AsField returns a sample of q, which lies on a mesh, as a field of that mesh.
+func (q Quantity) AsField(values []float64) mesh.Field {
+	return mesh.Field{
+		Name: q.Name, OnCells: q.On.Per == PerCell, Channels: q.Channels(), Labels: q.Labels, Values: values,
+	}
+}
+
+// OutputOnMesh describes the column of an observable whose one field lies on a mesh.
+func (o Observable) OutputOnMesh(field Quantity) (Quantity, error) {
+	if len(o.Fields) != 1 || o.Kind != Integral && o.Kind != Maximum && o.Kind != Point {
+		return Quantity{}, fmt.Errorf("observable %q is of the kind %s, and a field on a mesh has only an %s, a %s "+
+			"and a value at a %s", o.Column, o.Kind, Integral, Maximum, Point)
+	}
+	return Quantity{Name: o.Column, Components: field.Components, Labels: field.Labels}, nil
+}
+
+// ApplyOnMesh returns such an observable of one sample, or the reason that it is undefined there.
+func (o Observable) ApplyOnMesh(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
+	value := make([]float64, f.Channels)
+	switch o.Kind {
+	case Maximum:
+		return value, maximum(value, operands{f.Values})
+	case Point:
+		return o.valueAt(m, f)
+	}
+	weigh := m.Weights
+	if f.OnCells {
+		weigh = m.Measures
+	}
+	if m.CellDim() == 0 {
+		return nil, fmt.Errorf("observable %q integrates over points without cells, which do not tell the area or "+
+			"volume that each stands for", o.Column)
+	}
+	for i, w := range weigh() {
+		floats.AddScaled(value, w, f.Values[i*f.Channels:][:f.Channels])
+	}
+	return value, nil
+}
+
+// valueAt allows for a place on a curved boundary, which straight cells may just miss.
+func (o Observable) valueAt(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
+	const slack = 0.02 // of the diagonal
+	if len(o.At) != m.Dim || !IsFinite(floats.Sum(o.At)) {
+		return nil, fmt.Errorf("observable %q has the point %v, but the mesh needs %d coordinates", o.Column, o.At, m.Dim)
+	}
+	low, high := m.Bounds()
+	place := m.NewLocator().Locate(o.At)
+	if !(place.Distance <= slack*floats.Distance(low, high, 2)) {
+		return nil, fmt.Errorf("observable %q lies at %v, which is %.3g away from the mesh", o.Column, o.At, place.Distance)
+	}
+	return place.Value(f), nil
+}
