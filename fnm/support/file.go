@@ -20,6 +20,8 @@ const (
 	radiusArray    = "support.radius"
 	// shapeArray is followed by the number of an input. It has the probes, their means, and the whitening.
 	shapeArray = "support.shape"
+	// roughnessArray is numbered alike. It has the greatest variation of each channel.
+	roughnessArray = "support.roughness"
 )
 
 // The numbers in a row of those arrays. A slab's are followed by its weights.
@@ -71,6 +73,9 @@ func (s *Support) Arrays() (arrays []artifacts.Array) {
 		}
 		add(fmt.Sprint(shapeArray, p.input+1), 1, slices.Concat(probes, p.mean, p.whitening))
 	}
+	for _, r := range s.roughnesses {
+		add(fmt.Sprint(roughnessArray, r.input+1), 1, r.greatest)
+	}
 	return arrays
 }
 
@@ -104,9 +109,13 @@ func Open(inputs []quantity.Quantity, arrays map[string]artifacts.Array) (*Suppo
 		s.slabs = append(s.slabs, slab{v[slabWidth:], v[0], v[1], v[2], Cause(v[3])})
 	}
 	s.solved, s.failed = newTree(rows(solvedArray, s.values)), newTree(rows(failedArray, s.values))
-	for input := range inputs {
+	for input, q := range inputs {
 		if array, stored := arrays[fmt.Sprint(shapeArray, input+1)]; stored {
 			fits = s.addShape(input, array.Float64) && fits
+		}
+		if array, stored := arrays[fmt.Sprint(roughnessArray, input+1)]; stored {
+			fits = fits && len(array.Float64) == q.Channels()
+			s.roughnesses = append(s.roughnesses, roughness{input, array.Float64, stepsOf(q, q)})
 		}
 	}
 	radius := rows(radiusArray, 1)

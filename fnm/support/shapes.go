@@ -43,21 +43,28 @@ func probesOf(q quantity.Quantity) (probes []int) {
 	channels := q.Channels()
 	count := min(block*int(math.Ceil(math.Sqrt(float64(q.Size()-1))/block)), mostProbes)
 	for pair := range max(count, 2*block) / 2 {
-		_, place := math.Modf(0.5 + float64(pair)*math.Phi) // steps of the golden ratio spread evenly
-		point, turn := int(place*float64(q.Points())), pair/channels
-		axis, stride := turn%len(q.Axes), 1
-		for _, inner := range q.Axes[axis+1:] {
-			stride *= inner.Len()
-		}
-		n := q.Axes[axis].Len()
-		scales := max(bits.Len(uint(n/16)), 1)
-		lag := min(1<<(turn/len(q.Axes)%scales), n/2)
-		if point/stride%n+lag >= n {
-			lag = -lag
-		}
-		probes = append(probes, point*channels+pair%channels, (point+lag*stride)*channels+pair%channels)
+		turn := pair / channels
+		axis := turn % len(q.Axes)
+		scales := max(bits.Len(uint(q.Axes[axis].Len()/16)), 1)
+		point, other := pairOf(q, pair, axis, 1<<(turn/len(q.Axes)%scales))
+		probes = append(probes, point*channels+pair%channels, other*channels+pair%channels)
 	}
 	return probes
+}
+
+// pairOf returns the numbered one of some evenly spread points, and the point a lag away from it along an axis.
+func pairOf(q quantity.Quantity, number, axis, lag int) (point, other int) {
+	_, place := math.Modf(0.5 + float64(number)*math.Phi) // steps of the golden ratio spread evenly
+	point = int(place * float64(q.Points()))
+	stride, n := 1, q.Axes[axis].Len()
+	for _, inner := range q.Axes[axis+1:] {
+		stride *= inner.Len()
+	}
+	lag = min(lag, n/2)
+	if point/stride%n+lag >= n {
+		lag = -lag
+	}
+	return point, point + lag*stride
 }
 
 // fitShape adds the shape of an input, given its probes in some rows, [rows][probes].
@@ -104,14 +111,19 @@ func (s *Support) fitShape(input int, probes []int, values *mat.Dense) {
 	s.shapes = append(s.shapes, p)
 }
 
-// probeRanges returns the length of the range of each probe's channel, or 1 if that never varied.
-func (s *Support) probeRanges(p *shape) (ranges []float64) {
+// channelRange returns the length of the range of a field's channel, or 1 if that never varied.
+func (s *Support) channelRange(input, channel int) float64 {
 	first := s.values
-	for _, channels := range s.channels[:p.input] {
+	for _, channels := range s.channels[:input] {
 		first += perChannel * channels
 	}
+	return cmp.Or(s.unit(first+perChannel*channel), 1)
+}
+
+// probeRanges returns that of each probe's channel.
+func (s *Support) probeRanges(p *shape) (ranges []float64) {
 	for _, at := range p.probes {
-		ranges = append(ranges, cmp.Or(s.unit(first+perChannel*(at%s.channels[p.input])), 1))
+		ranges = append(ranges, s.channelRange(p.input, at%s.channels[p.input]))
 	}
 	return ranges
 }
@@ -120,7 +132,10 @@ func (s *Support) probeRanges(p *shape) (ranges []float64) {
 // its range alone, as is one on other scattered points.
 func (s *Support) On(inputs []quantity.Quantity) *Support {
 	moved := *s
-	moved.shapes = slices.Clone(s.shapes)
+	moved.shapes, moved.roughnesses = slices.Clone(s.shapes), slices.Clone(s.roughnesses)
+	for i, r := range s.roughnesses {
+		moved.roughnesses[i].steps = stepsOf(inputs[r.input], s.inputs[r.input])
+	}
 	for i := range moved.shapes {
 		p := &moved.shapes[i]
 		own, given := s.inputs[p.input], inputs[p.input]

@@ -27,6 +27,7 @@ type Support struct {
 	gaps        []gap
 	slabs       []slab
 	shapes      []shape
+	roughnesses []roughness
 	// solved and failed are rows in the coordinates of place. A sample within radius of a solved one is near it.
 	solved, failed  tree
 	radius          float64
@@ -112,10 +113,13 @@ func (s *Support) Excess(inputs [][]float64) Excess {
 	if f.fraction == 0 {
 		f = s.isolated(x)
 	}
-	if f.fraction == 0 {
-		return s.otherShape(inputs)
+	if f.fraction != 0 {
+		return Excess{f.fraction, s.name(f.feature), x[f.feature], f.low, f.high, f.cause}
 	}
-	return Excess{f.fraction, s.name(f.feature), x[f.feature], f.low, f.high, f.cause}
+	if excess := s.otherShape(inputs); excess.Fraction != 0 {
+		return excess
+	}
+	return s.rougher(inputs)
 }
 
 // blame returns a finding about a feature and its range.

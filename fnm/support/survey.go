@@ -19,6 +19,7 @@ type Survey struct {
 	// probes has those of each input. A solved row has their values after its features.
 	probes         [][]int
 	solved, failed reservoir
+	roughnesses    []roughness
 }
 
 // A reservoir holds a uniform sample of the rows offered to it.
@@ -67,8 +68,11 @@ func Memory(inputs []quantity.Quantity, rows int) (surveying, kept int) {
 func NewSurvey(inputs []quantity.Quantity) *Survey {
 	l := newLayout(inputs)
 	s := &Survey{layout: l, solved: newReservoir(l.sampleRows()), failed: newReservoir(l.sampleRows())}
-	for _, q := range inputs {
+	for i, q := range inputs {
 		s.probes = append(s.probes, probesOf(q))
+		if steps := stepsOf(q, q); steps.size > 0 {
+			s.roughnesses = append(s.roughnesses, roughness{i, make([]float64, q.Channels()), steps})
+		}
 	}
 	return s
 }
@@ -91,6 +95,9 @@ func (s *Survey) Add(inputs [][]float64) {
 		}
 	}
 	s.solved.offer(s.scratch)
+	for _, r := range s.roughnesses {
+		r.include(inputs[r.input])
+	}
 }
 
 // AddFailed takes those of a row on which the solver failed. They may be missing.
@@ -119,6 +126,9 @@ func (s *Survey) fitShapes(support *Support) {
 			support.fitShape(input, probes, mat.NewDense(len(rows), len(probes), values))
 		}
 		first += len(probes)
+	}
+	if len(rows) >= leastRows {
+		support.roughnesses = s.roughnesses
 	}
 }
 
