@@ -30,7 +30,7 @@ type budget struct {
 	streams bool // from disk
 }
 
-// fitMemory sets the budget and the threads, or refuses the model. It adds up what every phase of training takes.
+// fitMemory sets the budget and the threads, or refuses the model.
 func (t *training) fitMemory() error {
 	rows, width := t.rows.Len(), t.model.task().RowWidth()
 	t.job.Machine = Machine(t.Device, t.Threads)
@@ -44,7 +44,8 @@ func (t *training) fitMemory() error {
 	}
 	limit := cmp.Or(t.Memory, memory.Available())
 	share := limit / max(t.Jobs, 1)
-	fixed, ofRows := t.bookkeeping()+need.Bytes, t.budget.rows
+	kept, reading := t.bookkeeping()
+	fixed, ofRows := kept+max(reading, need.Bytes), t.budget.rows
 	if memory.Process(fixed+ofRows) > share && 0 < need.RowsAtOnce && need.RowsAtOnce < rows {
 		ofRows = min(ofRows, train.SpillMemory(rows, width, need.RowsAtOnce))
 		t.budget.streams = ofRows < t.budget.rows
@@ -66,22 +67,23 @@ func (t *training) fitMemory() error {
 	return nil
 }
 
-// bookkeeping returns the bytes that any model takes for its files, its lists of rows, its statistics and its pilot.
-func (t *training) bookkeeping() int {
+// bookkeeping returns the bytes that any model takes throughout, for its files, its lists of rows and its statistics,
+// and those that it takes only to read the rows.
+func (t *training) bookkeeping() (kept, reading int) {
 	const perListedRow, perRepeatableRow = 12, 56 // to choose rows, and to find those that several files have
 	const perValue = 24 * 8                       // statistics, their copy in the file, and a sample on its way
 	m, files := t.model, t.rows.Files
-	bytes, largestScan := 0, 0
 	for _, file := range files {
 		open, scan := file.Memory(validation.Columns(m.task(), files))
-		bytes, largestScan = bytes+open, max(largestScan, scan)
+		kept, reading = kept+open, max(reading, scan)
 	}
-	bytes += largestScan + perListedRow*files.Rows()
+	kept += perListedRow * files.Rows()
 	if len(files) > 1 {
-		bytes += perRepeatableRow * files.Rows()
+		reading += perRepeatableRow * files.Rows()
 	}
-	bytes += (perValue + 8*len(t.job.Symmetries)) * m.task().RowWidth()
-	return bytes + m.Rows.Memory(files, t.rows.Len()) + pilot.Memory(m.Inputs, m.Outputs)
+	kept += (perValue + 8*len(t.job.Symmetries)) * m.task().RowWidth()
+	remembered, surveying := m.Rows.Memory(files, t.rows.Len())
+	return kept + remembered, reading + surveying + pilot.Memory(m.Inputs, m.Outputs)
 }
 
 // newSpill returns the place for rows that do not fit in memory.

@@ -13,6 +13,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
+	"fnmflow/internal/expect"
 )
 
 func drawn(s *Space, rows int) []float64 {
@@ -71,7 +72,7 @@ func checkValues(t *testing.T, s *Surrogate, path, parameters string) {
 	defer m.Close()
 	y := make([]float64, len(want))
 	check(m.Values(y, must(data.Read([]string{parameters}, nil)).Values[0]))
-	if off := floats.Distance(y, want, math.Inf(1)) / floats.Norm(want, math.Inf(1)); !(off < 1e-5) {
+	if off := expect.MaxDifference(y, want) / floats.Norm(want, math.Inf(1)); !(off < 1e-5) {
 		t.Errorf("values from the parameters are off by %.2g of those from the stored fields", off)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"fnmflow/fnm/nn"
 	"fnmflow/fnm/nn/nntest"
 	"fnmflow/internal/compute/cpu"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -105,7 +106,7 @@ func TestProjectedSolutionsConvergeSpectrally(t *testing.T) {
 		f.MulVec(analysis, forcing)
 		solution := newNewton(projected, size, 1e-14).solve(make([]float64, size), f.RawVector().Data)
 		// The pole at s = −1 allows a factor of 3 + √8 = 5.8 for each degree.
-		got := floats.Distance(x.RawVector().Data, truth.RawVector().Data, math.Inf(1))
+		got := expect.MaxDifference(x.RawVector().Data, truth.RawVector().Data)
 		if !solution.Converged || !(got < last/(5*5*5)) {
 			t.Errorf("degree %d: %+v with error %.2g, after %.2g three degrees lower", degree, solution, got, last)
 		}

@@ -43,15 +43,15 @@ func (r *Rows) Excess(inputs [][]float64) support.Excess { return r.support.Exce
 // Support returns the region in which Excess is 0.
 func (r *Rows) Support() *support.Support { return r.support }
 
-// Memory returns the bytes that remembering so many rows takes.
-func (r *Rows) Memory(files trainset.Files, rows int) int {
+// Memory returns the bytes that are kept of so many rows, and those that surveying them takes for a while.
+func (r *Rows) Memory(files trainset.Files, rows int) (kept, surveying int) {
 	const hash = 8
-	surveying, kept := support.Memory(r.inputs, rows)
-	bytes := surveying + kept + recall.Bytes + hash*rows
+	surveying, kept = support.Memory(r.inputs, rows)
+	kept += recall.Bytes + hash*rows
 	if r.parameters(files...) != nil {
-		bytes += 2 * hash * rows // with the copy in the file
+		kept += 2 * hash * rows // with the copy in the file
 	}
-	return bytes
+	return kept, surveying
 }
 
 // Remember learns where the rows lie and how to know them again, and then splits them, which uses up their order.
