@@ -23,12 +23,14 @@ func MergeShards(ctx context.Context, out string, paths []string, advance func(i
 	if err != nil {
 		return nil, err
 	}
-	w, err := Create(out, header)
+	whole := header
+	whole.Details = nil // those of a shard are for the merge
+	w, err := Create(out, whole)
 	if err != nil {
 		return nil, err
 	}
 	for _, shard := range shards {
-		if err := w.appendShard(ctx, shard); err != nil {
+		if err := w.appendShard(ctx, shard, header); err != nil {
 			w.Discard()
 			return nil, err
 		}
@@ -117,13 +119,13 @@ func firstDifference(a, b map[string]string) string {
 }
 
 // appendShard copies the rows of a shard.
-func (w *Writer) appendShard(ctx context.Context, shard shardFile) error {
+func (w *Writer) appendShard(ctx context.Context, shard shardFile, header Header) error {
 	d, err := OpenShard(shard.path)
 	if err != nil {
 		return err
 	}
 	defer d.Close()
-	if d.Shard != shard.Shard || d.differenceFrom(w.encoder.metadata.Header, shard.Shard) != "" {
+	if d.Shard != shard.Shard || d.differenceFrom(header, shard.Shard) != "" {
 		return fmt.Errorf("%s: was replaced during the merge", shard.path)
 	}
 	return w.appendRows(ctx, d, d.Columns, nil, RowNames{})

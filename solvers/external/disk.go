@@ -25,8 +25,9 @@ func freeBytes(folder string) uint64 {
 	return disk.Bavail * uint64(disk.Bsize)
 }
 
-// checkDisk returns an error if the run in folder may have failed for lack of space.
-func checkDisk(folder string) error {
+// checkDisk returns an error if the run with that log may have failed for lack of space.
+func checkDisk(log string) error {
+	folder := filepath.Dir(log)
 	const remedy = "make room and run again, which repeats that run"
 	if free := freeBytes(folder); free < leastRoom {
 		return fmt.Errorf("the disk that holds %s is full: a run failed with %d MiB free; %s",
@@ -36,11 +37,10 @@ func checkDisk(folder string) error {
 	if err := durable.CheckWritable(filepath.Join(folder, completionFile)); err != nil {
 		return err
 	}
-	message := noRoomMessage.Find(logTail(folder, 64<<10))
+	message := noRoomMessage.Find(logTail(log, 64<<10))
 	if message == nil {
 		return nil
 	}
-	log := filepath.Join(folder, logFile)
 	// The message counts once for each sample, which may itself fill a disk. A lack of semaphores reads the same.
 	marker := folder + ".no-room"
 	if _, err := os.Stat(marker); err == nil {

@@ -25,7 +25,10 @@ func sample(t *testing.T, name string) string {
 	return string(content)
 }
 
-const grid = "axes: {x: {points: 2}, y: {points: 3}}"
+const (
+	grid   = "axes: {x: {points: 2}, y: {points: 3}}"
+	series = "along: t, axes: {time: {points: 3, to: 2}}"
+)
 
 func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 	for _, c := range []struct{ output, content, want string }{
@@ -61,6 +64,29 @@ func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 		{"file: r, key: der(h), size: 2", sample(t, "modelica.mat"), "[2 5]"},
 		{"file: r, columns: [down, k], axes: {t: {points: 2}}", sample(t, "modelica.mat"), "[-1 7.5 -4 7.5]"},
 		{"file: r, columns: [c], size: 2", sample(t, "table.csv.gz"), "[2 5]"},
+		{"last: 1", `{"u": [1, 2, 3]}`, "[3]"},
+		{"file: r, last: 1", "t,u\n1,nan\n2,5\n", "[5]"},
+		{"file: r, last: 2, columns: [3, 2]", "# t a b\n1 9 9\n2 1 2\n3 2 4\n", "[3 1.5]"},
+		{"file: r, last: 1, columns: [a, b]", "a,b\n1,2\n", "[1 2]"},
+		{"file: r, last: 3", "u\n1\n2\n", "has u 2 times, too few"},
+		{"file: r, last: 1", "1 2.5\n3 4.5\n", "has the shape [2 2], where the solver file declares rows of 1"},
+		{"pattern: energy", "energy = 1\r\nenergy: -2.5D-03, done\r\n", "[-0.0025]"},
+		{"pattern: 'total .*'", " total volume:\n\n   1.5E+03\n", "[1500]"},
+		{"pattern: energy, last: 2", "energy 1\nenergy 2\nenergy 4\n", "[3]"},
+		{`pattern: '^F=(.{7})(.{8})'`, "x\nF=1.0E+00-2.0E+00\n", "[1 -2]"},
+		{"pattern: energy", "energy = 1\nenergy = NaN\n", "u has NaN or Inf"},
+		{"pattern: energy", "energy = failed\n", `finds "failed", which is no number`},
+		{"pattern: energy", "energy = 1,500\n", `finds "1,500", which is no number`},
+		{"pattern: energy", "power = 1\n", "log.txt: has nothing that matches"},
+		{`pattern: 'E=([\d.]+)'`, "E=1.5e-3\n", "only part of one"},
+		{`pattern: 'E.*?([\d.]+)'`, "E = -1.5\n", "only part of one"},
+		{`pattern: 'E.*(\d+)'`, "E = 15\n", "only part of one"},
+		{"file: r, " + series, "t,u\n0,0\n0.25,1\n1,4\n1,10\n2.5,40\n", "[0 10 30]"},
+		{"file: r, columns: [a, b], " + series, "a,t,b\n0,0,4\n2,1.9999999999999999,0\n", "[0 4 1 2 2 0]"},
+		{series, `{"t": [-2, 2], "u": [0, 4]}`, "[2 3 4]"},
+		{series, `{"t": [0, 2], "u": [0, 4, 5]}`, "has 3 rows of u and 2 of t"},
+		{"file: r, " + series, "t,u\n0,0\n1.9,1\n", "t runs from 0 to 1.9, and u needs 0 to 2"},
+		{"file: r, " + series, "t,u\n0,0\n3,1\n2,1\n", "t falls from 3 to 2 in row 3"},
 		{"file: r.npy", "\x93NUMPY\x01\x00", "r.npy: is cut off"},
 	} {
 		s, folder := withOutput(t, c.output), t.TempDir()
@@ -104,8 +130,8 @@ func TestParametersAreWrittenExactly(t *testing.T) {
 	if fmt.Sprint(got[0]) != "[1 2 3 4 5 6e-30]" {
 		t.Errorf("u.npy holds %v", got[0])
 	}
-	solver := Solver{command: []string{"run", "--b={b}", "{seed}", "{u} {print}"}}
-	command := strings.Join(solver.commandFor(sample), " ")
+	words := []string{"run", "--b={b}", "{seed}", "{u} {print}"}
+	command := strings.Join(command{words: words}.fill(sample), " ")
 	if command != "run --b=-3000000 9007199254740993 {u} {print}" {
 		t.Errorf("the command is %s", command)
 	}

@@ -35,7 +35,7 @@ func isJSON(path string) bool {
 
 // readJSON reads the value under the output's key, whose parts are joined by "/", or else under its name, or else a
 // list that is the whole file.
-func (o output) readJSON(dst []float64, path string) error {
+func (o output) readJSON(dst destination, path string) error {
 	if o.columns != nil {
 		return errNoColumns
 	}
@@ -60,21 +60,27 @@ func (o output) readJSON(dst []float64, path string) error {
 	for list, ok := value.([]any); ok && len(list) > 0; list, ok = list[0].([]any) {
 		shape = append(shape, len(list))
 	}
-	if err := o.checkShape(shape); err != nil {
+	values, err := dst(shape)
+	if err != nil {
 		return err
 	}
-	if err := flatten(dst, value, shape); err != nil {
+	if err := flatten(values, value, shape); err != nil {
 		return fmt.Errorf("%s %w", o.Name, err)
 	}
 	return nil
 }
 
-func parseJSON(path string) (value any, err error) {
+func readText(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, errUnreadable
 	}
 	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	return text, err
+}
+
+func parseJSON(path string) (value any, err error) {
+	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}

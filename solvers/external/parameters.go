@@ -1,23 +1,19 @@
 package external
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
-	"fmt"
 	"io"
-	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
-	"fnmflow/internal/durable"
-	"fnmflow/internal/lists"
 	"fnmflow/quantity"
+	"fnmflow/solvers/external/deck"
 )
 
 // A Sample is the parameters of one run.
@@ -54,7 +50,7 @@ func (p parameter) text() string {
 	if p.integer != 0 {
 		return strconv.FormatInt(p.integer, 10)
 	}
-	return formatNumber(p.values[0])
+	return deck.Shortest(p.values[0])
 }
 
 // sharedFile names the file of the parameters that have none of their own.
@@ -77,7 +73,7 @@ func (s *Solver) writeParameters(folder string, parameters []parameter) error {
 			continue
 		}
 		path := filepath.Join(folder, p.name+"."+s.format)
-		if err := durable.WriteFile(path, func(w io.Writer) error { return writeOwn(w, p) }); err != nil {
+		if err := writeFile(path, func(w io.Writer) error { return writeOwn(w, p) }); err != nil {
 			return err
 		}
 	}
@@ -85,7 +81,16 @@ func (s *Solver) writeParameters(folder string, parameters []parameter) error {
 		return nil
 	}
 	path := filepath.Join(folder, s.sharedFile())
-	return durable.WriteFile(path, func(w io.Writer) error { return writeShared(w, shared) })
+	return writeFile(path, func(w io.Writer) error { return writeShared(w, shared) })
+}
+
+// writeFile does not wait for the disk, since a run that a crash cuts off starts afresh.
+func writeFile(path string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	return createFile(path, 0o666, &content)
 }
 
 func writeJSON(w io.Writer, parameters []parameter) error {
@@ -126,7 +131,7 @@ func writeRecord(w io.Writer, parameters []parameter) error {
 func writeMatrix(w io.Writer, p parameter) error {
 	cells := make([]string, len(p.values))
 	for i, v := range p.values {
-		cells[i] = formatNumber(v)
+		cells[i] = deck.Shortest(v)
 	}
 	return csv.NewWriter(w).WriteAll(slices.Collect(slices.Chunk(cells, len(cells)/p.shape[0])))
 }
@@ -138,44 +143,4 @@ func writeNpy(w io.Writer, p parameter) error {
 	}
 	_, err := w.Write(content)
 	return err
-}
-
-// formatNumber gives the shortest text that reads back as v. A whole number gets no exponent, since atoi reads
-// 1e+06 as 1.
-func formatNumber(v float64) string {
-	if v == math.Trunc(v) && math.Abs(v) <= MaxExact {
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
-}
-
-// placeholder matches an argument that is {NAME} or OPTION={NAME}. Braces within other text may be a script's own.
-var placeholder = regexp.MustCompile(`^(?:[\w.-]+=)?\{([\w-]+)\}$`)
-
-// checkPlaceholders refuses a placeholder that would reach the program as it is, where atof would read it as 0.
-func (s *Solver) checkPlaceholders(inputs []quantity.Quantity) error {
-	isArray := func(q quantity.Quantity) bool { return q.Size() != 1 }
-	numbers := quantity.Names(slices.DeleteFunc(slices.Clone(inputs), isArray))
-	for _, word := range s.command[1:] {
-		if match := placeholder.FindStringSubmatch(word); match != nil && !slices.Contains(numbers, match[1]) {
-			return fmt.Errorf("%s: the command has {%s}, but the parameters that are one number are [%s]",
-				s.path, match[1], lists.Quote(numbers))
-		}
-	}
-	return nil
-}
-
-// commandFor returns the command with {name} replaced by the value of each parameter that is one number.
-func (s *Solver) commandFor(parameters []parameter) []string {
-	var pairs []string
-	for _, p := range parameters {
-		if len(p.values) == 1 {
-			pairs = append(pairs, "{"+p.name+"}", p.text())
-		}
-	}
-	command, replacer := slices.Clone(s.command), strings.NewReplacer(pairs...)
-	for i := 1; i < len(command); i++ {
-		command[i] = replacer.Replace(command[i])
-	}
-	return command
 }

@@ -15,17 +15,19 @@ import (
 )
 
 const (
-	logFile = "log.txt"
+	logFile           = "log.txt"
+	extractionLogFile = "extract-log.txt"
 	// gracePeriod lies between SIGTERM and SIGKILL, for launchers such as mpirun to stop what they started.
 	gracePeriod = time.Second
 )
 
-// execute runs command in folder, and leaves no process of its group behind. It returns why the run failed, or "".
-// An error is no fault of the sample's. If we are killed, so is the group, and lock stays open until then.
+// execute runs the commands in the folder of their log, up to the first that fails, and leaves no process of their
+// group behind. It returns why the run failed, or "". An error is no fault of the sample's. If we are killed, so is the
+// group, and lock stays open until then.
 func execute(
-	ctx context.Context, folder string, command []string, timeLimit time.Duration, lock *os.File,
+	ctx context.Context, logPath string, commands [][]string, timeLimit time.Duration, lock *os.File,
 ) (failure string, err error) {
-	log, err := os.Create(filepath.Join(folder, logFile))
+	log, err := os.Create(logPath)
 	if err != nil {
 		return "", err
 	}
@@ -38,29 +40,31 @@ func execute(
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 
-	process := exec.CommandContext(limited, command[0], command[1:]...)
-	process.Dir, process.Stdout, process.Stderr = folder, log, log
-	// The runs already fill the cores, and a killed Python would lose its buffered log. The user's own values win.
-	process.Env = append([]string{"OMP_NUM_THREADS=1", "PYTHONUNBUFFERED=1"}, process.Environ()...)
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
-	process.Cancel = func() error { return syscall.Kill(-group, syscall.SIGTERM) }
-	process.WaitDelay = gracePeriod
-	if err := process.Start(); err != nil {
-		return "", fmt.Errorf("cannot start the solver: %w", err)
-	}
-	err = process.Wait()
+	for _, command := range commands {
+		process := exec.CommandContext(limited, command[0], command[1:]...)
+		process.Dir, process.Stdout, process.Stderr = filepath.Dir(logPath), log, log
+		// The runs already fill the cores, and a killed Python would lose its buffered log. The user's own values win.
+		process.Env = append([]string{"OMP_NUM_THREADS=1", "PYTHONUNBUFFERED=1"}, process.Environ()...)
+		process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+		process.Cancel = func() error { return syscall.Kill(-group, syscall.SIGTERM) }
+		process.WaitDelay = gracePeriod
+		err := process.Run()
 
-	switch exit, exited := errors.AsType[*exec.ExitError](err); {
-	case err == nil:
-		return "", nil
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case limited.Err() != nil:
-		return fmt.Sprintf("stopped at the time limit of %v", timeLimit), nil
-	case exited:
-		return fmt.Sprintf("ended with %v", exit), nil
+		switch exit, exited := errors.AsType[*exec.ExitError](err); {
+		case err == nil:
+		case ctx.Err() != nil:
+			return "", ctx.Err()
+		case limited.Err() != nil:
+			return fmt.Sprintf("stopped at the time limit of %v", timeLimit), nil
+		case exited && len(commands) > 1:
+			return fmt.Sprintf("ended with %v from %s", exit, command[0]), nil
+		case exited:
+			return fmt.Sprintf("ended with %v", exit), nil
+		default:
+			return "", fmt.Errorf("cannot start the solver: %w", err)
+		}
 	}
-	return "", err
+	return "", nil
 }
 
 // startGroup starts a process group whose leader kills it when a pipe from us closes, as it does however we end.
@@ -80,13 +84,12 @@ func startGroup(lock *os.File) (group int, kill func(), err error) {
 }
 
 // lastLogLine returns the end of a run's log, or "" if there is none to show.
-func lastLogLine(folder string) string {
-	tail := bytes.TrimSpace(logTail(folder, 300))
+func lastLogLine(path string) string {
+	tail := bytes.TrimSpace(logTail(path, 300))
 	return string(tail[bytes.LastIndexAny(tail, "\r\n")+1:])
 }
 
-func logTail(folder string, size int64) []byte {
-	path := filepath.Join(folder, logFile)
+func logTail(path string, size int64) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // the run may have replaced it
 		return nil
 	}

@@ -12,16 +12,17 @@ import (
 )
 
 func TestNoShellReadsTheCommand(t *testing.T) {
-	folder := t.TempDir()
+	log := filepath.Join(t.TempDir(), logFile)
 	const word = `$HOME; * "a b" > c`
-	failure, err := execute(t.Context(), folder, []string{"echo", word}, time.Hour, nil)
-	if failure != "" || err != nil || lastLogLine(folder) != word {
-		t.Errorf("got the failure %q, the error %v and the log %q", failure, err, lastLogLine(folder))
+	failure, err := execute(t.Context(), log, [][]string{{"echo", word}}, time.Hour, nil)
+	if failure != "" || err != nil || lastLogLine(log) != word {
+		t.Errorf("got the failure %q, the error %v and the log %q", failure, err, lastLogLine(log))
 	}
 }
 
 func TestAHungRunIsStopped(t *testing.T) {
-	failure, err := execute(t.Context(), t.TempDir(), []string{"sleep", "3600"}, 100*time.Millisecond, nil)
+	log := filepath.Join(t.TempDir(), logFile)
+	failure, err := execute(t.Context(), log, [][]string{{"true"}, {"sleep", "3600"}}, 100*time.Millisecond, nil)
 	if failure != "stopped at the time limit of 100ms" || err != nil {
 		t.Errorf("got the failure %q and the error %v", failure, err)
 	}
@@ -37,7 +38,7 @@ func TestNoProcessOutlivesItsRun(t *testing.T) {
 		ended := make(chan error)
 		go func() {
 			script := "trap '' TERM; exec >pipe; sleep 3600 & echo started; " + ending
-			_, err := execute(ctx, folder, []string{"sh", "-c", script}, time.Hour, nil)
+			_, err := execute(ctx, filepath.Join(folder, logFile), [][]string{{"sh", "-c", script}}, time.Hour, nil)
 			ended <- err
 		}()
 		pipe, err := os.Open(filepath.Join(folder, "pipe"))

@@ -1,6 +1,7 @@
 package external
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,39 +41,56 @@ func checkFile(path string) error {
 	return nil
 }
 
-// readResults fills dst with the finite values of each output. Its errors do not name folder, as they become statuses.
-func (s *Solver) readResults(dst [][]float64, folder string) error {
+// A codeFailure says that a result holds a number that the solver file lists as missing.
+type codeFailure struct{ error }
+
+// readResults fills dst with the finite values of each output, and replaces the entries of those on meshes. Its errors
+// do not name folder, as they become statuses.
+func (s *Solver) readResults(dst [][]float64, folder string) (err error) {
+	meshes := newMeshReader()
 	for i, o := range s.outputs {
-		if err := o.read(dst[i], filepath.Join(folder, o.file)); err != nil {
+		path := filepath.Join(folder, o.file)
+		switch err = checkFile(path); {
+		case err != nil:
+		case o.IsOnMesh():
+			dst[i], err = meshes.read(o, path)
+		case o.along != "":
+			err = o.readAlong(dst[i], path)
+		case o.last > 0:
+			err = o.readLast(dst[i], path)
+		default:
+			err = o.readInto(path, func(shape []int) ([]float64, error) { return dst[i], o.checkShape(shape) })
+		}
+		if err := cmp.Or(err, o.checkValues(dst[i])); err != nil {
 			return fmt.Errorf("%s: %w", o.file, err)
 		}
 	}
 	return nil
 }
 
-func (o output) read(dst []float64, path string) error {
-	if err := checkFile(path); err != nil {
-		return err
-	}
-	read := o.readFile
-	if isJSON(path) {
-		read = o.readJSON
-	}
-	if err := read(dst, path); err != nil {
-		return err
-	}
-	if at := artifacts.FirstNotFinite(dst); at >= 0 {
+func (o output) checkValues(values []float64) error {
+	if at := artifacts.FirstNotFinite(values); at >= 0 {
 		return fmt.Errorf("%s has NaN or Inf at position %d", o.Name, at)
 	}
-	if failure := importer.CodeFailure(o.Quantity, dst, o.missing); failure != "" {
-		return errors.New(failure)
+	if failure := importer.CodeFailure(o.Quantity, values, o.missing); failure != "" {
+		return codeFailure{errors.New(failure)}
 	}
 	return nil
 }
 
+// A destination returns room for an array of that shape, or refuses it.
+type destination func(shape []int) ([]float64, error)
+
+func (o output) readInto(path string, dst destination) error {
+	if isJSON(path) {
+		return o.readJSON(dst, path)
+	}
+	return o.readFile(dst, path)
+}
+
 // readFile reads an array, or from a table the output's columns, or else the column of its name, or else all of one
 // that has no header.
-func (o output) readFile(dst []float64, path string) error {
+func (o output) readFile(dst destination, path string) error {
 	isTable := false
 	choose := func(names []string, width int) ([]int, error) {
 		isTable = true
@@ -104,7 +122,7 @@ func (o output) readFile(dst []float64, path string) error {
 	return err
 }
 
-func (o output) readArray(dst []float64, source formats.Source) error {
+func (o output) readArray(dst destination, source formats.Source) error {
 	files := array.NewFiles(context.Background())
 	defer files.Close()
 	a, err := source.Open(files)
@@ -116,10 +134,11 @@ func (o output) readArray(dst []float64, source formats.Source) error {
 		}
 		return errors.New(strings.Replace(text, "as FILE:KEY", "as the output's key", 1))
 	}
-	if err := o.checkShape(a.Shape); err != nil {
+	values, err := dst(a.Shape)
+	if err != nil {
 		return err
 	}
-	return a.Read(dst, 0)
+	return a.Read(values, 0)
 }
 
 // checkShape accepts the declared shape, also with neighbouring dimensions merged or dimensions of length 1 added.
@@ -130,7 +149,7 @@ func (o output) checkShape(shape []int) error {
 	if err != nil || size != o.Size() || slices.ContainsFunc(array.Strides(shape), splitsBlock) {
 		want := fmt.Sprint("the shape ", o.Shape())
 		if o.Size() == 1 {
-			want = "one number; give it a size or axes"
+			want = "one number; give it a size or axes, or last"
 		}
 		return fmt.Errorf("%s has the shape %v, where the solver file declares %s", o.Name, shape, want)
 	}

@@ -3,6 +3,7 @@ package external
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,36 +21,37 @@ import (
 // Runs is a folder with a folder for each run. That is named by a hash of the solver and the sample, so no result can
 // be taken for another's. Goroutines may share a Runs, and processes its folder: each run has a lock.
 type Runs struct {
-	solver   *Solver
-	inputs   []quantity.Quantity
-	folder   string
-	identity uint64
-	sources  []source
-	signals  *signalDetector
-	codes    *codeWatches
+	solver                 *Solver
+	inputs                 []quantity.Quantity
+	folder                 string
+	simulation, extraction *trackedStep
+	reading                string
+	signals                *signalDetector
+	codes                  *codeWatches
 }
 
 // An Outcome says how a sample fared.
 type Outcome struct {
 	// Failure is why there is no result, or "". LastLogLine goes with it.
 	Failure, LastLogLine string
-	// Reused tells that the result was there already. Time is that of the run that made it.
+	// Reused tells that the simulation was there already. Time is that of the run that made it.
 	Reused bool
 	Time   time.Duration
 }
 
-// Open creates the folder if need be. Call Finish after the last Solve.
+// Open creates the folder if need be. The inputs must have passed Check. Call Finish after the last Solve.
 func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err error) {
-	if err := s.checkInputs(inputs); err != nil {
-		return nil, err
-	}
-	r = &Runs{solver: s, inputs: inputs, folder: folder, codes: newCodeWatches(s.outputs)}
+	r = &Runs{solver: s, inputs: inputs, folder: folder, codes: newCodeWatches(s.Outputs(), s.watched())}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
-	if r.identity, r.sources, err = s.identify(folder); err != nil {
+	if r.simulation, err = s.track(s.simulation, folder); err != nil {
 		return nil, err
 	}
+	if r.extraction, err = s.track(s.extraction, folder); err != nil {
+		return nil, err
+	}
+	r.reading = s.reading(r.extraction.identity)
 	r.signals, err = startSignalDetector()
 	return r, err
 }
@@ -62,6 +64,8 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 			file = q.Name + "." + s.format
 		}
 		switch {
+		case q.IsOnMesh():
+			return fmt.Errorf("%s: the parameter %q lies on a mesh, which cannot be passed to a solver", s.path, q.Name)
 		case slices.Contains(results, q.Name):
 			return fmt.Errorf("%s: the result %q has the name of a parameter; rename one", s.path, q.Name)
 		case own && (!declare.IsName(q.Name) || file == s.sharedFile()):
@@ -72,18 +76,31 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 				s.path, file)
 		}
 	}
-	return s.checkPlaceholders(inputs)
+	for _, st := range s.steps() {
+		if _, err := st.programs(); err != nil {
+			return err
+		}
+		for _, c := range st.commands {
+			if err := c.check(inputs); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Folder returns the path that Open was given.
 func (r *Runs) Folder() string { return r.folder }
 
-// Identity returns a hash of the command and of the files that it uses.
-func (r *Runs) Identity() string { return fmt.Sprintf("%016x", r.identity) }
+// Identity returns a hash of the commands of both steps, and of the files that they use.
+func (r *Runs) Identity() string {
+	return fmt.Sprintf("%016x", r.simulation.identity+3*r.extraction.identity) // 3, so that the order counts
+}
 
 // Name returns the name of a sample's folder.
 func (r *Runs) Name(sample Sample) string {
-	key := fmt.Appendf(nil, "%s %x", r.Identity(), artifacts.SampleHash([]string{""}, [][]float64{sample.Values}))
+	values := artifacts.SampleHash([]string{""}, [][]float64{sample.Values})
+	key := fmt.Appendf(nil, "%016x %x", r.simulation.identity, values)
 	for _, q := range r.inputs {
 		key = fmt.Appendf(key, " %q %v", q.Name, q.Shape())
 		if exact, ok := sample.Integers[q.Name]; ok {
@@ -101,7 +118,7 @@ func (r *Runs) Link(id int64, name string) {
 	_ = os.Symlink(name, link)
 }
 
-// Solve runs the command on a sample, unless its folder holds a good result. An error is no fault of the sample's.
+// Solve runs the commands on a sample, unless its folder holds a good result. An error is no fault of the sample's.
 func (r *Runs) Solve(ctx context.Context, sample Sample) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return Outcome{}, err
@@ -118,12 +135,22 @@ func (r *Runs) Solve(ctx context.Context, sample Sample) (Outcome, error) {
 	if earlier, ok := r.reuse(folder); ok { // another job has just solved it
 		return earlier, nil
 	}
-	return r.run(ctx, folder, split(r.inputs, sample), lock)
+	return (&run{Runs: r, folder: folder, parameters: split(r.inputs, sample), lock: lock}).solve(ctx)
 }
 
 func (r *Runs) reuse(folder string) (Outcome, bool) {
-	took, ok := readCompletion(folder)
-	return Outcome{Reused: true, Time: took}, ok && r.checkResults(folder) == nil
+	record := readCompletion(folder)
+	if record == nil || !record.WasRead || !r.simulation.isCurrent(record.Mentioned) || !r.isExtracted(record, folder) {
+		return Outcome{}, false
+	}
+	return Outcome{Reused: true, Time: record.took()}, r.checkResults(folder) == nil
+}
+
+// isExtracted reports whether the result files in folder are those that the present extraction, or none, has left.
+func (r *Runs) isExtracted(record *completion, folder string) bool {
+	hasLeftovers := r.extraction.identity == 0 && record.Simulated != nil
+	return record.Extraction.Identity == r.extraction.identity && !hasLeftovers &&
+		r.extraction.isCurrent(record.Extraction.Mentioned) && record.hasItsResults(folder)
 }
 
 // checkResults returns why the results in folder are of no use, or else notes them in the search for failure codes.
@@ -136,59 +163,20 @@ func (r *Runs) checkResults(folder string) error {
 	return nil
 }
 
-func (r *Runs) run(ctx context.Context, folder string, parameters []parameter, lock *durable.Lock) (Outcome, error) {
-	if err := r.prepare(folder, parameters); err != nil {
-		return Outcome{}, err
-	}
-	start := time.Now()
-	failure, err := execute(ctx, folder, r.solver.commandFor(parameters), r.solver.timeLimit, lock.File)
-	outcome := Outcome{Time: time.Since(start)}
-	if err := cmp.Or(err, r.signals.checkEnd(folder), checkUnchanged(r.sources)); err != nil {
-		return outcome, err
-	}
-	if failure == "" {
-		// The record comes first, so that correcting a wrong key or shape in the solver file costs no run.
-		if err := writeCompletion(folder, outcome.Time, r.solver.outputs); err != nil {
-			return outcome, err
-		}
-		if err := r.checkResults(folder); err != nil {
-			failure = err.Error()
-		}
-	}
-	if failure == "" {
-		return outcome, nil
-	}
-	outcome.Failure = fmt.Sprintf("%s (log: %s)", failure, filepath.Join(filepath.Base(folder), logFile))
-	outcome.LastLogLine = lastLogLine(folder)
-	return outcome, checkDisk(folder)
-}
-
-// Finish ends the solving. It returns an error if the outcomes are in doubt: a signal may have cut runs short, which
-// are then repeated next time, or the results seem to hold failure codes.
+// Finish ends the solving. It returns an error if a signal may have cut runs short, which are then repeated next time.
 func (r *Runs) Finish(ctx context.Context) error {
 	if ctx.Err() == nil {
 		r.warnOfNewFiles()
 	}
-	return cmp.Or(r.signals.stop(ctx), r.codes.check(r.solver))
+	return r.signals.stop(ctx)
 }
 
-// Read writes the results of the solved run of that Name to dst, which has a flat sample for each of the Outputs.
+// Read gives dst the results of the solved run of that Name, as a problem.Func does.
 func (r *Runs) Read(dst [][]float64, name string) error {
-	return r.solver.readResults(dst, filepath.Join(r.folder, name))
-}
-
-// prepare makes folder hold the solver's files and the parameters, and nothing from an earlier run.
-func (r *Runs) prepare(folder string, parameters []parameter) error {
-	if err := os.RemoveAll(folder); err != nil {
-		return err
+	folder := filepath.Join(r.folder, name)
+	err := r.solver.readResults(dst, folder)
+	if record := readCompletion(folder); record == nil || record.Extraction.Identity != r.extraction.identity {
+		return errors.New("another job has replaced the results; give each solver file its own --work")
 	}
-	if err := os.Mkdir(folder, 0o777); err != nil {
-		return err
-	}
-	for _, file := range r.solver.Files {
-		if err := copyFile(filepath.Join(folder, file), r.solver.original(file)); err != nil {
-			return err
-		}
-	}
-	return r.solver.writeParameters(folder, parameters)
+	return err
 }

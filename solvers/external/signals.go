@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
@@ -37,7 +35,7 @@ type signalDetector struct {
 }
 
 type runEnd struct {
-	folder string
+	forget func() error
 	at     time.Time
 }
 
@@ -58,15 +56,16 @@ func (d *signalDetector) echoes() bool {
 	return err == nil
 }
 
-// checkEnd returns an error unless the run in folder, which has just ended, did so before cat was signalled.
-func (d *signalDetector) checkEnd(folder string) error {
+// checkEnd returns an error unless a step that has just ended did so before cat was signalled. If a signal follows
+// closely, stop calls forget.
+func (d *signalDetector) checkEnd(forget func() error) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if !d.echoes() {
 		return errSignalled
 	}
 	d.dropOld()
-	d.recent = append(d.recent, runEnd{folder, time.Now()})
+	d.recent = append(d.recent, runEnd{forget, time.Now()})
 	return nil
 }
 
@@ -92,9 +91,7 @@ func (d *signalDetector) stop(ctx context.Context) error {
 	d.dropOld()
 	var errs []error
 	for _, e := range d.recent {
-		if err := os.Remove(filepath.Join(e.folder, completionFile)); !errors.Is(err, fs.ErrNotExist) {
-			errs = append(errs, err)
-		}
+		errs = append(errs, e.forget())
 	}
 	return cmp.Or(errors.Join(errs...), ctx.Err(), errSignalled)
 }

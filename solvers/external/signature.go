@@ -16,10 +16,14 @@ func (s *Solver) Signature(identity string) string {
 	return fmt.Sprintf("the solver file with signature %016x", hash)
 }
 
-// place returns the key, if there is one, and the columns.
-func (o output) place() []string {
-	if o.key == "" {
-		return o.columns
+// reading returns a hash of all that decides whether a simulation's results can be read.
+func (s *Solver) reading(extraction uint64) string {
+	text := fmt.Append(nil, extraction)
+	for _, o := range s.outputs {
+		text = fmt.Appendf(text, " %v %q %q %v", o.Quantity, o.file, o.place(), o.missing)
+		if o.along != "" {
+			text = fmt.Append(text, o.Axes[0].Start(), o.Axes[0].Length())
+		}
 	}
-	return append([]string{o.key}, o.columns...)
+	return fmt.Sprintf("%016x", xxh3.Hash(text))
 }

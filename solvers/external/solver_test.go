@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -45,6 +45,13 @@ observables:
 		{"u.npy", "run.sh", `:5: run.sh is among the files`},
 		{"u.npy", "u.npy, missing: [none]", `:5: found "none", want a number`},
 		{"u.npy", "u.npy, size: 2000000000", `:5: "u" has 10000000000 values, and the limit is 16777216`},
+		{"files:", "commands: [[sh]]\nfiles:", `:2: commands takes the place of command`},
+		{"files: [run.sh]", "templates: [../a]", `:2: "../a" must be a relative path`},
+		{"files: [run.sh]", "extract: {files: [run.sh]}", `:2: the key "command" is missing`},
+		{"u.npy", "u.npy, pattern: 'a('", ":5: error parsing regexp: missing closing ): `a(`"},
+		{"u.npy", "u.npy, pattern: a", `:5: "u" has 5 values, and its pattern finds 1`},
+		{"axes: {x: {points: 5}}", "along: t", `:5: along needs axes`},
+		{"axes: {x: {points: 5}}", "on: m", `:5: there is no mesh "m" among the outputs above "u"`},
 		{"point:u@0.5", "mean:u", `:7: found "mean:u", want integral:FIELD`},
 		{"point:u@", "point:v@", `:7: observable "probe" needs the field "v"`},
 		{"probe:", "u:", `:7: "u" is an output already`},

@@ -35,17 +35,28 @@ type tracker struct {
 	entries   int
 }
 
-// namedFiles returns the files that the command names, and those in the folders that it names.
-func (s *Solver) namedFiles(work string) ([]trackedFile, error) {
-	// A named folder may hold the stage's log and the solver file, neither of which a run depends on.
-	var own []fs.FileInfo
-	for _, path := range []string{"/dev/stdout", "/dev/stderr", s.path} {
-		if info, err := os.Stat(path); err == nil {
-			own = append(own, info)
+// unrelated returns the files that a step does not depend on, although a folder that it names may hold them: the
+// stage's log, the solver file, and for the simulation the files of the extraction.
+func (s *Solver) unrelated(st step) (files []fs.FileInfo) {
+	paths := []string{"/dev/stdout", "/dev/stderr", s.path}
+	for _, file := range s.extraction.files {
+		if !slices.Contains(st.files, file) {
+			paths = append(paths, s.original(file))
 		}
 	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			files = append(files, info)
+		}
+	}
+	return files
+}
+
+// namedFiles returns the files that a step's commands name, and those in the folders that they name.
+func (s *Solver) namedFiles(st step, work string) ([]trackedFile, error) {
+	own := s.unrelated(st)
 	t, done := tracker{untracked: s.untracked}, map[string]bool{}
-	for _, word := range s.command {
+	for _, word := range st.words() {
 		for _, path := range pathsIn(word, work) {
 			if done[path] || isShared(path) {
 				continue
@@ -61,22 +72,35 @@ func (s *Solver) namedFiles(work string) ([]trackedFile, error) {
 	return t.files, nil
 }
 
-// NamedFiles returns the files that the command names by absolute path, and those in the folders that it names so.
+// NamedFiles returns the files that the commands name by absolute path, those in the folders that they name so, and
+// those that any of the solver's files mention.
 func (s *Solver) NamedFiles() (paths []string, err error) {
-	files, err := s.namedFiles("")
-	for _, file := range files {
-		paths = append(paths, file.path)
+	for _, st := range s.steps() {
+		if st.commands == nil {
+			continue
+		}
+		files, err := s.namedFiles(st, "")
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			paths = append(paths, file.path)
+		}
+		for _, file := range s.mentionedFiles(st, "", files, nil) {
+			paths = append(paths, file.path)
+		}
 	}
-	return paths, err
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
 }
 
 // warnOfNewFiles tells of a file that has appeared in a named folder since Open, as it costs the next job every run.
 func (r *Runs) warnOfNewFiles() {
 	known := map[string]bool{}
-	for _, s := range r.sources {
+	for _, s := range r.simulation.sources {
 		known[s.path] = true
 	}
-	files, _ := r.solver.namedFiles(r.folder) // the next job meets the same error
+	files, _ := r.solver.namedFiles(r.solver.simulation, r.folder) // the next job meets the same error
 	if at := slices.IndexFunc(files, func(file trackedFile) bool { return !known[file.path] }); at >= 0 {
 		logrus.Warnf("%s is new, so the next job will repeat every run; if the solver writes there, list the place "+
 			"under untracked in %s", files[at].path, r.solver.path)

@@ -27,9 +27,9 @@ func identityIn(t *testing.T, root, script string) uint64 {
 	must(t, os.WriteFile(path, fmt.Appendf(nil, text, strings.ReplaceAll(script, "ROOT", root)), 0o666))
 	solver, err := Read(path)
 	must(t, err)
-	identity, _, err := solver.identify(filepath.Join(root, "out.runs"))
+	tracked, err := solver.track(solver.simulation, filepath.Join(root, "out.runs"))
 	must(t, err)
-	return identity
+	return tracked.identity
 }
 
 func TestAChangeCountsWhereverTheCommandNamesIt(t *testing.T) {

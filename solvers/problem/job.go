@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"encoding/json"
 	"time"
 
 	"fnmflow/quantity"
@@ -21,6 +22,8 @@ type Job struct {
 	Observables []quantity.Observable
 	Priors      []quantity.Prior
 	Physics     quantity.Physics
+	// ShardDetails go into the header of a shard, for merge-shards.
+	ShardDetails json.RawMessage
 	// Residual adds the column "residual". A Func then has one more output, of one value, which is NaN until it sets it
 	// and is stored even if the row fails.
 	Residual bool

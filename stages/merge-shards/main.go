@@ -8,6 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/artifacts"
+	"fnmflow/solvers/external"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/solve"
 )
@@ -30,6 +31,9 @@ func main() {
 		defer merged.Discard()
 		if failed, first := merged.Failures(); failed == merged.Rows() {
 			return fmt.Errorf("no row of any shard could be solved; %s", first)
+		}
+		if err := external.CheckShards(shards); err != nil {
+			return err
 		}
 		if err := merged.Commit(); err != nil {
 			return err

@@ -4,6 +4,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
@@ -15,15 +17,17 @@ import (
 
 func main() {
 	stage := cli.New("solve-external",
-		"Runs your own command once for each row of a data set or a table of parameters, each run in a folder of its\n"+
+		"Runs your own solver once for each row of a data set or a table of parameters, each run in a folder of its\n"+
 			"own and --threads at a time. A run that fails keeps its row, its reason and its log. Running again does\n"+
 			"only what is missing.",
 		"solve-external --params params.parquet --solver solver.yaml --out train.parquet")
 	driver := solve.New(stage)
-	solverPath := stage.Input("solver", "YAML `file` with the command, its time limit and its outputs")
+	solverPath := stage.Input("solver", "YAML `file` with the commands, templates, time limit and outputs")
 	work := stage.Flags.String("work", "",
 		"`folder` that keeps the runs, and that jobs may share (default: --out with .runs added)")
-	stage.Unrecorded("work")
+	isDry := stage.Flags.Bool("dry-run", false,
+		"check the files, print the first row's filled templates and commands, and run nothing")
+	stage.Unrecorded("work", "dry-run")
 
 	stage.Run(func(ctx context.Context) error {
 		solver, err := external.Read(*solverPath)
@@ -31,9 +35,15 @@ func main() {
 			return err
 		}
 		driver.Open = func(path string) (*artifacts.Dataset, error) { return openParameters(ctx, path, *driver.Out) }
+		if *isDry {
+			return dryRun(solver, driver)
+		}
 		return driver.Run(ctx, func(params *artifacts.Dataset) (job problem.Job, err error) {
 			p, err := parametersOf(params)
 			if err != nil {
+				return job, err
+			}
+			if err := solver.Check(p.inputs, p.scan); err != nil {
 				return job, err
 			}
 			runs, err := solver.Open(cmp.Or(*work, *driver.Out+".runs"), p.inputs)
@@ -51,10 +61,38 @@ func main() {
 			return problem.Job{
 				Inputs: p.floats(), Integers: p.integers, Priors: params.Priors,
 				Outputs: solver.Outputs(), Observables: solver.Observables, Exact: true,
-				Physics:  quantity.Physics{Solvers: []string{solver.Signature(runs.Identity())}},
-				Collects: new(s.wallTime(stage.Threads())),
-				NewFunc:  func() (problem.Func, error) { return s.collect, nil },
+				ShardDetails: solver.ShardDetails(),
+				Physics:      quantity.Physics{Solvers: []string{solver.Signature(runs.Identity())}},
+				Collects:     new(s.wallTime(stage.Threads())),
+				NewFunc:      func() (problem.Func, error) { return s.collect, nil },
 			}, err
 		})
 	})
+}
+
+func dryRun(solver *external.Solver, driver *solve.Driver) error {
+	params, err := driver.Open(*driver.Params)
+	if err != nil {
+		return err
+	}
+	defer params.Close()
+	p, err := parametersOf(params)
+	if err != nil {
+		return err
+	}
+	if err := solver.Check(p.inputs, p.scan); err != nil {
+		return err
+	}
+	isShown := false
+	err = p.scan(func(sample external.Sample) error {
+		if isShown {
+			return nil
+		}
+		isShown = true
+		return solver.Show(os.Stdout, p.inputs, sample)
+	})
+	if err == nil && !isShown {
+		return fmt.Errorf("%s: has no row to solve", params.Path)
+	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
+	"fnmflow/solvers/external"
 	"fnmflow/stages/internal/clitest"
 	"fnmflow/stages/internal/solve/solvetest"
 )
@@ -82,6 +83,24 @@ outputs: {u: {axes: {s: {points: 2, to: 2}}}}, observables: {total: "integral:u"
 		u, total := batch.Sample(1, i), batch.Sample(2, i)[0]
 		if u[0] != 100000000.25 || u[1] != x || total != u[0]+x {
 			t.Errorf("row %d has u = %v with the integral %v", i, u, total)
+		}
+	}
+}
+
+// One row shows no code by itself.
+func TestAFailureCodeIsFoundAcrossShards(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, writeParams("."))
+	for missing, want := range map[string]string{"": "y is -9999 in 1 of 3 samples", "missing: none": "<nil>"} {
+		const solver = `{command: [sh, -c, 'test {x} = 2 && echo y -9999 || echo y {x}'], time-limit: 60, outputs: {y: {`
+		must(t, os.WriteFile("solver.yaml", []byte(solver+"pattern: y, "+missing+"}}}"), 0o666))
+		shards := []string{"1.parquet", "2.parquet", "3.parquet"}
+		for i, shard := range shards {
+			must(t, exec.Command("solve-external", "--params", "three.parquet", "--solver", "solver.yaml",
+				"--shard", fmt.Sprint(i+1, "/3"), "--out", shard).Run())
+		}
+		if err := external.CheckShards(shards); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got the error %v, want %s", err, want)
 		}
 	}
 }

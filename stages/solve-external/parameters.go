@@ -88,6 +88,21 @@ func (p parameters) floats() []quantity.Quantity {
 	return slices.DeleteFunc(slices.Clone(p.inputs), isInteger)
 }
 
+// scan visits the sample of each row that has not failed.
+func (p parameters) scan(visit func(external.Sample) error) error {
+	return p.data.Scan(quantity.Names(p.inputs), nil, func(batch *artifacts.Batch) error {
+		for row, failure := range batch.Failures {
+			if failure != "" {
+				continue
+			}
+			if err := visit(p.sample(batch, row)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // sample returns a row of a batch of the inputs.
 func (p parameters) sample(batch *artifacts.Batch, row int) external.Sample {
 	sample := external.Sample{Values: solve.AppendInput(nil, batch, row), Integers: map[string]int64{}}

@@ -76,6 +76,11 @@ func (s *sweep) run(ctx context.Context, stage *cli.Stage, shard artifacts.Shard
 	if err := cmp.Or(group.Wait(), scanErr, s.runs.Finish(ctx)); err != nil {
 		return err
 	}
+	if shard.IsWhole() {
+		if err := s.runs.CheckCodes(); err != nil {
+			return err
+		}
+	}
 	logrus.Infof("ran %d samples and reused %d in %s", s.ran, s.reused, s.runs.Folder())
 	return nil
 }
@@ -99,9 +104,9 @@ func (s *sweep) note(id int64, name string, outcome external.Outcome) {
 	s.runTime += outcome.Time
 	if outcome.Reused {
 		s.reused++
-		return
+	} else {
+		s.ran++
 	}
-	s.ran++
 	if outcome.Failure == "" {
 		return
 	}

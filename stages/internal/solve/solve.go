@@ -121,11 +121,14 @@ func (d *Driver) newSweep(params *artifacts.Dataset, job problem.Job) (*sweep, e
 	for _, name := range s.integers {
 		columns = append(columns, artifacts.Column{Quantity: quantity.Quantity{Name: name}, Type: artifacts.Int64})
 	}
-	s.writer, err = artifacts.Create(*d.Out, artifacts.Header{
+	header := artifacts.Header{
 		Columns: s.names.Extend(columns), Priors: job.Priors, Observables: job.Observables,
 		Physics: job.Physics, Provenance: provenance, Chosen: params.Chosen,
-	})
-	if err != nil {
+	}
+	if !d.Shard.IsWhole() {
+		header.Details = job.ShardDetails
+	}
+	if s.writer, err = artifacts.Create(*d.Out, header); err != nil {
 		return nil, err
 	}
 	s.writer.SetShard(d.Shard, params.Rows())
