@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +13,8 @@ type Program struct {
 	inputs, outputs []*step
 	steps           []*step // those that depend on the inputs, in order
 	results         [][]float64
+	// overwrites says that some steps take the memory of their operands, as they do until a gradient needs those.
+	overwrites bool
 }
 
 // A step is a node with its memory. For a node of one operand, y is x.
@@ -31,7 +32,16 @@ func Compile(inputs, outputs []*Node) *Program {
 		steps[n] = &step{Node: n, varies: true}
 		p.inputs = append(p.inputs, steps[n])
 	}
-	for _, n := range Order(outputs) {
+	order, readers := Order(outputs), map[*Node]int{}
+	for _, n := range outputs {
+		readers[n]++
+	}
+	for _, n := range order {
+		for _, operand := range n.Operands {
+			readers[operand]++
+		}
+	}
+	for _, n := range order {
 		if n.Kind == Input {
 			continue
 		}
@@ -42,7 +52,15 @@ func Compile(inputs, outputs []*Node) *Program {
 		}
 		s.x, s.y = steps[n.Operands[0]], steps[n.Operands[len(n.Operands)-1]]
 		s.varies = s.x.varies || s.y.varies
-		s.values = make([]float64, n.Size())
+		for _, operand := range []*step{s.x, s.y} {
+			isSpent := readers[operand.Node] == 1 && operand.varies && operand.Kind != Input && operand.Kind != Repeat
+			if n.Kind == Pointwise && isSpent {
+				s.values, p.overwrites = operand.values, true
+			}
+		}
+		if s.values == nil {
+			s.values = make([]float64, s.length())
+		}
 		if s.varies {
 			p.steps = append(p.steps, s)
 		} else {
@@ -55,6 +73,15 @@ func Compile(inputs, outputs []*Node) *Program {
 	return p
 }
 
+// length returns how many values a step holds. One that repeats a single point holds only enough points for a loop.
+func (s *step) length() int {
+	const enough = 512
+	if s.Kind == Repeat && s.x.Points == 1 {
+		return min(s.Points, enough/s.Channels+1) * s.Channels
+	}
+	return s.Size()
+}
+
 // Run returns the outputs for one sample, valid until the next call and while the inputs last. If a Positive node
 // refuses the sample, they mean nothing.
 func (p *Program) Run(inputs [][]float64) (outputs [][]float64, refusal error) {
@@ -62,7 +89,9 @@ func (p *Program) Run(inputs [][]float64) (outputs [][]float64, refusal error) {
 		s.values = inputs[i]
 	}
 	for _, s := range p.steps {
-		refusal = cmp.Or(refusal, s.evaluate())
+		if err := s.evaluate(); err != nil && refusal == nil {
+			refusal = err
+		}
 	}
 	for i, s := range p.outputs {
 		p.results[i] = s.values
@@ -74,7 +103,10 @@ func (s *step) evaluate() (refusal error) {
 	z, x, y := s.values, s.x.values, s.y.values
 	switch s.Kind {
 	case Pointwise:
-		s.Function.apply(z, x, y)
+		for at, n := 0, min(len(x), len(y)); at < len(z); at += n {
+			n = min(n, len(z)-at)
+			s.Function.apply(z[at:][:n], x[at%len(x):][:n], y[at%len(y):][:n])
+		}
 	case Sum:
 		s.sum()
 	case Largest:
@@ -177,9 +209,16 @@ func (p *Program) IsAffine() bool {
 
 // AddGradient adds dOutputsᵀ·∂outputs/∂inputs, at the sample of the last Run, to dInputs.
 func (p *Program) AddGradient(dInputs, dOutputs [][]float64) {
+	if p.overwrites {
+		p.overwrites = false
+		for _, s := range p.steps {
+			s.values = make([]float64, s.length())
+			_ = s.evaluate() // Run has told of any refusal
+		}
+	}
 	for _, steps := range [][]*step{p.inputs, p.steps} {
 		for _, s := range steps {
-			s.gradient = lists.Resized(s.gradient, s.Size())
+			s.gradient = lists.Resized(s.gradient, s.length())
 			clear(s.gradient)
 		}
 	}
@@ -236,6 +275,14 @@ func (s *step) pullBack() {
 	}
 }
 
+// position returns where a step holds its value i.
+func (s *step) position(i int) int {
+	if i < len(s.values) {
+		return i
+	}
+	return i % len(s.values)
+}
+
 func (s *step) pullBackPointwise() {
 	x, y := s.x, s.y
 	for i, dz := range s.gradient {
@@ -243,12 +290,13 @@ func (s *step) pullBackPointwise() {
 		if dz == 0 {
 			continue
 		}
-		alongX, alongY := s.Function.slopes(x.values[i], y.values[i], s.values[i])
+		atX, atY := x.position(i), y.position(i)
+		alongX, alongY := s.Function.slopes(x.values[atX], y.values[atY], s.values[i])
 		if x.varies {
-			x.gradient[i] += dz * alongX
+			x.gradient[atX] += dz * alongX
 		}
 		if y.varies {
-			y.gradient[i] += dz * alongY
+			y.gradient[atY] += dz * alongY
 		}
 	}
 }

@@ -101,3 +101,22 @@ func TestOnlyConstantFactorsAreAffine(t *testing.T) {
 		}
 	}
 }
+
+func TestANumberStretchesOverALongField(t *testing.T) {
+	const points = 1001
+	x := &Node{Kind: Input, Points: points, Channels: 3}
+	factors := []float64{1, 2, 3}
+	p := Compile([]*Node{x}, []*Node{x.Times(Array(factors, 3)).Plus(Number(1)).Times(x.Sum())})
+	ones := slices.Repeat([]float64{1}, x.Size())
+	for range 2 { // the first gradient changes where the steps keep their values
+		y, _ := p.Run([][]float64{ones})
+		values, gradient := slices.Clone(y[0]), make([]float64, x.Size())
+		p.AddGradient([][]float64{gradient}, [][]float64{ones})
+		for i := range ones {
+			f := factors[i%3]
+			if values[i] != (f+1)*3*points || gradient[i] != (3*f+9)*points {
+				t.Fatalf("value %d is %g, with the gradient %g", i, values[i], gradient[i])
+			}
+		}
+	}
+}
