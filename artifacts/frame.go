@@ -60,7 +60,7 @@ func (c FrameColumn) IsStatus() bool { return c.Name == statusColumn && c.Type =
 
 // Failure returns why a row with that status has failed, or "".
 func Failure(status string) string {
-	if status == statusOK {
+	if strings.EqualFold(status, statusOK) {
 		return ""
 	}
 	return status

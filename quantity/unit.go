@@ -8,7 +8,8 @@ import (
 // Symbols that are as often the names of quantities, such as T, L and H, count only with a prefix or beside others.
 const (
 	plainSymbol = `[pnuµμmckMG]?(m|s|g|K|N|V|A|W|J|Pa|Hz|Wh|Nm|eV|mol|bar|rad|[oO]hms?|Ω)|[pnuµμmk][LlHFTS]|hPa|hp` +
-		`|°[CFK]?|deg ?[CFK]?|%|dB|rpm|psi|ksi|atm|ppm|sec|min|hr?|ft|in|lbf?|kt|mph`
+		`|°[CFK]?|deg ?[CFK]?|%|dB|rpm|psi|ksi|atm|ppm|sec|min|hr?|ft|in|lbf?|kt|mph` +
+		`|psi[ag]|kips?|lbm|slug|Btu|gal|gpm|cfm|lpm|cP|cSt|mmHg|[Tt]orr`
 	anySymbol = `(` + plainSymbol + `|[1LlHFTSC])(\^?-?\d|[²³])?`
 )
 

@@ -23,7 +23,10 @@ import (
 // The samples of a lone quantity may also come as an array of its shape.
 func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
 	wanted := quantity.ColumnNames(quantities)
-	source.Table.FindKeys, source.Table.Wanted = true, wanted
+	source.Table.FindKeys = true
+	if source.Table.Header != table.NoHeader {
+		source.Table.Wanted = wanted
+	}
 	source.Table.Choose = func(names []string, width int) ([]int, error) {
 		if names == nil {
 			return table.Options{}.Pick(nil, width)

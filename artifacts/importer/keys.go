@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -37,7 +38,13 @@ func (c *column) chooseKeys(none bool) error {
 			c.keys = append(c.keys, key)
 		}
 		switch {
+		case !none && key.IsSure() && slices.Contains(key.Values, "") && cmp.Or(key.Values...) != "":
+			return fmt.Errorf("%s: row %d has nothing in the key column %.40q; fill it in, or delete the row if it "+
+				"is a total", c.source, slices.Index(key.Values, "")+1, key.Name)
 		case areChosen:
+		case key.Evidence == array.Named && key.IsSure() && slices.ContainsFunc(key.Values, artifacts.IsFraction):
+			return fmt.Errorf("%s: column %.40q is named like a key, but has a fraction; list the values with "+
+				"--columns, with or without it", c.source, key.Name)
 		case key.Evidence == array.First && isCounter(key):
 			return fmt.Errorf("%s: column %.40q counts the rows; say %s if it names them, or --columns %s=1-%d "+
 				"if it is a value", c.source, key.Name, flagFor("key", c.Name, key.Name), c.Name, c.array.RowSize())

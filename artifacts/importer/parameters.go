@@ -45,6 +45,12 @@ func EachColumn(ctx context.Context, source formats.Source, path string) error {
 	if at := slices.IndexFunc(columns, isKey); at >= 0 {
 		names = columns[at].cells.RowNames()
 	}
+	isQuantity := func(c *parameterColumn) bool {
+		return c.Name == "id" && slices.ContainsFunc(c.cells.Values, artifacts.IsFraction)
+	}
+	if slices.ContainsFunc(columns, isQuantity) {
+		return fmt.Errorf(`%s: column "id" holds fractions, and that name is kept for the rows; rename it`, source)
+	}
 	rows := len(columns[0].cells.Values)
 	columns = slices.DeleteFunc(columns, func(c *parameterColumn) bool {
 		return c.Name == "id" || c.Type == artifacts.Text && (c.Name == "status" || isKey(c))
@@ -144,13 +150,16 @@ func readColumns(files *array.Files, source formats.Source) ([]*parameterColumn,
 	}
 	if numeric != nil {
 		source.Table.Choose = func([]string, int) ([]int, error) { return numeric, nil }
-		values, _, err := readWhole(files, source)
+		values, a, err := readWhole(files, source)
 		if err != nil {
 			return nil, err
 		}
 		for i, c := range lists.Pick(nil, columns, numeric) {
 			for at := i; at < len(values); at += len(numeric) {
 				c.values = append(c.values, values[at])
+			}
+			if a.Units != nil && a.Units[i] != "" {
+				c.Units = a.Units[i : i+1]
 			}
 			if err := c.chooseType(); err != nil {
 				return nil, fmt.Errorf("%s: %w", source, err)

@@ -113,8 +113,9 @@ func (o output) readFile(dst destination, path string) error {
 		return errNoColumns
 	case err != nil:
 		// Where a line of numbers could be a header, or "1,5" one number, the declared shape tells.
+		// Wanted keeps this from dropping a header of words.
 		for _, delimiter := range []rune{0, ','} {
-			if read(table.Options{Header: table.NoHeader, Delimiter: delimiter}) == nil {
+			if read(table.Options{Header: table.NoHeader, Delimiter: delimiter, Wanted: []string{o.Name}}) == nil {
 				return nil
 			}
 		}

@@ -19,7 +19,9 @@ var errNeedsText = errors.New("the frame must be read as text")
 
 // isNumeric reports whether no row of the frame can be a total, a remark or marked as failed by a word.
 func (t *frameTable) isNumeric(o table.Options) bool {
-	hasWords := func(c artifacts.FrameColumn) bool { return c.Type == artifacts.Text && !c.IsStatus() }
+	hasWords := func(c artifacts.FrameColumn) bool {
+		return c.Type == artifacts.Text && (!c.IsStatus() || t.failures == nil)
+	}
 	return o.Visit == nil && o.Missing == nil && !slices.ContainsFunc(t.shown, hasWords)
 }
 

@@ -10,7 +10,7 @@ import (
 	"fnmflow/artifacts"
 )
 
-var word = regexp.MustCompile(`[\pL\d_]+`)
+var word = regexp.MustCompile(`[\pL\d]+`)
 
 // checkHeadless returns an error if a table in which no header was found may have one, or may be a lone column.
 func (l layout) checkHeadless() error {
@@ -19,14 +19,11 @@ func (l layout) checkHeadless() error {
 		return fmt.Errorf("line %d may be two numbers or one with a comma in it; say --delimiter comma for two, or "+
 			"--delimiter semicolon for one", l.rows[0].line)
 	}
-	if l.options.Header == NoHeader {
-		return nil
-	}
 	first, next := l.rows[0], l.rows[min(1, len(l.rows)-1)]
 	if n := len(l.above); n > 0 && l.isRow(l.above[n-1]) && l.fits(l.above[n-1]) && l.above[n-1].isJustAbove(first) {
 		first, next = l.above[n-1], first
 	}
-	if first.line != next.line && l.mayBeHeader(first, next) {
+	if l.options.Header != NoHeader && first.line != next.line && l.mayBeHeader(first, next) {
 		return fmt.Errorf("line %d (%.30s) may be a header or data; say --header %[1]d or --header none",
 			first.line, strings.Join(first.cells, " "))
 	}

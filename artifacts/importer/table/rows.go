@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
 )
 
@@ -22,6 +23,10 @@ type parser struct {
 	// constants holds the columns that are left out because their text never changes.
 	constants []int
 	mark      rune
+	isPercent []bool // of each position
+	// status is the column that says which runs failed, or -1. hasOK says that it calls some "ok".
+	status int
+	hasOK  bool
 	// titles holds the lines above the table, which may come again on each page.
 	titles map[string]bool
 
@@ -33,12 +38,13 @@ type parser struct {
 }
 
 // summary matches the label of a row that sums up those above it. A run may have one of the names in its group.
-var summary = regexp.MustCompile(`(?i)^(?:(?:grand |sub-?)?totals?|sum|average|avg|median|count|st\.?d\.? ?(?:dev)?` +
-	`|standard deviation|(mean|min|max|minimum|maximum))(?: values?)?[.:]?$`)
+var summary = regexp.MustCompile(`(?i)^(?:(?:grand |sub-?)?totals?|sum|count|std\.?|std?\.? ?dev` +
+	`|standard deviation|(mean|average|avg|median|min|max|minimum|maximum))(?: values?)?[.:]?$`)
 
 func (p *parser) parse(w io.Writer, text *lines) error {
 	var raw []byte
 	var r record
+	var doubtful string // a line that was passed over, which is right only if no row follows
 	row := make([]float64, len(p.positions))
 	p.low, p.high = slices.Repeat([]float64{math.Inf(1)}, len(row)), slices.Repeat([]float64{math.Inf(-1)}, len(row))
 	for blank := 0; text.has(0); text.drop(r.lines) {
@@ -53,9 +59,15 @@ func (p *parser) parse(w io.Writer, text *lines) error {
 		if len(r.cells) == 0 || r.line <= p.top {
 			continue
 		}
-		if p.isRemark(r) || p.isSummary(r) {
+		if isRemark := p.isRemark(r); isRemark || p.isSummary(r) {
 			p.passed, blank = append(p.passed, r.line), 0
+			if doubtful == "" && p.mayBeRun(r, isRemark) {
+				doubtful = fmt.Sprintf("line %d (%.40q)", r.line, r.text)
+			}
 			continue
+		}
+		if doubtful != "" {
+			return fmt.Errorf("%s lies among the runs, and may be one; rename it if it is, or else delete it", doubtful)
 		}
 		p.gaps, blank = append(p.gaps, slices.Repeat([]int{p.count}, blank)...), 0
 		if err := p.add(row, r); err != nil {
@@ -115,29 +127,59 @@ func (p *parser) isSummary(r record) bool {
 	return true
 }
 
+// mayBeRun reports whether a line that looks like a remark or a summary could stand for a run.
+func (p *parser) mayBeRun(r record, isRemark bool) bool {
+	if !isRemark {
+		label := summary.FindStringSubmatch(r.label())
+		return label != nil && label[1] != "" && !p.isNumeric[0]
+	}
+	isMarked := r.isComment() || strings.ContainsAny(r.text, ":=#") || rule.MatchString(r.text)
+	return p.options.Wanted != nil && !isMarked && !p.titles[r.text]
+}
+
+// failureIn returns why a row's status says that it failed, or "". Beside "ok", any other status does.
+func (p *parser) failureIn(r record) string {
+	if p.status < 0 {
+		return ""
+	}
+	status := artifacts.Failure(r.cell(p.status))
+	if p.hasOK || slices.ContainsFunc(strings.Fields(status), failure.MatchString) {
+		return status
+	}
+	return ""
+}
+
 // add reads the chosen cells of a row. In one that is marked as failed, any that is no number is NaN.
 func (p *parser) add(dst []float64, r record) (err error) {
 	marked := slices.IndexFunc(p.positions, func(at int) bool { return p.isMarked(r.cell(at)) })
+	status := p.failureIn(r)
+	hasFailed := marked >= 0 || status != ""
 	switch {
 	case r.isOpen:
 		return fmt.Errorf("line %d opens a double quote that is not closed; close it at the end of its cell", r.line)
 	case marked >= 0:
 		at := p.positions[marked]
 		p.failures[p.count] = fmt.Sprintf("column %s holds %s", p.columnName(at), r.cell(at))
+	case status != "":
+		p.failures[p.count] = strings.Clone(status)
 	case !p.fits(r):
 		return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns",
 			r.line, len(r.cells), p.width)
 	}
 	for _, at := range p.constants {
-		if r.cell(at) != p.rows[0].cell(at) && marked < 0 {
+		if r.cell(at) != p.rows[0].cell(at) && !hasFailed {
 			return fmt.Errorf("line %d, column %s holds %.40q, which is %w",
 				r.line, p.columnName(at), r.cell(at), ErrNotANumber)
 		}
 	}
 	for i, at := range p.positions {
-		dst[i], err = p.number(r.cell(at))
+		cell := r.cell(at)
+		if p.isPercent[i] { // so 15% is 15 of the column's unit
+			cell = strings.TrimSpace(strings.TrimSuffix(cell, "%"))
+		}
+		dst[i], err = p.number(cell)
 		switch {
-		case err != nil && marked < 0:
+		case err != nil && !hasFailed:
 			return fmt.Errorf("line %d, column %s holds %.40q, %w", r.line, p.columnName(at), r.cell(at), err)
 		case err != nil:
 			dst[i] = math.NaN()

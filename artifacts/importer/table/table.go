@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/internal/lists"
+	"fnmflow/quantity"
 )
 
 // NoHeader is the Options.Header of a table that starts with its data.
@@ -34,7 +36,7 @@ type Options struct {
 	// Choose returns the positions of the columns to read. names is nil if the table has none.
 	Choose func(names []string, width int) ([]int, error)
 	// Wanted lists the names that Choose looks for, if it would otherwise go by position. Text above a table without a
-	// header is then an error, unless it is a comment that has none of them.
+	// header is then an error, unless it is a comment that has none of them, and so is plain text between its rows.
 	Wanted []string
 	// AllowNaN lets a cell be empty, NaN or infinite.
 	AllowNaN bool
@@ -82,6 +84,10 @@ func Read(files *array.Files, stream io.Reader, options Options) (*array.Array, 
 			p.mark = decimalMark(r.cell(p.positions[i]))
 		}
 	}
+	for _, at := range p.positions {
+		_, unit := quantity.SplitUnit(l.header.cell(at))
+		p.isPercent = append(p.isPercent, unit == "%" || l.units.cell(at) == "%")
+	}
 	values, err := files.Spool(func(w io.Writer) error { return p.parse(w, text) })
 	if err != nil {
 		return nil, err
@@ -108,6 +114,7 @@ func (p *parser) chooseColumns() (err error) {
 	if slices.ContainsFunc(p.header.cells, isWord) {
 		p.names = p.header.cells
 	}
+	p.findStatus()
 	p.keys, err = p.options.Keys(p.names, p.width, func(at int) bool {
 		return slices.ContainsFunc(p.rows, func(r record) bool { return artifacts.IsFraction(r.cell(at)) })
 	})
@@ -118,6 +125,9 @@ func (p *parser) chooseColumns() (err error) {
 		return err
 	}
 	p.positions = slices.DeleteFunc(p.positions, func(at int) bool {
+		if at == p.status {
+			return true
+		}
 		text := p.rows[0].cell(at)
 		isMargin := text == "" && p.header.cell(at) == ""
 		isTag := len(p.rows) > 1 && p.isName(text) && unicode.IsLetter([]rune(text)[0])
@@ -136,6 +146,16 @@ func (p *parser) chooseColumns() (err error) {
 			"--columns 2-%d", p.width)
 	}
 	return nil
+}
+
+// findStatus looks for a column of words called status, in a table of runs.
+func (p *parser) findStatus() {
+	p.status = slices.IndexFunc(p.names, func(name string) bool { return strings.EqualFold(name, "status") })
+	if p.status < 0 || !p.options.FindKeys || p.status < len(p.isNumeric) && p.isNumeric[p.status] {
+		p.status = -1
+		return
+	}
+	p.hasOK = slices.ContainsFunc(p.rows, func(r record) bool { return strings.EqualFold(r.cell(p.status), "ok") })
 }
 
 // String tells the user how the table was understood.

@@ -168,6 +168,14 @@ var cases = []struct {
 	{"a,\"b,c\"\n1.5,-2\n300,0.25\nTotal,-1.75\n", Options{}, named},
 	{"case,a\nx,1.5\ny,2.5\n,\nMean,2\nMax,2.5\nStd Dev,0.7\nGrand Total:,4\n", choose("a"), "[2 1] [1.5 2.5]"},
 	{"case,a\nmin,1.5\nmean,2\nmax,2.5\n", choose("a"), "[1.5 2 2.5]"},
+	{"case,a\nnominal,2\naverage,3\nworst,4\n", choose("a"), "[2 3 4]"},
+	{"case,a\nlow,1\nhigh,5\naverage,3\nworst,9\n", choose("a"), "line 4 (\"average,3\") lies among the runs"},
+	{"case,a\nx,1.5\ny,2.5\nStDev,0.7\n", choose("a"), "[2 1] [1.5 2.5]"},
+	{"L,T\n2.5,3\nSegmentation fault\n4,5\n", Options{Wanted: []string{"L"}}, "lies among the runs"},
+	{"# T_K L_mm extra\n3.5 2\n", Options{Wanted: []string{"L", "T"}}, "does not name each"},
+	{"iter,lift,drag\n100,1.5\n", Options{Header: NoHeader, Wanted: []string{"f"}}, "does not name each"},
+	{"a,b (%),c\n-,-,%\n1.5,15%,3 %\n7.5,20,4\n", Options{}, "[1.5 15 3 7.5 20 4]"},
+	{"Q,D,mu\ngpm,in,cP\n1.5,2,3\n", Options{}, `["gpm" "in" "cP"]`},
 	{"a,steel\n1.5,soft\n2.5,hard\n", Options{}, "not a number"},
 	{"a,steel\n" + strings.Repeat("1.5,soft\n", 2000) + "2.5,hard\n", Options{},
 		`line 2002, column "steel" holds "hard"`},
@@ -232,6 +240,17 @@ func TestASheetReadsAsItsText(t *testing.T) {
 	}
 }
 
+func TestAStatusColumnMarksFailedRuns(t *testing.T) {
+	for _, text := range []string{
+		"a,status\n1.5,ok\n,mesh too coarse\n3.5,OK\n", "a,Status\n1.5,converged\n2.5,not converged\n3.5,done\n",
+	} {
+		a, values, err := read(t, text, Options{FindKeys: true})
+		if err != nil || len(values) != 3 || len(a.Failures) != 1 || a.Failures[1] == "" {
+			t.Errorf("%q gives %s", text, describe(a, values, err))
+		}
+	}
+}
+
 func TestLinesPastTheLimitsAreRefused(t *testing.T) {
 	_, _, err := read(t, strings.Repeat("1,", maxColumns)+"1\n", Options{Delimiter: ','})
 	if !strings.Contains(fmt.Sprint(err), "more than 5000000 columns") {
@@ -247,8 +266,8 @@ func TestAnyLayoutGivesTheSameValues(t *testing.T) {
 		delimiter, width := pick(",", " , ", ";", "\t", "|", " ", "   "), 2+rng.IntN(4)
 		names := []string{"speed", `"max lift"`, "T (K)", "rms[U]", "x_1"}[:width]
 		var text strings.Builder
-		text.WriteString(pick("", "Results of 3 runs: all good\n\n", "# made on 2026-01-02\n", "Re = 1.5\nMach = 0.3\n") +
-			strings.Join(names, delimiter) + "\n" +
+		title := pick("", "Results of 3 runs: all good\n\n", "# made on 2026-01-02\n", "Re = 1.5\nMach = 0.3\n")
+		text.WriteString(title + strings.Join(names, delimiter) + "\n" +
 			pick("", "--------\n", strings.Repeat("[mm]"+delimiter, width-1)+"[s]\n"))
 		mark := "."
 		if !strings.Contains(delimiter, ",") {
