@@ -71,7 +71,7 @@ func (t *training) fitMemory() error {
 // and those that it takes only to read the rows.
 func (t *training) bookkeeping() (kept, reading int) {
 	const perListedRow, perRepeatableRow = 12, 56 // to choose rows, and to find those that several files have
-	const perValue = 24 * 8                       // statistics, their copy in the file, and a sample on its way
+	const perValue = 16 * 8                       // statistics, their copy in the file, and a sample on its way
 	m, files := t.model, t.rows.Files
 	for _, file := range files {
 		open, scan := file.Memory(validation.Columns(m.task(), files))
