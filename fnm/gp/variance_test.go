@@ -74,3 +74,24 @@ func TestLeavingOutMatchesAFitWithoutTheRowAndItsRepeat(t *testing.T) {
 		}
 	}
 }
+
+func TestAFactorialSweepIsInterpolatedBetweenItsFewLevels(t *testing.T) {
+	f := func(x []float64) []float64 {
+		return []float64{math.Sin(1.5*x[0])*math.Cos(2*x[1]) + x[0], math.Sin(3*x[1] + x[0])}
+	}
+	output := quantity.Quantity{Name: "y", Components: []int{2}}
+	sweep, fresh := dataOf(200, output, f), dataOf(100, output, f)
+	for row := range 200 {
+		x := []float64{float64(row%5)/2 - 1, float64(row/5)/19.5 - 1}
+		y := f(x)
+		copy(sweep.Inputs[0].Numbers[3*row:], []float32{float32(x[0]), float32(x[1]), 0})
+		copy(sweep.Outputs[0].Numbers[2*row:], []float32{float32(y[0]), float32(y[1])})
+	}
+	for row := range 100 {
+		fresh.Inputs[0].Numbers[3*row+2] = 0
+	}
+	all, _ := fitted(t, sweep, 1)
+	if errors := errorsOf(all, fresh, fresh.Training); !(floats.Max(errors) < 0.01) {
+		t.Errorf("the errors between the levels are %.2g, want under 0.01", errors)
+	}
+}
