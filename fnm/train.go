@@ -157,22 +157,23 @@ func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
 }
 
 // read fits the units to the rows, splits those, and gives them to the job as the model's numbers.
-func (t *training) read(ctx context.Context, job *model.Job) error {
+func (t *training) read(ctx context.Context, job *model.Job) (err error) {
 	m, u := t.model, t.model.units
-	crossValidates, err := seen.HoldOutLevels(ctx, t.rows, t.Inputs, t.recipe, t.Seed)
-	if err != nil {
+	if job.Sources, err = t.rows.Sources(m.Outputs); err != nil {
 		return err
 	}
-	t.recipe.CrossValidates = crossValidates
+	// What a coarse row lacks is filled in from the others, so it would give them away.
+	isCoarse := func(s train.Source) bool { return !slices.EqualFunc(s.Outputs, m.Outputs, quantity.Quantity.Equal) }
+	job.Units, t.recipe.CrossValidates = u, t.recipe.CrossValidates && !slices.ContainsFunc(job.Sources, isCoarse)
+	if t.recipe.CrossValidates, err = seen.HoldOutLevels(ctx, t.rows, t.Inputs, t.recipe, t.Seed); err != nil {
+		return err
+	}
 	rows := units.Rows{Selection: t.rows.Selection, Priors: m.Priors, Symmetries: job.Symmetries, Seed: uint64(t.Seed)}
 	summaries, err := u.Fit(ctx, rows, t.recipe)
 	if err != nil {
 		return err
 	}
-	if job.Training, job.Validation, err = m.Remember(ctx, t.rows, m.task(), u); err != nil {
-		return err
-	}
-	if job.Sources, err = t.rows.Sources(m.Outputs); err != nil || t.budget.rows == 0 {
+	if job.Training, job.Validation, err = m.Remember(ctx, t.rows, m.task(), u); err != nil || t.budget.rows == 0 {
 		return err
 	}
 	runtime.GC() // so that the rows take the place of the buffers so far

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"fnmflow/internal/expect"
+	"fnmflow/fnm/transform"
 	"fnmflow/quantity"
 )
 
@@ -124,6 +125,27 @@ func TestATruthOnTheBoundaryStaysInsideWhenStored(t *testing.T) {
 			if !(float64(float32(lower[i])) <= y) || !(y <= float64(float32(upper[i]))) {
 				t.Fatalf("%v is outside [%v, %v] in float32", y, lower[i], upper[i])
 			}
+		}
+	}
+}
+
+func TestBarsOfALogarithmCoverEverySizeAndStayPositive(t *testing.T) {
+	const rows, noise = 2000, 0.1
+	random, b := rand.New(rand.NewPCG(1, 1)), NewBars(quantity.Quantity{Name: "y"}, false)
+	b.Scales[0].Transform = transform.Transform{Kind: transform.Log, Unit: 1}
+	for range rows {
+		y := math.Pow(1e7, random.Float64())
+		b.Rank([]float64{y * math.Exp(noise*random.NormFloat64())}, Estimate{Values: []float64{y}})
+	}
+	if err := b.Finish(0.9); err != nil {
+		t.Fatal(err)
+	}
+	lower, upper := []float64{0}, []float64{0}
+	for _, y := range []float64{1, 1e7} {
+		b.Bounds(lower, upper, Estimate{Values: []float64{y}})
+		got := []float64{math.Log(y / lower[0]), math.Log(upper[0] / y)}
+		if !expect.AllNear(got, []float64{1.645 * noise, 1.645 * noise}, 0.01) {
+			t.Errorf("%g has the bounds %g and %g", y, lower[0], upper[0])
 		}
 	}
 }

@@ -95,7 +95,7 @@ func (d distribution) moments(v int, far float64) (mean, std, skewness, kurtosis
 	return mean, std, skewness, kurtosis
 }
 
-// describe adds the rows about the distribution of value v.
+// describe adds the rows of the moments and the quantiles of value v.
 func (s *study) describe(d distribution, v int) {
 	r, note := d.histograms[v].ranking(), ""
 	known, unknown := r.count(), d.points-r.count()
@@ -114,19 +114,18 @@ func (s *study) describe(d distribution, v int) {
 	for _, p := range s.Quantiles {
 		add(Quantile, p, s.far.quantile(s.confidence, r, p, unknown), "")
 	}
-	for i, t := range s.thresholds {
-		if t.value == v {
-			seen := d.total[powers*len(s.chosen)+i]
-			e := s.confidence.proportion(seen, known, unknown).widened(s.far.unknown).within(0, 1)
-			add(t.statistic(), t.Level, e, map[float64]string{0: NoteNever, known: NoteAlways}[seen])
-		}
-	}
+}
+
+// describeDensity adds the bars of a histogram of value v.
+func (s *study) describeDensity(d distribution, v int) {
+	r := d.histograms[v].ranking()
+	known := r.count()
 	const hiddenTail, mostBars = 0.001, 60
 	low, high := r.quantile(hiddenTail), r.quantile(1-hiddenTail)
 	bars := min(mostBars, math.Ceil(2*math.Cbrt(known)))
 	width := (high - low) / bars
 	for i := 0.0; i < bars && width > quantity.Rounding*math.Abs(low); i++ {
 		share := (r.below(low+(i+1)*width) - r.below(low+i*width)) / known
-		add(Density, low+(i+0.5)*width, bare(share/width), "")
+		s.Rows = append(s.Rows, Row{s.nameOf(v), Density, "", low + (i+0.5)*width, bare(share / width), int(known), ""})
 	}
 }

@@ -19,6 +19,8 @@ type farShare struct {
 	worst fnm.Excess
 	// unknown is the share that the intervals allow for: as much as the sample leaves possible.
 	unknown float64
+	// unseen is the share that the sample may have missed altogether.
+	unseen float64
 }
 
 func (f farShare) String() string {
@@ -56,7 +58,7 @@ func (s *study) findFarShare(ctx context.Context) error {
 		return fmt.Errorf("%v, so the statistics would be guesses; narrow the prior with --priors, "+
 			"train on runs that cover it, or pass --extrapolate", s.far)
 	}
-	s.far.unknown = share.High
+	s.far.unknown, s.far.unseen = share.High, s.confidence.proportion(0, float64(points), 0).High
 	return nil
 }
 

@@ -1,6 +1,6 @@
 // Package propagation pushes a prior through a surrogate, and estimates the distribution of each observable and its
-// sensitivity to each parameter. Its intervals cover the error of sampling and the share of the prior that lies
-// far from the data, and not the model's error near the data.
+// sensitivity to each parameter. Its intervals cover the error of sampling, the model's own error and the share of the
+// prior that lies far from the data. Small probabilities come from subset simulation.
 //
 // It streams randomised low-discrepancy points in fixed blocks, and keeps only sums and histograms. So the memory does
 // not depend on the number of points, nor the result on the number of threads.
@@ -21,6 +21,8 @@ const (
 	forDistribution
 	forIndices
 	forFarShare
+	forModelError
+	forSubsets // and those after it
 )
 
 // A study is one run, from its settings to its result.
@@ -34,6 +36,10 @@ type study struct {
 	far          farShare
 	heavyTailed  []string // the values whose errors on the runs have outliers
 	undetermined []string // those with too few pairs for indices
+	// bands has one for each value, or none if the map is exact. unbanded names those whose error is unknown.
+	bands     []response.Band
+	unbanded  []string
+	farEvents []string // warnings
 }
 
 // Run estimates all that the settings ask for.
@@ -65,9 +71,19 @@ func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) 
 			return nil, err
 		}
 	}
+	errors, err := s.sampleErrors(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for v := range s.chosen {
+		first := len(s.Rows)
 		s.describe(d, v)
+		if err := s.describeEvents(ctx, d, errors, v); err != nil {
+			return nil, err
+		}
+		s.describeDensity(d, v)
 		s.describeIndices(indices, d, v)
+		s.allowForError(s.Rows[first:], errors, v)
 		if s.Runs != nil {
 			if err := s.correct(d, v); err != nil {
 				return nil, err
@@ -108,9 +124,10 @@ func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) 
 	if s.evaluator, err = newEvaluator(surrogate, chosen, s.Threads); err != nil {
 		return nil, err
 	}
+	s.findBands()
 	s.advance = func(int) {}
 	if s.Progress != nil {
-		s.advance = s.Progress("evaluating", pilotPoints+s.Points+s.SobolPoints*(len(groups)+2))
+		s.advance = s.Progress("evaluating", pilotPoints+s.Points+s.errorPoints()+s.SobolPoints*(len(groups)+2))
 	}
 	return s, nil
 }
@@ -121,12 +138,17 @@ func (s *study) summary() Summary {
 	summary := Summary{
 		Confidence: s.Confidence, Points: s.Points, SobolPoints: s.SobolPoints,
 		Evaluations: int(s.evaluations.Load()), Failed: int(s.failed.Load()), Far: s.far.share,
+		ModelError: s.bands != nil && s.unbanded == nil, Warnings: s.farEvents,
 	}
 	warn := func(format string, args ...any) {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(format, args...))
 	}
 	if s.far.share >= notableFarShare {
 		warn("%s", s.farWarning())
+	}
+	if s.unbanded != nil {
+		warn("the model stores no residuals of %s, so the intervals leave out its error; "+
+			"train it again with validation rows, or give --held-out", lists.Quote(s.unbanded))
 	}
 	if s.Unread != nil {
 		warn("a model does not read %s, so it gives that a Sobol index of 0 by construction, "+

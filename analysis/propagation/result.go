@@ -27,6 +27,8 @@ const (
 	CorrectedMean = "corrected_mean"
 	RunsMean      = "runs_mean"
 	ModelError    = "model_rmse"
+	// Corrected comes before one of the Events, for its probability as the runs correct it.
+	Corrected = "corrected_"
 )
 
 // The notes of a Row.
@@ -36,6 +38,7 @@ const (
 	NoteOutliers = "a few runs dominate: the interval may be too narrow"
 	NoteFewPairs = "not determined: too few pairs carry the variance"
 	NoteUnsolved = "not determined: too many runs failed"
+	NoteRare     = "by subset simulation"
 	NoteNever    = "never seen: high is an upper bound"
 	NoteAlways   = "always seen: low is a lower bound"
 )
@@ -60,6 +63,8 @@ type Summary struct {
 	SobolPoints int     `json:"sobol_points"`
 	Evaluations int     `json:"evaluations"`
 	Failed      int     `json:"failed"`
+	// ModelError says that the intervals allow for the model's error.
+	ModelError bool `json:"model_error"`
 	// Far is the share of the prior that lies far from the data.
 	Far      float64  `json:"far_share"`
 	Warnings []string `json:"warnings,omitempty"`

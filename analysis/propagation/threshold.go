@@ -23,13 +23,22 @@ func (t Threshold) statistic() string {
 	return Above
 }
 
-func (t Threshold) count(values []float64) float64 {
-	sign, passed := 1.0, 0
+// sign is 1 if the event lies above the level, and −1 if below.
+func (t Threshold) sign() float64 {
 	if t.Below {
-		sign = -1
+		return -1
 	}
+	return 1
+}
+
+func (t Threshold) meets(y float64) bool {
+	return t.sign()*y > t.sign()*t.Level || t.Inclusive && y == t.Level
+}
+
+func (t Threshold) count(values []float64) float64 {
+	passed := 0
 	for _, y := range values {
-		if sign*y > sign*t.Level || t.Inclusive && y == t.Level {
+		if t.meets(y) {
 			passed++
 		}
 	}

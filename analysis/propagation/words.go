@@ -27,6 +27,8 @@ func (r Row) Words() (value, interval string) {
 		return fmt.Sprintf("< %.2g", r.High), "(never seen)"
 	case r.Note == NoteAlways:
 		return fmt.Sprintf("> 1 − %.2g", 1-r.Low), "(always seen)"
+	case slices.Contains(Events, strings.TrimPrefix(r.Statistic, Corrected)) && margin > r.Value/4:
+		return fmt.Sprintf("%.2g", r.Value), fmt.Sprintf("[%.2g, %.2g]", r.Low, r.High)
 	case !(margin > 0):
 		return text(r.Value), ""
 	case r.Statistic == SobolFirst || r.Statistic == SobolTotal:
@@ -58,18 +60,31 @@ func (r Rows) Leading(n int) []int {
 	return order[:min(n, len(r))]
 }
 
+// Covered says what the intervals allow for.
+func (s Summary) Covered() string {
+	if s.ModelError {
+		return "the error of sampling and the model's own"
+	}
+	return "the error of sampling, not the model's"
+}
+
 // Log writes the main figures of the first few values, every probability, and the warnings.
 func (r *Result) Log() {
 	const mostLogged = 8
-	logrus.Infof("%d evaluations; the %g%% intervals cover the error of sampling, not the model's",
-		r.Evaluations, 100*r.Confidence)
+	logrus.Infof("%d evaluations; the %g%% intervals cover %s", r.Evaluations, 100*r.Confidence, r.Covered())
 	values := r.ByObservable()
 	for v, rows := range values {
 		if v < mostLogged {
 			rows.log()
 		}
-		for _, row := range rows.Of(Events...) {
-			logrus.Infof("P(%s): %v", row.Event(), row)
+		for _, row := range rows {
+			if event, isCorrected := strings.CutPrefix(row.Statistic, Corrected); !slices.Contains(Events, event) {
+				continue
+			} else if isCorrected {
+				logrus.Infof("  corrected by the %d runs: %v", row.Samples, row)
+			} else {
+				logrus.Infof("P(%s): %v", row.Event(), row)
+			}
 		}
 	}
 	if len(values) > mostLogged {

@@ -18,7 +18,7 @@ import (
 )
 
 // lastParameter is the map y = x[11].
-type lastParameter struct{}
+type lastParameter struct{ response.Map }
 
 func (lastParameter) Values(y, x []float64) error         { y[0] = x[11]; return nil }
 func (lastParameter) Gradient(dx, dy, _ []float64) error  { clear(dx); dx[11] = dy[0]; return nil }

@@ -32,8 +32,8 @@ func propagationFindings(_ context.Context, results, _ []*artifacts.Dataset) (fi
 func describePropagation(r *propagation.Result, name string) (finding, error) {
 	f := finding{Title: "Uncertainty and sensitivity: " + name}
 	f.Paragraphs = append(f.Paragraphs, fmt.Sprintf("The prior, pushed through the model at %d points. "+
-		"Intervals have %g%% confidence. They cover the error of sampling, not the model's own error.",
-		r.Points, 100*r.Confidence))
+		"Intervals have %g%% confidence. They cover %s.",
+		r.Points, 100*r.Confidence, r.Covered()))
 	for _, warning := range r.Warnings {
 		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
 	}
@@ -48,8 +48,8 @@ func describePropagation(r *propagation.Result, name string) (finding, error) {
 			"A normal distribution has kurtosis 3. A constant has no skewness, kurtosis or Sobol indices.",
 			listed, propagation.Mean, propagation.Std, propagation.Skewness, propagation.Kurtosis),
 		statisticsGrid("The mean, corrected by the solver",
-			"The corrected mean adds the model's mean error on held-out runs, "+
-				"so its interval covers the model's error too.",
+			"The corrected mean adds the model's mean error on held-out runs. "+
+				"Its interval holds whatever the model.",
 			listed, propagation.Mean, propagation.CorrectedMean, propagation.RunsMean, propagation.ModelError),
 		statisticsGrid("Quantiles", "", listed, propagation.Quantile),
 		eventGrid(r.Rows),

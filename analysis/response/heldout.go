@@ -19,9 +19,12 @@ import (
 // HeldOut holds the observables of solver runs that no model was trained on, a row for each run.
 type HeldOut struct {
 	True, Predicted *mat.Dense
+	// Deviations holds those that a Map gives.
+	Deviations *mat.Dense
 	// Failed counts the runs that are left out because the solver or a model failed on them.
 	Failed int
-	// OtherPrior, unless empty, names a column that the file says was drawn from another prior than the surrogate's.
+	// OtherPrior, unless empty, names a column that was drawn from another prior than the surrogate's: the file says
+	// so, or its values show it.
 	OtherPrior string
 }
 
@@ -44,12 +47,12 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	if data, err = s.read(data, slices.Concat(s.Observables, models.Given)); err != nil {
 		return h, err
 	}
-	truth, predicted, err := s.predictRuns(ctx, models, data)
+	runs, err := s.predictRuns(ctx, models, data)
 	if err != nil {
 		return h, err
 	}
 	width := len(s.Names)
-	rows := len(truth) / width
+	rows := len(runs.truth) / width
 	if rows < 2 {
 		return h, fmt.Errorf("%s: %d of its %d rows are solved and predicted, and the model's error takes at least 2",
 			path, rows, data.Rows())
@@ -58,19 +61,28 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 	if h.Failed > 0 {
 		logrus.Warnf("%s: left out %d of %d rows, on which the solver or the model failed", path, h.Failed, data.Rows())
 	}
-	h.True, h.Predicted = mat.NewDense(rows, width, truth), mat.NewDense(rows, width, predicted)
-	h.OtherPrior = s.Space.differingColumn(data.Priors)
-	return h, nil
+	h.True, h.Predicted = mat.NewDense(rows, width, runs.truth), mat.NewDense(rows, width, runs.predicted)
+	h.Deviations = mat.NewDense(rows, width, runs.deviations)
+	if h.OtherPrior = s.Space.differingColumn(data.Priors); h.OtherPrior == "" {
+		h.OtherPrior, err = s.undrawn(runs.given, h.Failed)
+	}
+	return h, err
+}
+
+// predictedRuns are rows of y, with some of what the models were given for them.
+type predictedRuns struct {
+	truth, predicted, deviations []float64
+	given                        givenSample
 }
 
 // predictRuns returns the rows of y on which neither the solver nor a model fails. It predicts them from the stored
 // inputs, which tell whether a model saw them.
 func (s *Surrogate) predictRuns(ctx context.Context, models *surrogate.Surrogate, data *artifacts.Dataset) (
-	truth, predicted []float64, err error,
+	runs predictedRuns, err error,
 ) {
 	solvedAgain, err := s.ensemble.SawOnOtherGrid(ctx, data)
 	if err != nil {
-		return nil, nil, err
+		return runs, err
 	}
 	given := make([][]float64, len(models.Given))
 	err = data.Scan(quantity.Names(slices.Concat(models.Given, s.Observables)), nil, func(b *artifacts.Batch) error {
@@ -86,18 +98,23 @@ func (s *Surrogate) predictRuns(ctx context.Context, models *surrogate.Surrogate
 				return fmt.Errorf("%s: id %d: %s was trained on this row; hold out other rows",
 					data.Path, b.IDs[row], m.Path)
 			}
-			p, err := models.Predict()
+			p, err := models.PredictWithDeviations(false)
 			if err != nil {
 				return fmt.Errorf("%s: id %d: %w", data.Path, b.IDs[row], err)
 			}
-			for r := 0; r < len(p.Values) && !p.Outcomes[0].Failed(); r++ {
-				truth = append(truth, b.Sample(len(given)+r, row)...)
-				predicted = append(predicted, p.Values[r]...)
+			if p.Outcomes[0].Failed() {
+				continue
+			}
+			runs.given.add(given)
+			for r, values := range p.Values {
+				runs.truth = append(runs.truth, b.Sample(len(given)+r, row)...)
+				runs.predicted = append(runs.predicted, values...)
+				runs.deviations = append(runs.deviations, p.Deviations[r]...)
 			}
 		}
 		return ctx.Err()
 	})
-	return truth, predicted, err
+	return runs, err
 }
 
 // read checks that the data fits the models and has the columns, and returns it in their order.

@@ -25,7 +25,7 @@ type modelMap struct {
 	loaded []float64
 }
 
-func (s *Surrogate) newMap(threads int) (Map, error) {
+func (s *Surrogate) newModelMap(threads int) (*modelMap, error) {
 	models, err := s.openModels(threads)
 	if err != nil {
 		return nil, err
@@ -71,11 +71,18 @@ func (m *modelMap) load(x []float64) {
 	m.loaded = append(m.loaded[:0], x...)
 }
 
-func (m *modelMap) Values(y, x []float64) error {
+func (m *modelMap) Values(y, x []float64) error { return m.Deviations(y, nil, x) }
+
+// Deviations skips them if they are nil.
+func (m *modelMap) Deviations(y, deviations, x []float64) error {
+	predict := m.models.Predict
+	if deviations != nil {
+		predict = func() (*surrogate.Prediction, error) { return m.models.PredictWithDeviations(false) }
+	}
 	m.loaded = m.loaded[:0]
 	for rows := range slices.Chunk(x, m.chunk*m.Space.Dim()) {
 		m.load(rows)
-		p, err := m.models.Predict()
+		p, err := predict()
 		if err != nil {
 			return err
 		}
@@ -83,6 +90,9 @@ func (m *modelMap) Values(y, x []float64) error {
 			dst := y[:len(m.Names)]
 			for _, values := range p.Values {
 				y = y[copy(y, m.row(values, row)):]
+			}
+			for _, values := range p.Deviations {
+				deviations = deviations[copy(deviations, m.row(values, row)):]
 			}
 			if failed || p.Outcomes[row].Failed() {
 				floats.AddConst(math.NaN(), dst)

@@ -49,6 +49,14 @@ func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
 	return nil
 }
 
+// ValidationRows returns the most rows on which a model was scored in a value of y.
+func (s *Surrogate) ValidationRows(at int) (rows int) {
+	for i := 0; s.ensemble != nil && i < len(s.ensemble.Members); i++ {
+		rows = max(rows, s.validationOf(s.ensemble.Members[i])[at].Rows)
+	}
+	return rows
+}
+
 // validationOf returns a model's score in each value of y. One that it lacks has no rows, and does not fail.
 func (s *Surrogate) validationOf(m *surrogate.Member) (all score.Components) {
 	for _, q := range s.Observables {

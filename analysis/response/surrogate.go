@@ -20,6 +20,8 @@ import (
 type Map interface {
 	// Values fills y, [rows][observables], from x, [rows][parameters]. A row that has no prediction is NaN.
 	Values(y, x []float64) error
+	// Deviations is Values, and also fills deviations with the standard deviation of each value's error, or NaN.
+	Deviations(y, deviations, x []float64) error
 	// Gradient fills each row of dx with dyᵀ·∂y/∂x, or with NaN. The surrogate's Space must be Smooth.
 	Gradient(dx, dy, x []float64) error
 	// Excess says how far one x lies from the data.
@@ -43,6 +45,8 @@ type Surrogate struct {
 	Cost int
 	// Limits counts the margins of a Map.
 	Limits int
+	// Bands returns, for each value of y, the band that holds the truth with a probability. It is nil for an exact map.
+	Bands func(coverage float64) []Band
 	// NewMap returns a map that works on that many threads. The caller must Close it.
 	NewMap func(threads int) (Map, error)
 
@@ -93,7 +97,8 @@ func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error)
 	}
 	s.Observables = surrogate.Quantities(models.Results)
 	s.Names = quantity.ColumnNames(s.Observables)
-	s.Limits, s.NewMap = models.Limits(), s.newMap
+	s.Limits, s.Bands = models.Limits(), bandsOf(models)
+	s.NewMap = func(threads int) (Map, error) { return s.newModelMap(threads) }
 	return s, nil
 }
 

@@ -81,6 +81,9 @@ func (m *regression) Need(rows int, _ [][]quantity.Transform, _ model.Machine) (
 func (m *regression) Fit(ctx context.Context, job model.Job) (model.Effort, error) {
 	logrus.WithFields(logrus.Fields{"rows": len(job.Training), "validation_rows": len(job.Validation)}).
 		Infof("training %s", m.Name())
+	if err := restoreDetail(ctx, job); err != nil {
+		return model.Effort{}, err
+	}
 	options := Options{
 		Folds: job.CrossValidate != nil, Threads: job.Threads, Progress: job.Progress, Checkpoint: job.Checkpoint,
 	}

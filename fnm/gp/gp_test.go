@@ -116,8 +116,6 @@ func dataOf(rows int, output quantity.Quantity, y func(x []float64) []float64) (
 	return train.Data{Inputs: columns[:1], Outputs: columns[1:], Training: data.Training[:rows-rows/10], Validation: data.Training[rows-rows/10:]}
 }
 
-func silent(int) func(int) { return func(int) {} }
-
 func fitted(t *testing.T, data train.Data, threads int) (all, training *Process) {
 	t.Helper()
 	all, training, err := Fit(t.Context(), data, Options{Threads: threads, Progress: silent})

@@ -81,7 +81,23 @@ func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64
 			best = best.orBetter(last.improve(ctx, short.Group, 60))
 		}
 	}
-	return best.Group
+	return last.lengthened(ctx, best).Group
+}
+
+// lengthened stretches each length that is near its coordinate's gap, for as long as that lowers the cost. The rows of
+// a sweep leave the cost so flat there, beside its rounding, that a search by gradients stops short.
+func (t tuner) lengthened(ctx context.Context, best candidate) candidate {
+	const near, step = 4, 1.2
+	for k, shortest := range t.shortest {
+		for gains := best.Lengths[k] < near*math.Exp(shortest); gains; {
+			longer := best.Group
+			longer.Lengths = slices.Clone(best.Lengths)
+			longer.Lengths[k] *= step
+			rated := t.rate(ctx, longer)
+			gains, best = rated.cost < best.cost, best.orBetter(rated)
+		}
+	}
+	return best
 }
 
 // retune returns the best kernel of g's form and family, found from g's own and from the usual one.

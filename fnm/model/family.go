@@ -97,6 +97,8 @@ type Need struct {
 type Job struct {
 	Machine
 	train.Data
+	// Units lead from the data's numbers to physical values.
+	Units *units.Units
 	// Sources has the rows of each file, and the grids on which it has the outputs.
 	Sources []train.Source
 	Seed    int64

@@ -18,7 +18,7 @@ func main() {
 	stage := cli.New("propagate",
 		"Pushes the prior through a model, and estimates each observable's moments, quantiles, "+
 			"exceedance probabilities\n"+
-			"and Sobol indices. The confidence intervals cover the error of sampling, not the model's.",
+			"and Sobol indices. The confidence intervals cover the error of sampling and the model's own.",
 		"propagate --model model.arrow --out uq.parquet\n"+
 			"propagate --model model.arrow --exceed 'peak>350' --quantile 0.999 --held-out test.parquet --out "+
 			"uq.parquet")
@@ -26,7 +26,7 @@ func main() {
 	s := propagation.DefaultSettings()
 	flags := stage.Flags
 	heldOut := stage.OptionalInput("held-out",
-		"labelled data set `file` that no model saw, drawn from the prior, which corrects the mean")
+		"labelled data set `file` that no model saw, drawn from the prior, which corrects means and probabilities")
 	out := stage.Output("out", "`file` of statistics to write")
 	flags.IntVar(&s.Points, "n", 0,
 		"points for the distribution, best a power of two (default 1024 to 1048576, by the model's size)")

@@ -3,6 +3,9 @@ package responsetest
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"fnmflow/analysis/response"
 	"fnmflow/fnm"
@@ -15,6 +18,8 @@ type Formula struct {
 	// Slope writes dyᵀ·∂y/∂x, and may be nil if no gradient is asked for. Failure is the error of every gradient.
 	Slope   func(dx, dy, x []float64)
 	Failure error
+	// Deviation is that of every value's error. Unless it is 0, the surrogate has normal bands.
+	Deviation float64
 	// Reach, unless 0, says that the training range of x[0] is [−Reach, Reach].
 	Reach float64
 }
@@ -29,6 +34,12 @@ func (f Formula) Surrogate(observables []quantity.Quantity, priors ...quantity.P
 		Space: response.NewSpace(parameters...), Observables: observables, Names: quantity.ColumnNames(observables),
 	}
 	s.NewMap = func(int) (response.Map, error) { return rows{f, s.Space.Dim(), len(s.Names)}, nil }
+	if f.Deviation > 0 {
+		s.Bands = func(coverage float64) []response.Band {
+			band := response.Band{Multiple: distuv.UnitNormal.Quantile((1 + coverage) / 2), Factor: 1}
+			return slices.Repeat([]response.Band{band}, len(s.Names))
+		}
+	}
 	return s
 }
 
@@ -42,6 +53,13 @@ func (m rows) Values(y, x []float64) error {
 		m.Value(y[:m.width], x[:m.dim])
 	}
 	return nil
+}
+
+func (m rows) Deviations(y, deviations, x []float64) error {
+	for i := range deviations {
+		deviations[i] = m.Deviation
+	}
+	return m.Values(y, x)
 }
 
 func (m rows) Gradient(dx, dy, x []float64) error {
