@@ -7,14 +7,19 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"fnmflow/fnm"
 	"fnmflow/fnm/graph"
+	"fnmflow/fnm/uncertainty"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
-// Export records the models in some files on their own grids, with the observables that need nothing but their inputs
-// and outputs. It logs those that it leaves out.
-func Export(paths []string) (graph.Model, error) {
+// Export is [ExportCovering] with error bars of 90%.
+func Export(paths []string) (graph.Model, error) { return ExportCovering(paths, 0.9) }
+
+// ExportCovering records the models in some files on their own grids, with the observables that need nothing but their
+// inputs and outputs. It logs those that it leaves out. The coverage is that of [Surrogate.Record].
+func ExportCovering(paths []string, coverage float64) (graph.Model, error) {
 	e, err := Load(paths, false)
 	if err != nil {
 		return graph.Model{}, err
@@ -38,17 +43,19 @@ func Export(paths []string) (graph.Model, error) {
 	for _, reason := range s.Omitted {
 		logrus.Infof("left out of the export: %s", reason)
 	}
-	return s.Record()
+	return s.Record(coverage)
 }
 
 // Record returns the surrogate as one graph, from what it is Given to the columns of a file of predictions, in their
-// order: its Results, their spreads if it has any, and outside_range. Its members must run on their own grids.
-func (s *Surrogate) Record() (graph.Model, error) {
+// order: its Results, their spreads if it has any, outside_range, and the error bars that the models store. Those hold
+// the truth with the probability coverage; 0 leaves them out. Its members must run on their own grids.
+func (s *Surrogate) Record(coverage float64) (graph.Model, error) {
 	m := graph.Model{Name: s.Chains[0].Name(), Inputs: graph.Ports(s.Given, graph.Inputs(s.Given))}
 	if s.HasSpread() {
 		m.Name = "ensemble"
 	}
-	members := make([][]*graph.Node, len(s.Results)) // of each result
+	// For each result, these have a node from each member.
+	members, deviations := make([][]*graph.Node, len(s.Results)), make([][]*graph.Node, len(s.Results))
 	var outside []*graph.Node
 	for _, c := range s.Chains {
 		r, err := c.record(m.Inputs)
@@ -56,21 +63,47 @@ func (s *Surrogate) Record() (graph.Model, error) {
 			return m, fmt.Errorf("%s: %w", c.Path, err)
 		}
 		for i, at := range c.results {
-			members[i] = append(members[i], r.steps[at])
+			members[i], deviations[i] = append(members[i], r.steps[at]), append(deviations[i], r.deviations[at])
 		}
 		outside = append(outside, c.Support().Record(r.inputs))
 		c.widenRanges(m.Inputs)
 	}
-	var spreads []graph.Port
+	var spreads, bars []graph.Port
 	for i, result := range s.Results {
 		mean, spread := recordPool(members[i])
 		m.Results = append(m.Results, graph.Port{Quantity: result.Quantity, Node: mean})
 		if s.HasSpread() {
 			spreads = append(spreads, m.Results[i].Described(graph.Spread, spread))
 		}
+		if coverage > 0 && !result.IsField() && s.HasResiduals(i) && !slices.Contains(deviations[i], nil) {
+			bars = append(bars, s.recordBars(i, m.Results[i], recordDeviation(deviations[i], spread), coverage)...)
+		}
 	}
-	m.Results = slices.Concat(m.Results, spreads, []graph.Port{graph.OutsidePort(fold(graph.Max, outside))})
+	m.Results = slices.Concat(m.Results, spreads, []graph.Port{graph.OutsidePort(fold(graph.Max, outside))}, bars)
 	return m, checkNames(slices.Concat(m.Inputs, m.Results))
+}
+
+// recordDeviation pools those of the members, as [Surrogate.PredictWithDeviations] does.
+func recordDeviation(members []*graph.Node, spread *graph.Node) *graph.Node {
+	if len(members) == 1 {
+		return members[0]
+	}
+	return rootOfSquares(members, 1/float64(len(members))).Max(spread)
+}
+
+// recordBars returns the standard deviation and the bounds of a result, unless another has one of their names.
+func (s *Surrogate) recordBars(result int, value graph.Port, deviation *graph.Node, coverage float64) []graph.Port {
+	scales, half := s.Scales(result), deviation.Times(graph.Row(s.Multiples(result, coverage)))
+	bars := []graph.Port{
+		value.Described(graph.Deviation, deviation),
+		value.Described(graph.Lower, uncertainty.RecordAdd(scales, value.Node, half.Scaled(-1))),
+		value.Described(graph.Upper, uncertainty.RecordAdd(scales, value.Node, half)),
+	}
+	others := slices.Concat(s.Given, Quantities(s.Results))
+	if slices.ContainsFunc(bars, func(p graph.Port) bool { return Index(others, p.Name) >= 0 }) {
+		return nil
+	}
+	return bars
 }
 
 func checkNames(ports []graph.Port) error {
@@ -88,11 +121,12 @@ func checkNames(ports []graph.Port) error {
 // A recording is a chain as nodes.
 type recording struct {
 	inputs []*graph.Node // in the model's order of labels
-	steps  []*graph.Node
+	// deviations is nil for a step that has none.
+	steps, deviations []*graph.Node
 }
 
 func (c *Chain) record(given []graph.Port) (r recording, err error) {
-	r.steps = make([]*graph.Node, len(c.steps))
+	r.steps, r.deviations = make([]*graph.Node, len(c.steps)), make([]*graph.Node, len(c.steps))
 	for at, t := range c.steps {
 		if t.given >= 0 {
 			r.steps[at] = given[t.given].Node
@@ -104,11 +138,18 @@ func (c *Chain) record(given []graph.Port) (r recording, err error) {
 		}
 	}
 	r.inputs = c.inputs.toModel.record(r.steps[:len(c.Inputs)])
-	outputs, err := c.Record(r.inputs)
+	predictor, ok := c.predictor.(*fnm.Predictor)
+	if !ok {
+		return r, fmt.Errorf("a %s model cannot be exported", c.Name())
+	}
+	own, err := predictor.Record(r.inputs)
 	if err != nil {
 		return r, err
 	}
-	for i, y := range c.outputs.fromModel.record(outputs) {
+	if own.Deviation != nil {
+		copy(r.deviations[len(c.Inputs):], c.outputs.fromModel.record(own.Deviations))
+	}
+	for i, y := range c.outputs.fromModel.record(own.Outputs) {
 		r.steps[len(c.Inputs)+i] = c.recordConstants(len(c.Inputs)+i, y)
 	}
 	for at, t := range c.steps {
@@ -121,6 +162,9 @@ func (c *Chain) record(given []graph.Port) (r recording, err error) {
 		}
 		if r.steps[at], err = graph.Observe(t.Declared, fields, lists.Pick(nil, r.steps, t.fields)); err != nil {
 			return r, err
+		}
+		if own.Deviation != nil {
+			r.deviations[at] = own.Deviation.Times(graph.Row(c.factors(at)))
 		}
 	}
 	return r, nil
@@ -169,16 +213,24 @@ func recordPool(members []*graph.Node) (mean, spread *graph.Node) {
 		return members[0], nil
 	}
 	n := float64(len(members))
-	var gaps, squares []*graph.Node // summing gaps keeps a value on which all agree
-	for _, y := range members[1:] {
-		gaps = append(gaps, y.Minus(members[0]))
+	gapsTo := func(centre *graph.Node) (gaps []*graph.Node) {
+		for _, y := range members {
+			gaps = append(gaps, y.Minus(centre))
+		}
+		return gaps
 	}
-	mean = members[0].Plus(fold(graph.Add, gaps).Scaled(1 / n))
-	for _, y := range members {
-		gap := y.Minus(mean)
-		squares = append(squares, gap.Times(gap))
+	// Summing gaps keeps a value on which all agree.
+	mean = members[0].Plus(fold(graph.Add, gapsTo(members[0])[1:]).Scaled(1 / n))
+	return mean, rootOfSquares(gapsTo(mean), 1/(n-1))
+}
+
+// rootOfSquares returns √(weight·Σ x²).
+func rootOfSquares(terms []*graph.Node, weight float64) *graph.Node {
+	var squares []*graph.Node
+	for _, x := range terms {
+		squares = append(squares, x.Times(x))
 	}
-	return mean, fold(graph.Add, squares).Scaled(1 / (n - 1)).Apply(graph.Sqrt)
+	return fold(graph.Add, squares).Scaled(weight).Apply(graph.Sqrt)
 }
 
 func fold(f *graph.Function, nodes []*graph.Node) *graph.Node {

@@ -16,6 +16,55 @@ func (m *regression) Record(numbers []*graph.Node) (results []*graph.Node, ok bo
 	return results, true
 }
 
+// RecordDeviations implements [model.DeviationRecorder]. It follows deviationBlock.
+func (m *regression) RecordDeviations(numbers []*graph.Node) (results, deviations []*graph.Node) {
+	m.process.posterior.once.Do(m.process.preparePosterior)
+	r := m.process.newRecording(numbers)
+	var variances []*graph.Node
+	for group := range r.Groups {
+		variances = append(variances, r.variance(group))
+	}
+	coordinates := r.byOutput(r.coordinates)
+	for i, variance := range r.byOutput(variances) {
+		f, channels := r.outputs[i], m.Outputs[i].Channels()
+		results = append(results, f.recordSample(coordinates[i], channels))
+		if f.basis != nil {
+			f.mean, f.basis = make([]float64, f.size), floats.MulTo(make([]float64, len(f.basis)), f.basis, f.basis)
+		}
+		floor := graph.Number(leastDeviation * leastDeviation)
+		deviations = append(deviations, f.recordSample(variance, channels).Plus(floor).Apply(graph.Sqrt))
+	}
+	return results, deviations
+}
+
+// variance is posteriorVariance and restoreVariance. The inverse factor is triangular, so it goes a band at a time.
+func (r *recording) variance(group int) *graph.Node {
+	const band = 128
+	g, known := r.Groups[group], min(r.Rows, mostVarianceRows)
+	inverse := dense.New(known, known)
+	for i := range known {
+		inverse.Row(i)[i] = 1
+	}
+	r.posterior.factors[group].Whiten(inverse)
+	unexplained := graph.Number(1)
+	for lo := 0; lo < known; lo += band {
+		hi := min(lo+band, known)
+		whitened := weigh(r.correlations[group].Slice(0, hi), constantOf(inverse.RowRange(lo, hi).ColumnRange(0, hi).T()))
+		unexplained = unexplained.Minus(whitened.Times(whitened).Sum())
+	}
+	variance := unexplained.Max(graph.Number(0)).Plus(graph.Number(g.nugget(known))).Times(graph.Row(g.Variances))
+	folds := r.posterior.folds[group]
+	for _, f := range folds {
+		gap := weigh(r.correlate(f.Kernel), constantOf(f.weights)).Minus(r.centred[group])
+		variance = variance.Plus(gap.Times(gap).Scaled(1 - 1/float64(len(folds))))
+	}
+	if g.Floor != nil {
+		slope := r.coordinates[group].Minus(graph.Number(*g.Floor))
+		variance = variance.Times(slope).Times(slope)
+	}
+	return variance
+}
+
 // A recording is a prediction as nodes of one point each. Where there would be no values, a node is nil.
 type recording struct {
 	*Process
@@ -81,13 +130,10 @@ func (r *recording) correlate(k Kernel) *graph.Node {
 func (r *recording) byOutput(groups []*graph.Node) []*graph.Node {
 	parts, first := make([]*graph.Node, len(r.OutputRanks)), 0
 	for i, rank := range r.OutputRanks {
-		var own []int
-		for ; len(own) < rank; first++ {
-			own = append(own, first)
-		}
 		if rank > 0 {
-			parts[i] = graph.Concat(groups...).Pick(own...)
+			parts[i] = graph.Concat(groups...).Slice(first, first+rank)
 		}
+		first += rank
 	}
 	return parts
 }

@@ -14,6 +14,9 @@ import (
 // residuals make up for the variance being too large.
 const mostVarianceRows = 512
 
+// leastDeviation is the rounding of a number in single precision.
+const leastDeviation = 0x1p-25
+
 // A posterior holds what the variances need, once one is asked for. All predictors of a process share it.
 type posterior struct {
 	once    sync.Once
@@ -150,9 +153,8 @@ func addSquaredGaps(dst []float64, weight float64, a, b []float64) {
 // expandVariances writes the standard deviations of samples whose coordinates are independent, given the squares of
 // the frame's basis. None is below the rounding of single precision.
 func (f frame) expandVariances(deviations []float32, variances, squaredBasis dense.Matrix, scratch []float64) {
-	const rounding = 0x1p-25
 	f.linear().expand(deviations, variances, squaredBasis, scratch)
 	for i, variance := range deviations {
-		deviations[i] = float32(math.Sqrt(min(float64(variance), math.MaxFloat32) + rounding*rounding))
+		deviations[i] = float32(math.Sqrt(min(float64(variance), math.MaxFloat32) + leastDeviation*leastDeviation))
 	}
 }

@@ -206,6 +206,9 @@ func (x *Node) Pick(channels ...int) *Node {
 	return &Node{Kind: Pick, Points: x.Points, Channels: len(channels), Operands: []*Node{x}, Picked: channels}
 }
 
+// Slice returns the channels from lo to hi-1.
+func (x *Node) Slice(lo, hi int) *Node { return x.Pick(upTo(hi)[lo:]...) }
+
 // Replace returns x with some channels replaced by f of them.
 func (x *Node) Replace(channels []int, f func(picked *Node) *Node) *Node {
 	if len(channels) == 0 {

@@ -9,6 +9,12 @@ import (
 	"fnmflow/quantity"
 )
 
+// A DeviationRecorder is a [Fitted] model whose [Runner] can Deviate, and which can record that too.
+type DeviationRecorder interface {
+	// RecordDeviations is Record, with the standard deviation of each result's error.
+	RecordDeviations(numbers []*graph.Node) (results, deviations []*graph.Node)
+}
+
 // Record returns the physical outputs of a model for a sample of its physical inputs, or why it cannot be exported.
 func (t Task) Record(fitted Fitted, u *units.Units, inputs []*graph.Node) ([]*graph.Node, error) {
 	isOnMesh := func(q quantity.Quantity) bool { return q.IsMesh() || q.IsOnMesh() }

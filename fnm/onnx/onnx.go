@@ -15,8 +15,13 @@ import (
 const metadataKey = "fnmflow"
 
 // Encode returns the content of an ONNX file. Each input and result is a tensor of its name, with the samples along the
-// first dimension and its shape after that. With single, all of it is float32. A network always is.
+// first dimension and its shape after that. With single, all of it is float32, as a network always is. Error bars are
+// then left out: they come from differences that single precision does not hold.
 func Encode(m graph.Model, single bool) ([]byte, error) {
+	if single {
+		isBar := func(y graph.Port) bool { return y.Of != "" && y.Role != graph.Spread }
+		m.Results = slices.DeleteFunc(slices.Clone(m.Results), isBar)
+	}
 	g := &builder{taken: map[string]bool{}, constants: map[[sha256.Size]byte]string{}}
 	for _, port := range slices.Concat(m.Inputs, m.Results) {
 		g.taken[port.Name] = true

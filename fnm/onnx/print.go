@@ -8,8 +8,8 @@ import (
 
 	"fnmflow/fnm/graph"
 	"fnmflow/fnm/nn"
+	"fnmflow/fnm/nn/frozen"
 	"fnmflow/internal/compute"
-	"fnmflow/internal/compute/cpu"
 )
 
 // A printer gives each node of a graph a tensor [batch][points][channels]. A constant has 1 for the batch.
@@ -130,19 +130,18 @@ func (p printer) function(f *graph.Function, operands []tensor) (tensor, error) 
 
 // network returns the results of a network, whose numbers are float32 and [batch][channels][points].
 func (p printer) network(network *nn.Trained, inputs []tensor) (results []tensor, err error) {
-	device, err := cpu.New(1)
+	pass, err := frozen.New(network, recordedBatch, false)
 	if err != nil {
 		return nil, err
 	}
-	defer device.Close()
-	engine := network.Load(device)
-	pass := network.Pass(engine.Weights, recordedBatch)
-	t := translator{builder: p.builder, buffers: map[*compute.Buffer]tensor{}}
+	t := translator{builder: p.builder, buffers: map[*compute.Buffer]tensor{}, known: pass.Known}
 	for i, x := range inputs {
 		t.buffers[pass.Inputs[i].Buffer] = p.transpose(p.cast(x, p.element, float32Type), 0, 2, 1)
 	}
-	if err := t.run(pass.Graph, engine); err != nil {
-		return nil, err
+	for _, op := range pass.Forward {
+		if err := t.translate(op); err != nil {
+			return nil, err
+		}
 	}
 	for i, q := range network.Outputs {
 		numbers := p.reshape(t.buffers[pass.Outputs[i].Buffer], free, q.Channels(), q.Points())

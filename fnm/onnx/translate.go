@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"fnmflow/fnm/nn"
 	"fnmflow/internal/compute"
 )
 
@@ -19,56 +18,6 @@ type translator struct {
 	// others.
 	buffers map[*compute.Buffer]tensor
 	known   map[*compute.Buffer][]float32
-}
-
-// run translates the operations that depend on the buffers that t has so far. The engine computes the others now.
-func (t *translator) run(recorded *compute.Graph, e nn.Engine) (err error) {
-	ops := recorded.Ops()
-	varies := map[*compute.Buffer]bool{}
-	for buffer := range t.buffers {
-		varies[buffer] = true
-	}
-	for _, op := range ops {
-		if slices.ContainsFunc(op.Operands[:], func(x compute.Tensor) bool { return varies[x.Buffer] }) {
-			varies[op.Operands[compute.Dst].Buffer] = true
-		}
-	}
-	if t.known, err = fold(ops, varies, e); err != nil {
-		return err
-	}
-	for _, op := range ops {
-		if varies[op.Operands[compute.Dst].Buffer] {
-			if err := t.translate(op); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// fold returns the values of the buffers that do not vary, and that operations on those that do read.
-func fold(ops []compute.Op, varies map[*compute.Buffer]bool, e nn.Engine) (map[*compute.Buffer][]float32, error) {
-	fixed := &compute.Graph{}
-	var read []*compute.Buffer
-	var kept []compute.Tensor
-	for _, op := range ops {
-		if !varies[op.Operands[compute.Dst].Buffer] {
-			fixed.Sweeps = append(fixed.Sweeps, compute.Sweep{Ops: []compute.Op{op}})
-			continue
-		}
-		for _, x := range op.Operands {
-			if x.Exists() && !varies[x.Buffer] && !slices.Contains(read, x.Buffer) {
-				read = append(read, x.Buffer)
-				kept = append(kept, nn.Keep(fixed, compute.Tensor{Buffer: x.Buffer, Shape: x.Buffer.Shape}))
-			}
-		}
-	}
-	values, err := nn.Evaluate(e, fixed, kept...)
-	known := map[*compute.Buffer][]float32{}
-	for i := range values {
-		known[read[i]] = values[i]
-	}
-	return known, err
 }
 
 func (t *translator) read(x compute.Tensor) (operand, error) {

@@ -26,6 +26,8 @@ type Predictor struct {
 	// Scales has, for each channel of each output, that on which its errors are symmetric.
 	Scales [][]uncertainty.Scale
 
+	task   model.Task
+	fitted model.Fitted
 	runner *model.Runner
 	units  *units.Units // on the runner's grids
 	grids  units.Regridding
@@ -49,6 +51,7 @@ type batchShape struct {
 // The caller must Close it.
 func New(task model.Task, fitted model.Fitted, request model.Request) (p *Predictor, err error) {
 	p = &Predictor{Inputs: request.Inputs, Outputs: request.Outputs, batches: map[batchShape]model.Batch{}}
+	p.task, p.fitted = task, fitted
 	if p.Inputs == nil {
 		p.Inputs = task.Inputs
 	}

@@ -31,15 +31,11 @@ func (s *Support) Record(inputs []*graph.Node) *graph.Node {
 		orElse(s.recordGaps(x, warped))
 	}
 	if s.values > 0 {
-		values := make([]int, s.values)
-		for j := range values {
-			values[j] = j
-		}
 		var u *graph.Node
 		if s.origins != nil {
-			u = warped.Pick(values...).Minus(graph.Row(s.origins)).Times(graph.Row(s.scales))
+			u = warped.Slice(0, s.values).Minus(graph.Row(s.origins)).Times(graph.Row(s.scales))
 		}
-		orElse(s.recordSlabs(x.Pick(values...), u)...)
+		orElse(s.recordSlabs(x.Slice(0, s.values), u)...)
 		if s.solved.points != nil {
 			orElse(s.recordIsolation(u))
 		}

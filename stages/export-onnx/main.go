@@ -5,31 +5,31 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
-	"fnmflow/analysis/surrogate"
 	"fnmflow/fnm/onnx"
 	"fnmflow/internal/durable"
 	"fnmflow/stages/internal/cli"
+	"fnmflow/stages/internal/export"
 )
 
 func main() {
 	stage := cli.New("export-onnx",
 		"Writes a model as standard ONNX operators, in physical units and for any batch size, "+
-			"with its observables and its check for extrapolation.",
+			"with its observables, error bars and check for extrapolation.",
 		"export-onnx --model model.arrow --out model.onnx")
-	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread")
+	models := export.Declare(stage)
 	out := stage.Output("out", "ONNX `file` to write")
 	stage.Writes("out", cli.ONNX)
-	single := stage.Flags.Bool("float32", false, "take and give float32 in place of float64, for runtimes that lack it")
+	single := stage.Flags.Bool("float32", false,
+		"take and give float32 in place of float64, for runtimes that lack it; leaves out the error bars")
 	stage.Run(func(context.Context) error {
-		model, err := surrogate.Export(*models)
+		model, err := models.Record()
 		if err != nil {
 			return err
 		}
 		content, err := onnx.Encode(model, *single)
 		if err != nil {
-			return fmt.Errorf("%s: %w", strings.Join(*models, ", "), err)
+			return fmt.Errorf("%s: %w", models, err)
 		}
 		return durable.WriteFile(*out, func(w io.Writer) error {
 			_, err := w.Write(content)

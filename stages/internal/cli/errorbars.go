@@ -9,13 +9,16 @@ type ErrorBarFlags struct {
 
 // ErrorBars declares the flags that ask for conformal error bars. Check them before the stage takes its provenance.
 func (s *Stage) ErrorBars() ErrorBarFlags {
-	return ErrorBarFlags{
-		HeldOut: s.OptionalInput("held-out",
-			"labelled data set `file` that no model saw, whose errors give error bars"),
-		Coverage: s.Flags.Float64("coverage", 0.9,
-			"`probability` that an interval holds the truth, or a band the whole field"),
-		stage: s,
-	}
+	heldOut := s.OptionalInput("held-out", "labelled data set `file` that no model saw, whose errors give error bars")
+	f := s.StoredErrorBars()
+	f.HeldOut = heldOut
+	return f
+}
+
+// StoredErrorBars declares --coverage alone, for a stage whose error bars come from the model's file.
+func (s *Stage) StoredErrorBars() ErrorBarFlags {
+	const usage = "`probability` that an interval holds the truth, or a band the whole field"
+	return ErrorBarFlags{HeldOut: new(string), Coverage: s.Flags.Float64("coverage", 0.9, usage), stage: s}
 }
 
 // Check returns a usage error for a coverage that is out of range.

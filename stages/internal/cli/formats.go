@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/durable"
 )
 
 // A Format is a form in which a stage writes a file.
@@ -31,6 +32,9 @@ var (
 	PNG     = Format{"a PNG picture", "\x89PNG", ".png"}
 	VTU     = Format{"a VTK mesh", "<?xml", ".vtu"}
 	ONNX    = Format{"an ONNX model", "\x08", ".onnx"}
+	C       = Format{"an exported model in C", "/* Written by fnmflow", ".c"}
+	Fortran = Format{"an exported interface in Fortran", "! Written by fnmflow", ".f90"}
+	FMU     = Format{"an FMI unit", "PK\x03\x04", ".fmu"}
 )
 
 // knownExtensions promise a format to whoever opens the file. Any other, as in run.2, says nothing.
@@ -57,6 +61,14 @@ func (s *Stage) checkKind(flag, path string) error {
 			flag, path, found)
 	}
 	return nil
+}
+
+// CheckBeside refuses a further file of some format, beside an output, that would replace a file of another kind.
+func CheckBeside(path string, format Format) error {
+	if found := kindOf(path, format); found != "" && found != format.name {
+		return Usagef("%s would be replaced too, and is %s; choose another name, or delete that file first", path, found)
+	}
+	return durable.CheckWritable(path)
 }
 
 func (s *Stage) formatOf(flag, path string) (Format, error) {
