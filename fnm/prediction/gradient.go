@@ -35,6 +35,9 @@ func (p *Predictor) Gradient(dInputs, dOutputs, inputs [][]float64) error {
 	if err := checkLengths(dInputs, p.Inputs, rows); err != nil {
 		return err
 	}
+	if err := p.limitBatches(); err != nil {
+		return err
+	}
 	if p.gradients == nil {
 		p.gradients = &gradients{
 			dArguments: append(make([][]float64, len(inputs)), quantity.NewSamples(p.runner.Outputs)...),

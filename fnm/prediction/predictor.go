@@ -29,7 +29,8 @@ type Predictor struct {
 	task   model.Task
 	fitted model.Fitted
 	runner *model.Runner
-	units  *units.Units // on the runner's grids
+	start  func() (*model.Runner, error) // another like it
+	units  *units.Units                  // on the runner's grids
 	grids  units.Regridding
 	// encode leads from a row of the inputs to the runner's numbers, and decode from that row and the runner's results
 	// to the outputs. arguments holds the row and then the results.
@@ -65,7 +66,8 @@ func New(task model.Task, fitted model.Fitted, request model.Request) (p *Predic
 		return nil, err
 	}
 	request.Inputs, request.Outputs = task.Placed(p.Inputs, task.Inputs), task.Placed(p.Outputs, task.Outputs)
-	if p.runner, err = fitted.Start(request); err != nil {
+	p.start = func() (*model.Runner, error) { return fitted.Start(request) }
+	if p.runner, err = p.start(); err != nil {
 		return nil, err
 	}
 	for _, c := range request.Units.Outputs {
@@ -129,6 +131,9 @@ func (p *Predictor) predict(outputs, deviations, inputs [][]float64) ([]model.Re
 	anyDeviations := slices.ContainsFunc(deviations, func(d []float64) bool { return d != nil })
 	rows, err := p.countRows(outputs, inputs)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.limitBatches(); err != nil {
 		return nil, err
 	}
 	all := p.blankReports(rows)
@@ -235,6 +240,24 @@ func (p *Predictor) batch(rows int, gradient bool) (model.Batch, error) {
 		p.batches[shape] = b
 	}
 	return b, err
+}
+
+// maxBatches is the number of batches, each with its compiled program, at which a predictor forgets them.
+const maxBatches = 32
+
+// limitBatches starts afresh if there are too many. Their memory is the device's, so the runner goes too.
+func (p *Predictor) limitBatches() error {
+	if len(p.batches) < maxBatches {
+		return nil
+	}
+	runner, err := p.start()
+	if err != nil {
+		return err
+	}
+	p.runner.Close()
+	p.runner = runner
+	clear(p.batches)
+	return nil
 }
 
 // blankReports returns a report for each row, in memory that the next call reuses.
