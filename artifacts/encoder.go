@@ -89,7 +89,7 @@ func newParquetEncoder(out *bufio.Writer, header Header) *parquetEncoder {
 	e := &parquetEncoder{
 		sink:     &hashingSink{out: out, part: xxh3.New(), group: xxh3.New()},
 		columns:  header.storedColumns(),
-		metadata: datasetMetadata{Version: versionFor(quantitiesOf(header.Columns)), Header: header},
+		metadata: datasetMetadata{Version: versionFor(quantitiesOf(header.Columns), header.Priors), Header: header},
 	}
 	e.schema = parquetSchema(e.columns)
 	e.sink.put([]byte(parquetMagic))

@@ -155,6 +155,13 @@ func NpyHeader(t Type, shape []int) []byte {
 	return npyHeader(fmt.Sprint("<f", t.bytes()), shape)
 }
 
+// NpyText returns an npy file that holds one text.
+func NpyText(text string) []byte {
+	runes := []rune(text)
+	content, _ := binary.Append(npyHeader(fmt.Sprint("<U", len(runes)), nil), binary.LittleEndian, runes)
+	return content
+}
+
 func npyHeader(dtype string, shape []int) []byte {
 	const magic, alignment = "\x93NUMPY\x01\x00", 64
 	var lengths []byte

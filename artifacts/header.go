@@ -9,12 +9,13 @@ import (
 	"fnmflow/quantity"
 )
 
-// FormatVersion is the newest version of the files that can be read. It added meshes to version 1.
+// FormatVersion is the newest version of the files that can be read. It added meshes and correlations to version 1.
 const FormatVersion = 2
 
-// versionFor returns the oldest version that can hold the quantities, so that older programs read all that they can.
-func versionFor(quantities []quantity.Quantity) int {
-	if slices.ContainsFunc(quantities, quantity.Quantity.IsOnMesh) {
+// versionFor returns the oldest version that can hold a file, so that older programs read all that they can.
+func versionFor(quantities []quantity.Quantity, priors []quantity.Prior) int {
+	isCorrelated := func(p quantity.Prior) bool { return p.Correlated != quantity.NamedNumbers{} }
+	if slices.ContainsFunc(quantities, quantity.Quantity.IsOnMesh) || slices.ContainsFunc(priors, isCorrelated) {
 		return 2
 	}
 	return 1

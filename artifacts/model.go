@@ -110,7 +110,7 @@ func (m *Model) validate() error {
 
 // WriteModel writes m to path, atomically.
 func WriteModel(path string, m *Model) error {
-	version := versionFor(slices.Concat(m.Inputs, m.Outputs, m.Drawn))
+	version := versionFor(slices.Concat(m.Inputs, m.Outputs, m.Drawn), m.Priors)
 	content, err := encodeModel(modelMetadata{Version: version, Model: m})
 	if err != nil {
 		return inFile(path, err)

@@ -39,6 +39,15 @@ func (p Prior) Quantile(dst, u []float64) {
 func (p Prior) componentQuantiles(dst, u []float64) {
 	u = u[:len(dst)]
 	switch p.Kind {
+	case TruncatedNormal, LogNormal, Weibull, Gumbel, Beta, Triangular:
+		d := p.distribution()
+		for j, v := range u {
+			dst[j] = d.Quantile(inside(v))
+		}
+	case Integer, Choice:
+		for j, v := range u {
+			dst[j] = p.Level(v)
+		}
 	case LogUniform:
 		logLow, logHigh := math.Log(p.Low), math.Log(p.High)
 		for j, v := range u {
@@ -64,14 +73,16 @@ func (p Prior) componentQuantiles(dst, u []float64) {
 }
 
 // normalQuantile stays finite on the faces of the cube, at 8.2 standard deviations.
-func normalQuantile(u float64) float64 {
-	const margin = 0x1p-53
-	return distuv.UnitNormal.Quantile(min(max(u, margin), 1-margin))
-}
+func normalQuantile(u float64) float64 { return distuv.UnitNormal.Quantile(inside(u)) }
 
-// Slope returns the derivative of a component's quantile at u. A Voronoi prior has none.
+// Slope returns the derivative of a component's quantile at u. It is 0 for a discrete prior, and a Voronoi prior has
+// none.
 func (p Prior) Slope(u float64) float64 {
-	switch {
+	switch d := p.distribution(); {
+	case d != nil:
+		return slopeOf(d, u)
+	case p.IsDiscrete():
+		return 0
 	case p.Kind == Normal:
 		return p.Std / distuv.UnitNormal.Prob(normalQuantile(u))
 	case p.isSpectral():
@@ -85,8 +96,8 @@ func (p Prior) Slope(u float64) float64 {
 }
 
 // FromNormal writes the Quantile of Φ(w) to x, so that standard normal points follow the prior, and dx_j/dw_j to
-// slopes. All are [Dim]. Normal components stay exact however far out w lies. For a Voronoi prior, slopes is only
-// scratch space.
+// slopes. All are [Dim]. Normal and log-normal components stay exact however far out w lies. For a Voronoi prior,
+// slopes is only scratch space.
 func (p Prior) FromNormal(x, slopes, w []float64) {
 	x, slopes, w = x[:p.Dim], slopes[:p.Dim], w[:p.Dim]
 	if p.isNormal() {
@@ -99,10 +110,24 @@ func (p Prior) FromNormal(x, slopes, w []float64) {
 		}
 		return
 	}
+	if p.Kind == LogNormal {
+		d := p.logNormal()
+		for j, v := range w {
+			x[j] = math.Exp(d.Mu + d.Sigma*v)
+			slopes[j] = d.Sigma * x[j]
+		}
+		return
+	}
 	for j, v := range w {
 		slopes[j] = distuv.UnitNormal.CDF(v)
 	}
 	p.Quantile(x, slopes)
+	if p.distribution() != nil || p.IsDiscrete() {
+		for j, v := range w {
+			slopes[j] = p.Slope(slopes[j]) * distuv.UnitNormal.Prob(v)
+		}
+		return
+	}
 	width, logarithmic := p.High-p.Low, p.Kind == LogUniform
 	if logarithmic {
 		width = math.Log(p.High) - math.Log(p.Low)

@@ -2,6 +2,7 @@ package quantity
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,22 @@ const (
 	LogUniform = "log-uniform"
 	// Normal has independent normal components with Mean and Std.
 	Normal = "normal"
+	// TruncatedNormal is Normal, kept within [Low, High]. Either bound may be [Unbounded].
+	TruncatedNormal = "truncated-normal"
+	// LogNormal has components with Mean and Std whose logarithms are normal.
+	LogNormal = "log-normal"
+	// Weibull has P(X > x) = exp(−(x/Scale)^Shape).
+	Weibull = "weibull"
+	// Gumbel is the distribution of largest values, P(X ≤ x) = exp(−exp(−(x − Location)/Scale)).
+	Gumbel = "gumbel"
+	// Beta has a density in proportion to (x − Low)^(Alpha−1)·(High − x)^(Beta−1).
+	Beta = "beta"
+	// Triangular has a density that rises from Low to Mode, and falls to High.
+	Triangular = "triangular"
+	// Integer has components that are whole numbers from Low to High, all equally likely.
+	Integer = "integer"
+	// Choice has one component, the position of one of the Values. Its column holds that as a [OneHot].
+	Choice = "choice"
 	// Constant has components that all equal Mean.
 	Constant = "constant"
 	// Matern has standard normal components, the coefficients of a Gaussian field in any dimension with Mean, Std and
@@ -33,7 +50,10 @@ const (
 	Voronoi = "voronoi"
 )
 
-var priorKinds = []string{Uniform, LogUniform, Normal, Constant, Matern, LogMatern, MaternKL, Voronoi}
+var priorKinds = []string{
+	Uniform, LogUniform, Normal, TruncatedNormal, LogNormal, Weibull, Gumbel, Beta, Triangular, Integer, Choice,
+	Constant, Matern, LogMatern, MaternKL, Voronoi,
+}
 
 // MaxPriorDim is the largest number of parameters that a prior may have.
 const MaxPriorDim = 10000
@@ -53,10 +73,44 @@ type Prior struct {
 	Mean        float64 `json:"mean,omitempty"`
 	LengthScale float64 `json:"length_scale,omitempty"`
 	Smoothness  float64 `json:"smoothness,omitempty"`
+
+	Shape    float64 `json:"shape,omitempty"`
+	Scale    float64 `json:"scale,omitempty"`
+	Location float64 `json:"location,omitempty"`
+	Alpha    float64 `json:"alpha,omitempty"`
+	Beta     float64 `json:"beta,omitempty"`
+	Mode     float64 `json:"mode,omitempty"`
+	// Values are those of a choice, with their weights.
+	Values NamedNumbers `json:"values,omitzero"`
+	// Correlated holds rank correlations with other priors, by their [CorrelationNames]. A [Copula] applies them.
+	Correlated NamedNumbers `json:"correlated,omitzero"`
 }
 
 // IsBounded reports whether p has a range, Low to High.
-func (p Prior) IsBounded() bool { return !p.isNormal() && p.Kind != Constant }
+func (p Prior) IsBounded() bool {
+	switch p.Kind {
+	case TruncatedNormal:
+		return p.Low > -Unbounded && p.High < Unbounded
+	case Constant, LogNormal, Weibull, Gumbel, Choice:
+		return false
+	}
+	return !p.isNormal()
+}
+
+// Range returns the bounds of p's values, or else the quantiles that lie three standard deviations out in a normal
+// distribution. Those of a Gaussian field are the field's.
+func (p Prior) Range() (low, high float64) {
+	tail := math.Erfc(3/math.Sqrt2) / 2
+	switch d := p.distribution(); {
+	case p.IsBounded():
+		return p.Low, p.High
+	case p.Kind == Choice:
+		return 0, float64(p.Size() - 1)
+	case d != nil:
+		return d.Quantile(tail), d.Quantile(1 - tail)
+	}
+	return p.Mean - 3*p.Std, p.Mean + 3*p.Std
+}
 
 func (p Prior) isNormal() bool { return p.Kind == Normal || p.isSpectral() }
 
@@ -84,24 +138,62 @@ func (p Prior) Validate() error {
 			p.Column, p.Dim, p.Low)
 	case (p.Kind == MaternKL || p.isSpectral()) && !(p.LengthScale > 0):
 		return fmt.Errorf("the prior of %q has length scale %g; it must be positive", p.Column, p.LengthScale)
+	case p.IsDiscrete():
+		return p.validateDiscrete()
 	}
-	return nil
+	return p.validateContinuous()
 }
 
 // Quantity describes the parameter column.
-func (p Prior) Quantity() Quantity { return Quantity{Name: p.Column, Components: []int{p.Dim}} }
+func (p Prior) Quantity() Quantity {
+	q := Quantity{Name: p.Column, Components: []int{p.Size()}}
+	if p.Kind == Choice {
+		q.Labels, q.Choices = OneHot{Name: p.Column, Values: p.Values.Names()}.Labels(), []string{p.Column}
+	}
+	return q
+}
 
 // Describe says in a line how p draws its column.
 func (p Prior) Describe() string {
+	text := p.describeAlone()
+	for _, other := range p.Correlated.All {
+		text += fmt.Sprintf(", rank correlation %g with %s", other.Value, other.Name)
+	}
+	return text
+}
+
+func (p Prior) describeAlone() string {
 	values := fmt.Sprintf("%d values, ", p.Dim)
 	if p.Dim == 1 {
 		values = ""
 	}
 	text := fmt.Sprintf("%suniform on [%g, %g]", values, p.Low, p.High)
 	switch p.Kind {
-	case LogUniform:
+	case LogUniform, Integer:
 		return fmt.Sprintf("%s%s on [%g, %g]", values, p.Kind, p.Low, p.High)
-	case Normal:
+	case TruncatedNormal:
+		text = fmt.Sprintf("%snormal with mean %g and standard deviation %g", values, p.Mean, p.Std)
+		if p.Low > -Unbounded {
+			text += fmt.Sprintf(", from %g", p.Low)
+		}
+		if p.High < Unbounded {
+			text += fmt.Sprintf(", up to %g", p.High)
+		}
+	case Weibull:
+		return fmt.Sprintf("%sWeibull with shape %g and scale %g", values, p.Shape, p.Scale)
+	case Gumbel:
+		return fmt.Sprintf("%sGumbel with location %g and scale %g", values, p.Location, p.Scale)
+	case Beta:
+		return fmt.Sprintf("%sbeta on [%g, %g] with alpha %g and beta %g", values, p.Low, p.High, p.Alpha, p.Beta)
+	case Triangular:
+		return fmt.Sprintf("%striangular on [%g, %g] with mode %g", values, p.Low, p.High, p.Mode)
+	case Choice:
+		var parts []string
+		for _, v := range p.Values.All {
+			parts = append(parts, fmt.Sprintf("%s (%.3g%%)", v.Name, 100*v.Value/p.totalWeight()))
+		}
+		return "one of " + strings.Join(parts, ", ")
+	case Normal, LogNormal:
 		return fmt.Sprintf("%s%s with mean %g and standard deviation %g", values, p.Kind, p.Mean, p.Std)
 	case Constant:
 		return fmt.Sprintf("%s%s at %g", values, p.Kind, p.Mean)

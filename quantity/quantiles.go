@@ -15,6 +15,9 @@ func (p Prior) Quantiles(dst, u []float64, stride int) {
 	switch {
 	case p.Kind == LogUniform:
 		offset, scale = math.Log(p.Low), math.Log(p.High)-math.Log(p.Low)
+	case p.Kind == LogNormal:
+		d := p.logNormal()
+		offset, scale, table = d.Mu, d.Sigma, normalPieces()
 	case p.Kind == Normal:
 		offset, scale, table = p.Mean, p.Std, normalPieces()
 	case p.isSpectral():
@@ -25,12 +28,15 @@ func (p Prior) Quantiles(dst, u []float64, stride int) {
 		}
 		return
 	}
-	logarithmic := p.Kind == LogUniform
+	logarithmic, isLogNormal := p.Kind == LogUniform, p.Kind == LogNormal
 	for at := 0; at < len(u); at += stride {
 		x, u := dst[at:][:p.Dim], u[at:][:p.Dim]
 		switch {
 		case table != nil:
 			table.quantiles(x, u, offset, scale)
+			for j := 0; isLogNormal && j < len(x); j++ {
+				x[j] = math.Exp(x[j])
+			}
 		case logarithmic:
 			for j, v := range u {
 				x[j] = math.Exp(offset + scale*v)

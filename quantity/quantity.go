@@ -21,6 +21,8 @@ type Quantity struct {
 	Labels []string `json:"labels,omitempty"`
 	// Units holds the unit of each channel as the user wrote it, or "". It may be empty. No value is ever converted.
 	Units []string `json:"units,omitempty"`
+	// Choices names those that a vector holds, each as a [OneHot].
+	Choices []string `json:"choices,omitempty"`
 }
 
 // IsField reports whether q varies over a grid.

@@ -79,6 +79,7 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 	}
 	fits, checks := pool(job.Measurements, s.Names)
 	p := &Posterior{Summary: Summary{Chains: job.Chains, Smooth: s.Space.Smooth, Fits: fits}, surrogate: s}
+	p.Tempered = s.Space.Discrete != nil
 	p.HeldOutRuns, _ = job.HeldOut.True.Dims()
 	l, err := newLikelihood(fits, job.HeldOut)
 	if err = cmp.Or(p.apply(checks...), err); err != nil {
@@ -108,14 +109,7 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 		evaluators[i] = l.newEvaluator(ctx, fail, s, model)
 		target.Misfits = append(target.Misfits, evaluators[i].misfit)
 	}
-	starts, err := target.Starts(ctx, job.Settings)
-	if err != nil {
-		return nil, err
-	}
-	if err := evaluators[0].refuseHopeless(starts[0]); err != nil {
-		return nil, err
-	}
-	chains, err := target.Sample(ctx, starts, job.Settings, job.Advance)
+	chains, err := job.sample(ctx, target, evaluators[0])
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +120,18 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 		return nil, err
 	}
 	return p, context.Cause(ctx)
+}
+
+func (job Job) sample(ctx context.Context, target mcmc.Target, e *evaluator) ([]mcmc.Chain, error) {
+	if space := job.Surrogate.Space; space.Discrete != nil {
+		return target.Temper(ctx, cellOf(space), job.Settings, job.Advance)
+	}
+	starts, err := target.Starts(ctx, job.Settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.refuseHopeless(starts[0]); err != nil {
+		return nil, err
+	}
+	return target.Sample(ctx, starts, job.Settings, job.Advance)
 }

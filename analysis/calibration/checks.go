@@ -122,7 +122,8 @@ func (p *Posterior) verifyMixing(chains []mcmc.Chain, s mcmc.Settings) error {
 		misfits = append(misfits, c.Misfit...)
 	}
 	all := slices.Clone(p.Marginals)
-	if slices.Min(misfits) < slices.Max(misfits) {
+	space := p.surrogate.Space
+	if slices.Min(misfits) < slices.Max(misfits) && len(space.Discrete) < space.Dim() { // or it has few values
 		all = append(all, Marginal{Name: "the misfit", Mixing: mcmc.NewDiagnoser(s.Chains, s.Draws).Diagnose(misfits)})
 	}
 	size := func(m Marginal) float64 { return min(m.Bulk, m.Tail) }

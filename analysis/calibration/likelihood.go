@@ -122,5 +122,6 @@ func (e *evaluator) misfit(gradient, w []float64) float64 {
 		return math.Inf(1)
 	}
 	floats.Mul(gradient, e.slopes)
+	e.space.Copula.PullBack(gradient)
 	return misfit
 }

@@ -49,6 +49,9 @@ func (p *Posterior) summarise(ctx context.Context, chains []mcmc.Chain, evaluato
 	if err := jobs.Share(ctx, evaluators, space.Dim(), func(_ *evaluator, j int) error {
 		m, draws := &p.Marginals[j], mat.Col(nil, j, p.X)
 		m.Name, m.Mixing = space.Names[j], diagnoser.Diagnose(draws)
+		if own := space.PriorOf(j); own.IsDiscrete() {
+			m.Levels, m.Mixing = levelsOf(own, draws, len(chains)), diagnoser.Diagnose(latentDraws(chains, j))
+		}
 		m.Column, m.Index = space.Place(j)
 		m.Spread, m.Prior = spreadOf(draws), spreadOf(mat.Col(nil, j, prior))
 		return nil

@@ -16,7 +16,8 @@ import (
 // A Summary describes a posterior. Its file holds it as the header's details.
 type Summary struct {
 	Chains int `json:"chains"`
-	// Smooth tells the No-U-Turn sampler from adaptive Metropolis.
+	// Tempered tells of sequential Monte Carlo. Otherwise Smooth tells the No-U-Turn sampler from adaptive Metropolis.
+	Tempered    bool       `json:"tempered,omitempty"`
 	Smooth      bool       `json:"smooth"`
 	Divergences int        `json:"divergences"`
 	Evaluations int        `json:"evaluations"`
@@ -36,6 +37,8 @@ type Marginal struct {
 	Prior Spread `json:"prior"`
 	// PriorQuantiles part the prior into equal shares. Only the Shown best informed parameters have them.
 	PriorQuantiles []float64 `json:"prior_quantiles,omitempty"`
+	// Levels are set for an integer and a choice. The spreads of a choice are those of its position.
+	Levels []Level `json:"levels,omitempty"`
 }
 
 // A Spread has the mean, the standard deviation, and the ends of the central 90%.
@@ -68,9 +71,11 @@ func (f Fit) Uncertainty() float64 { return math.Hypot(f.Noise, f.ModelError) }
 // Shown is the number of parameters that are logged and drawn.
 const Shown = 8
 
-// BestInformed returns at most n marginals, in their own order: those that moved or narrowed most from the prior.
+// BestInformed returns at most n continuous marginals, in their own order: those that moved or narrowed most from the
+// prior.
 func (s Summary) BestInformed(n int) []*Marginal {
 	order := lists.Order(s.Marginals, func(a, b Marginal) int { return cmp.Compare(b.information(), a.information()) })
+	order = slices.DeleteFunc(order, func(j int) bool { return s.Marginals[j].Levels != nil })
 	var best []*Marginal
 	for _, j := range slices.Sorted(slices.Values(order[:min(n, len(order))])) {
 		best = append(best, &s.Marginals[j])
@@ -96,7 +101,9 @@ func (s Summary) Worst() mcmc.Mixing {
 // Describe says in a line how the chains fared.
 func (s Summary) Describe() string {
 	worst, sampler := s.Worst(), "adaptive Metropolis"
-	if s.Smooth {
+	if s.Tempered {
+		sampler = "sequential Monte Carlo"
+	} else if s.Smooth {
 		sampler = fmt.Sprintf("the No-U-Turn sampler, with %d divergences,", s.Divergences)
 	}
 	return fmt.Sprintf("%d chains of %s took %d evaluations; R-hat is at most %.3f, "+
@@ -111,6 +118,11 @@ func (s Summary) Log() {
 		text := func(value float64) string { return analysis.Digits(value, m.Deviation) }
 		logrus.Infof("%s = %s ± %.2g, 90%% in [%s, %s], under the prior ± %.2g",
 			m.Name, text(m.Mean), m.Deviation, text(m.Low), text(m.High), m.Prior.Deviation)
+	}
+	for _, m := range s.Marginals {
+		for _, l := range m.Levels[:min(len(m.Levels), Shown)] {
+			logrus.Infof("P(%s = %s) = %v, under the prior %.3g%%", m.Name, l.Value, l, 100*l.Prior)
+		}
 	}
 	for _, f := range s.Fits[:min(len(s.Fits), Shown)] {
 		text := func(value float64) string { return analysis.Digits(value, f.Uncertainty()) }

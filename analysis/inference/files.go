@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
@@ -48,7 +49,8 @@ func isTable(path string, inputs []quantity.Quantity) bool {
 	defer data.Close()
 	_, errWhole := data.Quantities(quantity.Names(inputs)...)
 	_, errValues := data.Quantities(quantity.ColumnNames(inputs)...)
-	return data.Version == 0 && errWhole != nil && errValues == nil
+	hasChoices := slices.ContainsFunc(inputs, func(q quantity.Quantity) bool { return q.Choices != nil })
+	return data.Version == 0 && errWhole != nil && (errValues == nil || hasChoices)
 }
 
 // deliver writes the predictions for data in the format that the extension of the job's output names.

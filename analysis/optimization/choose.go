@@ -58,7 +58,7 @@ func (s *search) onePerBasin(ends []point) (optima []point, err error) {
 			s.parameters(x, u, v)
 			err = cmp.Or(err, s.maps[0].Values(y, x))
 			at := s.pointAt(v, y)
-			return at.cost < end.cost+leastRidge && at.violation < leastRidge
+			return s.sameChoices(end, better) && at.cost < end.cost+leastRidge && at.violation < leastRidge
 		}
 		if len(optima) < s.Candidates && end.violation == 0 && !slices.ContainsFunc(optima, joins) {
 			optima = append(optima, end)

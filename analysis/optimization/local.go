@@ -36,9 +36,13 @@ func (p *problem) searchBox(
 	s.visitInside(start)
 	if p.space.Smooth {
 		s.descend(slices.Clone(start), quick)
+		if !quick && p.space.Discrete != nil {
+			s.searchLevels()
+		}
 	} else {
 		s.searchByCMAES(start, quick, seed)
 	}
+	s.centreLevels(s.best.v)
 	return s.best, s.err
 }
 

@@ -26,6 +26,13 @@ func (r *region) ranges() (ranges []Range) {
 	}
 	columns, low := corner(0)
 	_, high := corner(1)
+	for j, p := range r.priors {
+		column, first := r.space.Place(j)
+		c := slices.Index(quantity.Names(columns), column)
+		for i, choice := range p.Values.All {
+			low[c][first+i], high[c][first+i] = 0, min(math.Ceil(choice.Value), 1)
+		}
+	}
 	for c, q := range columns {
 		hasSites := func(p quantity.Prior) bool { return p.Column == q.Name && p.Kind == quantity.Voronoi }
 		if !slices.ContainsFunc(r.priors, hasSites) {

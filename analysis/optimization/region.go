@@ -26,7 +26,7 @@ func newRegion(space *response.Space) *region {
 	r := &region{space: space}
 	for j := range space.Dim() {
 		r.priors = append(r.priors, space.PriorOf(j))
-		if !r.priors[j].IsBounded() {
+		if !r.priors[j].IsBounded() && !r.priors[j].IsDiscrete() {
 			r.normals = append(r.normals, j)
 		}
 	}
@@ -40,6 +40,14 @@ func deviations(v float64) float64 { return normalReach * (2*v - 1) }
 
 // fromQuantiles turns a point of the space's cube into one of the region, in place.
 func (r *region) fromQuantiles(u []float64) {
+	r.space.Copula.Correlate(u)
+	for j, p := range r.priors {
+		if isStretched(p) {
+			p.Dim = 1
+			p.Quantile(u[j:], u[j:])
+			u[j] = (u[j] - p.Low) / (p.High - p.Low)
+		}
+	}
 	for _, j := range r.normals {
 		u[j] = min(max(0.5+distuv.UnitNormal.Quantile(u[j])/(2*normalReach), 0), 1)
 	}
@@ -52,18 +60,21 @@ func (r *region) parameters(x, u, v []float64) {
 	for _, j := range r.normals {
 		u[j] = distuv.UnitNormal.CDF(deviations(v[j]))
 	}
-	r.space.Quantile(x, u)
+	r.space.MarginalQuantile(x, u)
 	for j, p := range r.priors {
 		switch {
 		case p.Kind == quantity.Voronoi:
 		case p.Kind == quantity.Normal:
 			x[j] = p.Mean + p.Std*deviations(v[j])
-		case !p.IsBounded():
+		case p.Kind == quantity.Matern || p.Kind == quantity.LogMatern:
 			x[j] = deviations(v[j])
+		case !p.IsBounded():
 		case v[j] == 0:
 			x[j] = p.Low
 		case v[j] == 1:
 			x[j] = p.High
+		case isStretched(p):
+			x[j] = p.Low + (p.High-p.Low)*v[j]
 		}
 	}
 }
@@ -71,6 +82,11 @@ func (r *region) parameters(x, u, v []float64) {
 // slopes writes dx_j/dv_j, given the quantiles u of v.
 func (r *region) slopes(slopes, u, v []float64) {
 	r.space.Slopes(slopes, u)
+	for j, p := range r.priors {
+		if isStretched(p) {
+			slopes[j] = p.High - p.Low
+		}
+	}
 	for _, j := range r.normals {
 		slopes[j] *= 2 * normalReach * distuv.UnitNormal.Prob(deviations(v[j]))
 	}

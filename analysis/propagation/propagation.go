@@ -31,6 +31,7 @@ type study struct {
 	*evaluator
 	Rows         []Row
 	groups       []response.Group
+	exchanges    []exchanges // of each group
 	thresholds   []Threshold
 	confidence   confidence
 	far          farShare
@@ -117,6 +118,7 @@ func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) 
 	s := &study{
 		Settings:   settings.sized(surrogate.Cost, len(groups)),
 		groups:     groups,
+		exchanges:  exchangesOf(surrogate.Space, groups),
 		thresholds: thresholds,
 		confidence: confidence(settings.Confidence),
 	}
@@ -127,7 +129,8 @@ func newStudy(surrogate *response.Surrogate, settings Settings) (*study, error) 
 	s.findBands()
 	s.advance = func(int) {}
 	if s.Progress != nil {
-		s.advance = s.Progress("evaluating", pilotPoints+s.Points+s.errorPoints()+s.SobolPoints*(len(groups)+2))
+		forPairs := s.SobolPoints * (len(groups) + s.correlatedGroups() + 2)
+		s.advance = s.Progress("evaluating", pilotPoints+s.Points+s.errorPoints()+forPairs)
 	}
 	return s, nil
 }
@@ -140,6 +143,7 @@ func (s *study) summary() Summary {
 		Evaluations: int(s.evaluations.Load()), Failed: int(s.failed.Load()), Far: s.far.share,
 		ModelError: s.bands != nil && s.unbanded == nil, Warnings: s.farEvents,
 	}
+	summary.Correlated = s.correlationNote()
 	warn := func(format string, args ...any) {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(format, args...))
 	}

@@ -41,6 +41,8 @@ const (
 	NoteRare     = "by subset simulation"
 	NoteNever    = "never seen: high is an upper bound"
 	NoteAlways   = "always seen: low is a lower bound"
+
+	NoteCorrelated = "correlated: Kucherenko's index"
 )
 
 // A Row is one statistic of one value.
@@ -68,6 +70,8 @@ type Summary struct {
 	// Far is the share of the prior that lies far from the data.
 	Far      float64  `json:"far_share"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Correlated says what the Sobol indices mean, if some are of correlated parameters.
+	Correlated string `json:"correlated,omitempty"`
 }
 
 // A Result has the rows of each value, one value after another.

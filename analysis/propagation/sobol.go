@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -34,7 +35,7 @@ func (s *study) sampleIndices(ctx context.Context, scalings []scaling) (jackknif
 		for i := range a { // A and B take turns, as the leading coordinates of a net are its most even
 			a[i], b[i] = block.u[2*i], block.u[2*i+1]
 		}
-		if s.Space.Smooth { // each parameter has a coordinate of its own, and can be exchanged in its place
+		if s.Space.Smooth && s.Space.Copula == nil { // each parameter can be exchanged in its own coordinate
 			copy(a, w.parameters(a))
 			copy(b, w.parameters(b))
 			toParameters = func(x []float64) []float64 { return x }
@@ -49,13 +50,22 @@ func (s *study) sampleIndices(ctx context.Context, scalings []scaling) (jackknif
 		copy(mixed, a)
 		for g, group := range s.groups {
 			copyCoordinates(mixed, b, dim, group.Coordinates)
-			if err := w.evaluate(ctx, yMixed, toParameters(mixed)); err != nil {
+			var err error
+			yTotal := yMixed
+			if e := s.exchanges[g]; e.first == nil {
+				err = w.evaluate(ctx, yMixed, toParameters(mixed))
+			} else {
+				yTotal = resize(&w.yTotal, values*rows)
+				err = cmp.Or(w.evaluateExchanged(ctx, yMixed, e.first), w.evaluateExchanged(ctx, yTotal, e.total))
+			}
+			if err != nil {
 				return err
 			}
 			copyCoordinates(mixed, a, dim, group.Coordinates)
 			for v, f := range scalings {
 				first, end := v*rows, (v+1)*rows
-				f.sumChanges(block.sums[(g*values+v)*sobolSums:], ya[first:end], yb[first:end], yMixed[first:end])
+				sums := block.sums[(g*values+v)*sobolSums:]
+				f.sumChanges(sums, ya[first:end], yb[first:end], yMixed[first:end], yTotal[first:end])
 			}
 		}
 		return nil
@@ -71,19 +81,19 @@ func copyCoordinates(dst, src []float64, dim int, coordinates []int) {
 	}
 }
 
-func (s scaling) sumChanges(sums, ya, yb, yMixed []float64) {
+func (s scaling) sumChanges(sums, ya, yb, yMixed, yTotal []float64) {
 	var count, values, squares, first, changes, total float64
 	scale := 1 / s.unit
 	for i := range ya {
 		a, b := (ya[i]-s.centre)*scale, (yb[i]-s.centre)*scale
-		change := (yMixed[i] - ya[i]) * scale
-		if product := b * change; !math.IsNaN(product) {
+		change, ownChange := (yMixed[i]-ya[i])*scale, (yTotal[i]-ya[i])*scale
+		if product := b * change; !math.IsNaN(product + ownChange) {
 			count++
 			values += a + b
 			squares += a*a + b*b
 			first += product
 			changes += change
-			total += change * change
+			total += ownChange * ownChange
 		}
 	}
 	copy(sums, []float64{
@@ -151,6 +161,8 @@ func (s *study) describeIndices(j jackknife, d distribution, v int) {
 				determined = false
 			case row.Samples < s.SobolPoints:
 				row.Note = NoteFailures
+			case s.exchanges[g].first != nil:
+				row.Note = NoteCorrelated
 			}
 			s.Rows = append(s.Rows, row)
 		}

@@ -34,8 +34,8 @@ type worker struct {
 	*evaluator
 	model response.Map
 	x, y  []float64
-	// a, b and mixed are points, and ya, yb and yMixed their values, for the Sobol indices.
-	a, b, mixed, ya, yb, yMixed []float64
+	// a, b and mixed are points, and ya, yb, yMixed and yTotal their values, for the Sobol indices.
+	a, b, mixed, ya, yb, yMixed, yTotal []float64
 }
 
 func newEvaluator(s *response.Surrogate, chosen []int, threads int) (*evaluator, error) {

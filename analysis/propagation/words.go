@@ -90,6 +90,9 @@ func (r *Result) Log() {
 	if len(values) > mostLogged {
 		logrus.Infof("the file has %d more values", len(values)-mostLogged)
 	}
+	if r.Correlated != "" {
+		logrus.Info(r.Correlated)
+	}
 	for _, warning := range r.Warnings {
 		logrus.Warn(warning)
 	}

@@ -55,16 +55,28 @@ func (f *finding) addBest(r optimization.Review) error {
 // parameterRows has a row for each value of q and a cell for each run. Its digits resolve the others too.
 func parameterRows(q quantity.Quantity, runs, others []optimization.Run) (rows [][]cell, err error) {
 	values := make([][]float64, q.Size()) // [value][run]
+	var samples [][]float64
 	for _, run := range slices.Concat(runs, others) {
 		sample, err := run.Values(q.Name)
 		if err != nil {
 			return nil, err
 		}
+		samples = append(samples, sample)
 		for j, v := range sample {
 			values[j] = append(values[j], v)
 		}
 	}
 	for j, name := range quantity.ColumnNames([]quantity.Quantity{q}) {
+		if h, ok := q.OneHotAt(j); ok && j > h.First {
+			continue
+		} else if ok {
+			row := cells(h.Name)
+			for _, sample := range samples[:len(runs)] {
+				row = append(row, cell{Text: h.Text(sample)})
+			}
+			rows = append(rows, row)
+			continue
+		}
 		text := optimization.Apart(slices.Max(values[j])-slices.Min(values[j]), values[j][:len(runs)]...)
 		row := cells(name)
 		for _, v := range values[j][:len(runs)] {

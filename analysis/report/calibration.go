@@ -32,13 +32,17 @@ func describePosterior(data *artifacts.Dataset) (finding, error) {
 	}
 	f := finding{
 		Title:      "Calibration: " + stem(data),
-		Grids:      []grid{marginalGrid(s), fitGrid(s)},
+		Grids:      []grid{marginalGrid(s), levelGrid(s), fitGrid(s)},
 		Paragraphs: []string{fmt.Sprintf("The posterior has %d draws. %s.", data.Rows(), s.Describe())},
 	}
 	for _, warning := range s.Warnings {
 		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
 	}
+	f.Grids = slices.DeleteFunc(f.Grids, func(g grid) bool { return len(g.Rows) == 0 })
 	shown := s.BestInformed(calibration.Shown)
+	if shown == nil {
+		return f, nil
+	}
 	draws, err := calibration.ReadDraws(data, shown)
 	if err != nil {
 		return f, err
@@ -69,6 +73,8 @@ func describePosterior(data *artifacts.Dataset) (finding, error) {
 func someParameters(n int, s calibration.Summary) string {
 	if n == len(s.Marginals) {
 		return "the parameters"
+	} else if n == len(s.BestInformed(len(s.Marginals))) {
+		return "the continuous parameters"
 	}
 	return fmt.Sprintf("the %d best informed of %d parameters", n, len(s.Marginals))
 }
@@ -89,6 +95,20 @@ func marginalGrid(s calibration.Summary) grid {
 		interval := analysis.Digits(m.Low, m.Deviation) + " to " + analysis.Digits(m.High, m.Deviation)
 		g.Rows = append(g.Rows, cells(m.Name, mean, twoDigits(m.Deviation), interval, twoDigits(m.Prior.Deviation),
 			fmt.Sprintf("%.3f", m.RHat), fmt.Sprintf("%.0f", m.Bulk), fmt.Sprintf("%.0f", m.Tail)))
+	}
+	return g
+}
+
+func levelGrid(s calibration.Summary) grid {
+	g := grid{
+		Title:   "Probabilities of choices and integers",
+		Header:  []string{"Value", "Posterior", "Prior"},
+		Caption: "The ± is one standard error of sampling, from the differences between the chains.",
+	}
+	for _, m := range s.Marginals {
+		for _, l := range m.Levels {
+			g.Rows = append(g.Rows, cells(m.Name+" = "+l.Value, l.String(), fmt.Sprintf("%.3g%%", 100*l.Prior)))
+		}
 	}
 	return g
 }

@@ -78,6 +78,9 @@ func describePropagation(r *propagation.Result, name string) (finding, error) {
 	caption := fmt.Sprintf("Sobol indices and their intervals, from %d pairs of points. The first-order index is the "+
 		"share of the variance that a parameter causes alone, and the total index adds its interactions.",
 		r.SobolPoints)
+	if r.Correlated != "" {
+		caption = fmt.Sprintf("Sobol indices and their intervals, from %d pairs. %s.", r.SobolPoints, r.Correlated)
+	}
 	err := f.addFigure(caption, func(w io.Writer) error { return drawIndices(w, indices) })
 	return f, err
 }

@@ -25,11 +25,18 @@ func spaceOf(models []*surrogate.Member, source Source) (*Space, error) {
 		}
 		inputs = append(inputs, model.Inputs...)
 	}
+	known := slices.Concat(inputs, models[0].Drawn)
+	if _, err := conform(own, known); err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Models[0], err)
+	}
 	parameters := slices.Clone(own)
 	if source.Priors != "" {
 		given, err := declare.ReadPriors(source.Priors)
 		if err != nil {
 			return nil, err
+		}
+		if line, err := conform(given, known); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", source.Priors, line, err)
 		}
 		if parameters, err = replace(own, given, inputs); err != nil {
 			return nil, fmt.Errorf("%s: %w", source.Priors, err)
@@ -42,7 +49,10 @@ func spaceOf(models []*surrogate.Member, source Source) (*Space, error) {
 			}
 		}
 	}
-	s := newSpace(parameters, stated(own, parameters), slices.Concat(inputs, models[0].Drawn))
+	if _, err := quantity.NewCopula(quantity.PriorsOf(parameters), false); err != nil {
+		return nil, fmt.Errorf("%s: with those of the model, %w", cmp.Or(source.Priors, source.Models[0]), err)
+	}
+	s := newSpace(parameters, stated(own, parameters), known)
 	s.problem = models[0].Physics.Problem
 	if s.Dim() == 0 && len(parameters) > 0 {
 		return nil, fmt.Errorf("%s: every parameter is constant", cmp.Or(source.Priors, source.Models[0]))
@@ -88,7 +98,7 @@ func stated(own, parameters []quantity.Parameter) (all []quantity.Parameter) {
 func sizeOf(parameters []quantity.Parameter, column string) (size int) {
 	for _, p := range parameters {
 		if p.Column == column {
-			size += p.Dim
+			size += p.Size()
 		}
 	}
 	return size
@@ -134,12 +144,17 @@ func replace(own, given []quantity.Parameter, inputs []quantity.Quantity) ([]qua
 }
 
 // overRanges returns a uniform prior for each value of an input, or a constant one if training saw just one value.
+// A choice gets each value that training saw.
 func overRanges(model *surrogate.Member, input int) (parameters []quantity.Parameter) {
 	q := model.Inputs[input]
 	least, greatest := model.Range(input)
 	for j := range least {
 		p := quantity.Prior{Kind: quantity.Uniform, Column: q.Name, Dim: 1, Low: least[j], High: greatest[j]}
-		if p.Low == p.High {
+		if h, ok := q.OneHotAt(j); ok && h.First < j {
+			continue
+		} else if ok {
+			p = choiceAmong(q.Name, h.Values, greatest[j:])
+		} else if p.Low == p.High {
 			p = quantity.Prior{Kind: quantity.Constant, Column: q.Name, Dim: 1, Mean: p.Low}
 		}
 		parameters = append(parameters, quantity.Parameter{Prior: p})

@@ -44,7 +44,7 @@ func (s *Surrogate) checkReach(c *surrogate.Chain) (unread []string, err error) 
 					"train a model that does", cmp.Or(b.Field, b.Column))
 			case isField && slices.Equal(least, greatest):
 				return nil, errNeverVaried("one " + c.Inputs[input].Name)
-			case !isField && least[at] == greatest[at] && !b.holds(least[at]):
+			case !isField && b.Kind != quantity.Choice && least[at] == greatest[at] && !b.holds(least[at]):
 				name := quantity.ColumnNames(s.Space.columns[b.column:][:1])[at]
 				return nil, errNeverVaried(fmt.Sprint(name, " = ", least[at]))
 			}
@@ -77,7 +77,7 @@ func priorAt(priors []quantity.Prior, column string, offset int) (quantity.Prior
 		if p.Column != column {
 			continue
 		}
-		if offset -= p.Dim; offset < 0 {
+		if offset -= p.Size(); offset < 0 {
 			return p, true
 		}
 	}

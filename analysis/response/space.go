@@ -17,9 +17,13 @@ type Space struct {
 	Names []string
 	// Groups part the cube's coordinates. Parameters that depend on each other share a group.
 	Groups []Group
-	// Smooth tells that each x_j is a function of its own coordinate alone, and that maps have a gradient.
-	// Voronoi sites are not smooth.
+	// Smooth tells that each x_j is a function of its own coordinate alone, once the Copula has acted, and that maps
+	// have a gradient. Voronoi sites are not smooth.
 	Smooth bool
+	// Discrete lists the values of x that are integers or the positions of choices. Their slopes are 0.
+	Discrete []int
+	// Copula is nil if the parameters are independent.
+	Copula *quantity.Copula
 
 	priors []quantity.Prior
 	// stated are the priors that say what the columns mean: those of training, unless a field was given a new one.
@@ -44,7 +48,7 @@ type block struct {
 	first, column, offset int
 }
 
-// NewSpace returns the space of independent parameters, whose priors must be valid.
+// NewSpace returns the space of parameters, whose priors and correlations must be valid.
 func NewSpace(parameters ...quantity.Parameter) *Space { return newSpace(parameters, parameters, nil) }
 
 // newSpace describes a column as known does, if that has it.
@@ -61,16 +65,23 @@ func newSpace(parameters, stated []quantity.Parameter, known []quantity.Quantity
 			s.columns[c] = known[at]
 		}
 	}
+	s.Copula, _ = quantity.NewCopula(s.priors, false)
 	names, b := quantity.ColumnNames(s.columns), block{}
 	for _, p := range parameters {
 		b.Prior, b.first = p.Prior, len(s.Names)
 		s.blocks = append(s.blocks, b)
+		if h, ok := s.columns[b.column].OneHotAt(b.offset); ok {
+			names[0] = h.Name
+		}
+		for j := 0; p.IsDiscrete() && j < p.Dim; j++ {
+			s.Discrete = append(s.Discrete, b.first+j)
+		}
 		if p.Kind != quantity.Constant {
 			s.Names = append(s.Names, names[:p.Dim]...)
 			s.addGroups(b)
 		}
-		names = names[p.Dim:]
-		b.offset += p.Dim
+		names = names[p.Size():]
+		b.offset += p.Size()
 		if b.offset == s.columns[b.column].Size() {
 			b.column, b.offset = b.column+1, 0
 		}
@@ -136,7 +147,22 @@ func (s *Space) Columns(x []float64) ([]quantity.Quantity, [][]float64) {
 }
 
 // Quantile maps a point u of the unit cube to x, so that uniform points follow the prior.
-func (s *Space) Quantile(x, u []float64) {
+func (s *Space) Quantile(x, u []float64) { s.MarginalQuantile(x, s.correlated(u[:s.Dim()])) }
+
+// correlated returns rows of the cube after the copula has acted on them.
+func (s *Space) correlated(u []float64) []float64 {
+	if s.Copula == nil {
+		return u
+	}
+	u = slices.Clone(u)
+	for row := range slices.Chunk(u, s.Dim()) {
+		s.Copula.Correlate(row)
+	}
+	return u
+}
+
+// MarginalQuantile is Quantile without the correlations.
+func (s *Space) MarginalQuantile(x, u []float64) {
 	for b := range s.varying {
 		b.Quantile(x[b.first:], u[b.first:])
 	}
@@ -144,12 +170,13 @@ func (s *Space) Quantile(x, u []float64) {
 
 // Quantiles is Quantile for many rows, faster and to within 1e-9 of a standard deviation.
 func (s *Space) Quantiles(x, u []float64) {
+	u = s.correlated(u)
 	for b := range s.varying {
 		b.Quantiles(x[b.first:], u[b.first:], s.Dim())
 	}
 }
 
-// Slopes writes dx_j/du_j. The space must be Smooth.
+// Slopes writes dx_j/du_j of MarginalQuantile. The space must be Smooth.
 func (s *Space) Slopes(slopes, u []float64) {
 	for b := range s.varying {
 		for j := b.first; j < b.first+b.Dim; j++ {
@@ -159,8 +186,12 @@ func (s *Space) Slopes(slopes, u []float64) {
 }
 
 // FromNormal maps w to x, so that standard normal points follow the prior. If the space is Smooth, slopes gets
-// dx_j/dw_j.
+// dx_j/dz_j, and the Copula's PullBack leads on from z to w.
 func (s *Space) FromNormal(x, slopes, w []float64) {
+	if s.Copula != nil {
+		w = slices.Clone(w)
+		s.Copula.Mix(w)
+	}
 	for b := range s.varying {
 		b.FromNormal(x[b.first:], slopes[b.first:], w[b.first:])
 	}
@@ -173,6 +204,10 @@ func (s *Space) scatter(columns [][]float64, x []float64) {
 		size := s.columns[b.column].Size()
 		for row := range len(x) / s.Dim() {
 			dst := columns[b.column][row*size+b.offset:][:b.Dim]
+			if b.Kind == quantity.Choice {
+				b.Store(columns[b.column][row*size+b.offset:], x[row*s.Dim()+b.first:])
+				continue
+			}
 			if b.Kind != quantity.Constant {
 				copy(dst, x[row*s.Dim()+b.first:])
 				continue
@@ -184,9 +219,12 @@ func (s *Space) scatter(columns [][]float64, x []float64) {
 	}
 }
 
-// gather adds to each row of dx its values in the columns.
+// gather adds to each row of dx its values in the columns. A choice has no derivative.
 func (s *Space) gather(dx []float64, columns [][]float64) {
 	for b := range s.varying {
+		if b.Kind == quantity.Choice {
+			continue
+		}
 		size := s.columns[b.column].Size()
 		for row := range len(dx) / s.Dim() {
 			floats.Add(dx[row*s.Dim()+b.first:][:b.Dim], columns[b.column][row*size+b.offset:][:b.Dim])

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
@@ -49,6 +50,7 @@ type column struct {
 func openColumn(files *array.Files, input Input) (*column, error) {
 	source, unchosen := input.Source, input.Source.Table.Choose != nil
 	source.Table.FindKeys = input.SampleAxis == 0
+	source.Table.FindChoices = !input.IsField && input.SampleAxis == 0 && input.Shape == nil
 	if unchosen {
 		source.Table.Choose = func(names []string, width int) ([]int, error) {
 			unchosen = false
@@ -118,6 +120,10 @@ func (c *column) describe(input Input) error {
 	switch {
 	case !input.IsField:
 		c.Quantity = quantity.Quantity{Labels: a.Labels, Units: unitsOf(a), Components: squeezed(shape)}
+		c.Choices = a.Choices
+		if a.Quantity != nil && a.Labels != nil {
+			c.Choices = a.Quantity.Choices
+		}
 		c.strides = []int{1}
 	case a.Quantity != nil && a.Quantity.IsField() && input.Shape == nil && input.ChannelAxis == 0:
 		c.Quantity = *a.Quantity
@@ -146,7 +152,9 @@ func unitsOf(a *array.Array) []string {
 	}
 	units := make([]string, max(len(a.Labels), len(stated.Units)))
 	for at, label := range a.Labels {
-		_, units[at] = quantity.SplitUnit(label)
+		if !slices.ContainsFunc(a.Choices, func(name string) bool { return strings.HasPrefix(label, name+"=") }) {
+			_, units[at] = quantity.SplitUnit(label)
+		}
 	}
 	for at, unit := range stated.Units {
 		units[at] = cmp.Or(unit, units[at])
@@ -192,6 +200,9 @@ func (c *column) rename(input Input) error {
 	}
 	for d, name := range input.Axes {
 		c.Axes[d].Name = name
+	}
+	if input.Labels != nil && c.Choices != nil {
+		return fmt.Errorf("holds the choice %q, which --labels cannot rename; rename the columns", c.Choices[0])
 	}
 	if input.Labels != nil {
 		if c.Labels = input.Labels; len(c.Labels) != c.Channels() {

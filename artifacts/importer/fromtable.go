@@ -19,19 +19,20 @@ import (
 )
 
 // FromTable writes a data set of the quantities from a table with a column for each of their values. Columns are found
-// by quantity.ColumnNames, and others are passed over. A table without names must have just these columns, in order.
+// by quantity.SheetColumns, and others are passed over. A table without names must have just these columns, in order.
 // The samples of a lone quantity may also come as an array of its shape.
 func FromTable(ctx context.Context, source formats.Source, quantities []quantity.Quantity, path string) error {
 	wanted := quantity.ColumnNames(quantities)
-	source.Table.FindKeys = true
+	inSheet, choices := quantity.SheetColumns(quantities)
+	source.Table.FindKeys, source.Table.Choices = true, choices
 	if source.Table.Header != table.NoHeader {
-		source.Table.Wanted = wanted
+		source.Table.Wanted = inSheet
 	}
 	source.Table.Choose = func(names []string, width int) ([]int, error) {
 		if names == nil {
 			return table.Options{}.Pick(nil, width)
 		}
-		positions, err := table.Named(wanted, names)
+		positions, err := table.Named(inSheet, names)
 		if err != nil && len(quantities) == 1 && quantities[0].IsField() {
 			return placedColumns(names, err)
 		}
@@ -50,9 +51,9 @@ func FromTable(ctx context.Context, source formats.Source, quantities []quantity
 			source, a.Shape[1:], quantities)
 	case a.RowSize() != len(wanted):
 		return fmt.Errorf("%s: has shape %v and no names, where %d columns are needed: %s",
-			source, a.Shape, len(wanted), lists.Quote(wanted))
+			source, a.Shape, len(inSheet), lists.Quote(inSheet))
 	case a.Labels == nil && (len(quantities) > 1 || !quantities[0].IsField()):
-		logrus.Infof("%s does not name its columns, so they are taken as %s", source, lists.Quote(wanted))
+		logrus.Infof("%s does not name its columns, so they are taken as %s", source, lists.Quote(inSheet))
 	}
 	header := artifacts.Header{}
 	for _, q := range quantities {

@@ -15,6 +15,7 @@ import (
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
 	"fnmflow/internal/lists"
+	"fnmflow/quantity"
 )
 
 // likeNumber matches a cell that is meant as a number. A column with one must hold nothing else.
@@ -29,7 +30,7 @@ type parameterColumn struct {
 }
 
 // EachColumn writes a data set with a column for each of a table's, as a plain Parquet file of that table would be
-// read. Whole numbers stay exact, and text stays text.
+// read. Whole numbers stay exact, repeated words are a choice, and other text stays text.
 func EachColumn(ctx context.Context, source formats.Source, path string) error {
 	files := array.NewFiles(ctx)
 	defer files.Close()
@@ -57,6 +58,7 @@ func EachColumn(ctx context.Context, source formats.Source, path string) error {
 	})
 	var header artifacts.Header
 	for _, c := range columns {
+		c.takeChoice()
 		header.Columns = append(header.Columns, c.Column)
 	}
 	header.Columns = names.Extend(header.Columns)
@@ -191,4 +193,22 @@ func (c *parameterColumn) chooseType() error {
 	}
 	c.Type = artifacts.Int64
 	return tooLarge
+}
+
+// takeChoice makes a column of text a choice if it can be one.
+func (c *parameterColumn) takeChoice() {
+	cells := c.cells.Values
+	if c.Type != artifacts.Text || slices.Contains(cells, "") || !table.AreChoices(cells) {
+		return
+	}
+	h := quantity.OneHot{Name: c.Name, Values: slices.Compact(slices.Sorted(slices.Values(cells)))}
+	size := len(h.Values)
+	if size > quantity.MaxChoices {
+		return
+	}
+	c.Type, c.Components, c.Labels, c.Choices = artifacts.Float64, []int{size}, h.Labels(), []string{c.Name}
+	c.values = make([]float64, len(cells)*size)
+	for row, cell := range cells {
+		c.values[row*size+slices.Index(h.Values, cell)] = 1
+	}
 }

@@ -84,10 +84,10 @@ func isLogUniform(q quantity.Quantity, value int, priors []quantity.Prior) bool 
 		if p.Column != q.Name || q.IsField() {
 			continue
 		}
-		if value < p.Dim {
+		if value < p.Size() {
 			return p.Kind == quantity.LogUniform
 		}
-		value -= p.Dim
+		value -= p.Size()
 	}
 	return false
 }

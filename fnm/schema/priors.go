@@ -47,6 +47,9 @@ func columnsOf(priors []quantity.Prior) (columns []string) {
 func byValue(priors []quantity.Prior) map[string][]quantity.Prior {
 	columns := map[string][]quantity.Prior{}
 	for _, p := range priors {
+		if p.Validate() != nil { // it has no range to compare, and whatever draws from it refuses it
+			continue
+		}
 		for range min(p.Dim, quantity.MaxPriorDim) {
 			columns[p.Column] = append(columns[p.Column], p)
 		}
@@ -60,26 +63,33 @@ func sameField(a, b quantity.Prior) bool {
 	return a.Field == "" || b.Field == "" || a == b
 }
 
-// rangeOf returns the bounds of a prior's values, or else three standard deviations to either side. Those of a
-// Gaussian field are the field's.
-func rangeOf(p quantity.Prior) (low, high float64) {
-	if p.IsBounded() {
-		return p.Low, p.High
+// drawn returns the values of a choice that have a weight.
+func drawn(p quantity.Prior) (values []string) {
+	for _, v := range p.Values.All {
+		if v.Value > 0 {
+			values = append(values, v.Name)
+		}
 	}
-	return p.Mean - 3*p.Std, p.Mean + 3*p.Std
+	return values
 }
 
 func overlap(a, b quantity.Prior) bool {
-	aLow, aHigh := rangeOf(a)
-	bLow, bHigh := rangeOf(b)
+	if a.Kind == quantity.Choice || b.Kind == quantity.Choice {
+		return slices.ContainsFunc(drawn(a), func(value string) bool { return slices.Contains(drawn(b), value) })
+	}
+	aLow, aHigh := a.Range()
+	bLow, bHigh := b.Range()
 	return aLow <= bHigh && bLow <= aHigh
 }
 
 // spans reports whether the wide priors have every value of the narrow ones, over at least the same range.
 func spans(wide, narrow []quantity.Prior) bool {
 	covers := func(w, n quantity.Prior) bool {
-		wLow, wHigh := rangeOf(w)
-		nLow, nHigh := rangeOf(n)
+		if slices.ContainsFunc(drawn(n), func(value string) bool { return !slices.Contains(drawn(w), value) }) {
+			return false
+		}
+		wLow, wHigh := w.Range()
+		nLow, nHigh := n.Range()
 		return wLow <= nLow && nHigh <= wHigh
 	}
 	columns := byValue(wide)

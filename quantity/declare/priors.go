@@ -23,16 +23,28 @@ const (
 type parameterReader func(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter
 
 var parameterReaders = map[string]parameterReader{
-	quantity.Uniform: bounded, quantity.LogUniform: bounded, quantity.Normal: normal, quantity.Constant: constant,
-	quantity.Matern: randomField, quantity.LogMatern: randomField,
+	quantity.Uniform:    numbers([]string{"low", "high"}),
+	quantity.LogUniform: numbers([]string{"low", "high"}),
+	quantity.Integer:    numbers([]string{"low", "high"}),
+	quantity.Normal:     numbers([]string{"mean", "std"}, "low", "high"),
+	quantity.LogNormal:  numbers([]string{"mean", "std"}),
+	quantity.Weibull:    orMoments([]string{"shape", "scale"}, weibullOfMoments),
+	quantity.Gumbel:     orMoments([]string{"location", "scale"}, gumbelOfMoments),
+	quantity.Beta:       numbers([]string{"alpha", "beta"}, "low", "high"),
+	quantity.Triangular: numbers([]string{"low", "mode", "high"}),
+	quantity.Constant:   numbers([]string{"value"}),
+	quantity.Choice:     choice,
+	quantity.Matern:     randomField,
+	quantity.LogMatern:  randomField,
 }
 
 // ReadPriors returns the parameters of a priors file, in its order and with valid priors.
 func ReadPriors(path string) ([]quantity.Parameter, error) {
 	return strictyaml.ReadFile(path, func(r *strictyaml.Reader, root *yaml.Node) (parameters []quantity.Parameter) {
 		taken, modeValues := map[string]bool{}, 0
+		var nodes []*yaml.Node // of each parameter
 		for name, node := range Columns(r, root) {
-			parts := columnParts(r, name, node)
+			parts, partNodes := columnParts(r, name, node)
 			if r.Failed() {
 				return nil
 			}
@@ -51,18 +63,21 @@ func ReadPriors(path string) ([]quantity.Parameter, error) {
 					p.Dim, name, modeValues, maxModeValues)
 			}
 			parameters = append(parameters, parts...)
+			nodes = append(nodes, partNodes...)
 		}
+		correlate(r, parameters, nodes)
 		return parameters
 	})
 }
 
 // columnParts reads the prior of a column, or a list of priors that fill it in order.
-func columnParts(r *strictyaml.Reader, name string, n *yaml.Node) (parts []quantity.Parameter) {
+func columnParts(r *strictyaml.Reader, name string, n *yaml.Node) (parts []quantity.Parameter, nodes []*yaml.Node) {
 	if cmp.Or(n.Alias, n).Kind != yaml.SequenceNode {
-		return []quantity.Parameter{parameter(r, name, n)}
+		return []quantity.Parameter{parameter(r, name, n)}, []*yaml.Node{n}
 	}
 	size := 0
-	for _, item := range r.Items(n) {
+	nodes = r.Items(n)
+	for _, item := range nodes {
 		p := parameter(r, name, item)
 		if p.Axes != nil {
 			r.Fail(item, "a field cannot be a part of the list %q; give it a name of its own", name)
@@ -73,7 +88,7 @@ func columnParts(r *strictyaml.Reader, name string, n *yaml.Node) (parts []quant
 		p.Scalar = false
 		parts = append(parts, p)
 	}
-	return parts
+	return parts, nodes
 }
 
 func parameter(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
@@ -83,38 +98,17 @@ func parameter(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Paramet
 		return quantity.Parameter{}
 	}
 	p := read(r, name, n)
-	p.Kind = r.Text(kind)
+	p.Line = n.Line
 	if err := p.Validate(); err != nil {
 		r.Fail(n, "%v", err)
 	}
 	return p
 }
 
-func bounded(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
-	keys := r.Record(n, []string{"kind", "low", "high"}, "size")
-	prior := quantity.Prior{Column: name, Low: r.Number(keys["low"]), High: r.Number(keys["high"])}
-	return sized(r, keys["size"], prior)
-}
-
-func normal(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
-	keys := r.Record(n, []string{"kind", "mean", "std"}, "size")
-	prior := quantity.Prior{Column: name, Mean: r.Number(keys["mean"]), Std: r.Positive(keys["std"])}
-	return sized(r, keys["size"], prior)
-}
-
-func constant(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
-	keys := r.Record(n, []string{"kind", "value"}, "size")
-	return sized(r, keys["size"], quantity.Prior{Column: name, Mean: r.Number(keys["value"])})
-}
-
-func sized(r *strictyaml.Reader, size *yaml.Node, prior quantity.Prior) quantity.Parameter {
-	prior.Dim = cmp.Or(r.Integer(size, 1), 1)
-	return quantity.Parameter{Prior: prior, Scalar: size == nil}
-}
-
 func randomField(r *strictyaml.Reader, name string, n *yaml.Node) quantity.Parameter {
-	keys := r.Record(n, []string{"kind", "axes", "length-scale"}, "mean", "std", "smoothness", "terms")
-	p := quantity.Parameter{Axes: Axes(r, keys["axes"]), Prior: quantity.Prior{
+	keys := r.Record(n, []string{"kind", "axes", "length-scale"}, "mean", "std", "smoothness", "terms", "unit")
+	p := quantity.Parameter{Axes: Axes(r, keys["axes"]), Unit: r.Text(keys["unit"]), Prior: quantity.Prior{
+		Kind:        r.Text(keys["kind"]),
 		Column:      name + coefficientsSuffix,
 		Field:       name,
 		Dim:         r.Integer(keys["terms"], 1),

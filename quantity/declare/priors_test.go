@@ -82,9 +82,9 @@ func TestAListOfPriorsIsOneVector(t *testing.T) {
 func TestBadPriorsAreNamedWithTheirLine(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"kind: normal", "kind: gaussian",
-			`:1: found "gaussian", want one of constant, log-matern, log-uniform, matern, normal, uniform`},
+			`:1: found "gaussian", want one of beta, choice, constant, gumbel, integer, log-matern, log-normal,`},
 		{"kind: normal, ", "", `:1: the key "kind" is missing`},
-		{"std: 0.1", "sd: 0.1", `:1: unknown key "sd"; the keys here are: kind, mean, std, size`},
+		{"std: 0.1", "sd: 0.1", `:1: unknown key "sd"; the keys here are: kind, mean, std, low, high, size`},
 		{"std: 0.1", "std: 0", `:1: found "0", want a number above 0`},
 		{"std: 0.1", "std: 0,1", `:1: unknown key "1"`},
 		{"load:", "id:", `:1: "id" is a column of every data set`},

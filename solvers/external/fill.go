@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sirupsen/logrus"
@@ -22,11 +23,31 @@ var wholeArgument = regexp.MustCompile(`^(?:[\w.-]+=)?\{(\{[^{}]+\}|[\w-]+)\}$`)
 // check refuses a placeholder that would reach the program as it is, where atof would read it as 0.
 func (c command) check(inputs []quantity.Quantity) error {
 	isArray := func(q quantity.Quantity) bool { return q.Size() != 1 }
-	numbers := quantity.Names(slices.DeleteFunc(slices.Clone(inputs), isArray))
+	numbers := quantity.Names(slices.DeleteFunc(asGiven(inputs), isArray))
 	for _, word := range c.words[1:] {
+		if err := checkChoicesIn(word, inputs); err != nil {
+			return fmt.Errorf("%s: %w", c.place, err)
+		}
 		if match := wholeArgument.FindStringSubmatch(word); match != nil && !slices.Contains(numbers, match[1]) {
 			return fmt.Errorf("%s: the command has {%s}, but the parameters that are one number are [%s], each in "+
 				"single braces", c.place, match[1], lists.Quote(numbers))
+		}
+	}
+	return nil
+}
+
+// checkChoicesIn refuses a choice that a program could take for syntax in a word of its command. A whole argument may
+// be a script too, as after sh -c.
+func checkChoicesIn(word string, inputs []quantity.Quantity) error {
+	for _, q := range inputs {
+		h, ok := q.AsChoice()
+		if !ok || !strings.Contains(word, "{"+q.Name+"}") {
+			continue
+		}
+		for _, value := range h.Values {
+			if _, err := (deck.Format{}).Text(value); err != nil {
+				return fmt.Errorf("{%s}: %w", q.Name, err)
+			}
 		}
 	}
 	return nil
@@ -36,7 +57,7 @@ func (c command) check(inputs []quantity.Quantity) error {
 func (c command) fill(parameters []parameter) []string {
 	var pairs []string
 	for _, p := range parameters {
-		if len(p.values) == 1 {
+		if len(p.values) == 1 || p.choice != "" {
 			pairs = append(pairs, "{"+p.name+"}", p.text())
 		}
 	}
@@ -49,6 +70,7 @@ func (c command) fill(parameters []parameter) []string {
 
 // check returns an error for the first placeholder that names no value of the inputs.
 func (t template) check(inputs []quantity.Quantity) error {
+	inputs = asGiven(inputs)
 	names := quantity.Names(inputs)
 	for _, p := range t.Placeholders {
 		at := slices.Index(names, p.Name)
@@ -74,9 +96,16 @@ type filling struct {
 
 func (t template) fillingOf(p deck.Placeholder, parameters []parameter) (f filling, err error) {
 	own := parameters[slices.IndexFunc(parameters, func(other parameter) bool { return other.name == p.Name })]
-	if own.integer != 0 {
+	number, errNumber := strconv.ParseFloat(own.choice, 64)
+	switch {
+	case errNumber == nil && p.Format.IsForNumbers(): // a choice among sizes, say
+		f.value = number
+		f.text, f.written, err = p.Format.Number(number)
+	case own.choice != "":
+		f.text, err = p.Format.Text(own.choice)
+	case own.integer != 0:
 		f.text, err = p.Format.Integer(own.integer)
-	} else {
+	default:
 		f.value = own.values[max(p.Index, 0)]
 		f.text, f.written, err = p.Format.Number(f.value)
 	}

@@ -34,19 +34,38 @@ type parameter struct {
 	values []float64
 	// integer, unless 0, is the exact form of the only value.
 	integer int64
+	// choice, unless empty, is the text of a choice, which takes the place of the values.
+	choice string
 }
 
 func split(inputs []quantity.Quantity, sample Sample) []parameter {
 	parameters, values := make([]parameter, len(inputs)), sample.Values
 	for i, q := range inputs {
-		parameters[i] = parameter{q.Name, q.Shape(), values[:q.Size()], sample.Integers[q.Name]}
+		parameters[i] = parameter{q.Name, q.Shape(), values[:q.Size()], sample.Integers[q.Name], ""}
+		if h, ok := q.AsChoice(); ok {
+			parameters[i] = parameter{name: q.Name, choice: h.Text(values)}
+		}
 		values = values[q.Size():]
 	}
 	return parameters
 }
 
-// text returns the value of a parameter that is one number.
+// asGiven returns the inputs in the shapes that a solver sees, in which a choice is one value.
+func asGiven(inputs []quantity.Quantity) []quantity.Quantity {
+	inputs = slices.Clone(inputs)
+	for i, q := range inputs {
+		if _, ok := q.AsChoice(); ok {
+			inputs[i] = quantity.Quantity{Name: q.Name}
+		}
+	}
+	return inputs
+}
+
+// text returns the value of a parameter that is one number or a choice.
 func (p parameter) text() string {
+	if p.choice != "" {
+		return p.choice
+	}
 	if p.integer != 0 {
 		return strconv.FormatInt(p.integer, 10)
 	}
@@ -96,9 +115,13 @@ func writeFile(path string, write func(io.Writer) error) error {
 func writeJSON(w io.Writer, parameters []parameter) error {
 	object := map[string]any{}
 	for _, p := range parameters {
-		object[p.name] = nested(p.values, p.shape)
-		if p.integer != 0 {
+		switch {
+		case p.choice != "":
+			object[p.name] = p.choice
+		case p.integer != 0:
 			object[p.name] = p.integer
+		default:
+			object[p.name] = nested(p.values, p.shape)
 		}
 	}
 	return json.NewEncoder(w).Encode(object)
@@ -140,6 +163,9 @@ func writeNpy(w io.Writer, p parameter) error {
 	content := array.Float64.AppendFloats(artifacts.NpyHeader(artifacts.Float64, p.shape), p.values)
 	if p.integer != 0 {
 		content = binary.LittleEndian.AppendUint64(artifacts.NpyHeader(artifacts.Int64, nil), uint64(p.integer))
+	}
+	if p.choice != "" {
+		content = artifacts.NpyText(p.choice)
 	}
 	_, err := w.Write(content)
 	return err

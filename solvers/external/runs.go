@@ -58,7 +58,7 @@ func (s *Solver) Open(folder string, inputs []quantity.Quantity) (r *Runs, err e
 
 func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 	results := s.Columns()
-	for _, q := range inputs {
+	for _, q := range asGiven(inputs) {
 		file, own := s.sharedFile(), s.hasOwnFile(q.Shape())
 		if own {
 			file = q.Name + "." + s.format
@@ -66,6 +66,9 @@ func (s *Solver) checkInputs(inputs []quantity.Quantity) error {
 		switch {
 		case q.IsOnMesh():
 			return fmt.Errorf("%s: the parameter %q lies on a mesh, which cannot be passed to a solver", s.path, q.Name)
+		case q.Choices != nil:
+			return fmt.Errorf("%s: the choice %q lies in the vector %q, and a solver gets only numbers there; "+
+				"give it a column of its own", s.path, q.Choices[0], q.Name)
 		case slices.Contains(results, q.Name):
 			return fmt.Errorf("%s: the result %q has the name of a parameter; rename one", s.path, q.Name)
 		case own && (!declare.IsName(q.Name) || file == s.sharedFile()):
@@ -105,6 +108,9 @@ func (r *Runs) Name(sample Sample) string {
 		key = fmt.Appendf(key, " %q %v", q.Name, q.Shape())
 		if exact, ok := sample.Integers[q.Name]; ok {
 			key = fmt.Append(key, exact)
+		}
+		if q.Choices != nil {
+			key = fmt.Appendf(key, " %q", q.Labels)
 		}
 	}
 	return fmt.Sprintf("%016x", xxh3.Hash(key))

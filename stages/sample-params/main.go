@@ -66,6 +66,12 @@ func main() {
 				return err
 			}
 		}
+		for i, name := range quantity.CorrelationNames(quantity.PriorsOf(parameters)) {
+			if p := parameters[i]; p.Kind == quantity.Choice && name != p.Column {
+				return fmt.Errorf("%s:%d: a solver gets a list as numbers, so give this choice a name of its own",
+					*priors, p.Line)
+			}
+		}
 		joint := quantity.NewJoint(parameters...)
 		design, err := quantity.NewDesign(*kind, *n, joint.Dim, *seed)
 		if err != nil {

@@ -3,7 +3,6 @@ package mcmc
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -43,7 +42,7 @@ func (t Target) Starts(ctx context.Context, s Settings) ([]State, error) {
 	heaviest := slices.MaxFunc(optima, func(a, b optimum) int { return cmp.Compare(a.logMass, b.logMass) })
 	least := heaviest.logMass - negligible
 	if math.IsInf(least, -1) {
-		return nil, errors.New("the model gave no finite prediction at any draw of the prior")
+		return nil, errNoPrediction
 	}
 	if !t.Smooth { // the log densities of two draws from one mode differ by about √Dim
 		least -= unknownVolume + 3*math.Sqrt(float64(t.Dim))

@@ -34,6 +34,8 @@ type Array struct {
 	Origin string
 	// Labels names the columns of a table that has a header.
 	Labels []string
+	// Choices names the columns of text, each of which has become a quantity.OneHot.
+	Choices []string
 	// Units holds the unit of each of those columns, if the file gives them apart from the names.
 	Units []string
 	// Header holds the cells above those columns, also where they are numbers.

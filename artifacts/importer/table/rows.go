@@ -20,6 +20,7 @@ type parser struct {
 	layout
 	names     []string
 	positions []int
+	choices   []*choice // for each position, or nil
 	// constants holds the columns that are left out because their text never changes.
 	constants []int
 	mark      rune
@@ -177,7 +178,7 @@ func (p *parser) add(dst []float64, r record) (err error) {
 		if p.isPercent[i] { // so 15% is 15 of the column's unit
 			cell = strings.TrimSpace(strings.TrimSuffix(cell, "%"))
 		}
-		dst[i], err = p.number(cell)
+		dst[i], err = p.cellValue(i, cell)
 		switch {
 		case err != nil && !hasFailed:
 			return fmt.Errorf("line %d, column %s holds %.40q, %w", r.line, p.columnName(at), r.cell(at), err)

@@ -47,6 +47,10 @@ type Options struct {
 	Key      []string
 	// Visit, if set, sees each row's line number and text, without the empty cells at its end.
 	Visit func(line int, cells []string)
+	// Choices holds, for each chosen column, the texts that it may have in place of numbers, or nil. FindChoices takes
+	// any column of repeated words for a choice. Each is read as a quantity.OneHot.
+	Choices     [][]string
+	FindChoices bool
 	// KeepTotals makes rows called total or mean rows like any other.
 	KeepTotals bool
 
@@ -76,12 +80,15 @@ func Read(files *array.Files, stream io.Reader, options Options) (*array.Array, 
 	if err := p.chooseColumns(); err != nil {
 		return nil, err
 	}
+	p.findChoices()
 	for _, r := range l.above {
 		p.titles[r.text] = r.line <= l.top && (r.line == l.header.line || !l.isRow(r))
 	}
 	for _, r := range l.rows {
 		for i := 0; p.mark == 0 && i < len(p.positions); i++ {
-			p.mark = decimalMark(r.cell(p.positions[i]))
+			if p.choices[i] == nil {
+				p.mark = decimalMark(r.cell(p.positions[i]))
+			}
 		}
 	}
 	for _, at := range p.positions {
@@ -106,7 +113,7 @@ func Read(files *array.Files, stream io.Reader, options Options) (*array.Array, 
 		a.Units = append(a.Units, l.units.cell(p.positions[i]))
 	}
 	a.Keys, a.Gaps, a.Failures, a.Origin = p.keys, p.gaps, p.failures, p.String()
-	return a, nil
+	return p.withOneHots(files, a)
 }
 
 // chooseColumns finds the keys and the values. Unless the user chooses, it leaves out the columns that tell nothing.

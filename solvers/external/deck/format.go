@@ -76,9 +76,12 @@ func (f Format) Integer(n int64) (string, error) {
 // plainText can end no line, field or quotation of a deck, and start no command of a shell.
 var plainText = regexp.MustCompile(`^[\pL\pM\pN _.+/-]*$`)
 
+// IsForNumbers reports whether the format says how to write a number.
+func (f Format) IsForNumbers() bool { return f.kind != 0 && f.kind != 's' }
+
 // Text returns a value that is no number, unless the program that reads it could take it for syntax.
 func (f Format) Text(text string) (string, error) {
-	if f.kind != 0 && f.kind != 's' {
+	if f.IsForNumbers() {
 		return "", fmt.Errorf("%.40q is text, and the format is for a number", text)
 	}
 	if !plainText.MatchString(text) {
