@@ -23,6 +23,8 @@ TITLES = {
     "accuracy": "Time to an accurate model of advection-diffusion",
     "grids": "Field error of a model trained on 33 points",
     "gp": "The Gaussian process, on one core",
+    "auto": "train-auto on few runs: RMSE over the spread, as a geometric mean over the seeds",
+    "coarse": "train-auto with the runs of a coarse solver: RMSE over the spread",
 }
 
 

@@ -78,6 +78,7 @@ func (t *training) bookkeeping() (kept, reading int) {
 		kept, reading = kept+open, max(reading, scan)
 	}
 	kept += perListedRow * files.Rows()
+	kept += 4 * t.coarse.Len() * m.task().RowWidth()
 	if len(files) > 1 {
 		reading += perRepeatableRow * files.Rows()
 	}

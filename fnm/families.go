@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fnmflow/fnm/auto"
 	"fnmflow/fnm/baseline"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/gp"
@@ -21,6 +22,7 @@ var Families = []model.Family{
 	baseline.MLPFamily,
 	gp.Family,
 	baseline.MeanFamily,
+	auto.Family,
 }
 
 // The kinds of the built-in families.
@@ -31,6 +33,7 @@ const (
 	MLP             = "mlp"            // a fully connected network
 	GaussianProcess = "gp"             // Gaussian-process regression, on principal components for fields
 	Mean            = "mean"           // the mean of the training outputs, whatever the input
+	Blend           = "auto"           // the blend of other kinds that cross-validates best
 )
 
 // Values of their options, and names of their diagnostics.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"fnmflow/artifacts"
 	"fnmflow/fnm/model"
 	"fnmflow/internal/durable"
 )
@@ -19,6 +20,8 @@ type Settings struct {
 	Inputs, Outputs []string // columns
 	// AllowOtherSolver lets the data sets come from different solvers.
 	AllowOtherSolver bool
+	// Coarse has runs of a cheaper solver, for a kind that can use them.
+	Coarse []*artifacts.Dataset
 	// Rows is the number of labelled rows to use, validation included. For one Seed, fewer rows are a subset of more.
 	// Several data sets take turns to give a row.
 	Rows int
@@ -88,6 +91,9 @@ func (s Settings) Validate() error {
 func (s Settings) Resolve() (family model.Family, values model.Settings, err error) {
 	if family, err = FamilyOf(s.Kind); err != nil {
 		return family, nil, err
+	}
+	if s.Coarse != nil && family.CoarseRows == 0 {
+		return family, nil, fmt.Errorf("the %s model takes no coarse runs", family.Kind)
 	}
 	values, err = family.Settings(s.options())
 	return family, values, cmp.Or(err, CheckDevice(s.Device), s.checkData())

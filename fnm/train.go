@@ -38,7 +38,10 @@ func Train(
 		return nil, artifacts.Timing{}, err
 	}
 	runtime.GC() // the memory of the rows can now serve for saving the model
-	return t.model, timing, nil
+	challenged := time.Now()
+	best, err := t.challenge(ctx, append(trainset.Files{file}, others...))
+	timing.WorkSeconds += time.Since(challenged).Seconds()
+	return best, timing, err
 }
 
 // A training is one call of Train.
@@ -48,6 +51,7 @@ type training struct {
 	untrained model.Untrained
 	recipe    units.Recipe
 	rows      trainset.Draw
+	coarse    trainset.Selection
 	job       model.Job
 	budget    budget
 }
@@ -72,6 +76,12 @@ func (t *training) plan(ctx context.Context, files trainset.Files) error {
 	usable, repeats, err := files.Usable(ctx, columns, max(t.Rows, 1))
 	if err != nil {
 		return err
+	}
+	if t.Coarse != nil {
+		if t.coarse, err = files.Coarse(ctx, t.Coarse, t.Inputs, t.Outputs); err != nil {
+			return err
+		}
+		t.coarse = t.coarse.Draw(min(t.coarse.Len(), family.CoarseRows), t.Seed, 0).Selection
 	}
 	declared := files.Declarations()
 	m := &Model{
@@ -98,14 +108,23 @@ func (t *training) plan(ctx context.Context, files trainset.Files) error {
 	return t.fitMemory()
 }
 
+func (t *training) chooseTransforms(ctx context.Context) error {
+	// A scaling law and a symmetry hold for the values themselves.
+	if t.recipe.Accuracy == 0 || t.model.units.Law != nil || t.job.Symmetries != nil {
+		return nil
+	}
+	return pilot.ChooseTransforms(ctx, t.model.units, t.rows, t.model.Priors, t.recipe)
+}
+
 // adapt chooses the transforms, and lets the model size itself to the first rows.
 func (t *training) adapt(ctx context.Context) error {
 	u := t.model.units
-	// A scaling law and a symmetry hold for the values themselves.
-	if t.recipe.Accuracy > 0 && u.Law == nil && t.job.Symmetries == nil {
-		if err := pilot.ChooseTransforms(ctx, u, t.rows, t.model.Priors, t.recipe); err != nil {
-			return err
-		}
+	err := t.chooseTransforms(ctx)
+	if err == nil && t.recipe.OmitsSlips {
+		err = t.omitSlips(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	changed, err := t.untrained.Adapt(func(n int) ([][][]float64, error) { return u.Samples(ctx, t.rows.First(n)) })
 	if err != nil || !changed {
@@ -136,8 +155,13 @@ func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
 	job.Validate = func() error { return t.validate(ctx, m.fitted, fitted, heldOut) }
 	if t.recipe.CrossValidates {
 		job.CrossValidate = func(rows model.CrossValidation) error {
-			return t.validate(ctx, prediction.Replaying(m.task(), m.fitted, rows), fitted, t.rows.Selection)
+			judged := t.rows.Selection
+			if rows.Rows != nil {
+				judged = judged.Only(rows.Rows)
+			}
+			return t.validate(ctx, prediction.Replaying(m.task(), m.fitted, rows), fitted, judged)
 		}
+		job.Folds = func(count int) ([][]int32, error) { return t.rows.Folds(ctx, t.Inputs, job.Training, count, t.Seed) }
 	}
 	job.Progress = func(int) func(int) { return func(int) {} }
 	if t.Progress != nil {
@@ -148,7 +172,7 @@ func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
 	start := time.Now()
 	effort, err := t.untrained.Fit(ctx, job)
 	work := effort.Earlier + time.Since(start)
-	m.Training.Steps = effort.Steps
+	m.Training.Steps, m.Training.Methods = effort.Steps, effort.Methods
 	if err == nil && m.Support().HasGaps() {
 		err = t.predicting(func(predict units.Predict) error { return m.BridgeLevels(ctx, some, m.Outputs, predict) })
 	}
@@ -175,6 +199,11 @@ func (t *training) read(ctx context.Context, job *model.Job) (err error) {
 	}
 	if job.Training, job.Validation, err = m.Remember(ctx, t.rows, m.task(), u); err != nil || t.budget.rows == 0 {
 		return err
+	}
+	if t.Coarse != nil {
+		if job.Coarse, err = u.EncodeOthers(ctx, t.coarse, t.Seed); err != nil {
+			return err
+		}
 	}
 	runtime.GC() // so that the rows take the place of the buffers so far
 	if err := u.Encode(ctx, t.rows.Selection, &job.Data); err != nil || !t.recipe.Adapts {

@@ -1,6 +1,7 @@
 """Runs docs/guides/your-data.md and the guides that go on from it, and checks them against the plate's formula."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,8 @@ def test_a_csv_file_leads_to_a_checked_prediction(first_guide, folder):
     assert json.loads((folder / "metrics.json").read_text())["nrmse"] < 0.001
     assert (folder / "report/report.html").exists()
     assert "id 1, where power is 90" in first_guide[1]
-    table = pd.read_csv("predictions.csv")
+    assert re.search(r"^peak .* very good", first_guide[1], re.MULTILINE)
+    table = pd.read_csv("quick.csv")
     assert list(table["outside_range"] > 0) == [False, True]
     np.testing.assert_allclose(table[OUTPUTS].iloc[0], results(30, 1, 0.4), rtol=0.001)
 
@@ -66,8 +68,8 @@ def test_new_inputs_may_come_from_pandas(folder):
     new.to_parquet("new.parquet")
     new.to_feather("new.feather")
     for name in "new.parquet", "new.feather":
-        run(folder, "predict", "--model", "model.arrow", "--data", name, "--out", "again.csv")
-        pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("predictions.csv"))
+        run(folder, "predict", "--model", "quick.arrow", "--data", name, "--out", "again.csv")
+        pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("quick.csv"))
 
 
 def test_the_error_bars_hold_the_truth(folder):

@@ -17,6 +17,9 @@ import (
 //
 // Such a row then still says all that it knows, and between its points nothing but what the fine rows do.
 func restoreDetail(ctx context.Context, job model.Job) error {
+	if len(job.Sources) < 2 {
+		return nil
+	}
 	var sources []int // of each row
 	for i, s := range job.Sources {
 		sources = append(sources, slices.Repeat([]int{i}, s.Rows)...)

@@ -79,7 +79,7 @@ func (m *regression) Need(rows int, _ [][]quantity.Transform, _ model.Machine) (
 // Fit has the process validated while it knows only the training rows, and then lets it know the others too.
 // With few rows, it cross-validates instead.
 func (m *regression) Fit(ctx context.Context, job model.Job) (model.Effort, error) {
-	logrus.WithFields(logrus.Fields{"rows": len(job.Training), "validation_rows": len(job.Validation)}).
+	job.Log().WithFields(logrus.Fields{"rows": len(job.Training), "validation_rows": len(job.Validation)}).
 		Infof("training %s", m.Name())
 	if err := restoreDetail(ctx, job); err != nil {
 		return model.Effort{}, err

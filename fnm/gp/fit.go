@@ -53,7 +53,9 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 			if done(r) || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			runtime.GC() // so that its matrices take the place of the last group's
+			if x.Rows > fewRows/2 {
+				runtime.GC() // so that its matrices take the place of the last group's
+			}
 			if err := work(i, &r); err != nil {
 				return err
 			}

@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"fnmflow/artifacts"
 	"fnmflow/fnm/graph"
 	"fnmflow/fnm/train"
@@ -25,6 +27,11 @@ type Family struct {
 	Stage string
 	// AnyPoints says that its models predict between any points of their domain, and not only between grids.
 	AnyPoints bool
+	// CoarseRows is the most runs of a cheaper solver that it learns from too.
+	CoarseRows int
+	// Rival, if set, names a kind whose model takes the place of this one's if it validates better, and the options of
+	// a short trial of it. The kind may be empty.
+	Rival func(t Task, rows int) (kind string, trial map[string]string)
 	// Options serve flags, experiment files and Go alike. Ignored ones are accepted too, and change nothing.
 	Options, Ignored []Option
 	// Check, if set, reports settings that are at odds with each other.
@@ -99,6 +106,12 @@ type Job struct {
 	train.Data
 	// Units lead from the data's numbers to physical values.
 	Units *units.Units
+	// Coarse, unless nil, has the runs of a cheaper solver, in the same numbers.
+	Coarse *train.Data
+	// Folds returns at most count lists of rows for cross-validation to leave out in turn. See [trainset.Selection.Folds].
+	Folds func(count int) ([][]int32, error)
+	// Quiet says that the fit is one of many, and logs nothing.
+	Quiet bool
 	// Sources has the rows of each file, and the grids on which it has the outputs.
 	Sources []train.Source
 	Seed    int64
@@ -117,11 +130,25 @@ type Job struct {
 
 // A CrossValidation holds what a model gives for each of a job's rows when it learns only from the others, laid out
 // as a [Batch]'s Outputs. Deviations is nil for a model that has no variance.
-type CrossValidation struct{ Results, Deviations [][]float32 }
+type CrossValidation struct {
+	Results, Deviations [][]float32
+	// Rows, unless nil, lists the only rows that they have, in increasing order.
+	Rows []int32
+}
+
+// Log returns where fitting says what it does.
+func (j Job) Log() logrus.FieldLogger {
+	if j.Quiet {
+		return &logrus.Logger{Level: logrus.PanicLevel}
+	}
+	return logrus.StandardLogger()
+}
 
 // An Effort is the work of fitting a model in steps.
 type Effort struct {
 	Steps int
 	// StepTime is the median time of a step, and Earlier the time of the steps before fitting resumed.
 	StepTime, Earlier time.Duration
+	// Methods is as in [Training].
+	Methods []string
 }

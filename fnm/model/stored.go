@@ -28,6 +28,11 @@ type Training struct {
 	ValidationScores score.ByQuantity `json:"validation_scores,omitempty"`
 	// ObservableMeans holds the mean of each of those observables over all the rows. Older files have none.
 	ObservableMeans map[string][]float64 `json:"observable_means,omitempty"`
+	// Methods says how each channel of the outputs is predicted, if the family chose that.
+	Methods []string `json:"methods,omitempty"`
+	// Omitted and Suspects describe the runs that look wrong: those that are left out, and those that are kept.
+	// They name files, so a model file does not hold them.
+	Omitted, Suspects []string `json:"-"`
 }
 
 // Architecture has the keys with which every spec of format version 1 starts. A model leaves those empty that it lacks.

@@ -79,7 +79,7 @@ func (m *Model) train(ctx context.Context, job model.Job) (model.Effort, error) 
 		return model.Effort{}, err
 	}
 	steps = cmp.Or(steps, m.Training.Steps(len(job.Training), trainer.Batch, trainer.FLOPs))
-	logrus.WithFields(logrus.Fields{
+	job.Log().WithFields(logrus.Fields{
 		"rows": len(job.Training), "validation_rows": len(job.Validation),
 		"weights": trainer.Weights.Len(), "steps": steps,
 		"gflop_per_step": fmt.Sprintf("%.4g", float64(trainer.FLOPs)/1e9),
@@ -98,7 +98,7 @@ func (m *Model) train(ctx context.Context, job model.Job) (model.Effort, error) 
 	if err != nil {
 		return model.Effort{}, err
 	}
-	logrus.WithFields(logrus.Fields{
+	job.Log().WithFields(logrus.Fields{
 		"loss": fmt.Sprintf("%.3g", recent), "validation_loss": fmt.Sprintf("%.3g", result.ValidationLoss),
 	}).Info("trained")
 	m.Trained.Values = result.Weights

@@ -37,12 +37,14 @@ func (p *Pilot) Choose(ctx context.Context, accuracy float64) {
 	for round := 0; round < mostRounds && p.improveInputs(ctx); round++ {
 		p.chooseOutputs(ctx)
 	}
+	p.tryPowerLaws(ctx)
 	p.fitTrends(p.Outputs)
 }
 
 // improveInputs tries the other choice for each input, and reports whether it kept any.
 func (p *Pilot) improveInputs(ctx context.Context) (changed bool) {
-	groups := grouped(withCandidates(p.Inputs, transform.Log))
+	isPower := func(c *Channel) bool { return c.isPower }
+	groups := grouped(slices.DeleteFunc(withCandidates(p.Inputs, transform.Log), isPower))
 	if len(groups) == 0 {
 		return false
 	}
@@ -100,11 +102,9 @@ func (p *Pilot) inputsByPriority() []*Channel {
 	return append(withCandidates(p.Inputs, ""), plain...)
 }
 
-// errorsOf returns the leave-one-out errors, [channel][row], of some outputs under the current choice. They are
-// physical errors, over the channel's mean absolute deviation.
-func (p *Pilot) errorsOf(ctx context.Context, outputs []*Channel) (errors [][]float64) {
+// coordinates returns the inputs that the pilot reads, and the number of values of each.
+func (p *Pilot) coordinates() (x dense.Matrix, ranks []int) {
 	var read []*Channel
-	var ranks []int
 	width := 0
 	for _, c := range p.inputsByPriority() {
 		width += len(c.points)
@@ -112,7 +112,14 @@ func (p *Pilot) errorsOf(ctx context.Context, outputs []*Channel) (errors [][]fl
 			read, ranks = append(read, c), append(ranks, len(c.points))
 		}
 	}
-	x, _ := p.standardised(read)
+	x, _ = p.standardised(read)
+	return x, ranks
+}
+
+// errorsOf returns the leave-one-out errors, [channel][row], of some outputs under the current choice. They are
+// physical errors, over the channel's mean absolute deviation.
+func (p *Pilot) errorsOf(ctx context.Context, outputs []*Channel) (errors [][]float64) {
+	x, ranks := p.coordinates()
 	p.fitTrends(outputs)
 	for _, group := range grouped(outputs) {
 		y, spreads := p.standardised(group)

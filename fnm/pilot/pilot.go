@@ -3,9 +3,11 @@
 package pilot
 
 import (
+	"context"
 	"math"
 	"slices"
 
+	"fnmflow/fnm/trainset"
 	"fnmflow/fnm/transform"
 	"fnmflow/quantity"
 )
@@ -24,9 +26,10 @@ type Channel struct {
 	transform.Transform
 	Chosen bool
 
-	points []int
-	values []float64 // [row][point]
-	trend  []float64 // of each row
+	isPower bool // an input whose candidate is only tried as part of a power law
+	points  []int
+	values  []float64 // [row][point]
+	trend   []float64 // of each row
 }
 
 // A Pilot holds a few rows of a model's channels.
@@ -75,6 +78,14 @@ func spreadOut(n, count int) (numbers []int) {
 		numbers = append(numbers, k)
 	}
 	return numbers
+}
+
+// read adds some rows.
+func (p *Pilot) read(ctx context.Context, rows trainset.Selection) error {
+	return rows.Scan(ctx, quantity.Names(p.quantities), func(sample [][]float64) error {
+		p.Add(sample)
+		return nil
+	})
 }
 
 // Add takes one row of the inputs and then the outputs.

@@ -39,21 +39,21 @@ func ChooseTransforms(
 			c.Kind, c.Unit, c.Chosen = transform.Log, 1, true
 		}
 	}
-	names := quantity.Names(slices.Concat(inputs, outputs))
-	err := rows.First(rowsFor(inputs, outputs)).Scan(ctx, names, func(sample [][]float64) error {
-		p.Add(sample)
-		return nil
-	})
+	err := p.read(ctx, rows.First(rowsFor(inputs, outputs)))
 	if err != nil {
 		return err
 	}
 	var summaries []*train.Summary
-	found := p.Propose(func(c *Channel) (least, greatest float64) {
+	ranges := func(c *Channel) (least, greatest float64) {
 		if summaries == nil {
 			summaries, err = summariesOf(ctx, rows.Selection, outputs)
 		}
 		return summaries[c.Column-len(inputs)].Range(c.Channel)
-	}, r.Smooth)
+	}
+	found := p.Propose(ranges, r.Smooth)
+	if r.TriesPowerLaws {
+		found = p.ProposePowerLaws(ranges) || found
+	}
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,9 @@ func ChooseTransforms(
 	if len(chosen) > mostNamed {
 		chosen = append(chosen[:mostNamed], "…")
 	}
-	if chosen != nil {
+	if chosen != nil && r.TriesPowerLaws {
+		logrus.Infof("working on a logarithmic scale for %s", strings.Join(chosen, ", "))
+	} else if chosen != nil {
 		logrus.Infof("transforming values that span decades: %s", strings.Join(chosen, ", "))
 	}
 	return ctx.Err()

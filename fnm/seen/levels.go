@@ -3,10 +3,8 @@ package seen
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
-	"fnmflow/artifacts"
 	"fnmflow/fnm/support"
 	"fnmflow/fnm/trainset"
 	"fnmflow/fnm/units"
@@ -21,14 +19,8 @@ const BridgeRows = 24
 func HoldOutLevels(
 	ctx context.Context, rows trainset.Draw, inputs []string, r units.Recipe, seed int64,
 ) (crossValidates bool, err error) {
-	sweep, noSweep := artifacts.NewSweep(rows.Len()), errors.New("no sweep")
-	err = rows.Scan(ctx, inputs, func(sample [][]float64) error {
-		if !sweep.Add(sample) {
-			return noSweep
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, noSweep) {
+	sweep, err := rows.Sweep(ctx, inputs)
+	if err != nil {
 		return false, err
 	}
 	levels := sweep.HoldOut(r.Validation, uint64(seed))

@@ -69,6 +69,9 @@ func drawFrom(positions []int32, n, first int, seed int64) (kept, order []int32)
 // First returns the rows that were drawn first, n at most. It must come before Split.
 func (d Draw) First(n int) Selection { return d.Only(d.order[:min(d.Len(), n)]) }
 
+// Order returns the numbers of the rows as they were drawn. It must come before Split.
+func (d Draw) Order() []int32 { return d.order }
+
 // Split returns the numbers of the training and the validation rows, and uses up the order. Rows whose inputs have the
 // same hash go to the side of the first of them.
 func (d Draw) Split(hashes []uint64) (training, validation []int32) {

@@ -28,6 +28,9 @@ type Recipe struct {
 	// Accuracy is roughly the least error that the model reaches, over the spread of an output. Unless it is 0, values
 	// that span decades are transformed where a pilot model gains by it.
 	Accuracy float64
+	// TriesPowerLaws also tries the logarithms of values that span less. OmitsSlips leaves out the rows that a slipped
+	// decimal point explains.
+	TriesPowerLaws, OmitsSlips bool
 	// Smooth says that the model cannot follow the steps that a transform may make of a field's zeros.
 	Smooth bool
 	// WeightsByPrior shows the model each component of a prior's parameters in proportion to its weight √τ.

@@ -11,7 +11,6 @@ import (
 
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/table"
-	"fnmflow/quantity"
 	"fnmflow/stages/internal/cli"
 )
 
@@ -53,16 +52,7 @@ func setKey(input *importer.Input, value string) (err error) {
 
 func setMissing(input *importer.Input, value string) error {
 	items, err := parseList(value)
-	for _, item := range items {
-		switch code, notNumber := strconv.ParseFloat(item, 64); {
-		case item == "none":
-			input.AllTrue = true
-		case notNumber == nil && quantity.IsFinite(code):
-			input.Missing = append(input.Missing, code)
-		default:
-			input.Source.Table.Missing = append(input.Source.Table.Missing, item)
-		}
-	}
+	input.AddMissing(items)
 	return err
 }
 

@@ -52,6 +52,11 @@ func (s *Stage) OptionalInput(name, usage string) *string { return s.addPath(nam
 // Inputs is Input for a flag that repeats. Provenance names the files after the first NAME-2, NAME-3 and so on.
 func (s *Stage) Inputs(name, usage string) *[]string {
 	s.Require(name)
+	return s.OptionalInputs(name, usage)
+}
+
+// OptionalInputs is Inputs for a flag that may be left out.
+func (s *Stage) OptionalInputs(name, usage string) *[]string {
 	s.Repeatable(name)
 	values := new([]string)
 	s.addPathFlag(usedPath{flag: name}, usage, func(path string) { *values = append(*values, path) })

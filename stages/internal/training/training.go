@@ -2,11 +2,11 @@
 package training
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"fnmflow/artifacts"
@@ -18,18 +18,37 @@ import (
 
 // Main runs the stage that trains some families of model. The description and the example are for its help.
 func Main(name, description, example string) {
-	stage, s := cli.New(name, description, example), &fnm.Settings{}
+	Run(cli.New(name, description, example), Hooks{Families: name})
+}
+
+// Hooks are what a stage adds to training. Only Families is needed.
+type Hooks struct {
+	// Families is the stage's name in the families that it trains.
+	Families string
+	// Open opens the data, and may complete the settings. --input may then be left out.
+	Open func(ctx context.Context, s *fnm.Settings, paths []string, out string) ([]*artifacts.Dataset, error)
+	// Done is shown a model on grids once it is saved.
+	Done func(m *fnm.Model) error
+}
+
+// Run is Main for a stage that has flags and hooks of its own.
+func Run(stage *cli.Stage, hooks Hooks) {
+	s := &fnm.Settings{}
 	data := stage.Inputs("data", "data set `file` to learn from; repeat it for several")
 	out := stage.Output("out", "model `file` to write")
 	stage.Writes("out", cli.Model)
 	f := stage.Flags
 	f.StringArrayVar(&s.Inputs, "input", nil, "input `column`; repeat it for several")
 	f.StringArrayVar(&s.Outputs, "output", nil, "output `column`; repeat it for several")
-	stage.Require("input", "output")
+	if hooks.Open == nil {
+		stage.Require("input")
+		hooks.Open = openDataSets
+	}
+	stage.Require("output")
 	otherSolver := stage.AllowOtherSolver()
 	f.IntVar(&s.Rows, "n", 0, "labelled rows to use, validation included; several files take turns (default all)")
 	seed := f.Uint64("seed", 1, "seed of the choice of rows, the first weights and the batches")
-	family := declareFamilies(f, fnm.FamiliesOf(name))
+	family := declareFamilies(f, fnm.FamiliesOf(hooks.Families))
 	device := stage.Device()
 	f.Func("memory",
 		"most memory to use, as a `size` such as 512M or 8G; rows beyond it stream from disk (default: all it may use)",
@@ -50,7 +69,7 @@ func Main(name, description, example string) {
 		s.Seed, s.Threads, s.Device, s.AllowOtherSolver = int64(*seed), stage.Threads(), *device, *otherSolver
 		s.Progress = func(steps int) func(int) { return stage.Progress("training", steps) }
 		s.Kind, s.Options, err = family()
-		if err := cmp.Or(err, s.Validate()); err != nil {
+		if err != nil {
 			return cli.Usagef("%v", err)
 		}
 		if s.Memory == 0 {
@@ -59,20 +78,35 @@ func Main(name, description, example string) {
 		}
 		s.Scratch, s.Budgeted = filepath.Dir(*out), fnm.LimitHeap
 		fnm.LimitHeap(s.Memory)
-		return train(ctx, stage, *s, *data, *out)
-	})
-}
-
-func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []string, modelPath string) error {
-	var data []*artifacts.Dataset
-	for _, path := range dataPaths {
-		file, err := artifacts.OpenWithMeshes(path)
+		files, err := hooks.Open(ctx, s, *data, *out)
+		for _, file := range slices.Concat(files, s.Coarse) {
+			defer file.Close()
+		}
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		return train(ctx, stage, *s, files, *out, hooks.Done)
+	})
+}
+
+func openDataSets(_ context.Context, s *fnm.Settings, paths []string, _ string) (data []*artifacts.Dataset, err error) {
+	if err := s.Validate(); err != nil {
+		return nil, cli.Usagef("%v", err)
+	}
+	for _, path := range paths {
+		file, err := artifacts.OpenWithMeshes(path)
+		if err != nil {
+			return data, err
+		}
 		data = append(data, file)
 	}
+	return data, nil
+}
+
+func train(
+	ctx context.Context, stage *cli.Stage, s fnm.Settings, data []*artifacts.Dataset, modelPath string,
+	done func(*fnm.Model) error,
+) error {
 	provenance, err := stage.Provenance()
 	if err != nil {
 		return err
@@ -96,14 +130,18 @@ func train(ctx context.Context, stage *cli.Stage, s fnm.Settings, dataPaths []st
 		return err
 	}
 	s.Checkpoint.Remove()
-	return stage.WriteTiming(modelPath, model.timing)
+	if err := stage.WriteTiming(modelPath, model.timing); err != nil || done == nil || model.onGrids == nil {
+		return err
+	}
+	return done(model.onGrids)
 }
 
 // A trained model, on grids or on meshes, is ready to be saved.
 type trained struct {
-	save   func(path string, provenance artifacts.Provenance) error
-	steps  int
-	timing artifacts.Timing
+	save    func(path string, provenance artifacts.Provenance) error
+	steps   int
+	timing  artifacts.Timing
+	onGrids *fnm.Model
 }
 
 func fit(ctx context.Context, data []*artifacts.Dataset, s fnm.Settings) (trained, error) {
@@ -112,11 +150,11 @@ func fit(ctx context.Context, data []*artifacts.Dataset, s fnm.Settings) (traine
 		if err != nil {
 			return trained{}, err
 		}
-		return trained{m.Save, m.Training.Steps, timing}, nil
+		return trained{m.Save, m.Training.Steps, timing, nil}, nil
 	}
 	m, timing, err := fnm.Train(ctx, data[0], s, data[1:]...)
 	if err != nil {
 		return trained{}, err
 	}
-	return trained{m.Save, m.Training.Steps, timing}, nil
+	return trained{m.Save, m.Training.Steps, timing, m}, nil
 }
