@@ -1,5 +1,5 @@
 // Package declare reads the YAML in which users declare quantities: priors, axes and observables.
-// docs/guides/your-solver.md has the keys.
+// docs/reference/priors.md has the keys.
 package declare
 
 import (

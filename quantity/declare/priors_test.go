@@ -116,3 +116,32 @@ func TestBadPriorsAreNamedWithTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestBadKindsAndCorrelationsAreNamedWithTheirLine(t *testing.T) {
+	const above = "a: &u {kind: uniform, low: 0, high: 1}\nn: {kind: integer, low: 1, high: 4}\n" +
+		"b: {kind: normal, mean: 0, std: 1, correlated: {a: 0.8}}\nc: "
+	for text, want := range map[string]string{
+		"{kind: log-normal, mean: 1, std: 1, correlated: {A: 0.5}}":          `"A" is no parameter above "c"`,
+		"{kind: log-normal, mean: 1, std: 1, correlated: {c: 0.5}}":          `"c" is no parameter above "c"`,
+		"{kind: log-normal, mean: 1, std: 1, correlated: {n: 0.5}}":          `"c" and "n" cannot be correlated`,
+		"{kind: log-normal, mean: 1, std: 1, correlated: {a: 1}}":            "it must lie between -1 and 1",
+		"{kind: log-normal, mean: 1, std: 1, correlated: {a: 0.8, b: -0.8}}": "the correlations contradict each other",
+		"[*u, {kind: gumbel, mean: 1, std: 1, correlated: {\"c[1]\": 0.5}}]": `"c[1]" is no parameter above "c[1]"`,
+		"{kind: log-normal, mean: -1, std: 1}":                               "has mean -1; it must be positive",
+		"{kind: weibull, mean: 0, std: 1}":                                   "want a number above 0",
+		"{kind: weibull, shape: 1e-4, scale: 1}":                             "too large to store",
+		"{kind: gumbel, mean: 1, std: 1, scale: 2}":                          `unknown key "scale"`,
+		"{kind: normal, mean: 2e9, std: 1e8, high: 3}":                       "next to no probability",
+		"{kind: normal, mean: 0, std: 1, low: 1, high: -1}":                  "the empty range",
+		"{kind: triangular, low: 0, mode: 2, high: 1}":                       "its mode 2 outside [0, 1]",
+		"{kind: integer, low: 0.5, high: 3}":                                 "an integer needs whole numbers",
+		"{kind: choice, values: [x, y], weights: [1]}":                       "has 2 values and 1 weights",
+		"{kind: choice, values: [x, y], weights: [0, 0]}":                    "needs a positive weight",
+		"{kind: choice, values: [x, X]}":                                     `has the choice "X" twice`,
+	} {
+		_, err := readPriors(t, above+text)
+		if err == nil || !strings.Contains(err.Error(), "priors.yaml:4: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got error %v, want %s", text, err, want)
+		}
+	}
+}

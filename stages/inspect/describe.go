@@ -211,7 +211,9 @@ func (p *page) timing(path string) error {
 }
 
 func shapeText(q quantity.Quantity) string {
-	switch {
+	switch _, isChoice := q.AsChoice(); {
+	case isChoice:
+		return "choice"
 	case q.IsMesh():
 		return fmt.Sprintf("mesh in %dD", q.Channels())
 	case q.IsOnMesh() && len(q.Components) > 0:
