@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import accuracy
+import export_race
 import gp_race
 import stage_runs
 import tables
@@ -20,7 +21,7 @@ from gp_peer import KERNELS
 from networks import MEMORY_CASE, Race
 
 EVERY_CASE_SECTIONS = ["train", "predict", "latency"] + (["avx2"] if platform.machine() == "x86_64" else [])
-SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids", "gp"]
+SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids", "gp", "export"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -59,6 +60,8 @@ def measure(args: argparse.Namespace, scratch: Path) -> dict[str, list[tables.Ro
         results["grids"] = accuracy.grid_rows(scratch, max(args.cores))
     if "gp" in args.sections:
         results["gp"] = gp_race.gp_rows(scratch, args.gp_data, args.gp_kernels)
+    if "export" in args.sections:
+        results["export"] = export_race.export_rows(scratch, args.seconds)
     return {section: results[section] for section in tables.TITLES if results[section]}
 
 

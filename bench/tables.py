@@ -22,6 +22,7 @@ TITLES = {
     "overhead": "Time outside a stage's work: start-up, reading, hashing and writing",
     "accuracy": "Time to an accurate model of advection-diffusion",
     "grids": "Field error of a model trained on 33 points",
+    "export": "One prediction of an exported model on one core, in µs",
     "gp": "The Gaussian process, on one core",
     "auto": "train-auto on few runs: RMSE over the spread, as a geometric mean over the seeds",
     "coarse": "train-auto with the runs of a coarse solver: RMSE over the spread",

@@ -41,6 +41,7 @@ func (s *Support) Record(inputs []*graph.Node) *graph.Node {
 		}
 	}
 	orElse(s.recordShapes(inputs)...)
+	orElse(s.recordRoughnesses(inputs)...)
 	return fraction.Plus(x.Scaled(0).Sum())
 }
 
@@ -153,6 +154,26 @@ func (s *Support) recordShapes(inputs []*graph.Node) (distances []*graph.Node) {
 		size := norm(deviations.Over(graph.Row(s.probeRanges(p)))).Scaled(1 / math.Sqrt(float64(n)))
 		beyond := distance.Minus(graph.Number(1))
 		distances = append(distances, beyond.Over(distance).Times(size).Where(beyond))
+	}
+	return distances
+}
+
+// recordRoughnesses is rougher, for each channel of each field.
+func (s *Support) recordRoughnesses(inputs []*graph.Node) (distances []*graph.Node) {
+	for i := range s.roughnesses {
+		r := &s.roughnesses[i]
+		at := func(positions []int32, channel int) *graph.Node {
+			own := make([]int, len(positions))
+			for k, position := range positions {
+				own[k] = int(position) + channel
+			}
+			return inputs[r.input].Take(own, len(own))
+		}
+		for c := 0; inputs[r.input].Size() == r.size && c < len(r.greatest); c++ {
+			length := s.channelRange(r.input, c)
+			variation := at(r.to, c).Minus(at(r.from, c)).Abs().Sum().Scaled(r.refinement / float64(len(r.from)))
+			distances = append(distances, variation.Minus(graph.Number(r.limit(c, length))).Over(graph.Number(length)))
+		}
 	}
 	return distances
 }

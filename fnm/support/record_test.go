@@ -56,3 +56,14 @@ func TestTheGraphGivesTheFractionForEveryCause(t *testing.T) {
 		t.Errorf("the samples have only the causes %v", causes)
 	}
 }
+
+func TestTheGraphFindsFineLayers(t *testing.T) {
+	const points = 1025
+	s, inputs := fitted(field(points), layers(8).on(points), 200, seeded(1), nil), graph.Inputs(field(points))
+	s.shapes = nil
+	x := layers(points / 2).on(points)(seeded(3))
+	got, _ := graph.Compile(inputs, []*graph.Node{s.Record(inputs)}).Run([][]float64{x})
+	if want := s.at(x...).Fraction; !(want > 0) || !expect.NearRelative(got[0][0], want, 1e-12) {
+		t.Errorf("the graph gives %v, want %v", got[0][0], want)
+	}
+}

@@ -54,6 +54,11 @@ func (r *roughness) include(field []float64) {
 	}
 }
 
+// limit returns the most variation that is near, for a channel whose range has some length.
+func (r *roughness) limit(channel int, length float64) float64 {
+	return 2*r.greatest[channel]*math.Sqrt(max(r.refinement, 1)) + length*r.refinement/float64(len(r.from))
+}
+
 // rougher finds a field that varies over twice as much as any row did, and by one jump across its range besides.
 // A finer grid may show more, as it does of a random walk. The Fraction is the surplus over one step, in ranges.
 func (s *Support) rougher(inputs [][]float64) (worst Excess) {
@@ -61,8 +66,7 @@ func (s *Support) rougher(inputs [][]float64) (worst Excess) {
 		r := &s.roughnesses[i]
 		for c := 0; len(inputs[r.input]) == r.size && c < len(r.greatest); c++ {
 			length := s.channelRange(r.input, c)
-			limit := 2*r.greatest[c]*math.Sqrt(max(r.refinement, 1)) + length*r.refinement/float64(len(r.from))
-			if fraction := (r.variation(inputs[r.input], c) - limit) / length; fraction > worst.Fraction {
+			if fraction := (r.variation(inputs[r.input], c) - r.limit(c, length)) / length; fraction > worst.Fraction {
 				worst = Excess{Fraction: fraction, Name: s.inputs[r.input].Name, Cause: OtherShape}
 			}
 		}

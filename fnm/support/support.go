@@ -96,7 +96,7 @@ type finding struct {
 }
 
 // Excess compares one sample, a slice for each input, with the rows. The first view that finds it far gives the cause.
-// See [Support.On] for other grids.
+// See [Support.On] for other grids. [Support.Record] has every view too, for exports.
 func (s *Support) Excess(inputs [][]float64) Excess {
 	var memory [mostJoint]float64
 	x := s.features(memory[:0], inputs)
