@@ -25,7 +25,9 @@ func (d *Dataset) Arranged(quantities ...quantity.Quantity) (*Dataset, error) {
 				"%s: the values of %s are %s, where %s are needed; name them alike with --labels in import-data",
 				d.Path, q.Name, lists.Quote(l.Labels), lists.Quote(q.Labels))
 		}
-		if l.order == nil {
+		if w := l.widening; w != nil {
+			l.widening = &widening{w.stored, quantity.Arrange(order, slices.Clone(w.sources))}
+		} else if l.order == nil {
 			l.order = order
 		} else {
 			l.order = quantity.Arrange(order, slices.Clone(l.order))
@@ -44,6 +46,9 @@ func (d *Dataset) Arranged(quantities ...quantity.Quantity) (*Dataset, error) {
 func (s *scanner) arrange() {
 	for column, name := range s.names {
 		quantity.Arrange(s.leaves[name].order, s.batch.Values[column])
+		if w := s.leaves[name].widening; w != nil {
+			s.batch.Values[column] = w.apply(s.batch.Values[column])
+		}
 		for _, sample := range s.batch.lists[column] {
 			quantity.Arrange(s.leaves[name].order, sample)
 		}

@@ -44,6 +44,8 @@ type leaf struct {
 	lengths []int
 	// order leads from the stored channels to those of the Labels, in a view that is Arranged.
 	order quantity.Order
+	// widening, unless nil, follows the order and adds values to choices.
+	widening *widening
 }
 
 // Close releases the file.

@@ -73,7 +73,7 @@ func (s *scanner) readValues(column int) error {
 	if l.IsOnMesh() {
 		return s.inColumn(l.Name, func() error { return s.readLists(column, l) })
 	}
-	count := b.Len() * l.Size()
+	count := b.Len() * l.storedSize()
 	if first := slices.Index(s.names, l.Name); first < column { // named twice, but a cursor passes only once
 		b.Values[column] = append(b.Values[column][:0], b.Values[first]...)
 		return nil
@@ -92,7 +92,7 @@ func (s *scanner) readValues(column int) error {
 		if err := s.loadChunk(l, s.group); err != nil {
 			return err
 		}
-		stored := s.chunk[len(s.chunk)-b.Len()*l.rowBytes():]
+		stored := s.chunk[len(s.chunk)-count*l.Type.bytes():]
 		b.Values[column] = lists.Resized(b.Values[column], count)
 		l.Type.decode(b.Values[column], stored)
 		return nil

@@ -142,13 +142,25 @@ def test_a_column_of_words_in_a_sheet_is_a_choice_in_every_stage(folder):
     assert list(pd.read_parquet(folder / "worst.parquet").x[0][1:4]) == [1, 0, 0]  # brass
 
 
-def test_train_auto_reads_a_choice_from_a_sheet(folder):
-    sheet = sheet_of(folder / "train.parquet")
+def test_sheets_that_each_lack_a_choice_train_and_test_one_model(folder):
+    sheet = sheet_of(folder / "train.parquet")[["L", "material", "n", "cost"]]
     sheet.to_csv(folder / "all.csv", index=False)
-    sheet[:30].to_csv(folder / "few.csv", index=False)
-    stage(folder, "train-auto --data few.csv --input material --input n --input L --output cost --out auto.arrow")
+    sheet[:40].query("material != 'brass'").to_csv(folder / "first.csv", index=False)
+    sheet[:40].query("material == 'brass'").to_csv(folder / "second.csv", index=False)
+    columns = "--input material --input n --input L --output cost"
+    stage(folder, f"train-auto --data first.csv --data second.csv {columns} --out auto.arrow")
     stage(folder, "predict --model auto.arrow --data all.csv --out predicted.csv")
     assert list(pd.read_csv(folder / "predicted.csv").cost) == pytest.approx(list(sheet.cost), abs=0.02)
+
+    for name in "all", "first":
+        columns = f"--vector x={name}.csv --columns x=1-3 --vector y={name}.csv --columns y=cost"
+        stage(folder, f"import-data {columns} --out {name}.parquet")
+        stage(folder, f"train-projection --data {name}.parquet --input x --output y --out {name}.arrow")
+    stage(folder, "predict --model all.arrow --data first.parquet --out predicted.csv")
+    want = list(pd.read_csv(folder / "first.csv").cost)
+    assert list(pd.read_csv(folder / "predicted.csv").cost) == pytest.approx(want, abs=0.02)
+    said = stage(folder, "predict --model first.arrow --data all.parquet --out no.csv", succeeds=False)
+    assert "a model knows only the choices that it was trained on" in said
 
 
 def test_calibrate_gives_the_probabilities_that_weighted_draws_give(folder):

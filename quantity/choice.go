@@ -61,6 +61,39 @@ func (q Quantity) AsChoice() (OneHot, bool) {
 	return h, ok && len(h.Values) == q.Size()
 }
 
+// WithChoicesOf returns q with the values that its choices have only in other, each after its choice's own. It also
+// returns the channel of q that each of the result's comes from, or -1. That is nil if no value is added.
+func (q Quantity) WithChoicesOf(other Quantity) (wide Quantity, sources []int) {
+	if q.Choices == nil || len(q.Labels) != q.Size() {
+		return q, nil
+	}
+	wide = Quantity{Name: q.Name, Choices: q.Choices}
+	add := func(source int, label, unit string) {
+		sources, wide.Labels = append(sources, source), append(wide.Labels, label)
+		if q.Units != nil {
+			wide.Units = append(wide.Units, unit)
+		}
+	}
+	for c, label := range q.Labels {
+		add(c, label, q.Unit(c))
+		own, ok := q.OneHotAt(c)
+		if !ok || c < own.First+len(own.Values)-1 {
+			continue
+		}
+		for k, theirs := range other.Labels {
+			isSame := func(ours string) bool { return strings.EqualFold(ours, theirs) }
+			if h, _ := other.OneHotAt(k); strings.EqualFold(h.Name, own.Name) && !slices.ContainsFunc(q.Labels, isSame) {
+				add(-1, own.Name+"="+h.Values[k-h.First], q.Unit(c))
+			}
+		}
+	}
+	if len(sources) == q.Size() {
+		return q, nil
+	}
+	wide.Components = []int{len(sources)}
+	return wide, sources
+}
+
 // SheetColumns is ColumnNames for a table that has each choice as one column of text. It also returns the values of
 // each column, which are nil for a number.
 func SheetColumns(quantities []Quantity) (names []string, choices [][]string) {

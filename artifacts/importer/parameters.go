@@ -197,9 +197,14 @@ func (c *parameterColumn) chooseType() error {
 
 // takeChoice makes a column of text a choice if it can be one.
 func (c *parameterColumn) takeChoice() {
-	cells := c.cells.Values
+	cells := slices.Clone(c.cells.Values)
 	if c.Type != artifacts.Text || slices.Contains(cells, "") || !table.AreChoices(cells) {
 		return
+	}
+	spellings := map[string]string{} // letter case does not tell two choices apart
+	for row, cell := range cells {
+		cells[row] = cmp.Or(spellings[strings.ToLower(cell)], cell)
+		spellings[strings.ToLower(cell)] = cells[row]
 	}
 	h := quantity.OneHot{Name: c.Name, Values: slices.Compact(slices.Sorted(slices.Values(cells)))}
 	size := len(h.Values)

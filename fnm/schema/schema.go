@@ -86,6 +86,12 @@ func (s Schema) compareQuantities(others []quantity.Quantity) mismatch {
 			continue
 		}
 		other := others[at]
+		if _, added := q.WithChoicesOf(other); added != nil {
+			return mismatch{
+				fmt.Sprintf("the values of %s are %s", q.Name, lists.Quote(other.Labels)), lists.Quote(q.Labels),
+				"a model knows only the choices that it was trained on",
+			}
+		}
 		if !slices.Equal(q.Components, other.Components) || q.IsField() != other.IsField() {
 			return mismatch{"there is " + other.String(), q.String(), "give both the same shape"}
 		}
@@ -115,6 +121,7 @@ func (s Schema) compareQuantities(others []quantity.Quantity) mismatch {
 
 // Read checks a data set, and returns a view of it that has the schema's labels, in their order.
 func (s Schema) Read(data *artifacts.Dataset) (*artifacts.Dataset, error) {
+	data = data.WithChoicesOf(s.Inputs...)
 	if err := s.Check(Of(data, quantity.Names(s.Inputs), quantity.Names(s.Outputs))); err != nil {
 		return nil, err
 	}
@@ -132,6 +139,7 @@ func (s Schema) Read(data *artifacts.Dataset) (*artifacts.Dataset, error) {
 
 // ReadInputs is Read for a data set whose other columns are of no concern.
 func (s Schema) ReadInputs(data *artifacts.Dataset) (*artifacts.Dataset, error) {
+	data = data.WithChoicesOf(s.Inputs...)
 	if err := s.Check(Of(data, quantity.Names(s.Inputs), nil)); err != nil {
 		return nil, err
 	}

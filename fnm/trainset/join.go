@@ -13,6 +13,7 @@ import (
 // Join checks that the files fit each other as data for the given columns. It returns views of them that have their
 // labelled values in one order. anySolver lets their runs come from different solvers.
 func (f Files) Join(inputs, outputs []string, anySolver bool) (Files, error) {
+	f = f.withAllChoices(inputs)
 	var agreed schema.Schema
 	for i, file := range f.byAuthority() {
 		own := schema.Of(file, inputs, outputs)
@@ -36,6 +37,19 @@ func (f Files) Join(inputs, outputs []string, anySolver bool) (Files, error) {
 		}
 	}
 	return views, nil
+}
+
+// withAllChoices returns views of the files in which each choice has the values of all.
+func (f Files) withAllChoices(inputs []string) Files {
+	views := slices.Clone(f)
+	for _, other := range f {
+		for _, q := range schema.Of(other, inputs, nil).Inputs {
+			for i := 0; q.Choices != nil && i < len(views); i++ {
+				views[i] = views[i].WithChoicesOf(q)
+			}
+		}
+	}
+	return views
 }
 
 // byAuthority puts first the files of a built-in solver, whose physics refers to the order of their values.

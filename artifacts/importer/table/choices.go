@@ -36,7 +36,7 @@ func (p *parser) findChoices() {
 func (p *parser) holdsChoice(at int) bool {
 	var cells []string
 	for _, r := range p.rows {
-		if !p.isMarked(r.cell(at)) {
+		if !p.isMarked(r.cell(at)) && !summary.MatchString(r.label()) {
 			cells = append(cells, r.cell(at))
 		}
 	}
@@ -58,7 +58,7 @@ func AreChoices(cells []string) bool {
 		}
 	}
 	const few = 3
-	return hasLetter && 2*filled > len(cells) && len(words) <= min(max(filled/2, few), filled-1)
+	return hasLetter && 2*filled > len(cells) && len(words) <= min(max(2*filled/3, few), filled-1)
 }
 
 // mayBeChoice reports whether a cell is a word that does not tell of a failed run.
@@ -113,7 +113,9 @@ func (p *parser) withOneHots(files *array.Files, read *array.Array) (*array.Arra
 		}
 		h := quantity.OneHot{Name: name, Values: slices.Clone(c.values)}
 		if c.isOpen {
-			slices.Sort(h.Values)
+			slices.SortFunc(h.Values, func(a, b string) int {
+				return strings.Compare(strings.ToLower(a), strings.ToLower(b))
+			})
 		}
 		for _, value := range h.Values {
 			sources, levels = append(sources, i), append(levels, float64(slices.Index(c.values, value)))

@@ -16,6 +16,7 @@ func TestWordsThatRepeatAreAChoice(t *testing.T) {
 		want    string
 	}{
 		{"m,x\nsteel,1.5\nbrass,2\nSteel,3\n", find, "[m=brass m=steel x] [0 1 1.5 1 0 2 0 1 3]"},
+		{"m,x\nb,1\na,2\nb,3\nTotal,6\n", find, "[m=a m=b x] [0 1 1 1 0 2 0 1 3]"},
 		{"x;coat\n1,5;none\n2;zinc\n3;none\n", find, "[x coat=none coat=zinc] [1.5 1 0 2 0 1 3 1 0]"},
 		{"r,x\n4.70,1\nNone,2\n", known, "[r=4.7 r=none x] [1 0 1 0 1 2]"},
 		{"r,x\n4.7,1\n10,2\n", known, `line 3, column "r" holds "10", which is none of the choices "4.7", "none"`},
