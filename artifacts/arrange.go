@@ -49,8 +49,5 @@ func (s *scanner) arrange() {
 		if w := s.leaves[name].widening; w != nil {
 			s.batch.Values[column] = w.apply(s.batch.Values[column])
 		}
-		for _, sample := range s.batch.lists[column] {
-			quantity.Arrange(s.leaves[name].order, sample)
-		}
 	}
 }
