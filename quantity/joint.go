@@ -70,7 +70,8 @@ func (p Parameter) Columns() []Quantity {
 	} else if p.Scalar {
 		columns[0].Components = nil
 	}
-	if last := &columns[len(columns)-1]; p.Unit != "" {
+	if p.Unit != "" {
+		last := &columns[len(columns)-1]
 		last.Units = slices.Repeat([]string{p.Unit}, last.Channels())
 	}
 	return columns

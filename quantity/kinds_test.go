@@ -47,7 +47,7 @@ func TestEveryWayToDrawAgreesAndHasItsSlope(t *testing.T) {
 			}
 		}
 		for _, w := range []float64{-40, 40} {
-			if x, slope := at(w); !IsFinite(x+slope) || p.IsBounded() && (x < p.Low || x > p.High) {
+			if x, slope := at(w); !IsFinite(x+slope) || p.IsBounded() && !(p.Low <= x && x <= p.High) {
 				t.Errorf("%s at %g: %g with slope %g", p.Describe(), w, x, slope)
 			}
 		}

@@ -105,10 +105,10 @@ func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 
 func TestParametersAreWrittenExactly(t *testing.T) {
 	sample := []parameter{
-		{"a", nil, []float64{0.1 + 1e-16}, 0},
-		{"b", nil, []float64{-3e6}, 0},
-		{"seed", nil, []float64{MaxExact}, MaxExact + 1},
-		{"u", []int{2, 3}, []float64{1, 2, 3, 4, 5, 6e-30}, 0},
+		{"a", nil, []float64{0.1 + 1e-16}, 0, ""},
+		{"b", nil, []float64{-3e6}, 0, ""},
+		{"seed", nil, []float64{MaxExact}, MaxExact + 1, ""},
+		{"u", []int{2, 3}, []float64{1, 2, 3, 4, 5, 6e-30}, 0, ""},
 	}
 	folder := t.TempDir()
 	for _, format := range fileFormats {
