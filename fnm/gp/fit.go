@@ -94,7 +94,8 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 	p.Groups = make([]Group, len(forms))
 	for i, r := range l.results {
 		p.Groups[i] = forms[i][r.Form]
-		p.Groups[i].Kernel, p.Groups[i].Variances, p.Groups[i].Folds = r.Kernel, r.Variances, r.Folds
+		p.Groups[i].Kernel, p.Groups[i].Variances = r.Kernel, r.Variances
+		p.Groups[i].Folds, p.folds = len(r.Folds)/len(usual), append(p.folds, r.Folds)
 	}
 	return p.on(x, l.results, 0), p.on(x.RowRange(0, known), l.results, 1), nil
 }
@@ -114,7 +115,7 @@ func (k *Kernel) factorizeSurely(ctx context.Context, x dense.Matrix) (dense.Cho
 	for {
 		if factor, ok := k.factorize(ctx, memory, z); ok || ctx.Err() != nil {
 			return factor, ctx.Err()
-		} else if k.Noise > 1 {
+		} else if !(k.Noise <= 1) {
 			return factor, errors.New("the Gaussian process's covariance is singular at any noise; check the inputs for huge values")
 		}
 		k.Noise = 10 * max(k.Noise, roundingNoise*float64(x.Rows))

@@ -32,8 +32,8 @@ func pickRows(m dense.Matrix, rows []int) dense.Matrix {
 	return picked
 }
 
-// tuneFolds returns the group's kernel as it is tuned without each fold, or nil if the points are too few.
-func tuneFolds(ctx context.Context, g Group, x, y dense.Matrix, usual []float64) (kernels []Kernel) {
+// tuneFolds returns the logarithms of the kernel as it is tuned without each fold, or nil if the points are too few.
+func tuneFolds(ctx context.Context, g Group, x, y dense.Matrix, usual []float64) (logarithms []float64) {
 	const leastPoints = 4
 	repeats := repeatsOf(x)
 	folds := min(mostFolds, len(repeats))
@@ -45,7 +45,16 @@ func tuneFolds(ctx context.Context, g Group, x, y dense.Matrix, usual []float64)
 			}
 		}
 		t := newTuner(pickRows(x, kept), pickRows(y, kept), len(kept), usual)
-		kernels = append(kernels, t.retune(ctx, g).Kernel)
+		logarithms = append(logarithms, t.retune(ctx, g).logarithms()...)
+	}
+	return logarithms
+}
+
+// foldKernels returns those of a group.
+func (p *Process) foldKernels(group int) (kernels []Kernel) {
+	g := p.Groups[group]
+	for logarithms := range slices.Chunk(p.folds[group], len(g.Lengths)+1) {
+		kernels = append(kernels, g.with(g.Family, logarithms).Kernel)
 	}
 	return kernels
 }
@@ -105,13 +114,13 @@ func blockInverse(ctx context.Context, lower dense.Matrix, rows []int) dense.Mat
 func (p *Process) crossValidate(ctx context.Context, group int, y, variances dense.Matrix) {
 	g, x, targets := p.Groups[group], p.coordinates(), p.centredTargets(group)
 	repeats := repeatsOf(x)
-	residuals, own := make([]dense.Matrix, len(g.Folds)), make([]dense.Matrix, len(g.Folds))
-	for f, k := range g.Folds {
+	residuals, own := make([]dense.Matrix, g.Folds), make([]dense.Matrix, g.Folds)
+	for f, k := range p.foldKernels(group) {
 		residuals[f], own[f] = k.leaveOut(ctx, x, targets, repeats)
 	}
 	centres, _ := g.leaveOut(ctx, x, targets, repeats)
 	for i, rows := range repeats {
-		f := i % len(g.Folds)
+		f := i % g.Folds
 		for _, row := range rows {
 			copy(variances.Row(row), own[f].Row(row))
 			for other := range g.Folds {
@@ -128,7 +137,7 @@ func (p *Process) crossValidate(ctx context.Context, group int, y, variances den
 // CrossValidate returns the numbers of each output as they are predicted without their row, and their standard
 // deviations. Point i of the process is row rows[i]. They are nil unless it was fitted with folds.
 func (p *Process) CrossValidate(ctx context.Context, rows []int32) (results, deviations [][]float32) {
-	if len(p.Groups) == 0 || p.Groups[0].Folds == nil {
+	if len(p.Groups) == 0 || p.Groups[0].Folds == 0 {
 		return nil, nil
 	}
 	y, variances, column := dense.New(p.Rows, total(p.OutputRanks)), dense.New(p.Rows, total(p.OutputRanks)), 0

@@ -17,8 +17,8 @@ type Group struct {
 	Floor *float64 `json:"floor,omitempty"`
 	// Variances has that of the process in each coordinate. Older files have none.
 	Variances []float64 `json:"variances,omitempty"`
-	// Folds has the kernel as cross-validation tuned it without each part of the rows.
-	Folds []Kernel `json:"folds,omitempty"`
+	// Folds is the number of times that cross-validation tuned the kernel again, each without a part of the rows.
+	Folds int `json:"folds,omitempty"`
 }
 
 // targets returns what the process models of the values y: their form in the group, less the means, which it also

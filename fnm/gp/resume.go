@@ -12,7 +12,7 @@ import (
 type result struct {
 	Kernel
 	Form  int // index among the group's forms
-	Folds []Kernel
+	Folds []float64
 	// Variances are those given the training rows.
 	Variances []float64
 	// Means and Weights are those given all rows, and given the training rows. They are nil until the group is solved.

@@ -54,9 +54,9 @@ func (p *Process) preparePosterior() {
 	for i, g := range p.Groups {
 		factor, _ := g.factorizeSurely(ctx, x.RowRange(0, min(p.Rows, mostVarianceRows))) // as it was in fitting
 		var folds []fold
-		if g.Folds != nil {
+		if g.Folds > 0 {
 			targets := p.centredTargets(i)
-			for _, k := range g.Folds {
+			for _, k := range p.foldKernels(i) {
 				own, _ := k.factorizeSurely(ctx, x)
 				points := newCloud(x.Rows, x.Columns).place(x, k.Lengths)
 				folds = append(folds, fold{k, points, own.Solve(targets.Clone())})

@@ -50,7 +50,7 @@ func TestVarianceIsTheTextbooksPlusTheFoldsDisagreement(t *testing.T) {
 	x := dense.Over(append(slices.Clone(p.points), 0.25, -0.5, 1.5), n+1, 3)
 	y := widen(dense.New(n, 1), data.Outputs[0].Numbers, func(i int) int { return i }, nil).Flat()
 	mean, want := textbookPosterior(t, p.Groups[0].Kernel, x, y)
-	for _, k := range p.Groups[0].Folds {
+	for _, k := range p.foldKernels(0) {
 		other, _ := textbookPosterior(t, k, x, y)
 		want += (other - mean) * (other - mean) * (mostFolds - 1) / mostFolds
 	}
