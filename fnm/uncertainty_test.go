@@ -18,7 +18,8 @@ func TestStandardDeviationsAreThoseOfTheErrorsAtEverySize(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	data := dataSet(t, []quantity.Quantity{{Name: "x"}, {Name: "y"}}, quantity.Physics{}, func(i int) artifacts.Row {
 		x := random.Float64()
-		return artifacts.Row{ID: int64(i), Values: [][]float64{{x}, {math.Pow(1e6, x) * math.Exp(noise*random.NormFloat64())}}}
+		y := math.Pow(1e6, x) * math.Exp(noise*random.NormFloat64())
+		return artifacts.Row{ID: int64(i), Values: [][]float64{{x}, {y}}}
 	})
 	for kind, s := range map[string]fnm.Settings{
 		fnm.GaussianProcess: {Rows: 60}, fnm.MLP: {Steps: 300, Validation: new(0.5)},
@@ -56,7 +57,8 @@ func TestCoarseRowsDoNotSpoilAGaussianProcess(t *testing.T) {
 			return u
 		}
 		dataOn := func(n int) *artifacts.Dataset {
-			return dataSet(t, []quantity.Quantity{{Name: "a"}, field(n)}, quantity.Physics{}, func(i int) artifacts.Row {
+			columns := []quantity.Quantity{{Name: "a"}, field(n)}
+			return dataSet(t, columns, quantity.Physics{}, func(i int) artifacts.Row {
 				a := random.Float64()
 				return artifacts.Row{ID: int64(i), Values: [][]float64{{a}, truth(n, a)}}
 			})

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"fnmflow/internal/expect"
 	"fnmflow/fnm/transform"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 

@@ -80,7 +80,8 @@ func (s *study) sampleErrors(ctx context.Context) (e errorSample, err error) {
 	}
 	e.normals = make([]float64, points)
 	for range s.chosen {
-		e.values, e.deviations = append(e.values, make([]float64, points)), append(e.deviations, make([]float64, points))
+		e.values = append(e.values, make([]float64, points))
+		e.deviations = append(e.deviations, make([]float64, points))
 	}
 	sample := newDesign(s.Seed, forModelError, dim+1, points)
 	_, err = s.sweep(ctx, sample, 0, func(ctx context.Context, w *worker, b block) error {
@@ -92,7 +93,8 @@ func (s *study) sampleErrors(ctx context.Context) (e errorSample, err error) {
 		y, deviations, err := w.deviate(ctx, w.parameters(u))
 		for v, at := range s.chosen {
 			for row := range b.rows {
-				e.values[v][b.first+row], e.deviations[v][b.first+row] = y[row*len(s.Names)+at], deviations[row*len(s.Names)+at]
+				e.values[v][b.first+row] = y[row*len(s.Names)+at]
+				e.deviations[v][b.first+row] = deviations[row*len(s.Names)+at]
 			}
 		}
 		s.advance(b.rows)

@@ -58,7 +58,7 @@ func (s *study) simulateSubsets(ctx context.Context, t Threshold, truth scenario
 		probabilities, farShares = append(probabilities, one.probability), append(farShares, one.far)
 		rare.evaluations += one.evaluations
 	}
-	s.evaluator.evaluations.Add(int64(rare.evaluations))
+	s.evaluations.Add(int64(rare.evaluations))
 	if mean, std := stat.MeanStdDev(probabilities, nil); mean > 0 {
 		factor := math.Exp(s.confidence.student(simulations) * std / mean / math.Sqrt(simulations))
 		rare.Estimate, rare.far = Estimate{mean, mean / factor, mean * factor}, stat.Mean(farShares, probabilities)

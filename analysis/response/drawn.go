@@ -41,7 +41,8 @@ func (s *Surrogate) undrawn(runs givenSample, failed int) (string, error) {
 			u[j] = random.Float64()
 		}
 		s.Space.Quantile(x, u)
-		if m.load(x); !m.failed[0] {
+		m.load(x)
+		if !m.failed[0] {
 			prior.add(m.given)
 		}
 	}
@@ -72,7 +73,8 @@ func discrepancy(runs, draws []float64, failed int) (worst float64) {
 		drawsBelow, drawsAbove := sort.SearchFloat64s(draws, x+slack), len(draws)-sort.SearchFloat64s(draws, x-slack)
 		for _, beyond := range [][2]int{{i + 1, drawsBelow}, {len(runs) - i, drawsAbove}} {
 			k, l := float64(beyond[0]), float64(beyond[1])
-			if pooled := (k + l) / (n + m); k/n > l/m && slack > 0 {
+			if k/n > l/m && slack > 0 {
+				pooled := (k + l) / (n + m)
 				worst = max(worst, n*divergence(k/n, pooled)+m*divergence(l/m, pooled))
 			}
 		}

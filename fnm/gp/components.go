@@ -39,7 +39,8 @@ func (f frame) project(dst dense.Matrix, numbers []float32, row func(i int) int,
 	}
 	for lo := 0; lo < dst.Rows; lo += blockRows {
 		block := dst.RowRange(lo, min(lo+blockRows, dst.Rows))
-		samples := widen(dense.Over(scratch, block.Rows, f.size), numbers, func(i int) int { return row(lo + i) }, f.mean)
+		rowOfBlock := func(i int) int { return row(lo + i) }
+		samples := widen(dense.Over(scratch, block.Rows, f.size), numbers, rowOfBlock, f.mean)
 		dense.Product(block, samples, dense.Over(f.basis, f.size, f.rank))
 	}
 }
@@ -60,7 +61,7 @@ func (f frame) expand(numbers []float32, coordinates, basis dense.Matrix, scratc
 	}
 }
 
-// linear returns the frame without its mean. The basis is orthonormal, so its project and expand are each other's transposes.
+// linear returns the frame without its mean. Its project and expand are each other's transposes.
 func (f frame) linear() frame {
 	f.mean = nil
 	return f
@@ -77,7 +78,7 @@ func basesOf(frames []frame) []dense.Matrix {
 	return bases
 }
 
-// extraDirections is how many more than it keeps that principalFrame looks for, so that the last ones kept converge too.
+// extraDirections is how many more than it keeps that principalFrame seeks, so that the last ones kept converge too.
 const extraDirections = 12
 
 // principalFrame returns the frame of at most limit principal components of the samples, which it centres. It leaves
@@ -87,7 +88,8 @@ const extraDirections = 12
 func principalFrame(samples dense.Matrix, limit int, tolerance float64) frame {
 	const iterations = 3
 	f := frame{size: samples.Columns, mean: centre(samples), basis: []float64{}}
-	mixtures, rng := dense.New(min(limit+extraDirections, samples.Rows, samples.Columns), samples.Rows), rand.New(rand.NewPCG(1, 1))
+	mixtures := dense.New(min(limit+extraDirections, samples.Rows, samples.Columns), samples.Rows)
+	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range mixtures.Rows {
 		for j := range mixtures.Columns {
 			mixtures.Row(i)[j] = rng.NormFloat64()
@@ -100,9 +102,12 @@ func principalFrame(samples dense.Matrix, limit int, tolerance float64) frame {
 		scores = product(samples, directions.T().Clone())
 		mixtures = orthonormalRows(scores.T().Clone())
 	}
-	var svd mat.SVD
-	if mixtures.Rows == 0 || !svd.Factorize(mat.NewDense(mixtures.Rows, scores.Columns, product(mixtures, scores).Flat()), mat.SVDThinV) {
+	if mixtures.Rows == 0 {
 		return f // the samples are all the same
+	}
+	var svd mat.SVD
+	if !svd.Factorize(mat.NewDense(mixtures.Rows, scores.Columns, product(mixtures, scores).Flat()), mat.SVDThinV) {
+		return f
 	}
 	spreads := svd.Values(nil)
 	for f.rank < min(limit, len(spreads)) && spreads[f.rank] > tolerance*spreads[0] {
@@ -110,7 +115,8 @@ func principalFrame(samples dense.Matrix, limit int, tolerance float64) frame {
 	}
 	var v mat.Dense
 	svd.VTo(&v)
-	f.basis = product(directions.T(), dense.Over(v.RawMatrix().Data, directions.Rows, v.RawMatrix().Stride).ColumnRange(0, f.rank)).Flat()
+	rotation := dense.Over(v.RawMatrix().Data, directions.Rows, v.RawMatrix().Stride)
+	f.basis = product(directions.T(), rotation.ColumnRange(0, f.rank)).Flat()
 	return f
 }
 

@@ -76,7 +76,7 @@ func split(m dense.Matrix, widths []int) iter.Seq2[int, dense.Matrix] {
 	}
 }
 
-// groupForms divides the coordinates y of the outputs into groups. It returns the forms that each may take, and its values.
+// groupForms divides the coordinates y of the outputs into groups. It returns the possible forms and values of each.
 // A vector's values and the first principal components are alone in theirs. Later components matter less, so their
 // groups double in size, which bounds the time of a fit and of a prediction.
 func groupForms(outputs []train.Column, ranks []int, y dense.Matrix) (forms [][]Group, values []dense.Matrix) {
@@ -88,7 +88,8 @@ func groupForms(outputs []train.Column, ranks []int, y dense.Matrix) (forms [][]
 				size = min(first, part.Columns-first)
 			}
 			own, choices := part.ColumnRange(first, first+size), []Group{{Size: size}}
-			if floor := -c.Shift[first] / c.Scale[first]; !hasComponents(c.Quantity) && floats.Min(own.Flat()) > floor+1e-6*math.Abs(floor) {
+			floor := -c.Shift[first] / c.Scale[first]
+			if !hasComponents(c.Quantity) && floats.Min(own.Flat()) > floor+1e-6*math.Abs(floor) {
 				choices = append(choices, Group{Size: size, Floor: &floor})
 			}
 			forms, values = append(forms, choices), append(values, own)

@@ -64,7 +64,8 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 	}
 	err = forEachGroup(func(r result) bool { return r.Family != "" }, func(i int, r *result) error {
 		best := tune(ctx, forms[i], x.RowRange(0, known), values[i], usual)
-		r.Kernel, r.Form = best.Kernel, slices.IndexFunc(forms[i], func(form Group) bool { return form.Floor == best.Floor })
+		r.Kernel = best.Kernel
+		r.Form = slices.IndexFunc(forms[i], func(form Group) bool { return form.Floor == best.Floor })
 		if o.Folds {
 			r.Folds = tuneFolds(ctx, best, x, values[i], usual)
 		}
@@ -116,14 +117,15 @@ func (k *Kernel) factorizeSurely(ctx context.Context, x dense.Matrix) (dense.Cho
 		if factor, ok := k.factorize(ctx, memory, z); ok || ctx.Err() != nil {
 			return factor, ctx.Err()
 		} else if !(k.Noise <= 1) {
-			return factor, errors.New("the Gaussian process's covariance is singular at any noise; check the inputs for huge values")
+			return factor, errors.New("the Gaussian process's covariance is singular at any noise; " +
+				"check the inputs for huge values")
 		}
 		k.Noise = 10 * max(k.Noise, roundingNoise*float64(x.Rows))
 	}
 }
 
-// usualLogarithms returns those of the lengths and noise that tuning starts from. Under them, all inputs matter equally,
-// each coordinate of an input in proportion to its spread, and two typical points are about one length apart.
+// usualLogarithms returns those of the lengths and noise that tuning starts from. Under them, all inputs matter
+// equally, each coordinate of an input in proportion to its spread, and two typical points are about one length apart.
 func usualLogarithms(x dense.Matrix, ranks []int) (logarithms []float64) {
 	const noise = 1e-4
 	for _, part := range split(x, ranks) {

@@ -147,9 +147,12 @@ func (p *Process) CrossValidate(ctx context.Context, rows []int32) (results, dev
 	}
 	bases, squaredBases, first := basesOf(p.outputs), squared(basesOf(p.outputs)), 0
 	for i, f := range p.outputs {
-		numbers, spreads, scratch := make([]float32, p.Rows*f.size), make([]float32, p.Rows*f.size), make([]float64, f.size)
+		numbers, spreads := make([]float32, p.Rows*f.size), make([]float32, p.Rows*f.size)
+		scratch := make([]float64, f.size)
 		for point, row := range rows {
-			part := func(m dense.Matrix) dense.Matrix { return m.RowRange(point, point+1).ColumnRange(first, first+f.rank) }
+			part := func(m dense.Matrix) dense.Matrix {
+				return m.RowRange(point, point+1).ColumnRange(first, first+f.rank)
+			}
 			f.expand(numbers[int(row)*f.size:], part(y), bases[i], scratch)
 			f.expandVariances(spreads[int(row)*f.size:][:f.size], part(variances), squaredBases[i], scratch)
 		}

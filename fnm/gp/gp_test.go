@@ -17,6 +17,7 @@ import (
 
 	"fnmflow/fnm/train"
 	"fnmflow/internal/compute/dense"
+	"fnmflow/internal/expect"
 	"fnmflow/quantity"
 )
 
@@ -37,7 +38,8 @@ func textbookCovariance(k Kernel, x dense.Matrix) *mat.SymDense {
 			floats.Div(difference, k.Lengths)
 			r := floats.Norm(difference, 2)
 			c.SetSym(i, j, map[string]float64{
-				SquaredExponential: math.Exp(-r * r / 2), Matern: (1 + math.Sqrt(5)*r + 5*r*r/3) * math.Exp(-math.Sqrt(5)*r),
+				SquaredExponential: math.Exp(-r * r / 2),
+				Matern:             (1 + math.Sqrt(5)*r + 5*r*r/3) * math.Exp(-math.Sqrt(5)*r),
 			}[k.Family])
 		}
 		c.SetSym(i, i, 1+k.Noise)
@@ -58,7 +60,8 @@ func TestCostIsTheNormalDensityAtItsBestVariance(t *testing.T) {
 		}
 		c.ScaleSym(mat.Dot(y, &alpha)/n, c)
 		normal, _ := distmv.NewNormal(make([]float64, n), c, nil)
-		if got, want := l.cost(t.Context(), k), -normal.LogProb(l.y.Flat())-n*(1+math.Log(2*math.Pi))/2; !(math.Abs(got-want) < 1e-8) {
+		want := -normal.LogProb(l.y.Flat()) - n*(1+math.Log(2*math.Pi))/2
+		if got := l.cost(t.Context(), k); !expect.Near(got, want, 1e-8) {
 			t.Errorf("%s: cost = %v, want %v", family, got, want)
 		}
 	}
@@ -73,7 +76,8 @@ func TestGradientMatchesCentralDifferences(t *testing.T) {
 		}
 		want, got := fd.Gradient(nil, cost, at, &fd.Settings{Formula: fd.Central}), make([]float64, len(at))
 		cost(at)
-		if l.gradient(got); !floats.EqualApprox(got, want, 1e-6) {
+		l.gradient(got)
+		if !floats.EqualApprox(got, want, 1e-6) {
 			t.Errorf("%s: gradient = %v, want %v", family, got, want)
 		}
 	}
@@ -95,7 +99,8 @@ func TestPrincipalComponentsMatchAFullDecomposition(t *testing.T) {
 		t.Fatalf("rank = %d, want %d", f.rank, want)
 	}
 	for k := range f.rank {
-		if cosine := mat.Dot(mat.NewDense(90, f.rank, f.basis).ColView(k), v.ColView(k)); math.Abs(math.Abs(cosine)-1) > 1e-9 {
+		cosine := mat.Dot(mat.NewDense(90, f.rank, f.basis).ColView(k), v.ColView(k))
+		if !expect.Near(math.Abs(cosine), 1, 1e-9) {
 			t.Errorf("component %d has the cosine %v with the true one", k, cosine)
 		}
 	}
@@ -104,7 +109,9 @@ func TestPrincipalComponentsMatchAFullDecomposition(t *testing.T) {
 // dataOf returns rows of y(x) for x in [−1, 1]³, of which the last tenth are for validation.
 func dataOf(rows int, output quantity.Quantity, y func(x []float64) []float64) (data train.Data) {
 	input := quantity.Quantity{Name: "x", Components: []int{3}}
-	columns := []train.Column{{Quantity: input, Scaling: train.Unscaled(input)}, {Quantity: output, Scaling: train.Unscaled(output)}}
+	columns := []train.Column{
+		{Quantity: input, Scaling: train.Unscaled(input)}, {Quantity: output, Scaling: train.Unscaled(output)},
+	}
 	for i, x := 0, uniform(rows, 3); i < rows; i++ {
 		for c, values := range [][]float64{x.Row(i), y(x.Row(i))} {
 			for _, value := range values {
@@ -113,7 +120,10 @@ func dataOf(rows int, output quantity.Quantity, y func(x []float64) []float64) (
 		}
 		data.Training = append(data.Training, int32(i))
 	}
-	return train.Data{Inputs: columns[:1], Outputs: columns[1:], Training: data.Training[:rows-rows/10], Validation: data.Training[rows-rows/10:]}
+	return train.Data{
+		Inputs: columns[:1], Outputs: columns[1:],
+		Training: data.Training[:rows-rows/10], Validation: data.Training[rows-rows/10:],
+	}
 }
 
 func fitted(t *testing.T, data train.Data, threads int) (all, training *Process) {
@@ -132,7 +142,8 @@ func errorsOf(p *Process, data train.Data, rows []int32) []float64 {
 	p.NewPredictor(0).Predict([][]float32{predicted}, [][]float32{data.Inputs[0].Numbers})
 	for _, row := range rows {
 		for c := range errors {
-			errors[c] = math.Hypot(errors[c], float64(predicted[int(row)*size+c]-truth[int(row)*size+c])/math.Sqrt(float64(len(rows))))
+			at := int(row)*size + c
+			errors[c] = math.Hypot(errors[c], float64(predicted[at]-truth[at])/math.Sqrt(float64(len(rows))))
 		}
 	}
 	return errors
@@ -141,7 +152,8 @@ func errorsOf(p *Process, data train.Data, rows []int32) []float64 {
 func TestEachOutputGetsItsOwnLengthsNoiseAndForm(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	data := dataOf(600, quantity.Quantity{Name: "y", Components: []int{4}}, func(x []float64) []float64 {
-		return []float64{1e-6 * math.Sin(3*x[0]+x[1]), math.Exp(4*x[1] + 2*x[2]), math.Sin(2*x[2]) + 0.05*rng.NormFloat64(), 7}
+		noisy := math.Sin(2*x[2]) + 0.05*rng.NormFloat64()
+		return []float64{1e-6 * math.Sin(3*x[0]+x[1]), math.Exp(4*x[1] + 2*x[2]), noisy, 7}
 	})
 	all, training := fitted(t, data, 0)
 	errors, limits := errorsOf(training, data, data.Validation), []float64{1e-11, 1e-3, 0.06, 1e-6}
@@ -156,7 +168,7 @@ func TestEachOutputGetsItsOwnLengthsNoiseAndForm(t *testing.T) {
 	if all.Groups[1].Floor == nil {
 		t.Error("an exponential is not modelled by its logarithm")
 	}
-	if residual := errorsOf(all, data, data.Training)[2]; math.Abs(residual-0.05) > 0.005 {
+	if residual := errorsOf(all, data, data.Training)[2]; !expect.Near(residual, 0.05, 0.005) {
 		t.Errorf("a noisy output is fitted to %.2g, want its noise of 0.05", residual)
 	}
 }
@@ -174,8 +186,10 @@ func waves(rows int) train.Data {
 func TestAFieldIsLearnedTheSameOnAnyThreads(t *testing.T) {
 	data := waves(200)
 	all, training := fitted(t, data, 1)
-	if worst := floats.Max(errorsOf(training, data, data.Validation)); !(worst < 1e-3) || !slices.ContainsFunc(all.Groups, func(g Group) bool { return g.Size > 1 }) {
-		t.Errorf("the error is %.2g with %d kernels for %v components, want under 1e-3 with some shared", worst, len(all.Groups), all.OutputRanks)
+	shares := slices.ContainsFunc(all.Groups, func(g Group) bool { return g.Size > 1 })
+	if worst := slices.Max(errorsOf(training, data, data.Validation)); !(worst < 1e-3) || !shares {
+		t.Errorf("the error is %.2g with %d kernels for %v components, want under 1e-3 with some shared",
+			worst, len(all.Groups), all.OutputRanks)
 	}
 	if again, _ := fitted(t, data, 2); !reflect.DeepEqual(again, all) {
 		t.Error("two threads give another process than one")
@@ -197,7 +211,8 @@ func TestRepeatedPointsAndConstantFieldsAreFitted(t *testing.T) {
 		data := waves(rows)
 		clear(data.Inputs[0].Numbers)
 		all, _ := fitted(t, data, 1)
-		values := widen(dense.New(rows, data.Outputs[0].Size()), data.Outputs[0].Numbers, func(i int) int { return i }, nil)
+		output := data.Outputs[0]
+		values := widen(dense.New(rows, output.Size()), output.Numbers, func(i int) int { return i }, nil)
 		want := stat.PopStdDev(values.ColumnRange(0, 1).Flat(), nil)
 		if got := errorsOf(all, data, slices.Concat(data.Training, data.Validation))[0]; !(math.Abs(got-want) < 1e-5) {
 			t.Errorf("%d rows at one point have the error %v, want that of their mean, %v", rows, got, want)
@@ -220,7 +235,8 @@ func TestFitStopsWhenCancelled(t *testing.T) {
 func TestNewRefusesALayoutThatDoesNotFit(t *testing.T) {
 	vector := []quantity.Quantity{{Name: "x", Components: []int{1}}}
 	for name, damage := range map[string]func(*Layout){
-		"": func(*Layout) {}, "rows": func(l *Layout) { l.Rows = MaxRows + 1 }, "ranks": func(l *Layout) { l.InputRanks[0] = 2 },
+		"": func(*Layout) {}, "rows": func(l *Layout) { l.Rows = MaxRows + 1 },
+		"ranks":  func(l *Layout) { l.InputRanks[0] = 2 },
 		"groups": func(l *Layout) { l.Groups = nil }, "family": func(l *Layout) { l.Groups[0].Family = "cubic" },
 		"size": func(l *Layout) { l.Groups[0].Size = 2 }, "lengths": func(l *Layout) { l.Groups[0].Lengths[0] = 0 },
 	} {

@@ -67,7 +67,8 @@ func (p *Predictor) posteriorGradient(w *workspace, group int, dx, dy, x dense.M
 	}
 	for lo := 0; lo < p.Rows; lo += blockPoints {
 		hi := min(lo+blockPoints, p.Rows)
-		c, dk := w.correlations.RowRange(0, x.Rows).ColumnRange(0, hi-lo), w.dk.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
+		c := w.correlations.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
+		dk := w.dk.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
 		points := p.clouds[group].part(lo, hi)
 		declines[g.Family].between(c, z, points, w.scratch)
 		dense.Product(dk, dy, p.pointWeights[group].ColumnRange(lo, hi))

@@ -1,7 +1,6 @@
 package gp
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -48,14 +47,16 @@ func TestGradientsOfEveryKernelMatchCentralDifferences(t *testing.T) {
 	for output := range 6 {
 		dy := make([]float32, 6)
 		dy[output] = 1
-		p.Gradient([][]float32{dx}, [][]float32{slices.Repeat(dy, rows)}, [][]float32{make([]float32, 6*rows)}, [][]float32{x})
+		outputs := [][]float32{make([]float32, 6*rows)}
+		p.Gradient([][]float32{dx}, [][]float32{slices.Repeat(dy, rows)}, outputs, [][]float32{x})
 		for input := range 3 {
 			above, below := predict(input, step), predict(input, -step)
 			var got, want []float64
 			for row := range rows {
-				got, want = append(got, float64(dx[3*row+input])), append(want, float64(above[6*row+output]-below[6*row+output])/(2*step))
+				got = append(got, float64(dx[3*row+input]))
+				want = append(want, float64(above[6*row+output]-below[6*row+output])/(2*step))
 			}
-			if e := floats.Distance(got, want, 2) / floats.Norm(want, 2); e > 1e-3 || math.IsNaN(e) {
+			if e := floats.Distance(got, want, 2) / floats.Norm(want, 2); !(e <= 1e-3) {
 				t.Errorf("the slope of output %d along input %d is off by %.2g", output, input, e)
 			}
 		}

@@ -50,7 +50,7 @@ func (g Group) restore(row, means []float64) {
 	}
 }
 
-// restoreGradient turns the gradient with respect to the row y that restore gave into that with respect to its argument.
+// restoreGradient turns the gradient in the row y that restore gave into that in its argument.
 func (g Group) restoreGradient(dy, y []float64) {
 	for c := 0; g.Floor != nil && c < len(dy); c++ {
 		dy[c] *= y[c] - *g.Floor

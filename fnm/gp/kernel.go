@@ -97,7 +97,8 @@ func (k Kernel) factorize(ctx context.Context, memory dense.Matrix, z cloud) (de
 	scratch := make([]float64, n)
 	for lo := 0; lo < n && ctx.Err() == nil; lo += dense.Band {
 		hi := min(lo+dense.Band, n)
-		correlations[k.Family].between(memory.RowRange(lo, hi).ColumnRange(lo, n), z.part(lo, hi), z.part(lo, n), scratch)
+		band := memory.RowRange(lo, hi).ColumnRange(lo, n)
+		correlations[k.Family].between(band, z.part(lo, hi), z.part(lo, n), scratch)
 	}
 	for i := range n {
 		memory.Row(i)[i] = 1 + k.nugget(n)

@@ -28,7 +28,10 @@ type likelihood struct {
 // newLikelihood returns the likelihood for the points x. Its y is to be set.
 func newLikelihood(x dense.Matrix) *likelihood {
 	n := x.Rows
-	return &likelihood{x: x, z: newCloud(n, x.Columns), covariance: dense.New(n, n), inverse: dense.New(n, n), band: dense.New(dense.Band, n)}
+	return &likelihood{
+		x: x, z: newCloud(n, x.Columns),
+		covariance: dense.New(n, n), inverse: dense.New(n, n), band: dense.New(dense.Band, n),
+	}
 }
 
 // cost returns −log p(y), or +Inf if C is singular in double precision, or ctx is done.
@@ -56,7 +59,7 @@ func (l *likelihood) cost(ctx context.Context, k Kernel) float64 {
 	return cost
 }
 
-// gradient writes that of the latest cost, which must be finite, in the logarithms of the lengths and then of the noise.
+// gradient writes that of the latest cost, which must be finite, in the logarithms of the lengths and of the noise.
 // With W = C⁻¹ − α·αᵀ and H = −W·dk/ds element by element, they are
 //
 //	Σ_{j<i} H_ij·(z_i − z_j)²   and   ½·noise·tr W.

@@ -14,7 +14,8 @@ func Need(inputs, outputs []quantity.Quantity, rows int) (first, further int) {
 			size, rank := q.Size(), q.Size()
 			if hasComponents(q) {
 				rank = min(size, rows, []int{maxInputRank, maxOutputRank}[side])
-				reducing = max(reducing, (samplesToReduce(rows, size)+4*(rank+extraDirections)+blockRows)*size+4*rows*rank)
+				samples := samplesToReduce(rows, size) + 4*(rank+extraDirections) + blockRows
+				reducing = max(reducing, samples*size+4*rows*rank)
 				if side == 0 && !q.IsField() {
 					rank = min(size, maxInputValues)
 				}
@@ -24,6 +25,7 @@ func Need(inputs, outputs []quantity.Quantity, rows int) (first, further int) {
 		}
 	}
 	tuned := min(rows, mostTuningRows)
-	further = max(2*(tuned*tuned+fewRows*fewRows)+tuned*dense.Band, rows*rows) + 4*rows*(ranks[0]+min(ranks[1], maxOutputRank/2))
+	matrices := max(2*(tuned*tuned+fewRows*fewRows)+tuned*dense.Band, rows*rows)
+	further = matrices + 4*rows*(ranks[0]+min(ranks[1], maxOutputRank/2))
 	return 8 * (max(further, reducing) + bases + 3*rows*ranks[0] + 4*rows*ranks[1]), 8 * further
 }

@@ -34,7 +34,7 @@ type workspace struct {
 func (p *Process) NewPredictor(threads int) *Predictor {
 	r, dimension, scratch := &Predictor{Process: p, bases: basesOf(p.outputs)}, total(p.InputRanks), blockPoints
 	for _, g := range p.Groups {
-		r.clouds = append(r.clouds, newCloud(p.Rows, dimension).place(dense.Over(p.points, p.Rows, dimension), g.Lengths))
+		r.clouds = append(r.clouds, newCloud(p.Rows, dimension).place(p.coordinates(), g.Lengths))
 	}
 	for _, f := range p.inputs {
 		scratch = max(scratch, blockRows*f.size)
@@ -44,8 +44,9 @@ func (p *Process) NewPredictor(threads int) *Predictor {
 	}
 	for range workers(threads) {
 		r.workers = append(r.workers, workspace{
-			x: dense.New(blockRows, dimension), y: dense.New(blockRows, total(p.OutputRanks)), correlations: dense.New(blockRows, blockPoints),
-			z: newCloud(blockRows, dimension), scratch: make([]float64, scratch),
+			x: dense.New(blockRows, dimension), y: dense.New(blockRows, total(p.OutputRanks)),
+			correlations: dense.New(blockRows, blockPoints),
+			z:            newCloud(blockRows, dimension), scratch: make([]float64, scratch),
 		})
 	}
 	return r
@@ -72,7 +73,8 @@ func (p *Predictor) run(t task) {
 func (p *Predictor) work(worker int, t task, rows int) {
 	for first := worker * blockRows; first < rows; first += len(p.workers) * blockRows {
 		w, count := &p.workers[worker], min(blockRows, rows-first)
-		if p.predictBlock(w, t.outputs, t.inputs, first, count); t.dOutputs != nil {
+		p.predictBlock(w, t.outputs, t.inputs, first, count)
+		if t.dOutputs != nil {
 			p.gradientBlock(w, t.dInputs, t.dOutputs, first, count)
 		}
 		if t.deviations != nil {

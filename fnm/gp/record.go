@@ -49,7 +49,8 @@ func (r *recording) variance(group int) *graph.Node {
 	unexplained := graph.Number(1)
 	for lo := 0; lo < known; lo += band {
 		hi := min(lo+band, known)
-		whitened := weigh(r.correlations[group].Slice(0, hi), constantOf(inverse.RowRange(lo, hi).ColumnRange(0, hi).T()))
+		band := constantOf(inverse.RowRange(lo, hi).ColumnRange(0, hi).T())
+		whitened := weigh(r.correlations[group].Slice(0, hi), band)
 		unexplained = unexplained.Minus(whitened.Times(whitened).Sum())
 	}
 	variance := unexplained.Max(graph.Number(0)).Plus(graph.Number(g.nugget(known))).Times(graph.Row(g.Variances))

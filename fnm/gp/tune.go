@@ -204,16 +204,19 @@ func (t tuner) improve(ctx context.Context, start Group, steps int) candidate {
 		return latest.cost
 	}
 	gradient := func(slope, logarithms []float64) {
-		if clear(slope); cost(logarithms) < math.Inf(1) {
+		clear(slope)
+		if cost(logarithms) < math.Inf(1) {
 			t.gradient(slope)
 			t.prior(slope, logarithms)
 		}
 	}
 	status := func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() }
 	settings := optimize.Settings{
-		MajorIterations: steps, FuncEvaluations: 3 * steps / 2, Converger: &optimize.FunctionConverge{Absolute: 0.3, Iterations: 4},
+		MajorIterations: steps, FuncEvaluations: 3 * steps / 2,
+		Converger: &optimize.FunctionConverge{Absolute: 0.3, Iterations: 4},
 	}
+	problem := optimize.Problem{Func: cost, Grad: gradient, Status: status}
 	// Near the optimum, rounding can fail a line search. The best kernel so far stands however the search ends.
-	_, _ = optimize.Minimize(optimize.Problem{Func: cost, Grad: gradient, Status: status}, start.logarithms(), &settings, &optimize.LBFGS{})
+	_, _ = optimize.Minimize(problem, start.logarithms(), &settings, &optimize.LBFGS{})
 	return best
 }

@@ -75,7 +75,8 @@ func (p *Predictor) Deviate(deviations, outputs, inputs [][]float32) {
 	if p.squaredBases == nil {
 		p.squaredBases = squared(basesOf(p.outputs))
 		for i, w := range p.workers {
-			p.workers[i].spreads = spreads{w.y.Clone(), w.y.Clone(), w.y.Clone(), dense.New(mostVarianceRows, blockRows)}
+			whitened := dense.New(mostVarianceRows, blockRows)
+			p.workers[i].spreads = spreads{w.y.Clone(), w.y.Clone(), w.y.Clone(), whitened}
 		}
 	}
 	p.run(task{deviations: deviations, outputs: outputs, inputs: inputs})
@@ -133,7 +134,8 @@ func (p *Predictor) posteriorVariance(w *workspace, group int, dst, x dense.Matr
 	if folds == nil {
 		return
 	}
-	centres, others := w.centres.RowRange(0, x.Rows).ColumnRange(0, g.Size), w.others.RowRange(0, x.Rows).ColumnRange(0, g.Size)
+	centres := w.centres.RowRange(0, x.Rows).ColumnRange(0, g.Size)
+	others := w.others.RowRange(0, x.Rows).ColumnRange(0, g.Size)
 	w.weigh(centres, x, g.Kernel, p.clouds[group], dense.Over(p.weights[group], p.Rows, g.Size))
 	for _, f := range folds {
 		w.weigh(others, x, f.Kernel, f.points, f.weights)

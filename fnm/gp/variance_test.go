@@ -91,7 +91,7 @@ func TestAFactorialSweepIsInterpolatedBetweenItsFewLevels(t *testing.T) {
 		fresh.Inputs[0].Numbers[3*row+2] = 0
 	}
 	all, _ := fitted(t, sweep, 1)
-	if errors := errorsOf(all, fresh, fresh.Training); !(floats.Max(errors) < 0.01) {
+	if errors := errorsOf(all, fresh, fresh.Training); !(slices.Max(errors) < 0.01) {
 		t.Errorf("the errors between the levels are %.2g, want under 0.01", errors)
 	}
 }

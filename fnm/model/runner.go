@@ -27,8 +27,8 @@ type Runner struct {
 	// Diagnostics names the Values of a [Report].
 	Diagnostics []string
 	NewBatch    func(rows int, gradient bool) (Batch, error)
-	// Deviate is nil unless the model has a variance. It fills dst, which is laid out as the Outputs of a batch that has
-	// run, with the standard deviation of each result's error.
+	// Deviate is nil unless the model has a variance. It fills dst, which is laid out as the Outputs of a batch that
+	// has run, with the standard deviation of each result's error.
 	Deviate func(dst [][]float32, b Batch)
 	Close   func()
 }
