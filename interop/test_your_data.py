@@ -74,9 +74,10 @@ def test_new_inputs_may_come_from_pandas(folder):
 
 def test_the_error_bars_hold_the_truth(folder):
     follow("error-bars.md", folder)
-    row = pd.read_csv("bounds.csv").iloc[0]
-    for name, truth in zip(OUTPUTS, results(30, 1, 0.4), strict=True):
-        assert truth - 0.1 < row[f"{name}_lower"] <= truth <= row[f"{name}_upper"] < truth + 0.1
+    for path in "bounds.csv", "guaranteed.csv":
+        row = pd.read_csv(path).iloc[0]
+        for name, truth in zip(OUTPUTS, results(30, 1, 0.4), strict=True):
+            assert truth - 0.1 < row[f"{name}_lower"] <= truth <= row[f"{name}_upper"] < truth + 0.1
     assert "temperature_spread" in np.load("ensemble.npz")
 
 

@@ -166,6 +166,7 @@ func evaluated(t *testing.T, mean float64, data *artifacts.Dataset, outputs ...s
 
 func scored(t *testing.T, e Evaluation, r *runner, data *artifacts.Dataset) analysis.Run {
 	t.Helper()
+	e.Data = data.Path
 	_, err := e.evaluate(t.Context(), r, data, analysis.Run{})
 	check(t, err)
 	run, err := analysis.ReadRun(e.Out)
