@@ -82,7 +82,8 @@ func (q Quantity) WithChoicesOf(other Quantity) (wide Quantity, sources []int) {
 		}
 		for k, theirs := range other.Labels {
 			isSame := func(ours string) bool { return strings.EqualFold(ours, theirs) }
-			if h, _ := other.OneHotAt(k); strings.EqualFold(h.Name, own.Name) && !slices.ContainsFunc(q.Labels, isSame) {
+			h, _ := other.OneHotAt(k)
+			if strings.EqualFold(h.Name, own.Name) && !slices.ContainsFunc(q.Labels, isSame) {
 				add(-1, own.Name+"="+h.Values[k-h.First], q.Unit(c))
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Unbounded, or its negative, stands for the bound that a TruncatedNormal prior lacks. JSON has no infinity.
+// Unbounded stands, with either sign, for the bound that a TruncatedNormal prior lacks. JSON has no infinity.
 const Unbounded = math.MaxFloat64
 
 // A distribution is that of one continuous value. Prob is its density.

@@ -44,10 +44,13 @@ func NewJoint(parameters ...Parameter) *Joint {
 	for i, p := range parameters {
 		if i > 0 && p.Column == parameters[i-1].Column {
 			last := &j.Columns[len(j.Columns)-1]
-			units := append(make([]string, 0, last.Size()+p.Size()), last.Units...)[:last.Size()]
-			*last = Quantity{Name: p.Column, Components: []int{last.Size() + p.Size()}}
-			if p.Unit != "" || cmp.Or(units...) != "" {
-				last.Units = append(units, slices.Repeat([]string{p.Unit}, p.Size())...)
+			units := slices.Repeat([]string{p.Unit}, last.Size()+p.Size())
+			for c := range last.Size() {
+				units[c] = last.Unit(c)
+			}
+			*last = Quantity{Name: p.Column, Components: []int{len(units)}}
+			if cmp.Or(units...) != "" {
+				last.Units = units
 			}
 		} else {
 			j.Columns = append(j.Columns, p.Columns()...)

@@ -24,3 +24,13 @@ func TestPriorsThatShareAColumnFillItInOrder(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestEachPartOfAColumnKeepsItsUnit(t *testing.T) {
+	part := func(dim int, unit string) Parameter {
+		return Parameter{Prior: Prior{Kind: Constant, Column: "x", Dim: dim}, Unit: unit}
+	}
+	got := NewJoint(part(1, ""), part(2, "mm"), part(1, "")).Columns[0].Units
+	if want := []string{"", "mm", "mm", ""}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

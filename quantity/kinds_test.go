@@ -42,8 +42,9 @@ func TestEveryWayToDrawAgreesAndHasItsSlope(t *testing.T) {
 			p.Quantile(drawn, u)
 			p.Quantiles(drawn[1:], u, 1)
 			difference := (above - below) / (2 * step)
-			if !expect.Near(difference/slope, 1, 1e-5) || !expect.Near(drawn[0], x, 1e-8) || !expect.Near(drawn[1], x, 1e-8) {
-				t.Errorf("%s at %g: %g and %v, with slope %g and difference %g", p.Describe(), w, x, drawn, slope, difference)
+			agree := expect.Near(drawn[0], x, 1e-8) && expect.Near(drawn[1], x, 1e-8)
+			if !agree || !expect.Near(difference/slope, 1, 1e-5) {
+				t.Errorf("%s at %g: %g and %v, with slope %g for %g", p.Describe(), w, x, drawn, slope, difference)
 			}
 		}
 		for _, w := range []float64{-40, 40} {
@@ -57,7 +58,8 @@ func TestEveryWayToDrawAgreesAndHasItsSlope(t *testing.T) {
 func TestAChoiceIsOneHotAndKeepsItsWeights(t *testing.T) {
 	values := ListOf(NamedNumber{"tin", 0}, NamedNumber{"steel", 3}, NamedNumber{"a=b", 1}, NamedNumber{"lead", 0})
 	choice := Prior{Kind: Choice, Column: "m", Dim: 1, Values: values}
-	joint := NewJoint(Parameter{Prior: choice}, Parameter{Prior: Prior{Kind: Integer, Column: "n", Dim: 1, Low: -1, High: 2}})
+	integer := Prior{Kind: Integer, Column: "n", Dim: 1, Low: -1, High: 2}
+	joint := NewJoint(Parameter{Prior: choice}, Parameter{Prior: integer})
 	h, ok := joint.Columns[0].AsChoice()
 	if !ok {
 		t.Fatalf("%+v is no choice", joint.Columns[0])
@@ -94,7 +96,9 @@ func TestDrawsHaveTheRankCorrelations(t *testing.T) {
 		joint.Quantile(row, u)
 		a, b, c = append(a, row[0][0]), append(b, row[2][0]), append(c, row[3][0])
 	}
-	got := []float64{stat.Correlation(a, b, nil), stat.Correlation(b, c, nil), stat.Correlation(a, c, nil), stat.Variance(c, nil)}
+	got := []float64{
+		stat.Correlation(a, b, nil), stat.Correlation(b, c, nil), stat.Correlation(a, c, nil), stat.Variance(c, nil),
+	}
 	for i, want := range []float64{0.6, -0.5, 0, 1.0 / 12} {
 		if !expect.Near(got[i], want, 2e-3) {
 			t.Errorf("got %v, want %g at %d", got, want, i)

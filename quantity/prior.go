@@ -155,11 +155,11 @@ func (p Prior) Quantity() Quantity {
 
 // Describe says in a line how p draws its column.
 func (p Prior) Describe() string {
-	text := p.describeAlone()
+	parts := []string{p.describeAlone()}
 	for _, other := range p.Correlated.All {
-		text += fmt.Sprintf(", rank correlation %g with %s", other.Value, other.Name)
+		parts = append(parts, fmt.Sprintf("rank correlation %g with %s", other.Value, other.Name))
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 func (p Prior) describeAlone() string {

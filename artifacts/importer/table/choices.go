@@ -63,7 +63,8 @@ func AreChoices(cells []string) bool {
 
 // mayBeChoice reports whether a cell is a word that does not tell of a failed run.
 func mayBeChoice(cell string) bool {
-	return isWord(cell) && !failure.MatchString(cell) || strings.EqualFold(cell, "no") || strings.EqualFold(cell, "none")
+	isNone := strings.EqualFold(cell, "no") || strings.EqualFold(cell, "none")
+	return isNone || isWord(cell) && !failure.MatchString(cell)
 }
 
 // cellValue reads a cell of the ith chosen column. Letter case does not tell two choices apart.
