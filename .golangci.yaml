@@ -67,8 +67,8 @@ linters:
           list-mode: lax
           deny: [{pkg: fnmflow/solvers/, desc: the built-in problems are reached through solvers/problem}]
           allow: [fnmflow/solvers/problem, fnmflow/solvers/external]
-        families: # the pilot that chooses transforms borrows a Gaussian process's cross-validation, and auto blends kinds
-          files: [$all, "!$test", "!${base-path}/fnm/families.go", "!${base-path}/fnm/pilot/*", "!${base-path}/fnm/auto/*"]
+        families: # the pilot borrows cross-validation, meshmodel the Fourier layers, and auto blends kinds
+          files: [$all, "!$test", "!${base-path}/fnm/families.go", "!${base-path}/fnm/pilot/*", "!${base-path}/fnm/auto/*", "!${base-path}/fnm/meshmodel/*"]
           deny:
             - {pkg: fnmflow/fnm/fourier, desc: &family "a kind of model is reached through fnm.Families"}
             - {pkg: fnmflow/fnm/projection, desc: *family}

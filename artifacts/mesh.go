@@ -24,6 +24,16 @@ func (d *Dataset) withoutMeshes() {
 	})
 }
 
+// MeshOf returns the name of the first mesh that one of the named columns is or lies on, or "" if there is none.
+func (d *Dataset) MeshOf(names ...string) string {
+	for _, name := range names {
+		if l := d.leaves[name]; l.IsOnMesh() {
+			return l.On.Mesh
+		}
+	}
+	return ""
+}
+
 // MeshColumns returns the names of the columns that make up a mesh: its points, and then any that describe its cells.
 // [quantity.MeshFromSamples] takes their samples.
 func (d *Dataset) MeshColumns(name string) ([]string, error) {

@@ -14,6 +14,7 @@ from pathlib import Path
 import accuracy
 import export_race
 import gp_race
+import mesh_race
 import stage_runs
 import tables
 from cases import CASES
@@ -22,6 +23,7 @@ from networks import MEMORY_CASE, Race
 
 EVERY_CASE_SECTIONS = ["train", "predict", "latency"] + (["avx2"] if platform.machine() == "x86_64" else [])
 SECTIONS = [*EVERY_CASE_SECTIONS, "memory", "solver", "overhead", "accuracy", "grids", "gp", "export"]
+SECTIONS += ["mesh", "mesh-size"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -62,6 +64,10 @@ def measure(args: argparse.Namespace, scratch: Path) -> dict[str, list[tables.Ro
         results["gp"] = gp_race.gp_rows(scratch, args.gp_data, args.gp_kernels)
     if "export" in args.sections:
         results["export"] = export_race.export_rows(scratch, args.seconds)
+    if "mesh" in args.sections:
+        results["mesh"] = mesh_race.step_rows(scratch)
+    if "mesh-size" in args.sections:
+        results["mesh-size"] = mesh_race.size_rows(scratch)
     return {section: results[section] for section in tables.TITLES if results[section]}
 
 

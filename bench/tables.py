@@ -26,6 +26,8 @@ TITLES = {
     "gp": "The Gaussian process, on one core",
     "auto": "train-auto on few runs: RMSE over the spread, as a geometric mean over the seeds",
     "coarse": "train-auto with the runs of a coarse solver: RMSE over the spread",
+    "mesh": "A training step on meshes, in CPU ms",
+    "mesh-size": "Large meshes in 3D, on one core",
 }
 
 

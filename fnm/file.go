@@ -9,6 +9,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/seen"
+	"fnmflow/fnm/sharedmesh"
 	"fnmflow/fnm/uncertainty"
 	"fnmflow/fnm/units"
 	"fnmflow/quantity"
@@ -26,7 +27,7 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 		Kind: m.Kind, Inputs: m.Inputs, Outputs: m.Outputs,
 		Priors: m.Priors, Drawn: m.Drawn, Observables: m.Observables, Physics: m.Physics, Provenance: provenance,
 		Spec: text, TrainingRows: m.Hashes,
-		Arrays: slices.Concat(arrays, m.Rows.Arrays(), m.Residuals.Arrays(), statistics),
+		Arrays: slices.Concat(arrays, m.Rows.Arrays(), m.Residuals.Arrays(), statistics, m.Mesh.Arrays()),
 	})
 }
 
@@ -73,6 +74,9 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 		return nil, err
 	}
 	if m.Residuals, err = uncertainty.Open(arrays, m.Outputs); err != nil {
+		return nil, err
+	}
+	if m.Mesh, err = sharedmesh.Open(file.Arrays); err != nil {
 		return nil, err
 	}
 	m.Rows = seen.New(m.task(), m.Priors)

@@ -9,6 +9,7 @@ import (
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/onnx"
 	"fnmflow/fnm/seen"
+	"fnmflow/fnm/sharedmesh"
 	"fnmflow/fnm/support"
 	"fnmflow/fnm/uncertainty"
 	"fnmflow/fnm/units"
@@ -27,6 +28,8 @@ type Model struct {
 	// Drawn describes the columns that the Priors draw, and their fields, whether or not the model reads them.
 	Drawn    []quantity.Quantity
 	Training Training
+	// Mesh, unless nil, is the one whose cells all its rows shared. Its fields on that lie on scattered points.
+	Mesh *sharedmesh.Mesh
 	// Residuals are those of validation, which calibrate its standard deviations. Older files have none.
 	Residuals uncertainty.Residuals
 	// Rows tells whether a sample is one of its own, or near them.

@@ -27,9 +27,18 @@ func Train(
 	ctx context.Context, file *artifacts.Dataset, s Settings, others ...*artifacts.Dataset,
 ) (*Model, artifacts.Timing, error) {
 	t := training{Settings: s, job: model.Job{Seed: s.Seed, Started: time.Now(), Checkpoint: s.Checkpoint}}
-	if err := t.plan(ctx, append(trainset.Files{file}, others...)); err != nil {
+	files := append(trainset.Files{file}, others...)
+	shared, copies, err := t.flatten(ctx, files)
+	for _, flat := range copies {
+		defer flat.Close()
+	}
+	if err == nil {
+		err = t.plan(ctx, files)
+	}
+	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
+	t.model.Mesh = shared
 	if err := t.adapt(ctx); err != nil {
 		return nil, artifacts.Timing{}, err
 	}

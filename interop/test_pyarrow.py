@@ -228,7 +228,7 @@ def test_each_side_of_a_split_has_its_meshes(tmp_path):
     assert sorted(check_plates(train) + check_plates(test)) == list(PLATE_AREAS)
 
 
-def test_a_stage_without_meshes_refuses_them(tmp_path):
+def test_a_model_of_fixed_size_refuses_meshes_that_differ(tmp_path):
     model = tmp_path / "model.arrow"
-    done = run("train-fnm", "--data", PLATES, "--input", "load", "--output", "u", "--out", model, status=1)
-    assert done.stderr.endswith('column "u" lies on the mesh "plate", and this stage cannot take meshes\n')
+    done = run("train-baseline", "--data", PLATES, "--input", "load", "--output", "u", "--out", model, status=1)
+    assert "has other cells than the first training row" in done.stderr

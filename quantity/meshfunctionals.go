@@ -51,12 +51,14 @@ func (o Observable) ApplyOnMesh(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
 func (o Observable) valueAt(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
 	const slack = 0.02 // of the diagonal
 	if len(o.At) != m.Dim || !IsFinite(floats.Sum(o.At)) {
-		return nil, fmt.Errorf("observable %q has the point %v, but the mesh needs %d coordinates", o.Column, o.At, m.Dim)
+		return nil, fmt.Errorf("observable %q has the point %v, but the mesh needs %d coordinates",
+			o.Column, o.At, m.Dim)
 	}
 	low, high := m.Bounds()
 	place := m.NewLocator().Locate(o.At)
 	if !(place.Distance <= slack*floats.Distance(low, high, 2)) {
-		return nil, fmt.Errorf("observable %q lies at %v, which is %.3g away from the mesh", o.Column, o.At, place.Distance)
+		return nil, fmt.Errorf("observable %q lies at %v, which is %.3g away from the mesh",
+			o.Column, o.At, place.Distance)
 	}
 	return place.Value(f), nil
 }

@@ -12,14 +12,17 @@ import (
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/fnm"
+	"fnmflow/fnm/sharedmesh"
 	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
 // openData opens the job's data. A table of inputs is first made a data set, in the job's scratch folder.
-func (j Job) openData(ctx context.Context, inputs []quantity.Quantity) (*artifacts.Dataset, error) {
+func (j Job) openData(
+	ctx context.Context, shared *sharedmesh.Mesh, inputs []quantity.Quantity,
+) (*artifacts.Dataset, error) {
 	if j.scratch == "" || !isTable(j.Data, inputs) {
-		return artifacts.Open(j.Data)
+		return j.openFlat(ctx, j.Data, shared, inputs)
 	}
 	path := filepath.Join(j.scratch, "inputs.parquet")
 	if err := importer.FromTable(ctx, formats.Source{Path: j.Data, Table: j.Table}, inputs, path); err != nil {
@@ -59,8 +62,13 @@ func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) 
 	if extension != ".npy" {
 		r.useStoredBars(cmp.Or(job.Coverage, DefaultCoverage))
 	}
+	isExport := extension == ".csv" || extension == ".npy" || extension == ".npz"
 	switch {
-	case extension != ".csv" && extension != ".npy" && extension != ".npz":
+	case !isExport && sharedMesh(r.models) != nil:
+		return r.deliverOnMesh(ctx, data, job)
+	case extension == ".vtu":
+		return fmt.Errorf("%s: a VTU file holds a mesh, and %s has none", job.Out, job.Models[0])
+	case !isExport:
 		return r.writePredictions(ctx, data, job)
 	case extension == ".npy" && len(r.Results) > 1 && r.Results[1].Observer == nil:
 		return fmt.Errorf("%s: an npy file holds one array, and the model predicts %v; write an npz file",

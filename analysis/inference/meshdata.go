@@ -85,7 +85,7 @@ func meshRowsOf(data *artifacts.Dataset, meshName string, s schema.Schema) (*mes
 				row := meshRow{id: b.IDs[i], position: b.Rows[i], failure: b.Failures[i]}
 				if row.failure == "" {
 					values := b.Samples(i)
-					if row.Mesh, err = meshmodel.MeshFrom(rows.mesh, values); err != nil {
+					if row.Mesh, err = validMesh(rows.mesh[0].Channels(), values[:len(parts)]); err != nil {
 						return fmt.Errorf("%s: the mesh of the row with id %d: %w", data.Path, row.id, err)
 					}
 					row.Inputs, row.outputs = values[len(parts):][:len(s.Inputs)], values[len(parts)+len(s.Inputs):]
@@ -97,6 +97,14 @@ func meshRowsOf(data *artifacts.Dataset, meshName string, s schema.Schema) (*mes
 	}
 	rows.names, err = data.RowNames()
 	return rows, err
+}
+
+func validMesh(dim int, parts [][]float64) (*mesh.Mesh, error) {
+	on, err := quantity.MeshFromSamples(dim, parts)
+	if err != nil {
+		return nil, err
+	}
+	return on, on.Validate()
 }
 
 // readMeshFile returns the row in a mesh file, which takes its vectors from the job's table of parameters.
@@ -159,7 +167,7 @@ func (j Job) readParameters(ctx context.Context, meshPath string, vectors []quan
 			"two with import-data", meshPath, lists.Quote(quantity.ColumnNames(vectors)))
 	}
 	j.Data = j.Parameters
-	data, err := j.openData(ctx, vectors)
+	data, err := j.openData(ctx, nil, vectors)
 	if err != nil {
 		return nil, err
 	}

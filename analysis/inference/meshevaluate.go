@@ -182,7 +182,8 @@ func (sc *meshScorer) writeWorst(ctx context.Context, path string) error {
 		columns := sc.columns(e)
 		for i, truth := range row.outputs {
 			q, difference := sc.Outputs[i], floats.SubTo(make([]float64, len(truth)), e.values[i], truth)
-			columns = append(columns, column{withSuffix(q, "_true"), truth}, column{withSuffix(q, "_error"), difference})
+			columns = append(columns, column{withSuffix(q, "_true"), truth})
+			columns = append(columns, column{withSuffix(q, "_error"), difference})
 		}
 		return writeVTU(path, row.Mesh, columns)
 	})

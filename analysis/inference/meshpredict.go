@@ -29,18 +29,17 @@ func (j Job) predictOnMeshes(ctx context.Context) (timing artifacts.Timing, err 
 		case ".csv":
 			return r.writeTable(ctx, rows, j)
 		case ".npy", ".npz":
-			return fmt.Errorf("%s: an array cannot hold predictions on meshes; write a .parquet, .vtu or .csv file", j.Out)
+			return fmt.Errorf("%s: an array cannot hold meshes; write a .parquet, .vtu or .csv file", j.Out)
 		}
 		return r.writePredictions(ctx, rows, j, true)
 	})
 	return timing, err
 }
 
-// predictOne writes the only row as a VTU file, and logs the vectors, which that has no place for.
+// predictOne writes the only row as a VTU file.
 func (r *meshRunner) predictOne(ctx context.Context, rows *meshRows, out string) error {
 	if rows.count != 1 {
-		return fmt.Errorf("%s: has %d rows, and a VTU file holds one; write a data set, and take a row from it with "+
-			"inspect --vtu", rows.path, rows.count)
+		return errManyRows(rows.path, rows.count)
 	}
 	return r.stream(ctx, rows, nil, func(row meshRow, e meshEstimate) error {
 		if e.failure != "" {
@@ -50,13 +49,23 @@ func (r *meshRunner) predictOne(ctx context.Context, rows *meshRows, out string)
 			logrus.Warnf("%s lies far from the training data: %v", rows.path, e.excess)
 		}
 		columns := r.columns(e)
-		for _, c := range columns {
-			if !c.IsOnMesh() {
-				logrus.Infof("%s = %.7g", c.Name, c.values)
-			}
-		}
+		logVectors(columns)
 		return writeVTU(out, row.Mesh, columns)
 	})
+}
+
+func errManyRows(path string, rows int) error {
+	return fmt.Errorf("%s: has %d rows, and a VTU file holds one; write a data set, and take a row from it with "+
+		"inspect --vtu", path, rows)
+}
+
+// logVectors shows the columns that a VTU file has no place for.
+func logVectors(columns []column) {
+	for _, c := range columns {
+		if !c.IsOnMesh() && !c.IsField() {
+			logrus.Infof("%s = %.7g", c.Name, c.values)
+		}
+	}
 }
 
 // writeVTU writes a mesh with those of the columns that lie on it.
@@ -96,7 +105,8 @@ func (r *meshRunner) writePredictions(ctx context.Context, rows *meshRows, j Job
 	for _, c := range columnsOf(meshEstimate{}) {
 		header.Columns = append(header.Columns, artifacts.ColumnsOf(c.Quantity)...)
 	}
-	excess := artifacts.Column{Quantity: quantity.Quantity{Name: outsideColumn}, Type: artifacts.Float64, Optional: true}
+	excess := artifacts.Column{Type: artifacts.Float64, Optional: true}
+	excess.Name = outsideColumn
 	header.Columns = rows.names.Extend(append(header.Columns, excess))
 	w, err := artifacts.Create(j.Out, header)
 	if err != nil {

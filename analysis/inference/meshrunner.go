@@ -38,7 +38,7 @@ type meshEstimate struct {
 // onMeshes is [Job.with] for models on meshes.
 func (j Job) onMeshes(ctx context.Context, labelled bool, work func(*meshRunner, *meshRows) error) error {
 	if j.Grid != nil || j.Points != "" {
-		return fmt.Errorf("%s: the model predicts on the mesh that it is given, and not on --grid or --points", j.Models[0])
+		return fmt.Errorf("%s: the model predicts on a mesh, not on --grid or --points", j.Models[0])
 	}
 	r := &meshRunner{}
 	for _, path := range j.Models {
@@ -190,7 +190,8 @@ func (r *meshRunner) columns(e meshEstimate) []column {
 		if values != nil {
 			lower, upper = r.bounds(i, e)
 		}
-		uncertainties = append(uncertainties, column{withSuffix(q, "_lower"), lower}, column{withSuffix(q, "_upper"), upper})
+		uncertainties = append(uncertainties, column{withSuffix(q, "_lower"), lower})
+		uncertainties = append(uncertainties, column{withSuffix(q, "_upper"), upper})
 	}
 	return append(results, uncertainties...)
 }

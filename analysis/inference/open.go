@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/sirupsen/logrus"
 
@@ -24,8 +25,8 @@ func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) 
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(job.scratch)) }()
 	err = job.with(ctx, false, func(r *runner, data *artifacts.Dataset) error {
-		if job.Parameters != "" || extensionOf(job.Out) == ".vtu" {
-			return fmt.Errorf("%s: the model takes no mesh, and --params and VTU files are for one that does", job.Models[0])
+		if job.Parameters != "" {
+			return fmt.Errorf("%s: the model takes no mesh file, so give its parameters as --data", job.Models[0])
 		}
 		err := r.deliver(ctx, data, job)
 		timing = r.timing()
@@ -41,7 +42,7 @@ func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) 
 func Evaluate(ctx context.Context, e Evaluation) (timing artifacts.Timing, err error) {
 	err = e.with(ctx, true, func(r *runner, data *artifacts.Dataset) (err error) {
 		if e.VTU != "" {
-			return fmt.Errorf("%s: the model takes no mesh, and --vtu is for one that does", e.Models[0])
+			return fmt.Errorf("%s: --vtu is for a model that train-fnm made on meshes", e.Models[0])
 		}
 		run := runOf(r.models)
 		run.Group, run.Label, run.Problem = e.Group, cmp.Or(e.Label, run.Label), cmp.Or(data.Problem, run.Problem)
@@ -61,7 +62,11 @@ func (j Job) with(ctx context.Context, labelled bool, work func(*runner, *artifa
 	if err != nil {
 		return err
 	}
-	data, err := j.openData(ctx, models.Inputs)
+	shared, all, needed := sharedMesh(models), slices.Concat(models.Inputs, models.Outputs), models.Inputs
+	if labelled {
+		needed = all
+	}
+	data, err := j.openData(ctx, shared, needed)
 	if err != nil {
 		return err
 	}
@@ -76,7 +81,7 @@ func (j Job) with(ctx context.Context, labelled bool, work func(*runner, *artifa
 	}
 	var heldOut *artifacts.Dataset
 	if j.HeldOut != "" {
-		if heldOut, err = artifacts.Open(j.HeldOut); err != nil {
+		if heldOut, err = j.openFlat(ctx, j.HeldOut, shared, all); err != nil {
 			return err
 		}
 		defer heldOut.Close()

@@ -62,12 +62,13 @@ type Import struct {
 	Header artifacts.Header
 	Rows   int
 
-	files     *array.Files
-	columns   []*column
-	meshes    []*meshFiles
-	key       artifacts.Key
-	observers []observer
-	allowNaN  bool
+	files         *array.Files
+	columns       []*column
+	meshes        []*meshFiles
+	key           artifacts.Key
+	observers     []observer
+	meshObservers []meshObserver
+	allowNaN      bool
 }
 
 type observer struct {
@@ -117,6 +118,9 @@ func (im *Import) understand(ctx context.Context, r Request) error {
 		im.Header.Columns = append(im.Header.Columns, c.Column)
 	}
 	for _, o := range r.Observables {
+		if im.liesOnMesh(o.Fields[0], r.Inputs) {
+			continue
+		}
 		prepared, err := o.Prepare(quantities)
 		if err != nil {
 			return err
@@ -145,7 +149,7 @@ func (im *Import) Write(
 	defer w.Discard()
 	for index := range im.Rows {
 		// The writer refuses NaN too, so unless more depends on it, it is looked for only to word that error.
-		row, err := im.row(index, im.allowNaN || im.observers != nil)
+		row, err := im.row(index, im.allowNaN || im.Header.Observables != nil)
 		if err != nil {
 			return 0, err
 		}

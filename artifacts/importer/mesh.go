@@ -129,11 +129,8 @@ func (im *Import) placeOnMeshes(inputs []Input) error {
 			c.Type = artifacts.Float64
 		}
 	}
-	for _, o := range im.Header.Observables {
-		isObserved := func(c artifacts.Column) bool { return c.IsOnMesh() && c.Name == o.Fields[0] }
-		if slices.ContainsFunc(im.Header.Columns, isObserved) {
-			return fmt.Errorf("--observable takes fields on grids, and %s lies on a mesh", o.Fields[0])
-		}
+	if err := im.observeOnMeshes(); err != nil {
+		return err
 	}
 	return im.checkFieldNames()
 }
@@ -194,7 +191,7 @@ func (im *Import) addMeshes(row artifacts.Row, index int) (artifacts.Row, error)
 		}
 		row.Values, row.Failure = append(row.Values, values...), cmp.Or(row.Failure, failure)
 	}
-	return row, nil
+	return im.addMeshObservables(row, index)
 }
 
 // kindOnMesh describes a quantity on a mesh.

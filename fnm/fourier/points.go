@@ -83,7 +83,8 @@ func newQuadrature(n OnPoints, channels compute.Tensor) *quadrature {
 			for function := range 2*modes - 1 {
 				k := (function + 1) / 2
 				isSine := min(k, 1-function%2)
-				longer = append(longer, term{2*t.parity + isSine, t.mode*modes + k, t.multiplicity * multiplicity(k, 0)})
+				next := term{2*t.parity + isSine, t.mode*modes + k, t.multiplicity * multiplicity(k, 0)}
+				longer = append(longer, next)
 			}
 		}
 		terms = longer
@@ -159,7 +160,8 @@ func (n OnPoints) Forward(b nn.Builder, inputs []compute.Tensor) []compute.Tenso
 	if n.Parameters {
 		parameters := nn.Flatten(inputs[2])
 		count := parameters.Dim('c').Size
-		bias = b.Affine("bo", parameters, b.Weight("lift1.parameters", nn.Matrix, count, compute.Dims("co", count, n.Width)), bias)
+		matrix := b.Weight("lift1.parameters", nn.Matrix, count, compute.Dims("co", count, n.Width))
+		bias = b.Affine("bo", parameters, matrix, bias)
 		decoded = q.decodeVectors(b, n.Width, n.Head, parameters)
 	}
 	var v, mean compute.Tensor
@@ -210,7 +212,8 @@ func (n OnPoints) readFields(b nn.Builder, outputs []compute.Tensor, v compute.T
 		}
 		name := fmt.Sprint("output", i+1)
 		matrix := b.Weight(name+".matrix", nn.Matrix, n.Head, compute.Dims("ch", q.Channels(), n.Head))
-		outputs[i] = b.Affine("bcp", hidden, matrix, b.Weight(name+".bias", nn.Bias, n.Head, compute.Dims("c", q.Channels())))
+		bias := b.Weight(name+".bias", nn.Bias, n.Head, compute.Dims("c", q.Channels()))
+		outputs[i] = b.Affine("bcp", hidden, matrix, bias)
 	}
 }
 

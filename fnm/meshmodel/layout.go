@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"fnmflow/fnm/network"
 	"fnmflow/fnm/nn"
 	"fnmflow/quantity"
@@ -19,7 +21,7 @@ type capacity struct{ sites, boundary int }
 // smallest serves wherever only the weights matter, which are the same for every capacity.
 var smallest = capacity{sites: 2, boundary: 1}
 
-// aligned returns the capacity with an odd number of cache lines in a channel, so that channels do not evict each other.
+// aligned gives a channel an odd number of cache lines, so that channels do not evict each other.
 func (c capacity) aligned() capacity {
 	const line = 16
 	lines := (c.sites + line - 1) / line
@@ -34,7 +36,10 @@ func (m *Model) on(c capacity) *network.Model {
 		return quantity.Quantity{Name: name, Axes: axes, Components: []int{channels}}
 	}
 	dim := len(m.frame.Low)
-	features, parameters := dim+mesh.InputChannels(dim, m.frame.CellDim), 0
+	features, parameters := dim+mesh.InputChannels(dim, m.frame.CellDim)+len(m.mirrors), 0
+	if m.frame.BoundaryMeasure > 0 {
+		features += len(appendNearBoundary(nil, make([]float64, dim+2)))
+	}
 	for _, q := range m.Inputs {
 		if q.IsOnMesh() {
 			features += q.Channels()
@@ -44,7 +49,8 @@ func (m *Model) on(c capacity) *network.Model {
 	}
 	n := &network.Model{}
 	n.Title, n.Outputs = m.Name()+" on meshes", atOnePoint(m.Outputs)
-	n.Inputs = append(n.Inputs, column("quadrature", axes, m.layers.QuadratureChannels()), column("features", axes, features))
+	n.Inputs = append(n.Inputs, column("quadrature", axes, m.layers.QuadratureChannels()))
+	n.Inputs = append(n.Inputs, column("features", axes, features))
 	if parameters > 0 {
 		n.Inputs = append(n.Inputs, column("parameters", nil, parameters))
 	}
@@ -101,8 +107,40 @@ func put(column []float32, slot int, channels []float64) {
 	}
 }
 
-// fillInputs writes a row of the network's inputs, for some sites of a sample and padding after them.
-func (m *Model) fillInputs(dst [][]float32, s scaled, sites []site) {
+// appendNearBoundary appends further features for the f, f·n and f·κ of [mesh.Mesh.Inputs]: n and κ as they fade three
+// times as slowly, the fade three times as fast, and the tensor f·n⊗n, which turns a stress into the boundary's frame.
+func appendNearBoundary(dst, faded []float64) []float64 {
+	const least = 1e-100
+	f, normal := max(faded[0], least), faded[1:len(faded)-1]
+	slower := math.Cbrt(f) / f
+	for _, value := range faded[1:] {
+		dst = append(dst, slower*value)
+	}
+	for i, along := range normal {
+		for _, across := range normal[i:] {
+			dst = append(dst, along*across/f)
+		}
+	}
+	return append(dst, f*f*f)
+}
+
+// featureSigns returns the factor on each feature of a site in an image: on its position, its shape and its fields.
+func (m *Model) featureSigns(seen image) []float64 {
+	directions, one := m.directions(seen), []float64{1}
+	shape := slices.Concat(one, one, directions, one, directions, one) // as [mesh.Mesh.Inputs] has its normals
+	signs := slices.Concat(directions, shape[:mesh.InputChannels(len(directions), m.frame.CellDim)])
+	for i, q := range m.Inputs {
+		if q.IsOnMesh() {
+			signs = append(signs, m.signs(seen, i)...)
+		}
+	}
+	return signs
+}
+
+// fillInputs writes a row of the network's inputs, for some sites of an image of a sample and padding after them.
+func (m *Model) fillInputs(dst [][]float32, s scaled, sites []site, seen image) {
+	const marker = 0.1 // of an image; it is small, so that the images start out alike
+	signs := m.featureSigns(seen)
 	for _, column := range dst {
 		clear(column)
 	}
@@ -112,15 +150,20 @@ func (m *Model) fillInputs(dst [][]float32, s scaled, sites []site) {
 		features = features[:0]
 		for a, x := range s.positions[site.index*s.Dim:][:s.Dim] {
 			features = append(features, f.place(a, x))
-			angles[a] = math.Pi / torusRatio * features[a]
 		}
 		for _, field := range s.fields {
 			channels := len(field) / all
 			features = append(features, field[site.index*channels:][:channels]...)
 		}
+		floats.Mul(features, signs)
+		for i := range m.mirrors {
+			features = append(features, marker*float64(seen>>i&1*2-1))
+		}
+		floats.ScaleTo(angles, math.Pi/torusRatio, features[:s.Dim])
 		boundary := 0.0
 		if f.BoundaryMeasure > 0 {
 			boundary = site.boundary / f.BoundaryMeasure
+			features = appendNearBoundary(features, features[s.Dim+1:][:s.Dim+2])
 		}
 		quadrature = m.layers.Describe(quadrature[:0], site.domain/f.Measure, boundary, angles)
 		put(dst[0], slot, quadrature)
@@ -151,26 +194,28 @@ func (g *geometry) eachOf(part quantity.MeshPart, sites []site, visit func(slot,
 }
 
 // fillOutputs writes the numbers of the model's outputs as a row of the network's.
-func (m *Model) fillOutputs(dst [][]float32, g *geometry, sites []site, numbers [][]float64) {
+func (m *Model) fillOutputs(dst [][]float32, g *geometry, sites []site, numbers [][]float64, seen image) {
 	for i, q := range m.Outputs {
 		if !q.IsOnMesh() {
 			put(dst[i], 0, numbers[i])
 			continue
 		}
 		clear(dst[i])
-		channels := q.Channels()
-		g.eachOf(q.On.Per, sites, func(slot, number int) { put(dst[i], slot, numbers[i][number*channels:][:channels]) })
+		signs, values := m.signs(seen, len(m.Inputs)+i), make([]float64, q.Channels())
+		g.eachOf(q.On.Per, sites, func(slot, number int) {
+			put(dst[i], slot, floats.MulTo(values, signs, numbers[i][number*len(signs):][:len(signs)]))
+		})
 	}
 }
 
-// readOutputs undoes fillOutputs, for all the sites of a mesh.
-func (m *Model) readOutputs(row [][]float32, g *geometry, sites []site) (numbers [][]float64) {
+// addOutputs undoes fillOutputs, and adds the image's share to the numbers.
+func (m *Model) addOutputs(numbers [][]float64, row [][]float32, g *geometry, sites []site, seen image) {
 	for i, q := range m.Outputs {
-		channels := q.Channels()
-		values, slots := make([]float64, channels*countOn(g.Mesh, q)), len(row[i])/channels
+		factors, slots := m.signs(seen, len(m.Inputs)+i), len(row[i])/q.Channels()
+		floats.Scale(1/float64(m.images()), factors)
 		read := func(slot, number int) {
-			for c := range channels {
-				values[number*channels+c] = float64(row[i][c*slots+slot])
+			for c, factor := range factors {
+				numbers[i][number*len(factors)+c] += factor * float64(row[i][c*slots+slot])
 			}
 		}
 		if q.IsOnMesh() {
@@ -178,9 +223,7 @@ func (m *Model) readOutputs(row [][]float32, g *geometry, sites []site) (numbers
 		} else {
 			read(0, 0)
 		}
-		numbers = append(numbers, values)
 	}
-	return numbers
 }
 
 // countOn returns the number of places at which q has values on a mesh, which is 1 for a vector.

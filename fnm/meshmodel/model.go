@@ -36,6 +36,7 @@ type Model struct {
 
 	layers  fourier.OnPoints
 	frame   frame
+	mirrors []mirror
 	weights [][]float32
 	units   *units.Units
 	hashes  []uint64 // of its rows, sorted
@@ -57,9 +58,10 @@ func newModel(meshQuantities []quantity.Quantity, t model.Task, priors []quantit
 		case q.IsField():
 			return nil, fmt.Errorf("%v lies on a grid, and a model on a mesh takes only vectors besides it", q)
 		case q.IsOnMesh() && q.On.Mesh != m.Mesh[0].Name:
-			return nil, fmt.Errorf("a model takes one mesh, and these columns lie on %q and %q", m.Mesh[0].Name, q.On.Mesh)
+			return nil, fmt.Errorf("a model takes one mesh, not %q and %q", m.Mesh[0].Name, q.On.Mesh)
 		case q.IsMesh() || q.IsConnectivity() || q.On.Per == quantity.PerNode:
-			return nil, fmt.Errorf("%q is a part of the mesh, which a Fourier Neural Mapping needs as an input", q.Name)
+			return nil, fmt.Errorf("%q is a part of the mesh, which a Fourier Neural Mapping needs as an input; "+
+				"train-baseline --kind gp can predict where its points lie", q.Name)
 		}
 	}
 	m.Observables = nil
@@ -118,15 +120,6 @@ func (m *Model) Name() string {
 // Given returns the Mesh and then the Inputs.
 func (m *Model) Given() []quantity.Quantity { return slices.Concat(m.Mesh, m.Inputs) }
 
-// MeshFrom returns the valid mesh in a row that starts with its parts, which [quantity.MeshQuantities] lists.
-func MeshFrom(parts []quantity.Quantity, row [][]float64) (*mesh.Mesh, error) {
-	on, err := quantity.MeshFromSamples(parts[0].Channels(), row[:len(parts)])
-	if err != nil {
-		return nil, err
-	}
-	return on, on.Validate()
-}
-
 // Hash identifies a sample by its points and its other inputs.
 func (m *Model) Hash(s Sample) uint64 {
 	names := append(quantity.Names(m.Inputs), m.Mesh[0].Name)
@@ -150,6 +143,7 @@ func (m *Model) Mean(result int) []float64 {
 type spec struct {
 	Architecture fourier.OnPoints `json:"architecture"`
 	Frame        frame            `json:"frame"`
+	Mirrors      []mirror         `json:"mirrors,omitempty"`
 	Traits       traitRanges      `json:"traits"`
 	model.Shared
 }
@@ -157,7 +151,8 @@ type spec struct {
 // Save writes the model to one file, atomically.
 func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 	header, statistics := m.units.Stored()
-	text, err := json.Marshal(spec{m.layers, m.frame, m.traits, model.Shared{Header: header, Training: m.Training}})
+	shared := model.Shared{Header: header, Training: m.Training}
+	text, err := json.Marshal(spec{m.layers, m.frame, m.mirrors, m.traits, shared})
 	if err != nil {
 		return err
 	}
@@ -204,7 +199,7 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.layers, m.frame, m.traits = s.Architecture, s.Frame, s.Traits
+	m.layers, m.frame, m.mirrors, m.traits = s.Architecture, s.Frame, s.Mirrors, s.Traits
 	m.Training, m.hashes = s.Training, file.TrainingRows
 	if err := cmp.Or(m.checkStored(), m.checkLayers()); err != nil {
 		return nil, err
@@ -231,9 +226,13 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 func (m *Model) checkStored() error {
 	dim, traits := m.Mesh[0].Channels(), len(m.traitNames())
 	fits := len(m.frame.Low) == dim && len(m.frame.High) == dim && len(m.layers.Modes) == dim &&
-		len(m.traits.Least) == traits && len(m.traits.Greatest) == traits
+		len(m.traits.Least) == traits && len(m.traits.Greatest) == traits && len(m.mirrors) <= dim
 	for i := len(m.Outputs); i < len(m.Results); i++ {
 		fits = fits && len(m.Mean(i)) == m.Results[i].Size()
+	}
+	hasSigns := func(signs []float64, q quantity.Quantity) bool { return len(signs) == q.Channels() }
+	for _, one := range m.mirrors {
+		fits = fits && slices.EqualFunc(one.Signs, slices.Concat(m.Inputs, m.Outputs), hasSigns)
 	}
 	if !fits {
 		return errors.New("the architecture does not fit the model's inputs and outputs")

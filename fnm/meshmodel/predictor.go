@@ -46,8 +46,8 @@ func (p *Predictor) Predict(s Sample) ([][]float64, error) {
 	var counts []int
 	for i, q := range slices.Concat(p.Inputs, p.Outputs) {
 		counts = append(counts, countOn(on, q))
-		if i < len(p.Inputs) && len(s.Inputs[i]) != counts[i]*q.Channels() {
-			return nil, Refusal{fmt.Errorf("%v has %d values, and needs %d", q, len(s.Inputs[i]), counts[i]*q.Channels())}
+		if want := counts[i] * q.Channels(); i < len(p.Inputs) && len(s.Inputs[i]) != want {
+			return nil, Refusal{fmt.Errorf("%v has %d values, and needs %d", q, len(s.Inputs[i]), want)}
 		}
 	}
 	p.last = p.reuse(p.last, on)
@@ -74,11 +74,18 @@ func (p *Predictor) run(numbers [][]float64) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.fillInputs(f.Inputs, p.newScaled(g, numbers), sites)
-	if err := f.Call(); err != nil {
-		return nil, err
+	inputs, results := p.newScaled(g, numbers), make([][]float64, len(p.Outputs))
+	for i, q := range p.Outputs {
+		results[i] = make([]float64, q.Channels()*countOn(g.Mesh, q))
 	}
-	return p.readOutputs(f.Outputs, g, sites), nil
+	for seen := range p.images() {
+		p.fillInputs(f.Inputs, inputs, sites, seen)
+		if err := f.Call(); err != nil {
+			return nil, err
+		}
+		p.addOutputs(results, f.Outputs, g, sites, seen)
+	}
+	return results, nil
 }
 
 // roundUp keeps three binary digits of a count, so that meshes of about one size share a compiled network.

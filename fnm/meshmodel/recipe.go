@@ -9,13 +9,12 @@ import (
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/network"
 	"fnmflow/fnm/train"
+	"fnmflow/fnm/units"
 )
 
 // checkSettings refuses those that mean nothing on a mesh.
-func checkSettings(family model.Family, s model.Settings) error {
+func checkSettings(s model.Settings) error {
 	switch {
-	case family.Kind != fourier.Family.Kind:
-		return fmt.Errorf("a model of the kind %s cannot take meshes; use %s", family.Kind, fourier.Family.Stage)
 	case s.IsPaper():
 		return errors.New("there is no published recipe for meshes")
 	case s["norm"] == train.H1:
@@ -24,15 +23,26 @@ func checkSettings(family model.Family, s model.Settings) error {
 	return nil
 }
 
+// rowRecipe returns how so many rows are scaled and split.
+func rowRecipe(s model.Settings, rows int) units.Recipe {
+	r := s.Rows(rows)
+	r.ScaleOutput = func(s *train.Summary) train.Scaling { return s.Standard(1, false) }
+	return r
+}
+
 // recipe returns the layers and the training that did best on validation data, with what the settings choose.
 func recipe(f frame, s model.Settings) (fourier.OnPoints, network.Recipe) {
 	r := network.DefaultRecipe(model.Task{})
-	r.Layers, r.Batch, r.Steps = 5, 4, defaultSteps
-	r.LearningRate, r.Beta2 = 8e-3, 0.99
-	r = r.With(s)
+	r.Layers, r.Batch, r.Steps = 6, 3, stepsWithin(6e12)
+	r.LearningRate, r.Beta1, r.Beta2 = 0.01, 0.9, 0.99
+	modes := 4
+	if f.CellDim == 0 { // points alone leave the network to find their boundary
+		modes, r.Steps = 5, stepsWithin(6e13)
+	}
+	r, modes = r.With(s), model.Get(s, "modes", modes)
 
 	// A short side of the box has fewer modes.
-	layers, modes := fourier.OnPoints{Width: r.Width, Head: 2 * r.Width, Layers: r.Layers}, model.Get(s, "modes", 4)
+	layers := fourier.OnPoints{Width: r.Width, Head: r.Width, Layers: r.Layers}
 	for a := range f.Low {
 		share := (f.High[a] - f.Low[a]) / f.size()
 		layers.Modes = append(layers.Modes, max(min(modes, 2), int(math.Round(float64(modes)*math.Sqrt(share)))))
@@ -40,9 +50,8 @@ func recipe(f frame, s model.Settings) (fourier.OnPoints, network.Recipe) {
 	return layers, r
 }
 
-// defaultSteps returns 300 epochs or 3000 steps, whichever is more, unless that exceeds a budget of arithmetic, which is
-// about two minutes of one core. It never returns less than 40 epochs.
-func defaultSteps(rows, batch, flops int) int {
-	const budget = 1e13
-	return max(40*rows/batch, min(max(3000, 300*rows/batch), budget/flops))
+// stepsWithin returns the rule of 300 epochs, unless that exceeds a budget of arithmetic, of which one core does 6e12
+// in a minute or two. It never gives less than 10 epochs, or 3000 steps.
+func stepsWithin(budget int) func(rows, batch, flops int) int {
+	return func(rows, batch, flops int) int { return max(3000, 10*rows/batch, min(300*rows/batch, budget/flops)) }
 }

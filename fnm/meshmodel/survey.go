@@ -43,6 +43,8 @@ func (t *training) survey(ctx context.Context) error {
 		}
 		m.support = near.Support(t.rows.Rows() - failed)
 	}
+	const mirrorRows = 200
+	first := t.rows.First(mirrorRows)
 	t.fitted, t.heldOut = t.rows.Split(m.hashes)
 	slices.Sort(m.hashes)
 
@@ -57,10 +59,10 @@ func (t *training) survey(ctx context.Context) error {
 	for _, observable := range summaries[columns:] {
 		m.Training.ObservableMeans[observable.Name] = observable.Mean
 	}
-	if err := m.units.Settle(t.summaries, t.summaries, m.Priors, t.values.Rows(t.rows.Len())); err != nil {
+	if err := m.units.Settle(t.summaries, t.summaries, m.Priors, rowRecipe(t.values, t.rows.Len())); err != nil {
 		return fmt.Errorf("%v: %w", t.rows.Files, err)
 	}
-	return nil
+	return t.findMirrors(ctx, first)
 }
 
 // measure adds a row's mesh to the frame, the traits and the counts of sites.

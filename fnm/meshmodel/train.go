@@ -27,18 +27,14 @@ import (
 	"fnmflow/quantity"
 )
 
-// MeshOf returns the name of the first mesh that the settings' columns are or lie on, or "" if there is none.
-func MeshOf(file *artifacts.Dataset, s fnm.Settings) string {
-	for _, name := range slices.Concat(s.Inputs, s.Outputs) {
-		if c, err := file.Column(name); err == nil && c.IsOnMesh() {
-			return c.On.Mesh
-		}
-	}
-	return ""
+// Serves reports whether the settings ask for a Fourier Neural Mapping of columns on a mesh. Other kinds of model come
+// from [fnm.Train], which takes a mesh if all rows have the same cells.
+func Serves(file *artifacts.Dataset, s fnm.Settings) bool {
+	return cmp.Or(s.Kind, fnm.Fourier) == fnm.Fourier && file.MeshOf(slices.Concat(s.Inputs, s.Outputs)...) != ""
 }
 
-// Train is [fnm.Train] for data sets that were opened with their meshes. The mesh is an input whether or not the settings
-// name it.
+// Train is [fnm.Train] for data sets that were opened with their meshes. The mesh is an input whether or not the
+// settings name it.
 func Train(
 	ctx context.Context, file *artifacts.Dataset, s fnm.Settings, others ...*artifacts.Dataset,
 ) (*Model, artifacts.Timing, error) {
@@ -74,14 +70,17 @@ type training struct {
 
 // plan settles the task and the rows.
 func (t *training) plan(ctx context.Context, files trainset.Files) error {
-	family, values, err := t.Resolve()
+	_, values, err := t.Resolve()
 	if err != nil {
 		return err
 	}
-	if err := checkSettings(family, values); err != nil {
+	if !Serves(files[0], t.Settings) {
+		return fmt.Errorf("%v: the settings ask for no Fourier Neural Mapping of columns on a mesh", files)
+	}
+	if err := checkSettings(values); err != nil {
 		return fmt.Errorf("%v: %w", files, err)
 	}
-	name := MeshOf(files[0], t.Settings)
+	name := files[0].MeshOf(slices.Concat(t.Inputs, t.Outputs)...)
 	parts, err := files[0].MeshColumns(name)
 	if err != nil {
 		return err
@@ -112,7 +111,7 @@ func (t *training) plan(ctx context.Context, files trainset.Files) error {
 		return err
 	}
 	rows := cmp.Or(t.Rows, usable.Len())
-	t.values, t.rows = values, usable.Draw(rows, t.Seed, values.Rows(rows).Validation)
+	t.values, t.rows = values, usable.Draw(rows, t.Seed, rowRecipe(values, rows).Validation)
 	t.model.Training = model.Training{Rows: rows, Seed: t.Seed, Recipe: model.DefaultRecipe}
 	return nil
 }
@@ -120,8 +119,12 @@ func (t *training) plan(ctx context.Context, files trainset.Files) error {
 // scan visits the sample and the outputs of each row.
 func (t *training) scan(ctx context.Context, rows trainset.Selection, visit func(Sample, [][]float64) error) error {
 	m, given := t.model, t.model.Given()
+	isSurveyed := t.summaries != nil
 	return rows.Scan(ctx, quantity.Names(slices.Concat(given, m.Outputs)), func(row [][]float64) error {
-		on, err := MeshFrom(m.Mesh, row)
+		on, err := quantity.MeshFromSamples(m.Mesh[0].Channels(), row[:len(m.Mesh)])
+		if err == nil && !isSurveyed {
+			err = on.Validate()
+		}
 		if err != nil {
 			return err
 		}
@@ -136,7 +139,7 @@ func (t *training) learn(ctx context.Context) (timing artifacts.Timing, err erro
 	for _, c := range t.counts {
 		rows, each := c.dealt()
 		room = capacity{max(room.sites, each.total()), max(room.boundary, each[onBoundary])}
-		firsts = append(firsts, firsts[len(firsts)-1]+int32(rows))
+		firsts = append(firsts, firsts[len(firsts)-1]+int32(max(rows, int(m.images()))))
 	}
 	dealt := func(numbers []int32) (rows []int32) {
 		for _, number := range numbers {
@@ -203,7 +206,11 @@ func (t *training) newNetwork(room capacity) (*network.Model, error) {
 	}
 	if t.job.Memory = memory.Process(fixed + held); t.job.Memory > limit {
 		return nil, fmt.Errorf("training on these meshes needs about %v of memory, and may use %v; "+
-			"lower %s, or raise --memory", bytesize.Size(t.job.Memory), bytesize.Size(limit), strings.Join(need.Lower, ", "))
+			"lower %s, or raise --memory",
+			bytesize.Size(t.job.Memory), bytesize.Size(limit), strings.Join(need.Lower, ", "))
+	}
+	if t.Budgeted != nil {
+		t.Budgeted(max(limit/max(t.Jobs, 1), t.job.Memory))
 	}
 	if streams {
 		logrus.Infof("%v of rows stream from disk", bytesize.Size(4*rows*width))
@@ -270,10 +277,11 @@ func (t *training) encode(ctx context.Context, n *network.Model) error {
 		on, _ := m.frame.fit(s.Mesh) // the survey has tried it
 		g = m.reuse(g, on)
 		inputs := m.newScaled(g, numbers)
-		for _, part := range g.deal(m.frame, random) {
-			sites := slices.Concat(part[:]...)
-			m.fillInputs(parts[:len(n.Inputs)], inputs, sites)
-			m.fillOutputs(parts[len(n.Inputs):], g, sites, numbers[len(m.Inputs):])
+		dealt := g.deal(m.frame, random)
+		for k := range max(len(dealt), int(m.images())) {
+			sites, seen := slices.Concat(dealt[k%len(dealt)][:]...), image(k)%m.images()
+			m.fillInputs(parts[:len(n.Inputs)], inputs, sites, seen)
+			m.fillOutputs(parts[len(n.Inputs):], g, sites, numbers[len(m.Inputs):], seen)
 			if spill != nil {
 				errWrite = cmp.Or(errWrite, spill.Append(row))
 				continue

@@ -16,7 +16,7 @@ type Column struct {
 	// Sizes, if set, has a number for each channel. One that is not 0 stands for the channel's values in the norm that
 	// a relative loss divides by.
 	Sizes []float64
-	// Mask, if set, names an input of one channel on the same points. The loss multiplies the values at each point by it.
+	// Mask, if set, names an input of one channel on the same points. The loss multiplies the values by it.
 	Mask string
 }
 

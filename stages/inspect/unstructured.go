@@ -83,9 +83,7 @@ func show(png, vtu, path, meshName string, id *int64, window *picture.Window) er
 	}
 	var fields []mesh.Field
 	for i, q := range s.fields {
-		field := mesh.Field{Name: q.Name, Channels: q.Channels(), Labels: q.Labels, Values: s.values[i]}
-		field.OnCells = q.On.Per == quantity.PerCell
-		fields = append(fields, field)
+		fields = append(fields, q.AsField(s.values[i]))
 	}
 	return durable.WriteFile(vtu, func(w io.Writer) error { return meshfile.WriteVTU(w, s.mesh, fields) })
 }

@@ -26,10 +26,12 @@ func main() {
 	grid := stage.Flags.String("grid", "", "`points` along each axis of the predicted fields, such as 129 or 129x65")
 	points := stage.OptionalInput("points",
 		"CSV `file` of points at which a polynomial model predicts its fields, with a column for each axis")
-	out := stage.Output("out", "`file` to write: CSV, npy, npz or VTU if its extension says so, and otherwise a data set")
+	out := stage.Output("out", "`file` to write: CSV, npy, npz or VTU if its extension says so, or else a data set")
 	stage.Writes("out", cli.Dataset, cli.CSV, cli.Npy, cli.Npz, cli.VTU)
 	stage.Run(func(ctx context.Context) error {
-		job := inference.Job{Models: *models, Data: *data, Out: *out, Points: *points, Table: *table, Parameters: *params}
+		job := inference.Job{
+			Models: *models, Data: *data, Parameters: *params, Out: *out, Points: *points, Table: *table,
+		}
 		if *grid != "" {
 			var err error
 			if job.Grid, err = cli.ParseShape(*grid); err != nil {

@@ -14,7 +14,6 @@ import (
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
 	"fnmflow/fnm"
-	"fnmflow/fnm/meshmodel"
 	"fnmflow/internal/durable"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
@@ -71,11 +70,11 @@ func (r reader) open(
 	if err := s.Validate(); err != nil {
 		return data, cli.Usagef("%v", err)
 	}
-	if mesh := meshmodel.MeshOf(data[0], *s); mesh != "" && s.Coarse != nil {
+	if mesh := data[0].MeshOf(slices.Concat(s.Inputs, s.Outputs)...); mesh != "" && s.Coarse != nil {
 		return data, fmt.Errorf("%s: lies on the mesh %q, where --coarse does not work; give all runs as --data, "+
 			"with --allow-other-solver", paths[0], mesh)
 	} else if mesh != "" {
-		logrus.Info("only a Fourier Neural Mapping takes a mesh")
+		logrus.Info("on a mesh, the only candidate is a Fourier Neural Mapping")
 		s.Kind, s.Options = fnm.Fourier, nil
 	}
 	return data, nil

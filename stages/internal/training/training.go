@@ -145,7 +145,7 @@ type trained struct {
 }
 
 func fit(ctx context.Context, data []*artifacts.Dataset, s fnm.Settings) (trained, error) {
-	if meshmodel.MeshOf(data[0], s) != "" {
+	if meshmodel.Serves(data[0], s) {
 		m, timing, err := meshmodel.Train(ctx, data[0], s, data[1:]...)
 		if err != nil {
 			return trained{}, err
