@@ -38,6 +38,7 @@ CASES = {
     "GP": ("train-baseline", "--kind gp --n 35", "advdiff", "z", "moments"),
     "GP of fields": ("train-baseline", "--kind gp --n 12", "cell", "coefficient", "corrector"),
     "GP over decades": ("train-baseline", "--kind gp --n 25", "plain", "signed load", "spans"),
+    "auto": ("train-auto", "", "plain", "offset load", "blended"),
     "mean": ("train-baseline", "--kind mean --n 9", "advdiff", "z", "state"),
     "ensemble": ("train-baseline", "--kind gp --n 25; --kind mlp", "plain", "offset", "scalar"),
 }
@@ -72,6 +73,7 @@ def data(base: Path) -> Path:
         "volume": tensor_column(volume),
         "image": tensor_column(5 + np.cumsum(volume, axis=3)),
         "offset": (1e6 + 1e-3 * offset).tolist(),
+        "blended": np.c_[offset[:, 0] * offset[:, 1] ** 2, np.abs(offset[:, 0]) + np.log(load)].tolist(),
         "scalar": offset[:, 0] + 4,
     }
     pq.write_table(pa.table(columns), folder / "plain.parquet")
@@ -117,7 +119,7 @@ def train(case: str, base: Path) -> Trained:
     rows, folder, models = data(base) / f"{name}.parquet", Path(tempfile.mkdtemp(dir=base)), []
     columns = [f"--input={c}" for c in inputs.split()] + [f"--output={c}" for c in outputs.split()]
     for member, flags in enumerate(members.split(";")):
-        steps = [] if "--steps" in flags or "gp" in flags else ["--steps", 30]
+        steps = [] if "--steps" in flags or "gp" in flags or case == "auto" else ["--steps", 30]
         run(stage, "--data", rows, *columns, *steps, *flags.split(), "--threads", 1, "--out", folder / f"{member}.arrow")
         models.append(f"--model={folder}/{member}.arrow")
     run("predict", *models, "--data", rows, "--out", folder / "predicted.parquet")

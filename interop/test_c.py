@@ -22,6 +22,7 @@ FLAGS = {
     "trend": SANITIZED,
     "GP": f"{SANITIZED} -march=native",
     "GP of fields": SANITIZED,
+    "auto": SANITIZED,
     "mean": SANITIZED,
     "ensemble": "-O2",
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"fnmflow/artifacts"
-	"fnmflow/fnm/graph"
 	"fnmflow/fnm/model"
 	"fnmflow/quantity"
 )
@@ -103,28 +102,3 @@ func (b *blend) FLOPs() (flops int) {
 	return flops
 }
 
-func (b *blend) Record(numbers []*graph.Node) (sums []*graph.Node, ok bool) {
-	sums = make([]*graph.Node, len(b.Outputs))
-	for _, p := range b.parts {
-		if !p.predicts() {
-			continue
-		}
-		inputs := slices.Clone(numbers)
-		for i := 0; p.Gain != 1 && i < len(inputs); i++ {
-			inputs[i] = inputs[i].Scaled(p.Gain)
-		}
-		results, ok := p.fitted.Record(inputs)
-		if !ok {
-			return nil, false
-		}
-		weights := p.Weights
-		for i, result := range results {
-			term := result.Times(graph.Row(weights[:result.Channels]))
-			if sums[i] != nil {
-				term = term.Plus(sums[i])
-			}
-			sums[i], weights = term, weights[result.Channels:]
-		}
-	}
-	return sums, true
-}

@@ -18,6 +18,10 @@ func (m *regression) Record(numbers []*graph.Node) (results []*graph.Node, ok bo
 
 // RecordDeviations implements [model.DeviationRecorder]. It follows deviationBlock.
 func (m *regression) RecordDeviations(numbers []*graph.Node) (results, deviations []*graph.Node) {
+	if !m.process.HasVariance() {
+		results, _ = m.Record(numbers)
+		return results, nil
+	}
 	m.process.posterior.once.Do(m.process.preparePosterior)
 	r := m.process.newRecording(numbers)
 	var variances []*graph.Node

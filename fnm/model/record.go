@@ -11,7 +11,7 @@ import (
 
 // A DeviationRecorder is a [Fitted] model whose [Runner] can Deviate, and which can record that too.
 type DeviationRecorder interface {
-	// RecordDeviations is Record, with the standard deviation of each result's error.
+	// RecordDeviations is Record, with the standard deviation of each result's error, or nil if there are none.
 	RecordDeviations(numbers []*graph.Node) (results, deviations []*graph.Node)
 }
 
