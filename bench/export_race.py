@@ -59,14 +59,16 @@ def race(name: str, folder: Path, data: Path, seconds: float) -> Row:
     want = np.concatenate([values.ravel() for values in theirs()[:-1]])
 
     y, work = np.zeros_like(want), np.zeros(1 << 24)
-    ours = partial(ctypes.CDLL(folder / "model.so").model_predict, *(ctypes.c_void_p(a.ctypes.data) for a in (x, y, work)))
+    ours = partial(
+        ctypes.CDLL(folder / "model.so").model_predict, *(ctypes.c_void_p(a.ctypes.data) for a in (x, y, work))
+    )
     ours_us, theirs_us = least_microseconds([ours, theirs], seconds)
     np.testing.assert_allclose(y, want, atol=1e-4 * np.abs(want).max())
     return {"model": name, "c_us": ours_us, "onnxruntime_us": theirs_us, "ratio": theirs_us / ours_us}
 
 
 def export_rows(scratch: Path, seconds: float) -> list[Row]:
-    data, rows = {problem: solve(scratch, problem, n)[0] for problem, n in ROWS.items()}, []
+    data, rows = {problem: solve(scratch, problem, n, seed=1)[0] for problem, n in ROWS.items()}, []
     for number, (name, (_, problem, _, _)) in enumerate(MODELS.items()):
         folder = scratch / f"export{number}"
         folder.mkdir()

@@ -65,6 +65,7 @@ def data(base: Path) -> Path:
     volume, offset = rng.normal(size=(ROWS, 3, 5, 7)), rng.normal(size=(ROWS, 2))
     signed = np.sinh(10 * rng.uniform(-1, 1, ROWS))
     load = 10 ** rng.uniform(0, 4, ROWS)
+    exact = np.c_[offset[:, 0] * offset[:, 1] ** 2, np.abs(offset[:, 0]) + np.log(load)]
     columns = {
         "load": load,
         "wave": tensor_column(load[:, None] ** 2 * np.sin(np.linspace(0, 5, 9) + 0.1 * offset[:, :1])),
@@ -73,7 +74,8 @@ def data(base: Path) -> Path:
         "volume": tensor_column(volume),
         "image": tensor_column(5 + np.cumsum(volume, axis=3)),
         "offset": (1e6 + 1e-3 * offset).tolist(),
-        "blended": np.c_[offset[:, 0] * offset[:, 1] ** 2, np.abs(offset[:, 0]) + np.log(load)].tolist(),
+        "exact": exact.tolist(),
+        "blended": (exact + 0.03 * rng.normal(size=exact.shape)).tolist(),
         "scalar": offset[:, 0] + 4,
     }
     pq.write_table(pa.table(columns), folder / "plain.parquet")
@@ -120,7 +122,9 @@ def train(case: str, base: Path) -> Trained:
     columns = [f"--input={c}" for c in inputs.split()] + [f"--output={c}" for c in outputs.split()]
     for member, flags in enumerate(members.split(";")):
         steps = [] if "--steps" in flags or "gp" in flags or case == "auto" else ["--steps", 30]
-        run(stage, "--data", rows, *columns, *steps, *flags.split(), "--threads", 1, "--out", folder / f"{member}.arrow")
+        run(
+            stage, "--data", rows, *columns, *steps, *flags.split(), "--threads", 1, "--out", folder / f"{member}.arrow"
+        )
         models.append(f"--model={folder}/{member}.arrow")
     run("predict", *models, "--data", rows, "--out", folder / "predicted.parquet")
     return Trained(models, rows, folder / "predicted.parquet", case in OUTGROW_SPREAD)

@@ -7,7 +7,7 @@ import onnxruntime
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from exports import CASES, ROWS, TOLERANCE, read, train
+from exports import CASES, ROWS, TOLERANCE, data, read, train
 from test_pyarrow import run
 
 
@@ -71,3 +71,24 @@ def test_far_from_the_data_a_row_is_flagged_and_an_output_stays_positive(export,
     np.testing.assert_allclose(outside, read(far, "outside_range")[:, 0], rtol=TOLERANCE)
     assert outside[0] > 1
     assert outside[50] == 0
+
+
+def test_the_standard_deviation_of_an_exact_fit_agrees_as_far_as_rounding_lets_it(tmp_path, tmp_path_factory):
+    """Its variance is 1e-14 of the process's, so predict itself has only two digits of it."""
+    rows, model = data(tmp_path_factory.getbasetemp()) / "plain.parquet", tmp_path / "model.arrow"
+    run(
+        "train-baseline",
+        "--kind=gp",
+        "--data",
+        rows,
+        "--input=offset",
+        "--input=load",
+        "--output=exact",
+        "--out",
+        model,
+    )
+    run("predict", "--model", model, "--data", rows, "--out", tmp_path / "predicted.parquet")
+    run("export-onnx", "--model", model, "--out", tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    (got,) = session.run(["exact_std"], {"offset": read(rows, "offset"), "load": read(rows, "load")[:, 0]})
+    np.testing.assert_allclose(got, read(tmp_path / "predicted.parquet", "exact_std"), rtol=0.1)

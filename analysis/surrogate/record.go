@@ -134,7 +134,7 @@ func (c *Chain) record(given []graph.Port) (r recording, err error) {
 	}
 	for at, own := range slices.Concat(c.Inputs, c.Outputs) {
 		if !own.Equal(c.steps[at].Quantity) {
-			return r, fmt.Errorf("it was trained on another grid of %s than the other models, and an export has one", own.Name)
+			return r, fmt.Errorf("it has another grid of %s than the other models, and an export has one", own.Name)
 		}
 	}
 	r.inputs = c.inputs.toModel.record(r.steps[:len(c.Inputs)])

@@ -101,4 +101,3 @@ func (b *blend) FLOPs() (flops int) {
 	}
 	return flops
 }
-

@@ -67,7 +67,8 @@ func (p *printer) forward(inputs, results []*graph.Node) error {
 	}
 	for _, n := range p.order {
 		isLight := n.Kind == graph.Pointwise && formulas[n.Function].value != "" && !formulas[n.Function].isHeavy
-		isInner := isLight && len(readers[n]) == 1 && readers[n][0].Kind == graph.Pointwise && !slices.Contains(results, n)
+		feedsOneFormula := len(readers[n]) == 1 && readers[n][0].Kind == graph.Pointwise
+		isInner := isLight && feedsOneFormula && !slices.Contains(results, n)
 		switch {
 		case n.Kind == graph.Input || n.Kind == graph.Repeat || isInner:
 		case n.Kind == graph.Constant:
@@ -139,7 +140,7 @@ func (p *printer) fill(s sweep, n *graph.Node, formula string) string {
 	return strings.NewReplacer(pairs...).Replace(formula)
 }
 
-// sources yields the parts of a Pick, a Take or a Join: their loops, and the index there in the node and in an operand.
+// sources visits the parts of a Pick, a Take or a Join: their loops, and the index there in the node and in an operand.
 func (p *printer) sources(n *graph.Node, visit func(loops, own string, operand *graph.Node, index string)) {
 	s, x := sweep{n}, n.Operands[0]
 	points := sweep{&graph.Node{Points: n.Points}}.loops()
@@ -175,7 +176,8 @@ func (p *printer) evaluate(n *graph.Node) error {
 	case graph.Sum, graph.Largest:
 		kernel := map[graph.Kind]string{graph.Sum: "sum_of", graph.Largest: "largest_of"}[n.Kind]
 		step, stride, count := n.Terms()
-		p.line("%s%s = %s(%s, %d, %d);", loop("i", n.Size()), z.at("i"), kernel, x.from(times("i", step)), stride, count)
+		first := x.from(times("i", step))
+		p.line("%s%s = %s(%s, %d, %d);", loop("i", n.Size()), z.at("i"), kernel, first, stride, count)
 	case graph.Product:
 		p.multiply(product{Nest: nestOf(n, dst, left), arrays: [...]*array{z, x, p.values[n.Operands[1]]}})
 	case graph.Pick, graph.Take, graph.Join:
@@ -246,7 +248,8 @@ func (p *printer) pullBack(n *graph.Node) {
 			}
 			if slope := formulas[n.Function].slopes[i]; p.varies[operand] && slope != "" {
 				d := p.gradient(operand)
-				p.line("%s%s += chain(%s, %s);", s.loops(), d.at(s.index(operand)), dz.at(s.index(n)), p.fill(s, n, slope))
+				slope = p.fill(s, n, slope)
+				p.line("%s%s += chain(%s, %s);", s.loops(), d.at(s.index(operand)), dz.at(s.index(n)), slope)
 			}
 		}
 	case n.Kind == graph.Positive || n.IsReshape():

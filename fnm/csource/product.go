@@ -193,7 +193,8 @@ func (f *function) rearranged(p product, along int) product {
 	var copying plan.Nest
 	size := 1
 	pack := func(l *plan.Loop) {
-		copying = slices.Insert(copying, 0, plan.Loop{Size: l.Size, Stride: plan.Offsets{dst: size, right: l.Stride[right]}})
+		strides := plan.Offsets{dst: size, right: l.Stride[right]}
+		copying = slices.Insert(copying, 0, plan.Loop{Size: l.Size, Stride: strides})
 		l.Stride[right] = size
 		size *= l.Size
 	}

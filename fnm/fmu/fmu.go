@@ -54,7 +54,8 @@ type variable struct {
 // describe gives each value the name of its column in predict's table.
 func describe(m graph.Model) (description, error) {
 	values, errors, outside := csource.Arrays(m)
-	d, ports := description{Kind: m.Name, HasErrors: errors != nil}, slices.Concat(m.Inputs, values, []graph.Port{outside}, errors)
+	d := description{Kind: m.Name, HasErrors: errors != nil}
+	ports := slices.Concat(m.Inputs, values, []graph.Port{outside}, errors)
 	var quantities []quantity.Quantity
 	for _, p := range ports {
 		quantities = append(quantities, p.Quantity)

@@ -41,22 +41,35 @@ func (m *regression) RecordDeviations(numbers []*graph.Node) (results, deviation
 	return results, deviations
 }
 
-// variance is posteriorVariance and restoreVariance. The inverse factor is triangular, so it goes a band at a time.
+// triangular returns the function that multiplies by an upper triangular matrix, a band of its columns at a time.
+func triangular(m dense.Matrix) func(x *graph.Node) *graph.Node {
+	const width = 128
+	var bands []*graph.Node
+	for lo := 0; lo < m.Rows; lo += width {
+		hi := min(lo+width, m.Rows)
+		bands = append(bands, constantOf(m.RowRange(0, hi).ColumnRange(lo, hi)))
+	}
+	return func(x *graph.Node) *graph.Node {
+		var parts []*graph.Node
+		for _, band := range bands {
+			parts = append(parts, weigh(x.Slice(0, band.Points), band))
+		}
+		return graph.Concat(parts...)
+	}
+}
+
+// variance is posteriorVariance and restoreVariance. A product with the inverse factor rounds worse than substitution,
+// which shows beside a small nugget. One step of iterative refinement then makes up for it.
 func (r *recording) variance(group int) *graph.Node {
-	const band = 128
+	const smallNugget = 1e-9
 	g, known := r.Groups[group], min(r.Rows, mostVarianceRows)
-	inverse := dense.New(known, known)
-	for i := range known {
-		inverse.Row(i)[i] = 1
+	factor, inverse := r.posterior.factors[group].Factors()
+	k, whiten := r.correlations[group].Slice(0, known), triangular(inverse)
+	whitened := whiten(k)
+	if g.nugget(known) < smallNugget {
+		whitened = whitened.Plus(whiten(k.Minus(triangular(factor)(whitened))))
 	}
-	r.posterior.factors[group].Whiten(inverse)
-	unexplained := graph.Number(1)
-	for lo := 0; lo < known; lo += band {
-		hi := min(lo+band, known)
-		band := constantOf(inverse.RowRange(lo, hi).ColumnRange(0, hi).T())
-		whitened := weigh(r.correlations[group].Slice(0, hi), band)
-		unexplained = unexplained.Minus(whitened.Times(whitened).Sum())
-	}
+	unexplained := graph.Number(1).Minus(whitened.Times(whitened).Sum())
 	variance := unexplained.Max(graph.Number(0)).Plus(graph.Number(g.nugget(known))).Times(graph.Row(g.Variances))
 	folds := r.posterior.folds[group]
 	for _, f := range folds {

@@ -24,7 +24,7 @@ func Observe(o quantity.Observable, fields []quantity.Quantity, samples []*Node)
 	case quantity.Moments:
 		return moments(x, Array(fields[0].Weights(), 1)), nil
 	case quantity.Forces:
-		return forces(o, observer, fields, x, samples[1])
+		return forces(observer, o.Wall, fields[1].Axes[0].Len(), x, samples[1])
 	case quantity.Effective, quantity.Energy:
 		return effective(x, samples[1], fields[0].Axes[1].Len(), o.Kind == quantity.Energy), nil
 	}
@@ -64,9 +64,8 @@ func (x *Node) atPoints(points []int) *Node {
 }
 
 // forces is Σ p̄·(Δx, Δy) along the wall, times the matrix that the observer shows for a unit step along x and along y.
-func forces(o quantity.Observable, observer *quantity.Observer, fields []quantity.Quantity, xy, p *Node) (*Node, error) {
-	along := fields[1].Axes[0].Len()
-	wall, stride := o.Wall, p.Points/along
+func forces(observer *quantity.Observer, wall []int, along int, xy, p *Node) (*Node, error) {
+	stride := p.Points / along
 	if len(wall) == 0 {
 		wall = []int{0, along - 1}
 	}

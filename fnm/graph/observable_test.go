@@ -20,7 +20,8 @@ func TestRecordedObservablesAreTheirObservers(t *testing.T) {
 		quantity.Forces: {two, one}, quantity.Effective: {three, two}, quantity.Energy: {three, two},
 	} {
 		o := quantity.Observable{
-			Kind: kind, Fields: quantity.Names(fields), At: []float64{0.7, 0.2}, Mach: 0.6, Incidence: 9, Wall: []int{1, 4},
+			Kind: kind, Fields: quantity.Names(fields), At: []float64{0.7, 0.2},
+			Mach: 0.6, Incidence: 9, Wall: []int{1, 4},
 		}
 		inputs, samples := Inputs(fields), quantity.NewSamples(fields)
 		for _, sample := range samples {

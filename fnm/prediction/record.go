@@ -52,7 +52,8 @@ func (p *Predictor) Record(inputs []*graph.Node) (r Recording, err error) {
 	}
 	r.Deviation = squares.Scaled(1 / float64(count)).Apply(graph.Sqrt)
 	unbounded := func(results []*graph.Node) []*graph.Node {
-		return p.units.Unbounded().Record(inputs, units.Regridding{}, func([]*graph.Node) []*graph.Node { return results })
+		given := func([]*graph.Node) []*graph.Node { return results }
+		return p.units.Unbounded().Record(inputs, units.Regridding{}, given)
 	}
 	centres, moved := unbounded(t.results), unbounded(stepped)
 	for i, y := range r.Outputs {

@@ -39,7 +39,8 @@ func TestTheGraphGivesTheFractionForEveryCause(t *testing.T) {
 			floats.AddScaled(x, math.Pow(10, -3*r.Float64())*float64(r.IntN(2)), normal(len(x))(r))
 			got, _ := program.Run([][]float64{x})
 			want := s.at(x...)
-			if got[0][0] != want.Fraction && (want.Fraction == 0 || !expect.NearRelative(got[0][0], want.Fraction, 1e-9)) {
+			isClose := want.Fraction > 0 && expect.NearRelative(got[0][0], want.Fraction, 1e-9)
+			if got[0][0] != want.Fraction && !isClose {
 				t.Fatalf("%s: the graph gives %v for %+v", name, got[0][0], want)
 			}
 			if want.Fraction > 0 {

@@ -19,7 +19,7 @@ func TestRecordedScalesAreTheScales(t *testing.T) {
 	for i, s := range scales {
 		want := s.Residual(truth[i], y[i])
 		if !expect.Near(got[0][i], want, 1e-12) || !expect.Near(got[1][i], s.Add(y[i], want), 1e-12) {
-			t.Errorf("%+v: the residual %v leads to %v, want %v and %v", s, got[0][i], got[1][i], want, s.Add(y[i], want))
+			t.Errorf("%+v: got %v and %v, want %v and %v", s, got[0][i], got[1][i], want, s.Add(y[i], want))
 		}
 	}
 }

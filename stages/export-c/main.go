@@ -34,7 +34,8 @@ func main() {
 		prefix := csource.Prefix(filepath.Base(stem))
 		if strings.EqualFold(filepath.Ext(*out), ".fmu") {
 			compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
-			return durable.WriteFile(*out, func(w io.Writer) error { return fmu.Write(ctx, w, model, prefix, compiler) })
+			write := func(w io.Writer) error { return fmu.Write(ctx, w, model, prefix, compiler) }
+			return durable.WriteFile(*out, write)
 		}
 		header, module := stem+".h", stem+".f90"
 		if strings.EqualFold(*out, header) || strings.EqualFold(*out, module) {

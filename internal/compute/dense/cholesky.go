@@ -74,6 +74,17 @@ func (c Cholesky) Whiten(b Matrix) Matrix {
 	return b
 }
 
+// Factors returns U and U⁻¹.
+func (c Cholesky) Factors() (u, inverse Matrix) {
+	u, inverse = New(c.u.Rows, c.u.Rows), New(c.u.Rows, c.u.Rows)
+	for i := range u.Rows {
+		copy(u.Row(i)[i:], c.u.Row(i)[i:])
+		inverse.Row(i)[i] = 1
+	}
+	substitute(c.u, inverse, false)
+	return u, inverse
+}
+
 // substitute overwrites b with t⁻¹·b, for a lower or upper triangular t.
 func substitute(t, b Matrix, lower bool) {
 	if t.Rows == 1 {

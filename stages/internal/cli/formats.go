@@ -66,7 +66,7 @@ func (s *Stage) checkKind(flag, path string) error {
 // CheckBeside refuses a further file of some format, beside an output, that would replace a file of another kind.
 func CheckBeside(path string, format Format) error {
 	if found := kindOf(path, format); found != "" && found != format.name {
-		return Usagef("%s would be replaced too, and is %s; choose another name, or delete that file first", path, found)
+		return Usagef("%s would be replaced too, and is %s; choose another name, or delete it first", path, found)
 	}
 	return durable.CheckWritable(path)
 }
