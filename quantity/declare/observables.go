@@ -16,7 +16,7 @@ func Observables(r *strictyaml.Reader, n *yaml.Node, fields []quantity.Quantity)
 		if err != nil {
 			r.Fail(node, "found %.40q, want integral:FIELD, moments:FIELD, maximum:FIELD or point:FIELD@X,Y",
 				node.Value)
-		} else if _, err := o.Prepare(fields); err != nil {
+		} else if err := checkObservable(o, fields); err != nil {
 			r.Fail(node, "%v", err)
 		}
 		if slices.Contains(quantity.Names(fields), name) {
@@ -25,4 +25,13 @@ func Observables(r *strictyaml.Reader, n *yaml.Node, fields []quantity.Quantity)
 		observables = append(observables, o)
 	}
 	return observables
+}
+
+func checkObservable(o quantity.Observable, fields []quantity.Quantity) (err error) {
+	if at := slices.Index(quantity.Names(fields), o.Fields[0]); at >= 0 && fields[at].IsOnMesh() {
+		_, err = o.OutputOnMesh(fields[at])
+	} else {
+		_, err = o.Prepare(fields)
+	}
+	return err
 }

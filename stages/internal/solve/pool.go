@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"fnmflow/artifacts"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 	"fnmflow/solvers/problem"
 )
@@ -41,12 +42,6 @@ type slot struct {
 
 type span struct{ start, end int }
 
-// An observer computes a column from the columns at the given positions.
-type observer struct {
-	*quantity.Observer
-	fields []int
-}
-
 func newPool(job problem.Job, threads, rows int) (*pool, error) {
 	p := &pool{residual: -1}
 	var quantities []quantity.Quantity
@@ -62,18 +57,14 @@ func newPool(job problem.Job, threads, rows int) (*pool, error) {
 		p.residual, quantities = len(quantities), append(quantities, quantity.Quantity{Name: "residual"})
 	}
 	for _, observable := range job.Observables {
-		prepared, err := observable.Prepare(quantities)
+		o, err := newObserver(observable, quantities)
 		if err != nil {
 			return nil, err
 		}
 		if slices.Contains(quantity.Names(quantities), observable.Column) {
 			continue
 		}
-		o := observer{Observer: prepared}
-		for _, name := range observable.Fields {
-			o.fields = append(o.fields, slices.Index(quantity.Names(quantities), name))
-		}
-		p.observers, quantities = append(p.observers, o), append(quantities, o.Output)
+		p.observers, quantities = append(p.observers, o), append(quantities, o.output)
 	}
 	p.columns = artifacts.ColumnsOf(quantities...)
 	if job.Exact {
@@ -168,13 +159,9 @@ func (p *pool) compute(f problem.Func, slot [][]float64, input []float64) error 
 		}
 	}
 	for i, o := range p.observers {
-		fields := make([][]float64, len(o.fields))
-		for k, c := range o.fields {
-			fields[k] = slot[c]
-		}
 		column := firstObservable + i
-		if err := o.Apply(slot[column], fields...); err != nil {
-			return fmt.Errorf("%s: %w", o.Output.Name, err)
+		if err := o.apply(slot[column], lists.Pick(nil, slot, o.columns)...); err != nil {
+			return fmt.Errorf("%s: %w", o.output.Name, err)
 		}
 		if err := roundAsStored(p.columns[column], slot[column]); err != nil {
 			return err
