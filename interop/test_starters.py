@@ -1,4 +1,4 @@
-"""Runs the starters that drive real simulators, cut down, and checks their data against mechanics and circuit theory."""
+"""Runs the starters that drive real simulators, cut down, and checks their data against theory."""
 
 import json
 import re
@@ -38,7 +38,7 @@ def test_the_bracket_goes_from_templates_to_a_picture(tmp_path):
     np.testing.assert_allclose(data.volume, 8 * area, rtol=1e-4)
     for row in data.itertuples():
         # Far up the leg, the stress is that of a beam in tension and bending. The load acts at (97.5, 10).
-        (x, y), stress = np.stack(row.bracket).T, np.stack(row.stress)
+        (x, y), stress = row.bracket.reshape(-1, 2).T, row.stress.reshape(-1, 3)
         moment = row.down * (97.5 - row.leg / 2) - row.out * (y - 10)
         beam = row.down / (8 * row.leg) + moment * (x - row.leg / 2) / (8 * row.leg**3 / 12)
         far = (y > 65) & (y < 80)
