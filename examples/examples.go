@@ -8,4 +8,5 @@ import "embed"
 //go:embed rod/experiment.yaml rod/priors.yaml rod/solver.yaml rod/simulate.py
 //go:embed bracket/experiment.yaml bracket/priors.yaml bracket/solver.yaml bracket/design.yaml
 //go:embed bracket/mesher.yaml bracket/bracket.geo bracket/job.inp
+//go:embed circuit/experiment.yaml circuit/priors.yaml circuit/solver.yaml circuit/filter.cir circuit/measured.csv
 var Files embed.FS

@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import scipy.signal
 from guides import ROOT, blocks, run
 
 
@@ -51,3 +52,34 @@ def test_the_bracket_goes_from_templates_to_a_picture(tmp_path):
     assert "Solver ÷ model" in report
     assert "the least volume" in report
     assert (folder / "stress.png").exists()
+
+
+def step_response(row, times):
+    """Solves the filter's equations, with the coil's own resistance in series and its core's loss in parallel."""
+    series, loss = {"air": (row.R + 15, 0), "ferrite": (row.R + 3, 1 / 2000)}[row.core]
+    coil = np.poly1d([row.L * loss, 1])  # its impedance is L s / coil
+    capacitor = np.poly1d([row.C * row.capacitors, 0])
+    denominator = coil + capacitor * (series * coil + np.poly1d([row.L, 0]))
+    return scipy.signal.step((coil.coeffs, denominator.coeffs), T=times)[1]
+
+
+@needs("ngspice")
+def test_the_circuit_goes_from_a_template_to_a_calibration(tmp_path):
+    run(tmp_path, "new-experiment", "--from", "circuit")
+    experiment = tmp_path / "experiment.yaml"
+    text = experiment.read_text().replace("[200]", "[60]").replace("test-size: 100", "test-size: 30")
+    experiment.write_text(text.replace("overshoot>20]", "overshoot>20], n: 4096, sobol: none"))
+    run(tmp_path, "make")
+
+    data = pq.read_table(tmp_path / "runs/data/filter_test.parquet").to_pandas()
+    data["core"] = [["air", "ferrite"][np.argmax(core)] for core in data.core]
+    assert (set(data.status), set(data.core), set(data.capacitors)) == ({"ok"}, {"air", "ferrite"}, {3, 4, 5})
+    times = np.linspace(0, 0.002, 1001)
+    for row in data.itertuples():
+        exact = step_response(row, times)
+        np.testing.assert_allclose(row.v, exact[::10], atol=1e-3)
+        assert row.overshoot == pytest.approx(100 * (exact.max() - 1), abs=0.05)
+        assert row.settling == pytest.approx(times[abs(exact - 1) > 0.05][-1], abs=5e-6)
+    assert json.loads((tmp_path / "runs/errors/filter_GP_n60_s1.json").read_text())["field_error"] < 0.01
+    fit = pq.read_table(tmp_path / "runs/results/filter_fit.parquet").to_pandas()
+    assert np.median(fit.L * fit.C * fit.capacitors) == pytest.approx(0.0104 * 2.6e-7 * 4, rel=0.1)

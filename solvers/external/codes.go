@@ -104,7 +104,8 @@ func CheckShards(paths []string) error {
 			return err
 		}
 		var said details
-		if json.Unmarshal(shard.Details, &said) != nil || said.Watched == nil {
+		_ = json.Unmarshal(shard.Details, &said) // a built-in solver's shard has none
+		if said.Watched == nil {
 			shard.Close()
 			return nil
 		}
@@ -131,7 +132,8 @@ func floatColumns(d *artifacts.Dataset) (columns []quantity.Quantity) {
 
 func (w *codeWatches) addBatch(batch *artifacts.Batch) error {
 	for row, failure := range batch.Failures {
-		if samples := batch.Samples(row); failure == "" {
+		if failure == "" {
+			samples := batch.Samples(row)
 			w.add(fmt.Sprint(artifacts.SampleHash(w.names, samples)), samples)
 		}
 	}

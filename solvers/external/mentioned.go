@@ -91,9 +91,10 @@ func (s *Solver) mentionedFiles(st step, work string, named, programs []trackedF
 // addVariables adds the paths in the environment variables that the texts name, or that interpreters search.
 func (m *search) addVariables() {
 	searched := []string{"PYTHONPATH", "MATLABPATH", "OCTAVE_PATH"}
+	ofShell := []string{"PATH", "PWD", "OLDPWD", "_"} // the last is our own program
 	for _, setting := range slices.Sorted(slices.Values(os.Environ())) {
 		name, value, _ := strings.Cut(setting, "=")
-		if name == "PWD" || name == "PATH" || !m.names[name] && !slices.Contains(searched, name) {
+		if slices.Contains(ofShell, name) || !m.names[name] && !slices.Contains(searched, name) {
 			continue
 		}
 		for _, path := range filepath.SplitList(value) {

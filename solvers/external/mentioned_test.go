@@ -20,10 +20,11 @@ func TestAFileIsFoundHoweverAScriptMentionsIt(t *testing.T) {
 		{copied, "from model.laws import creep", "data/brass.dat lib/model/__init__.py lib/model/laws.py"},
 		{inPlace, `. "$(dirname "$0")/beside.sh"`, "case/beside.sh"},
 
-		{copied, "cat beside.sh; ls ROOT/data > ROOT/data/steel.dat; /bin/sh /etc/passwd", ""},
+		{copied, "cat _ beside.sh; ls ROOT/data > ROOT/data/steel.dat; /bin/sh /etc/passwd", ""},
 	} {
 		root := t.TempDir()
 		t.Setenv("TABLES", root+"/data")
+		t.Setenv("_", root+"/data/brass.dat")
 		t.Setenv("PYTHONPATH", root+"/lib")
 		for file, text := range map[string]string{
 			"solver.yaml": "{" + c.solver + ", time-limit: 1, outputs: {y: {}}}",

@@ -22,7 +22,8 @@ func (o output) readRows(path string, width int) (values []float64, err error) {
 		size, err := array.Size(shape)
 		isOneRow := size == width && len(shape) < 2
 		if err != nil || size > maxResultBytes/8 || !isOneRow && (len(shape) == 0 || size != shape[0]*width) {
-			return nil, fmt.Errorf("%s has the shape %v, where the solver file declares rows of %d", o.Name, shape, width)
+			return nil, fmt.Errorf("%s has the shape %v, where the solver file declares rows of %d",
+				o.Name, shape, width)
 		}
 		values = make([]float64, size)
 		return values, nil

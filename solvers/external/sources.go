@@ -90,8 +90,8 @@ func (t *trackedStep) isCurrent(hashes map[string]string) bool {
 	for _, file := range t.mentioned {
 		if hash, ok := hashes[file.key()]; ok && hash != file.hash {
 			t.warning.Do(func() {
-				logrus.Warnf("%s has changed, so the runs that may have read it are repeated; if they did not, list it "+
-					"under untracked in the solver file", file.key())
+				logrus.Warnf("%s has changed, so the runs that may have read it are repeated; if they did not, list "+
+					"it under untracked in the solver file", file.key())
 			})
 			return false
 		}

@@ -16,7 +16,7 @@ import (
 func main() {
 	stage := cli.New("new-experiment",
 		"Writes an experiment file, a Makefile and a line of .gitignore, for make to run. It overwrites nothing.\n"+
-			"The starter rod shows how to use a script of your own, and bracket how to use gmsh and CalculiX.",
+			"The starter rod drives a script of your own, bracket gmsh and CalculiX, and circuit ngspice.",
 		"new-experiment && make\nnew-experiment --from rod --out my-study && make -C my-study")
 	starters := runner.Starters()
 	names := strings.Join(slices.Sorted(maps.Keys(starters)), ", ")

@@ -92,7 +92,8 @@ func TestAFailureCodeIsFoundAcrossShards(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, writeParams("."))
 	for missing, want := range map[string]string{"": "y is -9999 in 1 of 3 samples", "missing: none": "<nil>"} {
-		const solver = `{command: [sh, -c, 'test {x} = 2 && echo y -9999 || echo y {x}'], time-limit: 60, outputs: {y: {`
+		const solver = `{command: [sh, -c, 'test {x} = 2 && echo y -9999 || echo y {x}'],
+time-limit: 60, outputs: {y: {`
 		must(t, os.WriteFile("solver.yaml", []byte(solver+"pattern: y, "+missing+"}}}"), 0o666))
 		shards := []string{"1.parquet", "2.parquet", "3.parquet"}
 		for i, shard := range shards {
