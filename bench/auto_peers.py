@@ -39,15 +39,15 @@ def process(smoothness: float, x: Array, y: Array, new: Array, noisy: bool) -> A
 
 
 def chaos(norm: float, x: Array, y: Array, new: Array, _noisy: bool) -> Array:
-    """Least-angle regression, with the degree that has the least corrected leave-one-out error."""
+    """Least-angle regression, on the basis that has the least corrected leave-one-out error."""
     inputs = x.shape[1]
     order = ot.HyperbolicAnisotropicEnumerateFunction(inputs, norm)
     basis = ot.OrthogonalProductPolynomialFactory([ot.LegendreFactory()] * inputs, order)
     uniform = ot.JointDistribution([ot.Uniform(0, 1)] * inputs)
     selection = ot.LeastSquaresMetaModelSelectionFactory(ot.LARS(), ot.CorrectedLeaveOneOut())
     results = []
-    for degree in range(1, 11):
-        size = order.getBasisSizeFromTotalDegree(degree)
+    for strata in range(1, 21):
+        size = order.getStrataCumulatedCardinal(strata)
         if size > 600:
             break
         strategies = ot.FixedStrategy(basis, size), ot.LeastSquaresStrategy(selection)
