@@ -10,6 +10,7 @@ from statistics import geometric_mean, mean
 
 import numpy as np
 import tables
+from auto_peers import CO_KRIGING, PEERS
 from problems import PROBLEMS, TUNING, Array
 from processes import stage
 from scipy.stats import qmc
@@ -32,6 +33,7 @@ class Runs:
 @dataclass(frozen=True)
 class Outcome:
     error: float
+    relative_error: float
     stated_over_true: float
     covered: float
     cpu_seconds: float
@@ -79,6 +81,7 @@ def ours(scratch: Path, name: str, runs: Runs, coarse: Runs | None = None) -> Ou
     measured = test.y + ALL[name].noise * np.random.default_rng(1).normal(size=TEST_ROWS)
     return Outcome(
         error_of(name, table["y"]),
+        float(np.mean(abs(table["y"] / test.y - 1))),
         stated / float(np.sqrt(np.mean((table["y"] - measured) ** 2))),
         float(np.mean((table["y_lower"] <= measured) & (measured <= table["y_upper"]))),
         trained.timing["cpu_seconds"],
@@ -97,8 +100,6 @@ def summary(name: str, outcomes: list[Outcome]) -> Row:
 
 
 def peer_errors(name: str, rows: int, seeds: range) -> dict[str, float]:
-    from auto_peers import PEERS
-
     designs, new, noisy = [design(name, rows, seed) for seed in seeds], test_runs(name).x, ALL[name].noise > 0
     return {
         peer: min(geometric_mean(error_of(name, fit(d.x, d.y, new, noisy)) for d in designs) for fit in settings)
@@ -107,8 +108,6 @@ def peer_errors(name: str, rows: int, seeds: range) -> dict[str, float]:
 
 
 def co_kriging_error(name: str, pairs: list[tuple[Runs, Runs]]) -> float:
-    from auto_peers import CO_KRIGING
-
     new = test_runs(name).x
     return min(geometric_mean(error_of(name, fit(a.x, a.y, b.x, b.y, new)) for a, b in pairs) for fit in CO_KRIGING)
 
@@ -131,6 +130,7 @@ def race_two_solvers(scratch: Path, name: str, rows: tuple[int, int], seeds: ran
     outcomes = [ours(scratch, name, *pair) for pair in pairs]
     row = summary(name, outcomes) | {
         "runs": f"{rows[0]} + {rows[1]}",
+        "mean_relative_error": mean(o.relative_error for o in outcomes),
         "fine_alone": geometric_mean(ours(scratch, name, fine).error for fine, _ in pairs),
         "useless_solver": geometric_mean(ours(scratch, name, a, Runs(b.x, np.roll(b.y, 1))).error for a, b in pairs),
     }

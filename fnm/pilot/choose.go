@@ -75,7 +75,8 @@ func (p *Pilot) chooseOutputs(ctx context.Context) {
 	toggle(channels)
 	transformed := p.errorsOf(ctx, channels)
 	for i, c := range channels {
-		c.Chosen = beats(transformed[i:i+1], plain[i:i+1])
+		raisesRMSE := floats.Norm(transformed[i], 2) > floats.Norm(plain[i], 2)
+		c.Chosen = beats(transformed[i:i+1], plain[i:i+1]) && !(c.isPower && raisesRMSE)
 	}
 }
 

@@ -26,7 +26,7 @@ type Channel struct {
 	transform.Transform
 	Chosen bool
 
-	isPower bool // an input whose candidate is only tried as part of a power law
+	isPower bool // its candidate serves a power law, and no span of decades
 	points  []int
 	values  []float64 // [row][point]
 	trend   []float64 // of each row

@@ -24,7 +24,7 @@ func (p *Pilot) ProposePowerLaws(ranges func(c *Channel) (least, greatest float6
 		case ratio < leastRatio:
 		case i >= len(p.Inputs):
 			if least, greatest := ranges(c); least*greatest > 0 {
-				c.Kind, c.Unit = transform.Log, math.Copysign(sizes[len(sizes)/2], least)
+				c.Kind, c.Unit, c.isPower = transform.Log, math.Copysign(sizes[len(sizes)/2], least), true
 			}
 		case ratio <= mostInputRatio:
 			c.Kind, c.Unit, c.isPower = transform.Asinh, sizes[0]/100, true

@@ -60,7 +60,7 @@ func FindSlips(ctx context.Context, u *units.Units, rows trainset.Draw) (slips, 
 				continue
 			}
 			if row := p.outlierIn(ctx, c, residuals); row != none {
-				suspects[numbers[row]] = fmt.Sprintf("%s is %.6g, where the other runs suggest about %.2g",
+				suspects[numbers[row]] = fmt.Sprintf("%s is %.6g, where the other runs suggest about %.3g",
 					columns[c.Column].ChannelName(c.Channel), c.values[row], c.physical(c.seen()[row]-residuals[row]))
 			}
 		}

@@ -12,7 +12,7 @@ import (
 
 // printErrors prints the error of each output, and the runs that look wrong.
 func printErrors(m *fnm.Model) error {
-	const mostLines = 40
+	const mostLines = 20
 	var scores score.Components
 	for _, q := range m.Outputs {
 		scores = append(scores, m.Training.ValidationScores[q.Name]...)
