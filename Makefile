@@ -21,6 +21,7 @@ INTEROP_PYTHON ?= .tools/interop/bin/python
 TORCH_PYTHON   ?= .tools/torch/bin/python
 FENICS_PYTHON  ?= .tools/fenics/bin/python
 SU2_PYTHON     ?= .tools/su2/bin/python
+PEERS_PYTHON   ?= .tools/peers/bin/python
 VTK_PYTHON     ?= .tools/vtk/bin/python
 installed = $(patsubst .tools/%/bin/python,.tools/%.installed,$(1))
 
@@ -29,7 +30,7 @@ WITHOUT_A_CARD := FNMFLOW_TEST_DEVICE=opencl FNMFLOW_OPENCL="$(CURDIR)/.tools/gp
 	FNMFLOW_NVRTC="$(CURDIR)/.tools/gpu/lib/libnvrtc.so.12"
 GENERATOR := internal/compute/_asm
 
-.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-meshes test-cluster test-arm test-gpu lint bench bench-gpu
+.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-meshes test-cluster test-arm test-gpu lint bench bench-auto bench-gpu
 
 # Steps depend on the binaries, and go build touches even those that did not change: replace only those that did.
 build:
@@ -99,6 +100,11 @@ lint: .tools/lint.installed $(call installed,$(TORCH_PYTHON))
 
 bench: build $(call installed,$(TORCH_PYTHON) $(FENICS_PYTHON) $(SU2_PYTHON))
 	$(TORCH_PYTHON) bench/race.py --fenics-python $(FENICS_PYTHON) --su2-python $(SU2_PYTHON) $(BENCH)
+
+# `make bench` includes this, unless BENCH narrows it.
+bench: $(if $(BENCH),,bench-auto)
+bench-auto: build $(call installed,$(PEERS_PYTHON))
+	$(PEERS_PYTHON) bench/auto_race.py $(BENCH)
 
 # GPU_PYTHON needs a PyTorch that is built for CUDA.
 GPU_PYTHON ?= python3
