@@ -50,9 +50,12 @@ func (l law) row(number int) (x, y []float64) {
 const fresh = 1 << 20
 
 // learned returns a small model of the law, saved and loaded again.
-func (l law) learned(t *testing.T, kind string, rows int) *fnm.Model {
+func (l law) learned(t *testing.T, kind string, rows int, options ...string) *fnm.Model {
 	t.Helper()
 	s := fnm.Settings{Kind: kind, Inputs: []string{"x"}, Outputs: []string{"y"}, Threads: 1}
+	if options != nil {
+		s.Options = map[string]string{options[0]: options[1]}
+	}
 	if kind != fnm.GaussianProcess {
 		s.Width, s.Steps = 16, 600
 	}
@@ -184,7 +187,7 @@ func TestValidationLeavesALinearLawAsItIs(t *testing.T) {
 		x := []float64{tenTo(4 * u[0]), tenTo(4 * u[1])}
 		return x, x[0] - 2*x[1]
 	})
-	m := l.learned(t, fnm.GaussianProcess, 60)
+	m := l.learned(t, fnm.GaussianProcess, 60, "validation", "0.1")
 	if y := predicted(t, m, fnm.Options{}, []float64{9000, 8000})[0][0]; !(math.Abs(y+7000) < 1) {
 		t.Errorf("9000 − 2·8000 = %g", y)
 	}
