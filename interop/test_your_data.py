@@ -109,3 +109,8 @@ def test_the_exported_model_predicts_the_same(folder):
     exported = follow("onnx.md", folder)["temperature"]
     run(folder, "predict", "--model", "fnm.arrow", "--data", "new.csv", "--out", "fnm.npy")
     np.testing.assert_allclose(exported, np.load("fnm.npy")[:1], rtol=1e-4)
+
+
+def test_the_page_is_written(folder):
+    run_guide("share.md", folder)
+    assert "<h1>Heated plate</h1>" in (folder / "explore.html").read_text()

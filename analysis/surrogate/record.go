@@ -1,7 +1,6 @@
 package surrogate
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,8 +13,11 @@ import (
 	"fnmflow/quantity"
 )
 
-// Export is [ExportCovering] with error bars of 90%.
-func Export(paths []string) (graph.Model, error) { return ExportCovering(paths, 0.9) }
+// UsualCoverage is that of an export's error bars, unless its user asks for another.
+const UsualCoverage = 0.9
+
+// Export is [ExportCovering] with the UsualCoverage.
+func Export(paths []string) (graph.Model, error) { return ExportCovering(paths, UsualCoverage) }
 
 // ExportCovering records the models in some files on their own grids, with the observables that need nothing but their
 // inputs and outputs. It logs those that it leaves out. The coverage is that of [Surrogate.Record].
@@ -24,18 +26,17 @@ func ExportCovering(paths []string, coverage float64) (graph.Model, error) {
 	if err != nil {
 		return graph.Model{}, err
 	}
+	return e.Export(coverage)
+}
+
+// Export is [ExportCovering] for models that are loaded.
+func (e *Ensemble) Export(coverage float64) (graph.Model, error) {
 	for _, m := range e.Members {
 		if _, err := m.Record(graph.Inputs(m.Model.Inputs)); err != nil {
 			return graph.Model{}, fmt.Errorf("%s: %w", m.Path, err)
 		}
 	}
-	s, err := e.Open(Layout{
-		Observables: func(m *Member) []quantity.Observable { return m.Observables },
-		Field: func(*Member, string, []quantity.Axis) (quantity.Quantity, error) {
-			return quantity.Quantity{}, errors.New("the model neither reads nor predicts that")
-		},
-		Threads: 1,
-	})
+	s, err := e.Open(OwnLayout())
 	if err != nil {
 		return graph.Model{}, err
 	}
@@ -51,6 +52,7 @@ func ExportCovering(paths []string, coverage float64) (graph.Model, error) {
 // the truth with the probability coverage; 0 leaves them out. Its members must run on their own grids.
 func (s *Surrogate) Record(coverage float64) (graph.Model, error) {
 	m := graph.Model{Name: s.Chains[0].Name(), Inputs: graph.Ports(s.Given, graph.Inputs(s.Given))}
+	m.Coverage, m.Priors = coverage, s.Chains[0].Priors
 	if s.HasSpread() {
 		m.Name = "ensemble"
 	}

@@ -80,7 +80,7 @@ func (s Server) checkSite(r *http.Request, loopback bool) error {
 	if !isHost("localhost") && !slices.ContainsFunc(s.Names, isHost) {
 		// Beyond loopback, a router or a container may give the machine any address.
 		if address, err := netip.ParseAddr(host); err != nil || loopback && !address.IsLoopback() {
-			return forbidden.errorf("%.80q is not known as a name of this server; if it is one, give it to --allow-host",
+			return forbidden.errorf("%.80q is not a known name of this server; give it to --allow-host if it is",
 				host)
 		}
 	}

@@ -184,7 +184,8 @@ func TestBadRequestsGetTheProtocolsErrors(t *testing.T) {
 	c := start(t, "mlp")
 	input := string(must(json.Marshal(c.at(0.5))))
 	with := func(rest string) string { return `{"name":"forward","input":` + rest + "}" }
-	first := func(value string) string { return with("[[" + value + input[strings.Index(input, ","):]) }
+	_, rest, _ := strings.Cut(input, ",")
+	first := func(value string) string { return with("[[" + value + "," + rest) }
 	for _, test := range []struct{ path, body, want string }{
 		{"/Evaluate", `{"name":"other"}`, "400 ModelNotFound"},
 		{"/ModelInfo", `{}`, "400 ModelNotFound"},
@@ -240,7 +241,8 @@ func TestOtherSitesAreRefused(t *testing.T) {
 		}
 	}
 	for host, allowed := range map[string]bool{"192.0.2.1": true, "other.example": false} {
-		if err := (Server{}).checkSite(httptest.NewRequest("GET", "http://"+host, nil), false); allowed != (err == nil) {
+		err := Server{}.checkSite(httptest.NewRequest("GET", "http://"+host, nil), false)
+		if allowed != (err == nil) {
 			t.Errorf("beyond loopback, the host %s gives %v", host, err)
 		}
 	}

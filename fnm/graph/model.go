@@ -8,6 +8,10 @@ type Model struct {
 	Name string
 	// Results start with those whose Role is Value, of which the outputs come first. One has the Role Outside.
 	Inputs, Results []Port
+	// Coverage is the probability that the truth lies between the results Lower and Upper.
+	Coverage float64
+	// Priors are those that the training data declared.
+	Priors []quantity.Prior
 }
 
 // A Port is an input or a result of a [Model].

@@ -3,13 +3,14 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
+	"sync"
 
 	"github.com/sirupsen/logrus"
 
+	"fnmflow/analysis/explorer"
 	"fnmflow/analysis/surrogate"
 	"fnmflow/analysis/umbridge"
 	"fnmflow/quantity"
@@ -19,7 +20,7 @@ import (
 func main() {
 	stage := cli.New("serve-model",
 		"Serves a model's predictions and gradients over HTTP, by the UM-Bridge protocol, until it is interrupted. "+
-			"It prints its address once it is ready.",
+			"It prints its address once it is ready, where a browser finds the page of export-page.",
 		"serve-model --model model.arrow --port 4242")
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread")
 	port := stage.Flags.Uint16("port", 4242, "`number` of the port to listen on; 0 takes any that is free")
@@ -41,7 +42,13 @@ func main() {
 		}
 		defer model.Close()
 		server := umbridge.Server{Model: model, Names: append(*names, *host)}
-		server.Page = func() ([]byte, error) { return nil, errors.New("It answers at /Info.") }
+		server.Page = sync.OnceValues(func() ([]byte, error) {
+			recorded, err := ensemble.Export(surrogate.UsualCoverage)
+			if err != nil {
+				return nil, err
+			}
+			return explorer.HTML(recorded, "")
+		})
 		return serve(ctx, server, net.JoinHostPort(*host, fmt.Sprint(*port)))
 	})
 }

@@ -31,6 +31,7 @@ var (
 	JSON    = Format{"JSON", "{", ".json .txt"}
 	PNG     = Format{"a PNG picture", "\x89PNG", ".png"}
 	VTU     = Format{"a VTK mesh", "<?xml", ".vtu"}
+	Page    = Format{"an exported page", "<!DOCTYPE html>\n<html lang=\"en\" class=\"fnmflow-explorer\"", ".html .htm"}
 	ONNX    = Format{"an ONNX model", "\x08", ".onnx"}
 	C       = Format{"an exported model in C", "/* Written by fnmflow", ".c"}
 	Fortran = Format{"an exported interface in Fortran", "! Written by fnmflow", ".f90"}
