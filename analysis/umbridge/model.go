@@ -3,7 +3,6 @@ package umbridge
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -39,10 +38,6 @@ type Model struct {
 
 // Open returns the model that answers so many requests at once. The caller must Close it.
 func Open(e *surrogate.Ensemble, workers int) (*Model, error) {
-	if slices.ContainsFunc(slices.Concat(e.Inputs, e.Outputs), quantity.Quantity.IsOnMesh) {
-		return nil, fmt.Errorf("%s cannot be served: each of its meshes has points of its own, "+
-			"and UM-Bridge has fixed sizes", e.Source)
-	}
 	m := &Model{idle: make(chan *surrogate.Surrogate, workers)}
 	for i := range workers {
 		s, err := e.Open(surrogate.OwnLayout())
