@@ -19,6 +19,7 @@ export GOFLAGS += -trimpath
 # Set one of these to an absolute path to use an environment of your own in place of the one from tools/.
 INTEROP_PYTHON ?= .tools/interop/bin/python
 TORCH_PYTHON   ?= .tools/torch/bin/python
+BOTORCH_PYTHON ?= .tools/botorch/bin/python
 FENICS_PYTHON  ?= .tools/fenics/bin/python
 SU2_PYTHON     ?= .tools/su2/bin/python
 PEERS_PYTHON   ?= .tools/peers/bin/python
@@ -30,7 +31,7 @@ WITHOUT_A_CARD := FNMFLOW_TEST_DEVICE=opencl FNMFLOW_OPENCL="$(CURDIR)/.tools/gp
 	FNMFLOW_NVRTC="$(CURDIR)/.tools/gpu/lib/libnvrtc.so.12"
 GENERATOR := internal/compute/_asm
 
-.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-meshes test-cluster test-arm test-gpu lint bench bench-auto bench-gpu
+.PHONY: build pipeline srun sbatch cancel install dist plans generate test test-interop test-meshes test-cluster test-arm test-gpu lint bench bench-auto bench-propose bench-gpu
 
 # Steps depend on the binaries, and go build touches even those that did not change: replace only those that did.
 build:
@@ -101,10 +102,12 @@ lint: .tools/lint.installed $(call installed,$(TORCH_PYTHON))
 bench: build $(call installed,$(TORCH_PYTHON) $(FENICS_PYTHON) $(SU2_PYTHON))
 	$(TORCH_PYTHON) bench/race.py --fenics-python $(FENICS_PYTHON) --su2-python $(SU2_PYTHON) $(BENCH)
 
-# `make bench` includes this, unless BENCH narrows it.
-bench: $(if $(BENCH),,bench-auto)
+# `make bench` includes these, unless BENCH narrows it.
+bench: $(if $(BENCH),,bench-auto bench-propose)
 bench-auto: build $(call installed,$(PEERS_PYTHON))
 	$(PEERS_PYTHON) bench/auto_race.py $(BENCH)
+bench-propose: build $(call installed,$(BOTORCH_PYTHON))
+	OMP_NUM_THREADS=1 $(BOTORCH_PYTHON) bench/propose_race.py $(BENCH)
 
 # GPU_PYTHON needs a PyTorch that is built for CUDA.
 GPU_PYTHON ?= python3

@@ -62,7 +62,11 @@ func must[T any](value T, err error) func(fataler) T {
 
 // seek takes an objective that starts with "min " or "max ".
 func seek(t *testing.T, s *response.Surrogate, objective string, constraints ...string) (Result, error) {
-	goal := must(ParseGoal(s, objective[4:], objective[:3] == "max", constraints))(t)
-	settings := Settings{Starts: DefaultStarts(s.Space), Candidates: 8, Threads: 1, Seed: 1, Advance: func(int) {}}
+	wish := Wish{Minimize: []string{objective[4:]}, Constraints: constraints}
+	if objective[:3] == "max" {
+		wish.Minimize, wish.Maximize = nil, wish.Minimize
+	}
+	goal := must(wish.Parse(s))(t)
+	settings := Settings{Starts: DefaultStarts(s.Space, goal), Candidates: 8, Threads: 1, Seed: 1, Advance: func(int) {}}
 	return Search(t.Context(), s, goal, settings)
 }

@@ -16,33 +16,23 @@ import (
 // separation is the least by which two candidates differ in some parameter, as a share of its range.
 const separation = 0.02
 
-// choose returns the best distinct ends of the starts, for half the candidates, and good neighbours of the best for
+// findOptima chooses the best distinct ends of the starts, for half the candidates, and good neighbours of the best for
 // the others: those stand in for it if the model is a little wrong there, and teach the next model its surroundings.
 // Either kind makes up for a lack of the other.
-func (s *search) choose(ctx context.Context, ends []point) ([]Candidate, error) {
-	ends, err := s.onePerBasin(ends)
+func (s *search) findOptima(ctx context.Context, ys [][]float64) (chosen, optima []point, err error) {
+	ends, err := s.multistart(ctx, ys)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	chosen := addDistinct(nil, ends, (s.Candidates+1)/2)
-	neighbours, err := s.neighbours(ctx, ends[0], 2*(s.Candidates-len(chosen)))
-	if err != nil {
-		return nil, err
+	if optima, err = s.onePerBasin(ends); err != nil {
+		return nil, nil, err
 	}
-	isOptimum := func(p point) bool {
-		return slices.ContainsFunc(ends, func(end point) bool { return slices.Equal(end.v, p.v) })
-	}
+	chosen = addDistinct(nil, optima, (s.Candidates+1)/2)
+	neighbours, err := s.neighbours(ctx, optima[0], 2*(s.Candidates-len(chosen)))
 	chosen = addDistinct(chosen, neighbours, s.Candidates)
-	chosen = addDistinct(chosen, ends, s.Candidates)
+	chosen = addDistinct(chosen, optima, s.Candidates)
 	slices.SortStableFunc(chosen, comparePoints)
-
-	var candidates []Candidate
-	for _, p := range chosen {
-		x := make([]float64, len(p.v))
-		s.parameters(x, make([]float64, len(x)), p.v)
-		candidates = append(candidates, Candidate{X: x, Y: p.y[:s.observables], Optimum: isOptimum(p)})
-	}
-	return candidates, nil
+	return chosen, optima, err
 }
 
 // onePerBasin keeps the feasible ends that a ridge separates from each better one. Distance cannot tell that: starts

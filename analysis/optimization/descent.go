@@ -10,24 +10,27 @@ import (
 	"fnmflow/quantity"
 )
 
-// A smooth function is +Inf where it is undefined.
-type smooth interface {
-	value(v []float64) float64
-	gradient(dv, v []float64)
+// A Smooth function is +Inf where it is undefined.
+type Smooth interface {
+	Value(v []float64) float64
+	Gradient(dv, v []float64)
 }
+
+// Descend moves v downhill within the unit cube, by at most so many steps.
+func Descend(f Smooth, v []float64, steps int) { minimizeInBox(f, boxAround(v, 1), v, steps) }
 
 // minimizeInBox moves v downhill by L-BFGS on the coordinates that no face holds. gonum gives the directions; its line
 // searches know no bounds, so the steps here follow the path that the box bends. It ends when even the gradient leads
 // no lower, which is where rounding in the function hides its slope.
-func minimizeInBox(f smooth, b box, v []float64, steps int) {
+func minimizeInBox(f Smooth, b box, v []float64, steps int) {
 	const leastGain = 1e-10
 	var method optimize.LBFGS
 	method.Store = 15
-	at := optimize.Location{X: v, F: f.value(v), Gradient: make([]float64, len(v))}
+	at := optimize.Location{X: v, F: f.Value(v), Gradient: make([]float64, len(v))}
 	direction, held := make([]float64, len(v)), make([]bool, len(v))
 	fresh, stride := true, 0.05 // the length of the last step
 	for ; steps > 0 && quantity.IsFinite(at.F); steps-- {
-		f.gradient(at.Gradient, v)
+		f.Gradient(at.Gradient, v)
 		fresh = b.hold(held, at.Gradient, v) || fresh
 		if size := floats.Norm(at.Gradient, 2); size == 0 || !quantity.IsFinite(size) {
 			return
@@ -74,7 +77,7 @@ func (b box) hold(held []bool, gradient, v []float64) (changed bool) {
 
 // searchLine moves to a lower point of clamp(X + t·direction), and returns how far that is, or 0 if it finds none.
 // It shortens t from 1 until Armijo's condition holds. If the direction has no natural length, it may also lengthen t.
-func (b box) searchLine(f smooth, at *optimize.Location, direction []float64, lengthen bool) (moved float64) {
+func (b box) searchLine(f Smooth, at *optimize.Location, direction []float64, lengthen bool) (moved float64) {
 	const shortest = 1e-9
 	from, value := slices.Clone(at.X), at.F
 	trial := make([]float64, len(from))
@@ -84,7 +87,7 @@ func (b box) searchLine(f smooth, at *optimize.Location, direction []float64, le
 			break
 		}
 		slope := min(0, floats.Dot(at.Gradient, trial)-floats.Dot(at.Gradient, from))
-		next := f.value(trial)
+		next := f.Value(trial)
 		switch {
 		case next < at.F && optimize.ArmijoConditionMet(next, value, slope, 1, 1e-4):
 			copy(at.X, trial)

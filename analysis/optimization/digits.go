@@ -39,7 +39,7 @@ func (r Review) Texts(term Term) func(Run) string {
 
 // ObjectiveTexts is Texts for the objective.
 func (r Review) ObjectiveTexts() func(Run) string {
-	return r.texts(r.Goal.Objective, r.Rounds[0].Scale, nil)
+	return r.texts(r.Goal.Value, r.Rounds[0].Scale, nil)
 }
 
 func (r Review) texts(value func(y []float64) float64, scale float64, values []float64) func(Run) string {

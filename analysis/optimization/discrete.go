@@ -16,6 +16,9 @@ func (s *localSearch) searchLevels() {
 			if s.best.v == nil {
 				return
 			}
+			if slices.Contains(s.fixed, j) {
+				continue
+			}
 			for _, level := range otherLevels(s.priors[j], s.priors[j].Level(s.best.v[j])) {
 				v := slices.Clone(s.best.v)
 				v[j] = middleOf(s.priors[j], level)

@@ -30,7 +30,7 @@ func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, p
 		Point:   func(i int) (x, y []float64) { return r.Candidates[i].X, r.Candidates[i].Y },
 		Details: Details{r.Goal, s.Observables, s.PredictionColumns(), r.Guard, r.Scale, r.Ranges},
 	}
-	objective := func(i int) float64 { return r.Goal.Objective(r.Candidates[i].Y) }
+	objective := func(i int) float64 { return r.Goal.Value(r.Candidates[i].Y) }
 	isOptimum := func(i int) float64 {
 		if r.Candidates[i].Optimum {
 			return 1

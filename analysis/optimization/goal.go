@@ -3,17 +3,28 @@ package optimization
 import (
 	"fmt"
 	"slices"
-
-	"fnmflow/analysis/response"
+	"strings"
 )
+
+// MaxObjectives limits those of a goal.
+const MaxObjectives = 3
 
 // A Goal says what to make least or greatest, and under which bounds.
 type Goal struct {
+	Objective
+	// Others are further objectives. With any, the goal is the Pareto front of them all.
+	Others      []Objective  `json:"other_objectives,omitempty"`
+	Constraints []Constraint `json:"constraints,omitempty"`
+	// Scatter lists the parameters that are not chosen, but follow their priors.
+	Scatter []int `json:"scatter,omitempty"`
+}
+
+// An Objective is a term or a ratio of two, to make least or greatest.
+type Objective struct {
 	Maximize  bool `json:"maximize,omitempty"`
 	Numerator Term `json:"numerator"`
 	// Denominator is nil unless the objective is a ratio.
-	Denominator *Term        `json:"denominator,omitempty"`
-	Constraints []Constraint `json:"constraints,omitempty"`
+	Denominator *Term `json:"denominator,omitempty"`
 }
 
 // A Term is one value of the observables y.
@@ -27,94 +38,28 @@ type Constraint struct {
 	Term
 	Upper bool    `json:"upper,omitempty"`
 	Bound float64 `json:"bound"`
+	// Risk, unless 0, is the probability with which the scatter may break it.
+	Risk float64 `json:"risk,omitempty"`
 }
 
-// ParseGoal reads an objective, NAME or NAME/NAME, and constraints as response.ParseBound does.
-func ParseGoal(s *response.Surrogate, objective string, maximize bool, constraints []string) (g Goal, err error) {
-	g.Maximize = maximize
-	if g.Numerator, g.Denominator, err = parseObjective(s, objective); err != nil {
-		return g, err
-	}
-	for _, text := range constraints {
-		c, err := parseConstraint(s, text)
-		if err != nil {
-			return g, fmt.Errorf("constraint %q: %w", text, err)
-		}
-		for _, other := range g.Constraints {
-			if other.At == c.At && other.Upper != c.Upper && c.excess(other.Bound) >= 0 {
-				return g, fmt.Errorf("the constraints %v and %v leave no room between them; "+
-					"to hold a value, give a narrow band around it", other, c)
-			}
-		}
-		g.Constraints = append(g.Constraints, c)
-	}
-	return g, nil
-}
-
-func findTerm(s *response.Surrogate, name string) (Term, error) {
-	at, err := s.Find(name)
-	if err != nil {
-		return Term{}, err
-	}
-	return Term{s.Names[at], at}, nil
-}
-
-// parseObjective takes the text as one name if it is one. Otherwise just one slash must stand between two names.
-func parseObjective(s *response.Surrogate, text string) (Term, *Term, error) {
-	numerator, unknown := findTerm(s, text)
-	if unknown == nil {
-		return numerator, nil, nil
-	}
-	var denominator *Term
-	for i, letter := range text {
-		if letter != '/' {
-			continue
-		}
-		above, aboveErr := findTerm(s, text[:i])
-		below, belowErr := findTerm(s, text[i+1:])
-		switch {
-		case aboveErr == nil && belowErr == nil && denominator != nil:
-			return Term{}, nil, fmt.Errorf("%q is %q over %q, but also %q over %q; "+
-				"put blanks around the slash that divides",
-				text, numerator.Name, denominator.Name, above.Name, below.Name)
-		case aboveErr == nil && belowErr == nil:
-			numerator, denominator = above, &below
-		case aboveErr == nil:
-			unknown = belowErr
-		case belowErr == nil:
-			unknown = aboveErr
-		}
-	}
-	if denominator == nil {
-		return Term{}, nil, unknown
-	}
-	return numerator, denominator, nil
-}
-
-// parseConstraint takes a strict bound as an inclusive one, since an optimum rests on it.
-func parseConstraint(s *response.Surrogate, text string) (Constraint, error) {
-	b, err := response.ParseBound(text)
-	if err != nil {
-		return Constraint{}, err
-	}
-	term, err := findTerm(s, b.Name)
-	return Constraint{term, b.Below, b.Level}, err
-}
+// Objectives lists them all.
+func (g Goal) Objectives() []Objective { return append([]Objective{g.Objective}, g.Others...) }
 
 // Name is that of the objective, as in lift/drag.
-func (g Goal) Name() string {
-	if g.Denominator == nil {
-		return g.Numerator.Name
+func (o Objective) Name() string {
+	if o.Denominator == nil {
+		return o.Numerator.Name
 	}
-	return g.Numerator.Name + "/" + g.Denominator.Name
+	return o.Numerator.Name + "/" + o.Denominator.Name
 }
 
 // String describes the goal, as in "greatest lift/drag with lift >= 0.3".
 func (g Goal) String() string {
-	text, conjunction := "least "+g.Name(), " with "
-	if g.Maximize {
-		text = "greatest " + g.Name()
+	var wanted []string
+	for _, o := range g.Objectives() {
+		wanted = append(wanted, map[bool]string{false: "least ", true: "greatest "}[o.Maximize]+o.Name())
 	}
+	text, conjunction := strings.Join(wanted, " and "), " with "
 	for _, c := range g.Constraints {
 		text += conjunction + c.String()
 		conjunction = " and "
@@ -123,10 +68,12 @@ func (g Goal) String() string {
 }
 
 // Positions lists the values of y that the goal names.
-func (g Goal) Positions() []int {
-	positions := []int{g.Numerator.At}
-	if g.Denominator != nil {
-		positions = append(positions, g.Denominator.At)
+func (g Goal) Positions() (positions []int) {
+	for _, o := range g.Objectives() {
+		positions = append(positions, o.Numerator.At)
+		if o.Denominator != nil {
+			positions = append(positions, o.Denominator.At)
+		}
 	}
 	for _, c := range g.Constraints {
 		positions = append(positions, c.At)
@@ -134,20 +81,33 @@ func (g Goal) Positions() []int {
 	return slices.Compact(slices.Sorted(slices.Values(positions)))
 }
 
-// Objective returns the objective's value for the observables y.
-func (g Goal) Objective(y []float64) float64 {
-	if g.Denominator == nil {
-		return y[g.Numerator.At]
+// HasRisk reports whether a constraint is on a probability.
+func (g Goal) HasRisk() bool {
+	return slices.ContainsFunc(g.Constraints, func(c Constraint) bool { return c.Risk > 0 })
+}
+
+// Costs returns the objectives for the observables y, each as something to make least.
+func (g Goal) Costs(y []float64) (costs []float64) {
+	for _, o := range g.Objectives() {
+		costs = append(costs, o.Sign()*o.Value(y))
 	}
-	return y[g.Numerator.At] / y[g.Denominator.At]
+	return costs
+}
+
+// Value returns the objective's for the observables y.
+func (o Objective) Value(y []float64) float64 {
+	if o.Denominator == nil {
+		return y[o.Numerator.At]
+	}
+	return y[o.Numerator.At] / y[o.Denominator.At]
 }
 
 // Better reports whether a is a better value of the objective than b.
-func (g Goal) Better(a, b float64) bool { return g.sign()*a < g.sign()*b }
+func (o Objective) Better(a, b float64) bool { return o.Sign()*a < o.Sign()*b }
 
-// sign turns the objective into something to minimise.
-func (g Goal) sign() float64 {
-	if g.Maximize {
+// Sign turns the objective into something to minimise.
+func (o Objective) Sign() float64 {
+	if o.Maximize {
 		return -1
 	}
 	return 1
@@ -163,8 +123,8 @@ func (g Goal) Broken(y []float64) (broken []Constraint) {
 	return broken
 }
 
-// sign is the slope of excess.
-func (c Constraint) sign() float64 {
+// Sign is 1 for an upper bound, and −1 for a lower one.
+func (c Constraint) Sign() float64 {
 	if c.Upper {
 		return 1
 	}
@@ -172,10 +132,15 @@ func (c Constraint) sign() float64 {
 }
 
 // excess is how far a value lies beyond the bound, and negative within it.
-func (c Constraint) excess(value float64) float64 { return c.sign() * (value - c.Bound) }
+func (c Constraint) excess(value float64) float64 { return c.Sign() * (value - c.Bound) }
 
 func (c Constraint) String() string {
-	if c.Upper {
+	switch {
+	case c.Risk > 0 && c.Upper:
+		return fmt.Sprintf("P(%s > %g) <= %g", c.Name, c.Bound, c.Risk)
+	case c.Risk > 0:
+		return fmt.Sprintf("P(%s < %g) <= %g", c.Name, c.Bound, c.Risk)
+	case c.Upper:
 		return fmt.Sprintf("%s <= %g", c.Name, c.Bound)
 	}
 	return fmt.Sprintf("%s >= %g", c.Name, c.Bound)

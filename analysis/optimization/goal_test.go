@@ -23,6 +23,8 @@ func TestParseGoal(t *testing.T) {
 		{"mass/dreg", "", `no observable "dreg"`},
 		{"lyft/mass", "", `no observable "lyft"`},
 		{"a", "mass<3;c > 1", "least a with mass <= 3 and c >= 1"},
+		{"a", "P(mass>3)<=0.01", "name the parameters that scatter"},
+		{"a", "P(mass>3)<=5", "must be from 1e-06 to 0.5"},
 		{"a", "mass=3", "write 'NAME<=VALUE'"},
 		{"a", "mass<=nan", `"nan" is not a finite number`},
 		{"a", "3<=mass", `"mass" is not a finite number`},
@@ -30,7 +32,7 @@ func TestParseGoal(t *testing.T) {
 		{"a", "mass>=4;mass<=3", "leave no room"},
 	} {
 		constraints := strings.FieldsFunc(c.constraint, func(r rune) bool { return r == ';' })
-		goal, err := ParseGoal(s, c.objective, false, constraints)
+		goal, err := Wish{Minimize: []string{c.objective}, Constraints: constraints}.Parse(s)
 		if err == nil && goal.String() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q under %q gives %q and error %v, want %q", c.objective, c.constraint, goal, err, c.want)
 		}

@@ -38,7 +38,7 @@ func (s *localSearch) descend(v []float64, quick bool) {
 		if s.ballExcess(v) > 0 {
 			s.visitInside(v)
 		}
-		if !quantity.IsFinite(l.value(v)) {
+		if !quantity.IsFinite(l.Value(v)) {
 			return
 		}
 		miss := 0.0 // the largest |g_i| of a limit that pushes
@@ -72,7 +72,7 @@ func (s *localSearch) settle(v []float64, force float64) {
 	}
 }
 
-func (l *lagrangian) value(v []float64) float64 {
+func (l *lagrangian) Value(v []float64) float64 {
 	at := l.visit(v)
 	if !quantity.IsFinite(at.cost) {
 		return math.Inf(1)
@@ -89,13 +89,13 @@ func (l *lagrangian) value(v []float64) float64 {
 	return sum
 }
 
-func (l *lagrangian) gradient(dv, v []float64) {
+func (l *lagrangian) Gradient(dv, v []float64) {
 	if !slices.Equal(v, l.last.v) {
-		l.value(v)
+		l.Value(v)
 	}
 	l.costGradient(l.dy, l.last.y)
 	for i, limit := range l.limits {
-		l.dy[limit.At] += l.forces[i] * limit.sign() / limit.scale
+		l.dy[limit.At] += l.forces[i] * limit.Sign() / limit.scale
 	}
 	l.pullBack(dv)
 	if force := l.forces[len(l.limits)]; force > 0 {

@@ -41,10 +41,13 @@ func (p *problem) keepNear(observables, width int) {
 	}
 }
 
+// firstMargin returns the position in y of the margins of the data.
+func (s *search) firstMargin() int { return s.observables + len(s.safety.constraints) }
+
 // beyondEdge reports whether a point lies outside the data by more than some distance, which may be negative.
 func (s *search) beyondEdge(at point, distance float64) bool {
 	isBeyond := func(margin float64) bool { return margin > distance }
-	return at.y != nil && slices.ContainsFunc(at.y[s.observables:], isBeyond)
+	return at.y != nil && slices.ContainsFunc(at.y[s.firstMargin():], isBeyond)
 }
 
 // farMiss says why a point that is not near the data will not do.

@@ -69,7 +69,7 @@ func (p project) maximise(priors string) (Result, error) {
 	}
 	s, err := response.Open(source)
 	p.check(err)
-	goal, err := ParseGoal(s, "y", true, nil)
+	goal, err := Wish{Maximize: []string{"y"}}.Parse(s)
 	p.check(err)
 	settings := Settings{Starts: 8, Candidates: 4, Threads: 1, Seed: 1, Advance: func(int) {}}
 	result, err := Search(p.Context(), s, goal, settings)

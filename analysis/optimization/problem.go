@@ -8,18 +8,27 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"fnmflow/artifacts"
 )
 
 // A problem is a goal without units: minimise cost(y) subject to excess_i(y) ≤ 0.
 type problem struct {
 	Goal
-	*region
-	// limits are the goal's constraints, then the guard if there is one, and then the margins of the data.
+	*Region
+	objectives []objective
+	weights    []float64
+	// limits are the goal's constraints, then any guards, and then the margins of the data.
 	limits []limit
-	// floor is the tightest limit that keeps a ratio's denominator away from zero.
+}
+
+// An objective has the cost (sign·value − best)/scale.
+type objective struct {
+	Objective
+	best, scale float64
+	// floor is the tightest limit that keeps a ratio's denominator away from zero. guard is that, if it is not the user's.
 	floor, guard *Constraint
-	best, scale  float64 // cost = (sign·objective − best)/scale
 }
 
 type limit struct {
@@ -39,30 +48,36 @@ func comparePoints(a, b point) int {
 	return cmp.Or(cmp.Compare(a.violation, b.violation), cmp.Compare(a.cost, b.cost))
 }
 
-// newProblem takes its scales from the observables ys of draws of the prior.
-func newProblem(goal Goal, r *region, ys [][]float64) (*problem, error) {
+// newProblem takes its scales from the ys of draws of the prior. In those, the values that the constraints are held to
+// follow so many observables.
+func newProblem(goal Goal, r *Region, ys [][]float64, observables int) (*problem, error) {
 	ys = slices.DeleteFunc(slices.Clone(ys), func(y []float64) bool { return artifacts.FirstNotFinite(y) >= 0 })
 	if len(ys) == 0 {
 		return nil, errors.New("the model has no prediction for any draw of the prior")
 	}
-	p, constraints := &problem{Goal: goal, region: r}, slices.Clone(goal.Constraints)
-	if goal.Denominator != nil {
-		if err := p.boundDenominator(ys); err != nil {
+	p, constraints := &problem{Goal: goal, Region: r}, slices.Clone(goal.Constraints)
+	for i := range constraints {
+		constraints[i].At = observables + i
+	}
+	for _, wanted := range goal.Objectives() {
+		o := objective{Objective: wanted}
+		if err := o.boundDenominator(goal.Constraints, ys); err != nil {
 			return nil, err
 		}
-	}
-	if p.guard != nil {
-		constraints = append(constraints, *p.guard)
+		if o.guard != nil {
+			constraints = append(constraints, *o.guard)
+		}
+		costs := sorted(ys, func(y []float64) float64 {
+			value, _, _ := o.withoutPole(y)
+			return o.Sign() * value
+		})
+		o.best, o.scale = costs[0], spreadAbout(costs[0], costs)
+		p.objectives = append(p.objectives, o)
 	}
 	for _, c := range constraints {
 		values := sorted(ys, func(y []float64) float64 { return y[c.At] })
 		p.limits = append(p.limits, limit{c, spreadAbout(c.Bound, values)})
 	}
-	costs := sorted(ys, func(y []float64) float64 {
-		value, _, _ := p.objective(y)
-		return p.sign() * value
-	})
-	p.best, p.scale = costs[0], spreadAbout(costs[0], costs)
 	return p, nil
 }
 
@@ -93,14 +108,17 @@ func spreadAbout(centre float64, values []float64) float64 {
 
 // boundDenominator sets the floor under the size of the denominator: the user's own, or else a guard at a fifth of the
 // size that nine draws in ten exceed. Far below its usual sizes, the model's error would decide the ratio.
-func (p *problem) boundDenominator(ys [][]float64) error {
-	term := *p.Denominator
-	for _, c := range p.Constraints {
-		if c.At == term.At && c.excess(0) > 0 && (p.floor == nil || c.excess(0) > p.floor.excess(0)) {
-			p.floor = &c
+func (o *objective) boundDenominator(constraints []Constraint, ys [][]float64) error {
+	if o.Denominator == nil {
+		return nil
+	}
+	term := *o.Denominator
+	for _, c := range constraints {
+		if c.At == term.At && c.excess(0) > 0 && (o.floor == nil || c.excess(0) > o.floor.excess(0)) {
+			o.floor = &c
 		}
 	}
-	if p.floor != nil {
+	if o.floor != nil {
 		return nil
 	}
 	values := sorted(ys, func(y []float64) float64 { return y[term.At] })
@@ -108,34 +126,64 @@ func (p *problem) boundDenominator(ys [][]float64) error {
 	sizes := sorted(ys, func(y []float64) float64 { return sign * y[term.At] })
 	if sizes[len(sizes)/20] <= 0 {
 		return fmt.Errorf("the model's %s runs from %.3g to %.3g over the prior, so %s has a pole; "+
-			"keep %[1]s away from zero with a constraint", term.Name, values[0], values[len(values)-1], p.Name())
+			"keep %[1]s away from zero with a constraint", term.Name, values[0], values[len(values)-1], o.Name())
 	}
 	twoDigits := strconv.FormatFloat(sizes[len(sizes)/10]/5, 'e', 1, 64) // for people to read
 	size, _ := strconv.ParseFloat(twoDigits, 64)
-	p.guard = &Constraint{Term: term, Upper: sign < 0, Bound: sign * size}
-	p.floor = p.guard
+	o.guard = &Constraint{Term: term, Upper: sign < 0, Bound: sign * size}
+	o.floor = o.guard
 	return nil
 }
 
-// meetsGuard reports whether the guard holds a point back.
-func (p *problem) meetsGuard(at point) bool {
-	return p.guard != nil && at.y != nil && p.limits[len(p.Constraints)].scaledExcess(at.y) > -100*margin
+// guardAt returns a guard that holds a point back, or nil.
+func (p *problem) guardAt(at point, observables int) *Constraint {
+	for _, l := range p.limits {
+		if at.y != nil && l.At < observables && l.scaledExcess(at.y) > -100*margin {
+			return &l.Constraint
+		}
+	}
+	return nil
 }
 
-// objective returns the objective and its derivatives in the numerator and the denominator d. Beyond the floor, 1/d
+// withoutPole returns the objective and its derivatives in the numerator and the denominator d. Beyond the floor, 1/d
 // gives way to its tangent, so that a search that strays there meets no pole.
-func (p *problem) objective(y []float64) (value, dNumerator, dDenominator float64) {
-	numerator := y[p.Numerator.At]
-	if p.Denominator == nil {
+func (o objective) withoutPole(y []float64) (value, dNumerator, dDenominator float64) {
+	numerator := y[o.Numerator.At]
+	if o.Denominator == nil {
 		return numerator, 1, 0
 	}
-	d := y[p.Denominator.At]
+	d := y[o.Denominator.At]
 	touch := d
-	if p.floor.excess(d) > 0 {
-		touch = p.floor.Bound
+	if o.floor.excess(d) > 0 {
+		touch = o.floor.Bound
 	}
 	reciprocal := (2 - d/touch) / touch
 	return numerator * reciprocal, reciprocal, -numerator / touch / touch
+}
+
+func (o objective) cost(y []float64) float64 {
+	value, _, _ := o.withoutPole(y)
+	return (o.Sign()*value - o.best) / o.scale
+}
+
+// cost returns the weighted sum of the objectives' costs or, if they have no weights, the greatest with rounded corners.
+// Either way a gain in any lowers it. slopes has its derivative in each.
+func (p *problem) cost(y []float64) (cost float64, slopes [MaxObjectives]float64) {
+	const sharpness = 64
+	costs := make([]float64, 0, MaxObjectives)
+	for _, o := range p.objectives {
+		costs = append(costs, o.cost(y))
+	}
+	if p.weights != nil {
+		copy(slopes[:], p.weights)
+		return floats.Dot(p.weights, costs), slopes
+	}
+	floats.Scale(sharpness, costs)
+	sum := floats.LogSumExp(costs)
+	for k, own := range costs {
+		slopes[k] = math.Exp(own - sum)
+	}
+	return sum / sharpness, slopes
 }
 
 func (l limit) scaledExcess(y []float64) float64 { return l.excess(y[l.At]) / l.scale }
@@ -145,8 +193,8 @@ func (p *problem) pointAt(v, y []float64) point {
 	if artifacts.FirstNotFinite(y) >= 0 {
 		return point{v, y, math.Inf(1), math.Inf(1)}
 	}
-	value, _, _ := p.objective(y)
-	at := point{v: v, y: y, cost: (p.sign()*value - p.best) / p.scale}
+	at := point{v: v, y: y}
+	at.cost, _ = p.cost(y)
 	for _, l := range p.limits {
 		at.violation += max(l.scaledExcess(y), 0)
 	}
@@ -156,9 +204,13 @@ func (p *problem) pointAt(v, y []float64) point {
 // costGradient fills dy with the gradient of the cost.
 func (p *problem) costGradient(dy, y []float64) {
 	clear(dy)
-	_, dNumerator, dDenominator := p.objective(y)
-	dy[p.Numerator.At] = p.sign() * dNumerator / p.scale
-	if p.Denominator != nil {
-		dy[p.Denominator.At] += p.sign() * dDenominator / p.scale
+	_, slopes := p.cost(y)
+	for k, o := range p.objectives {
+		_, dNumerator, dDenominator := o.withoutPole(y)
+		slope := slopes[k] * o.Sign() / o.scale
+		dy[o.Numerator.At] += slope * dNumerator
+		if o.Denominator != nil {
+			dy[o.Denominator.At] += slope * dDenominator
+		}
 	}
 }

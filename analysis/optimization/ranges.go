@@ -16,8 +16,8 @@ type Range struct {
 	High   []float64 `json:"high"`
 }
 
-// ranges returns those of the region's columns, constant ones included. Voronoi sites have none.
-func (r *region) ranges() (ranges []Range) {
+// Ranges returns those of the region's columns, constant ones included. Voronoi sites have none.
+func (r *Region) Ranges() (ranges []Range) {
 	dim := r.space.Dim()
 	corner := func(v float64) ([]quantity.Quantity, [][]float64) {
 		x := make([]float64, dim)

@@ -185,12 +185,12 @@ func checkParameters(data, candidates *artifacts.Dataset) error {
 
 // Admits reports whether a run was solved, meets the constraints, and has an objective.
 func (g Goal) Admits(run Run) bool {
-	return run.Failure == "" && g.Broken(run.Y) == nil && quantity.IsFinite(g.Objective(run.Y))
+	return run.Failure == "" && g.Broken(run.Y) == nil && quantity.IsFinite(g.Value(run.Y))
 }
 
 // better returns other if the goal admits it and it beats best, which may be nil, and else best.
 func (g Goal) better(best, other *Run) *Run {
-	if g.Admits(*other) && (best == nil || g.Better(g.Objective(other.Y), g.Objective(best.Y))) {
+	if g.Admits(*other) && (best == nil || g.Better(g.Value(other.Y), g.Value(best.Y))) {
 		return other
 	}
 	return best

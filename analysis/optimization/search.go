@@ -4,6 +4,7 @@
 package optimization
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -29,26 +30,44 @@ type Settings struct {
 	Seed                        uint64
 	// Extrapolate lets the search go far from the data.
 	Extrapolate bool
+	// Margin is how many standard deviations of the model's error a candidate keeps from each constraint. It may be 0.
+	Margin float64
 	// Advance is told of each start that has ended.
 	Advance func(int)
-	// Runs, unless nil, are solver runs that show whether the surrogate beats the mean.
+	// Runs, unless nil, are solver runs that show whether the surrogate beats the mean, and give its error unless it has
+	// a variance.
 	Runs *response.HeldOut
 }
 
-// DefaultStarts is fewer without gradients, where a start costs many more predictions.
-func DefaultStarts(space *response.Space) int {
-	if space.Smooth {
-		return 32
+// DefaultStarts is fewer without gradients or with a constraint on a probability, where a start costs many more
+// predictions, and for each point of a front.
+func DefaultStarts(space *response.Space, goal Goal) int {
+	switch {
+	case !space.Smooth || goal.HasRisk():
+		return 4
+	case goal.Others != nil:
+		return 8
 	}
-	return 4
+	return 32
 }
 
-// A Result holds distinct candidates, best first, that the surrogate says meet the constraints.
+// Searches returns how many times a goal takes all the starts, at most.
+func (s Settings) Searches(goal Goal) int {
+	if goal.Others == nil {
+		return 1
+	}
+	return len(goal.Others)*s.Candidates + len(goal.Objectives())
+}
+
+// A Result holds distinct candidates, best first, that the surrogate says meet the constraints. With several
+// objectives they lie on the Pareto front, and the best is that in the first objective.
 type Result struct {
 	Goal       Goal
 	Candidates []Candidate
 	// Guard, unless nil, is the search's own bound on a ratio's denominator, which held the best candidate back.
 	Guard *Constraint
+	// Reserves say how the best candidate meets each constraint.
+	Reserves []Reserve
 	// Scale is that on which the objective varies over the prior, near its best.
 	Scale float64
 	// Excess is that of the best candidate, and AtEdge tells that the edge of the data held it back.
@@ -68,9 +87,10 @@ type Candidate struct {
 type search struct {
 	Settings
 	*problem
-	maps  []response.Map
-	draws quantity.Design
-	// y has so many observables, and then the margins of the data, up to its width.
+	maps   []response.Map
+	draws  quantity.Design
+	safety safeMap
+	// y has so many observables, then what each constraint is held to, then the margins of the data, up to its width.
 	observables, width int
 }
 
@@ -80,56 +100,76 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	if err := surrogate.RequireSkill(goal.Positions(), settings.Runs); err != nil {
 		return Result{}, err
 	}
-	s := &search{Settings: settings, observables: len(surrogate.Names), width: len(surrogate.Names)}
-	if !s.Extrapolate {
-		s.width += surrogate.Limits
+	s := &search{Settings: settings, observables: len(surrogate.Names)}
+	defer s.close()
+	if err := s.openMaps(surrogate, goal); err != nil {
+		return Result{}, err
 	}
-	for range min(s.Threads, max(s.Starts, s.Candidates)) {
-		m, err := surrogate.NewMap(1)
-		if err != nil {
-			return Result{}, err
-		}
-		defer m.Close()
-		if s.width > s.observables {
-			m = nearMap{m, surrogate.Space.Dim(), s.observables, surrogate.Limits}
-		}
-		s.maps = append(s.maps, m)
-	}
-	r := newRegion(surrogate.Space)
+	r := NewRegion(surrogate.Space, UsualReach)
+	r.fixed = goal.Scatter
 	ys, err := s.screen(ctx, r)
 	if err != nil {
 		return Result{}, err
 	}
-	if s.problem, err = newProblem(goal, r, ys); err != nil {
+	if s.problem, err = newProblem(goal, r, ys, s.observables); err != nil {
 		return Result{}, err
 	}
-	s.keepNear(s.observables, s.width)
-	ends, err := s.multistart(ctx, ys)
+	s.keepNear(s.firstMargin(), s.width)
+	result := Result{Goal: goal, Scale: s.objectives[0].scale, Ranges: r.Ranges()}
+	find := s.findOptima
+	if goal.Others != nil {
+		find = s.traceFront
+	}
+	chosen, optima, err := find(ctx, ys)
 	if err != nil {
 		return Result{}, err
 	}
-	if ends[0].violation > 0 {
-		return Result{}, s.infeasible(ends[0])
+	for _, p := range chosen {
+		x := make([]float64, len(p.v))
+		s.parameters(x, make([]float64, len(x)), p.v)
+		isOptimum := slices.ContainsFunc(optima, func(end point) bool { return slices.Equal(end.v, p.v) })
+		result.Candidates = append(result.Candidates, Candidate{X: x, Y: p.y[:s.observables], Optimum: isOptimum})
 	}
-	candidates, err := s.choose(ctx, ends)
-	if err != nil {
-		return Result{}, err
-	}
-	result := Result{
-		Goal:       goal,
-		Candidates: candidates,
-		Scale:      s.scale,
-		Excess:     s.maps[0].Excess(candidates[0].X),
-		AtEdge:     s.beyondEdge(ends[0], -2*margin),
-		Ranges:     r.ranges(),
-	}
-	if s.meetsGuard(ends[0]) {
-		result.Guard = s.guard
-	}
-	return result, nil
+	best := result.Candidates[0].X
+	result.Excess = s.maps[0].Excess(best)
+	result.AtEdge = s.beyondEdge(optima[0], -2*margin)
+	result.Guard = s.guardAt(optima[0], s.observables)
+	result.Reserves, err = s.safety.reserves(best)
+	return result, cmp.Or(err, s.safety.checkRisks(best))
 }
 
-func (s *search) draw(r *region, i int) []float64 {
+// openMaps starts one for each thread.
+func (s *search) openMaps(surrogate *response.Surrogate, goal Goal) error {
+	shared, err := newSafety(surrogate, goal, s.Settings)
+	if err != nil {
+		return err
+	}
+	for range min(s.Threads, max(s.Starts, s.Candidates)) {
+		m, err := surrogate.NewMap(1)
+		if err != nil {
+			return err
+		}
+		s.safety = safeMap{m, shared}
+		s.width = s.firstMargin()
+		if len(goal.Constraints) > 0 {
+			m = s.safety
+		}
+		if !s.Extrapolate && surrogate.Limits > 0 {
+			s.width += surrogate.Limits
+			m = nearMap{m, surrogate.Space.Dim(), s.firstMargin(), surrogate.Limits}
+		}
+		s.maps = append(s.maps, m)
+	}
+	return nil
+}
+
+func (s *search) close() {
+	for _, m := range s.maps {
+		m.Close()
+	}
+}
+
+func (s *search) draw(r *Region, i int) []float64 {
 	v := make([]float64, r.space.Dim())
 	s.draws(v, i)
 	r.fromQuantiles(v)
@@ -137,9 +177,12 @@ func (s *search) draw(r *region, i int) []float64 {
 }
 
 // screen returns the observables of many draws of the prior, which it predicts in batches.
-func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err error) {
+func (s *search) screen(ctx context.Context, r *Region) (ys [][]float64, err error) {
 	const batch = 32
 	dim, batches := r.space.Dim(), max(32, s.Starts)
+	if s.safety.scatter != nil { // each draw then takes thousands of predictions
+		batches = s.Starts
+	}
 	seed := ^s.Seed // so that the draws are not those of sample-params
 	if s.draws, err = quantity.NewDesign(quantity.Random, batch*batches, dim, seed); err != nil {
 		return nil, err
@@ -156,33 +199,37 @@ func (s *search) screen(ctx context.Context, r *region) (ys [][]float64, err err
 }
 
 // multistart returns where the starts end, best first. The starts are the best draws, which may all lie in one basin,
-// and then ever sparser ones down to the median.
+// and then ever sparser ones down to the median. It is an error if none ends within the limits.
 func (s *search) multistart(ctx context.Context, ys [][]float64) (ends []point, err error) {
 	order := lists.Order(ys, func(a, b []float64) int { return comparePoints(s.pointAt(nil, a), s.pointAt(nil, b)) })
 	ends = make([]point, s.Starts)
 	err = jobs.Share(ctx, s.maps, s.Starts, func(m response.Map, k int) (err error) {
 		defer s.Advance(1)
 		skipped := int(float64(len(ys)/2) * math.Pow(float64(k)/float64(s.Starts), 3))
-		start := s.draw(s.region, order[k+skipped])
+		start := s.draw(s.Region, order[k+skipped])
 		ends[k], err = s.searchBox(ctx, m, s.width, start, boxAround(start, 1), false, s.Seed<<16+uint64(k))
 		return err
 	})
 	slices.SortStableFunc(ends, comparePoints)
+	if err == nil && ends[0].violation > 0 {
+		err = s.infeasible(ends[0])
+	}
 	return ends, err
 }
 
 // infeasible says how near the search came.
 func (s *search) infeasible(nearest point) error {
 	var misses []string
-	for _, l := range s.limits {
-		if nearest.y != nil && l.At < s.observables && l.excess(nearest.y[l.At]) > 0 {
-			value := nearest.y[l.At]
-			text := Apart(0, value, l.Bound)
-			misses = append(misses, fmt.Sprintf("%s = %s, not %v", l.Name, text(value), l.Constraint))
+	if nearest.y != nil {
+		reserves, _ := s.safety.reserves(s.Parameters(nearest.v)) // the search has been there
+		for _, r := range reserves {
+			if r.excess(r.Value)+r.Margin > 0 {
+				misses = append(misses, r.miss())
+			}
 		}
 	}
-	if s.meetsGuard(nearest) {
-		misses = append(misses, fmt.Sprintf("%v keeps the search from a pole unless a constraint replaces it", s.guard))
+	if guard := s.guardAt(nearest, s.observables); guard != nil {
+		misses = append(misses, fmt.Sprintf("%v keeps the search from a pole unless a constraint replaces it", guard))
 	}
 	if s.beyondEdge(nearest, 0) {
 		misses = append(misses, s.farMiss(nearest))

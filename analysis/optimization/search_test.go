@@ -81,7 +81,7 @@ func TestKnownOptima(t *testing.T) {
 			}
 			for i, candidate := range r.Candidates {
 				previous := r.Candidates[max(i-1, 0)]
-				outOfOrder := r.Goal.Better(r.Goal.Objective(candidate.Y), r.Goal.Objective(previous.Y))
+				outOfOrder := r.Goal.Better(r.Goal.Value(candidate.Y), r.Goal.Value(previous.Y))
 				if r.Goal.Broken(candidate.Y) != nil || outOfOrder {
 					t.Errorf("candidate %d, %v, is infeasible or out of order", i, candidate)
 				}
@@ -108,7 +108,7 @@ func TestProjectionInAnyUnits(t *testing.T) {
 			x = floats.ScaleTo(make([]float64, len(x)), 1/length, x)
 			return values(cost*square(floats.Distance(x, target, 2)), load*floats.Sum(x))
 		}, uniform(len(target), length, 2*length))
-		goal := must(ParseGoal(s, "a", false, []string{fmt.Sprint("b<=", load*floats.Sum(want))}))(r)
+		goal := must(Wish{Minimize: []string{"a"}, Constraints: []string{fmt.Sprint("b<=", load*floats.Sum(want))}}.Parse(s))(r)
 		settings := Settings{Starts: 2, Candidates: 1, Threads: 1, Advance: func(int) {}}
 		best := must(Search(t.Context(), s, goal, settings))(r).Candidates[0]
 		for j, x := range best.X {
@@ -167,7 +167,7 @@ func TestPoles(t *testing.T) {
 	// The true denominator is 0.1 + x, whose lowest decile is 0.2, and the model errs below zero near x = 0.
 	s := analytic(func(x []float64) []float64 { return values(1, 0.1+x[0]-0.15*math.Exp(-50*x[0])) }, uniform(1, 0, 1))
 	r := must(seek(t, s, "max a/b"))(t)
-	best := r.Goal.Objective(r.Candidates[0].Y)
+	best := r.Goal.Value(r.Candidates[0].Y)
 	if r.Guard == nil || !expect.Near(r.Guard.Bound, 0.04, 0.006) || !expect.Near(best*r.Guard.Bound, 1, 1e-3) {
 		t.Errorf("best = %g with guard %v, want one over a guard near 0.04", best, r.Guard)
 	}
@@ -211,7 +211,7 @@ func TestThreadsDoNotMatter(t *testing.T) {
 	f := func(x []float64) []float64 { return values(math.Sin(9*x[0])*math.Cos(7*x[1]), x[0]+x[2]) }
 	waves := analytic(f, uniform(3, 0, 1))
 	for _, s := range []*response.Surrogate{waves, voronoi()} {
-		goal := must(ParseGoal(s, "a", true, []string{"b<=0.6"}))(t)
+		goal := must(Wish{Maximize: []string{"a"}, Constraints: []string{"b<=0.6"}}.Parse(s))(t)
 		on := func(threads int, seed uint64) Result {
 			settings := Settings{Starts: 3, Candidates: 5, Threads: threads, Seed: seed, Advance: func(int) {}}
 			return must(Search(t.Context(), s, goal, settings))(t)

@@ -18,7 +18,7 @@ import (
 func (f *finding) addBest(r optimization.Review) error {
 	const mostParameters = 32
 	best, round := optimization.Best(r.Rounds...)
-	if best == nil {
+	if best == nil || r.Goal.Others != nil { // no one point of a front is the best
 		return nil
 	}
 	runs := []optimization.Run{*best}

@@ -46,6 +46,7 @@ var finders = []struct {
 }{
 	{"propagate", propagationFindings},
 	{"optimize", optimizationFindings},
+	{"propose-runs", proposalFindings},
 	{"calibrate", calibrationFindings},
 }
 
@@ -84,8 +85,9 @@ func (s *openFiles) close() {
 }
 
 func (s *openFiles) findings(ctx context.Context) (all []finding, err error) {
-	if len(s.solved) > 0 && len(s.results["optimize"]) == 0 {
-		return nil, fmt.Errorf("%s: is a data set, which a report takes only beside the candidates of optimize",
+	if len(s.solved) > 0 && len(s.results["optimize"])+len(s.results["propose-runs"]) == 0 {
+		return nil, fmt.Errorf("%s: is a data set, which a report takes only beside the candidates of optimize "+
+			"or propose-runs",
 			s.solved[0].Path)
 	}
 	for _, f := range finders {

@@ -23,7 +23,12 @@ func optimizationFindings(ctx context.Context, candidates, solved []*artifacts.D
 	var findings []finding
 	for _, r := range reviews {
 		f := finding{Title: "Design: the " + r.Goal.String(), Paragraphs: append(describeBest(r), roundCaveats(r)...)}
-		if slices.ContainsFunc(r.Rounds, func(round optimization.Round) bool { return round.Solved != nil }) {
+		if r.Goal.Others != nil {
+			f.Paragraphs = roundCaveats(r)
+			if err := f.addFront(r); err != nil {
+				return nil, err
+			}
+		} else if slices.ContainsFunc(r.Rounds, func(round optimization.Round) bool { return round.Solved != nil }) {
 			caption := "Each candidate's predicted objective against the solver's, and the best of each round."
 			if err := f.addFigure(caption, func(w io.Writer) error { return drawRounds(w, r) }); err != nil {
 				return nil, err
@@ -78,7 +83,7 @@ func describeBest(r optimization.Review) (paragraphs []string) {
 	}
 	text := fmt.Sprintf("The best of %s is id %d of %s, with %s.",
 		samples, r.Baseline.ID, stem(r.Baseline.Data), objective(*r.Baseline))
-	if best != nil && r.Goal.Better(r.Goal.Objective(best.Y), r.Goal.Objective(r.Baseline.Y)) {
+	if best != nil && r.Goal.Better(r.Goal.Value(best.Y), r.Goal.Value(r.Baseline.Y)) {
 		text += " The best candidate beats it."
 	} else if best != nil {
 		text += " No candidate beats it."
@@ -148,6 +153,12 @@ func solvedAlike(first, solved *artifacts.Dataset, observables []string) bool {
 func shownTerms(g optimization.Goal) (terms []optimization.Term) {
 	if g.Denominator != nil {
 		terms = []optimization.Term{g.Numerator, *g.Denominator}
+	}
+	for _, o := range g.Others {
+		terms = append(terms, o.Numerator)
+		if o.Denominator != nil {
+			terms = append(terms, *o.Denominator)
+		}
 	}
 	for _, c := range g.Constraints {
 		if c.Term != g.Numerator && !slices.Contains(terms, c.Term) {

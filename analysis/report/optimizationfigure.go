@@ -25,7 +25,7 @@ func candidatePanel(r optimization.Review) picture.Panel {
 	for i, round := range r.Rounds {
 		var admitted plotter.XYs
 		for k, run := range round.Solved {
-			at := plotter.XY{X: r.Goal.Objective(round.Predicted[k].Y), Y: r.Goal.Objective(run.Y)}
+			at := plotter.XY{X: r.Goal.Value(round.Predicted[k].Y), Y: r.Goal.Value(run.Y)}
 			if r.Goal.Admits(run) {
 				admitted = append(admitted, at)
 			} else if plotter.CheckFloats(at.Y) == nil {
@@ -54,9 +54,9 @@ func roundsPanel(r optimization.Review) picture.Panel {
 	for i, round := range r.Rounds {
 		x := float64(i + 1)
 		ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprint(i + 1)})
-		predicted = append(predicted, plotter.XY{X: x, Y: r.Goal.Objective(round.Predicted[0].Y)})
+		predicted = append(predicted, plotter.XY{X: x, Y: r.Goal.Value(round.Predicted[0].Y)})
 		if best, _ := optimization.Best(round); best != nil {
-			checked = append(checked, plotter.XY{X: x, Y: r.Goal.Objective(best.Y)})
+			checked = append(checked, plotter.XY{X: x, Y: r.Goal.Value(best.Y)})
 		}
 	}
 	entries := []legendEntry{{"solver", lookOf(0)}, {"predicted", lookOf(1)}}
@@ -68,7 +68,7 @@ func roundsPanel(r optimization.Review) picture.Panel {
 	p.X.Tick.Marker = ticks
 	p.X.Min, p.X.Max = 0.5, float64(len(ticks))+0.5
 	if r.Baseline != nil {
-		level := r.Goal.Objective(r.Baseline.Y)
+		level := r.Goal.Value(r.Baseline.Y)
 		p.Add(segment(p.X.Min, level, p.X.Max, level, lookOf(-1).line))
 		entries = append(entries, legendEntry{"best training sample", look{line: lookOf(-1).line}})
 	}

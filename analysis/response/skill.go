@@ -174,3 +174,22 @@ func (s *Surrogate) variationOf(m *surrogate.Member) (alone *Surrogate, spreads,
 	}
 	return alone, spreads, sizes, nil
 }
+
+// Errors returns the RMSE of each value of y on the runs.
+func (h HeldOut) Errors() (errors []float64) {
+	for _, c := range h.scores() {
+		errors = append(errors, c.RMSE)
+	}
+	return errors
+}
+
+// ValidationErrors returns the greatest RMSE that a model has in each value of y, or 0 if none has a score.
+func (s *Surrogate) ValidationErrors() []float64 {
+	errors := make([]float64, len(s.Names))
+	for i := 0; s.ensemble != nil && i < len(s.ensemble.Members); i++ {
+		for at, c := range s.validationOf(s.ensemble.Members[i]) {
+			errors[at] = max(errors[at], c.RMSE)
+		}
+	}
+	return errors
+}

@@ -47,6 +47,8 @@ type Surrogate struct {
 	Limits int
 	// Bands returns, for each value of y, the band that holds the truth with a probability. It is nil for an exact map.
 	Bands func(coverage float64) []Band
+	// HasVariance tells that the models say where they are less sure: by a variance of their own, or by their spread.
+	HasVariance bool
 	// NewMap returns a map that works on that many threads. The caller must Close it.
 	NewMap func(threads int) (Map, error)
 
@@ -98,6 +100,7 @@ func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error)
 	s.Observables = surrogate.Quantities(models.Results)
 	s.Names = quantity.ColumnNames(s.Observables)
 	s.Limits, s.Bands = models.Limits(), bandsOf(models)
+	s.HasVariance = models.HasVariance()
 	s.NewMap = func(threads int) (Map, error) { return s.newModelMap(threads) }
 	return s, nil
 }

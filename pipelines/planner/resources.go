@@ -20,7 +20,7 @@ var stageKinds = map[string]string{
 	"solve":     "solve",
 	"train":     "train",
 	"evaluate":  "evaluate",
-	"propagate": "use", "optimize": "use", "calibrate": "use",
+	"propagate": "use", "optimize": "use", "propose": "use", "calibrate": "use",
 	"study":     "study",
 	"aggregate": "report",
 }

@@ -32,9 +32,13 @@ type useKind struct {
 	lists           flags
 	files, required []string
 	steps           func(useInGroup) []Step
+	// hasRounds tells that the solver runs what the stage chooses, and that the models are then trained again.
+	hasRounds bool
 }
 
 var surrogateFlags = flags{"seed": whole, "training-ranges": toggle}
+
+var goalFlags = flags{"minimize": text, "maximize": text, "constraint": text}
 
 var useKinds = map[string]useKind{
 	"error-bars": {
@@ -55,11 +59,20 @@ var useKinds = map[string]useKind{
 	"optimize": {
 		stage: "optimize",
 		flags: merged(surrogateFlags, flags{
-			"minimize": text, "maximize": text, "starts": count, "candidates": count, "extrapolate": toggle,
+			"starts": count, "candidates": count, "extrapolate": toggle, "margin": text,
 		}),
-		lists: flags{"constraint": text},
-		files: []string{"priors"},
-		steps: useInGroup.optimization,
+		lists:     merged(goalFlags, flags{"scatter": text}),
+		files:     []string{"priors"},
+		steps:     useInGroup.optimization,
+		hasRounds: true,
+	},
+	"propose-runs": {
+		stage:     "propose-runs",
+		flags:     merged(surrogateFlags, flags{"n": count, "tolerance": amount}),
+		lists:     merged(goalFlags, flags{"exceed": text}),
+		files:     []string{"priors"},
+		steps:     useInGroup.proposals,
+		hasRounds: true,
 	},
 	"calibrate": {
 		stage: "calibrate",
@@ -98,7 +111,7 @@ func (r *reader) uses(node *yaml.Node, models []model, solved bool) (uses []use)
 func (r *reader) use(label string, node *yaml.Node, models map[string]model, solved bool) use {
 	kind := strictyaml.Choose(r.Reader, r.Required(node, "kind"), useKinds)
 	optional := slices.Concat(slices.Sorted(maps.Keys(merged(kind.flags, kind.lists))), kind.files)
-	if kind.stage == "optimize" && solved {
+	if kind.hasRounds && solved {
 		optional = append(optional, "rounds")
 	}
 	keys := r.Record(node, append([]string{"kind", "models"}, kind.required...), optional...)
@@ -113,10 +126,12 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 		add := func(value string) { u.args = append(u.args, "--"+name+"="+value) }
 		node := keys[name]
 		switch {
-		case name == "seed" && kind.stage == "optimize":
+		case name == "seed" && kind.hasRounds:
 			u.seed = r.Integer(node, 0)
 		case kind.flags[name] != nil:
 			add(kind.flags[name](r, node))
+		case goalFlags[name] != nil && node.Kind == yaml.ScalarNode:
+			add(text(r, node))
 		case kind.lists[name] != nil:
 			for _, item := range r.Items(node) {
 				add(kind.lists[name](r, item))
@@ -127,7 +142,7 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 			u.sources = append(u.sources, file)
 		}
 	}
-	if kind.stage == "optimize" && (keys["minimize"] == nil) == (keys["maximize"] == nil) {
+	if kind.stage == "optimize" && keys["minimize"] == nil && keys["maximize"] == nil {
 		r.Fail(node, "%q needs either minimize or maximize", label)
 	}
 	if u.rounds > maxRounds {

@@ -15,6 +15,7 @@ const uses = `uses:
   other: {kind: propagate, models: [GP], priors: priors.yaml, training-ranges: true}
   best: {kind: optimize, models: [GP], maximize: peak, rounds: 2}
   fit: {kind: calibrate, models: [GP], measured: p.csv}
+  more: {kind: propose-runs, models: [GP], minimize: [peak], n: 3, tolerance: 0.01, rounds: 2}
 `
 
 // checkCommands also checks that each step comes after those whose files it reads, and declares them.
@@ -57,8 +58,11 @@ func TestUsesOfSolvedData(t *testing.T) {
 		"optimize_a_best_round2": "--model a_best_round2_GP_s1 --model a_best_round2_GP_s2 --maximize=peak " +
 			"--held-out a_test --out results/a_best_round2 --seed 2",
 		"calibrate_a_fit": models + "--measured=p.csv --held-out a_test --out results/a_fit",
-		"report": "results/a_best_round1 a_train a_best_round1 " +
-			"results/a_best_round2 a_best_round2 results/a_fit",
+		"propose-runs_a_more_round2": "--minimize=peak --n=3 --tolerance=0.01 --out results/a_more_round2 " +
+			"--data a_train --data a_more_round1 --seed 2",
+		"report": "results/a_best_round1 a_train a_best_round1 results/a_best_round2 a_best_round2 results/a_fit " +
+			"results/a_more_round1 a_more_round1 results/a_more_round2 a_more_round2 " +
+			"errors/a_GP-more_n20_s1 errors/a_GP-more_n20_s2",
 	})
 }
 

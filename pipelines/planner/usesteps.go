@@ -99,29 +99,64 @@ func (u useInGroup) calibration() []Step {
 	return []Step{u.step(u.files.name(u.label), u.trained(), u.files.file("test"))}
 }
 
-// optimization has the solver check each round's candidates, and trains the next round's models on all data so far.
-func (u useInGroup) optimization() (steps []Step) {
+func (u useInGroup) optimization() []Step {
+	steps, _ := u.inRounds(func(name string, models, _ []string) Step {
+		return u.step(name, models, u.files.file("test"))
+	})
+	return steps
+}
+
+// proposals ends with the models of all the runs, and tests them.
+func (u useInGroup) proposals() []Step {
+	steps, data := u.inRounds(func(name string, models, data []string) Step {
+		s := u.step(name, models, "")
+		s.Args = append(s.Args, repeated("--data", data)...)
+		s.Inputs = slices.Concat(s.Inputs, data)
+		return s
+	})
+	if len(data) == 1 {
+		return steps
+	}
+	for i, train := range u.trainings(u.label+"_final", data) {
+		r := u.members()[i]
+		r.model.label += "-" + u.label // so that the report sets it beside the first model
+		evaluate := evaluateStep(u.files.dir, r, train.Output)
+		evaluate.reported = []string{evaluate.Output}
+		steps = append(steps, train, evaluate)
+	}
+	return steps
+}
+
+// inRounds has the solver run what each round chooses, and trains the next round's models on all the data so far.
+func (u useInGroup) inRounds(choose func(name string, models, data []string) Step) (steps []Step, data []string) {
 	solver, solved := u.source.(simulated)
-	models, data := u.trained(), []string{u.files.file("train")}
+	models := u.trained()
+	data = []string{u.files.file("train")}
 	for round := 1; round <= u.rounds; round++ {
 		part := fmt.Sprintf("%s_round%d", u.label, round)
 		if round > 1 {
 			models = nil
-			for _, r := range u.members() {
-				name := fmt.Sprintf("%s_%s_s%d", u.files.name(part), r.model.label, r.seed)
-				train := r.training(u.files.dir, name, data)
+			for _, train := range u.trainings(part, data) {
 				steps = append(steps, train)
 				models = append(models, train.Output)
 			}
 		}
-		optimize := u.step(u.files.name(part), models, u.files.file("test"))
-		optimize.Args = append(optimize.Args, "--seed", strconv.Itoa(u.seed+round-1))
-		steps = append(steps, optimize)
+		choice := choose(u.files.name(part), models, data)
+		choice.Args = append(choice.Args, "--seed", strconv.Itoa(u.seed+round-1))
+		steps = append(steps, choice)
 		if solved {
-			steps = append(steps, solver.solveSteps(u.files, part, optimize.Output, 1)...)
+			steps = append(steps, solver.solveSteps(u.files, part, choice.Output, 1)...)
 			data = append(slices.Clip(data), u.files.file(part))
 			steps[len(steps)-1].reported = data
 		}
+	}
+	return steps, data
+}
+
+func (u useInGroup) trainings(part string, data []string) (steps []Step) {
+	for _, r := range u.members() {
+		name := fmt.Sprintf("%s_%s_s%d", u.files.name(part), r.model.label, r.seed)
+		steps = append(steps, r.training(u.files.dir, name, data))
 	}
 	return steps
 }

@@ -63,7 +63,9 @@ func (m rows) Deviations(y, deviations, x []float64) error {
 }
 
 func (m rows) Gradient(dx, dy, x []float64) error {
-	m.Slope(dx, dy, x)
+	for ; len(x) > 0; dx, dy, x = dx[m.dim:], dy[m.width:], x[m.dim:] {
+		m.Slope(dx[:m.dim], dy[:m.width], x[:m.dim])
+	}
 	return m.Failure
 }
 

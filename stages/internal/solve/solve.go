@@ -66,7 +66,9 @@ func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset)
 	if err != nil {
 		return err
 	}
-	if params.Rows() == 0 {
+	// A loop goes on from a proposed batch that is empty or that fails: the next round learns from it.
+	isProposed := params.Provenance.Stage == "propose-runs"
+	if params.Rows() == 0 && !isProposed {
 		return fmt.Errorf("%s: has no rows", params.Path)
 	}
 	debug.SetGCPercent(garbagePercent)
@@ -81,7 +83,7 @@ func (d *Driver) Run(ctx context.Context, newJob func(params *artifacts.Dataset)
 	if err := s.run(ctx); err != nil {
 		return err
 	}
-	if failed, first := s.writer.Failures(); failed == params.Rows() && d.Shard.IsWhole() {
+	if failed, first := s.writer.Failures(); failed == params.Rows() && d.Shard.IsWhole() && !isProposed {
 		s.checkpoint.Remove()
 		return fmt.Errorf("%s: no row could be solved; %s", params.Path, first)
 	}
