@@ -3,6 +3,7 @@ package optimization
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"fnmflow/internal/expect"
@@ -54,6 +55,21 @@ func TestASkewedParameterIsSearchedOverItsUsualRange(t *testing.T) {
 			if got := must(seek(t, s, "min a"))(t).Candidates[0].X[0]; !expect.Near(got, min(target, high), 1e-3) {
 				t.Errorf("%s: got %g, want %g", p.Describe(), got, min(target, high))
 			}
+		}
+	}
+}
+
+func TestCorrelatedParametersScatterTogether(t *testing.T) {
+	follower := uniform(1, 0, 1)
+	follower.Correlated = quantity.ListOf(quantity.NamedNumber{Name: "y", Value: 0.6})
+	space := analytic(func(x []float64) []float64 { return x }, uniform(1, 0, 1), uniform(1, 0, 1), follower).Space
+	if err := checkScatteredTogether(space, []int{1, 2}); err != nil {
+		t.Error(err)
+	}
+	for _, j := range []int{1, 2} {
+		err := checkScatteredTogether(space, []int{j})
+		if err == nil || !strings.Contains(err.Error(), "scatter both") {
+			t.Errorf("got error %v with %d alone", err, j)
 		}
 	}
 }

@@ -46,6 +46,9 @@ type scatter struct {
 
 func newScatter(space *response.Space, goal Goal, seed uint64) (*scatter, error) {
 	const draws, widest = 4096, 3
+	if err := checkScatteredTogether(space, goal.Scatter); err != nil {
+		return nil, err
+	}
 	s := &scatter{coordinates: goal.Scatter}
 	design, err := spreadDesign(draws, len(s.coordinates), seed)
 	if err != nil {
@@ -64,6 +67,24 @@ func newScatter(space *response.Space, goal Goal, seed uint64) (*scatter, error)
 	}
 	floats.Scale(1/floats.Sum(s.weights), s.weights)
 	return s, nil
+}
+
+// checkScatteredTogether refuses a correlation between a parameter that scatters and one that the designer chooses.
+// The draws are the same for every design, so they could not follow it.
+func checkScatteredTogether(space *response.Space, scattered []int) error {
+	for _, j := range scattered {
+		row := make([]float64, space.Dim()) // becomes row j of the correlations, L·Lᵀ
+		row[j] = 1
+		space.Copula.PullBack(row)
+		space.Copula.Mix(row)
+		for k, correlation := range row {
+			if math.Abs(correlation) > 1e-9 && !slices.Contains(scattered, k) {
+				return fmt.Errorf("%s scatters and is correlated with %s, which the search chooses; scatter both, "+
+					"or state it without the correlation in --priors", space.Names[j], space.Names[k])
+			}
+		}
+	}
+	return nil
 }
 
 // atQuantile returns the rows, of the design x under each draw, that lie around the quantile which the constraint
