@@ -170,7 +170,9 @@ func (t *training) learn(ctx context.Context) (artifacts.Timing, error) {
 			}
 			return t.validate(ctx, prediction.Replaying(m.task(), m.fitted, rows), fitted, judged)
 		}
-		job.Folds = func(count int) ([][]int32, error) { return t.rows.Folds(ctx, t.Inputs, job.Training, count, t.Seed) }
+		job.Folds = func(count int) ([][]int32, error) {
+			return t.rows.Folds(ctx, t.Inputs, job.Training, count, t.Seed)
+		}
 	}
 	job.Progress = func(int) func(int) { return func(int) {} }
 	if t.Progress != nil {

@@ -78,7 +78,7 @@ func open(t model.Task, text json.RawMessage, arrays model.Arrays) (_ model.Fitt
 	for i, p := range s.Parts {
 		at := slices.IndexFunc(members, func(f model.Family) bool { return f.Kind == p.Kind })
 		if channels := channelsIn(t.Outputs); at < 0 || len(p.Weights) != channels || len(p.Doubts) != channels {
-			return nil, fmt.Errorf("part %d is of the unknown kind %q, or its weights do not fit the model", i+1, p.Kind)
+			return nil, fmt.Errorf("part %d has the unknown kind %q, or weights that do not fit", i+1, p.Kind)
 		}
 		own := model.Arrays{}
 		for name, array := range arrays {

@@ -20,8 +20,9 @@ var members = []model.Family{gp.Family, chaos.Family, baseline.MLPFamily}
 
 // A candidate is one way to model the outputs.
 type candidate struct {
-	name string
-	fit  func(t *trial) ([]part, error)
+	name       string
+	fit        func(t *trial) ([]part, error)
+	usesCoarse bool
 }
 
 // candidatesFor returns those that suit a job, but for the network. The first is the Gaussian process, whose standard
@@ -40,15 +41,15 @@ func candidatesFor(t model.Task, job model.Job) []candidate {
 	corrected := func(f model.Family) func(*trial) ([]part, error) {
 		return func(t *trial) ([]part, error) { return t.correct(f) }
 	}
-	candidates := []candidate{{"Gaussian process", alone(gp.Family)}}
+	candidates := []candidate{{"Gaussian process", alone(gp.Family), false}}
 	if chaos.Fits(t) {
-		candidates = append(candidates, candidate{"polynomial", alone(chaos.Family)})
+		candidates = append(candidates, candidate{"polynomial", alone(chaos.Family), false})
 	}
 	if job.Coarse != nil {
-		candidates = append(candidates, candidate{"coarse runs + Gaussian process", corrected(gp.Family)})
+		candidates = append(candidates, candidate{"coarse runs + Gaussian process", corrected(gp.Family), true})
 	}
 	if job.Coarse != nil && chaos.Fits(t) {
-		candidates = append(candidates, candidate{"coarse runs + polynomial", corrected(chaos.Family)})
+		candidates = append(candidates, candidate{"coarse runs + polynomial", corrected(chaos.Family), true})
 	}
 	return candidates
 }

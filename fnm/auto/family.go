@@ -26,12 +26,12 @@ var Family = model.Family{
 	CoarseRows: mostProcessRows, Plan: plan, Open: open, Rival: rival,
 }
 
-// rival is the Fourier network, for enough fields on grids. It is no part of a blend, so that it still runs on any grid.
+// rival is the Fourier network, for enough fields on grids. It stays out of the blend, to run on any grid.
 func rival(t model.Task, rows int) (kind string, trial map[string]string) {
 	const leastRows, steps = 100, "300"
 	all := slices.Concat(t.Inputs, t.Outputs)
-	onGrids := slices.ContainsFunc(all, quantity.Quantity.IsField) && !slices.ContainsFunc(all, quantity.Quantity.IsScattered)
-	if !onGrids || rows < leastRows {
+	hasField := slices.ContainsFunc(all, quantity.Quantity.IsField)
+	if !hasField || slices.ContainsFunc(all, quantity.Quantity.IsScattered) || rows < leastRows {
 		return "", nil
 	}
 	return fourier.Family.Kind, map[string]string{"steps": steps}
@@ -86,7 +86,7 @@ func (b *blend) Fit(ctx context.Context, job model.Job) (effort model.Effort, er
 	advance := job.Progress(len(folds) + 1)
 	err = s.try(ctx, folds, advance, candidatesFor(b.Task, job)...)
 	if err == nil && len(job.Training) > fewRows && s.leavesRoom() {
-		err = s.try(ctx, folds, func(int) {}, candidate{"neural network", (*trial).network})
+		err = s.try(ctx, folds, func(int) {}, candidate{"neural network", (*trial).network, false})
 	}
 	if err != nil {
 		return effort, err

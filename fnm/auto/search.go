@@ -3,6 +3,7 @@ package auto
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -136,11 +137,30 @@ func (s *search) weigh(rows []int32) [][]float64 {
 				}
 			}
 		}
+		s.dropUnhelpful(residuals, len(rows))
 		for i, share := range stack(residuals, len(rows)) {
 			shares[i] = append(shares[i], share)
 		}
 	})
 	return shares
+}
+
+// dropUnhelpful makes the residuals of the candidates with coarse runs NaN, so that they get no share, unless one of
+// them is clearly better than all the others.
+func (s *search) dropUnhelpful(residuals [][]float64, rows int) {
+	const chance = 4 // a likelihood ratio of e²
+	least := map[bool]float64{false: math.Inf(1), true: math.Inf(1)}
+	for i, c := range s.candidates {
+		least[c.usesCoarse] = min(least[c.usesCoarse], floats.Dot(residuals[i], residuals[i]))
+	}
+	if float64(rows)*math.Log(least[false]/least[true]) > chance {
+		return
+	}
+	for i, c := range s.candidates {
+		if c.usesCoarse {
+			floats.AddConst(math.NaN(), residuals[i])
+		}
+	}
 }
 
 // doubtShares returns shares with those of the candidates that have no standard deviation given to the first.

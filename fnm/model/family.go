@@ -108,7 +108,7 @@ type Job struct {
 	Units *units.Units
 	// Coarse, unless nil, has the runs of a cheaper solver, in the same numbers.
 	Coarse *train.Data
-	// Folds returns at most count lists of rows for cross-validation to leave out in turn. See [trainset.Selection.Folds].
+	// Folds returns at most count lists of rows for cross-validation to leave out in turn.
 	Folds func(count int) ([][]int32, error)
 	// Quiet says that the fit is one of many, and logs nothing.
 	Quiet bool

@@ -54,7 +54,8 @@ func FindSlips(ctx context.Context, u *units.Units, rows trainset.Draw) (slips, 
 			repairs := p.slipsIn(ctx, c, residuals)
 			for _, r := range repairs {
 				name := columns[r.channel.Column].ChannelName(r.channel.Channel)
-				slips[numbers[r.row]] = fmt.Sprintf("%s is %.6g, where %.6g would fit the other runs", name, r.was, r.value)
+				slips[numbers[r.row]] = fmt.Sprintf("%s is %.6g, where %.6g would fit the other runs",
+					name, r.was, r.value)
 			}
 			if len(repairs) > 0 {
 				continue
@@ -154,7 +155,7 @@ func (c *Channel) physical(t float64) float64 {
 	return t
 }
 
-// guessRepairs returns those that bring the worst rows' outputs to their predictions, or a stray input among the others.
+// guessRepairs returns those that bring the worst rows' outputs to their predictions, or a stray input among the rest.
 func (p *Pilot) guessRepairs(output *Channel, residuals []float64) (repairs []repair) {
 	const stray = 0.2 // of the range of the others
 	guess := func(c *Channel, row int, towards float64) {
@@ -169,11 +170,12 @@ func (p *Pilot) guessRepairs(output *Channel, residuals []float64) (repairs []re
 		}
 		seen := c.seen()
 		sorted := slices.Sorted(slices.Values(seen))
-		last := len(sorted) - 1
-		for _, end := range [][3]float64{{sorted[0], sorted[1], sorted[last]}, {sorted[last], sorted[last-1], sorted[0]}} {
-			if math.Abs(end[0]-end[1]) > stray*math.Abs(end[1]-end[2]) {
-				guess(c, slices.Index(seen, end[0]), c.physical((end[1]+end[2])/2))
+		for range 2 { // its ends
+			end, next, far := sorted[0], sorted[1], sorted[len(sorted)-1]
+			if math.Abs(end-next) > stray*math.Abs(next-far) {
+				guess(c, slices.Index(seen, end), c.physical((next+far)/2))
 			}
+			slices.Reverse(sorted)
 		}
 	}
 	for _, row := range worstRows(residuals) {

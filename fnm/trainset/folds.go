@@ -26,7 +26,9 @@ func (s Selection) Sweep(ctx context.Context, inputs []string) (*artifacts.Sweep
 // Folds returns at most count lists of rows to leave out in turn, or none if there are under three runs. Equal inputs,
 // and the steps of one run, are in one fold. Of a factorial sweep each fold is some whole levels, so those folds may
 // overlap, and never have its corners. order lists all the rows at random.
-func (s Selection) Folds(ctx context.Context, inputs []string, order []int32, count int, seed int64) ([][]int32, error) {
+func (s Selection) Folds(
+	ctx context.Context, inputs []string, order []int32, count int, seed int64,
+) ([][]int32, error) {
 	const leastRuns, leastShare = 3, 0.2
 	sweep, err := s.Sweep(ctx, inputs)
 	if err != nil {

@@ -128,7 +128,8 @@ func namesOf(inputs []importer.Input) (names []string) {
 func parametersOf(data *artifacts.Dataset, outputs []string) (names []string) {
 	for _, c := range data.Columns {
 		isDrawn := slices.ContainsFunc(data.Priors, func(p quantity.Prior) bool { return p.Column == c.Name })
-		isObserved := slices.ContainsFunc(data.Observables, func(o quantity.Observable) bool { return o.Column == c.Name })
+		gives := func(o quantity.Observable) bool { return o.Column == c.Name }
+		isObserved := slices.ContainsFunc(data.Observables, gives)
 		isValue := c.Type != artifacts.Text && !c.Note && !c.Optional && !artifacts.IsKeyName(c.Name)
 		if !slices.Contains(outputs, c.Name) && (isDrawn || data.Priors == nil && isValue && !isObserved) {
 			names = append(names, c.Name)

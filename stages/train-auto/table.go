@@ -21,7 +21,7 @@ func printErrors(m *fnm.Model) error {
 		return nil
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "The model has learned from %d runs. Its errors are those of %d runs that were left out to test it.\n\n",
+	fmt.Fprintf(w, "The model has learned from %d runs. The errors are those of %d, each left out to test it.\n\n",
 		m.Training.Rows, scores[0].Rows)
 	fmt.Fprintln(w, "output\ttypical error\tof the spread\tverdict\tmodel")
 	for _, i := range scores.Worst(mostLines) {
