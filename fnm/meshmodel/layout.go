@@ -37,9 +37,6 @@ func (m *Model) on(c capacity) *network.Model {
 	}
 	dim := len(m.frame.Low)
 	features, parameters := dim+mesh.InputChannels(dim, m.frame.CellDim)+len(m.mirrors), 0
-	if m.frame.BoundaryMeasure > 0 {
-		features += len(appendNearBoundary(nil, make([]float64, dim+2)))
-	}
 	for _, q := range m.Inputs {
 		if q.IsOnMesh() {
 			features += q.Channels()
@@ -107,23 +104,6 @@ func put(column []float32, slot int, channels []float64) {
 	}
 }
 
-// appendNearBoundary appends further features for the f, f·n and f·κ of [mesh.Mesh.Inputs]: n and κ as they fade three
-// times as slowly, the fade three times as fast, and the tensor f·n⊗n, which turns a stress into the boundary's frame.
-func appendNearBoundary(dst, faded []float64) []float64 {
-	const least = 1e-100
-	f, normal := max(faded[0], least), faded[1:len(faded)-1]
-	slower := math.Cbrt(f) / f
-	for _, value := range faded[1:] {
-		dst = append(dst, slower*value)
-	}
-	for i, along := range normal {
-		for _, across := range normal[i:] {
-			dst = append(dst, along*across/f)
-		}
-	}
-	return append(dst, f*f*f)
-}
-
 // featureSigns returns the factor on each feature of a site in an image: on its position, its shape and its fields.
 func (m *Model) featureSigns(seen image) []float64 {
 	directions, one := m.directions(seen), []float64{1}
@@ -163,7 +143,6 @@ func (m *Model) fillInputs(dst [][]float32, s scaled, sites []site, seen image) 
 		boundary := 0.0
 		if f.BoundaryMeasure > 0 {
 			boundary = site.boundary / f.BoundaryMeasure
-			features = appendNearBoundary(features, features[s.Dim+1:][:s.Dim+2])
 		}
 		quadrature = m.layers.Describe(quadrature[:0], site.domain/f.Measure, boundary, angles)
 		put(dst[0], slot, quadrature)
