@@ -225,7 +225,7 @@ func (t *training) newNetwork(room capacity) (*network.Model, error) {
 
 // readingMemory returns the bytes that the files take, and the largest mesh while it is described or predicted on.
 func (t *training) readingMemory() (bytes int) {
-	const perSite = 2 << 10
+	const perSite = 3 << 10
 	m, largestScan := t.model, 0
 	for _, file := range t.rows.Files {
 		open, scan := file.Memory(quantity.Names(slices.Concat(m.Given(), m.Outputs)))
