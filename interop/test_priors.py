@@ -155,7 +155,7 @@ def test_sheets_that_each_lack_a_choice_train_and_test_one_model(folder):
     for name in "all", "first":
         columns = f"--vector x={name}.csv --columns x=1-3 --vector y={name}.csv --columns y=cost"
         stage(folder, f"import-data {columns} --out {name}.parquet")
-        stage(folder, f"train-projection --data {name}.parquet --input x --output y --out {name}.arrow")
+        stage(folder, f"train-baseline --kind gp --data {name}.parquet --input x --output y --out {name}.arrow")
     stage(folder, "predict --model all.arrow --data first.parquet --out predicted.csv")
     want = list(pd.read_csv(folder / "first.csv").cost)
     assert list(pd.read_csv(folder / "predicted.csv").cost) == pytest.approx(want, abs=0.02)

@@ -39,6 +39,7 @@ func TestSlopeAndFromNormalMatchDifferencesOfTheQuantile(t *testing.T) {
 		}
 		for _, kind := range priorKinds {
 			p := Prior{Kind: kind, Dim: dim, Mean: 3, Std: 0.5}
+			p.Shape, p.Scale, p.Alpha, p.Beta, p.Mode = 2, 1, 2, 3, 1
 			if p.IsBounded() {
 				p.Low, p.High = 0.5, 2
 			}

@@ -14,6 +14,7 @@ func TestQuantilesOfRowsMatchThoseOfOne(t *testing.T) {
 		u := rapid.SliceOfN(rapid.Float64Range(0, 1), stride+dim, stride+dim).Draw(t, "u")
 		for _, kind := range priorKinds {
 			p := Prior{Kind: kind, Dim: dim, Low: 0.5, High: 2, Mean: 3, Std: 0.5}
+			p.Shape, p.Scale, p.Alpha, p.Beta, p.Mode = 2, 1, 2, 3, 1
 			got, want := make([]float64, len(u)), make([]float64, len(u))
 			p.Quantiles(got, u, stride)
 			p.Quantile(want, u)
