@@ -16,7 +16,7 @@ torch.set_num_threads(1)
 
 
 def choose(problem: Problem, x: Array, y: Array, seed: int, batch: int) -> Array:
-    """A positive objective without noise is given as its logarithm, which helps BoTorch. A second column must be <= 0."""
+    """A positive objective without noise goes in as its logarithm, which helps. A second column must be <= 0."""
     torch.manual_seed(1000 * seed + len(x))
     low, high = np.array(problem.ranges, dtype=float).T
     unit, values = torch.tensor((x - low) / (high - low)), torch.tensor(y)
@@ -25,7 +25,7 @@ def choose(problem: Problem, x: Array, y: Array, seed: int, batch: int) -> Array
     model = SingleTaskGP(unit, values)
     fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
 
-    objective = GenericMCObjective(lambda samples, X=None: samples[..., 0])  # noqa: N803 (BoTorch names it)
+    objective = GenericMCObjective(lambda samples, X=None: samples[..., 0])
     if problem.noise:
         criterion = qLogNoisyExpectedImprovement(model, unit)
     else:

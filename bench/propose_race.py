@@ -225,7 +225,7 @@ def main() -> None:
         if "optimise" in races:
             choosers: dict[str, Chooser] = {"propose-runs": stages.optimise}
             if not args.no_peer:
-                from botorch_peer import choose  # noqa: PLC0415 (PyTorch is slow to load)
+                from botorch_peer import choose  # only here, as --no-peer needs no PyTorch
 
                 choosers["BoTorch"] = lambda problem, x, y, seed: choose(problem, x, y, seed, BATCH)
             optimise(selected(OPTIMISED, TUNING_OPTIMISED), choosers, seeds)

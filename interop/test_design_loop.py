@@ -26,3 +26,29 @@ def test_the_rod_goes_round_with_its_gp(tmp_path):
 
     assert min(peaks("cool_round1") + peaks("cool_round2")) < min(peaks("train"))
     assert "The best candidate beats it" in (tmp_path / "runs/report/report.html").read_text()
+
+
+def test_proposed_runs_stop_at_the_tolerance(tmp_path):
+    run(tmp_path, "new-experiment", "--from", "rod")
+    inputs = ["power", "cooling", "ambient", "conductivity_z"]
+    loop = {"kind": "propose-runs", "models": ["GP"], "n": 2}
+    experiment = {
+        "problem": "external",
+        "groups": {"rod": {"priors": "priors.yaml", "solver": "solver.yaml"}},
+        "models": {"GP": {"kind": "gp", "inputs": inputs, "outputs": ["peak"]}},
+        "sizes": [30],
+        "seeds": [1],
+        "test-size": 4,
+        "uses": {"cool": loop | {"minimize": "peak", "rounds": 2}, "enough": loop | {"tolerance": 0.9}},
+    }
+    (tmp_path / "experiment.yaml").write_text(json.dumps(experiment))
+    run(tmp_path, "make")
+
+    def peaks(part):
+        return pq.read_table(tmp_path / f"runs/data/rod_{part}.parquet")["peak"].to_pylist()
+
+    assert min(peaks("cool_round1") + peaks("cool_round2")) < min(peaks("train"))
+    assert peaks("enough_round1") == []
+    report = (tmp_path / "runs/report/report.html").read_text()
+    assert "That meets the tolerance" in report
+    assert "GP-cool" in report

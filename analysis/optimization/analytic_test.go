@@ -67,6 +67,7 @@ func seek(t *testing.T, s *response.Surrogate, objective string, constraints ...
 		wish.Minimize, wish.Maximize = nil, wish.Minimize
 	}
 	goal := must(wish.Parse(s))(t)
-	settings := Settings{Starts: DefaultStarts(s.Space, goal), Candidates: 8, Threads: 1, Seed: 1, Advance: func(int) {}}
+	starts := DefaultStarts(s.Space, goal)
+	settings := Settings{Starts: starts, Candidates: 8, Threads: 1, Seed: 1, Advance: func(int) {}}
 	return Search(t.Context(), s, goal, settings)
 }

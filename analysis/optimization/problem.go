@@ -27,7 +27,7 @@ type problem struct {
 type objective struct {
 	Objective
 	best, scale float64
-	// floor is the tightest limit that keeps a ratio's denominator away from zero. guard is that, if it is not the user's.
+	// floor is the tightest limit that keeps a ratio's denominator from zero. guard is that, unless it is the user's.
 	floor, guard *Constraint
 }
 
@@ -166,7 +166,7 @@ func (o objective) cost(y []float64) float64 {
 	return (o.Sign()*value - o.best) / o.scale
 }
 
-// cost returns the weighted sum of the objectives' costs or, if they have no weights, the greatest with rounded corners.
+// cost returns the weighted sum of the objectives' costs or, without weights, the greatest with rounded corners.
 // Either way a gain in any lowers it. slopes has its derivative in each.
 func (p *problem) cost(y []float64) (cost float64, slopes [MaxObjectives]float64) {
 	const sharpness = 64
