@@ -125,7 +125,8 @@ func TestASlippedDecimalPointIsLeftOut(t *testing.T) {
 		"an input":       func(x, _ []float64) { x[0] *= 100 },
 	} {
 		m := trained(t, runs(t, 0, 25, func(number int) (x, y []float64) {
-			if x, y = solver(smooth).row(number); number == 7 {
+			x, y = solver(smooth).row(number)
+			if number == 7 {
 				slip(x, y)
 			}
 			return x, y
@@ -139,7 +140,8 @@ func TestASlippedDecimalPointIsLeftOut(t *testing.T) {
 
 func TestAPeakThatOneRunShowsIsKeptAndNamed(t *testing.T) {
 	m := trained(t, runs(t, 0, 25, func(number int) (x, y []float64) {
-		if x, y = solver(smooth).row(number); number == 7 {
+		x, y = solver(smooth).row(number)
+		if number == 7 {
 			y[0] *= 2
 		}
 		return x, y

@@ -121,8 +121,8 @@ func (m *mixer) run(b model.Batch, reports []model.Report) error {
 // deviate adds up standard deviations and not variances, as the parts learned from the same rows.
 func (m *mixer) deviate(dst [][]float32, b model.Batch) {
 	clearAll(dst)
-	if rows := m.rowsOf(b); m.deviations == nil || len(m.deviations[0]) != len(b.Outputs[0]) {
-		m.deviations = model.NewRows(m.Outputs, rows)
+	if m.deviations == nil || len(m.deviations[0]) != len(b.Outputs[0]) {
+		m.deviations = model.NewRows(m.Outputs, m.rowsOf(b))
 	}
 	for _, p := range m.parts {
 		if p.doubts() && p.Deviate != nil {

@@ -54,7 +54,8 @@ func (b basis) fit(ctx context.Context, y []float64) (terms []Term, err error) {
 			}
 			break
 		}
-		if s.add(next); s.cost() < least {
+		s.add(next)
+		if s.cost() < least {
 			kept, least = len(s.chosen), s.cost()
 		}
 	}

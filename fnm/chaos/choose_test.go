@@ -12,7 +12,7 @@ import (
 func TestLegendrePolynomialsMatchTheirFormula(t *testing.T) {
 	const x = 0.3
 	got := Term{Factors: []Factor{{0, 5}}}.at([]float64{x})
-	if want := (63*math.Pow(x, 5) - 70*math.Pow(x, 3) + 15*x) / 8; !expect.Near(got, want, 1e-14) {
+	if want := (63*math.Pow(x, 5) - 70*x*x*x + 15*x) / 8; !expect.Near(got, want, 1e-14) {
 		t.Errorf("P₅ is %v, and should be %v", got, want)
 	}
 }

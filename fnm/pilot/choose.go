@@ -76,7 +76,7 @@ func (p *Pilot) chooseOutputs(ctx context.Context) {
 	transformed := p.errorsOf(ctx, channels)
 	for i, c := range channels {
 		raisesRMSE := floats.Norm(transformed[i], 2) > floats.Norm(plain[i], 2)
-		c.Chosen = beats(transformed[i:i+1], plain[i:i+1]) && !(c.isPower && raisesRMSE)
+		c.Chosen = beats(transformed[i:i+1], plain[i:i+1]) && (!c.isPower || !raisesRMSE)
 	}
 }
 

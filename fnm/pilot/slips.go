@@ -189,7 +189,8 @@ func (p *Pilot) guessRepairs(output *Channel, residuals []float64) (repairs []re
 func (p *Pilot) residualsOf(ctx context.Context, output *Channel, without int) []float64 {
 	x, ranks := p.coordinates()
 	y, spreads := p.standardised([]*Channel{output})
-	if last := p.rows - 1; without != none {
+	if without != none {
+		last := p.rows - 1
 		copy(x.Row(without), x.Row(last))
 		copy(y.Row(without), y.Row(last))
 		x, y = x.RowRange(0, last), y.RowRange(0, last)

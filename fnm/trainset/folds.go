@@ -55,16 +55,14 @@ func (s Selection) Folds(
 	if err != nil || levels != nil {
 		return folds, err
 	}
-	turns := map[uint64]int{} // of each run, from 1
+	dealt, turns := make([][]int32, count), map[uint64]int{} // of each run, from 1
 	for _, row := range order {
 		turn := cmp.Or(turns[runs[row]], len(turns)+1)
-		if turns[runs[row]] = turn; turn <= count && turn > len(folds) {
-			folds = append(folds, nil)
-		}
-		folds[(turn-1)%count] = append(folds[(turn-1)%count], row)
+		turns[runs[row]] = turn
+		dealt[(turn-1)%count] = append(dealt[(turn-1)%count], row)
 	}
 	if len(turns) < leastRuns {
 		return nil, nil
 	}
-	return folds, nil
+	return dealt[:min(count, len(turns))], nil
 }

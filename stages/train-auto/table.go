@@ -26,11 +26,12 @@ func printErrors(m *fnm.Model) error {
 	fmt.Fprintln(w, "output\ttypical error\tof the spread\tverdict\tmodel")
 	for _, i := range scores.Worst(mostLines) {
 		c, share := scores[i], fmt.Sprintf("%.2g%%", 100*scores[i].NRMSE())
-		if c.IsConstant() {
+		switch {
+		case c.IsConstant():
 			share = "-"
-		} else if c.NRMSE() < 1e-5 {
+		case c.NRMSE() < 1e-5:
 			share = "<0.001%"
-		} else if c.NRMSE() >= 0.1 {
+		case c.NRMSE() >= 0.1:
 			share = fmt.Sprintf("%.0f%%", 100*c.NRMSE())
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", quantity.Printable(c.Name), quantity.Printable(c.InUnit("%.2g", c.RMSE)),
