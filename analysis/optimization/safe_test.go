@@ -28,13 +28,12 @@ func (m doubtful) Deviations(y, deviations, x []float64) error {
 	return m.Values(y, x)
 }
 
-func withDoubt(s *response.Surrogate, deviation func(x []float64) float64) *response.Surrogate {
+func withDoubt(s *response.Surrogate, deviation func(x []float64) float64) {
 	newMap := s.NewMap
 	s.NewMap = func(threads int) (response.Map, error) {
 		m, err := newMap(threads)
 		return doubtful{m, s.Space.Dim(), deviation}, err
 	}
-	return s
 }
 
 func grant(t *testing.T, s *response.Surrogate, wish Wish, candidates int) (Result, error) {

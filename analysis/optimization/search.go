@@ -34,8 +34,8 @@ type Settings struct {
 	Margin float64
 	// Advance is told of each start that has ended.
 	Advance func(int)
-	// Runs, unless nil, are solver runs that show whether the surrogate beats the mean, and give its error unless it has
-	// a variance.
+	// Runs, unless nil, are solver runs that show whether the surrogate beats the mean, and give its error
+	// unless it has a variance.
 	Runs *response.HeldOut
 }
 

@@ -108,7 +108,8 @@ func TestProjectionInAnyUnits(t *testing.T) {
 			x = floats.ScaleTo(make([]float64, len(x)), 1/length, x)
 			return values(cost*square(floats.Distance(x, target, 2)), load*floats.Sum(x))
 		}, uniform(len(target), length, 2*length))
-		goal := must(Wish{Minimize: []string{"a"}, Constraints: []string{fmt.Sprint("b<=", load*floats.Sum(want))}}.Parse(s))(r)
+		bound := fmt.Sprint("b<=", load*floats.Sum(want))
+		goal := must(Wish{Minimize: []string{"a"}, Constraints: []string{bound}}.Parse(s))(r)
 		settings := Settings{Starts: 2, Candidates: 1, Threads: 1, Advance: func(int) {}}
 		best := must(Search(t.Context(), s, goal, settings))(r).Candidates[0]
 		for j, x := range best.X {

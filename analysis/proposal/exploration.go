@@ -35,7 +35,7 @@ func newExploration(s *survey) *exploration {
 		}
 		weight := 0.0
 		for _, at := range s.positions {
-			weight += math.Pow(p.deviation[at]/s.spreads[at], 2)
+			weight += squared(p.deviation[at] / s.spreads[at])
 		}
 		weight /= variance(w[:g.known]) + g.noise
 		if usual > 0 {

@@ -51,6 +51,8 @@ func (g *process) whiten(z []float64) []float64 {
 	return g.solve(k)
 }
 
+func squared(x float64) float64 { return x * x }
+
 func variance(w []float64) float64 { return max(1-floats.Dot(w, w), 0) }
 
 func (g *process) add(z []float64) {
@@ -92,7 +94,7 @@ func (g *process) surprises() []float64 {
 		column[i] = 1
 		g.solve(column)
 		for _, w := range whitened {
-			squares[i] += math.Pow(floats.Dot(column, w), 2) / floats.Dot(column, column)
+			squares[i] += squared(floats.Dot(column, w)) / floats.Dot(column, column)
 		}
 	}
 	return squares
@@ -177,8 +179,8 @@ func (s *survey) sensitivities(ctx context.Context) ([]float64, error) {
 			base, j := bases[k/dim], k%dim
 			from, _ := s.normal(base, at)
 			if to, _ := s.normal(p, at); p.isPredicted() && spread > 1e-12*math.Abs(from) {
-				rates[j] += math.Pow((to-from)/spread, 2)
-				steps[j] += math.Pow(p.z[j]-base.z[j], 2)
+				rates[j] += squared((to - from) / spread)
+				steps[j] += squared(p.z[j] - base.z[j])
 			}
 		}
 	}

@@ -146,7 +146,7 @@ func (c *Chain) factors(at int) []float64 {
 	return t.factors
 }
 
-// HasVariance reports whether the deviations say where the surrogate is less sure, and not only how large its errors are.
+// HasVariance reports whether the deviations say where the surrogate is less sure.
 func (s *Surrogate) HasVariance() bool {
 	own, ok := s.Chains[0].predictor.(interface{ HasVariance() bool })
 	return s.HasSpread() || ok && own.HasVariance()

@@ -21,7 +21,7 @@ func main() {
 	stage := cli.New(optimization.Stage,
 		"Finds the parameters, within the prior's bounds and near the training data, at which a model's observable\n"+
 			"or a ratio of two is least or greatest. It writes distinct candidates, best first, as a\n"+
-			"parameter file for the real solver to check. They keep a margin of the model's error from each constraint.",
+			"parameter file for the real solver to check. They keep a margin from each constraint.",
 		"optimize --model gp.arrow --maximize lift/drag --constraint 'lift>=0.3' --out candidates.parquet\n"+
 			"solve-euler --params candidates.parquet --out solved.parquet\n"+
 			"aggregate --out report candidates.parquet solved.parquet train.parquet")
@@ -34,7 +34,7 @@ func main() {
 			"repeat it for several")
 	var settings optimization.Settings
 	stage.Flags.IntVar(&settings.Starts, "starts", 0,
-		"number of local searches (default: 32, 8 for each point of a front, or 4 without gradients or with a probability)")
+		"number of local searches (default: 32, 8 a point of a front, or 4 without gradients or with a probability)")
 	stage.Flags.IntVar(&settings.Candidates, "candidates", 8, "number of candidates to write")
 	stage.Flags.Float64Var(&settings.Margin, "margin", 2,
 		"`number` of standard deviations of the model's error to keep from each constraint")
