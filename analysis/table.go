@@ -99,7 +99,8 @@ type measurement struct {
 }
 
 func (g group) table(q quantity.Quantity) Table {
-	sizes := slices.Concat(distinct(g.runs, func(r Run) int { return r.N }), distinct(g.missing, func(k Key) int { return k.N }))
+	sizes := distinct(g.runs, func(r Run) int { return r.N })
+	sizes = append(sizes, distinct(g.missing, func(k Key) int { return k.N })...)
 	slices.Sort(sizes)
 	t := Table{Group: g.runs[0].Group, Quantity: q, Measure: Relative, Sizes: slices.Compact(sizes)}
 	measurements := g.measurements(q)
@@ -116,7 +117,8 @@ func (g group) table(q quantity.Quantity) Table {
 			curve.Dimension = runs[0].Dimension
 		}
 		for _, n := range t.Sizes {
-			point := meanOverSeeds(where(measurements, func(m measurement) bool { return m.Label == label && m.N == n }))
+			isOwn := func(m measurement) bool { return m.Label == label && m.N == n }
+			point := meanOverSeeds(where(measurements, isOwn))
 			point.N = n
 			point.MissingSeeds = len(where(g.missing, func(k Key) bool { return k.Label == label && k.N == n }))
 			curve.Points = append(curve.Points, point)

@@ -46,7 +46,8 @@ func writePlain(t *testing.T, c plainColumn) string {
 	}
 	var content bytes.Buffer
 	w := file.NewParquetWriter(&content, root, file.WithWriterProps(parquet.NewWriterProperties(
-		parquet.WithDictionaryDefault(false), parquet.WithStats(false), parquet.WithBatchSize(16), parquet.WithDataPageSize(128))))
+		parquet.WithDictionaryDefault(false), parquet.WithStats(false),
+		parquet.WithBatchSize(16), parquet.WithDataPageSize(128))))
 	if c.arrowColumn.Name != "" {
 		encoded, err := encodeArrowSchema([]Column{c.arrowColumn})
 		check(t, errors.Join(err, w.AppendKeyValueMetadata(arrowSchemaKey, encoded)))
@@ -90,7 +91,8 @@ func TestTensorDescriptions(t *testing.T) {
 		"u [6] over x1":       tensor(`{"shape":[6]}`),
 		"u [3 2]":             {quantityKey: `{"name":"renamed","components":[3,2]}`},
 		"u [6]":               {quantityKey: `{"name":"resized","components":[4]}`},
-		"is a tensor with its axes permuted as [1 0]; save it in C order":             tensor(`{"shape":[2,3],"permutation":[1,0]}`),
+		"is a tensor with its axes permuted as [1 0]; save it in C order": tensor(
+			`{"shape":[2,3],"permutation":[1,0]}`),
 		`is declared as the tensor "{\"shape\":[7]}", but its first row has 6 values`: tensor(`{"shape":[7]}`),
 	} {
 		q, err := inferQuantity("u", []int{6}, metadata)
@@ -130,7 +132,8 @@ func TestBadPlainValues(t *testing.T) {
 		return c
 	}
 	transposed := counting(1, 2, 3)
-	transposed.values, transposed.repetitions = make([]float64, 12), slices.Concat(levelsOf([]int{2, 3}), levelsOf([]int{3, 2}))
+	transposed.values = make([]float64, 12)
+	transposed.repetitions = slices.Concat(levelsOf([]int{2, 3}), levelsOf([]int{3, 2}))
 	longAtBatchEnd := flat(slices.Insert(counting(groupRows+1, 2).repetitions, 2*groupRows, 1)...)
 	for i, tc := range []struct {
 		column plainColumn

@@ -83,7 +83,7 @@ func (t *training) bookkeeping() (kept, reading int) {
 		reading += perRepeatableRow * files.Rows()
 	}
 	kept += (perValue + 8*len(t.job.Symmetries)) * m.task().RowWidth()
-	remembered, surveying := m.Rows.Memory(files, t.rows.Len())
+	remembered, surveying := m.Memory(files, t.rows.Len())
 	return kept + remembered, reading + surveying + pilot.Memory(m.Inputs, m.Outputs)
 }
 

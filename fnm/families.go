@@ -38,13 +38,17 @@ const (
 
 // Values of their options, and names of their diagnostics.
 const (
-	DefaultRecipe, PaperRecipe    = model.DefaultRecipe, model.PaperRecipe
-	StandardScaling, PriorScaling = model.StandardScaling, model.PriorScaling
-	LearnedWeight, FixedWeight    = projection.LearnedWeight, projection.FixedWeight
-
-	Residual, SpectralGap   = projection.Residual, projection.SpectralGap
-	ProjectionNorm          = projection.ProjectionNorm
-	NetDistance, OutsideNet = projection.NetDistance, projection.OutsideNet
+	DefaultRecipe   = model.DefaultRecipe
+	PaperRecipe     = model.PaperRecipe
+	StandardScaling = model.StandardScaling
+	PriorScaling    = model.PriorScaling
+	LearnedWeight   = projection.LearnedWeight
+	FixedWeight     = projection.FixedWeight
+	Residual        = projection.Residual
+	SpectralGap     = projection.SpectralGap
+	ProjectionNorm  = projection.ProjectionNorm
+	NetDistance     = projection.NetDistance
+	OutsideNet      = projection.OutsideNet
 )
 
 // FamilyOf returns the family of a kind, which is Fourier if empty.

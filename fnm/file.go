@@ -27,7 +27,7 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 		Kind: m.Kind, Inputs: m.Inputs, Outputs: m.Outputs,
 		Priors: m.Priors, Drawn: m.Drawn, Observables: m.Observables, Physics: m.Physics, Provenance: provenance,
 		Spec: text, TrainingRows: m.Hashes,
-		Arrays: slices.Concat(arrays, m.Rows.Arrays(), m.Residuals.Arrays(), statistics, m.Mesh.Arrays()),
+		Arrays: slices.Concat(arrays, m.Arrays(), m.Residuals.Arrays(), statistics, m.Mesh.Arrays()),
 	})
 }
 
@@ -81,7 +81,7 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	}
 	m.Rows = seen.New(m.task(), m.Priors)
 	m.Hashes = file.TrainingRows
-	if err := m.Rows.Read(arrays, m.units, m.Training.Rows); err != nil {
+	if err := m.Read(arrays, m.units, m.Training.Rows); err != nil {
 		return nil, err
 	}
 	m.fitted, err = family.Open(m.task(), file.Spec, arrays)

@@ -25,7 +25,7 @@ type advdiffSolver struct{ grid int }
 
 func (s *advdiffSolver) Options() []Option {
 	return []Option{
-		{"grid", "`points` along each axis of the stored fields, and so of the rule that integrates the moments", &s.grid},
+		{"grid", "`points` along each axis of the stored fields, and of the rule that integrates the moments", &s.grid},
 	}
 }
 
