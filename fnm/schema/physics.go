@@ -12,8 +12,6 @@ import (
 
 const solverAdvice = "solve both alike, or pass --allow-other-solver if they are to count as the same"
 
-const unnamedSolver = "a solver that the file does not name"
-
 func (s Schema) comparePhysics(theirs quantity.Physics) mismatch {
 	ours := s.Physics
 	nameSolvers := ours.Solvers != nil && theirs.Solvers != nil
@@ -33,19 +31,6 @@ func (s Schema) comparePhysics(theirs quantity.Physics) mismatch {
 		return mismatch{theirs: "the symmetry or scaling law", advice: solverAdvice}
 	}
 	return mismatch{}
-}
-
-// compareOrigins finds a side that names its solver, beside one that names neither a solver nor a problem.
-func (s Schema) compareOrigins(theirs quantity.Physics) mismatch {
-	origin := func(p quantity.Physics) string {
-		return cmp.Or(strings.Join(p.Solvers, " and "), p.Problem, unnamedSolver)
-	}
-	ours := s.Physics
-	isNamed := ours.Solvers != nil || theirs.Solvers != nil
-	if s.AnySolver || !isNamed || origin(ours) != unnamedSolver && origin(theirs) != unnamedSolver {
-		return mismatch{}
-	}
-	return mismatch{"the runs come from " + origin(theirs), "from " + origin(ours), solverAdvice}
 }
 
 // sameShape compares two geometries as far as they are sampled alike. Their numbers of cells only say how finely.

@@ -55,10 +55,9 @@ func (s Schema) Check(other Schema) error {
 		s.compareObservables(other.Observables), s.comparePriors(other.Priors)))
 }
 
-// Join is Check and Merge for samples that are to become one model or ensemble. Nothing can part them afterwards, so
-// here a solver that one side leaves unsaid does not agree with one that the other names.
+// Join is Check and Merge for samples that are to become one model or ensemble.
 func (s Schema) Join(other Schema) (Schema, error) {
-	if err := cmp.Or(s.Check(other), s.explain(other, s.compareOrigins(other.Physics))); err != nil {
+	if err := s.Check(other); err != nil {
 		return s, err
 	}
 	return s.Merge(other), nil

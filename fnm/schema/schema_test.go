@@ -86,23 +86,6 @@ func TestMixedSolversKeepOnlyTheLawsThatBothHave(t *testing.T) {
 	}
 }
 
-func TestRunsOfANamedSolverDoNotJoinOthersUnasked(t *testing.T) {
-	named, imported := plate(), plate()
-	named.Physics.Solvers = []string{"sim.yaml"}
-	for _, pair := range [][2]Schema{{named, imported}, {imported, named}} {
-		if _, err := pair[0].Join(pair[1]); err == nil || !strings.Contains(err.Error(), "does not name") {
-			t.Errorf("error = %v", err)
-		}
-		pair[0].AnySolver = true
-		if joined, err := pair[0].Join(pair[1]); err != nil || len(joined.Physics.Solvers) != 1 {
-			t.Errorf("when asked to, it gives %v, %v", joined.Physics, err)
-		}
-	}
-	if _, err := imported.Join(imported); err != nil {
-		t.Error(err)
-	}
-}
-
 func TestUnitsOfALaterFileBindTheNext(t *testing.T) {
 	in := func(labels string, units ...string) Schema {
 		q := quantity.Quantity{Name: "p", Components: []int{2}, Labels: strings.Fields(labels), Units: units}
