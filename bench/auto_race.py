@@ -128,7 +128,8 @@ def race_two_solvers(scratch: Path, name: str, rows: tuple[int, int], seeds: ran
     print(f"bench: {name}, two solvers", file=sys.stderr)
     pairs = [(design(name, rows[0], seed), design(name, rows[1], seed, coarse=True)) for seed in seeds]
     outcomes = [ours(scratch, name, *pair) for pair in pairs]
-    row = summary(name, outcomes) | {
+    row: Row = {
+        **summary(name, outcomes),
         "runs": f"{rows[0]} + {rows[1]}",
         "mean_relative_error": mean(o.relative_error for o in outcomes),
         "fine_alone": geometric_mean(ours(scratch, name, fine).error for fine, _ in pairs),

@@ -23,7 +23,8 @@ DRAG = f"""for (let i = 0; i < {REDRAWS}; i++) {{
 
 
 def thread_seconds(browser: Browser) -> float:
-    return next(m["value"] for m in browser.call("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime")
+    metrics = browser.call("Performance.getMetrics")["metrics"]
+    return float(next(m["value"] for m in metrics if m["name"] == "ThreadTime"))
 
 
 def main() -> None:

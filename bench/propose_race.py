@@ -9,7 +9,7 @@ import argparse
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -217,7 +217,7 @@ def main() -> None:
     args = flags.parse_args()
     races, seeds = args.races or ["optimise", "explore", "exceed"], range(1, args.seeds + 1)
 
-    def selected[T](reported: dict[str, T], tuning: dict[str, T]) -> dict[str, T]:
+    def selected[T](reported: Mapping[str, T], tuning: Mapping[str, T]) -> dict[str, T]:
         return {k: v for k, v in (tuning if args.tuning else reported).items() if not args.only or k in args.only}
 
     with tempfile.TemporaryDirectory() as folder:

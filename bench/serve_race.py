@@ -62,21 +62,22 @@ def usage(pid: int) -> tuple[float, float]:
 def measure(name: str, command: list[object], body: str, seconds: int, scratch: Path) -> None:
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as server:
         try:
+            assert server.stdout
             url = server.stdout.readline().strip() + "/Evaluate"
             answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, body.encode()).read()
             (scratch / "clients.lua").write_text(CLIENTS % (body, answer.decode()))
             start, _ = usage(server.pid)
             load = ["wrk", "-t1", "-c64", f"-d{seconds}", "--timeout=30", "-s", scratch / "clients.lua", url]
-            with subprocess.Popen(load, stdout=subprocess.PIPE, text=True) as clients:
+            with subprocess.Popen(list(map(str, load)), stdout=subprocess.PIPE, text=True) as clients:
                 time.sleep(seconds / 4)
                 _, early = usage(server.pid)
-                report = clients.stdout.read()
+                report, _ = clients.communicate()
             end, late = usage(server.pid)
         finally:
             server.terminate()
     if clients.returncode or "errors" in report:
         sys.exit(f"bench: {name} failed:\n{report}")
-    requests = int(re.search(r"(\d+) requests in", report)[1])
+    requests = int(re.findall(r"(\d+) requests in", report)[0])
     print(f"| {name} | {requests / seconds:.0f} | {requests / (end - start):.0f} | {early:.0f} | {late:.0f} |")
 
 
@@ -99,7 +100,7 @@ def main() -> None:
         print("| Server | Requests a second | On a core | MB after a quarter | MB at the end |\n" + "| --- " * 5 + "|")
         ours = [ROOT / "bin" / "serve-model", model, "--port=0", f"--threads={arguments.threads}"]
         measure("serve-model", ours, body, arguments.seconds, scratch)
-        peer = [sys.executable, __file__, "--as-peer", f"--model={exported}"]
+        peer: list[object] = [sys.executable, __file__, "--as-peer", f"--model={exported}"]
         measure("aiohttp, onnxruntime", peer, body, arguments.seconds, scratch)
 
 

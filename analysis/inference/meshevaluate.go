@@ -108,7 +108,8 @@ func (sc *meshScorer) add(row meshRow, e meshEstimate) error {
 	for i, tally := range sc.tallies {
 		tally.Add(truth[i], e.values[i])
 		sc.parities[i].add(truth[i], e.values[i])
-		if scored := &sc.samples[row.position]; sc.bars != nil {
+		scored := &sc.samples[row.position]
+		if sc.bars != nil {
 			scored.Checks = append(scored.Checks, sc.check(i, truth[i], e))
 		}
 	}

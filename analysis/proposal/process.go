@@ -178,7 +178,8 @@ func (s *survey) sensitivities(ctx context.Context) ([]float64, error) {
 		for k, p := range moved {
 			base, j := bases[k/dim], k%dim
 			from, _ := s.normal(base, at)
-			if to, _ := s.normal(p, at); p.isPredicted() && spread > 1e-12*math.Abs(from) {
+			to, _ := s.normal(p, at)
+			if p.isPredicted() && spread > 1e-12*math.Abs(from) {
 				rates[j] += squared((to - from) / spread)
 				steps[j] += squared(p.z[j] - base.z[j])
 			}

@@ -113,7 +113,7 @@ func TestRunsTraceAFront(t *testing.T) {
 	s := bowl(square) // whose front is the diagonal up to (1, 1)
 	b := choose(t, s, goalOf(t, s, optimization.Wish{Minimize: []string{"a", "b"}}), Settings{N: 4}, 9)
 	for _, x := range b.X {
-		if !expect.Near(x[0], x[1], 0.1) || x[0] > 1.1 {
+		if !expect.Near(x[0], x[1], 0.1) || !(x[0] <= 1.1) {
 			t.Errorf("%v is off the front", x)
 		}
 	}

@@ -141,7 +141,8 @@ func (q *quadrature) analyse(b nn.Builder, name string, v compute.Tensor) (finis
 	}
 	sums := b.Product("bwc", q.overDomain, v)
 	return func() compute.Tensor {
-		if width := v.Dim('c').Size; q.boundary > 0 {
+		width := v.Dim('c').Size
+		if q.boundary > 0 {
 			matrix := b.Weight(name+".boundary", nn.Matrix, width, compute.Dims("co", width, width))
 			sums = mapChannels(b, ofBoundary, matrix, sums.Rename("c", "o"))
 		}

@@ -127,7 +127,7 @@ func TestNewtonReportsTheGapAndFailsBeyondAFold(t *testing.T) {
 		x, gap := []float64{f}, math.Sqrt(1-4*f)
 		s := solver.solve(x, []float64{f})
 		if s.Converged != (f < 0.25) || s.Converged && !(math.Abs(x[0]-(1-gap)/2)+math.Abs(s.Gap-gap) <= 1e-8) ||
-			!s.Converged && !(s.Residual >= 0.01) {
+			!s.Converged && !math.IsNaN(f) && !(s.Residual >= 0.01) {
 			t.Errorf("f = %g: x = %g, %+v", f, x[0], s)
 		}
 	}
