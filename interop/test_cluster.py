@@ -96,18 +96,18 @@ def test_a_failed_job_stops_only_what_depends_on_it(tmp_path, way):
     checkout = tmp_path / AWKWARD.replace("\\", "")  # Slurm reads % otherwise without it
     experiment, runs = checkout / "pipelines/small/experiment.yaml", checkout / "runs/small"
     experiment.parent.mkdir(parents=True)
-    experiment.write_text(SMALL.replace("{width: 16}", "{validation: 7}").replace("shards: 2", ""))
+    experiment.write_text(SMALL.replace("{width: 16}", "{epochs: 7}").replace("shards: 2", ""))
     shutil.copy(ROOT / "Makefile", checkout)
     (checkout / "bin").symlink_to(ROOT / "bin")
     command = ("make", "--old-file=build", way, "EXP=small")
 
     ran = jobs_of(checkout, *command, succeeds=way == "sbatch")
     assert ran["train_d2_MLP_n12_s1"]["JobState"] == "FAILED"
-    assert "validation" in (runs / "logs/train_d2_MLP_n12_s1.log").read_text()
+    assert "only one of epochs" in (runs / "logs/train_d2_MLP_n12_s1.log").read_text()
     assert [file.name for file in runs.glob("errors/*.parquet")] == ["d2_F2F_n12_s1.parquet"]
     assert not (runs / "report").exists()
 
-    edit(experiment, "validation: 7", "validation: 0.25")
+    edit(experiment, "epochs: 7", "batch: 7")
     assert set(jobs_of(checkout, *command)) == {"train_d2_MLP_n12_s1", "evaluate_d2_MLP_n12_s1", "report"}
     assert (runs / "report/report.html").exists()
 

@@ -14,7 +14,7 @@ STAGES = sorted(main.parent.name for main in ROOT.glob("stages/*/main.go"))
 OWN_DEFAULTS = {"grid", "kind", "modes", "n", "out"}
 # These take more than the flag does elsewhere: a folder of files, a length for each axis, or a column's NAME=.
 WIDER = {("aggregate", "out"), ("new-experiment", "out"), ("predict", "grid")}
-WIDER |= {("import-data", name) for name in ("header", "delimiter", "decimal", "observable", "missing")}
+WIDER |= {("import-data", name) for name in ("mesh", "header", "delimiter", "decimal", "observable", "missing")}
 
 
 class Flag(NamedTuple):

@@ -40,16 +40,8 @@ func trainers() map[string]trainer {
 // takesSharedSettings reports whether an experiment's own `training` applies: it is for the models that train in steps.
 func (t trainer) takesSharedSettings() bool { return t.flags["steps"] != nil }
 
-// sharedFlags returns the settings of those models.
-func sharedFlags() flags {
-	shared := flags{}
-	for _, t := range trainers() {
-		if t.takesSharedSettings() {
-			shared = merged(shared, t.flags)
-		}
-	}
-	return shared
-}
+// sharedFlags returns the settings that it may hold: those of the default kind.
+func sharedFlags() flags { return trainers()[fnm.Families[0].Kind].flags }
 
 func optionType(o fnmmodel.Option) flagType {
 	return func(r *reader, n *yaml.Node) string {
