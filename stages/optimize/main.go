@@ -126,8 +126,8 @@ func logResult(r optimization.Result, wanted int, out string) {
 		logrus.Warnf("found only %d of %d distinct candidates that meet the constraints", len(r.Candidates), wanted)
 	}
 	if r.Goal.Others != nil {
-		logrus.Infof("wrote %d candidates on the predicted Pareto front into %s, which only the solver can confirm",
-			len(r.Candidates), out)
+		logrus.Infof("wrote %d candidates on the predicted Pareto front into %s, which only the solver can confirm: %v",
+			len(r.Candidates), out, r.Goal)
 		return
 	}
 	var objectives []float64
