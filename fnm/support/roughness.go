@@ -23,14 +23,14 @@ type steps struct {
 	refinement float64
 }
 
-// stepsOf takes a sixteenth of the points, which keeps the check cheap beside any model. Only a grid has steps.
+// stepsOf takes one point in 32, which keeps the check cheap beside any model. Only a grid has steps.
 func stepsOf(given, own quantity.Quantity) (s steps) {
 	if !given.IsField() || given.IsScattered() || given.Points() < 2 || len(given.Axes) != len(own.Axes) {
 		return s
 	}
 	s.size = given.Size()
 	s.refinement = math.Pow(float64(given.Points())/float64(own.Points()), 1/float64(len(own.Axes)))
-	for step := range max(given.Points()/16, 16) {
+	for step := range max(given.Points()/32, 8) {
 		point, neighbour := pairOf(given, step, step%len(given.Axes), 1)
 		s.from = append(s.from, int32(point*given.Channels()))
 		s.to = append(s.to, int32(neighbour*given.Channels()))
@@ -65,8 +65,12 @@ func (s *Support) rougher(inputs [][]float64) (worst Excess) {
 	for i := range s.roughnesses {
 		r := &s.roughnesses[i]
 		for c := 0; len(inputs[r.input]) == r.size && c < len(r.greatest); c++ {
+			variation := r.variation(inputs[r.input], c)
+			if variation <= r.greatest[c] { // as nearly always
+				continue
+			}
 			length := s.channelRange(r.input, c)
-			if fraction := (r.variation(inputs[r.input], c) - r.limit(c, length)) / length; fraction > worst.Fraction {
+			if fraction := (variation - r.limit(c, length)) / length; fraction > worst.Fraction {
 				worst = Excess{Fraction: fraction, Name: s.inputs[r.input].Name, Cause: OtherShape}
 			}
 		}
