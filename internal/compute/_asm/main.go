@@ -13,7 +13,8 @@ func main() {
 	flags := flag.NewFlagSet("_asm", flag.ExitOnError)
 	dir := flags.String("dir", ".", "folder of package kernel")
 	_ = flags.Parse(os.Args[1:])
-	if err := errors.Join(generateX86(*dir), generateX86Double(*dir), generateNEON(*dir)); err != nil {
+	err := errors.Join(generateX86(*dir), generateX86Double(*dir), generateNEON(*dir), generateNEONDouble(*dir))
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 // A neon emits the kernels for arm64, as text because avo knows only x86.
 type neon struct {
 	unit
+	double    bool // whether tiles subtract products of float64
 	text      strings.Builder
 	constants []float32 // each fills a vector of the table neonConstants
 }
@@ -33,7 +34,6 @@ func neonOperand(position int) string { return fmt.Sprint("R", 2+position) }
 func generateNEON(dir string) error {
 	// Four pipes with a latency of four cycles need 16 sums in flight; 24 leave eight registers for A and B.
 	n := &neon{unit: unit{name: "neon", lanes: 4, rows: []int{12, 12, 8, 6}, ragged: 12, square: 8}}
-	n.text.WriteString(header + "\n#include \"textflag.h\"\n")
 	for v, most := range n.rows {
 		for rows := 1; rows <= most; rows++ {
 			n.tile(rows, v+1)
@@ -47,10 +47,14 @@ func generateNEON(dir string) error {
 		n.pointwise(name)
 	}
 	n.constantTable()
-	if err := os.WriteFile(filepath.Join(dir, "kernels_arm64.s"), []byte(n.text.String()), 0o644); err != nil {
+	if err := n.write(filepath.Join(dir, "kernels_arm64.s")); err != nil {
 		return err
 	}
 	return writeDeclarations(filepath.Join(dir, "kernels_arm64.go"), n.unit)
+}
+
+func (n *neon) write(path string) error {
+	return os.WriteFile(path, []byte(header+"\n#include \"textflag.h\"\n"+n.text.String()), 0o644)
 }
 
 func (n *neon) emit(format string, operands ...any) {
@@ -131,7 +135,7 @@ func (n *neon) moveRow(
 	}
 }
 
-// A neonOpcode is an instruction on four floats that Go's assembler lacks.
+// A neonOpcode is a vector instruction that Go's assembler lacks.
 type neonOpcode struct {
 	bits   uint32
 	syntax string // Arm's, of the destination and then the sources

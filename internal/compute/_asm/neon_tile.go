@@ -66,6 +66,10 @@ func (n *neon) beginProduct(name string, rows int) {
 // product emits the loop over tiles whose rows × columns sums stay in registers. Its labels end in the width.
 func (n *neon) product(rows, columns int) {
 	vectors := (columns + n.lanes - 1) / n.lanes
+	factorLanes, load, multiplyAdd := 1, "FMOVS", neonMulAddLane
+	if n.double {
+		factorLanes, load, multiplyAdd = 2, "FMOVD", neonDoubleMulSubLane
+	}
 	named := func(label string) string { return fmt.Sprint(label, columns) }
 	moveSums := func(position int, move func(pointer string, first, columns int)) {
 		n.eachRow(position, rowField, rows, func(i int) { move(neonRow, i*vectors, columns) })
@@ -86,12 +90,12 @@ func (n *neon) product(rows, columns int) {
 		// Multiplying by a lane broadcasts for free; a broadcasting load would take a vector pipe on Neoverse.
 		factor := neonFirstFactor + i%neonFactors
 		if i == 0 {
-			n.loadRow(neonA, factor, 1)
+			n.loadRow(neonA, factor, factorLanes)
 		} else {
-			n.emit("FMOVS (%s)(%s), F%d", neonA, neonRowsOfA[i], factor)
+			n.emit("%s (%s)(%s), F%d", load, neonA, neonRowsOfA[i], factor)
 		}
 		for v := range vectors {
-			n.encode(neonMulAddLane, i*vectors+v, neonRowOfB+v, factor)
+			n.encode(multiplyAdd, i*vectors+v, neonRowOfB+v, factor)
 		}
 	}
 	n.emit("ADD %s, %s", neonTermA, neonA)

@@ -4,3 +4,5 @@ package kernel
 
 // Every arm64 processor that Go runs on has NEON.
 func vectorSets() []Set { return []Set{neon()} }
+
+var doubleSets = map[string]func() DoubleSet{"neon": neonDouble}
