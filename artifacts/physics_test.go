@@ -36,7 +36,7 @@ func TestModelsKeepPhysicsThatFitsAndHeadersRefuseOther(t *testing.T) {
 		new(Dataset).adopt(string(description)),
 		WriteModel(path, &Model{Outputs: []quantity.Quantity{scalar}, Physics: physics}),
 	} {
-		if err == nil || !strings.Contains(err.Error(), `the symmetry "s" does not fit u []`) {
+		if err == nil || !strings.Contains(err.Error(), `the symmetry "s" does not fit u`) {
 			t.Errorf("error = %v", err)
 		}
 	}

@@ -61,7 +61,7 @@ func writePlain(t *testing.T, c plainColumn) string {
 
 func TestPlainListsGetTheirShapes(t *testing.T) {
 	for want, c := range map[string]plainColumn{
-		"u []":                        counting(3),
+		"u":                           counting(3),
 		"u [5]":                       counting(groupRows+3, 5),
 		"u [5000]":                    counting(2, 5000),
 		"u [3 5] over x1, x2":         counting(1, 3, 5),

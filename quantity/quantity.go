@@ -99,9 +99,9 @@ func (q Quantity) Equal(other Quantity) bool {
 // String describes q for messages, as in "state [33 33] over x1, x2".
 func (q Quantity) String() string {
 	if q.IsOnMesh() {
-		return fmt.Sprintf("%s %v on the %ss of %s", q.Name, q.Components, q.On.Per, q.On.Mesh)
+		return fmt.Sprintf("%s on the %ss of %s", Quantity{Name: q.Name, Components: q.Components}, q.On.Per, q.On.Mesh)
 	}
-	text := fmt.Sprint(q.Name, " ", q.Shape())
+	text := strings.TrimSuffix(fmt.Sprint(q.Name, " ", q.Shape()), " []")
 	if !q.IsField() {
 		return text
 	}
@@ -125,7 +125,7 @@ func Names(quantities []Quantity) []string {
 func Describe(quantities []Quantity) string {
 	texts := make([]string, len(quantities))
 	for i, q := range quantities {
-		texts[i] = strings.TrimSuffix(q.String(), " []")
+		texts[i] = q.String()
 	}
 	return strings.Join(texts, "; ")
 }

@@ -33,10 +33,10 @@ func divergingScale(values []float64) scale {
 	return scale{-reach, reach, []uint32{0x2166ac, 0x67a9cf, 0xf7f7f7, 0xef8a62, 0xb2182b}}
 }
 
-// colour returns the colour of v, which is black if v is not finite.
+// colour returns the colour of v, which is grey if v is not finite.
 func (s scale) colour(v float64) color.RGBA {
 	if !quantity.IsFinite(v) {
-		return color.RGBA{A: 0xff}
+		return color.RGBA{R: 0xa0, G: 0xa0, B: 0xa0, A: 0xff}
 	}
 	position := (v - s.lo) / (s.hi - s.lo) * float64(len(s.colours)-1)
 	below := min(int(position), len(s.colours)-2)
@@ -61,7 +61,7 @@ func withColourBar(p *plot.Plot, s scale) Panel {
 	const barWidth, labelWidth, gap = 9, 44, 8
 	return func(tile draw.Canvas) {
 		axes := draw.Crop(tile, 0, -(gap + barWidth + labelWidth), 0, 0)
-		p.Draw(axes)
+		Fitted(p)(axes)
 		bar := p.DataCanvas(axes)
 		bar.Min.X, bar.Max.X = axes.Max.X+gap, axes.Max.X+gap+barWidth
 		drawColourBar(bar, s, p.Y)

@@ -30,7 +30,7 @@ func curves(v view, others ...[]float64) Panel {
 	}
 	lo, hi := span(append(others, v.values)...)
 	p.Y.Min, p.Y.Max = lo-(hi-lo)/20, hi+(hi-lo)/20
-	return p.Draw
+	return Fitted(p)
 }
 
 func addDots(p *plot.Plot, v view) {

@@ -42,7 +42,10 @@ func views(q quantity.Quantity, values []float64) []view {
 	return result
 }
 
-func channelName(q quantity.Quantity, c int) string {
+func channelName(q quantity.Quantity, c int) string { return q.WithUnit(ChannelTitle(q, c), c) }
+
+// ChannelTitle names a channel of a field, without its unit.
+func ChannelTitle(q quantity.Quantity, c int) string {
 	switch {
 	case q.Channels() == 1:
 		return q.Name

@@ -145,7 +145,7 @@ func readExperiment(sources Sources, others *openFiles) (e experiment, err error
 func (e experiment) missing() []string {
 	var list []string
 	for _, key := range e.Missing {
-		list = append(list, "run "+key.String())
+		list = append(list, "model "+key.String())
 	}
 	for _, path := range e.absentFiles {
 		list = append(list, "file "+path)

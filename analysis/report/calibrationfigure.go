@@ -33,7 +33,7 @@ func drawMarginals(w io.Writer, samples []posteriorSample) error {
 		// A narrow posterior would be a line on the prior's scale.
 		low, high := slices.Min(s.draws), slices.Max(s.draws)
 		p.X.Min, p.X.Max = max(p.X.Min, low-(high-low)/2), min(p.X.Max, high+(high-low)/2)
-		panels = append(panels, p.Draw)
+		panels = append(panels, picture.Fitted(p))
 	}
 	return picture.Sheet(w, panels, min(len(panels), 4), 196, 170)
 }
@@ -66,7 +66,7 @@ func drawPairs(w io.Writer, samples []posteriorSample) error {
 			}
 			p := picture.NewPlot("", x.Name, y.Name)
 			p.Add(&plotter.Scatter{XYs: dots, GlyphStyle: dot})
-			panels = append(panels, p.Draw)
+			panels = append(panels, picture.Fitted(p))
 		}
 	}
 	return picture.Sheet(w, panels, min(len(panels), 3), 260, 225)
@@ -84,7 +84,7 @@ func drawTraces(w io.Writer, samples []posteriorSample, chains int) error {
 			}
 			p.Add(&plotter.Line{XYs: course, LineStyle: draw.LineStyle{Color: translucent(chain), Width: 0.5}})
 		}
-		panels = append(panels, p.Draw)
+		panels = append(panels, picture.Fitted(p))
 	}
 	return picture.Sheet(w, panels, min(len(panels), 2), 392, 150)
 }

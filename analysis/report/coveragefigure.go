@@ -2,7 +2,6 @@ package report
 
 import (
 	"io"
-	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -56,16 +55,9 @@ func (e coverageEntry) draw(coverage, width *plot.Plot, shift float64, look look
 	}
 }
 
-// componentTicks names as many components as have room.
 func componentTicks(components []analysis.Interval) (ticks plot.ConstantTicks) {
-	const room = 56 // characters along a panel
-	longest := 0
-	for _, c := range components {
-		longest = max(longest, len(c.Name)+1)
-	}
-	step := int(math.Ceil(float64(longest*len(components)) / room))
-	for i := 0; i < len(components); i += step {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: components[i].Name})
+	for i, c := range components {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: c.Name})
 	}
 	return ticks
 }

@@ -93,10 +93,10 @@ func withLegend(p *plot.Plot, entries []legendEntry) picture.Panel {
 	p.Y.Label.Text = " "
 	return func(tile draw.Canvas) {
 		tile = drawLegend(tile, entries, p.Legend.TextStyle)
-		p.Draw(tile)
+		picture.Fitted(p)(tile)
 		data := p.DataCanvas(tile)
 		at := vg.Point{X: tile.Min.X + label.TextStyle.Font.Size, Y: data.Center().Y}
-		tile.FillText(label.TextStyle, at, label.Text)
+		tile.FillText(label.TextStyle, at, picture.Shortened(label.Text, label.TextStyle, data.Size().Y))
 	}
 }
 
@@ -164,16 +164,10 @@ func (b band) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
-// sizeTicks marks every training size, and labels as many as have room.
-func sizeTicks(sizes []int) plot.ConstantTicks {
-	spacing := math.Pow(float64(sizes[len(sizes)-1])/float64(sizes[0]), 0.12)
-	ticks := make(plot.ConstantTicks, len(sizes))
-	labelled := 0.0
-	for i, n := range sizes {
-		ticks[i].Value = float64(n)
-		if ticks[i].Value >= labelled*spacing {
-			ticks[i].Label, labelled = strconv.Itoa(n), ticks[i].Value
-		}
+// sizeTicks marks every training size.
+func sizeTicks(sizes []int) (ticks plot.ConstantTicks) {
+	for _, n := range sizes {
+		ticks = append(ticks, plot.Tick{Value: float64(n), Label: strconv.Itoa(n)})
 	}
 	return ticks
 }

@@ -52,7 +52,7 @@ func drawGalleries(ctx context.Context, runs []timedRun, name string) ([]gallery
 		typical, typicalErr := showSample("Typical", c.Quantity, c.Typical)
 		worst, worstErr := showSample("Worst", c.Quantity, c.Worst)
 		if err := cmp.Or(typicalErr, worstErr, ctx.Err()); err != nil {
-			return nil, fmt.Errorf("run %v: %w", c.Key, err)
+			return nil, fmt.Errorf("model %v: %w", c.Key, err)
 		}
 		title := fmt.Sprintf("%s by %s (N = %d, seed %d)", name, c.Label, c.N, c.Seed)
 		galleries[i] = gallery{Title: title, Open: i == 0, Samples: []shownSample{typical, worst}}

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"fnmflow/analysis/picture"
 )
 
 // Okabe and Ito's colours stay distinct to colour-blind readers. Their number is coprime to that of the shapes.
@@ -63,10 +65,11 @@ type legendEntry struct {
 // drawLegend flows the entries along the foot of tile, where they hide no curve, and returns the space above them.
 func drawLegend(tile draw.Canvas, entries []legendEntry, style text.Style) draw.Canvas {
 	const indent, swatch, gap, lineHeight = 44, 18, 4, 14
-	places := make([]vg.Point, len(entries))
+	places, labels := make([]vg.Point, len(entries)), make([]string, len(entries))
 	next := vg.Point{X: tile.Min.X + indent}
 	for i, entry := range entries {
-		width := swatch + gap + style.Width(entry.label)
+		labels[i] = picture.Shortened(entry.label, style, tile.Size().X-indent-swatch-gap)
+		width := swatch + gap + style.Width(labels[i])
 		if i > 0 && next.X+width > tile.Max.X {
 			next = vg.Point{X: tile.Min.X + indent, Y: next.Y - lineHeight}
 		}
@@ -79,7 +82,7 @@ func drawLegend(tile draw.Canvas, entries []legendEntry, style text.Style) draw.
 		x, y := places[i].X, tile.Min.Y+height+places[i].Y-lineHeight/2
 		tile.StrokeLine2(entry.look.line, x, y, x+swatch, y)
 		tile.DrawGlyph(entry.look.marker, vg.Point{X: x + swatch/2, Y: y})
-		tile.FillText(style, vg.Point{X: x + swatch + gap, Y: y}, entry.label)
+		tile.FillText(style, vg.Point{X: x + swatch + gap, Y: y}, labels[i])
 	}
 	return draw.Crop(tile, 0, 0, height+gap, 0)
 }

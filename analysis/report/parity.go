@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -48,8 +47,8 @@ func (s *section) addParity(runs []timedRun, bestModels []bestModel) error {
 }
 
 func parityPanel(model string, c score.Component, parity analysis.Parity) picture.Panel {
-	title := fmt.Sprintf("%.36s\nR² %s, RMSE %.24s", c.Name, score.FormatR2(c.R2()), c.InUnit("%.3g", c.RMSE))
-	p := picture.NewPlot(title, "truth", fmt.Sprintf("prediction of %.24s", model))
+	title := fmt.Sprintf("%s\nR² %s, RMSE %s", c.Name, score.FormatR2(c.R2()), c.InUnit("%.2g", c.RMSE))
+	p := picture.NewPlot(title, "truth", "prediction of "+model)
 	points := make(plotter.XYs, len(parity.Truth))
 	for i := range points {
 		points[i] = plotter.XY{X: parity.Truth[i], Y: parity.Prediction[i]}
@@ -65,20 +64,5 @@ func parityPanel(model string, c score.Component, parity analysis.Parity) pictur
 	marker.Color = colour
 	p.Add(segment(low, low, high, high, lookOf(-1).line), &plotter.Scatter{XYs: points, GlyphStyle: marker})
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = low, high, low, high
-	p.X.Tick.Marker = thinned(p.X.Tick.Marker.Ticks(low, high))
-	return p.Draw
-}
-
-// thinned keeps as many ticks as have room for their labels, beside those of a vertical axis with the same ones.
-func thinned(ticks []plot.Tick) (kept plot.ConstantTicks) {
-	const room = 44 // characters along a panel
-	longest := 0
-	for _, tick := range ticks {
-		longest = max(longest, len(tick.Label)+1)
-	}
-	step := 1 + (longest*len(ticks)-1)/max(room-longest, 1)
-	for i := 0; i < len(ticks); i += step {
-		kept = append(kept, ticks[i])
-	}
-	return kept
+	return picture.Fitted(p)
 }

@@ -64,7 +64,7 @@ func densityPanel(rows propagation.Rows) picture.Panel {
 	}
 	p.Add(quantiles, thresholds)
 	p.Y.Max = 1.38 * peak
-	return p.Draw
+	return picture.Fitted(p)
 }
 
 // markers are upright lines with labels on top. A label that would cover an earlier one goes above it, or is left out.
@@ -113,11 +113,9 @@ func indexPanel(rows propagation.Rows) picture.Panel {
 	order := totals.Leading(shownParameters)
 	var ticks plot.ConstantTicks
 	for place, i := range order {
-		name := []rune(totals[i].Parameter)
-		if longest := 28; len(name) > longest {
-			name = slices.Concat(name[:longest/2], []rune{'…'}, name[len(name)-longest/2:])
-		}
-		ticks = append(ticks, plot.Tick{Value: -float64(place), Label: string(name)})
+		const room = 130
+		name := picture.Shortened(totals[i].Parameter, p.Y.Tick.Label, room)
+		ticks = append(ticks, plot.Tick{Value: -float64(place), Label: name})
 	}
 	var entries []legendEntry
 	p.X.Min, p.X.Max = 0, 0.01

@@ -88,7 +88,7 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 
 	page := read(t, dir, PageFile)
 	for _, want := range []string{
-		"run g/=&lt;b&gt;/16/3", "run g/=&lt;b&gt;/64/1", "lost.parquet", "1 seed, 1 missing",
+		"model g/=&lt;b&gt;/16/3", "model g/=&lt;b&gt;/64/1", "lost.parquet", "1 seed, 1 missing",
 		"<td>missing</td>", "<td>1.50</td>", "<th>training mean</th>",
 		"12.5 s", "<td>40 µs</td><td>2</td><td>500×</td>", "20 ms", "leaving out 1 that failed",
 		"<ul><li>g/=&lt;b&gt;/16/1</li></ul>", "state by =&lt;b&gt; (N = 16, seed 1)",

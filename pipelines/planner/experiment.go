@@ -106,7 +106,7 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 		r.Fail(keys["shards"], "the groups have %d shards in all and the limit is %d", shards, maxRuns)
 	}
 	if runs := e.count(); runs > maxRuns {
-		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d runs and the limit is %d; split the experiment",
+		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d trainings and the limit is %d; split the experiment",
 			runs, maxRuns)
 	}
 	return e
@@ -137,7 +137,7 @@ func (r *reader) parts(root *yaml.Node) (all parts) {
 		}
 		runs += e.count()
 		if runs > maxRuns {
-			r.Fail(node, "the parts make more than %d runs; split the experiment", maxRuns)
+			r.Fail(node, "the parts make more than %d trainings; split the experiment", maxRuns)
 		}
 		all = append(all, e)
 	}

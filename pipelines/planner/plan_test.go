@@ -122,7 +122,7 @@ func TestBadExperimentsAreNamedWithTheirLine(t *testing.T) {
 		{edited(t, "MLP:", "f2f:"), `:8: "f2f" repeats the key on line 7`},
 		{edited(t, "\n  low: {}\n  high: {kl-dim: 20}", " {}"), `:3: found no entries`},
 		{edited(t, "  low", "\tlow"), `line 4`},
-		{edited(t, "[1]", upTo(251)), `:11: groups, models, sizes and seeds make 1004 runs and the limit is 1000`},
+		{edited(t, "[1]", upTo(251)), `:11: groups, models, sizes and seeds make 1004 trainings and the limit is 1000`},
 		{strings.NewReplacer("[1]", upTo(250), "low", long, "MLP", long).Replace(tiny), "shorten the labels"},
 		{tiny + "---\n" + tiny, "more follows the first YAML document"},
 		{tiny + strings.Repeat("#", strictyaml.MaxFileBytes), "larger than the limit of 64 KiB"},

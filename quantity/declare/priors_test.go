@@ -48,7 +48,7 @@ func TestPriorsAreReadInOrder(t *testing.T) {
 	if !slices.Equal(joint.Priors, want) {
 		t.Errorf("got %+v\nwant %+v", joint.Priors, want)
 	}
-	const columns = "[load [] ε [] x [2] k_z [7] k [3 4 3] over x, y, z f_z [11] f [9] over x]"
+	const columns = "[load ε x [2] k_z [7] k [3 4 3] over x, y, z f_z [11] f [9] over x]"
 	if got := fmt.Sprint(joint.Columns); got != columns {
 		t.Errorf("got %s, want %s", got, columns)
 	}

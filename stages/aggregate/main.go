@@ -23,7 +23,7 @@ func main() {
 	solverTimings := stage.Flags.StringArray("solver-timing", nil,
 		"timing `file` that a solver wrote beside its data set; repeat it for several")
 	expected := stage.Flags.StringArray("expect", nil,
-		"a run, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeat it for several")
+		"a model, as `GROUP/LABEL/N/SEED`, to report as missing if it has no result; repeat it for several")
 	measure := stage.Flags.String("error", "",
 		"`measure` to show: nrmse, relative or absolute (default: the paper's for the built-in problems, else nrmse)")
 	stage.Unrecorded("solver-timing")
