@@ -68,7 +68,7 @@ func Run(ctx context.Context, surrogate *response.Surrogate, settings Settings) 
 	}
 	var indices jackknife
 	if len(s.groups) > 0 {
-		if indices, err = s.sampleIndices(ctx, p.scalings); err != nil {
+		if indices, err = s.sampleIndices(ctx, p.scalings, replicates); err != nil {
 			return nil, err
 		}
 	}

@@ -25,9 +25,9 @@ const (
 )
 
 // sampleIndices returns the sums, [groups][values][sobolSums].
-func (s *study) sampleIndices(ctx context.Context, scalings []scaling) (jackknife, error) {
+func (s *study) sampleIndices(ctx context.Context, scalings []scaling, nets int) (jackknife, error) {
 	dim, values := s.Space.Dim(), len(s.chosen)
-	points := newDesign(s.Seed, forIndices, 2*dim, s.SobolPoints)
+	points := designOf(nets, s.Seed, forIndices, 2*dim, s.SobolPoints)
 	sumsPerBlock := len(s.groups) * values * sobolSums
 	sums, err := s.sweep(ctx, points, sumsPerBlock, func(ctx context.Context, w *worker, block block) error {
 		rows, toParameters := block.rows, w.parameters

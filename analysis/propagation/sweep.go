@@ -105,9 +105,14 @@ type design struct {
 
 // newDesign returns n points, a multiple of replicates. Designs for different purposes are independent.
 func newDesign(seed, purpose uint64, dim, n int) design {
-	d := design{size: n / replicates}
+	return designOf(replicates, seed, purpose, dim, n)
+}
+
+// designOf is newDesign with another number of replicates.
+func designOf(nets int, seed, purpose uint64, dim, n int) design {
+	d := design{size: n / nets}
 	random := rand.New(rand.NewPCG(seed, purpose))
-	for range replicates {
+	for range nets {
 		d.nets = append(d.nets, newNet(random, dim, d.size))
 	}
 	return d
@@ -125,7 +130,7 @@ type block struct {
 func (e *evaluator) sweep(
 	ctx context.Context, d design, sums int, visit func(context.Context, *worker, block) error,
 ) ([][]float64, error) {
-	totals, added := make([][]float64, replicates), make([]int, replicates)
+	totals, added := make([][]float64, len(d.nets)), make([]int, len(d.nets))
 	for r := range totals {
 		totals[r] = make([]float64, sums)
 	}
@@ -138,7 +143,7 @@ func (e *evaluator) sweep(
 			point, u, own := make([]uint64, dim), make([]float64, e.blockRows*dim), make([]float64, sums)
 			for err == nil {
 				task := int(taken.Add(1)) - 1
-				r, first := task%replicates, task/replicates*e.blockRows
+				r, first := task%len(d.nets), task/len(d.nets)*e.blockRows
 				rows := min(e.blockRows, d.size-first)
 				if rows <= 0 {
 					break

@@ -31,7 +31,7 @@ type HeldOut struct {
 // HeldOut predicts the rows of a data set. It is an error if they do not fit the models, if they were chosen and not
 // drawn, if a model saw one, or if fewer than two can be compared.
 func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h HeldOut, err error) {
-	data, err := artifacts.Open(path)
+	data, err := s.openRuns(ctx, path)
 	if err != nil {
 		return h, err
 	}
@@ -98,7 +98,7 @@ func (s *Surrogate) predictRuns(ctx context.Context, models *surrogate.Surrogate
 				return fmt.Errorf("%s: id %d: %s was trained on this row; hold out other rows",
 					data.Path, b.IDs[row], m.Path)
 			}
-			p, err := models.PredictWithDeviations(false)
+			p, err := models.PredictWithDeviations(s.kept != nil)
 			if err != nil {
 				return fmt.Errorf("%s: id %d: %w", data.Path, b.IDs[row], err)
 			}

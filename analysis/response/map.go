@@ -77,7 +77,7 @@ func (m *modelMap) Values(y, x []float64) error { return m.Deviations(y, nil, x)
 func (m *modelMap) Deviations(y, deviations, x []float64) error {
 	predict := m.models.Predict
 	if deviations != nil {
-		predict = func() (*surrogate.Prediction, error) { return m.models.PredictWithDeviations(false) }
+		predict = func() (*surrogate.Prediction, error) { return m.models.PredictWithDeviations(m.kept != nil) }
 	}
 	m.loaded = m.loaded[:0]
 	for rows := range slices.Chunk(x, m.chunk*m.Space.Dim()) {

@@ -54,6 +54,7 @@ type Surrogate struct {
 
 	ensemble   *surrogate.Ensemble
 	priorsFile string
+	kept       []string // the Fields of the source
 	// fields are those that the models need. sources has, for each quantity that the models are given, its position
 	// among the space's columns and then those fields.
 	fields  []inputField
@@ -70,6 +71,8 @@ type Source struct {
 	TrainingRanges bool
 	// AllowOtherSolver lets the models and any held-out runs come from different solvers.
 	AllowOtherSolver bool
+	// Fields names predicted fields that are to be among the observables, point by point.
+	Fields []string
 }
 
 // Open loads the models. The surrogate has the observables that all of them give.
@@ -83,7 +86,10 @@ func Open(source Source) (*Surrogate, error) {
 }
 
 func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error) {
-	s = &Surrogate{ensemble: ensemble, priorsFile: source.Priors}
+	s = &Surrogate{ensemble: ensemble, priorsFile: source.Priors, kept: source.Fields}
+	if err := s.checkKept(); err != nil {
+		return nil, err
+	}
 	if s.Space, err = spaceOf(ensemble.Members, source); err != nil {
 		return nil, err
 	}
@@ -116,7 +122,7 @@ func (s *Surrogate) openModels(threads int) (*surrogate.Surrogate, error) {
 			p, err := inputFieldOf(name, axes, m.Model, s.Space)
 			return p.field, err
 		},
-		Vectors: true, Threads: threads,
+		Vectors: true, Kept: s.kept, Threads: threads,
 	})
 }
 

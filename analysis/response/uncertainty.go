@@ -39,9 +39,11 @@ func bandsOf(models *surrogate.Surrogate) func(coverage float64) []Band {
 			if models.HasResiduals(r) {
 				multiples = models.Multiples(r, coverage)
 			}
+			var ofPoint []Band
 			for i, scale := range models.Scales(r) {
-				bands = append(bands, Band{scale, multiples[i], 1})
+				ofPoint = append(ofPoint, Band{scale, multiples[i], 1})
 			}
+			bands = append(bands, slices.Repeat(ofPoint, result.Points())...)
 		}
 		return bands
 	}

@@ -64,7 +64,7 @@ func onGrids(quantities, grids []quantity.Quantity) []quantity.Quantity {
 // newChain starts a member. A field that is to be averaged lies on the grid of the first member that predicts it.
 func (s *Surrogate) newChain(m *Member, l Layout) (*Chain, error) {
 	inputs, grids := onGrids(m.Inputs, l.Inputs), s.Outputs
-	if l.Vectors {
+	if l.Vectors && l.Kept == nil {
 		grids = l.Outputs
 	}
 	options := fnm.Options{Inputs: relabelled(inputs, m.Model.Inputs), Threads: l.Threads, Device: l.Device}
@@ -190,7 +190,7 @@ func PredictedFields(o quantity.Observable, outputs []quantity.Quantity) []strin
 // offers returns what the chain computes, as far as the layout wants it.
 func (c *Chain) offers(l Layout) (results []Result) {
 	for _, t := range c.steps {
-		if t.given < 0 && (!l.Vectors || !t.IsField()) {
+		if t.given < 0 && (!l.Vectors || !t.IsField() || slices.Contains(l.Kept, t.Name)) {
 			results = append(results, t.Result)
 		}
 	}

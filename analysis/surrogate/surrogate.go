@@ -23,8 +23,9 @@ type Layout struct {
 	// Field describes one that an observable needs beside a predicted field on the given axes, and that the member
 	// does not map. An error says why the caller cannot give it, and leaves the observable out.
 	Field func(m *Member, name string, axes []quantity.Axis) (quantity.Quantity, error)
-	// Vectors leaves fields out of the results, and all but the first way to compute each column.
+	// Vectors leaves out of the results all fields but those Kept, and all but the first way to compute each column.
 	Vectors bool
+	Kept    []string
 	Threads int
 	Device  string // as in [fnm.Options]
 }

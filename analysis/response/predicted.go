@@ -1,0 +1,67 @@
+package response
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"fnmflow/artifacts"
+	"fnmflow/fnm/sharedmesh"
+	"fnmflow/internal/lists"
+	"fnmflow/quantity"
+)
+
+// PredictedFields returns the fields that all the models predict, as the first does.
+func (s *Surrogate) PredictedFields() (fields []quantity.Quantity) {
+	if s.ensemble == nil {
+		return nil
+	}
+	fields = slices.Clone(s.ensemble.Members[0].Outputs)
+	for _, m := range s.ensemble.Members {
+		fields = slices.DeleteFunc(fields, func(q quantity.Quantity) bool {
+			return !q.IsField() || !slices.Contains(quantity.Names(m.Outputs), q.Name)
+		})
+	}
+	return fields
+}
+
+// Mesh returns the one that the first model's rows shared, or nil.
+func (s *Surrogate) Mesh() *sharedmesh.Mesh {
+	if s.ensemble == nil {
+		return nil
+	}
+	return s.ensemble.Members[0].Mesh
+}
+
+// openRuns opens a data set. Kept fields that lie on the shared mesh come on scattered points, as in the models.
+func (s *Surrogate) openRuns(ctx context.Context, path string) (*artifacts.Dataset, error) {
+	if s.Mesh() == nil || s.kept == nil {
+		return artifacts.Open(path)
+	}
+	data, err := artifacts.OpenWithMeshes(path)
+	if err != nil || data.MeshOf(s.kept...) == "" {
+		return data, err
+	}
+	defer data.Close()
+	return s.Mesh().Flatten(ctx, data, os.TempDir())
+}
+
+// checkKept returns an error unless each model predicts the kept fields, and better than the training mean does.
+func (s *Surrogate) checkKept() error {
+	predicted := quantity.Names(s.PredictedFields())
+	for _, name := range s.kept {
+		if !slices.Contains(predicted, name) {
+			return fmt.Errorf("the model predicts no field %q; it predicts %s",
+				name, cmp.Or(lists.Quote(predicted), "only vectors"))
+		}
+		for _, m := range s.ensemble.Members {
+			if failing := m.Validation(name).Failing(); len(failing) > 0 {
+				return fmt.Errorf("%s does not clearly beat the training mean in %s; "+
+					"train on more runs, with every input that matters", m.Path, lists.Quote(failing.Names()))
+			}
+		}
+	}
+	return nil
+}
