@@ -31,23 +31,27 @@ func (m *Model) Save(path string, provenance artifacts.Provenance) error {
 	})
 }
 
-// ErrOnMesh is what [Load] says of a model that package meshmodel must read.
-var ErrOnMesh = errors.New("the model takes a mesh, and only predict and evaluate can give it one")
-
-// Load reads a model of any kind.
+// Load reads a model of any kind, unless it takes a mesh.
 func Load(path string) (*Model, error) {
+	return LoadWith(path, func(*Model, *units.Units, json.RawMessage, model.Arrays) (model.Fitted, error) {
+		return nil, ErrOnMesh
+	})
+}
+
+// LoadWith is [Load], with a way to open the network of a model that takes a mesh.
+func LoadWith(path string, onMesh MeshOpener) (*Model, error) {
 	file, err := artifacts.ReadModel(path)
 	if err != nil {
 		return nil, err
 	}
-	m, err := fromFile(file)
+	m, err := fromFile(file, onMesh)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return m, nil
 }
 
-func fromFile(file *artifacts.Model) (*Model, error) {
+func fromFile(file *artifacts.Model, onMesh MeshOpener) (*Model, error) {
 	family, err := FamilyOf(file.Kind)
 	if err != nil {
 		return nil, err
@@ -55,8 +59,8 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	if len(file.Inputs) == 0 || len(file.Outputs) == 0 {
 		return nil, errors.New("the model has no inputs or no outputs")
 	}
-	if slices.ContainsFunc(file.Inputs, quantity.Quantity.IsOnMesh) {
-		return nil, ErrOnMesh
+	if err := quantity.ValidatePlacements(slices.Concat(file.Inputs, file.Outputs)); err != nil {
+		return nil, err
 	}
 	var shared model.Shared
 	if err := json.Unmarshal(file.Spec, &shared); err != nil {
@@ -81,6 +85,10 @@ func fromFile(file *artifacts.Model) (*Model, error) {
 	}
 	m.Rows = seen.New(m.task(), m.Priors)
 	m.Hashes = file.TrainingRows
+	if slices.ContainsFunc(slices.Concat(m.Inputs, m.Outputs), quantity.Quantity.IsOnMesh) {
+		m.fitted, err = onMesh(m, m.units, file.Spec, arrays)
+		return m, err
+	}
 	if err := m.Read(arrays, m.units, m.Training.Rows); err != nil {
 		return nil, err
 	}

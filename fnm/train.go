@@ -241,7 +241,7 @@ func (t *training) validate(ctx context.Context, judged model.Fitted, fitted, he
 		return err
 	}
 	defer p.Close()
-	m.Residuals, err = validation.Score(ctx, &m.Training, m.task(), t.rows.Selection, heldOut, p)
+	m.Residuals, err = validation.Score(ctx, &m.Training, m.task(), t.rows.Selection, heldOut, p, p.Scales)
 	if err == nil && heldOut.Len() > 0 {
 		rows := map[bool]string{false: " validation rows", true: " cross-validated rows"}[t.recipe.CrossValidates]
 		m.Training.ValidationScores.Log(m.Name(), fmt.Sprint(heldOut.Len(), rows))

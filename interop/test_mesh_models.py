@@ -123,8 +123,8 @@ def test_a_gaussian_process_predicts_shape_and_field_where_the_cells_are_shared(
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("propagate --model 1.arrow --out no.parquet", "only predict and evaluate"),
-        ("export-onnx --model 1.arrow --out no.onnx", "only predict and evaluate"),
+        ("propagate --model 1.arrow --out no.parquet", "needs a mesh for each prediction"),
+        ("export-onnx --model 1.arrow --out no.onnx", "needs a mesh for each prediction"),
         ("evaluate --model 1.arrow --data train.parquet --out no.parquet", "was trained on the row"),
         ("predict --model 1.arrow --data test-0.vtk --out no.vtu", "--params"),
         ("predict --model 1.arrow --data test-0.vtk --params test.csv --out no.vtu", "has 100 rows"),

@@ -27,7 +27,7 @@ func (o Observable) prepareFunctional(fields []Quantity) (*Observer, error) {
 	field := fields[0]
 	output := Quantity{Name: o.Column, Components: field.Components, Labels: field.Labels}
 	if o.Kind == Maximum {
-		return &Observer{output, maximum, maximumGradient}, nil
+		return &Observer{Output: output, apply: maximum, gradient: maximumGradient}, nil
 	}
 	weights := field.Weights()
 	if o.Kind == Point {

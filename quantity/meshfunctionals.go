@@ -24,6 +24,17 @@ func (o Observable) OutputOnMesh(field Quantity) (Quantity, error) {
 	return Quantity{Name: o.Column, Components: field.Components, Labels: field.Labels}, nil
 }
 
+func (o Observable) prepareOnMesh(field Quantity) (*Observer, error) {
+	output, err := o.OutputOnMesh(field)
+	observer := &Observer{Output: output}
+	observer.apply = func(dst []float64, fields operands) error {
+		value, err := o.ApplyOnMesh(observer.Mesh, field.AsField(fields[0]))
+		copy(dst, value)
+		return err
+	}
+	return observer, err
+}
+
 // ApplyOnMesh returns such an observable of one sample, or the reason that it is undefined there.
 func (o Observable) ApplyOnMesh(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
 	value := make([]float64, f.Channels)

@@ -7,7 +7,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// A Norm is the L2 norm of a field, by the quadrature of its grid, or the Euclidean norm of a vector.
+// A Norm is the L2 norm of a field, by the quadrature of its grid, or the Euclidean norm of a vector. On a mesh it is
+// the root mean square: all points or cells count alike, since a mesh is finest where its field matters most.
 type Norm struct {
 	weights  []float64
 	channels int
@@ -16,16 +17,21 @@ type Norm struct {
 // NormOf returns the norm for samples of q.
 func NormOf(q Quantity) Norm { return Norm{q.Weights(), q.Channels()} }
 
-// Compare returns ‖prediction − truth‖ and ‖truth‖ for one sample.
+// Compare returns ‖prediction − truth‖ and ‖truth‖ for one sample. On a mesh, the prediction may be one for all places.
 func (n Norm) Compare(truth, prediction []float64) (distance, size float64) {
-	for point, weight := range n.weights {
-		for i := point * n.channels; i < (point+1)*n.channels; i++ {
-			difference := prediction[i] - truth[i]
-			distance += weight * difference * difference
-			size += weight * truth[i] * truth[i]
+	part := len(n.weights) * n.channels // all of a sample, or one place of a mesh
+	for first := 0; first < len(truth); first += part {
+		truth, prediction := truth[first:], prediction[first%len(prediction):]
+		for point, weight := range n.weights {
+			for i := point * n.channels; i < (point+1)*n.channels; i++ {
+				difference := prediction[i] - truth[i]
+				distance += weight * difference * difference
+				size += weight * truth[i] * truth[i]
+			}
 		}
 	}
-	return math.Sqrt(distance), math.Sqrt(size)
+	parts := float64(len(truth) / part)
+	return math.Sqrt(distance / parts), math.Sqrt(size / parts)
 }
 
 // RelativeErrors divides each sample's distance from the truth by the size of the truth. Nothing is added to the

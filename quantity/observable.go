@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"fnmflow/quantity/mesh"
 )
 
 // The kinds of observable.
@@ -38,10 +40,13 @@ type Observable struct {
 	At []float64 `json:"at,omitempty"`
 }
 
-// An Observer computes an Observable on particular grids. Several goroutines may share it.
+// An Observer computes an Observable on particular grids. Several goroutines may share it, unless it needs a Mesh.
 type Observer struct {
 	// Output describes the observable's column.
-	Output   Quantity
+	Output Quantity
+	// Mesh must be set to that of each sample, if the field lies on one. Such an observer has no Gradient.
+	Mesh *mesh.Mesh
+
 	apply    func(dst []float64, fields operands) error
 	gradient func(dFields operands, dy []float64, fields operands) error
 }
@@ -68,6 +73,9 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 		if err := o.checkWeights(fields[i]); err != nil {
 			return nil, err
 		}
+	}
+	if slices.ContainsFunc(fields, Quantity.IsOnMesh) {
+		return o.prepareOnMesh(fields[0])
 	}
 	var prepare func([]Quantity) (*Observer, error)
 	switch o.Kind {

@@ -58,6 +58,22 @@ func FieldOn(meshName string, f mesh.Field) Quantity {
 // IsOnMesh reports whether q is a field on a mesh, or one of the MeshQuantities.
 func (q Quantity) IsOnMesh() bool { return q.On != Placement{} }
 
+// IsVector reports whether q lies neither on axes nor on a mesh.
+func (q Quantity) IsVector() bool { return !q.IsField() && !q.IsOnMesh() }
+
+// SizeOn returns the number of values in a sample of q, if that lies on the mesh m, and otherwise its Size.
+func (q Quantity) SizeOn(m *mesh.Mesh) int {
+	switch q.On.Per {
+	case PerPoint:
+		return m.NumPoints() * q.Channels()
+	case PerCell:
+		return m.NumCells() * q.Channels()
+	case PerNode:
+		return len(m.Nodes) * q.Channels()
+	}
+	return q.Size()
+}
+
 // IsMesh reports whether q holds the positions of a mesh's points, and so stands for that mesh.
 func (q Quantity) IsMesh() bool { return q.IsOnMesh() && q.Name == q.On.Mesh }
 
@@ -102,6 +118,19 @@ func MeshFromSamples(dim int, samples [][]float64) (*mesh.Mesh, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// MeshIn returns the first mesh among some quantities, given a sample of each, or nil if there is none.
+func MeshIn(quantities []Quantity, samples [][]float64) (*mesh.Mesh, error) {
+	at := slices.IndexFunc(quantities, Quantity.IsMesh)
+	if at < 0 {
+		return nil, nil
+	}
+	positions, err := FindMesh(quantities, quantities[at].Name)
+	if err != nil {
+		return nil, err
+	}
+	return MeshFromSamples(quantities[at].Channels(), lists.Pick(nil, samples, positions))
 }
 
 func narrow[T mesh.Type | int32](values []float64) ([]T, error) {

@@ -31,16 +31,15 @@ type Bars struct {
 
 // NewBars returns bars for q, whose estimates have a spread if they come from an ensemble.
 func NewBars(q quantity.Quantity, ensemble bool) *Bars {
-	lists := q.Size()
-	if q.IsField() {
-		lists = 1
+	lists := 1
+	if q.IsVector() {
+		lists = q.Size()
 	}
 	return &Bars{
 		Quantity: q,
 		Scales:   make([]uncertainty.Scale, q.Channels()),
 		scale:    newScale(q, ensemble),
 		scores:   make([][]float64, lists),
-		sigma:    make([]float64, q.Size()),
 	}
 }
 
@@ -94,7 +93,7 @@ func (b *Bars) Rank(truth []float64, e Estimate) {
 		b.settled = true
 	}
 	truth, e = b.truthOnScales(truth), b.onScales(e)
-	b.scale.fill(b.sigma, e)
+	b.sigma = b.scale.fill(b.sigma, e)
 	for list := range b.scores {
 		score := 0.0
 		for i := list; i < len(truth); i += len(b.scores) {
@@ -132,10 +131,10 @@ func (b *Bars) Finish(coverage float64) error {
 // float32's for a field, so that a truth on the boundary stays inside when they are stored.
 func (b *Bars) Bounds(lower, upper []float64, e Estimate) {
 	rounding := 0x1p-50
-	if b.IsField() {
+	if !b.IsVector() {
 		rounding = 0x1p-23
 	}
-	b.scale.fill(b.sigma, b.onScales(e))
+	b.sigma = b.scale.fill(b.sigma, b.onScales(e))
 	for list, quantile := range b.quantiles {
 		for i := list; i < len(lower); i += len(b.quantiles) {
 			s, y := b.Scales[i%len(b.Scales)], e.Values[i]

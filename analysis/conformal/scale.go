@@ -3,6 +3,7 @@ package conformal
 import (
 	"math"
 
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -25,7 +26,7 @@ const floorShare = 0.2
 //
 // for a prediction ŷ with spread s and deviations d. The profiles error, size and spread are those of |y − ŷ|, |ŷ| and
 // s over the shaping rows. A factor that is missing is 1. A vector has only the last two, as its components are ranked
-// apart.
+// apart. A field on a mesh has only the last, as its samples have no points in common.
 type scale struct {
 	channels            int
 	error, size, spread []float64
@@ -36,7 +37,7 @@ func newScale(q quantity.Quantity, ensemble bool) scale {
 	if q.IsField() {
 		s.error, s.size = make([]float64, q.Size()), make([]float64, q.Size())
 	}
-	if ensemble {
+	if ensemble && !q.IsOnMesh() {
 		s.spread = make([]float64, q.Size())
 	}
 	return s
@@ -85,8 +86,9 @@ func (s scale) profile(sums []float64, rows int) []float64 {
 	return sums
 }
 
-// fill writes σ to dst.
-func (s scale) fill(dst []float64, e Estimate) {
+// fill returns σ, in the memory of dst.
+func (s scale) fill(dst []float64, e Estimate) []float64 {
+	dst = lists.Resized(dst, len(e.Values))
 	disagreement := 1.0
 	for i, usual := range s.spread {
 		disagreement += e.Spread[i] / (usual * float64(len(s.spread)))
@@ -105,4 +107,5 @@ func (s scale) fill(dst []float64, e Estimate) {
 	for i, usual := range s.size {
 		dst[i] *= 1 + math.Abs(e.Values[i])/usual
 	}
+	return dst
 }

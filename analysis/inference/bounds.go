@@ -3,6 +3,7 @@ package inference
 import (
 	"slices"
 
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -40,10 +41,11 @@ func (r *runner) fillUncertainties(dst [][]float64, s sample) {
 	for result := 0; len(dst) > 0; result++ {
 		e := s.estimate(result)
 		if e.Spread != nil {
-			copy(dst[0], e.Spread)
+			dst[0] = append(dst[0][:0], e.Spread...)
 			dst = dst[1:]
 		}
 		if r.errorBars != nil {
+			dst[0], dst[1] = lists.Resized(dst[0], len(e.Values)), lists.Resized(dst[1], len(e.Values))
 			r.errorBars.bars[result].Bounds(dst[0], dst[1], e)
 			dst = dst[2:]
 		}

@@ -22,7 +22,7 @@ func (sc *scorer) coverageOf(result int) *analysis.Coverage {
 			width += check.Widths[channel]
 		}
 		name := bars.ChannelName(channel)
-		if bars.IsField() && channel < len(bars.Labels) {
+		if !bars.IsVector() && channel < len(bars.Labels) {
 			name = bars.Labels[channel]
 		}
 		interval := analysis.Interval{Name: name, Achieved: covered / float64(rows), Width: width / float64(rows)}
@@ -33,7 +33,7 @@ func (sc *scorer) coverageOf(result int) *analysis.Coverage {
 
 func logCoverage(score analysis.Score) {
 	c, what := score.Coverage, "intervals"
-	if score.Quantity.IsField() || score.Quantity.IsOnMesh() {
+	if !score.Quantity.IsVector() {
 		what = "band"
 	}
 	for _, component := range c.Components {

@@ -52,7 +52,7 @@ type Evaluation struct {
 	Job
 	// Metrics is the path of metrics.json, or "".
 	Metrics string
-	// VTU, unless empty, is where to write the worst row of a model on meshes.
+	// VTU, unless empty, is where to write the worst row of a model of fields on a mesh.
 	VTU string
 	// Label is by default the model's name.
 	Label, Group      string
@@ -103,6 +103,11 @@ func (e Evaluation) evaluate(ctx context.Context, r *runner, data *artifacts.Dat
 	}
 	if run.Scores, err = sc.finish(ctx); err != nil {
 		return timing, err
+	}
+	if e.VTU != "" {
+		if err := sc.writeWorst(ctx, e.VTU); err != nil {
+			return timing, err
+		}
 	}
 	run.TestRows, run.FailedRows, run.TrainingRows = len(sc.positions), data.Rows()-len(sc.positions), seen
 	return timing, e.write(run, sc.samples)

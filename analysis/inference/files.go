@@ -7,23 +7,36 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
-	"fnmflow/fnm"
-	"fnmflow/fnm/sharedmesh"
+	"fnmflow/fnm/meshmodel"
 	"fnmflow/internal/durable"
 	"fnmflow/quantity"
 )
 
-// openData opens the job's data. A table of inputs is first made a data set, in the job's scratch folder.
+// openData opens the job's data, which must have the needed columns. A mesh file or a table is first made a data set.
 func (j Job) openData(
-	ctx context.Context, shared *sharedmesh.Mesh, inputs []quantity.Quantity,
+	ctx context.Context, models *surrogate.Ensemble, needed []quantity.Quantity,
 ) (*artifacts.Dataset, error) {
-	if j.scratch == "" || !isTable(j.Data, inputs) {
-		return j.openFlat(ctx, j.Data, shared, inputs)
+	_, errFormat := artifacts.Identify(j.Data)
+	if errFormat != nil && (models.MeshName() != "" || sharedMesh(models) != nil && isMeshFile(j.Data)) {
+		return j.openMeshFile(ctx, models, needed)
 	}
+	if j.Parameters != "" {
+		return nil, fmt.Errorf("%s: --params goes with a mesh file as --data, for a model that takes one", j.Parameters)
+	}
+	if models.MeshName() != "" || j.scratch == "" || !isTable(j.Data, needed) {
+		return j.openDataSet(ctx, j.Data, models, needed)
+	}
+	return j.openTable(ctx, needed)
+}
+
+// openTable makes the job's table of inputs a data set, in its scratch folder.
+func (j Job) openTable(ctx context.Context, inputs []quantity.Quantity) (*artifacts.Dataset, error) {
 	path := filepath.Join(j.scratch, "inputs.parquet")
 	if err := importer.FromTable(ctx, formats.Source{Path: j.Data, Table: j.Table}, inputs, path); err != nil {
 		return nil, err
@@ -42,7 +55,7 @@ func isTable(path string, inputs []quantity.Quantity) bool {
 	case err != nil:
 		return true
 	case format == artifacts.ModelFormat:
-		_, err := fnm.Load(path) // other programs' Arrow files start alike
+		_, err := meshmodel.Load(path) // other programs' Arrow files start alike
 		return err != nil
 	}
 	data, err := artifacts.Open(path)
@@ -59,16 +72,24 @@ func isTable(path string, inputs []quantity.Quantity) bool {
 // deliver writes the predictions for data in the format that the extension of the job's output names.
 func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) error {
 	extension := extensionOf(job.Out)
+	isArray := extension == ".npy" || extension == ".npz"
+	isFlat := (isArray || extension == ".csv") && sharedMesh(r.models) != nil // its fields have a fixed size
+	r.writesMeshes = r.hasFieldOnMesh() && !isFlat
 	if extension != ".npy" {
 		r.useStoredBars(cmp.Or(job.Coverage, DefaultCoverage))
 	}
-	isExport := extension == ".csv" || extension == ".npy" || extension == ".npz"
+	isOnMesh := func(result surrogate.Result) bool { return result.IsOnMesh() }
 	switch {
-	case !isExport && sharedMesh(r.models) != nil:
-		return r.deliverOnMesh(ctx, data, job)
-	case extension == ".vtu":
-		return fmt.Errorf("%s: a VTU file holds a mesh, and %s has none", job.Out, job.Models[0])
-	case !isExport:
+	case extension == ".vtu" && !r.hasFieldOnMesh():
+		return fmt.Errorf("%s: a VTU file holds fields on a mesh, and %s predicts none", job.Out, job.Models[0])
+	case extension == ".vtu" && data.Rows() != 1:
+		return fmt.Errorf("%s: has %d rows, and a VTU file holds one; write a data set, and take a row from it with "+
+			"inspect --vtu", data.Path, data.Rows())
+	case isArray && slices.ContainsFunc(r.Results, isOnMesh):
+		return fmt.Errorf("%s: an array cannot hold meshes; write a .parquet, .vtu or .csv file", job.Out)
+	case extension == ".csv" && !slices.ContainsFunc(r.Results, func(y surrogate.Result) bool { return !isOnMesh(y) }):
+		return fmt.Errorf("%s: a table cannot hold fields on meshes; write a .parquet or .vtu file", job.Out)
+	case extension != ".csv" && extension != ".vtu" && !isArray:
 		return r.writePredictions(ctx, data, job)
 	case extension == ".npy" && len(r.Results) > 1 && r.Results[1].Observer == nil:
 		return fmt.Errorf("%s: an npy file holds one array, and the model predicts %v; write an npz file",
@@ -81,8 +102,13 @@ func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) 
 	if err := r.writePredictions(ctx, data, job); err != nil {
 		return err
 	}
+	if extension == ".vtu" {
+		return exportVTU(job.Out, out, data.Path)
+	}
 	return export(ctx, job.Out, out)
 }
+
+func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
 // export writes a data set of predictions as CSV, npy or npz, as the extension of out says.
 func export(ctx context.Context, path, out string) error {

@@ -45,7 +45,7 @@ func (r *runner) calibrate(ctx context.Context, heldOut *artifacts.Dataset, job 
 	for i, result := range r.Results {
 		bars := conformal.NewBars(result.Quantity, r.HasSpread())
 		bars.Scales, b.bars = r.Scales(i), append(b.bars, bars)
-		r.deviates = r.deviates || !result.IsField() && r.HasResiduals(i)
+		r.deviates = r.deviates || result.IsOnMesh() || result.IsVector() && r.HasResiduals(i)
 	}
 	usable, used := len(shaping)+len(ranking), 0
 	advance, inputs := job.Progress("calibrating", usable), quantity.Names(r.models.Inputs)

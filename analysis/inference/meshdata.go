@@ -4,134 +4,126 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
+	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/meshfile"
-	"fnmflow/fnm/meshmodel"
 	"fnmflow/fnm/schema"
+	"fnmflow/fnm/sharedmesh"
+	"fnmflow/internal/durable"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
 )
 
-// meshRows are the rows that a model on meshes is run over: those of a data set, or the one in a mesh file.
-type meshRows struct {
-	path  string
-	count int
-	names artifacts.RowNames
-	// mesh describes their meshes, as [quantity.MeshQuantities] does.
-	mesh []quantity.Quantity
-	// scan visits the rows at some positions, or all for nil.
-	scan func(positions []int, visit func(meshRow) error) error
-	// data is nil for a mesh file.
-	data *artifacts.Dataset
-}
+// sharedMesh returns the mesh that the first model's rows shared, or nil.
+func sharedMesh(models *surrogate.Ensemble) *sharedmesh.Mesh { return models.Members[0].Mesh }
 
-// A meshRow has no sample and no outputs if it had failed, and no outputs either unless the rows are labelled.
-type meshRow struct {
-	id       int64
-	position int
-	failure  string
-	meshmodel.Sample
-	outputs [][]float64
-}
+func isMeshFile(path string) bool { return slices.Contains(importer.FindMeshFiles(path), path) }
 
-func (r *meshRows) close() {
-	if r.data != nil {
-		r.data.Close()
+// openDataSet opens a data set with the meshes that the models need.
+func (j Job) openDataSet(
+	ctx context.Context, path string, models *surrogate.Ensemble, needed []quantity.Quantity,
+) (*artifacts.Dataset, error) {
+	if sharedMesh(models) == nil && models.MeshName() == "" {
+		return artifacts.Open(path)
 	}
-}
-
-// openMeshRows opens a data set or a mesh file, for the inputs that the schema has and the given outputs.
-func (j Job) openMeshRows(
-	ctx context.Context, path, meshName string, s schema.Schema, outputs []quantity.Quantity,
-) (*meshRows, error) {
-	s.Outputs = outputs
-	if _, err := artifacts.Identify(path); err != nil {
-		return j.readMeshFile(ctx, path, meshName, s)
-	}
-	if j.Parameters != "" && path == j.Data {
-		return nil, fmt.Errorf("%s: is a data set, which holds its own parameters; --params is for a mesh file", path)
-	}
-	file, err := artifacts.OpenWithMeshes(path)
+	data, err := artifacts.OpenWithMeshes(path)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := meshRowsOf(file, meshName, s)
-	if err != nil {
-		file.Close()
-	}
-	return rows, err
+	return j.fitMeshes(ctx, data, models, needed)
 }
 
-func meshRowsOf(data *artifacts.Dataset, meshName string, s schema.Schema) (*meshRows, error) {
-	parts, err := data.MeshColumns(meshName)
+// fitMeshes checks the needed columns of the data, or flattens those on a shared mesh. It closes data or returns it.
+func (j Job) fitMeshes(
+	ctx context.Context, data *artifacts.Dataset, models *surrogate.Ensemble, needed []quantity.Quantity,
+) (_ *artifacts.Dataset, err error) {
+	name := models.MeshName()
+	parts, _ := data.MeshColumns(name)
+	switch {
+	case name == "" && data.MeshOf(quantity.Names(needed)...) != "":
+		defer data.Close()
+		return sharedMesh(models).Flatten(ctx, data, filepath.Dir(j.Out))
+	case len(parts) == 1 && slices.ContainsFunc(needed, quantity.Quantity.IsConnectivity):
+		err = fmt.Errorf("%s: the mesh is points without cells, and the model needs those", data.Path)
+	case name != "":
+		err = data.WithChoicesOf(needed...).Expect(needed...)
+	}
 	if err != nil {
+		data.Close()
 		return nil, err
 	}
-	wanted := slices.Concat(s.Inputs, s.Outputs)
-	if err := data.Expect(wanted...); err != nil {
-		return nil, err
-	}
-	if data, err = s.Read(data); err != nil {
-		return nil, err
-	}
-	rows := &meshRows{path: data.Path, count: data.Rows(), data: data}
-	rows.mesh, _ = data.Quantities(parts...)
-	rows.scan = func(positions []int, visit func(meshRow) error) error {
-		return data.Scan(slices.Concat(parts, quantity.Names(wanted)), positions, func(b *artifacts.Batch) (err error) {
-			for i := 0; i < b.Len() && err == nil; i++ {
-				row := meshRow{id: b.IDs[i], position: b.Rows[i], failure: b.Failures[i]}
-				if row.failure == "" {
-					values := b.Samples(i)
-					if row.Mesh, err = validMesh(rows.mesh[0].Channels(), values[:len(parts)]); err != nil {
-						return fmt.Errorf("%s: the mesh of the row with id %d: %w", data.Path, row.id, err)
-					}
-					row.Inputs, row.outputs = values[len(parts):][:len(s.Inputs)], values[len(parts)+len(s.Inputs):]
-				}
-				err = visit(row)
-			}
-			return err
-		})
-	}
-	rows.names, err = data.RowNames()
-	return rows, err
+	return data, nil
 }
 
-func validMesh(dim int, parts [][]float64) (*mesh.Mesh, error) {
-	on, err := quantity.MeshFromSamples(dim, parts)
+// openMeshFile makes a data set of the one row in the job's mesh file, which takes its vectors from the Parameters.
+func (j Job) openMeshFile(
+	ctx context.Context, models *surrogate.Ensemble, needed []quantity.Quantity,
+) (*artifacts.Dataset, error) {
+	content, err := meshfile.Read(j.Data)
 	if err != nil {
 		return nil, err
 	}
-	return on, on.Validate()
-}
-
-// readMeshFile returns the row in a mesh file, which takes its vectors from the job's table of parameters.
-func (j Job) readMeshFile(ctx context.Context, path, meshName string, s schema.Schema) (*meshRows, error) {
-	content, err := meshfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	wanted := slices.Concat(s.Inputs, s.Outputs)
-	vectors, err := j.readParameters(ctx, path, slices.DeleteFunc(slices.Clone(wanted), quantity.Quantity.IsOnMesh))
-	if err != nil {
-		return nil, err
-	}
-	values := make([][]float64, len(wanted))
-	for i, q := range wanted {
-		if !q.IsOnMesh() {
-			values[i], vectors = vectors[0], vectors[1:]
-		} else if values[i], err = fieldIn(content.Fields, q); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+	points, columns := models.Inputs[0], slices.Clone(needed)
+	if shared := sharedMesh(models); shared != nil {
+		points = shared.Parts()[0]
+		for i, q := range columns {
+			columns[i] = shared.Restore(q)
 		}
 	}
-	on, inputs := content.Mesh, len(s.Inputs)
-	row := meshRow{Sample: meshmodel.Sample{Mesh: on, Inputs: values[:inputs]}, outputs: values[inputs:]}
-	return &meshRows{
-		path: path, count: 1, mesh: quantity.MeshQuantities(meshName, on.Dim, on.NumCells() > 0),
-		scan: func(_ []int, visit func(meshRow) error) error { return visit(row) },
-	}, nil
+	if content.Mesh.Dim > points.Channels() {
+		return nil, fmt.Errorf("%s: the mesh is in 3D, and the model's are in 2D, with z = 0", j.Data)
+	}
+	on := content.Mesh.WithDim(points.Channels())
+	quantities, values := quantity.MeshQuantities(points.Name, on.Dim, on.NumCells() > 0), quantity.MeshSamples(on)
+	var vectors []quantity.Quantity
+	for _, q := range columns {
+		if !q.IsOnMesh() {
+			vectors = append(vectors, q)
+		} else if !q.IsMesh() && !q.IsConnectivity() {
+			field, err := fieldIn(content.Fields, q)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", j.Data, err)
+			}
+			quantities, values = append(quantities, q), append(values, field)
+		}
+	}
+	parameters, err := j.readParameters(ctx, vectors)
+	if err != nil {
+		return nil, err
+	}
+	data, err := j.openRow(slices.Concat(quantities, vectors), slices.Concat(values, parameters))
+	if err != nil {
+		return nil, err
+	}
+	return j.fitMeshes(ctx, data, models, needed)
+}
+
+// openRow returns a data set of one row, under the path of the job's data.
+func (j Job) openRow(quantities []quantity.Quantity, values [][]float64) (*artifacts.Dataset, error) {
+	scratch, err := durable.ScratchFolder(j.Out)
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch) // the open file outlives its name
+	path := filepath.Join(scratch, "row.parquet")
+	w, err := artifacts.Create(path, artifacts.Header{Columns: artifacts.ExactColumnsOf(quantities...)})
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(w.Append(artifacts.Row{Values: values}), w.Commit()); err != nil {
+		return nil, err
+	}
+	data, err := artifacts.OpenWithMeshes(path)
+	if err == nil {
+		data.Path = j.Data
+	}
+	return data, err
 }
 
 // fieldIn returns the values of q among a file's fields, with its channels in the order of q's labels.
@@ -155,8 +147,8 @@ func fieldIn(fields []mesh.Field, q quantity.Quantity) ([]float64, error) {
 	return quantity.Arrange(order, f.Values), nil
 }
 
-// readParameters returns the vectors that go with a mesh file.
-func (j Job) readParameters(ctx context.Context, meshPath string, vectors []quantity.Quantity) ([][]float64, error) {
+// readParameters returns the vectors that go with the job's mesh file.
+func (j Job) readParameters(ctx context.Context, vectors []quantity.Quantity) ([][]float64, error) {
 	switch {
 	case len(vectors) == 0 && j.Parameters != "":
 		return nil, fmt.Errorf("%s: the model takes no parameters; leave out --params", j.Parameters)
@@ -164,10 +156,15 @@ func (j Job) readParameters(ctx context.Context, meshPath string, vectors []quan
 		return nil, nil
 	case j.Parameters == "":
 		return nil, fmt.Errorf("%s: the model needs %s too; give predict a table of one row as --params, or join the "+
-			"two with import-data", meshPath, lists.Quote(quantity.ColumnNames(vectors)))
+			"two with import-data", j.Data, lists.Quote(quantity.ColumnNames(vectors)))
 	}
+	meshPath := j.Data
 	j.Data = j.Parameters
-	data, err := j.openData(ctx, nil, vectors)
+	open := func() (*artifacts.Dataset, error) { return artifacts.Open(j.Data) }
+	if isTable(j.Data, vectors) {
+		open = func() (*artifacts.Dataset, error) { return j.openTable(ctx, vectors) }
+	}
+	data, err := open()
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +174,7 @@ func (j Job) readParameters(ctx context.Context, meshPath string, vectors []quan
 			"import-data", j.Parameters, data.Rows(), meshPath)
 	}
 	arranged, err := schema.Schema{Source: j.Models[0], Inputs: vectors}.ReadInputs(data)
-	if err := cmp.Or(data.Expect(vectors...), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	b, err := arranged.Read(quantity.Names(vectors), nil)
@@ -188,4 +185,40 @@ func (j Job) readParameters(ctx context.Context, meshPath string, vectors []quan
 		return nil, fmt.Errorf("%s: its row has failed: %s", j.Parameters, b.Failures[0])
 	}
 	return b.Samples(0), nil
+}
+
+// streamMeshes is stream for models that take a mesh. Each row is predicted alone.
+func (r *runner) streamMeshes(
+	ctx context.Context, data *artifacts.Dataset, names []string, rows []int, visit func(sample) error,
+) error {
+	parts, err := data.MeshColumns(r.models.MeshName())
+	if err != nil {
+		return err
+	}
+	for _, part := range parts { // the cells, if the models read only the points
+		if !slices.Contains(names, part) {
+			names = append(names, part)
+		}
+	}
+	quantities, _ := data.Quantities(names...) // Scan reports a missing one
+	return data.Scan(names, rows, func(batch *artifacts.Batch) error {
+		for row, failure := range batch.Failures {
+			end := row
+			if failure == "" {
+				on, err := quantity.MeshIn(quantities, batch.Samples(row))
+				if err == nil {
+					err = on.Validate()
+				}
+				if err != nil {
+					return fmt.Errorf("%s: the mesh of the row with id %d: %w", data.Path, batch.IDs[row], err)
+				}
+				r.LoadOnMesh(on, batch.Samples(row)[:len(r.Given)])
+				end++
+			}
+			if err := cmp.Or(r.visitRows(batch, row, end, visit), ctx.Err()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -3,7 +3,6 @@ package inference
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,7 +11,6 @@ import (
 
 	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
-	"fnmflow/fnm"
 	"fnmflow/internal/durable"
 )
 
@@ -25,48 +23,42 @@ func Predict(ctx context.Context, job Job) (timing artifacts.Timing, err error) 
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(job.scratch)) }()
 	err = job.with(ctx, false, func(r *runner, data *artifacts.Dataset) error {
-		if job.Parameters != "" {
-			return fmt.Errorf("%s: the model takes no mesh file, so give its parameters as --data", job.Models[0])
-		}
 		err := r.deliver(ctx, data, job)
 		timing = r.timing()
 		return err
 	})
-	if errors.Is(err, fnm.ErrOnMesh) {
-		return job.predictOnMeshes(ctx)
-	}
 	return timing, err
 }
 
 // Evaluate scores the model on the data and writes the errors file. It returns the time that the predictions took.
 func Evaluate(ctx context.Context, e Evaluation) (timing artifacts.Timing, err error) {
 	err = e.with(ctx, true, func(r *runner, data *artifacts.Dataset) (err error) {
-		if e.VTU != "" {
-			return fmt.Errorf("%s: --vtu is for a model that train-fnm made on meshes", e.Models[0])
+		if e.VTU != "" && !r.hasFieldOnMesh() {
+			return fmt.Errorf("%s: --vtu is for a model that predicts a field on a mesh", e.Models[0])
 		}
 		run := runOf(r.models)
 		run.Group, run.Label, run.Problem = e.Group, cmp.Or(e.Label, run.Label), cmp.Or(data.Problem, run.Problem)
 		timing, err = e.evaluate(ctx, r, data, run)
 		return err
 	})
-	if errors.Is(err, fnm.ErrOnMesh) {
-		return e.evaluateOnMeshes(ctx)
-	}
 	return timing, err
 }
 
 // with opens the job's files and calls work with the models set up on the grids of the data's inputs, and of its
 // outputs if the data is labelled.
 func (j Job) with(ctx context.Context, labelled bool, work func(*runner, *artifacts.Dataset) error) error {
-	models, err := surrogate.Load(j.Models, j.AllowOtherSolver)
+	models, err := surrogate.LoadWithMeshes(j.Models, j.AllowOtherSolver)
 	if err != nil {
 		return err
 	}
-	shared, all, needed := sharedMesh(models), slices.Concat(models.Inputs, models.Outputs), models.Inputs
+	if (j.Grid != nil || j.Points != "") && models.MeshName() != "" {
+		return fmt.Errorf("%s: the model predicts on a mesh, not on --grid or --points", j.Models[0])
+	}
+	all, needed := slices.Concat(models.Inputs, models.Outputs), models.Inputs
 	if labelled {
 		needed = all
 	}
-	data, err := j.openData(ctx, shared, needed)
+	data, err := j.openData(ctx, models, needed)
 	if err != nil {
 		return err
 	}
@@ -81,7 +73,7 @@ func (j Job) with(ctx context.Context, labelled bool, work func(*runner, *artifa
 	}
 	var heldOut *artifacts.Dataset
 	if j.HeldOut != "" {
-		if heldOut, err = j.openFlat(ctx, j.HeldOut, shared, all); err != nil {
+		if heldOut, err = j.openDataSet(ctx, j.HeldOut, models, all); err != nil {
 			return err
 		}
 		defer heldOut.Close()

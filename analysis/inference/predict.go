@@ -9,6 +9,7 @@ import (
 
 	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -40,7 +41,12 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 		return err
 	}
 	header := r.header()
-	values := make([][]float64, len(header.Columns))
+	parts, err := r.addMesh(&header, data)
+	if err != nil {
+		return err
+	}
+	all := make([][]float64, len(header.Columns))
+	values := all[len(parts):]
 	header.Columns, header.Provenance = names.Extend(header.Columns), job.Provenance
 	w, err := artifacts.Create(job.Out, header)
 	if err != nil {
@@ -54,8 +60,8 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 	err = r.stream(ctx, data, nil, nil, func(s sample) error {
 		advance(1)
 		reports.add(s)
-		clear(values)
-		row := artifacts.Row{ID: s.id(), Failure: cmp.Or(s.earlierFailure(), s.Failure), Values: values}
+		clear(all)
+		row := artifacts.Row{ID: s.id(), Failure: cmp.Or(s.earlierFailure(), s.Failure), Values: all}
 		row = names.Apply(row, s.position())
 		if s.prediction == nil {
 			return w.Append(row)
@@ -66,6 +72,9 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 		if s.Failed() {
 			unusable++
 		} else {
+			if parts != nil {
+				lists.Pick(all[:0], quantity.MeshSamples(r.meshOf(s)), parts)
+			}
 			for i := range r.Results {
 				values[i] = s.estimate(i).Values
 			}
@@ -86,7 +95,7 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 		return err
 	}
 	reports.log()
-	outside.log(r.predicted)
+	outside.log(r.predicted, data.Path)
 	if failed := data.Rows() - r.predicted; failed > 0 {
 		logrus.Warnf("%d of %d rows had failed in %s and stay failed", failed, data.Rows(), data.Path)
 	}

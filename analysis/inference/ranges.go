@@ -25,8 +25,10 @@ func (w *rangeWatch) add(id int64, excess fnm.Excess) {
 	}
 }
 
-func (w *rangeWatch) log(rows int) {
-	if w.count > 0 {
+func (w *rangeWatch) log(rows int, path string) {
+	if w.count > 0 && rows == 1 && isMeshFile(path) {
+		logrus.Warnf("%s lies far from the training data: %v", path, w.worst)
+	} else if w.count > 0 {
 		logrus.Warnf("%d of %d rows lie far from the training data (see %s); farthest is the row with id %d, where %v",
 			w.count, rows, outsideColumn, w.id, w.worst)
 	}

@@ -18,8 +18,8 @@ type runner struct {
 	// errorBars are nil without held-out rows.
 	errorBars *errorBars
 	stored    []storedBars
-	// deviates says that predictions come with the standard deviations of their vectors.
-	deviates bool
+	// deviates says that predictions come with standard deviations, and writesMeshes that they are stored with meshes.
+	deviates, writesMeshes bool
 	// busy is the time spent predicting, and predicted the number of rows.
 	busy      time.Duration
 	predicted int
@@ -60,12 +60,19 @@ func (s sample) estimate(result int) conformal.Estimate {
 func (r *runner) stream(ctx context.Context, data *artifacts.Dataset, extra []string, rows []int,
 	visit func(sample) error,
 ) error {
+	names := append(quantity.Names(r.Given), extra...)
+	if r.models.MeshName() != "" {
+		return r.streamMeshes(ctx, data, names, rows, visit)
+	}
 	chunk := r.ChunkRows()
-	return data.Scan(append(quantity.Names(r.Given), extra...), rows, func(batch *artifacts.Batch) error {
+	return data.Scan(names, rows, func(batch *artifacts.Batch) error {
 		for start := 0; start < batch.Len(); {
 			end := start
 			for end < min(start+chunk, batch.Len()) && batch.Failures[end] == "" {
 				end++
+			}
+			if start < end {
+				r.loadRows(batch, start, end)
 			}
 			if err := r.visitRows(batch, start, end, visit); err != nil {
 				return err
@@ -79,19 +86,22 @@ func (r *runner) stream(ctx context.Context, data *artifacts.Dataset, extra []st
 	})
 }
 
-// visitRows predicts and visits the rows from start to end. If there are none, it visits the failed row at start.
-func (r *runner) visitRows(batch *artifacts.Batch, start, end int, visit func(sample) error) error {
-	if start == end {
-		return visit(sample{batch: batch, row: start})
-	}
-	began, given := time.Now(), make([][]float64, len(r.Given))
+func (r *runner) loadRows(batch *artifacts.Batch, start, end int) {
+	given := make([][]float64, len(r.Given))
 	for i, q := range r.Given {
 		given[i] = batch.Values[i][start*q.Size() : end*q.Size()]
 	}
 	r.Load(given)
-	predict := r.Predict
+}
+
+// visitRows predicts and visits the loaded rows, from start to end. With none, it visits the failed row at start.
+func (r *runner) visitRows(batch *artifacts.Batch, start, end int, visit func(sample) error) error {
+	if start == end {
+		return visit(sample{batch: batch, row: start})
+	}
+	began, predict := time.Now(), r.Predict
 	if r.deviates {
-		predict = func() (*surrogate.Prediction, error) { return r.PredictWithDeviations(false) }
+		predict = func() (*surrogate.Prediction, error) { return r.PredictWithDeviations(r.writesMeshes) }
 	}
 	p, err := predict()
 	if err != nil {

@@ -75,7 +75,7 @@ func (sc *scorer) meanOf(s sample, result int) []float64 {
 		}
 	}
 	mean := make([]float64, r.Size())
-	if fields == nil || len(fields) < len(r.Declared.Fields) || r.Observer.Apply(mean, fields...) != nil {
+	if fields == nil || sc.Mesh != nil || len(fields) < len(r.Declared.Fields) || r.Observer.Apply(mean, fields...) != nil {
 		floats.AddConst(math.NaN(), mean)
 	}
 	return mean
@@ -129,6 +129,9 @@ func (sc *scorer) finish(ctx context.Context) ([]analysis.Score, error) {
 			sample.Errors = append(sample.Errors, analysis.Errors{Relative: relative[row], Absolute: t.distances[row]})
 		}
 		result.Quantity, result.Alternative = r.Quantity, r.Alternative
+		if sc.isFieldOnMesh(r.Quantity) {
+			result.Quantity = sc.onMesh(r.Quantity)
+		}
 		result.Errors = t.average(t.distances)
 		result.Components = t.components.Components()
 		result.Parity = t.parity.of(result.Components)
@@ -154,17 +157,24 @@ func (t tally) average(distances []float64) analysis.Errors {
 	return analysis.Errors{Relative: stat.Mean(relative, nil), Absolute: stat.Mean(distances, nil)}
 }
 
-// example returns one result in the row at a position of the file.
+// example returns one result in the row at a position of the file. A mesh too large for a header is left out.
 func (sc *scorer) example(ctx context.Context, result, position int) (example analysis.Example, err error) {
+	const mostNodes = 1 << 21
 	err = sc.stream(ctx, sc.data, sc.labels.extra, []int{position}, func(s sample) error {
 		truth, err := sc.labels.of(s)
-		if err == nil {
-			example = analysis.Example{
-				ID: s.id(), Error: sc.samples[position].Errors[result].Relative,
-				Truth: slices.Clone(truth[result]), Prediction: slices.Clone(s.estimate(result).Values),
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		example = analysis.Example{ID: s.id(), Error: sc.samples[position].Errors[result].Relative}
+		if sc.isFieldOnMesh(sc.Results[result].Quantity) {
+			on := *sc.meshOf(s)
+			if len(on.Nodes)+len(on.Points) > mostNodes {
+				return nil
+			}
+			on.Points, example.Mesh = slices.Clone(on.Points), &on
+		}
+		example.Truth, example.Prediction = slices.Clone(truth[result]), slices.Clone(s.estimate(result).Values)
+		return nil
 	})
 	return example, err
 }

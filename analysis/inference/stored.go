@@ -6,10 +6,11 @@ import (
 
 	"fnmflow/analysis/surrogate"
 	"fnmflow/fnm/uncertainty"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
-// storedBars are the error bars of a vector that come from the residuals in the models' files.
+// storedBars are the error bars of a result that come from the residuals in the models' files.
 type storedBars struct {
 	result    int
 	scales    []uncertainty.Scale
@@ -18,7 +19,8 @@ type storedBars struct {
 }
 
 // useStoredBars gives each vector that has residuals the column NAME_std, and NAME_lower and NAME_upper unless held-out
-// rows do. It passes over one whose columns would take the name of a result.
+// rows do. A field that is written with its mesh gets NAME_std. It passes over a result whose columns would take the
+// name of another.
 func (r *runner) useStoredBars(coverage float64) {
 	results := surrogate.Quantities(r.Results)
 	taken := map[string]bool{}
@@ -26,11 +28,11 @@ func (r *runner) useStoredBars(coverage float64) {
 		taken[name] = true
 	}
 	for i, q := range results {
-		if q.IsField() || !r.HasResiduals(i) {
+		if !q.IsVector() && !(r.writesMeshes && r.isFieldOnMesh(q)) || !r.HasResiduals(i) {
 			continue
 		}
 		b := storedBars{result: i, scales: r.Scales(i), columns: suffixed(q, "_std")}
-		if r.errorBars == nil {
+		if r.errorBars == nil && q.IsVector() {
 			b.multiples, b.columns = r.Multiples(i, coverage), suffixed(q, "_std", "_lower", "_upper")
 		}
 		names := slices.Concat(quantity.Names(b.columns), quantity.ColumnNames(b.columns))
@@ -52,6 +54,7 @@ func (r *runner) fillStored(dst [][]float64, s sample) {
 	finite := func(x float64) float64 { return min(max(x, -math.MaxFloat64), math.MaxFloat64) }
 	for _, b := range r.stored {
 		e := s.estimate(b.result)
+		dst[0] = lists.Resized(dst[0], len(e.Values))
 		for i, deviation := range e.Deviations {
 			dst[0][i] = finite(deviation)
 		}

@@ -47,7 +47,9 @@ type step struct {
 // A constant is a value of an output that never varied in training. A chain gives it exactly.
 type constant struct {
 	step, offset int
-	value        float64
+	// stride is the size of the output, or on a mesh that of one place.
+	stride int
+	value  float64
 }
 
 // onGrids returns the quantities, each replaced by the one of its name among grids, if there is one.
@@ -76,7 +78,9 @@ func (s *Surrogate) newChain(m *Member, l Layout) (*Chain, error) {
 		return nil, err
 	}
 	c := &Chain{Member: m, predictor: predictor, grids: relabelled(outputs, m.Outputs)}
-	c.near = m.Support().On(inputs)
+	if m.Support() != nil { // a predictor on meshes has its own
+		c.near = m.Support().On(inputs)
+	}
 	c.dInputs = make([][]float64, len(inputs))
 	for _, q := range inputs {
 		s.require(c, q)
@@ -119,9 +123,10 @@ func (c *Chain) findConstants(output int) {
 		_, isConstant[channel] = own[channel]
 	}
 	quantity.Arrange(c.outputs.fromModel[output], isConstant)
-	for offset, value := range c.Mean(c.grids)[output] {
+	mean := c.Mean(c.grids)[output]
+	for offset, value := range mean {
 		if isConstant[offset%len(isConstant)] {
-			c.constants = append(c.constants, constant{len(c.Inputs) + output, offset, value})
+			c.constants = append(c.constants, constant{len(c.Inputs) + output, offset, len(mean), value})
 		}
 	}
 }

@@ -68,7 +68,7 @@ func (s *Surrogate) Multiples(result int, coverage float64) []float64 {
 	return multiples
 }
 
-// PredictWithDeviations is Predict with the Deviations of the results that are vectors, and of the fields too if asked.
+// PredictWithDeviations is Predict with the Deviations of the results, those on axes only if fields is set.
 //
 // A Gaussian process's grow away from its rows, and another model's are constant on the scale on which it learned.
 // An observable's follow those of the model's outputs as a whole. An ensemble has the root mean square of its members',
@@ -89,7 +89,7 @@ func (s *Surrogate) PredictWithDeviations(fields bool) (*Prediction, error) {
 			s.deviations[r] = nil
 			continue
 		}
-		pooled := zeroed(s.deviations[r], s.rows*result.Size())
+		pooled := zeroed(s.deviations[r], len(p.Values[r]))
 		for _, c := range s.Chains {
 			for i, deviation := range c.deviations[c.results[r]] {
 				pooled[i] = math.Hypot(pooled[i], deviation/math.Sqrt(float64(len(s.Chains))))

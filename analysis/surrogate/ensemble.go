@@ -22,10 +22,12 @@ type Ensemble struct {
 
 // Load checks that the models fit each other. anySolver lets their data, and any checked later, come from other
 // solvers.
-func Load(paths []string, anySolver bool) (*Ensemble, error) {
+func Load(paths []string, anySolver bool) (*Ensemble, error) { return load(fnm.Load, paths, anySolver) }
+
+func load(read func(path string) (*fnm.Model, error), paths []string, anySolver bool) (*Ensemble, error) {
 	e, models := &Ensemble{}, make([]*fnm.Model, len(paths))
 	for i, path := range paths {
-		m, err := fnm.Load(path)
+		m, err := read(path)
 		if err != nil {
 			return nil, err
 		}

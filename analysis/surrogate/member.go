@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fnmflow/fnm"
+	"fnmflow/fnm/meshmodel"
 	"fnmflow/fnm/score"
 	"fnmflow/quantity"
 )
@@ -35,6 +36,9 @@ func newMember(model *fnm.Model, path string, shared []quantity.Quantity) *Membe
 	}
 	m.inputs, m.outputs = arrange(model.Inputs, m.Inputs), arrange(model.Outputs, m.Outputs)
 	m.Start = func(o fnm.Options) (Predictor, []quantity.Quantity, error) {
+		if network := meshmodel.Of(model); network != nil {
+			return network.NewPredictor(fnm.Machine(o.Device, o.Threads), model.Residuals), model.Outputs, nil
+		}
 		p, err := model.NewPredictor(o)
 		if err != nil {
 			return nil, nil, err

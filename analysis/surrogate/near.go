@@ -28,7 +28,7 @@ func (s *Surrogate) TrainedOn(row int) *Member {
 // Excess says how far a loaded row lies from the data of the member from which it is farthest.
 func (s *Surrogate) Excess(row int) (worst fnm.Excess) {
 	for _, c := range s.Chains {
-		if excess := c.near.Excess(c.inputsOf(row)); excess.Fraction > worst.Fraction {
+		if excess := c.excess(c.inputsOf(row)); excess.Fraction > worst.Fraction {
 			worst = excess
 		}
 	}

@@ -98,7 +98,10 @@ func (c *Chain) finish(reports []fnm.Report) {
 // complete checks the outputs of a row, and computes its observables.
 func (c *Chain) complete(row int) error {
 	for _, k := range c.constants {
-		c.row(c.values, k.step, row)[k.offset] = k.value
+		values := c.row(c.values, k.step, row)
+		for at := k.offset; at < len(values); at += k.stride {
+			values[at] = k.value
+		}
 	}
 	for at := len(c.Inputs); at < len(c.steps); at++ {
 		t, values := &c.steps[at], c.row(c.values, at, row)
@@ -120,7 +123,8 @@ func (c *Chain) complete(row int) error {
 func (s *Surrogate) poolValues(p *Prediction) {
 	p.Values, p.Spreads = lists.Resized(p.Values, len(s.Results)), lists.Resized(p.Spreads, len(s.Results))
 	for r, result := range s.Results {
-		means, squares := zeroed(p.Values[r], s.rows*result.Size()), zeroed(p.Spreads[r], s.rows*result.Size())
+		size := s.rows * result.SizeOn(s.Mesh)
+		means, squares := zeroed(p.Values[r], size), zeroed(p.Spreads[r], size)
 		for k, c := range s.Chains {
 			share := 1 / float64(k+1)
 			for i, v := range c.values[c.results[r]] {

@@ -12,6 +12,7 @@ import (
 	"fnmflow/fnm"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
+	"fnmflow/quantity/mesh"
 )
 
 // A Layout says on which grids an ensemble runs, and what it is to give.
@@ -44,6 +45,8 @@ type Surrogate struct {
 	Omitted []string
 	// Chains has one for each member.
 	Chains []*Chain
+	// Mesh is that of the loaded row, if the members take one.
+	Mesh *mesh.Mesh
 
 	rows       int
 	prediction Prediction
@@ -150,7 +153,7 @@ func (s *Surrogate) ChunkRows() int {
 // Load takes a slice for each of Given, with any number of rows one after another. They must stay as they are while
 // the surrogate is asked about them.
 func (s *Surrogate) Load(given [][]float64) {
-	s.rows = len(given[0]) / s.Given[0].Size()
+	s.rows = len(given[0]) / s.Given[0].SizeOn(s.Mesh)
 	for _, c := range s.Chains {
 		c.predicted = false
 		for i, t := range c.steps {
@@ -164,8 +167,9 @@ func (s *Surrogate) Load(given [][]float64) {
 }
 
 // TrainingMean returns the mean of a result over the members' training rows, or nil if one of them does not store it.
+// A field on a mesh has one for all its places.
 func (s *Surrogate) TrainingMean(result int) []float64 {
-	mean := make([]float64, s.Results[result].Size())
+	mean := make([]float64, max(s.Results[result].Size(), s.Results[result].Channels()))
 	for _, c := range s.Chains {
 		own := c.trainingMean(c.steps[c.results[result]].Declared.Column)
 		if len(own) != len(mean) {

@@ -8,6 +8,7 @@ import (
 
 	"fnmflow/fnm/network"
 	"fnmflow/fnm/nn"
+	"fnmflow/fnm/units"
 	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
 )
@@ -45,7 +46,7 @@ func (m *Model) on(c capacity) *network.Model {
 		}
 	}
 	n := &network.Model{}
-	n.Title, n.Outputs = m.Name()+" on meshes", atOnePoint(m.Outputs)
+	n.Title, n.Outputs = m.Name()+" on meshes", units.AtOnePoint(m.Outputs)
 	n.Inputs = append(n.Inputs, column("quadrature", axes, m.layers.QuadratureChannels()))
 	n.Inputs = append(n.Inputs, column("features", axes, features))
 	if parameters > 0 {

@@ -98,7 +98,7 @@ func trained(t *testing.T, data *artifacts.Dataset, s fnm.Settings) (*Predictor,
 	if _, err := fnm.Load(path); !errors.Is(err, fnm.ErrOnMesh) {
 		t.Errorf("fnm.Load says %v", err)
 	}
-	p := must(Load(path)).NewPredictor(fnm.Machine(fnm.CPU, 1))
+	p := Of(must(Load(path))).NewPredictor(fnm.Machine(fnm.CPU, 1), nil)
 	t.Cleanup(p.Close)
 	return p, must(os.ReadFile(path))
 }
@@ -114,10 +114,9 @@ func TestAModelOfCoarseMeshes(t *testing.T) {
 
 	t.Run("predicts on a fine one", func(t *testing.T) {
 		u, flux := solve(on)
-		total := 1e6 * (1.5*1.5 + 1.5*1.5*1.5/6)
-		for i, want := range [][]float64{u, flux, {total}} {
+		for i, want := range [][]float64{u, flux} {
 			if e := relativeError(results[i], want); !(e < 0.06) {
-				t.Errorf("%s has the error %.3g", p.Results[i].Name, e)
+				t.Errorf("%s has the error %.3g", p.Outputs[i].Name, e)
 			}
 		}
 	})

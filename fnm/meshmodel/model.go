@@ -14,23 +14,23 @@ import (
 	"slices"
 
 	"fnmflow/artifacts"
+	"fnmflow/fnm"
 	"fnmflow/fnm/fourier"
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/network"
+	"fnmflow/fnm/seen"
 	"fnmflow/fnm/support"
 	"fnmflow/fnm/units"
 	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
 )
 
-// A Model is a trained surrogate on meshes. Its methods may be called concurrently.
+// A Model is the network inside an [fnm.Model] that takes a mesh. Its methods may be called concurrently.
 type Model struct {
-	// Task has the inputs besides the mesh, and those observables that are computed from the outputs.
-	model.Task
+	// Base has the inputs besides the mesh.
+	model.Base
 	// Mesh describes the mesh, as [quantity.MeshQuantities] does.
-	Mesh []quantity.Quantity
-	// Results are the outputs, and then the observables.
-	Results  []quantity.Quantity
+	Mesh     []quantity.Quantity
 	Priors   []quantity.Prior
 	Training model.Training
 
@@ -39,7 +39,7 @@ type Model struct {
 	mirrors []mirror
 	weights [][]float32
 	units   *units.Units
-	hashes  []uint64 // of its rows, sorted
+	hashes  []uint64 // of its rows, sorted, while it is trained
 	traits  traitRanges
 	support *support.Support // of the vector inputs, if there are any
 }
@@ -52,7 +52,7 @@ type Sample struct {
 
 // newModel returns the model of a task, with no layers and no statistics yet.
 func newModel(meshQuantities []quantity.Quantity, t model.Task, priors []quantity.Prior) (*Model, error) {
-	m := &Model{Task: t, Mesh: meshQuantities, Results: slices.Clone(t.Outputs), Priors: priors}
+	m := &Model{Base: model.Base{Task: t}, Mesh: meshQuantities, Priors: priors}
 	for _, q := range slices.Concat(t.Inputs, t.Outputs) {
 		switch {
 		case q.IsField():
@@ -64,49 +64,8 @@ func newModel(meshQuantities []quantity.Quantity, t model.Task, priors []quantit
 				"train-baseline --kind gp can predict where its points lie", q.Name)
 		}
 	}
-	m.Observables = nil
-	for _, o := range t.Observables {
-		at := m.observed(o)
-		if at < 0 || slices.Contains(quantity.Names(slices.Concat(m.Inputs, m.Results)), o.Column) {
-			continue
-		}
-		result, err := o.OutputOnMesh(t.Outputs[at])
-		if err != nil {
-			return nil, err
-		}
-		m.Observables, m.Results = append(m.Observables, o), append(m.Results, result)
-	}
-	m.units = units.New(atOnePoint(t.Inputs), atOnePoint(t.Outputs), nil)
+	m.units = units.New(units.AtOnePoint(t.Inputs), units.AtOnePoint(t.Outputs), nil)
 	return m, nil
-}
-
-// observed returns the position of the output that an observable is computed from, or -1.
-func (m *Model) observed(o quantity.Observable) int {
-	return slices.IndexFunc(m.Outputs, func(q quantity.Quantity) bool {
-		return q.IsOnMesh() && slices.Equal(o.Fields, []string{q.Name})
-	})
-}
-
-// Observe returns the Results for some outputs on a mesh, predicted or true.
-func (m *Model) Observe(on *mesh.Mesh, outputs [][]float64) ([][]float64, error) {
-	results := slices.Clone(outputs)
-	for _, o := range m.Observables {
-		at := m.observed(o)
-		value, err := o.ApplyOnMesh(on, m.Outputs[at].AsField(outputs[at]))
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, value)
-	}
-	return results, nil
-}
-
-func atOnePoint(quantities []quantity.Quantity) []quantity.Quantity {
-	quantities = slices.Clone(quantities)
-	for i := range quantities {
-		quantities[i].On = quantity.Placement{}
-	}
-	return quantities
 }
 
 // Name returns "F2F", or "F2V" if the model predicts no field.
@@ -120,24 +79,27 @@ func (m *Model) Name() string {
 // Given returns the Mesh and then the Inputs.
 func (m *Model) Given() []quantity.Quantity { return slices.Concat(m.Mesh, m.Inputs) }
 
-// Hash identifies a sample by its points and its other inputs.
+// Hash identifies a sample by its mesh and its other inputs.
 func (m *Model) Hash(s Sample) uint64 {
-	names := append(quantity.Names(m.Inputs), m.Mesh[0].Name)
-	return artifacts.SampleHash(names, append(slices.Clip(s.Inputs), s.Mesh.Points))
+	return artifacts.SampleHash(quantity.Names(m.Given()), slices.Concat(quantity.MeshSamples(s.Mesh), s.Inputs))
 }
 
-// Saw reports whether the sample was among the training or validation rows.
-func (m *Model) Saw(s Sample) bool {
-	_, found := slices.BinarySearch(m.hashes, m.Hash(s))
-	return found
-}
+// FLOPs implements [model.Fitted]. It is 0, as the arithmetic depends on the mesh.
+func (*Model) FLOPs() int { return 0 }
 
-// Mean returns the mean of each channel of one of the Results, over the model's rows and their points.
-func (m *Model) Mean(result int) []float64 {
-	if result < len(m.Outputs) {
-		return m.units.Outputs[result].Mean
-	}
-	return m.Training.ObservableMeans[m.Results[result].Name]
+// Start implements [model.Fitted]. Only [Model.NewPredictor] can run the network.
+func (*Model) Start(model.Request) (*model.Runner, error) { return nil, fnm.ErrOnMesh }
+
+// whole returns the model around a network that has just been trained.
+func (m *Model) whole() *fnm.Model {
+	task := m.Task
+	task.Inputs = m.Given()
+	rows := seen.New(task, m.Priors)
+	rows.Hashes = m.hashes
+	return fnm.Model{
+		Kind: fourier.Family.Kind, Inputs: task.Inputs, Outputs: m.Outputs,
+		Observables: m.Observables, Priors: m.Priors, Physics: m.Physics, Training: m.Training, Rows: rows,
+	}.With(m, m.units)
 }
 
 type spec struct {
@@ -148,69 +110,42 @@ type spec struct {
 	model.Shared
 }
 
-// Save writes the model to one file, atomically.
-func (m *Model) Save(path string, provenance artifacts.Provenance) error {
-	header, statistics := m.units.Stored()
-	shared := model.Shared{Header: header, Training: m.Training}
-	text, err := json.Marshal(spec{m.layers, m.frame, m.mirrors, m.traits, shared})
-	if err != nil {
-		return err
-	}
-	arrays := slices.Concat(m.on(smallest).Weights(), statistics)
+// Stored implements [model.Fitted].
+func (m *Model) Stored(shared model.Shared) (any, []artifacts.Array) {
+	arrays := m.on(smallest).Weights()
 	if m.support != nil {
 		arrays = append(arrays, m.support.Arrays()...)
 	}
-	return artifacts.WriteModel(path, &artifacts.Model{
-		Kind: fourier.Family.Kind, Inputs: m.Given(), Outputs: m.Outputs, Priors: m.Priors, Observables: m.Observables,
-		Physics: m.Physics, Provenance: provenance, Spec: text, Arrays: arrays, TrainingRows: m.hashes,
-	})
+	return spec{m.layers, m.frame, m.mirrors, m.traits, shared}, arrays
 }
 
-// Load reads a model on meshes.
-func Load(path string) (*Model, error) {
-	file, err := artifacts.ReadModel(path)
-	if err != nil {
-		return nil, err
-	}
-	m, err := fromFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
+// Load is [fnm.Load] for all models, those that take a mesh too.
+func Load(path string) (*fnm.Model, error) { return fnm.LoadWith(path, open) }
+
+// Of returns the network of a model that takes a mesh, and nil for any other.
+func Of(whole *fnm.Model) *Model {
+	m, _ := whole.Fitted().(*Model)
+	return m
 }
 
-func fromFile(file *artifacts.Model) (*Model, error) {
-	if file.Kind != fourier.Family.Kind || len(file.Inputs) == 0 || !file.Inputs[0].IsMesh() || len(file.Outputs) == 0 {
-		return nil, errors.New("the model takes no mesh")
-	}
+func open(whole *fnm.Model, u *units.Units, text json.RawMessage, arrays model.Arrays) (model.Fitted, error) {
 	var s spec
-	err := quantity.ValidatePlacements(slices.Concat(file.Inputs, file.Outputs))
-	if err := cmp.Or(err, json.Unmarshal(file.Spec, &s)); err != nil {
+	if err := json.Unmarshal(text, &s); err != nil {
 		return nil, fmt.Errorf("unreadable architecture: %w", err)
 	}
-	parts := 1
-	for parts < len(file.Inputs) && file.Inputs[parts].IsConnectivity() {
-		parts++
+	parts := len(whole.Inputs) - len(u.Inputs)
+	first := whole.Inputs[0]
+	if !slices.EqualFunc(whole.Inputs[:parts], quantity.MeshQuantities(first.Name, first.Channels(), parts > 1),
+		quantity.Quantity.Equal) {
+		return nil, errors.New("the model's inputs do not start with its mesh")
 	}
-	task := model.Task{
-		Inputs: file.Inputs[parts:], Outputs: file.Outputs, Observables: file.Observables, Physics: file.Physics,
-	}
-	m, err := newModel(file.Inputs[:parts], task, file.Priors)
+	m, err := newModel(whole.Inputs[:parts], model.Task{Inputs: whole.Inputs[parts:], Outputs: whole.Outputs}, nil)
 	if err != nil {
 		return nil, err
 	}
 	m.layers, m.frame, m.mirrors, m.traits = s.Architecture, s.Frame, s.Mirrors, s.Traits
-	m.Training, m.hashes = s.Training, file.TrainingRows
+	m.Training, m.units = s.Training, u
 	if err := cmp.Or(m.checkStored(), m.checkLayers()); err != nil {
-		return nil, err
-	}
-
-	arrays := model.Arrays{}
-	for _, array := range file.Arrays {
-		arrays[array.Name] = array
-	}
-	pointwise := &artifacts.Model{Inputs: atOnePoint(m.Inputs), Outputs: atOnePoint(m.Outputs)}
-	if m.units, err = units.Open(pointwise, s.Header, arrays); err != nil {
 		return nil, err
 	}
 	if m.support, err = support.Open(vectorsOf(m, m.Inputs), arrays); err != nil {
@@ -227,9 +162,6 @@ func (m *Model) checkStored() error {
 	dim, traits := m.Mesh[0].Channels(), len(m.traitNames())
 	fits := len(m.frame.Low) == dim && len(m.frame.High) == dim && len(m.layers.Modes) == dim &&
 		len(m.traits.Least) == traits && len(m.traits.Greatest) == traits && len(m.mirrors) <= dim
-	for i := len(m.Outputs); i < len(m.Results); i++ {
-		fits = fits && len(m.Mean(i)) == m.Results[i].Size()
-	}
 	hasSigns := func(signs []float64, q quantity.Quantity) bool { return len(signs) == q.Channels() }
 	for _, one := range m.mirrors {
 		fits = fits && slices.EqualFunc(one.Signs, slices.Concat(m.Inputs, m.Outputs), hasSigns)

@@ -70,14 +70,18 @@ func (r *traitRanges) add(traits []float64) {
 	}
 }
 
-// Excess says how far the last sample that the predictor gave results for lies from the model's rows. Its Fraction is 0
-// near them. A trait may leave its range by a share of that range, and by what another mesh of the same part changes.
+// Excess says how far a sample lies from the model's rows. Its Fraction is 0 near them. A trait may leave its range by
+// a share of that range, and by what another mesh of the same part changes.
 func (p *Predictor) Excess(s Sample) (worst support.Excess) {
 	const remeshing = 0.03 // of a measure, or of the whole range of a coordinate or a channel
 	if p.support != nil {
 		worst = p.support.Excess(vectorsOf(p.Model, s.Inputs))
 	}
-	s.Mesh = p.last.Mesh
+	var err error
+	if s.Mesh, err = p.frame.fit(s.Mesh); err != nil {
+		return worst // there is no prediction either
+	}
+	p.last = p.reuse(p.last, s.Mesh)
 	r, traits := p.traits, p.traitsOf(s, p.last.sampling)
 	tail := 2 / math.Log(float64(p.Training.Rows+1)) // a few rows miss more of the tails
 	for i, value := range traits {

@@ -3,12 +3,19 @@ package meshmodel
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"fnmflow/artifacts"
+	"fnmflow/fnm"
+	"fnmflow/fnm/graph"
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/nn"
+	"fnmflow/fnm/uncertainty"
+	"fnmflow/quantity"
 )
 
 // A Predictor runs a model on one mesh after another, in time and memory that are linear in their size. It serves one
@@ -16,15 +23,19 @@ import (
 type Predictor struct {
 	*Model
 	machine model.Machine
-	engine  nn.Engine
+	// residuals size the standard deviations.
+	residuals uncertainty.Residuals
+	engine    nn.Engine
 	// functions holds the network for each capacity so far, and kept counts their sites.
 	functions map[capacity]*nn.Function
 	kept      int
 	last      *geometry
 }
 
-// NewPredictor returns a predictor that computes on the machine.
-func (m *Model) NewPredictor(on model.Machine) *Predictor { return &Predictor{Model: m, machine: on} }
+// NewPredictor returns a predictor that computes on the machine. The residuals are those of the model, or nil.
+func (m *Model) NewPredictor(on model.Machine, residuals uncertainty.Residuals) *Predictor {
+	return &Predictor{Model: m, machine: on, residuals: residuals}
+}
 
 // Close releases the predictor's device.
 func (p *Predictor) Close() {
@@ -37,7 +48,63 @@ func (p *Predictor) Close() {
 // A Refusal is the error for a sample that the model has no prediction for. The predictor can go on with others.
 type Refusal struct{ error }
 
-// Predict returns the model's Results for a sample.
+// Diagnostics returns none.
+func (*Predictor) Diagnostics() []string { return nil }
+
+// Gradient refuses, as the network's inputs come from the mesh in ways that have none.
+func (*Predictor) Gradient(_, _, _ [][]float64) error { return fnm.ErrOnMesh }
+
+// PredictAndReport is that of an [fnm.Predictor], for one row of the model's Given.
+func (p *Predictor) PredictAndReport(outputs, inputs [][]float64) ([]model.Report, error) {
+	return p.PredictWithDeviations(outputs, nil, inputs)
+}
+
+// PredictWithDeviations is that of an [fnm.Predictor], for one row of the model's Given.
+func (p *Predictor) PredictWithDeviations(outputs, deviations, inputs [][]float64) ([]model.Report, error) {
+	s, err := p.SampleOf(inputs)
+	if err != nil {
+		return nil, err
+	}
+	results, err := p.Predict(s)
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		for _, values := range outputs {
+			floats.AddConst(math.NaN(), values)
+		}
+		return []model.Report{{Failure: refusal.Error()}}, nil
+	}
+	for i, values := range results {
+		copy(outputs[i], values)
+		if deviations != nil {
+			y := graph.Array(values, p.Outputs[i].Channels())
+			deviation, _ := graph.Compile(nil, []*graph.Node{p.deviation(i, y, p.residuals)}).Run(nil)
+			copy(deviations[i], deviation[0])
+		}
+	}
+	return []model.Report{{Deviation: 1}}, err
+}
+
+// deviation records the standard deviation of the error in an output y. That of a field grows away from its mean.
+func (m *Model) deviation(output int, y *graph.Node, residuals uncertainty.Residuals) *graph.Node {
+	q, c := m.Outputs[output], m.units.Outputs[output]
+	scale := graph.Row(c.Scaling.Scale)
+	deviation := scale
+	if q.IsOnMesh() {
+		gap := y.Minus(graph.Row(c.Mean))
+		deviation = gap.Times(gap).Plus(scale.Times(scale)).Apply(graph.Sqrt)
+	}
+	if scores := residuals[q.Name]; scores != nil {
+		return deviation.Times(graph.Row(scores.Factors()))
+	}
+	return deviation
+}
+
+// SampleOf returns the sample in a row of the model's Given.
+func (m *Model) SampleOf(row [][]float64) (Sample, error) {
+	on, err := quantity.MeshIn(m.Mesh, row)
+	return Sample{on, row[len(m.Mesh):][:len(m.Inputs)]}, err
+}
+
+// Predict returns the model's outputs for a sample.
 func (p *Predictor) Predict(s Sample) ([][]float64, error) {
 	on, err := p.frame.fit(s.Mesh)
 	if err != nil {
@@ -58,11 +125,7 @@ func (p *Predictor) Predict(s Sample) ([][]float64, error) {
 	if slices.ContainsFunc(outputs, func(values []float64) bool { return artifacts.FirstNotFinite(values) >= 0 }) {
 		return nil, Refusal{errors.New("the prediction is not finite")}
 	}
-	results, err := p.Observe(on, outputs)
-	if err != nil {
-		return nil, Refusal{err}
-	}
-	return results, nil
+	return outputs, nil
 }
 
 // run maps the numbers of the inputs to those of the outputs, on the last mesh.

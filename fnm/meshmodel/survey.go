@@ -16,13 +16,9 @@ func (t *training) survey(ctx context.Context) error {
 	m := t.model
 	vectors := vectorsOf(m, m.Inputs)
 	near := support.NewSurvey(vectors)
-	summaries := units.NewSummaries(atOnePoint(slices.Concat(m.Inputs, m.Results)))
+	summaries := units.NewSummaries(units.AtOnePoint(slices.Concat(m.Inputs, m.Outputs)))
 	err := t.scan(ctx, t.rows.Selection, func(s Sample, outputs [][]float64) error {
-		results, err := m.Observe(s.Mesh, outputs)
-		if err != nil {
-			return err
-		}
-		for i, values := range slices.Concat(s.Inputs, results) {
+		for i, values := range slices.Concat(s.Inputs, outputs) {
 			for place := range slices.Chunk(values, summaries[i].Channels()) {
 				summaries[i].Add(place)
 			}
@@ -54,11 +50,7 @@ func (t *training) survey(ctx context.Context) error {
 	if !(m.frame.size() > 0 && m.frame.Measure > 0) {
 		return fmt.Errorf("%v: the points of %s enclose no length, area or volume", t.rows.Files, m.Mesh[0].Name)
 	}
-	columns := len(m.Inputs) + len(m.Outputs)
-	t.summaries, m.Training.ObservableMeans = summaries[:columns], map[string][]float64{}
-	for _, observable := range summaries[columns:] {
-		m.Training.ObservableMeans[observable.Name] = observable.Mean
-	}
+	t.summaries = summaries
 	if err := m.units.Settle(t.summaries, t.summaries, m.Priors, rowRecipe(t.values, t.rows.Len())); err != nil {
 		return fmt.Errorf("%v: %w", t.rows.Files, err)
 	}

@@ -3,7 +3,6 @@ package meshmodel
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -12,16 +11,16 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
-	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm"
 	"fnmflow/fnm/memory"
 	"fnmflow/fnm/model"
 	"fnmflow/fnm/network"
-	"fnmflow/fnm/score"
 	"fnmflow/fnm/train"
 	"fnmflow/fnm/trainset"
+	"fnmflow/fnm/uncertainty"
+	"fnmflow/fnm/validation"
 	"fnmflow/internal/bytesize"
 	"fnmflow/internal/durable"
 	"fnmflow/quantity"
@@ -37,7 +36,7 @@ func Serves(file *artifacts.Dataset, s fnm.Settings) bool {
 // settings name it.
 func Train(
 	ctx context.Context, file *artifacts.Dataset, s fnm.Settings, others ...*artifacts.Dataset,
-) (*Model, artifacts.Timing, error) {
+) (*fnm.Model, artifacts.Timing, error) {
 	t := training{Settings: s, job: model.Job{
 		Machine: fnm.Machine(s.Device, s.Threads), Seed: s.Seed, Started: time.Now(), Checkpoint: s.Checkpoint,
 	}}
@@ -51,7 +50,8 @@ func Train(
 	if err != nil {
 		return nil, artifacts.Timing{}, err
 	}
-	return t.model, timing, nil
+	whole, err := t.validate(ctx)
+	return whole, timing, err
 }
 
 // A training is one call of Train.
@@ -132,7 +132,7 @@ func (t *training) scan(ctx context.Context, rows trainset.Selection, visit func
 	})
 }
 
-// learn makes the network, gives it the rows, and fits and validates it.
+// learn makes the network, gives it the rows, and fits it.
 func (t *training) learn(ctx context.Context) (timing artifacts.Timing, err error) {
 	m, room := t.model, capacity{}
 	firsts := []int32{0} // of the network's rows, for each of the model's
@@ -161,7 +161,7 @@ func (t *training) learn(ctx context.Context) (timing artifacts.Timing, err erro
 	if err := t.encode(ctx, n); err != nil {
 		return timing, err
 	}
-	t.job.Validate = func() error { return nil } // it comes below, once the rows' memory is free
+	t.job.Validate = func() error { return nil } // it comes later, once the rows' memory is free
 	t.job.Progress = func(int) func(int) { return func(int) {} }
 	if t.Progress != nil {
 		t.job.Progress = t.Progress
@@ -175,7 +175,7 @@ func (t *training) learn(ctx context.Context) (timing artifacts.Timing, err erro
 	work := effort.Earlier + time.Since(start)
 	m.weights, m.Training.Steps, t.job.Data = n.Trained.Values, effort.Steps, train.Data{}
 	timing = artifacts.Timing{Rows: t.rows.Len(), WorkSeconds: work.Seconds(), StepSeconds: effort.StepTime.Seconds()}
-	return timing, t.validate(ctx)
+	return timing, nil
 }
 
 // newNetwork returns the untrained network, and gives the job a spill if the rows are too large for memory.
@@ -298,38 +298,16 @@ func (t *training) encode(ctx context.Context, n *network.Model) error {
 	return err
 }
 
-// validate scores the model on the whole meshes of the rows that were held out.
-func (t *training) validate(ctx context.Context) error {
-	m := t.model
-	if len(t.heldOut) == 0 {
-		return nil
-	}
-	p := m.NewPredictor(fnm.Machine(fnm.CPU, t.Threads))
+// validate returns the model, with its scores on the whole meshes of the rows that were held out.
+func (t *training) validate(ctx context.Context) (m *fnm.Model, err error) {
+	m = t.model.whole()
+	p := t.model.NewPredictor(fnm.Machine(fnm.CPU, t.Threads), nil)
 	defer p.Close()
-	var tallies []*Tally
-	for i, q := range m.Results {
-		tallies = append(tallies, NewTally(q, m.Mean(i)))
+	task := model.Task{Inputs: m.Inputs, Outputs: m.Outputs, Observables: m.Observables}
+	linear := make([][]uncertainty.Scale, len(m.Outputs))
+	m.Residuals, err = validation.Score(ctx, &m.Training, task, t.rows.Selection, t.rows.Only(t.heldOut), p, linear)
+	if err == nil && len(t.heldOut) > 0 {
+		m.Training.ValidationScores.Log(m.Name(), fmt.Sprint(len(t.heldOut), " validation rows"))
 	}
-	err := t.scan(ctx, t.rows.Only(t.heldOut), func(s Sample, outputs [][]float64) error {
-		truth, errTruth := m.Observe(s.Mesh, outputs)
-		results, err := p.Predict(s)
-		if err := errors.Join(errTruth, err); err != nil {
-			return err
-		}
-		for i, tally := range tallies {
-			tally.Add(truth[i], results[i])
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	m.Training.ValidationErrors, m.Training.ValidationScores = map[string]float64{}, score.ByQuantity{}
-	for i, tally := range tallies {
-		name := m.Results[i].Name
-		m.Training.ValidationErrors[name] = stat.Mean(quantity.RelativeErrors(tally.Distances, tally.Sizes), nil)
-		m.Training.ValidationScores[name] = tally.Components()
-	}
-	m.Training.ValidationScores.Log(m.Name(), fmt.Sprint(len(t.heldOut), " validation rows"))
-	return nil
+	return m, err
 }

@@ -2,11 +2,9 @@ package model
 
 import (
 	"fmt"
-	"slices"
 
 	"fnmflow/fnm/graph"
 	"fnmflow/fnm/units"
-	"fnmflow/quantity"
 )
 
 // A DeviationRecorder is a [Fitted] model whose [Runner] can Deviate, and which can record that too.
@@ -17,11 +15,6 @@ type DeviationRecorder interface {
 
 // Record returns the physical outputs of a model for a sample of its physical inputs, or why it cannot be exported.
 func (t Task) Record(fitted Fitted, u *units.Units, inputs []*graph.Node) ([]*graph.Node, error) {
-	isOnMesh := func(q quantity.Quantity) bool { return q.IsMesh() || q.IsOnMesh() }
-	if slices.ContainsFunc(slices.Concat(t.Inputs, t.Outputs), isOnMesh) {
-		return nil, fmt.Errorf("this %s model cannot be exported: each of its meshes has points of its own, "+
-			"and an export has fixed sizes", fitted.Name())
-	}
 	var ok bool
 	outputs := u.Record(inputs, units.Regridding{}, func(numbers []*graph.Node) (results []*graph.Node) {
 		if results, ok = fitted.Record(numbers); !ok {

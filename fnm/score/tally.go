@@ -8,13 +8,14 @@ import (
 	"fnmflow/quantity"
 )
 
-// A Tally sums up the errors in one quantity, a row at a time.
+// A Tally sums up the errors in one quantity, a row at a time. On a mesh, each point or cell counts as a row does.
 type Tally struct {
 	quantity quantity.Quantity
 	shares   []float64 // of each point in the domain
 	centre   []float64 // the mean of each true value so far
 	sums     []squares // of each channel
-	rows     int
+	// terms counts what the sums are over: the rows, or all their places on a mesh.
+	rows, terms int
 }
 
 // squares are sums over the rows of means over the domain.
@@ -24,12 +25,20 @@ type squares struct{ ofError, ofMeanError, ofDeviation, ofTruth float64 }
 func NewTally(q quantity.Quantity) *Tally {
 	shares := q.Weights()
 	floats.Scale(1/floats.Sum(shares), shares)
-	return &Tally{quantity: q, shares: shares, centre: make([]float64, q.Size()), sums: make([]squares, q.Channels())}
+	centre := make([]float64, len(shares)*q.Channels())
+	return &Tally{quantity: q, shares: shares, centre: centre, sums: make([]squares, q.Channels())}
 }
 
 // Add takes one row. Where the training mean is nil or NaN, the mean of the other rows stands in for it.
 func (t *Tally) Add(truth, prediction, trainingMean []float64) {
 	t.rows++
+	for first := 0; first < len(truth); first += len(t.centre) {
+		t.addTerm(truth[first:], prediction[first:], trainingMean)
+	}
+}
+
+func (t *Tally) addTerm(truth, prediction, trainingMean []float64) {
+	t.terms++
 	for point, share := range t.shares {
 		for c := range t.sums {
 			i, sums := point*len(t.sums)+c, &t.sums[c]
@@ -38,7 +47,7 @@ func (t *Tally) Add(truth, prediction, trainingMean []float64) {
 				meanError = trainingMean[i] - truth[i]
 			}
 			modelError, step := prediction[i]-truth[i], truth[i]-t.centre[i]
-			t.centre[i] += step / float64(t.rows)
+			t.centre[i] += step / float64(t.terms)
 			sums.ofError += share * modelError * modelError
 			sums.ofMeanError += share * meanError * meanError
 			sums.ofDeviation += share * step * (truth[i] - t.centre[i])
@@ -55,7 +64,7 @@ func (t *Tally) Components() (components Components) {
 	if t.rows == 0 {
 		return nil
 	}
-	n := float64(t.rows)
+	n := float64(t.terms)
 	root := func(sum float64) float64 { return math.Sqrt(sum / n) }
 	for channel, sums := range t.sums {
 		c := Component{

@@ -132,8 +132,11 @@ func inputSizes(u *units.Units) (sizes [][]float64) {
 	return sizes
 }
 
-// Arrays returns what a model file holds of the rows, besides their Hashes.
+// Arrays returns what a model file holds of the rows, besides their Hashes. Rows on meshes have no more.
 func (r *Rows) Arrays() []artifacts.Array {
+	if r.support == nil {
+		return nil
+	}
 	arrays := append(r.support.Arrays(), r.rounded.Array())
 	if r.draws != nil {
 		arrays = append(arrays, artifacts.Array{Name: drawsArray, Shape: []int{len(r.draws)}, Float64: r.draws})

@@ -4,9 +4,21 @@ import (
 	"slices"
 
 	"fnmflow/fnm/graph"
+	"fnmflow/quantity"
 )
 
 // Units whose columns describe one point serve samples of any number of points, which are then scaled by channel alone.
+
+// AtOnePoint returns the quantities with each field on a mesh as a vector of its channels, and without the mesh itself.
+func AtOnePoint(quantities []quantity.Quantity) (vectors []quantity.Quantity) {
+	for _, q := range quantities {
+		if !q.IsMesh() && !q.IsConnectivity() {
+			q.On = quantity.Placement{}
+			vectors = append(vectors, q)
+		}
+	}
+	return vectors
+}
 
 // Numbers returns the model's numbers for such a row, the inputs and then the outputs.
 func (u *Units) Numbers(row [][]float64) ([][]float64, error) {

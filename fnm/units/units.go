@@ -116,7 +116,7 @@ func (u *Units) Stored() (h Header, arrays []artifacts.Array) {
 
 // Open returns the units of a model file, given its arrays by name.
 func Open(file *artifacts.Model, h Header, arrays map[string]artifacts.Array) (u *Units, err error) {
-	u = New(file.Inputs, file.Outputs, file.Homogeneity)
+	u = New(AtOnePoint(file.Inputs), AtOnePoint(file.Outputs), file.Homogeneity)
 	if !h.Homogeneous {
 		u.Law = nil
 	} else if u.Law == nil {

@@ -10,12 +10,17 @@ import (
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/model"
-	"fnmflow/fnm/prediction"
 	"fnmflow/fnm/score"
 	"fnmflow/fnm/trainset"
 	"fnmflow/fnm/uncertainty"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
+
+// A Predictor gives the model's outputs for a row, with standard deviations that are not calibrated yet.
+type Predictor interface {
+	PredictWithDeviations(outputs, deviations, inputs [][]float64) ([]model.Report, error)
+}
 
 // A check compares one predicted quantity with its column in the validation rows.
 type check struct {
@@ -72,7 +77,7 @@ func checksOf(t model.Task, files trainset.Files) (checks []*check, columns []st
 		if isChecked || !slices.ContainsFunc(o.Fields, isOutput) {
 			continue
 		}
-		if c := observableCheck(o, files); c != nil {
+		if c := observableCheck(o, t.Inputs, files); c != nil {
 			checks = append(checks, c)
 			columns = append(append(columns, o.Fields...), o.Column)
 		}
@@ -82,7 +87,7 @@ func checksOf(t model.Task, files trainset.Files) (checks []*check, columns []st
 }
 
 // observableCheck returns nil unless every file holds the observable and its fields.
-func observableCheck(o quantity.Observable, files trainset.Files) *check {
+func observableCheck(o quantity.Observable, inputs []quantity.Quantity, files trainset.Files) *check {
 	fields, err := files.Quantities(o.Fields...)
 	if err != nil {
 		return nil
@@ -97,11 +102,20 @@ func observableCheck(o quantity.Observable, files trainset.Files) *check {
 		for i, name := range o.Fields {
 			fields[i] = c[name]
 		}
-		if observer.Apply(value, fields...) != nil {
+		var err error
+		observer.Mesh, err = quantity.MeshIn(inputs, samplesOf(inputs, c))
+		if err != nil || observer.Apply(value, fields...) != nil {
 			value[0] = math.NaN()
 		}
 		return value
 	})
+}
+
+func samplesOf(quantities []quantity.Quantity, columns map[string][]float64) (samples [][]float64) {
+	for _, q := range quantities {
+		samples = append(samples, columns[q.Name])
+	}
+	return samples
 }
 
 // survey tallies the truth of some checks over all the model's rows.
@@ -122,9 +136,10 @@ func survey(ctx context.Context, rows trainset.Selection, checks []*check) error
 }
 
 // Score records the means of the observables over all of a model's rows, and its scores on those that were held out.
-// It returns their residuals, under a predictor that is not calibrated.
+// It returns their residuals, on the scales of each output.
 func Score(
-	ctx context.Context, record *model.Training, t model.Task, all, heldOut trainset.Selection, p *prediction.Predictor,
+	ctx context.Context, record *model.Training, t model.Task, all, heldOut trainset.Selection,
+	p Predictor, scales [][]uncertainty.Scale,
 ) (uncertainty.Residuals, error) {
 	checks, columns := checksOf(t, all.Files)
 	observables := checks[len(t.Outputs):]
@@ -141,7 +156,7 @@ func Score(
 	if heldOut.Len() == 0 {
 		return nil, nil
 	}
-	if err := compare(ctx, t, heldOut, checks, columns, p); err != nil {
+	if err := compare(ctx, t, heldOut, checks, columns, p, scales); err != nil {
 		return nil, err
 	}
 	residuals := uncertainty.Residuals{}
@@ -161,33 +176,32 @@ func Score(
 // compare adds the rows to the checks.
 func compare(
 	ctx context.Context, t model.Task, rows trainset.Selection, checks []*check, columns []string,
-	p *prediction.Predictor,
+	p Predictor, scales [][]uncertainty.Scale,
 ) error {
 	nextTrips, err := roundTrips(t.Outputs, rows)
 	if err != nil {
 		return err
 	}
-	inputs, predicted := make([][]float64, len(t.Inputs)), map[string][]float64{}
-	outputs, deviations := quantity.NewSamples(p.Outputs), quantity.NewSamples(p.Outputs)
+	predicted := map[string][]float64{}
+	outputs, deviations := make([][]float64, len(t.Outputs)), make([][]float64, len(t.Outputs))
 	return rows.Scan(ctx, columns, func(sample [][]float64) error {
 		for c, name := range columns {
 			predicted[name] = sample[c]
 		}
-		for i, q := range t.Inputs {
-			inputs[i] = predicted[q.Name]
+		for i, q := range t.Outputs {
+			size := len(predicted[q.Name])
+			outputs[i], deviations[i] = lists.Resized(outputs[i], size), lists.Resized(deviations[i], size)
+			predicted[q.Name] = outputs[i]
 		}
-		reports, err := p.PredictWithDeviations(outputs, deviations, inputs)
+		reports, err := p.PredictWithDeviations(outputs, deviations, samplesOf(t.Inputs, predicted))
 		if err != nil {
 			return err
-		}
-		for i, q := range t.Outputs {
-			predicted[q.Name] = outputs[i]
 		}
 		trips := nextTrips()
 		for i, c := range checks {
 			truth, values := sample[slices.Index(columns, c.name)], c.predict(predicted)
 			if i < len(trips) {
-				c.add(truth, trips[i].Apply(values), deviations[i], p.Scales[i])
+				c.add(truth, trips[i].Apply(values), deviations[i], scales[i])
 			} else {
 				c.add(truth, values, slices.Repeat([]float64{reports[0].Deviation}, len(truth)), nil)
 			}

@@ -27,7 +27,7 @@ type Hooks struct {
 	Families string
 	// Open opens the data, and may complete the settings. --input may then be left out.
 	Open func(ctx context.Context, s *fnm.Settings, paths []string, out string) ([]*artifacts.Dataset, error)
-	// Done is shown a model on grids once it is saved.
+	// Done is shown the model once it is saved.
 	Done func(m *fnm.Model) error
 }
 
@@ -113,7 +113,11 @@ func train(
 	}
 	// The provenance cannot tell a weight decay or a validation of 0 from one that is left to the recipe.
 	s.Checkpoint = stage.Checkpoint(modelPath, s.Options)
-	model, err := fit(ctx, data, s)
+	fit := fnm.Train
+	if meshmodel.Serves(data[0], s) {
+		fit = meshmodel.Train
+	}
+	model, timing, err := fit(ctx, data[0], s, data[1:]...)
 	if err != nil {
 		return err
 	}
@@ -124,37 +128,14 @@ func train(
 		}
 	}
 	if s.Options["time-limit"] != "" {
-		provenance.Settings["steps"] = strconv.Itoa(model.steps)
+		provenance.Settings["steps"] = strconv.Itoa(model.Training.Steps)
 	}
-	if err := model.save(modelPath, provenance); err != nil {
+	if err := model.Save(modelPath, provenance); err != nil {
 		return err
 	}
 	s.Checkpoint.Remove()
-	if err := stage.WriteTiming(modelPath, model.timing); err != nil || done == nil || model.onGrids == nil {
+	if err := stage.WriteTiming(modelPath, timing); err != nil || done == nil {
 		return err
 	}
-	return done(model.onGrids)
-}
-
-// A trained model, on grids or on meshes, is ready to be saved.
-type trained struct {
-	save    func(path string, provenance artifacts.Provenance) error
-	steps   int
-	timing  artifacts.Timing
-	onGrids *fnm.Model
-}
-
-func fit(ctx context.Context, data []*artifacts.Dataset, s fnm.Settings) (trained, error) {
-	if meshmodel.Serves(data[0], s) {
-		m, timing, err := meshmodel.Train(ctx, data[0], s, data[1:]...)
-		if err != nil {
-			return trained{}, err
-		}
-		return trained{m.Save, m.Training.Steps, timing, nil}, nil
-	}
-	m, timing, err := fnm.Train(ctx, data[0], s, data[1:]...)
-	if err != nil {
-		return trained{}, err
-	}
-	return trained{m.Save, m.Training.Steps, timing, m}, nil
+	return done(model)
 }
