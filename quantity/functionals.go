@@ -89,7 +89,7 @@ func (q Quantity) weightsAt(place []float64) ([]float64, error) {
 	for _, a := range q.Axes {
 		here := place[:len(a.positions())]
 		place = place[len(here):]
-		shares, err := a.sharesAt(here)
+		shares, err := a.SharesAt(here)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,8 @@ func (q Quantity) weightsAt(place []float64) ([]float64, error) {
 	return stencil.Weights(), nil
 }
 
-func (a Axis) sharesAt(place []float64) ([]float64, error) {
+// SharesAt returns the share of each of the axis's points in the value at a place.
+func (a Axis) SharesAt(place []float64) ([]float64, error) {
 	if !a.IsScattered() {
 		first, last := a.Start(), a.Start()+a.Length()
 		if slack := 1e-6 * a.Length(); !(first-slack <= place[0] && place[0] <= last+slack) {

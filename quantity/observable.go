@@ -70,8 +70,8 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 				o.Column, name, strings.Join(names, ", "))
 		}
 		fields[i] = available[at]
-		if err := o.checkWeights(fields[i]); err != nil {
-			return nil, err
+		if err := fields[i].CheckWeights(); err != nil && o.Kind != Maximum && o.Kind != Point {
+			return nil, fmt.Errorf("observable %q %w", o.Column, err)
 		}
 	}
 	if slices.ContainsFunc(fields, Quantity.IsOnMesh) {
@@ -99,13 +99,13 @@ func (o Observable) Prepare(available []Quantity) (*Observer, error) {
 	return observer, nil
 }
 
-// checkWeights refuses to integrate with weights that are only estimated.
-func (o Observable) checkWeights(field Quantity) error {
-	for _, axis := range field.Axes {
-		if axis.EstimatedWeights && o.Kind != Maximum && o.Kind != Point {
-			return fmt.Errorf("observable %q integrates over the scattered points of %s, which do not tell the "+
+// CheckWeights refuses to integrate with weights that are only estimated.
+func (q Quantity) CheckWeights() error {
+	for _, axis := range q.Axes {
+		if axis.EstimatedWeights {
+			return fmt.Errorf("integrates over the scattered points of %s, which do not tell the "+
 				"area or volume that each stands for; give that to import-data as --weights %s=FILE",
-				o.Column, field.Name, axis.Name)
+				q.Name, axis.Name)
 		}
 	}
 	return nil

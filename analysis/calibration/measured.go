@@ -31,7 +31,7 @@ func ReadMeasurements(
 	}
 	measurements := make([]Measurement, len(rows))
 	for i, row := range rows {
-		at, err := s.Find(row.Label)
+		at, err := s.Observe(row.Label)
 		if err != nil {
 			return nil, fmt.Errorf("%s: line %d: %w", path, row.Line, err)
 		}

@@ -47,6 +47,8 @@ const nodeKernels = {
   log(z, x) { for (let i = 0; i < z.length; i++) z[i] = Math.log(x[i]); },
   sqrt(z, x) { for (let i = 0; i < z.length; i++) z[i] = Math.sqrt(x[i]); },
   sinh(z, x) { for (let i = 0; i < z.length; i++) z[i] = Math.sinh(x[i]); },
+  sin(z, x) { for (let i = 0; i < z.length; i++) z[i] = Math.sin(x[i]); },
+  atan(z, x) { for (let i = 0; i < z.length; i++) z[i] = Math.atan(x[i]); },
   asinh(z, x) { for (let i = 0; i < z.length; i++) z[i] = Math.asinh(x[i]); },
   positive(z, x) { for (let i = 0; i < z.length; i++) z[i] = x[i] > 0 ? x[i] : NaN; },
   take(z, x, _, {picked}) { for (let i = 0; i < z.length; i++) z[i] = x[picked[i]]; },

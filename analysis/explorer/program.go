@@ -77,7 +77,7 @@ var (
 	}
 	functions = []*graph.Function{
 		graph.Add, graph.Subtract, graph.Multiply, graph.Divide, graph.Max, graph.Where,
-		graph.Exp, graph.Log, graph.Sqrt, graph.Sinh, graph.Asinh,
+		graph.Exp, graph.Log, graph.Sqrt, graph.Sinh, graph.Asinh, graph.Sin, graph.Atan,
 	}
 	operationKinds = map[compute.Kind]string{compute.Product: "product", compute.GELU: "gelu"}
 )

@@ -30,6 +30,8 @@ type Job struct {
 	Coverage float64
 	// AllowOtherSolver lets the models and the data sets come from different solvers.
 	AllowOtherSolver bool
+	// Formulas are further results, as NAME=FORMULA.
+	Formulas []string
 	// Parameters, unless empty, is a table of the vectors that go with Data, if that is a mesh file.
 	Parameters string
 	// Points, unless empty, is a CSV file of the points at which to predict fields.

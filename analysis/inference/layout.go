@@ -48,6 +48,11 @@ func (j Job) layOut(ctx context.Context, models *surrogate.Ensemble, data, truth
 		l.Outputs = following(outputs, given, quantity.PixelsOf(observables))
 	}
 	given = append(given, l.Inputs...) // one member may read what another needs only for an observable
+	for _, c := range data.Columns {
+		if slices.ContainsFunc(models.Priors, func(p quantity.Prior) bool { return p.Column == c.Name }) {
+			l.Parameters = append(l.Parameters, c.Quantity)
+		}
+	}
 	l.Observables = func(*surrogate.Member) []quantity.Observable { return observables }
 	l.Field = func(_ *surrogate.Member, name string, _ []quantity.Axis) (quantity.Quantity, error) {
 		if at := surrogate.Index(given, name); at >= 0 {

@@ -54,6 +54,7 @@ func (j Job) with(ctx context.Context, labelled bool, work func(*runner, *artifa
 	if (j.Grid != nil || j.Points != "") && models.MeshName() != "" {
 		return fmt.Errorf("%s: the model predicts on a mesh, not on --grid or --points", j.Models[0])
 	}
+	models.Formulas = j.Formulas
 	all, needed := slices.Concat(models.Inputs, models.Outputs), models.Inputs
 	if labelled {
 		needed = all

@@ -26,7 +26,7 @@ func (r *runner) header() (h artifacts.Header) {
 		o := result.Declared
 		ofOutputs := result.Observer != nil && slices.Equal(surrogate.PredictedFields(o, r.Outputs), o.Fields)
 		// The mean of an ensemble's observables is not the observable of its mean field.
-		if ofOutputs && len(r.Chains) == 1 {
+		if ofOutputs && result.Formula == nil && len(r.Chains) == 1 {
 			o.Column = result.Name
 			h.Observables = append(h.Observables, o)
 		}

@@ -70,7 +70,7 @@ func (sc *scorer) meanOf(s sample, result int) []float64 {
 	for _, name := range r.Declared.Fields {
 		if surrogate.Index(sc.Given, name) >= 0 {
 			fields = append(fields, sc.labels.stored(s, name))
-		} else if at := surrogate.Index(surrogate.Quantities(sc.Results), name); at >= 0 {
+		} else if at := surrogate.Index(surrogate.Quantities(sc.Results), name); at >= 0 && sc.means[at] != nil {
 			fields = append(fields, sc.means[at])
 		}
 	}

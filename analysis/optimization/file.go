@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"fnmflow/analysis/response"
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
@@ -17,6 +18,8 @@ type Details struct {
 	// Observables make up y. A solver's data set has them by these names, and the candidates under Predictions.
 	Observables []quantity.Quantity `json:"observables"`
 	Predictions []string            `json:"predictions"`
+	// Formulas give those observables that a solver's data set lacks.
+	Formulas surrogate.Statements `json:"formulas,omitzero"`
 	// Guard, Scale and Ranges are those of the Result.
 	Guard  *Constraint `json:"guard,omitempty"`
 	Scale  float64     `json:"scale,omitempty"`
@@ -28,7 +31,7 @@ func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, p
 	choice := response.Choice{
 		Points:  len(r.Candidates),
 		Point:   func(i int) (x, y []float64) { return r.Candidates[i].X, r.Candidates[i].Y },
-		Details: Details{r.Goal, s.Observables, s.PredictionColumns(), r.Guard, r.Scale, r.Ranges},
+		Details: Details{r.Goal, s.Observables, s.PredictionColumns(), s.Statements(), r.Guard, r.Scale, r.Ranges},
 	}
 	objective := func(i int) float64 { return r.Goal.Value(r.Candidates[i].Y) }
 	isOptimum := func(i int) float64 {

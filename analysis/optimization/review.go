@@ -1,12 +1,14 @@
 package optimization
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 
+	"fnmflow/analysis/surrogate"
 	"fnmflow/artifacts"
 	"fnmflow/quantity"
 )
@@ -79,7 +81,13 @@ func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*art
 	if err != nil {
 		return r, err
 	}
-	err = scanRuns(ctx, candidates, r.Predictions, func(run Run) { r.Predicted = append(r.Predicted, run) })
+	predictions, err := candidates.Quantities(r.Predictions...)
+	if err != nil {
+		return r, err
+	}
+	err = scanRuns(ctx, candidates, predictions, surrogate.Statements{}, func(run Run) {
+		r.Predicted = append(r.Predicted, run)
+	})
 	if err != nil {
 		return r, err
 	}
@@ -103,14 +111,11 @@ func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*art
 
 // scanSolved visits the runs of a data set, with their labelled values in the order of the candidates'.
 func (r Round) scanSolved(ctx context.Context, data *artifacts.Dataset, visit func(Run)) error {
-	if err := data.Expect(r.Observables...); err != nil {
-		return err
-	}
 	data, err := r.arranged(data)
 	if err != nil {
 		return err
 	}
-	return scanRuns(ctx, data, quantity.Names(r.Observables), visit)
+	return scanRuns(ctx, data, r.Observables, r.Formulas, visit)
 }
 
 // arranged returns a view of a data set with its labelled values in the order of the candidates'.
@@ -122,12 +127,27 @@ func (r Round) arranged(data *artifacts.Dataset) (*artifacts.Dataset, error) {
 	return data.Arranged(wanted...)
 }
 
-func scanRuns(ctx context.Context, data *artifacts.Dataset, columns []string, visit func(Run)) error {
-	return data.Scan(columns, nil, func(b *artifacts.Batch) error {
+// scanRuns fails a run in which a formula is undefined.
+func scanRuns(
+	ctx context.Context, data *artifacts.Dataset, y []quantity.Quantity, formulas surrogate.Statements, visit func(Run),
+) error {
+	results, err := formulas.Results(data, y)
+	if err != nil {
+		return err
+	}
+	truth, err := surrogate.NewTruth(data, nil, results)
+	if err != nil {
+		return err
+	}
+	if err := data.Expect(truth.Columns...); err != nil {
+		return err
+	}
+	return data.Scan(quantity.Names(truth.Columns), nil, func(b *artifacts.Batch) error {
 		for i, row := range b.Rows {
-			run := Run{Data: data, Row: row, ID: b.IDs[i], Failure: b.Failures[i]}
-			for c := range columns {
-				run.Y = append(run.Y, b.Sample(c, i)...)
+			values, undefined := truth.Of(b, i)
+			run := Run{Data: data, Row: row, ID: b.IDs[i], Y: slices.Concat(values...), Failure: b.Failures[i]}
+			if undefined != nil {
+				run.Failure = cmp.Or(run.Failure, undefined.Error())
 			}
 			visit(run)
 		}

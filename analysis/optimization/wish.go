@@ -13,7 +13,7 @@ import (
 
 // A Wish is a goal as the user writes it.
 type Wish struct {
-	// Minimize and Maximize have objectives: NAME or NAME/NAME.
+	// Minimize and Maximize have objectives: NAME, NAME/NAME or a formula.
 	Minimize, Maximize []string
 	// Constraints are bounds as [response.ParseBound] reads them, or as in P(stress>30)<=0.001.
 	Constraints []string
@@ -72,15 +72,25 @@ func (w Wish) objectives(s *response.Surrogate) (objectives []Objective, err err
 	return objectives, nil
 }
 
-func findTerm(s *response.Surrogate, name string) (Term, error) {
-	at, err := s.Find(name)
+// termOf returns the term that a text names, or else states as a formula.
+func termOf(s *response.Surrogate, text string) (Term, error) {
+	at, err := s.Observe(text)
 	if err != nil {
 		return Term{}, err
 	}
 	return Term{s.Names[at], at}, nil
 }
 
-// parseObjective takes the text as one name if it is one. Otherwise just one slash must stand between two names.
+// findTerm takes only a name.
+func findTerm(s *response.Surrogate, name string) (Term, error) {
+	if _, err := s.Find(name); err != nil {
+		return Term{}, err
+	}
+	return termOf(s, name)
+}
+
+// parseObjective takes the text as one name if it is one, or as a ratio if just one slash stands between two names.
+// Otherwise it is a formula.
 func parseObjective(s *response.Surrogate, text string) (Term, *Term, error) {
 	numerator, unknown := findTerm(s, text)
 	if unknown == nil {
@@ -100,14 +110,11 @@ func parseObjective(s *response.Surrogate, text string) (Term, *Term, error) {
 				text, numerator.Name, denominator.Name, above.Name, below.Name)
 		case aboveErr == nil && belowErr == nil:
 			numerator, denominator = above, &below
-		case aboveErr == nil:
-			unknown = belowErr
-		case belowErr == nil:
-			unknown = aboveErr
 		}
 	}
 	if denominator == nil {
-		return Term{}, nil, unknown
+		formula, err := termOf(s, text)
+		return formula, nil, err
 	}
 	return numerator, denominator, nil
 }
@@ -118,7 +125,7 @@ func ParseConstraint(s *response.Surrogate, text string) (Constraint, error) {
 	if err != nil {
 		return Constraint{}, err
 	}
-	term, err := findTerm(s, b.Name)
+	term, err := termOf(s, b.Name)
 	return Constraint{Term: term, Upper: b.Below, Bound: b.Level}, err
 }
 

@@ -23,7 +23,7 @@ type Settings struct {
 	// Each is rounded up to whole replicates. If it is 0, it follows from the surrogate's Cost.
 	Points, SobolPoints int
 	Seed                uint64
-	// Observables names values or whole observables. None means all.
+	// Observables names values, whole observables or formulas. None means all.
 	Observables []string
 	Quantiles   []float64
 	Thresholds  []Threshold
@@ -69,7 +69,7 @@ func (s Settings) choose(surrogate *response.Surrogate) (chosen []int, threshold
 		chosen = append(chosen, at)
 	}
 	for _, name := range s.Observables {
-		positions, err := surrogate.FindAll(name)
+		positions, err := surrogate.ObserveAll(name)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -77,7 +77,7 @@ func (s Settings) choose(surrogate *response.Surrogate) (chosen []int, threshold
 		chosen = append(chosen, slices.DeleteFunc(positions, isChosen)...)
 	}
 	place := func(name string) int {
-		at, missing := surrogate.Find(name)
+		at, missing := surrogate.Observe(name)
 		err = cmp.Or(err, missing)
 		if !slices.Contains(chosen, at) {
 			chosen = append(chosen, at)
@@ -92,5 +92,11 @@ func (s Settings) choose(surrogate *response.Surrogate) (chosen []int, threshold
 		return nil, nil, fmt.Errorf("the model gives %d values, and at most %d are studied at once; "+
 			"choose some with --observable", len(chosen), mostValues)
 	}
-	return chosen, thresholds, err
+	return chosen, thresholds, cmp.Or(err, surrogate.CheckObservables())
+}
+
+// Observe gives the surrogate the formulas that the settings state, as it must have them to read held-out runs.
+func (s Settings) Observe(surrogate *response.Surrogate) error {
+	_, _, err := s.choose(surrogate)
+	return err
 }

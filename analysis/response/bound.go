@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"fnmflow/quantity"
 )
@@ -16,7 +17,8 @@ type Bound struct {
 	Below, Inclusive bool
 }
 
-// ParseBound reads a name, one of <, <=, > and >=, and a number. The name may hold such signs too.
+// ParseBound reads a name, one of <, <=, > and >=, and a number. The name may hold such signs too, or be a formula.
+// A formula in place of the number is taken from it.
 func ParseBound(text string) (b Bound, err error) {
 	at := strings.LastIndexAny(text, "<>")
 	if at < 1 {
@@ -26,8 +28,12 @@ func ParseBound(text string) (b Bound, err error) {
 	value, inclusive := strings.CutPrefix(text[at+1:], "=")
 	value = strings.TrimSpace(value)
 	level, err := strconv.ParseFloat(value, 64)
+	name := strings.TrimSpace(text[:at])
+	if errors.Is(err, strconv.ErrSyntax) && strings.ContainsFunc(value, unicode.IsLetter) {
+		name, err = name+" - ("+value+")", nil
+	}
 	if err != nil || !quantity.IsFinite(level) {
 		return b, fmt.Errorf("%q is not a finite number", value)
 	}
-	return Bound{Name: strings.TrimSpace(text[:at]), Level: level, Below: text[at] == '<', Inclusive: inclusive}, nil
+	return Bound{Name: name, Level: level, Below: text[at] == '<', Inclusive: inclusive}, nil
 }

@@ -44,10 +44,14 @@ func (s *Surrogate) HeldOut(ctx context.Context, path string, threads int) (h He
 		return h, err
 	}
 	defer models.Close()
-	if data, err = s.read(data, slices.Concat(s.Observables, models.Given)); err != nil {
+	truth, err := surrogate.NewTruth(data, models.Given, models.Results)
+	if err != nil {
 		return h, err
 	}
-	runs, err := s.predictRuns(ctx, models, data)
+	if data, err = s.read(data, truth.Columns); err != nil {
+		return h, err
+	}
+	runs, err := s.predictRuns(ctx, models, truth, data)
 	if err != nil {
 		return h, err
 	}
@@ -77,15 +81,15 @@ type predictedRuns struct {
 
 // predictRuns returns the rows of y on which neither the solver nor a model fails. It predicts them from the stored
 // inputs, which tell whether a model saw them.
-func (s *Surrogate) predictRuns(ctx context.Context, models *surrogate.Surrogate, data *artifacts.Dataset) (
-	runs predictedRuns, err error,
-) {
+func (s *Surrogate) predictRuns(
+	ctx context.Context, models *surrogate.Surrogate, truth *surrogate.Truth, data *artifacts.Dataset,
+) (runs predictedRuns, err error) {
 	solvedAgain, err := s.ensemble.SawOnOtherGrid(ctx, data)
 	if err != nil {
 		return runs, err
 	}
 	given := make([][]float64, len(models.Given))
-	err = data.Scan(quantity.Names(slices.Concat(models.Given, s.Observables)), nil, func(b *artifacts.Batch) error {
+	err = data.Scan(quantity.Names(truth.Columns), nil, func(b *artifacts.Batch) error {
 		for row, failure := range b.Failures {
 			if failure != "" {
 				continue
@@ -102,12 +106,13 @@ func (s *Surrogate) predictRuns(ctx context.Context, models *surrogate.Surrogate
 			if err != nil {
 				return fmt.Errorf("%s: id %d: %w", data.Path, b.IDs[row], err)
 			}
-			if p.Outcomes[0].Failed() {
+			results, undefined := truth.Of(b, row)
+			if undefined != nil || p.Outcomes[0].Failed() {
 				continue
 			}
 			runs.given.add(given)
 			for r, values := range p.Values {
-				runs.truth = append(runs.truth, b.Sample(len(given)+r, row)...)
+				runs.truth = append(runs.truth, results[r]...)
 				runs.predicted = append(runs.predicted, values...)
 				runs.deviations = append(runs.deviations, p.Deviations[r]...)
 			}

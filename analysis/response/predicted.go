@@ -35,13 +35,14 @@ func (s *Surrogate) Mesh() *sharedmesh.Mesh {
 	return s.ensemble.Members[0].Mesh
 }
 
-// openRuns opens a data set. Kept fields that lie on the shared mesh come on scattered points, as in the models.
+// openRuns opens a data set. Fields that lie on the shared mesh come on scattered points, as in the models.
 func (s *Surrogate) openRuns(ctx context.Context, path string) (*artifacts.Dataset, error) {
-	if s.Mesh() == nil || s.kept == nil {
+	read := slices.Concat(s.kept, s.Statements().Reads)
+	if s.Mesh() == nil || read == nil {
 		return artifacts.Open(path)
 	}
 	data, err := artifacts.OpenWithMeshes(path)
-	if err != nil || data.MeshOf(s.kept...) == "" {
+	if err != nil || data.MeshOf(read...) == "" {
 		return data, err
 	}
 	defer data.Close()

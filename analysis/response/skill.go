@@ -41,7 +41,11 @@ func (s *Surrogate) RequireSkill(positions []int, runs *HeldOut) error {
 		if err := s.refuseFailing(m.Path, byModel[i], positions, "validation rows", remedy); err != nil {
 			return err
 		}
-		unscored := slices.DeleteFunc(slices.Clone(positions), func(at int) bool { return byModel[i][at].Rows > 0 })
+		others, err := s.requireSkillInOperands(m, positions)
+		if err != nil {
+			return err
+		}
+		unscored := slices.DeleteFunc(others, func(at int) bool { return byModel[i][at].Rows > 0 })
 		if err := s.judgeByErrors(m, lists.Pick(nil, s.Names, unscored)); err != nil {
 			return err
 		}

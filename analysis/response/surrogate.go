@@ -53,6 +53,7 @@ type Surrogate struct {
 	NewMap func(threads int) (Map, error)
 
 	ensemble   *surrogate.Ensemble
+	models     *surrogate.Surrogate // closed: it only describes the results
 	priorsFile string
 	kept       []string // the Fields of the source
 	// fields are those that the models need. sources has, for each quantity that the models are given, its position
@@ -71,6 +72,8 @@ type Source struct {
 	TrainingRanges bool
 	// AllowOtherSolver lets the models and any held-out runs come from different solvers.
 	AllowOtherSolver bool
+	// Formulas are further observables, as NAME=FORMULA.
+	Formulas []string
 	// Fields names predicted fields that are to be among the observables, point by point.
 	Fields []string
 }
@@ -82,6 +85,7 @@ func Open(source Source) (*Surrogate, error) {
 		return nil, err
 	}
 	ensemble.AnyPoints = false // the observables are those of the models' own domain
+	ensemble.Formulas = source.Formulas
 	return open(ensemble, source)
 }
 
@@ -93,7 +97,7 @@ func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error)
 	if s.Space, err = spaceOf(ensemble.Members, source); err != nil {
 		return nil, err
 	}
-	models, err := s.openModels(1)
+	models, err := ensemble.Open(s.layout(1))
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +107,7 @@ func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error)
 			return nil, fmt.Errorf("%s: %w", c.Path, err)
 		}
 	}
-	s.Observables = surrogate.Quantities(models.Results)
+	s.models, s.Observables = models, surrogate.Quantities(models.Results)
 	s.Names = quantity.ColumnNames(s.Observables)
 	s.Limits, s.Bands = models.Limits(), bandsOf(models)
 	s.HasVariance = models.HasVariance()
@@ -111,9 +115,35 @@ func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error)
 	return s, nil
 }
 
-// openModels starts each model on its own grids.
+// openModels starts the models with all the formulas so far.
 func (s *Surrogate) openModels(threads int) (*surrogate.Surrogate, error) {
-	return s.ensemble.Open(surrogate.Layout{
+	if err := s.CheckObservables(); err != nil {
+		return nil, err
+	}
+	models, err := s.ensemble.Open(s.layout(threads))
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range s.models.Statements.Texts {
+		if err := models.Observe(text); err != nil {
+			models.Close()
+			return nil, err
+		}
+	}
+	return models, nil
+}
+
+// CheckObservables returns an error if there are none, as a model of fields may have none until a formula is stated.
+func (s *Surrogate) CheckObservables() error {
+	if s.models == nil {
+		return nil
+	}
+	return s.models.CheckResults()
+}
+
+// layout puts each model on its own grids.
+func (s *Surrogate) layout(threads int) surrogate.Layout {
+	return surrogate.Layout{
 		Observables: func(m *surrogate.Member) []quantity.Observable { return m.Observables },
 		Field: func(m *surrogate.Member, name string, axes []quantity.Axis) (quantity.Quantity, error) {
 			if at := surrogate.Index(s.Space.columns, name); at >= 0 {
@@ -122,8 +152,8 @@ func (s *Surrogate) openModels(threads int) (*surrogate.Surrogate, error) {
 			p, err := inputFieldOf(name, axes, m.Model, s.Space)
 			return p.field, err
 		},
-		Vectors: true, Kept: s.kept, Threads: threads,
-	})
+		Parameters: s.Space.columns, Vectors: true, Kept: s.kept, Threads: threads,
+	}
 }
 
 // connect finds the source of all that a chain is the first to read, and checks that it responds to the priors.
@@ -131,8 +161,8 @@ func (s *Surrogate) connect(c *surrogate.Chain, given []quantity.Quantity) error
 	const costPerValue = 200 // to make it or to read it
 	columns, values := s.Space.columns, c.Size()
 	for _, at := range c.Reads {
-		if at == len(s.sources) {
-			if err := s.addSource(given[at], c.Model); err != nil {
+		for at >= len(s.sources) {
+			if err := s.addSource(given[len(s.sources)], c.Model); err != nil {
 				return err
 			}
 		}
@@ -201,6 +231,9 @@ func (s *Surrogate) Find(name string) (int, error) {
 	}
 	if at := match(name, bare); at >= 0 && match(name, bare[at+1:]) < 0 {
 		return at, nil
+	}
+	if err := s.CheckObservables(); err != nil {
+		return 0, err
 	}
 	return 0, fmt.Errorf("the model gives no observable %q; it gives %s", name, lists.Quote(s.Names))
 }

@@ -51,7 +51,10 @@ func TestWhatCannotBeOpenedIsNamed(t *testing.T) {
 		if c.priors != "" {
 			source.Priors = priorsFile(t, c.priors)
 		}
-		_, err := Open(source)
+		s, err := Open(source)
+		if err == nil {
+			_, err = s.NewMap(1)
+		}
 		wantError(t, err, want)
 	}
 }

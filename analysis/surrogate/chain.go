@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fnmflow/fnm"
+	"fnmflow/fnm/formula"
 	"fnmflow/fnm/support"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
@@ -25,6 +26,7 @@ type Chain struct {
 	steps     []step
 	results   []int
 	constants []constant
+	scope     *formula.Scope // once a formula is stated
 
 	// values holds the loaded rows of each step, and cotangents the derivative of dResults·results in each value.
 	values, cotangents [][]float64
@@ -39,9 +41,10 @@ type Chain struct {
 type step struct {
 	Result
 	size    int
-	given   int       // the position in the surrogate's Given, or -1 if the chain computes it
-	fields  []int     // the steps that an observable is computed from
-	factors []float64 // that calibrate an observable's standard deviations, once they are known
+	given   int         // the position in the surrogate's Given, or -1 if the chain computes it
+	fields  []int       // the steps that an observable is computed from
+	factors []float64   // that calibrate an observable's standard deviations, once they are known
+	slopes  [][]float64 // room for a formula's gradient
 }
 
 // A constant is a value of an output that never varied in training. A chain gives it exactly.
@@ -158,7 +161,7 @@ func (s *Surrogate) addObservables(c *Chain, l Layout) (omitted []error, err err
 			return nil, err
 		}
 		defining := slices.IndexFunc(declared, func(d quantity.Observable) bool { return d.Column == o.Column })
-		r := Result{Quantity: observer.Output, Declared: o, Observer: observer}
+		r := Result{Quantity: observer.Output, Declared: o, Observer: observer, Operands: quantities}
 		r.Alternative = o.Kind != declared[defining].Kind
 		if r.Alternative {
 			r.Name += "_" + o.Kind

@@ -12,7 +12,17 @@ import (
 
 // HasResiduals reports whether every member stores the validation residuals of a result, which size its deviations.
 func (s *Surrogate) HasResiduals(result int) bool {
-	return !slices.ContainsFunc(s.Chains, func(c *Chain) bool { return c.scores(c.results[result]) == nil })
+	return !slices.ContainsFunc(s.Chains, func(c *Chain) bool { return !c.hasResiduals(c.results[result]) })
+}
+
+// hasResiduals asks of a formula that all the predictions that it reads have some.
+func (c *Chain) hasResiduals(at int) bool {
+	t := c.steps[at]
+	if t.Formula == nil {
+		return c.scores(at) != nil
+	}
+	lacks := func(operand int) bool { return c.steps[operand].given < 0 && c.scores(operand) == nil }
+	return !t.IsField() && !slices.ContainsFunc(t.fields, lacks)
 }
 
 // scores returns the stored residuals of a step, in the model's order of channels, or nil.
@@ -53,26 +63,33 @@ func (s *Surrogate) Scales(result int) (scales []uncertainty.Scale) {
 func (s *Surrogate) Multiples(result int, coverage float64) []float64 {
 	multiples := make([]float64, s.Results[result].Channels())
 	for _, c := range s.Chains {
-		at := c.results[result]
-		scores := c.scores(at)
-		own := scores.Factors()
-		for channel, factor := range own {
-			if factor > 0 {
-				own[channel] = conformal.Quantile(scores.Sizes(channel), coverage) / factor
-			}
-		}
-		for channel, multiple := range quantity.Arrange(c.orderOf(c.steps[at].Declared.Column), own) {
+		for channel, multiple := range c.multiples(c.results[result], coverage) {
 			multiples[channel] += multiple / float64(len(s.Chains))
 		}
 	}
 	return multiples
 }
 
+func (c *Chain) multiples(at int, coverage float64) []float64 {
+	if c.steps[at].Formula != nil {
+		return c.formulaMultiples(c.steps[at], coverage)
+	}
+	scores := c.scores(at)
+	own := scores.Factors()
+	for channel, factor := range own {
+		if factor > 0 {
+			own[channel] = conformal.Quantile(scores.Sizes(channel), coverage) / factor
+		}
+	}
+	return quantity.Arrange(c.orderOf(c.steps[at].Declared.Column), own)
+}
+
 // PredictWithDeviations is Predict with the Deviations of the results, those on axes only if fields is set.
 //
 // A Gaussian process's grow away from its rows, and another model's are constant on the scale on which it learned.
-// An observable's follow those of the model's outputs as a whole. An ensemble has the root mean square of its members',
-// or their spread where that is larger. They are NaN for a model with neither residuals nor a variance of its own.
+// An observable's follow those of the model's outputs as a whole, and a formula's those of what it reads. An ensemble
+// has the root mean square of its members', or their spread where that is larger. They are NaN for a model with neither
+// residuals nor a variance of its own.
 func (s *Surrogate) PredictWithDeviations(fields bool) (*Prediction, error) {
 	for _, c := range s.Chains {
 		if err := c.deviate(s.rows, fields); err != nil {
@@ -108,7 +125,7 @@ func (s *Surrogate) PredictWithDeviations(fields bool) (*Prediction, error) {
 func (c *Chain) deviate(rows int, fields bool) error {
 	c.deviations = lists.Resized(c.deviations, len(c.steps))
 	for at, t := range c.steps {
-		if t.given < 0 && (fields || !t.IsField()) {
+		if t.given < 0 && (fields || !t.IsField() || c.isOperand(at)) {
 			c.deviations[at] = lists.Resized(c.deviations[at], rows*t.size)
 		} else {
 			c.deviations[at] = nil
@@ -123,7 +140,10 @@ func (c *Chain) deviate(rows int, fields bool) error {
 	c.outputs.fromModel.apply(deviations)
 	c.finish(reports)
 	for at, t := range c.steps {
-		if t.Observer == nil {
+		if t.Formula != nil {
+			c.deviateFormula(at)
+		}
+		if t.Observer == nil || t.Formula != nil {
 			continue
 		}
 		factors := c.factors(at)

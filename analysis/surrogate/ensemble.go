@@ -18,6 +18,8 @@ type Ensemble struct {
 	Members []*Member
 	// Schema has all that any member reads or predicts, with the labels of the first that has some.
 	schema.Schema
+	// Formulas are NAME=FORMULA. Each surrogate that is opened has them among its results.
+	Formulas []string
 }
 
 // Load checks that the models fit each other. anySolver lets their data, and any checked later, come from other

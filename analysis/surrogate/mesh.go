@@ -5,6 +5,7 @@ import (
 
 	"fnmflow/fnm"
 	"fnmflow/fnm/meshmodel"
+	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
 )
 
@@ -32,8 +33,8 @@ func (s *Surrogate) LoadOnMesh(m *mesh.Mesh, given [][]float64) {
 	for _, c := range s.Chains {
 		for i, t := range c.steps {
 			c.steps[i].size = t.SizeOn(m)
-			if t.Observer != nil {
-				t.Observer.Mesh = m
+			if observer, ok := t.Observer.(*quantity.Observer); ok {
+				observer.Mesh = m
 			}
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"fnmflow/fnm/graph"
 	"fnmflow/fnm/uncertainty"
 	"fnmflow/internal/lists"
-	"fnmflow/quantity"
 )
 
 // UsualCoverage is that of an export's error bars, unless its user asks for another.
@@ -21,11 +20,12 @@ func Export(paths []string) (graph.Model, error) { return ExportCovering(paths, 
 
 // ExportCovering records the models in some files on their own grids, with the observables that need nothing but their
 // inputs and outputs. It logs those that it leaves out. The coverage is that of [Surrogate.Record].
-func ExportCovering(paths []string, coverage float64) (graph.Model, error) {
+func ExportCovering(paths []string, coverage float64, formulas ...string) (graph.Model, error) {
 	e, err := Load(paths, false)
 	if err != nil {
 		return graph.Model{}, err
 	}
+	e.Formulas = formulas
 	return e.Export(coverage)
 }
 
@@ -158,11 +158,12 @@ func (c *Chain) record(given []graph.Port) (r recording, err error) {
 		if t.Observer == nil {
 			continue
 		}
-		var fields []quantity.Quantity
-		for _, field := range t.fields {
-			fields = append(fields, c.steps[field].Quantity)
+		operands := lists.Pick(nil, r.steps, t.fields)
+		if t.Formula != nil {
+			r.steps[at] = t.Formula.Record(operands)
+			continue
 		}
-		if r.steps[at], err = graph.Observe(t.Declared, fields, lists.Pick(nil, r.steps, t.fields)); err != nil {
+		if r.steps[at], err = graph.Observe(t.Declared, t.Operands, operands); err != nil {
 			return r, err
 		}
 		if own.Deviation != nil {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/fnm"
+	"fnmflow/fnm/formula"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
@@ -24,6 +25,8 @@ type Layout struct {
 	// Field describes one that an observable needs beside a predicted field on the given axes, and that the member
 	// does not map. An error says why the caller cannot give it, and leaves the observable out.
 	Field func(m *Member, name string, axes []quantity.Axis) (quantity.Quantity, error)
+	// Parameters are what the caller can give to a formula beside what a member reads.
+	Parameters []quantity.Quantity
 	// Vectors leaves out of the results all fields but those Kept, and all but the first way to compute each column.
 	Vectors bool
 	Kept    []string
@@ -47,7 +50,11 @@ type Surrogate struct {
 	Chains []*Chain
 	// Mesh is that of the loaded row, if the members take one.
 	Mesh *mesh.Mesh
+	// Statements has the formulas, whose results come last.
+	Statements Statements
 
+	layout     Layout
+	noResults  error // why there are none but formulas
 	rows       int
 	prediction Prediction
 	deviations [][]float64
@@ -60,14 +67,23 @@ type Result struct {
 	quantity.Quantity
 	// Declared and Observer are the definition of an observable. An output has only the Column, and no Observer.
 	Declared quantity.Observable
-	Observer *quantity.Observer
+	Observer Observer
+	// Operands are the quantities of the Declared fields. Formula is the Observer, if that is one.
+	Operands []quantity.Quantity
+	Formula  *formula.Formula
 	// Alternative tells that an observable is not of the kind that defines its column.
 	Alternative bool
 }
 
+// An Observer computes an observable or a formula from one sample of each of its operands.
+type Observer interface {
+	Apply(dst []float64, operands ...[]float64) error
+	Gradient(dOperands [][]float64, dy []float64, operands ...[]float64) error
+}
+
 // Open prepares the members for a layout. The caller must Close the result.
 func (e *Ensemble) Open(l Layout) (*Surrogate, error) {
-	s := &Surrogate{Outputs: slices.Clone(l.Outputs)}
+	s := &Surrogate{Outputs: slices.Clone(l.Outputs), layout: l}
 	for _, m := range e.Members {
 		if err := s.add(m, l); err != nil {
 			s.Close()
@@ -85,7 +101,22 @@ func (e *Ensemble) Open(l Layout) (*Surrogate, error) {
 		}
 	}
 	s.Omitted = slices.Compact(s.Omitted)
+	for _, definition := range e.Formulas {
+		if err := s.addFormula(definition, true); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	s.Statements.Definitions = e.Formulas
 	return s, nil
+}
+
+// CheckResults returns an error if there are none, as when only vectors are wanted of a model of fields.
+func (s *Surrogate) CheckResults() error {
+	if len(s.Results) > 0 {
+		return nil
+	}
+	return s.noResults
 }
 
 // add appends a member's chain, and keeps the results that it gives too.
@@ -104,8 +135,13 @@ func (s *Surrogate) add(m *Member, l Layout) error {
 	}
 	own := c.offers(l)
 	if own == nil {
-		const none = "it predicts only fields, and its data declared no observable of them"
-		return cmp.Or(append(omitted, errors.New(none))...)
+		const none = "it predicts only fields, and its data declared no observable of them; " +
+			"state a formula, such as the max of one"
+		s.noResults = fmt.Errorf("%s: %w", m.Path, cmp.Or(append(omitted, errors.New(none))...))
+	}
+	if s.noResults != nil {
+		s.Results = nil
+		return nil
 	}
 	if len(s.Chains) == 1 {
 		s.Results = own

@@ -46,6 +46,8 @@ var formulas = map[*graph.Function]formula{
 	graph.Log:      {"log(X)", [2]string{"1 / X"}, true},
 	graph.Sqrt:     {"sqrt(X)", [2]string{"0.5 / Z"}, true},
 	graph.Sinh:     {"sinh(X)", [2]string{"hypot(Z, 1)"}, true},
+	graph.Sin:      {"sin(X)", [2]string{"cos(X)"}, true},
+	graph.Atan:     {"atan(X)", [2]string{"1 / (1 + X * X)"}, true},
 	graph.Asinh:    {"asinh(X)", [2]string{"1 / hypot(X, 1)"}, true},
 }
 

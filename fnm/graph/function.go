@@ -61,6 +61,8 @@ var (
 	Sqrt  = unary("sqrt", math.Sqrt, func(_, z float64) float64 { return 0.5 / z })
 	Sinh  = unary("sinh", math.Sinh, func(_, z float64) float64 { return math.Hypot(z, 1) })
 	Asinh = unary("asinh", math.Asinh, func(x, _ float64) float64 { return 1 / math.Hypot(x, 1) })
+	Sin   = unary("sin", math.Sin, func(x, _ float64) float64 { return math.Cos(x) })
+	Atan  = unary("atan", math.Atan, func(x, _ float64) float64 { return 1 / (1 + x*x) })
 )
 
 func unary(name string, f func(x float64) float64, slope func(x, z float64) float64) *Function {

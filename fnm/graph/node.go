@@ -247,6 +247,26 @@ func (x *Node) IfPositive(refusal func(channel int, value float64) error) *Node 
 	return &Node{Kind: Positive, Points: x.Points, Channels: x.Channels, Operands: []*Node{x}, Refusal: refusal}
 }
 
+// Substitute returns a copy of x in which each of some nodes is replaced by its counterpart, of the same shape.
+func (x *Node) Substitute(nodes, counterparts []*Node) *Node {
+	copies := map[*Node]*Node{}
+	for i, n := range nodes {
+		copies[n] = counterparts[i]
+	}
+	for _, n := range Order([]*Node{x}) {
+		if copies[n] != nil {
+			continue
+		}
+		own := *n
+		own.Operands = nil
+		for _, operand := range n.Operands {
+			own.Operands = append(own.Operands, copies[operand])
+		}
+		copies[n] = &own
+	}
+	return copies[x]
+}
+
 // Order returns the nodes that the results depend on, each after its operands.
 func Order(results []*Node) (order []*Node) {
 	listed := map[*Node]bool{}

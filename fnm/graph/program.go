@@ -216,11 +216,12 @@ func (p *Program) AddGradient(dInputs, dOutputs [][]float64) {
 			_ = s.evaluate() // Run has told of any refusal
 		}
 	}
-	for _, steps := range [][]*step{p.inputs, p.steps} {
-		for _, s := range steps {
-			s.gradient = lists.Resized(s.gradient, s.length())
-			clear(s.gradient)
-		}
+	for i, s := range p.inputs {
+		s.gradient = dInputs[i]
+	}
+	for _, s := range p.steps {
+		s.gradient = lists.Resized(s.gradient, s.length())
+		clear(s.gradient)
 	}
 	for i, s := range p.outputs {
 		if s.varies {
@@ -229,9 +230,6 @@ func (p *Program) AddGradient(dInputs, dOutputs [][]float64) {
 	}
 	for _, s := range slices.Backward(p.steps) {
 		s.pullBack()
-	}
-	for i, s := range p.inputs {
-		floats.Add(dInputs[i], s.gradient)
 	}
 }
 

@@ -23,7 +23,7 @@ type printer struct {
 // operators names the functions that runtimes have in double precision, with NaN for NaN.
 var operators = map[*graph.Function]string{
 	graph.Add: "Add", graph.Subtract: "Sub", graph.Multiply: "Mul", graph.Divide: "Div",
-	graph.Exp: "Exp", graph.Log: "Log", graph.Sqrt: "Sqrt",
+	graph.Exp: "Exp", graph.Log: "Log", graph.Sqrt: "Sqrt", graph.Sin: "Sin",
 }
 
 // tensorOf prints a node, unless that is done.
@@ -118,6 +118,11 @@ func (p printer) function(f *graph.Function, operands []tensor) (tensor, error) 
 		return apply("Where", apply("Less", x, operands[1]), operands[1], x), nil
 	case graph.Where:
 		return apply("Where", apply("Greater", operands[1], p.number(0)), x, p.number(0)), nil
+	case graph.Atan: // onnxruntime has it in float32 only, and a step of Newton's method gives the other digits
+		y := p.cast(apply("Atan", p.cast(x, p.element, float32Type)), float32Type, p.element)
+		sin, cos := apply("Sin", y), apply("Sin", apply("Sub", p.number(math.Pi/2), y))
+		step := apply("Div", apply("Sub", apply("Mul", x, cos), sin), apply("Add", apply("Mul", x, sin), cos))
+		return apply("Add", y, step), nil
 	case graph.Sinh:
 		difference := apply("Sub", apply("Exp", x), apply("Exp", apply("Neg", x)))
 		return apply("Div", difference, p.number(2)), nil

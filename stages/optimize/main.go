@@ -20,7 +20,7 @@ import (
 func main() {
 	stage := cli.New(optimization.Stage,
 		"Finds the parameters, within the prior's bounds and near the training data, at which a model's observable\n"+
-			"or a ratio of two is least or greatest. It writes distinct candidates, best first, as a\n"+
+			"or a formula is least or greatest. It writes distinct candidates, best first, as a\n"+
 			"parameter file for the real solver to check. They keep a margin from each constraint.",
 		"optimize --model gp.arrow --maximize lift/drag --constraint 'lift>=0.3' --out candidates.parquet\n"+
 			"solve-euler --params candidates.parquet --out solved.parquet\n"+

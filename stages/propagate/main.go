@@ -32,7 +32,7 @@ func main() {
 		"points for the distribution, best a power of two (default 1024 to 1048576, by the model's size)")
 	flags.Uint64Var(&s.Seed, "seed", s.Seed, "seed of the points")
 	flags.StringArrayVar(&s.Observables, "observable", nil,
-		"`name` of an observable, or of one of its values; repeat it for several (default all)")
+		"`name` of an observable or of one of its values, or a formula; repeat it for several (default all)")
 	flags.Float64SliceVar(&s.Quantiles, "quantile", s.Quantiles, "`probability` of a quantile; repeat it for several")
 	flags.Lookup("quantile").DefValue = "0.01,0.05,0.25,0.5,0.75,0.95,0.99"
 	events := flags.StringArray("exceed", nil,
@@ -52,6 +52,9 @@ func main() {
 		}
 		model, err := open()
 		if err != nil {
+			return err
+		}
+		if err := s.Observe(model); err != nil {
 			return err
 		}
 		provenance, err := stage.Provenance()

@@ -90,7 +90,7 @@ func parsePurpose(s *response.Surrogate, wish optimization.Wish, events []string
 		p.Limits = append(p.Limits, limit)
 	}
 	if wish.IsEmpty() {
-		return p, nil
+		return p, s.CheckObservables()
 	}
 	parsed, err := wish.Parse(s)
 	return proposal.Purpose{Goal: &parsed}, err

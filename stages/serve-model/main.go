@@ -23,6 +23,7 @@ func main() {
 			"It prints its address once it is ready, where a browser finds the page of export-page.",
 		"serve-model --model model.arrow --port 4242")
 	models := stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread")
+	formulas := stage.Formulas()
 	port := stage.Flags.Uint16("port", 4242, "`number` of the port to listen on; 0 takes any that is free")
 	host := stage.Flags.String("host", "127.0.0.1",
 		"`address` to listen on; with 0.0.0.0, anyone who can reach this machine can use and copy the model")
@@ -36,6 +37,7 @@ func main() {
 		if err != nil {
 			return err
 		}
+		ensemble.Formulas = *formulas
 		model, err := umbridge.Open(ensemble, stage.Threads())
 		if err != nil {
 			return err

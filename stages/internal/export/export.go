@@ -9,18 +9,20 @@ import (
 	"fnmflow/stages/internal/cli"
 )
 
-// Models are the values of --model, --coverage and --no-error-bars.
+// Models are the values of --model, --formula, --coverage and --no-error-bars.
 type Models struct {
-	paths  *[]string
-	bars   cli.ErrorBarFlags
-	noBars *bool
+	paths    *[]string
+	bars     cli.ErrorBarFlags
+	noBars   *bool
+	formulas *[]string
 }
 
 // Declare adds those flags to a stage.
 func Declare(stage *cli.Stage) Models {
 	return Models{
-		paths: stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread"),
-		bars:  stage.StoredErrorBars(),
+		paths:    stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread"),
+		bars:     stage.StoredErrorBars(),
+		formulas: stage.Formulas(),
 		noBars: stage.Flags.Bool("no-error-bars", false,
 			"leave out the error bars, which are most of the size and work of a Gaussian process"),
 	}
@@ -32,9 +34,9 @@ func (m Models) Record() (graph.Model, error) {
 		return graph.Model{}, err
 	}
 	if *m.noBars {
-		return surrogate.ExportCovering(*m.paths, 0)
+		return surrogate.ExportCovering(*m.paths, 0, *m.formulas...)
 	}
-	return surrogate.ExportCovering(*m.paths, *m.bars.Coverage)
+	return surrogate.ExportCovering(*m.paths, *m.bars.Coverage, *m.formulas...)
 }
 
 // String names their files.

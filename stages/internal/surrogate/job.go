@@ -6,10 +6,11 @@ import (
 	"fnmflow/stages/internal/cli"
 )
 
-// JobFlags declares --held-out, --coverage, --device and --allow-other-solver, for a stage that runs models over a data
-// set. It returns the function that checks them, and completes a job with them and the stage's provenance.
+// JobFlags declares --held-out, --coverage, --device, --formula and --allow-other-solver, for a stage that runs models
+// over a data set. It returns the function that checks them, and completes a job with them and the stage's provenance.
 func JobFlags(stage *cli.Stage) (complete func(*inference.Job) error) {
 	bars, device, otherSolver := stage.ErrorBars(), stage.Device(), stage.AllowOtherSolver()
+	formulas := stage.Formulas()
 	return func(job *inference.Job) (err error) {
 		if err := fnm.CheckDevice(*device); err != nil {
 			return cli.Usagef("%v", err)
@@ -22,7 +23,7 @@ func JobFlags(stage *cli.Stage) (complete func(*inference.Job) error) {
 		}
 		job.HeldOut, job.Coverage = *bars.HeldOut, *bars.Coverage
 		job.Device, job.Threads = *device, stage.Threads()
-		job.AllowOtherSolver = *otherSolver
+		job.AllowOtherSolver, job.Formulas = *otherSolver, *formulas
 		job.Progress = stage.Progress
 		job.Provenance, err = stage.Provenance()
 		return err

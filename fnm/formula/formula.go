@@ -1,0 +1,148 @@
+// Package formula records what a user writes, such as 100*(max(v)-1) or T@(0.1, 0.3), on the graph. Its value, its
+// gradient and its exports follow from that record.
+package formula
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"fnmflow/fnm/graph"
+	"fnmflow/quantity"
+)
+
+// The limits of a formula: its bytes, the depth of its brackets, and the values that it computes for one sample.
+const (
+	MaxLength = 4000
+	MaxDepth  = 32
+	MaxValues = 1 << 28
+)
+
+// A Formula is a function of some quantities. It serves one goroutine at a time.
+type Formula struct {
+	// Output describes its value. It has the formula's name, or else its text.
+	Output quantity.Quantity
+	// Operands are what it reads, in the order in which its methods take their samples.
+	Operands []Operand
+
+	node    *graph.Node
+	inputs  []*graph.Node
+	program *graph.Program
+	dOutput [1][]float64
+}
+
+// An Operand is a quantity that a formula reads, and the channels that it names.
+type Operand struct {
+	quantity.Quantity
+	Named []int
+}
+
+// Cut divides NAME=FORMULA. The name may end in a unit, as in "settling [s]".
+func Cut(definition string) (name, text string, err error) {
+	name, text, _ = strings.Cut(definition, "=")
+	name, text = strings.TrimSpace(name), strings.TrimSpace(text)
+	if !isBare(name) || text == "" || strings.ContainsAny(name, "<>") {
+		return "", "", errors.New("write NAME=FORMULA, with a letter in the name")
+	}
+	return name, text, nil
+}
+
+// Define is Parse for NAME=FORMULA. Later formulas may use the name.
+func (s *Scope) Define(definition string) (*Formula, error) {
+	name, text, err := Cut(definition)
+	if err != nil {
+		return nil, err
+	}
+	name, unit := quantity.SplitUnit(name)
+	if s.isTaken(name) {
+		return nil, fmt.Errorf("%q is a name already; choose another", name)
+	}
+	v, err := s.evaluate(text)
+	if err != nil {
+		return nil, err
+	}
+	if unit != "" {
+		v.Units = slices.Repeat([]string{unit}, v.Channels())
+	}
+	f, err := s.newFormula(name, v)
+	if err == nil {
+		v.Quantity = f.Output
+		s.addValue(v)
+	}
+	return f, err
+}
+
+// Parse returns the formula that a text states.
+func (s *Scope) Parse(text string) (*Formula, error) {
+	v, err := s.evaluate(text)
+	if err != nil {
+		return nil, err
+	}
+	return s.newFormula(strings.TrimSpace(text), v)
+}
+
+func (s *Scope) newFormula(name string, v value) (*Formula, error) {
+	f := &Formula{Output: v.Quantity, node: v.node}
+	f.Output.Name, f.Output.Labels, f.Output.Choices = name, nil, nil
+	for _, label := range v.Labels {
+		f.Output.Labels = append(f.Output.Labels, name+"."+label)
+	}
+	for _, c := range v.reads {
+		if !slices.Contains(f.inputs, s.inputs[c.quantity]) {
+			f.inputs = append(f.inputs, s.inputs[c.quantity])
+			f.Operands = append(f.Operands, Operand{Quantity: s.quantities[c.quantity]})
+		}
+		last := &f.Operands[len(f.Operands)-1]
+		last.Named = append(last.Named, c.channel)
+	}
+	if f.inputs == nil {
+		return nil, errors.New("it names no output or parameter")
+	}
+	return f, nil
+}
+
+// Reads returns the name of each operand.
+func (f *Formula) Reads() (names []string) {
+	for _, operand := range f.Operands {
+		names = append(names, operand.Name)
+	}
+	return names
+}
+
+// ErrUndefined is the reason that a formula has no value for a sample.
+var ErrUndefined = errors.New("the formula is undefined there: a curve never crosses or settles, " +
+	"or a value is outside the domain of a function or a division")
+
+func (f *Formula) run(samples [][]float64) ([]float64, error) {
+	if f.program == nil {
+		f.program = graph.Compile(f.inputs, []*graph.Node{f.node})
+	}
+	outputs, _ := f.program.Run(samples) // no node of a formula refuses
+	if slices.ContainsFunc(outputs[0], func(y float64) bool { return !quantity.IsFinite(y) }) {
+		return outputs[0], ErrUndefined
+	}
+	return outputs[0], nil
+}
+
+// Apply writes the formula's value to dst, given a sample of each operand.
+func (f *Formula) Apply(dst []float64, samples ...[]float64) error {
+	y, err := f.run(samples)
+	copy(dst, y)
+	return err
+}
+
+// Gradient adds dyᵀ·∂formula/∂samples[i] to dSamples[i]. Where the formula is undefined it adds nothing.
+func (f *Formula) Gradient(dSamples [][]float64, dy []float64, samples ...[]float64) error {
+	if _, err := f.run(samples); err != nil {
+		return err
+	}
+	f.dOutput[0] = dy
+	f.program.AddGradient(dSamples, f.dOutput[:])
+	return nil
+}
+
+// Record returns the formula of a node for each operand.
+func (f *Formula) Record(operands []*graph.Node) *graph.Node {
+	return f.node.Substitute(f.inputs, operands)
+}
