@@ -13,6 +13,18 @@ func (q Quantity) ChannelName(c int) string {
 	return Quantity{Name: q.Name, Components: q.Components, Labels: q.Labels}.valueName(c, true)
 }
 
+// ChannelTitle names a channel of a field, without its unit.
+func (q Quantity) ChannelTitle(c int) string {
+	switch {
+	case q.Channels() == 1:
+		return q.Name
+	case c < len(q.Labels):
+		return q.Name + " " + q.Labels[c]
+	default:
+		return fmt.Sprintf("%s, channel %d of %d", q.Name, c+1, q.Channels())
+	}
+}
+
 // Unit returns the unit of a channel, or "".
 func (q Quantity) Unit(c int) string {
 	if c < len(q.Units) {

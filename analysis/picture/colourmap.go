@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"fnmflow/quantity"
@@ -58,7 +59,11 @@ func colourMap(v view, s scale) Panel {
 
 // withColourBar draws p with the scale to its right.
 func withColourBar(p *plot.Plot, s scale) Panel {
-	const barWidth, labelWidth, gap = 9, 44, 8
+	const barWidth, gap = 9, 8
+	labelWidth := vg.Length(44)
+	for _, tick := range roundTicks(s.lo, s.hi) {
+		labelWidth = max(labelWidth, p.Y.Tick.Label.Width(tick.Label))
+	}
 	return func(tile draw.Canvas) {
 		axes := draw.Crop(tile, 0, -(gap + barWidth + labelWidth), 0, 0)
 		Fitted(p)(axes)

@@ -17,10 +17,10 @@ func Fitted(p *plot.Plot) Panel {
 		p.Title.Text = Shortened(p.Title.Text, p.Title.TextStyle, tile.Size().X)
 		ticks := p.X.Tick.Marker
 		p.X.Tick.Marker = labelsWithRoom(ticks, p.X, tile.Size().X)
-		room := p.DataCanvas(tile).Size()
-		p.X.Tick.Marker = labelsWithRoom(ticks, p.X, room.X)
-		p.X.Label.Text = Shortened(p.X.Label.Text, p.X.Label.TextStyle, room.X)
-		p.Y.Label.Text = Shortened(p.Y.Label.Text, p.Y.Label.TextStyle, room.Y)
+		p.Y.Label.Text = Shortened(p.Y.Label.Text, p.Y.Label.TextStyle, 0.8*tile.Size().Y)
+		width := p.DataCanvas(tile).Size().X
+		p.X.Tick.Marker = labelsWithRoom(ticks, p.X, width)
+		p.X.Label.Text = Shortened(p.X.Label.Text, p.X.Label.TextStyle, width)
 		p.Draw(tile)
 	}
 }

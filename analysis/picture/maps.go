@@ -2,6 +2,8 @@ package picture
 
 import (
 	"io"
+	"maps"
+	"slices"
 
 	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
@@ -21,21 +23,39 @@ func (m Map) scale() scale {
 	return sequentialScale(m.Values)
 }
 
-// Maps draws some on the points of q: on its mesh, or else on its grid, which has two axes or more.
-func Maps(w io.Writer, on *mesh.Mesh, q quantity.Quantity, maps []Map) error {
+// Maps draws some on the points of q: on its mesh, or else on its scattered points or its grid, in 2D or more.
+func Maps(w io.Writer, on *mesh.Mesh, q quantity.Quantity, all []Map) error {
 	var panels []Panel
 	if on == nil {
-		for _, m := range maps {
+		on = cloudOf(q)
+	}
+	if on == nil {
+		for _, m := range all {
 			v := views(quantity.Quantity{Name: m.Title, Axes: q.Axes}, m.Values)[0]
 			panels = append(panels, colourMap(v, m.scale()))
 		}
 		return Sheet(w, panels, 3, panelWidth, panelHeight)
 	}
 	renderings := render(on, nil)
-	for _, m := range maps {
+	for _, m := range all {
 		for _, r := range renderings {
 			panels = append(panels, r.panel(meshView{m.Title, q.On.Per == quantity.PerCell, m.Values}, m.scale()))
 		}
 	}
 	return meshSheet(w, panels, 2, renderings[0].window)
+}
+
+// cloudOf returns the scattered points of q as a mesh without cells, or nil.
+func cloudOf(q quantity.Quantity) *mesh.Mesh {
+	positions := q.Positions()
+	if !q.IsScattered() || len(positions) > 3 {
+		return nil
+	}
+	cloud, directions := &mesh.Mesh{Dim: len(positions)}, slices.Sorted(maps.Keys(positions))
+	for p := range q.Points() {
+		for _, direction := range directions {
+			cloud.Points = append(cloud.Points, positions[direction][p])
+		}
+	}
+	return cloud
 }

@@ -42,16 +42,4 @@ func views(q quantity.Quantity, values []float64) []view {
 	return result
 }
 
-func channelName(q quantity.Quantity, c int) string { return q.WithUnit(ChannelTitle(q, c), c) }
-
-// ChannelTitle names a channel of a field, without its unit.
-func ChannelTitle(q quantity.Quantity, c int) string {
-	switch {
-	case q.Channels() == 1:
-		return q.Name
-	case c < len(q.Labels):
-		return q.Name + " " + q.Labels[c]
-	default:
-		return fmt.Sprintf("%s, channel %d of %d", q.Name, c+1, q.Channels())
-	}
-}
+func channelName(q quantity.Quantity, c int) string { return q.WithUnit(q.ChannelTitle(c), c) }

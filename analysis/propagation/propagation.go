@@ -143,7 +143,7 @@ func (s *study) summary() Summary {
 		Evaluations: int(s.evaluations.Load()), Failed: int(s.failed.Load()), Far: s.far.share,
 		ModelError: s.bands != nil && s.unbanded == nil, Warnings: s.farEvents,
 	}
-	summary.Correlated = s.correlationNote()
+	summary.Correlated, summary.Units = s.correlationNote(), s.units()
 	warn := func(format string, args ...any) {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(format, args...))
 	}
@@ -155,8 +155,7 @@ func (s *study) summary() Summary {
 			"train it again with validation rows, or give --held-out", lists.Quote(s.unbanded))
 	}
 	if s.Unread != nil {
-		warn("a model does not read %s, so it gives that a Sobol index of 0 by construction, "+
-			"and no share of the spread", lists.Quote(s.Unread))
+		warn("%s", s.unreadWarning())
 	}
 	if summary.Failed > 0 {
 		warn("the model failed in %d of %d evaluations; moments and indices leave those out, "+

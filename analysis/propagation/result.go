@@ -72,6 +72,8 @@ type Summary struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Correlated says what the Sobol indices mean, if some are of correlated parameters.
 	Correlated string `json:"correlated,omitempty"`
+	// Units has those of the observables whose names do not hold them.
+	Units map[string]string `json:"units,omitempty"`
 }
 
 // A Result has the rows of each value, one value after another.

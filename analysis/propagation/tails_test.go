@@ -130,7 +130,7 @@ func TestFailedRunsWidenTheCorrectionOrLeaveItOut(t *testing.T) {
 
 func TestALopsidedIndexShowsBothEnds(t *testing.T) {
 	got := (Row{Statistic: SobolTotal, Estimate: Estimate{0.1342, 0.0695, 0.3239}}).String()
-	if got != "0.1342 [0.069, 0.324]" {
+	if got != "0.134 [0.069, 0.324]" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -34,11 +34,13 @@ func (r Row) Words() (value, interval string) {
 	case r.Statistic == SobolFirst || r.Statistic == SobolTotal:
 		if lopsided := r.High-r.Low < 1.5*margin; lopsided && margin > 0.01 {
 			low, high := math.Floor(r.Low*1e3)/1e3, math.Ceil(r.High*1e3)/1e3
-			return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("[%.3f, %.3f]", low, high)
+			return fmt.Sprintf("%.3f", r.Value), fmt.Sprintf("[%.3f, %.3f]", low, high)
 		}
-		return fmt.Sprintf("%.4f", r.Value), fmt.Sprintf("± %.4f", math.Ceil(margin*1e4)/1e4)
+		decimals := int(min(1-math.Floor(math.Log10(margin)), 4))
+		margin = math.Ceil(margin*math.Pow10(decimals)) / math.Pow10(decimals)
+		return fmt.Sprintf("%.*f", decimals, r.Value), fmt.Sprintf("± %.*f", decimals, margin)
 	case r.High-r.Low > 1.75*margin:
-		return text(r.Value), fmt.Sprintf("± %.2g", margin)
+		return text(r.Value), "± " + analysis.Size(margin, "")
 	}
 	return text(r.Value), fmt.Sprintf("[%s, %s]", text(r.Low), text(r.High))
 }
@@ -68,14 +70,34 @@ func (s Summary) Covered() string {
 	return "the error of sampling, not the model's"
 }
 
+func (s *study) unreadWarning() string {
+	return fmt.Sprintf("a model does not read %s, so it gives that a Sobol index of 0 by construction, "+
+		"and no share of the spread", lists.Quote(s.Unread))
+}
+
+// units returns those that the names lack, or nil.
+func (s *study) units() (units map[string]string) {
+	for v, at := range s.chosen {
+		if unit := s.Unit(at); analysis.Titled(s.nameOf(v), unit) != s.nameOf(v) {
+			if units == nil {
+				units = map[string]string{}
+			}
+			units[s.nameOf(v)] = unit
+		}
+	}
+	return units
+}
+
+const mostLogged = 8
+
 // Log writes the main figures of the first few values, every probability, and the warnings.
 func (r *Result) Log() {
-	const mostLogged = 8
 	logrus.Infof("%d evaluations; the %g%% intervals cover %s", r.Evaluations, 100*r.Confidence, r.Covered())
 	values := r.ByObservable()
 	for v, rows := range values {
+		unit := r.Units[rows[0].Observable]
 		if v < mostLogged {
-			rows.log()
+			rows.log(unit)
 		}
 		for _, row := range rows {
 			if event, isCorrected := strings.CutPrefix(row.Statistic, Corrected); !slices.Contains(Events, event) {
@@ -83,30 +105,36 @@ func (r *Result) Log() {
 			} else if isCorrected {
 				logrus.Infof("  corrected by the %d runs: %v", row.Samples, row)
 			} else {
-				logrus.Infof("P(%s): %v", row.Event(), row)
+				logrus.Infof("P(%s): %v", analysis.InUnit(row.Event(), unit), row)
 			}
 		}
 	}
 	if len(values) > mostLogged {
 		logrus.Infof("the file has %d more values", len(values)-mostLogged)
 	}
-	if r.Correlated != "" {
-		logrus.Info(r.Correlated)
+	r.logCaveats()
+}
+
+func (s Summary) logCaveats() {
+	if s.Correlated != "" {
+		logrus.Info(s.Correlated)
 	}
-	for _, warning := range r.Warnings {
+	for _, warning := range s.Warnings {
 		logrus.Warn(warning)
 	}
 }
 
-func (r Rows) log() {
+func (r Rows) log(unit string) {
+	text := func(row Row) string { return analysis.InUnit(row.String(), unit) }
 	name, moments := r[0].Observable, r.Of(Mean, Std)
 	if moments[0].Note == NoteConstant {
-		logrus.Infof("%s is constant at %.15g, so its Sobol indices are undefined", name, moments[0].Value)
+		level := analysis.InUnit(fmt.Sprintf("%.15g", moments[0].Value), unit)
+		logrus.Infof("%s is constant at %s, so its Sobol indices are undefined", name, level)
 	} else {
-		logrus.Infof("%s has mean %v and standard deviation %v", name, moments[0], moments[1])
+		logrus.Infof("%s has mean %s and standard deviation %s", name, text(moments[0]), text(moments[1]))
 	}
 	if means := r.Of(CorrectedMean, RunsMean); means != nil && means[0].Note != NoteUnsolved {
-		logrus.Infof("  corrected mean %v; the %d runs alone give %v", means[0], means[0].Samples, means[1])
+		logrus.Infof("  corrected mean %s; the %d runs alone give %s", text(means[0]), means[0].Samples, text(means[1]))
 	}
 	var leaders []string
 	totals := r.Of(SobolTotal)

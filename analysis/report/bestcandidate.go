@@ -78,7 +78,7 @@ func parameterRows(q quantity.Quantity, runs, others []optimization.Run) (rows [
 			continue
 		}
 		text := optimization.Apart(slices.Max(values[j])-slices.Min(values[j]), values[j][:len(runs)]...)
-		row := cells(name)
+		row := cells(q.WithUnit(name, j))
 		for _, v := range values[j][:len(runs)] {
 			row = append(row, cell{Text: text(v)})
 		}

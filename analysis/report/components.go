@@ -57,7 +57,7 @@ func componentGrid(t analysis.Table) grid {
 			for _, c := range lists.Pick(nil, p.Components, p.Components.Worst(analysis.ShownComponents)) {
 				outcome, _ := outcomeOf(c)
 				g.Rows = append(g.Rows, cells(curve.Label, strconv.Itoa(p.N), c.Name,
-					c.InUnit("%.2e", c.RMSE), c.InUnit("%.2e", c.MeanRMSE), score.FormatR2(c.R2()), outcome))
+					analysis.Size(c.RMSE, c.Unit), analysis.Size(c.MeanRMSE, c.Unit), score.FormatR2(c.R2()), outcome))
 			}
 			break
 		}

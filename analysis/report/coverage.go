@@ -82,11 +82,11 @@ func (t coverageTable) grid() grid {
 		Header: []string{"Model", "N", "Component", "Asked", "Achieved", "Mean width"},
 	}
 	for _, e := range t.entries {
-		for _, c := range e.Components {
+		for i, c := range e.Components {
 			row := cells(e.label, strconv.Itoa(e.n), c.Name, e.Percent())
 			g.Rows = append(g.Rows, append(row,
 				cell{Text: fmt.Sprintf("%.1f%%", 100*c.Achieved), Note: fmt.Sprintf("± %.1f", 200*e.SamplingError)},
-				cell{Text: fmt.Sprintf("%.2e", c.Width)}))
+				cell{Text: analysis.Size(c.Width, t.Unit(i))}))
 		}
 		if e.FallsShort() {
 			g.Caption += fmt.Sprintf("%s at N = %d covers less than sampling error explains: "+

@@ -31,8 +31,8 @@ func TestCoverageIsAveragedOverSeedsBesideRunsWithoutIt(t *testing.T) {
 	check(t, Aggregate(t.Context(), dir, sources))
 	page := read(t, dir, PageFile)
 	for _, want := range []string{
-		"<th>&lt;b&gt;</th><td>4</td><td>drag</td><td>90%</td><td>85.0% <small>± 2.0</small></td><td>5.00e-01</td>",
-		"<td>state</td><td>90%</td><td>100.0% <small>± 4.0</small></td><td>0.00e&#43;00</td>",
+		"<th>&lt;b&gt;</th><td>4</td><td>drag</td><td>90%</td><td>85.0% <small>± 2.0</small></td><td>0.50</td>",
+		"<td>state</td><td>90%</td><td>100.0% <small>± 4.0</small></td><td>0</td>",
 		"Share of the test rows inside",
 	} {
 		if !strings.Contains(page, want) {

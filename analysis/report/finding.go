@@ -35,6 +35,12 @@ func (f *finding) addFigure(caption string, draw func(io.Writer) error) error {
 	return err
 }
 
+func (f *finding) warn(warnings []string) {
+	for _, warning := range warnings {
+		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
+	}
+}
+
 // A finder describes the results of one stage, all together and in the order given. solved holds the data sets, which
 // may be a solver's, imported or split.
 type finder func(ctx context.Context, results, solved []*artifacts.Dataset) ([]finding, error)

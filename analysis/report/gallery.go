@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"html/template"
+	"math"
 	"slices"
 	"strconv"
 
@@ -81,9 +82,12 @@ func showSample(kind string, q quantity.Quantity, example analysis.Example) (sho
 		label, prediction := strconv.Itoa(i+1), example.Prediction[i]
 		if i < len(q.Labels) {
 			label = q.Labels[i]
+		} else if q.Size() == 1 {
+			label = q.Name
 		}
-		row := cells(label,
-			fmt.Sprintf("%#.5g", truth), fmt.Sprintf("%#.5g", prediction), fmt.Sprintf("%.1e", prediction-truth))
+		miss := prediction - truth
+		row := cells(q.WithUnit(label, i), analysis.Digits(truth, math.Abs(miss)),
+			analysis.Digits(prediction, math.Abs(miss)), analysis.Size(miss, ""))
 		e.Numbers.Rows = append(e.Numbers.Rows, row)
 	}
 	return e, nil

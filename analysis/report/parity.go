@@ -13,6 +13,7 @@ import (
 	"fnmflow/analysis/picture"
 	"fnmflow/fnm/score"
 	"fnmflow/internal/lists"
+	"fnmflow/quantity"
 )
 
 // addParity gives the section a parity plot of each component of its best models, or of the worst if they are many.
@@ -25,7 +26,7 @@ func (s *section) addParity(runs []timedRun, bestModels []bestModel) error {
 			scored, _ := run.Score(name)
 			for _, parity := range scored.Parity {
 				c := scored.Components[parity.Component]
-				if c.Name != name && len(scored.Quantity.Labels) > 0 {
+				if bare, _ := quantity.SplitUnit(c.Name); bare != name && len(scored.Quantity.Labels) > 0 {
 					c.Name = name + ": " + c.Name
 				}
 				panels = append(panels, parityPanel(best.label, c, parity))
@@ -47,8 +48,8 @@ func (s *section) addParity(runs []timedRun, bestModels []bestModel) error {
 }
 
 func parityPanel(model string, c score.Component, parity analysis.Parity) picture.Panel {
-	title := fmt.Sprintf("%s\nR² %s, RMSE %s", c.Name, score.FormatR2(c.R2()), c.InUnit("%.2g", c.RMSE))
-	p := picture.NewPlot(title, "truth", "prediction of "+model)
+	title := fmt.Sprintf("%s\nR² %s, RMSE %s", c.Name, score.FormatR2(c.R2()), analysis.Size(c.RMSE, c.Unit))
+	p := picture.NewPlot(title, analysis.Titled("truth", c.Unit), analysis.Titled("prediction of "+model, c.Unit))
 	points := make(plotter.XYs, len(parity.Truth))
 	for i := range points {
 		points[i] = plotter.XY{X: parity.Truth[i], Y: parity.Prediction[i]}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"fnmflow/analysis"
 	"fnmflow/analysis/propagation"
 	"fnmflow/artifacts"
 )
@@ -16,11 +17,11 @@ const drawnValues, listedValues, shownParameters = 12, 100, 12
 
 func propagationFindings(_ context.Context, results, _ []*artifacts.Dataset) (findings []finding, err error) {
 	for _, data := range results {
-		result, err := propagation.Read(data)
-		if err != nil {
-			return nil, err
+		describe := describeStatistics
+		if propagation.HoldsMaps(data) {
+			describe = describeMaps
 		}
-		f, err := describePropagation(result, stem(data))
+		f, err := describe(data)
 		if err != nil {
 			return nil, err
 		}
@@ -29,13 +30,23 @@ func propagationFindings(_ context.Context, results, _ []*artifacts.Dataset) (fi
 	return findings, nil
 }
 
+func describeStatistics(data *artifacts.Dataset) (finding, error) {
+	result, err := propagation.Read(data)
+	if err != nil {
+		return finding{}, err
+	}
+	return describePropagation(result, stem(data))
+}
+
 func describePropagation(r *propagation.Result, name string) (finding, error) {
 	f := finding{Title: "Uncertainty and sensitivity: " + name}
 	f.Paragraphs = append(f.Paragraphs, fmt.Sprintf("The prior, pushed through the model at %d points. "+
 		"Intervals have %g%% confidence. They cover %s.",
 		r.Points, 100*r.Confidence, r.Covered()))
-	for _, warning := range r.Warnings {
-		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
+	f.warn(r.Warnings)
+	events := eventGrid(r)
+	for i, row := range r.Rows {
+		r.Rows[i].Observable = analysis.Titled(row.Observable, r.Units[row.Observable])
 	}
 	all := r.ByObservable()
 	listed, drawn := all[:min(len(all), listedValues)], all[:min(len(all), drawnValues)]
@@ -52,7 +63,7 @@ func describePropagation(r *propagation.Result, name string) (finding, error) {
 				"Its interval holds whatever the model.",
 			listed, propagation.Mean, propagation.CorrectedMean, propagation.RunsMean, propagation.ModelError),
 		statisticsGrid("Quantiles", "", listed, propagation.Quantile),
-		eventGrid(r.Rows),
+		events,
 	}, func(g grid) bool { return len(g.Rows) == 0 })
 
 	var densities, indices []propagation.Rows
@@ -125,10 +136,10 @@ func statisticsGrid(title, caption string, values []propagation.Rows, statistics
 	return g
 }
 
-func eventGrid(rows propagation.Rows) grid {
+func eventGrid(r *propagation.Result) grid {
 	g := grid{Title: "Exceedance probabilities", Header: []string{"Event", "Probability"}}
-	for _, row := range rows.Of(propagation.Events...) {
-		g.Rows = append(g.Rows, append(cells(row.Event()), estimateCell(row)))
+	for _, row := range propagation.Rows(r.Rows).Of(propagation.Events...) {
+		g.Rows = append(g.Rows, append(cells(analysis.InUnit(row.Event(), r.Units[row.Observable])), estimateCell(row)))
 	}
 	return g
 }

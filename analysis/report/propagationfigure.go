@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -56,13 +57,13 @@ func densityPanel(rows propagation.Rows) picture.Panel {
 	for _, row := range rows.Of(propagation.Events...) {
 		if row.Level > bars[0].Level-span && row.Level < bars[0].Level+2*span { // a far one would squeeze the bars
 			value, _ := row.Words()
-			thresholds.add(row.Level, row.Statistic+": "+value)
+			thresholds.add(row.Level, "P("+strings.TrimPrefix(row.Event(), row.Observable+" ")+") "+value)
 		}
 	}
 	for _, at := range slices.Concat(quantiles.at, thresholds.at) {
 		p.X.Min, p.X.Max = min(p.X.Min, at-span/50), max(p.X.Max, at+span/50)
 	}
-	p.Add(quantiles, thresholds)
+	p.Add(thresholds, quantiles)
 	p.Y.Max = 1.38 * peak
 	return picture.Fitted(p)
 }
@@ -85,7 +86,11 @@ func (m markers) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
 	style := p.X.Tick.Label
 	style.Color, style.XAlign, style.YAlign = m.line.Color, draw.XLeft, draw.YBottom
+	backing := draw.LineStyle{Color: color.White, Width: style.Font.Size} // hides the lines of other markers
 	var taken [2][][2]vg.Length // the stretches of each tier
+	for _, at := range m.at {
+		c.StrokeLine2(m.line, x(at), y(0), x(at), y(m.height))
+	}
 	for i, at := range m.at {
 		top, width := y(m.height), style.Width(m.labels[i])
 		left := min(max(x(at)-width/2, c.Min.X+2), c.Max.X-width)
@@ -94,11 +99,12 @@ func (m markers) Plot(c draw.Canvas, p *plot.Plot) {
 			if !slices.ContainsFunc(taken[tier], overlaps) {
 				taken[tier] = append(taken[tier], [2]vg.Length{left, left + width})
 				top += vg.Length(tier) * style.Font.Size * 1.2
+				middle := top + style.Font.Size*0.6
+				c.StrokeLine2(backing, left, middle, left+width, middle)
 				c.FillText(style, vg.Point{X: left, Y: top}, m.labels[i])
 				break
 			}
 		}
-		c.StrokeLine2(m.line, x(at), y(0), x(at), top)
 	}
 }
 

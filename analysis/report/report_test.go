@@ -92,7 +92,7 @@ func TestAggregateReportsResultsTimesAndHoles(t *testing.T) {
 		"<td>missing</td>", "<td>1.50</td>", "<th>training mean</th>",
 		"12.5 s", "<td>40 µs</td><td>2</td><td>500×</td>", "20 ms", "leaving out 1 that failed",
 		"<ul><li>g/=&lt;b&gt;/16/1</li></ul>", "state by =&lt;b&gt; (N = 16, seed 1)",
-		"<th>lift</th><td>2.0000</td><td>3.0000</td>",
+		"<th>lift</th><td>2</td><td>3</td>",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the report lacks %q", want)

@@ -94,7 +94,7 @@ func TestSeedsArePooledByTheNamesOfTheirComponents(t *testing.T) {
 	summary, err := analysis.Summarize([]analysis.Run{first, second}, nil)
 	check(t, err)
 	for _, row := range componentGrid(summary.Tables[0]).Rows {
-		want := map[string]string{"stress": "5.00e+07", "<gap>": "5.00e-04"}[row[2].Text]
+		want := map[string]string{"stress": "5e+07", "<gap>": "0.00050"}[row[2].Text]
 		if row[3].Text != want || row[5].Text != "0.75" {
 			t.Errorf("row = %v, want the RMSE %s and R² 0.75", row, want)
 		}

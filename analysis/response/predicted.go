@@ -27,6 +27,24 @@ func (s *Surrogate) PredictedFields() (fields []quantity.Quantity) {
 	return fields
 }
 
+// Keeping returns the surrogate as it was opened, but with some predicted fields among its observables.
+func (s *Surrogate) Keeping(fields []string) (*Surrogate, error) {
+	source := s.source
+	source.Fields = fields
+	return open(s.ensemble, source)
+}
+
+// Unit returns that of a value of y, or "".
+func (s *Surrogate) Unit(at int) string {
+	for _, q := range s.Observables {
+		if at < q.Size() {
+			return q.Unit(at % q.Channels())
+		}
+		at -= q.Size()
+	}
+	return ""
+}
+
 // Mesh returns the one that the first model's rows shared, or nil.
 func (s *Surrogate) Mesh() *sharedmesh.Mesh {
 	if s.ensemble == nil {

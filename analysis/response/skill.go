@@ -140,7 +140,7 @@ func (s *Surrogate) variationOf(m *surrogate.Member) (alone *Surrogate, spreads,
 	ensemble := &surrogate.Ensemble{Members: []*surrogate.Member{m}, Schema: s.ensemble.Schema}
 	source := Source{Models: []string{m.Path}, TrainingRanges: true}
 	if alone, err = open(ensemble, source); err != nil {
-		source.Priors = s.priorsFile // only that makes the fields of imported data
+		source.Priors = s.source.Priors // only that makes the fields of imported data
 		if alone, err = open(ensemble, source); err != nil {
 			return nil, nil, nil, err
 		}

@@ -141,6 +141,12 @@ func (s *Space) Place(j int) (column string, index int) {
 	return b.Column, b.offset + j - b.first
 }
 
+// Unit returns that of x_j, or "".
+func (s *Space) Unit(j int) string {
+	b := s.blockOf(j)
+	return s.columns[b.column].Unit(b.offset + j - b.first)
+}
+
 // Columns returns the columns of a parameter file, and their values at one x.
 func (s *Space) Columns(x []float64) ([]quantity.Quantity, [][]float64) {
 	return s.columns, s.row(x)[:len(s.columns)]

@@ -52,10 +52,10 @@ type Surrogate struct {
 	// NewMap returns a map that works on that many threads. The caller must Close it.
 	NewMap func(threads int) (Map, error)
 
-	ensemble   *surrogate.Ensemble
-	models     *surrogate.Surrogate // closed: it only describes the results
-	priorsFile string
-	kept       []string // the Fields of the source
+	ensemble *surrogate.Ensemble
+	models   *surrogate.Surrogate // closed: it only describes the results
+	source   Source
+	kept     []string // the Fields of the source
 	// fields are those that the models need. sources has, for each quantity that the models are given, its position
 	// among the space's columns and then those fields.
 	fields  []inputField
@@ -90,7 +90,7 @@ func Open(source Source) (*Surrogate, error) {
 }
 
 func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error) {
-	s = &Surrogate{ensemble: ensemble, priorsFile: source.Priors, kept: source.Fields}
+	s = &Surrogate{ensemble: ensemble, source: source, kept: source.Fields}
 	if err := s.checkKept(); err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ var useKinds = map[string]useKind{
 			"n": count, "confidence": amount, "max-failed": amount, "extrapolate": toggle,
 			"sobol": word("parameter", "column", "none"), "sobol-n": count, "sobol-terms": count,
 		}),
-		lists: flags{"observable": text, "quantile": amount, "exceed": text},
+		lists: flags{"map": text, "observable": text, "quantile": amount, "exceed": text},
 		files: []string{"priors"},
 		steps: useInGroup.propagation,
 	},

@@ -4,12 +4,18 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/sirupsen/logrus"
 
 	"fnmflow/analysis/propagation"
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
+	"fnmflow/internal/lists"
+	"fnmflow/quantity"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/surrogate"
 )
@@ -21,13 +27,18 @@ func main() {
 			"and Sobol indices. The confidence intervals cover the error of sampling and the model's own.",
 		"propagate --model model.arrow --out uq.parquet\n"+
 			"propagate --model model.arrow --exceed 'peak>350' --quantile 0.999 --held-out test.parquet --out "+
-			"uq.parquet")
+			"uq.parquet\n"+
+			"propagate --model model.arrow --map temperature --out maps.parquet")
 	open := surrogate.Flags(stage)
 	s := propagation.DefaultSettings()
 	flags := stage.Flags
 	heldOut := stage.OptionalInput("held-out",
 		"labelled data set `file` that no model saw, drawn from the prior, which corrects means and probabilities")
-	out := stage.Output("out", "`file` of statistics to write")
+	out := stage.Output("out", "`file` of statistics to write; maps on a mesh may be a .vtu file")
+	stage.Writes("out", cli.Dataset, cli.VTU)
+	fields := flags.StringArray("map", nil,
+		"predicted `field` whose mean, spread and Sobol indices are mapped, in place of the observables'; "+
+			"repeat it for several")
 	flags.IntVar(&s.Points, "n", 0,
 		"points for the distribution, best a power of two (default 1024 to 1048576, by the model's size)")
 	flags.Uint64Var(&s.Seed, "seed", s.Seed, "seed of the points")
@@ -50,12 +61,22 @@ func main() {
 		if err := complete(&s, *events); err != nil {
 			return err
 		}
+		isVTU := strings.EqualFold(filepath.Ext(*out), ".vtu")
+		if err := checkMapFlags(stage, *fields != nil, isVTU); err != nil {
+			return err
+		}
 		model, err := open()
+		if err == nil && *fields != nil {
+			model, err = model.Keeping(*fields)
+		}
 		if err != nil {
 			return err
 		}
 		if err := s.Observe(model); err != nil {
 			return err
+		}
+		if isVTU && model.Mesh() == nil {
+			return cli.Usagef("the model's fields lie on no mesh, which a .vtu file needs; write a .parquet file")
 		}
 		provenance, err := stage.Provenance()
 		if err != nil {
@@ -71,6 +92,23 @@ func main() {
 			s.Runs = &runs
 		}
 		start := time.Now()
+		if *fields != nil {
+			maps, err := propagation.RunMaps(ctx, model, s)
+			if err != nil {
+				return err
+			}
+			timing := artifacts.Timing{WorkSeconds: time.Since(start).Seconds(), Rows: maps.Evaluations}
+			if isVTU {
+				err = maps.WriteVTU(*out)
+			} else {
+				err = maps.Write(*out, provenance)
+			}
+			if err != nil {
+				return err
+			}
+			maps.Log()
+			return stage.WriteTiming(*out, timing)
+		}
 		result, err := propagation.Run(ctx, model, s)
 		if err != nil {
 			return err
@@ -80,8 +118,24 @@ func main() {
 			return err
 		}
 		result.Log()
+		if others := quantity.Names(model.PredictedFields()); len(others) > 0 {
+			logrus.Infof("--map gives the statistics of the fields: %s", lists.Quote(others))
+		}
 		return stage.WriteTiming(*out, timing)
 	})
+}
+
+// checkMapFlags refuses what goes only with maps, or only without.
+func checkMapFlags(stage *cli.Stage, hasMaps, isVTU bool) error {
+	if isVTU && !hasMaps {
+		return cli.Usagef("only the maps of --map can be written as a .vtu file")
+	}
+	for _, name := range []string{"n", "observable", "quantile", "exceed"} {
+		if hasMaps && stage.Flags.Changed(name) {
+			return cli.Usagef("--%s does not apply to --map, whose accuracy --sobol-n sets", name)
+		}
+	}
+	return nil
 }
 
 // complete checks the flags, and adds the thresholds of the events.
