@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fnmflow/analysis/surrogate"
+	"fnmflow/fnm/formula"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
@@ -46,6 +47,9 @@ func (s *Surrogate) ObserveAll(text string) ([]int, error) {
 	s.Observables, s.Names = append(s.Observables, added...), append(s.Names, quantity.ColumnNames(added)...)
 	return s.FindAll(added[0].Name)
 }
+
+// Parse returns a formula of the surrogate's models, which may be a field. It does not change y.
+func (s *Surrogate) Parse(text string) (*formula.Formula, error) { return s.models.Parse(text) }
 
 func (s *Surrogate) isField(name string) bool {
 	at := surrogate.Index(s.models.Outputs, strings.TrimSpace(name))

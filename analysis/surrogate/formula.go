@@ -29,14 +29,23 @@ func (s *Surrogate) Observe(text string) error {
 	return err
 }
 
+// Parse returns a formula as the first member has it, and adds nothing.
+func (s *Surrogate) Parse(text string) (*formula.Formula, error) {
+	return s.scopeOf(s.Chains[0]).Parse(text)
+}
+
+func (s *Surrogate) scopeOf(c *Chain) *formula.Scope {
+	if c.scope == nil {
+		c.scope = formula.NewScope(append(c.columns(), s.layout.Parameters...))
+	}
+	return c.scope
+}
+
 // addFormula adds a step to each chain. Where only vectors are wanted, a field may be defined, for others to read.
 func (s *Surrogate) addFormula(text string, isDefinition bool) (err error) {
 	formulas := make([]*formula.Formula, len(s.Chains))
 	for k, c := range s.Chains {
-		if c.scope == nil {
-			c.scope = formula.NewScope(append(c.columns(), s.layout.Parameters...))
-		}
-		parse := c.scope.Parse
+		parse := s.scopeOf(c).Parse
 		if isDefinition {
 			parse = c.scope.Define
 		}

@@ -160,7 +160,7 @@ func (e *evaluator) at(field ast.Expr, coordinates []ast.Expr) (value, error) {
 	if err != nil {
 		return v, err
 	}
-	directions := directionsOf(v.Axes)
+	directions := Directions(v.Axes)
 	if directions == nil {
 		return v, fmt.Errorf("%s is no field, so it has no value at a place", v.Name)
 	}

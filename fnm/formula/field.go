@@ -70,8 +70,8 @@ func (v value) mean() (value, error) {
 	return mean, err
 }
 
-// directionsOf names the coordinates of a place: those of the axes in order, and within a scattered axis by name.
-func directionsOf(axes []quantity.Axis) (names []string) {
+// Directions names the coordinates of a place: those of the axes in order, and within a scattered axis by name.
+func Directions(axes []quantity.Axis) (names []string) {
 	for _, axis := range axes {
 		if axis.IsScattered() {
 			names = append(names, slices.Sorted(maps.Keys(axis.Positions))...)
@@ -88,7 +88,7 @@ func (v value) at(place map[string]float64) (value, error) {
 	starts, weights := []int{0}, []float64{1}
 	for _, axis := range v.Axes {
 		var here []float64
-		directions := directionsOf([]quantity.Axis{axis})
+		directions := Directions([]quantity.Axis{axis})
 		for _, name := range directions {
 			if x, ok := place[name]; ok {
 				here = append(here, x)

@@ -142,6 +142,21 @@ func (f *Formula) Gradient(dSamples [][]float64, dy []float64, samples ...[]floa
 	return nil
 }
 
+// AsAffine returns the weights and the offset of a formula that is one number, weights·x + offset, of one operand x.
+func (f *Formula) AsAffine() (weights []float64, offset float64, ok bool) {
+	if len(f.Operands) > 1 || f.Output.Size() != 1 {
+		return nil, 0, false
+	}
+	zero := [][]float64{make([]float64, f.Operands[0].Size())}
+	y, err := f.run(zero)
+	if err != nil || !f.program.IsAffine() {
+		return nil, 0, false
+	}
+	weights, offset = make([]float64, len(zero[0])), y[0]
+	f.program.AddGradient([][]float64{weights}, [][]float64{{1}})
+	return weights, offset, true
+}
+
 // Record returns the formula of a node for each operand.
 func (f *Formula) Record(operands []*graph.Node) *graph.Node {
 	return f.node.Substitute(f.inputs, operands)
