@@ -2,6 +2,8 @@ package artifacts
 
 import (
 	"encoding/binary"
+	"fmt"
+	"math"
 	"slices"
 
 	"fnmflow/quantity"
@@ -13,6 +15,20 @@ func FirstNotFinite(values []float64) int {
 		return -1
 	}
 	return slices.IndexFunc(values, func(v float64) bool { return !quantity.IsFinite(v) })
+}
+
+// CheckFits returns an error if the column needs finite values, and one of these would not be stored as such.
+func (c Column) CheckFits(values []float64) error {
+	largest := math.MaxFloat64
+	if c.Type == Float32 {
+		largest = math.MaxFloat32
+	}
+	for _, v := range values {
+		if !(math.Abs(v) <= largest) && !c.Optional {
+			return fmt.Errorf("%s reaches %.3g, which is not a finite %s", c.Name, v, c.Type)
+		}
+	}
+	return nil
 }
 
 // allFinite tests stored floats 32 bytes at a time. NaN and Inf have an exponent of all ones, and only then does adding

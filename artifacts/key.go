@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -115,6 +116,14 @@ func (n RowNames) Apply(row Row, position int) Row {
 		row.Texts = append(slices.Clip(row.Texts), n.texts[position])
 	}
 	return row
+}
+
+// Describe names a row, at that position of the key, for a message.
+func (n RowNames) Describe(row Row, position int) string {
+	if n.texts != nil {
+		return fmt.Sprintf("the row %q", n.texts[position])
+	}
+	return fmt.Sprint("the row with id ", row.ID)
 }
 
 // textKey reports whether the column key names the rows, so that id only counts them.

@@ -273,6 +273,20 @@ func TestARowThatTheModelFailsOnKeepsItsPlaceAndDiagnostics(t *testing.T) {
 	}
 }
 
+func TestAFieldBeyondSinglePrecisionFailsOnlyItsRow(t *testing.T) {
+	steep := formula{predict: func(outputs [][]float64, a float64) fnm.Report {
+		copy(outputs[0], lineOf(math.Exp(a)))
+		return fnm.Report{}
+	}}
+	s, e := setUp(t, steep)
+	check(t, s.writePredictions(t.Context(), dataOf(t, 2, 100, 0), e.Job))
+	rows, err := open(t, e.Out).Read([]string{"u"}, nil)
+	check(t, err)
+	if !strings.Contains(rows.Failures[0], "not a finite float32") || !slices.Equal(rows.Sample(0, 1), lineOf(1)) {
+		t.Errorf("rows = %+v", rows)
+	}
+}
+
 func TestPointsReplaceTheGridOfFields(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "points.csv")
 	for content, want := range map[string]string{

@@ -69,9 +69,7 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 		if s.Problem != nil {
 			row.Failure = s.Problem.Error()
 		}
-		if s.Failed() {
-			unusable++
-		} else {
+		if !s.Failed() {
 			if parts != nil {
 				lists.Pick(all[:0], quantity.MeshSamples(r.meshOf(s)), parts)
 			}
@@ -82,12 +80,19 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 			copy(values[len(r.Results):], uncertain)
 			r.fillStored(stored, s)
 			copy(values[len(values)-len(stored):], stored)
+			if err := checkFit(header.Columns, all); err != nil {
+				row.Failure = "the predicted " + err.Error()
+				clear(all)
+			}
+		}
+		if row.Failure != "" {
+			unusable++
 		}
 		for i := range s.Values {
 			values[len(r.Results)+len(uncertain)+i] = s.Values[i : i+1]
 		}
 		excess := r.Excess(s.loaded)
-		outside.add(row.ID, excess)
+		outside.add(excess, func() string { return names.Describe(row, s.position()) })
 		fraction[0], values[len(values)-len(stored)-1] = excess.Fraction, fraction
 		return w.Append(row)
 	})
@@ -103,4 +108,14 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 		logrus.Warnf("%d of %d predictions failed; the status column says why", unusable, r.predicted)
 	}
 	return w.Commit()
+}
+
+// checkFit returns an error if a sample is too large for its column, as an extrapolated exponential can be.
+func checkFit(columns []artifacts.Column, samples [][]float64) error {
+	for i, sample := range samples {
+		if err := columns[i].CheckFits(sample); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -173,16 +173,10 @@ func (p *pool) compute(f problem.Func, slot [][]float64, input []float64) error 
 // roundAsStored rounds values to the column's precision. A value that is then not finite is an error, unless the
 // column is optional.
 func roundAsStored(column artifacts.Column, values []float64) error {
-	narrow, largest := column.Type == artifacts.Float32, math.MaxFloat64
-	if narrow {
-		largest = math.MaxFloat32
+	if err := column.CheckFits(values); err != nil {
+		return err
 	}
-	for _, v := range values {
-		if !(-largest <= v && v <= largest) && !column.Optional {
-			return fmt.Errorf("%s reaches %.3g, which is not a finite %s", column.Name, v, column.Type)
-		}
-	}
-	if narrow {
+	if column.Type == artifacts.Float32 {
 		for i, v := range values {
 			values[i] = float64(float32(v))
 		}
