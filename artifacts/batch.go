@@ -1,5 +1,10 @@
 package artifacts
 
+import (
+	"fmt"
+	"slices"
+)
+
 // A Batch is some rows of a data set, in file order.
 type Batch struct {
 	// Rows holds the position of each row in the file, from 0.
@@ -76,4 +81,27 @@ func (b *Batch) keep(rows []int) {
 		b.Rows[i], b.IDs[i], b.Failures[i] = row, b.IDs[row-first], b.Failures[row-first]
 	}
 	b.Rows, b.IDs, b.Failures = b.Rows[:len(rows)], b.IDs[:len(rows)], b.Failures[:len(rows)]
+}
+
+// FindRow returns the position of the row with an id, or for nil that of the first. The row must not have failed.
+func (d *Dataset) FindRow(id *int64) (int, error) {
+	index, err := d.Read(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	row := slices.Index(index.Failures, "")
+	if row < 0 {
+		return 0, fmt.Errorf("%s: has no usable sample: %d rows, %d failed", d.Path, index.Len(), index.Len())
+	}
+	if id == nil {
+		return row, nil
+	}
+	if row = slices.Index(index.IDs, *id); row < 0 {
+		return 0, fmt.Errorf("%s: has no row with id %d; its ids lie between %d and %d",
+			d.Path, *id, slices.Min(index.IDs), slices.Max(index.IDs))
+	}
+	if reason := index.Failures[row]; reason != "" {
+		return 0, fmt.Errorf("%s: the sample with id %d failed: %s", d.Path, *id, reason)
+	}
+	return row, nil
 }

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 
@@ -23,8 +24,15 @@ def write_beam(path, n, length, load):
     lines = ["# vtk DataFile Version 3.0", "beam", "ASCII", "DATASET POLYDATA", f"POINTS {len(points)} double"]
     lines += [" ".join(map(str, point)) for point in points]
     lines += [f"POLYGONS {n * n} {5 * n * n}", *(f"4 {p} {p + n + 1} {p + n + 2} {p + 1}" for p in corners)]
-    lines += [f"POINT_DATA {len(points)}", "SCALARS stress double", "LOOKUP_TABLE default"]
-    path.write_text("\n".join([*lines, *map(str, stress(points, length, load)), ""]))
+    centres = (points[corners] + points[np.add(corners, n + 2)]) / 2
+    on_points = {"stress": stress(points, length, load), "shear": load * (points[:, 1] - 0.5)}
+    on_points["heat"] = 293 + load * points[:, 0] / length
+    on_cells = {"strain": 1e-6 * load * centres[:, 0] * (centres[:, 1] - 0.5), "grade": load + centres[:, 0] / length}
+    for kind, count, fields in ("POINT", len(points), on_points), ("CELL", n * n, on_cells):
+        lines.append(f"{kind}_DATA {count}")
+        for name, values in fields.items():
+            lines += [f"SCALARS {name} double", "LOOKUP_TABLE default", *map(str, values)]
+    path.write_text("\n".join([*lines, ""]))
     return points[:, :2]
 
 
@@ -45,10 +53,15 @@ def read_vtu(path):
 def import_beams(folder, name, rows, sizes):
     random = np.random.default_rng(list(name.encode()))
     table = pd.DataFrame({"length": random.uniform(80, 120, rows), "load": random.uniform(1, 2, rows)})
+    import_table(folder, name, table, sizes)
+
+
+def import_table(folder, name, table, sizes):
     for row, (length, load) in enumerate(table.to_numpy()):
         write_beam(folder / f"{name}-{row}.vtk", sizes[row % len(sizes)], length, load)
     table.to_csv(folder / f"{name}.csv", index=False)
     observables = "--observable peak=maximum:stress --observable force=integral:stress --observable at=point:stress@9,1"
+    observables += " --observable most=maximum:strain --observable there=point:strain@9,0.9"
     run(folder, f"import-data --mesh beam={name}-*.vtk --vector z={name}.csv {observables} --out {name}.parquet")
 
 
@@ -57,6 +70,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("beams")
     for name, rows in ("train", 60), ("held", 60), ("test", 100):
         import_beams(folder, name, rows, (3, 4, 5))
+    odd = pd.DataFrame({"length": [100, 300, 100], "load": [1.5, 1.5, 4]})
+    import_table(folder, "odd", odd, (12, 3, 4))
     (folder / "new.csv").write_text("load,length\n1.5,100\n")
     for seed in 1, 2:
         flags = f"--input beam --input z --output stress {SMALL} --seed {seed}"
@@ -79,6 +94,8 @@ def test_a_mesh_file_goes_in_and_comes_out(folder):
     np.testing.assert_array_equal(written, points)
     np.testing.assert_allclose(fields["stress"], stress(points, 100, 1.5), rtol=0.1)
     assert "peak = " in log
+    assert "peak_upper = " in log
+    assert np.all(fields["stress_std"] > 0)
     assert "far" not in log
     write_beam(folder / "far.vtk", 4, 1000, 1.5)
     assert "lies far" in run(folder, "predict --model 1.arrow --data far.vtk --params new.csv --out far.vtu")
@@ -100,8 +117,67 @@ def test_scores_and_error_bars_are_those_of_the_predictions(folder):
     _, worst = read_vtu(folder / "worst.vtu")
     np.testing.assert_array_equal(worst["stress_true"], truth.stress[np.argmax(relative)])
     np.testing.assert_array_equal(worst["stress_error"], worst["stress"] - worst["stress_true"])
+    assert np.all(worst["stress_lower"] < worst["stress"])
     run(folder, "aggregate errors.parquet --out report")
     assert "Worst sample" in (folder / "report/report.html").read_text()
+
+
+def test_stored_error_bars_have_the_size_of_the_errors(folder):
+    run(folder, "predict --model 1.arrow --data test.parquet --out stored.parquet")
+    truth, predicted = (pd.read_parquet(folder / f"{name}.parquet") for name in ("test", "stored"))
+    scores = np.concatenate(((predicted.stress - truth.stress) / predicted.stress_std).to_list())
+    assert 0.5 < np.sqrt(np.mean(scores**2)) < 2
+    assert truth.peak.between(predicted.peak_lower, predicted.peak_upper).mean() > 0.7
+
+
+def test_a_field_far_from_zero_is_learned_beside_others(folder):
+    flags = f"--input beam --input z --output stress --output heat {SMALL}"
+    run(folder, f"train-fnm --data train.parquet {flags} --out kelvins.arrow")
+    run(folder, "predict --model kelvins.arrow --data test.parquet --out kelvins.parquet")
+    truth, heat = (np.concatenate(pd.read_parquet(folder / f"{name}.parquet").heat) for name in ("test", "kelvins"))
+    assert np.std(heat - truth) < 0.05 * np.std(truth)
+
+
+def assert_onnx_agrees(folder, models, data, rows):
+    """Compares every output of the export with predict, to 1e-5 of the spread of the value that it describes."""
+    run(folder, f"export-onnx {models} --out model.onnx")
+    run(folder, f"predict {models} --data {data} --out wanted.parquet")
+    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    given, wanted = pd.read_parquet(folder / data), pd.read_parquet(folder / "wanted.parquet")
+    names = [output.name for output in session.get_outputs()]
+    assert set(names) == {name for name in wanted if name.split(".")[0] not in ("id", "status", "file", "beam")}
+    for row in rows:
+        run(folder, f"export-onnx {models} --data {data} --row {row} --out inputs.npz")
+        inputs = dict(np.load(folder / "inputs.npz"))
+        inputs |= {x.name: given[x.name][row] for x in session.get_inputs() if x.name not in inputs}
+        for name, got in zip(names, session.run(None, inputs), strict=True):
+            spread = 1 if name == "outside_range" else np.hstack(wanted[name.split("_")[0]].to_list()).std()
+            stored = 6e-8 if got.ndim else 0  # a file holds a field in single precision
+            np.testing.assert_allclose(got, wanted[name][row], rtol=stored, atol=1e-5 * spread, err_msg=name)
+    return wanted.outside_range[rows].to_list()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "--input z --input heat --input grade --output stress",
+        "--input shear --input grade --output strain --output heat",
+    ],
+)
+def test_onnxruntime_agrees_on_any_mesh(folder, columns):
+    run(folder, f"train-fnm --data train.parquet --input beam {columns} {SMALL} --out exported.arrow")
+    outside = assert_onnx_agrees(folder, "--model exported.arrow", "odd.parquet", [0, 1, 2])
+    assert [far > 0 for far in outside] == [False, True, True]
+
+
+def test_onnxruntime_agrees_for_an_ensemble_and_for_points_alone(folder):
+    assert_onnx_agrees(folder, "--model 1.arrow --model 2.arrow", "test.parquet", [0])
+    rows = pd.read_parquet(folder / "train.parquet")[::3]
+    np.save(folder / "xy.npy", np.stack(rows.beam).reshape(len(rows), -1, 2))
+    np.save(folder / "s.npy", np.stack(rows.stress))
+    run(folder, "import-data --mesh beam=xy.npy --field stress=s.npy --axes stress=beam --out cloud.parquet")
+    run(folder, f"train-fnm --data cloud.parquet --input beam --output stress {SMALL} --out cloud.arrow")
+    assert_onnx_agrees(folder, "--model cloud.arrow", "test.parquet", [2])
 
 
 def test_a_gaussian_process_predicts_shape_and_field_where_the_cells_are_shared(folder):
@@ -124,7 +200,8 @@ def test_a_gaussian_process_predicts_shape_and_field_where_the_cells_are_shared(
     ("command", "message"),
     [
         ("propagate --model 1.arrow --out no.parquet", "needs a mesh for each prediction"),
-        ("export-onnx --model 1.arrow --out no.onnx", "needs a mesh for each prediction"),
+        ("export-c --model 1.arrow --out no.c", "needs a mesh for each prediction"),
+        ("export-onnx --model 1.arrow --data test.parquet --out no.npz", "choose one with --row"),
         ("evaluate --model 1.arrow --data train.parquet --out no.parquet", "was trained on the row"),
         ("predict --model 1.arrow --data test-0.vtk --out no.vtu", "--params"),
         ("predict --model 1.arrow --data test-0.vtk --params test.csv --out no.vtu", "has 100 rows"),

@@ -38,28 +38,36 @@ func (o Observable) prepareOnMesh(field Quantity) (*Observer, error) {
 // ApplyOnMesh returns such an observable of one sample, or the reason that it is undefined there.
 func (o Observable) ApplyOnMesh(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
 	value := make([]float64, f.Channels)
-	switch o.Kind {
-	case Maximum:
+	if o.Kind == Maximum {
 		return value, maximum(value, operands{f.Values})
-	case Point:
-		return o.valueAt(m, f)
 	}
-	weigh := m.Weights
-	if f.OnCells {
-		weigh = m.Measures
+	weights, err := o.WeightsOnMesh(m, f.OnCells)
+	for i, w := range weights {
+		if w != 0 {
+			floats.AddScaled(value, w, f.Values[i*f.Channels:][:f.Channels])
+		}
 	}
-	if m.CellDim() == 0 {
-		return nil, fmt.Errorf("observable %q integrates over points without cells, which do not tell the area or "+
-			"volume that each stands for", o.Column)
-	}
-	for i, w := range weigh() {
-		floats.AddScaled(value, w, f.Values[i*f.Channels:][:f.Channels])
-	}
-	return value, nil
+	return value, err
 }
 
-// valueAt allows for a place on a curved boundary, which straight cells may just miss.
-func (o Observable) valueAt(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
+// WeightsOnMesh returns the share of each point, or of each cell, in such an observable. A maximum has none.
+func (o Observable) WeightsOnMesh(m *mesh.Mesh, onCells bool) ([]float64, error) {
+	switch {
+	case o.Kind == Maximum:
+		return nil, nil
+	case o.Kind == Point:
+		return o.weightsNear(m, onCells)
+	case m.CellDim() == 0:
+		return nil, fmt.Errorf("observable %q integrates over points without cells, which do not tell the area or "+
+			"volume that each stands for", o.Column)
+	case onCells:
+		return m.Measures(), nil
+	}
+	return m.Weights(), nil
+}
+
+// weightsNear allows for a place on a curved boundary, which straight cells may just miss.
+func (o Observable) weightsNear(m *mesh.Mesh, onCells bool) ([]float64, error) {
 	const slack = 0.02 // of the diagonal
 	if len(o.At) != m.Dim || !IsFinite(floats.Sum(o.At)) {
 		return nil, fmt.Errorf("observable %q has the point %v, but the mesh needs %d coordinates",
@@ -71,5 +79,14 @@ func (o Observable) valueAt(m *mesh.Mesh, f mesh.Field) ([]float64, error) {
 		return nil, fmt.Errorf("observable %q lies at %v, which is %.3g away from the mesh",
 			o.Column, o.At, place.Distance)
 	}
-	return place.Value(f), nil
+	if onCells {
+		weights := make([]float64, m.NumCells())
+		weights[place.Cell] = 1
+		return weights, nil
+	}
+	weights := make([]float64, m.NumPoints())
+	for i, point := range place.Points {
+		weights[point] += place.Weights[i]
+	}
+	return weights, nil
 }

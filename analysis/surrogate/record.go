@@ -8,30 +8,23 @@ import (
 
 	"fnmflow/fnm"
 	"fnmflow/fnm/graph"
+	"fnmflow/fnm/meshmodel"
+	"fnmflow/fnm/prediction"
 	"fnmflow/fnm/uncertainty"
 	"fnmflow/internal/lists"
+	"fnmflow/quantity"
 )
 
 // UsualCoverage is that of an export's error bars, unless its user asks for another.
 const UsualCoverage = 0.9
 
-// Export is [ExportCovering] with the UsualCoverage.
-func Export(paths []string) (graph.Model, error) { return ExportCovering(paths, UsualCoverage) }
-
-// ExportCovering records the models in some files on their own grids, with the observables that need nothing but their
-// inputs and outputs. It logs those that it leaves out. The coverage is that of [Surrogate.Record].
-func ExportCovering(paths []string, coverage float64, formulas ...string) (graph.Model, error) {
-	e, err := Load(paths, false)
-	if err != nil {
-		return graph.Model{}, err
-	}
-	e.Formulas = formulas
-	return e.Export(coverage)
-}
-
-// Export is [ExportCovering] for models that are loaded.
+// Export records the models on their own grids, with the observables that need nothing but their inputs and outputs.
+// It logs those that it leaves out. The coverage is that of [Surrogate.Record].
 func (e *Ensemble) Export(coverage float64) (graph.Model, error) {
 	for _, m := range e.Members {
+		if e.MeshName() != "" {
+			break
+		}
 		if _, err := m.Record(graph.Inputs(m.Model.Inputs)); err != nil {
 			return graph.Model{}, fmt.Errorf("%s: %w", m.Path, err)
 		}
@@ -56,6 +49,9 @@ func (s *Surrogate) Record(coverage float64) (graph.Model, error) {
 	if s.HasSpread() {
 		m.Name = "ensemble"
 	}
+	if err := s.addGeometries(&m); err != nil {
+		return m, err
+	}
 	// For each result, these have a node from each member.
 	members, deviations := make([][]*graph.Node, len(s.Results)), make([][]*graph.Node, len(s.Results))
 	var outside []*graph.Node
@@ -67,8 +63,10 @@ func (s *Surrogate) Record(coverage float64) (graph.Model, error) {
 		for i, at := range c.results {
 			members[i], deviations[i] = append(members[i], r.steps[at]), append(deviations[i], r.deviations[at])
 		}
-		outside = append(outside, c.Support().Record(r.inputs))
-		c.widenRanges(m.Inputs)
+		outside = append(outside, r.outside)
+		if c.near != nil {
+			c.widenRanges(m.Inputs)
+		}
 	}
 	var spreads, bars []graph.Port
 	for i, result := range s.Results {
@@ -82,6 +80,7 @@ func (s *Surrogate) Record(coverage float64) (graph.Model, error) {
 		}
 	}
 	m.Results = slices.Concat(m.Results, spreads, []graph.Port{graph.OutsidePort(fold(graph.Max, outside))}, bars)
+	dropMesh(&m)
 	return m, checkNames(slices.Concat(m.Inputs, m.Results))
 }
 
@@ -93,13 +92,16 @@ func recordDeviation(members []*graph.Node, spread *graph.Node) *graph.Node {
 	return rootOfSquares(members, 1/float64(len(members))).Max(spread)
 }
 
-// recordBars returns the standard deviation and the bounds of a result, unless another has one of their names.
+// recordBars returns the standard deviation of a result and the bounds of a vector, unless another has one of their names.
 func (s *Surrogate) recordBars(result int, value graph.Port, deviation *graph.Node, coverage float64) []graph.Port {
 	scales, half := s.Scales(result), deviation.Times(graph.Row(s.Multiples(result, coverage)))
 	bars := []graph.Port{
 		value.Described(graph.Deviation, deviation),
 		value.Described(graph.Lower, uncertainty.RecordAdd(scales, value.Node, half.Scaled(-1))),
 		value.Described(graph.Upper, uncertainty.RecordAdd(scales, value.Node, half)),
+	}
+	if !value.IsVector() {
+		bars = bars[:1]
 	}
 	others := slices.Concat(s.Given, Quantities(s.Results))
 	if slices.ContainsFunc(bars, func(p graph.Port) bool { return Index(others, p.Name) >= 0 }) {
@@ -125,6 +127,8 @@ type recording struct {
 	inputs []*graph.Node // in the model's order of labels
 	// deviations is nil for a step that has none.
 	steps, deviations []*graph.Node
+	outside           *graph.Node
+	observe           func(quantity.Observable, []quantity.Quantity, []*graph.Node) (*graph.Node, error)
 }
 
 func (c *Chain) record(given []graph.Port) (r recording, err error) {
@@ -140,11 +144,16 @@ func (c *Chain) record(given []graph.Port) (r recording, err error) {
 		}
 	}
 	r.inputs = c.inputs.toModel.record(r.steps[:len(c.Inputs)])
-	predictor, ok := c.predictor.(*fnm.Predictor)
-	if !ok {
-		return r, fmt.Errorf("a %s model cannot be exported", c.Name())
+	var own prediction.Recording
+	switch p := c.predictor.(type) {
+	case *fnm.Predictor:
+		r.outside, r.observe = c.Support().Record(r.inputs), graph.Observe
+		own, err = p.Record(r.inputs)
+	case *meshmodel.Predictor:
+		own = r.onMesh(p.Model, c.Residuals, given)
+	default:
+		err = fmt.Errorf("a %s model cannot be exported", c.Name())
 	}
-	own, err := predictor.Record(r.inputs)
 	if err != nil {
 		return r, err
 	}
@@ -163,7 +172,7 @@ func (c *Chain) record(given []graph.Port) (r recording, err error) {
 			r.steps[at] = t.Formula.Record(operands)
 			continue
 		}
-		if r.steps[at], err = graph.Observe(t.Declared, t.Operands, operands); err != nil {
+		if r.steps[at], err = r.observe(t.Declared, t.Operands, operands); err != nil {
 			return r, err
 		}
 		if own.Deviation != nil {
@@ -186,7 +195,8 @@ func (o orders) record(nodes []*graph.Node) []*graph.Node {
 
 // recordConstants gives the values y of a step those that never varied.
 func (c *Chain) recordConstants(at int, y *graph.Node) *graph.Node {
-	varies, values := slices.Repeat([]float64{1}, y.Size()), make([]float64, y.Size())
+	size := max(c.steps[at].Size(), y.Channels) // on a mesh, all places are alike
+	varies, values := slices.Repeat([]float64{1}, size), make([]float64, size)
 	for _, k := range c.constants {
 		if k.step == at {
 			varies[k.offset], values[k.offset] = 0, k.value

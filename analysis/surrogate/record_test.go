@@ -24,7 +24,7 @@ func TestARecordedEnsembleGivesWhatItPredicts(t *testing.T) {
 		"process":                {"../../fnm/testdata/v1/gp.arrow"},
 		"mean":                   {"../../fnm/testdata/v1/mean.arrow"},
 	} {
-		m := must(Export(paths))
+		m := must(must(Load(paths, false)).Export(UsualCoverage))
 		program := graph.Compile(graph.Nodes(m.Inputs), graph.Nodes(m.Results))
 		s := must(must(Load(paths, false)).Open(Layout{
 			Observables: func(m *Member) []quantity.Observable { return m.Observables },

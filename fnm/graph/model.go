@@ -18,6 +18,8 @@ type Model struct {
 type Port struct {
 	quantity.Quantity
 	Node *Node `json:"-"`
+	// Mask is above 0 at those of the Node's points that belong to a result on a mesh.
+	Mask *Node `json:"-"`
 	// Role says what a result is. Of names the Value that it describes, if it describes one.
 	Role Role   `json:"role,omitempty"`
 	Of   string `json:"of,omitempty"`

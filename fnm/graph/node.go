@@ -56,11 +56,18 @@ type LinearMap interface {
 	Transpose(gradient []float64) []float64
 }
 
+// AnyPoints stands for the Points of a field on a mesh, whose number is known only when an export runs. A graph has one
+// such number. No [Program] runs it.
+const AnyPoints = 1 << 30
+
 // Inputs returns a node for a sample of each quantity.
 func Inputs(quantities []quantity.Quantity) []*Node {
 	nodes := make([]*Node, len(quantities))
 	for i, q := range quantities {
 		nodes[i] = &Node{Kind: Input, Points: q.Points(), Channels: q.Channels()}
+		if q.IsOnMesh() {
+			nodes[i].Points = AnyPoints
+		}
 	}
 	return nodes
 }

@@ -139,7 +139,8 @@ func open(whole *fnm.Model, u *units.Units, text json.RawMessage, arrays model.A
 		quantity.Quantity.Equal) {
 		return nil, errors.New("the model's inputs do not start with its mesh")
 	}
-	m, err := newModel(whole.Inputs[:parts], model.Task{Inputs: whole.Inputs[parts:], Outputs: whole.Outputs}, nil)
+	task := model.Task{Inputs: whole.Inputs[parts:], Outputs: whole.Outputs, Observables: whole.Observables}
+	m, err := newModel(whole.Inputs[:parts], task, whole.Priors)
 	if err != nil {
 		return nil, err
 	}

@@ -41,9 +41,10 @@ func (m *Model) traitsOf(s Sample, sites sampling) (traits []float64) {
 		}
 	}
 	addRanges(s.Mesh.Points, s.Mesh.Dim)
+	g := geometry{Mesh: s.Mesh, sampling: sites}
 	for i, q := range m.Inputs {
 		if q.IsOnMesh() {
-			addRanges(s.Inputs[i], q.Channels())
+			addRanges(g.atSites(q.On.Per, s.Inputs[i]), q.Channels())
 		}
 	}
 	var domain, boundary float64
@@ -70,33 +71,46 @@ func (r *traitRanges) add(traits []float64) {
 	}
 }
 
-// Excess says how far a sample lies from the model's rows. Its Fraction is 0 near them. A trait may leave its range by
-// a share of that range, and by what another mesh of the same part changes.
+// Excess says how far a sample lies from the model's rows. Its Fraction is 0 near them.
 func (p *Predictor) Excess(s Sample) (worst support.Excess) {
-	const remeshing = 0.03 // of a measure, or of the whole range of a coordinate or a channel
-	if p.support != nil {
-		worst = p.support.Excess(vectorsOf(p.Model, s.Inputs))
-	}
-	var err error
-	if s.Mesh, err = p.frame.fit(s.Mesh); err != nil {
+	on, err := p.frame.fit(s.Mesh)
+	if err != nil {
 		return worst // there is no prediction either
 	}
-	p.last = p.reuse(p.last, s.Mesh)
-	r, traits := p.traits, p.traitsOf(s, p.last.sampling)
-	tail := 2 / math.Log(float64(p.Training.Rows+1)) // a few rows miss more of the tails
-	for i, value := range traits {
-		least, greatest, whole := r.Least[i], r.Greatest[i], r.Greatest[i]
-		if i < len(traits)-measureTraits {
-			whole = r.Greatest[i|1] - r.Least[i&^1]
+	p.last = p.reuse(p.last, on)
+	worst = p.compare(p.traitsOf(Sample{on, s.Inputs}, p.last.sampling))
+	if p.support != nil {
+		if excess := p.support.Excess(vectorsOf(p.Model, s.Inputs)); excess.Fraction >= worst.Fraction {
+			return excess
 		}
-		length := max(greatest-least, remeshing*whole, 1e-6*math.Abs(greatest))
-		distance := max(least-value, value-greatest)
-		isFar := distance > max(tail*(greatest-least), remeshing*whole, 1e-6*math.Abs(greatest))
-		if isFar && distance/length > worst.Fraction {
+	}
+	return worst
+}
+
+// compare returns the excess of the trait that is farthest from its range. It passes over those that are NaN.
+func (m *Model) compare(traits []float64) (worst support.Excess) {
+	for i, value := range traits {
+		least, greatest := m.traits.Least[i], m.traits.Greatest[i]
+		length, slack := m.margins(i)
+		if distance := max(least-value, value-greatest); distance > slack && distance/length > worst.Fraction {
 			worst = support.Excess{
-				Fraction: distance / length, Name: p.traitNames()[i], Value: value, Low: least, High: greatest,
+				Fraction: distance / length, Name: m.traitNames()[i], Value: value, Low: least, High: greatest,
 			}
 		}
 	}
 	return worst
+}
+
+// margins returns the length that a trait's distance from its range is measured in, and the distance that is still
+// near: a share of that range, or what another mesh of the same part changes.
+func (m *Model) margins(trait int) (length, slack float64) {
+	const remeshing = 0.03 // of a measure, or of the whole range of a coordinate or a channel
+	r := m.traits
+	least, greatest, whole := r.Least[trait], r.Greatest[trait], r.Greatest[trait]
+	if trait < len(r.Least)-measureTraits {
+		whole = r.Greatest[trait|1] - r.Least[trait&^1]
+	}
+	tail := 2 / math.Log(float64(m.Training.Rows+1)) // a few rows miss more of the tails
+	noise := max(remeshing*whole, 1e-6*math.Abs(greatest))
+	return max(greatest-least, noise), max(tail*(greatest-least), noise)
 }

@@ -243,6 +243,9 @@ func (t *training) columns(n *network.Model) (columns []train.Column) {
 	for i, c := range t.model.units.Outputs {
 		q := n.Outputs[i]
 		column := train.Column{Quantity: q, Scaling: c.Scaling, Mask: string(t.model.Outputs[i].On.Per)}
+		if q.IsField() {
+			column.Shift = nearZero(c.Scaling)
+		}
 		column.Shift, column.Scale = slices.Repeat(column.Shift, q.Points()), slices.Repeat(column.Scale, q.Points())
 		if !q.IsField() {
 			column.Sizes = c.SizesInLoss(t.summaries[len(t.model.Inputs)+i])
@@ -250,6 +253,16 @@ func (t *training) columns(n *network.Model) (columns []train.Column) {
 		columns = append(columns, column)
 	}
 	return columns
+}
+
+// nearZero returns a field's means, moved to within a few spreads of zero. The loss is relative to the field with
+// those, so that a temperature in kelvins is not neglected beside other outputs.
+func nearZero(s train.Scaling) (means []float64) {
+	const spreads = 3
+	for c, mean := range s.Shift {
+		means = append(means, min(max(mean, -spreads*s.Scale[c]), spreads*s.Scale[c]))
+	}
+	return means
 }
 
 // encode gives the job the network's rows: in its Spill if it has one, and otherwise in memory.

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// free is the size of a dimension that grows with the batch. A tensor has at most one.
+// free is the size of a dimension that grows with the batch, or with a mesh. A tensor has at most one.
 const free = -1
 
 // A tensor is a value in an ONNX graph.
@@ -21,8 +21,8 @@ type builder struct {
 	// taken holds the names in use, and constants the name of each constant by its hash.
 	taken     map[string]bool
 	constants map[[sha256.Size]byte]string
-	// batch holds the number of samples, [1].
-	batch tensor
+	// count holds the size of the free dimensions, [1].
+	count tensor
 }
 
 func (g *builder) newName(stem string) string {
@@ -106,7 +106,7 @@ func (g *builder) expand(x tensor, dims []int) tensor {
 	}
 	sizes := make([]tensor, len(dims))
 	for i, size := range dims {
-		sizes[i] = g.batch
+		sizes[i] = g.count
 		if size != free {
 			sizes[i] = g.integers(size)
 		}

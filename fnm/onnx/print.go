@@ -15,6 +15,8 @@ import (
 // A printer gives each node of a graph a tensor [batch][points][channels]. A constant has 1 for the batch.
 type printer struct {
 	*builder
+	// batch is free, or 1 in a graph on a mesh, where the points are free instead.
+	batch   int
 	element elementType
 	tensors map[*graph.Node]tensor
 	results map[any][]tensor // of each external call
@@ -43,7 +45,7 @@ func (p printer) print(n *graph.Node) (_ tensor, err error) {
 			return tensor{}, err
 		}
 	}
-	dims := []int{1, n.Points, n.Channels}
+	dims := []int{1, pointsOf(n), n.Channels}
 	if slices.ContainsFunc(x, func(operand tensor) bool { return operand.dims[0] == free }) {
 		dims[0] = free
 	}
@@ -76,7 +78,7 @@ func (p printer) print(n *graph.Node) (_ tensor, err error) {
 		return p.node("Gather", dims, integerAttribute("axis", 2), x[0], p.integers(n.Picked...)), nil
 	case graph.Join:
 		for i, part := range n.Operands {
-			x[i] = p.expand(x[i], []int{dims[0], part.Points, part.Channels})
+			x[i] = p.expand(x[i], []int{dims[0], dims[1], part.Channels})
 		}
 		return p.node("Concat", dims, integerAttribute("axis", 2), x...), nil
 	case graph.Positive:
@@ -94,6 +96,13 @@ func (p printer) print(n *graph.Node) (_ tensor, err error) {
 		p.results[network] = results
 	}
 	return p.results[network][n.Index], nil
+}
+
+func pointsOf(n *graph.Node) int {
+	if n.Points == graph.AnyPoints {
+		return free
+	}
+	return n.Points
 }
 
 // reducedAxes returns those along which a Sum or a Largest runs.
@@ -135,11 +144,15 @@ func (p printer) function(f *graph.Function, operands []tensor) (tensor, error) 
 
 // network returns the results of a network, whose numbers are float32 and [batch][channels][points].
 func (p printer) network(network *nn.Trained, inputs []tensor) (results []tensor, err error) {
-	pass, err := frozen.New(network, recordedBatch, false)
+	rows, label := recordedBatch, byte('b')
+	if p.batch != free {
+		rows, label = 1, 'p'
+	}
+	pass, err := frozen.New(network, rows, false)
 	if err != nil {
 		return nil, err
 	}
-	t := translator{builder: p.builder, buffers: map[*compute.Buffer]tensor{}, known: pass.Known}
+	t := translator{builder: p.builder, buffers: map[*compute.Buffer]tensor{}, known: pass.Known, label: label}
 	for i, x := range inputs {
 		t.buffers[pass.Inputs[i].Buffer] = p.transpose(p.cast(x, p.element, float32Type), 0, 2, 1)
 	}
@@ -149,7 +162,11 @@ func (p printer) network(network *nn.Trained, inputs []tensor) (results []tensor
 		}
 	}
 	for i, q := range network.Outputs {
-		numbers := p.reshape(t.buffers[pass.Outputs[i].Buffer], free, q.Channels(), q.Points())
+		points := q.Points()
+		if p.batch != free && q.IsField() {
+			points = free
+		}
+		numbers := p.reshape(t.buffers[pass.Outputs[i].Buffer], p.batch, q.Channels(), points)
 		results = append(results, p.cast(p.transpose(numbers, 0, 2, 1), float32Type, p.element))
 	}
 	return results, nil

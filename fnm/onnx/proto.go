@@ -94,13 +94,17 @@ func tensorProto[T int | float32 | float64](element elementType, dims []int, val
 	return message{}.integers(dimsField, dims).integer(dataType, int(element)).nested(rawData, raw)
 }
 
-// valueInfoProto declares a tensor of any number of samples.
-func valueInfoProto(name string, element elementType, sample []int) message {
+// valueInfoProto declares a tensor, whose free dimension has a name.
+func valueInfoProto(name string, element elementType, dims []int, freeName string) message {
 	const dim, dimValue, dimName = 1, 1, 2
 	const elementField, shapeField, tensorType, nameField, typeField = 1, 2, 1, 1, 2
-	shape := message{}.nested(dim, message{}.text(dimName, "batch"))
-	for _, size := range sample {
-		shape = shape.nested(dim, message{}.integer(dimValue, size))
+	var shape message
+	for _, size := range dims {
+		length := message{}.integer(dimValue, size)
+		if size == free {
+			length = message{}.text(dimName, freeName)
+		}
+		shape = shape.nested(dim, length)
 	}
 	tensor := message{}.integer(elementField, int(element)).nested(shapeField, shape)
 	return message{}.text(nameField, name).nested(typeField, message{}.nested(tensorType, tensor))

@@ -18,13 +18,15 @@ type translator struct {
 	// others.
 	buffers map[*compute.Buffer]tensor
 	known   map[*compute.Buffer][]float32
+	// label is that of the free dimension.
+	label byte
 }
 
 func (t *translator) read(x compute.Tensor) (operand, error) {
 	if values, ok := t.known[x.Buffer]; ok {
 		return operand{Shape: longDims(x), known: values[x.Offset:]}, nil
 	}
-	w, err := windowOf(x)
+	w, err := windowOf(x, t.label)
 	if err != nil {
 		return operand{}, err
 	}
@@ -33,7 +35,7 @@ func (t *translator) read(x compute.Tensor) (operand, error) {
 
 func (t *translator) translate(op compute.Op) error {
 	dst := op.Operands[compute.Dst]
-	w, err := windowOf(dst)
+	w, err := windowOf(dst, t.label)
 	if err != nil {
 		return err
 	}

@@ -23,10 +23,11 @@ func longDims(t compute.Tensor) compute.Shape {
 	return shape
 }
 
-// windowOf returns the window of a view that takes in the whole batch.
-func windowOf(t compute.Tensor) (window, error) {
+// windowOf returns the window of a view that takes in all of the free dimension, which has the label.
+func windowOf(t compute.Tensor, label byte) (window, error) {
 	w, outer := window{shape: longDims(t)}, t.Buffer.Shape.Len()
-	fits := t.Has('b') && t.Dim('b') == t.Buffer.Shape.Dim('b')
+	all := t.Buffer.Shape
+	fits := !all.Has(label) || all.Dim(label).Size == 1 || t.Has(label) && t.Dim(label) == all.Dim(label)
 	// take splits off the dimension that reaches from the last stride down to this one.
 	take := func(stride, size int) {
 		extent := max(1, outer/stride)
@@ -38,7 +39,7 @@ func windowOf(t compute.Tensor) (window, error) {
 		outer = stride
 	}
 	for i, d := range w.shape {
-		if d.Label != 'b' {
+		if d.Label != label {
 			take(d.Stride, d.Size)
 			continue
 		}
@@ -48,7 +49,7 @@ func windowOf(t compute.Tensor) (window, error) {
 	}
 	take(1, 1)
 	if !fits {
-		return w, fmt.Errorf("the view %v of %v is no slice that keeps the batch whole", t, t.Buffer.Shape.Sizes())
+		return w, fmt.Errorf("the view %v of %v is no slice that keeps %c whole", t, t.Buffer.Shape.Sizes(), label)
 	}
 	return w, nil
 }

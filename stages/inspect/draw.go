@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"fnmflow/analysis/picture"
 	"fnmflow/artifacts"
@@ -42,7 +41,7 @@ func drawSample(png, path string, id *int64) error {
 }
 
 func readSample(data *artifacts.Dataset, quantities []quantity.Quantity, id *int64) ([][]float64, error) {
-	row, err := findRow(data, id)
+	row, err := data.FindRow(id)
 	if err != nil {
 		return nil, err
 	}
@@ -51,26 +50,4 @@ func readSample(data *artifacts.Dataset, quantities []quantity.Quantity, id *int
 		return nil, err
 	}
 	return sample.Values, nil
-}
-
-func findRow(data *artifacts.Dataset, id *int64) (int, error) {
-	index, err := data.Read(nil, nil)
-	if err != nil {
-		return 0, err
-	}
-	row := slices.Index(index.Failures, "")
-	if row < 0 {
-		return 0, fmt.Errorf("%s: has no sample to draw: %d rows, %d failed", data.Path, index.Len(), index.Len())
-	}
-	if id == nil {
-		return row, nil
-	}
-	if row = slices.Index(index.IDs, *id); row < 0 {
-		return 0, fmt.Errorf("%s: has no row with id %d; its ids lie between %d and %d",
-			data.Path, *id, slices.Min(index.IDs), slices.Max(index.IDs))
-	}
-	if reason := index.Failures[row]; reason != "" {
-		return 0, fmt.Errorf("%s: the sample with id %d failed: %s", data.Path, *id, reason)
-	}
-	return row, nil
 }

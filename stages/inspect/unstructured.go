@@ -35,7 +35,7 @@ func readMeshSample(path, name string, id *int64) (*meshSample, error) {
 		return nil, nil
 	}
 	name = data.Columns[at].Name
-	row, err := findRow(data, id)
+	row, err := data.FindRow(id)
 	if err != nil {
 		return nil, err
 	}

@@ -28,16 +28,29 @@ func Declare(stage *cli.Stage) Models {
 	}
 }
 
-// Record returns the models as one graph.
-func (m Models) Record() (graph.Model, error) {
+// Record returns the models as one graph of a fixed size. It refuses those that take a mesh.
+func (m Models) Record() (graph.Model, error) { return m.record(surrogate.Load) }
+
+// RecordWithMeshes is Record for a form that can take a mesh of any size.
+func (m Models) RecordWithMeshes() (graph.Model, error) { return m.record(surrogate.LoadWithMeshes) }
+
+func (m Models) record(load func([]string, bool) (*surrogate.Ensemble, error)) (graph.Model, error) {
 	if err := m.bars.Check(); err != nil {
 		return graph.Model{}, err
 	}
-	if *m.noBars {
-		return surrogate.ExportCovering(*m.paths, 0, *m.formulas...)
+	e, err := load(*m.paths, false)
+	if err != nil {
+		return graph.Model{}, err
 	}
-	return surrogate.ExportCovering(*m.paths, *m.bars.Coverage, *m.formulas...)
+	e.Formulas = *m.formulas
+	if *m.noBars {
+		return e.Export(0)
+	}
+	return e.Export(*m.bars.Coverage)
 }
+
+// Paths returns their files.
+func (m Models) Paths() []string { return *m.paths }
 
 // String names their files.
 func (m Models) String() string { return strings.Join(*m.paths, ", ") }
