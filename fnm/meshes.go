@@ -28,8 +28,9 @@ func (m Model) With(network model.Fitted, u *units.Units) *Model {
 // Fitted returns what the model's family made.
 func (m *Model) Fitted() model.Fitted { return m.fitted }
 
-// flatten replaces the files by copies in which the mesh of the columns, if they have one, lies on scattered points.
-// A mesh that moves becomes an output unless it is an input. The caller must Close the copies.
+// flatten replaces the files, and the coarse ones, by copies in which the mesh of the columns, if they have one, lies
+// on scattered points. A mesh that moves becomes an output unless it is an input, and so do the observables that need
+// its cells. The caller must Close the copies.
 func (t *training) flatten(
 	ctx context.Context, files trainset.Files,
 ) (shared *sharedmesh.Mesh, copies trainset.Files, err error) {
@@ -37,13 +38,29 @@ func (t *training) flatten(
 	if shared, err = sharedmesh.Find(files[0], columns); shared == nil {
 		return nil, nil, err
 	}
-	if shared.Moves && !slices.Contains(columns, shared.Name) {
-		t.Outputs = append(slices.Clip(t.Outputs), shared.Name)
+	var added []string
+	if family, _, _ := t.Resolve(); !family.AnyPoints { // a model of any points may need one field alone
+		added = shared.Learned(files[0], t.Outputs)
 	}
-	for i, file := range files {
-		if files[i], err = shared.Flatten(ctx, file, t.Scratch); err != nil {
-			return nil, files[:i], err
+	if shared.Moves {
+		added = append(added, shared.Name)
+	}
+	isNamed := func(name string) bool { return slices.Contains(columns, name) }
+	t.Outputs = slices.Concat(t.Outputs, slices.DeleteFunc(added, isNamed))
+	for i, file := range slices.Concat(files, t.Coarse) {
+		flatten := shared.Flatten
+		if i >= len(files) {
+			flatten = shared.Interpolate
 		}
+		flat, err := flatten(ctx, file, t.Scratch)
+		if err != nil {
+			return nil, copies, err
+		}
+		copies = append(copies, flat)
 	}
-	return shared, files, nil
+	copy(files, copies)
+	if t.Coarse != nil {
+		t.Coarse = copies[len(files):]
+	}
+	return shared, copies, nil
 }

@@ -70,6 +70,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("beams")
     for name, rows in ("train", 60), ("held", 60), ("test", 100):
         import_beams(folder, name, rows, (3, 4, 5))
+    import_beams(folder, "same", 30, (4,))
+    import_beams(folder, "more", 10, (4,))
     odd = pd.DataFrame({"length": [100, 300, 100], "load": [1.5, 1.5, 4]})
     import_table(folder, "odd", odd, (12, 3, 4))
     (folder / "new.csv").write_text("load,length\n1.5,100\n")
@@ -145,7 +147,7 @@ def assert_onnx_agrees(folder, models, data, rows):
     session = onnxruntime.InferenceSession(folder / "model.onnx")
     given, wanted = pd.read_parquet(folder / data), pd.read_parquet(folder / "wanted.parquet")
     names = [output.name for output in session.get_outputs()]
-    assert set(names) == {name for name in wanted if name.split(".")[0] not in ("id", "status", "file", "beam")}
+    assert set(names) == {name for name in wanted if name.split(".")[0] not in ("id", "status", "key", "beam")}
     for row in rows:
         run(folder, f"export-onnx {models} --data {data} --row {row} --out inputs.npz")
         inputs = dict(np.load(folder / "inputs.npz"))
@@ -181,19 +183,46 @@ def test_onnxruntime_agrees_for_an_ensemble_and_for_points_alone(folder):
 
 
 def test_a_gaussian_process_predicts_shape_and_field_where_the_cells_are_shared(folder):
-    import_beams(folder, "same", 30, (4,))
-    import_beams(folder, "more", 10, (4,))
     run(folder, "train-baseline --kind gp --data same.parquet --input z --output stress --out gp.arrow")
     run(folder, "predict --model gp.arrow --data new.csv --out gp.vtu")
     points, fields = read_vtu(folder / "gp.vtu")
     want = write_beam(folder / "want.vtk", 4, 100, 1.5)
     np.testing.assert_allclose(points, want, atol=0.05)
     np.testing.assert_allclose(fields["stress"], stress(want, 100, 1.5), rtol=2e-3)
-    run(folder, "evaluate --model gp.arrow --data more.parquet --out gp-errors.parquet")
-    assert pd.read_parquet(folder / "gp-errors.parquet").stress_error.max() < 0.01
+    run(folder, "evaluate --model gp.arrow --data more.parquet --out gp-errors.parquet --vtu gp-worst.vtu")
+    assert {"stress_std", "stress_error"} <= set(read_vtu(folder / "gp-worst.vtu")[1].index)
+    errors = pd.read_parquet(folder / "gp-errors.parquet")
+    assert errors[["stress_error", "peak_error", "force_error", "at_error"]].max(axis=None) < 0.01
+    assert "parameters alone" in run(folder, "predict --model gp.arrow --data want.vtk --out no.vtu", 1)
     run(folder, "predict --model gp.arrow --data more.parquet --out gp.parquet")
     run(folder, "inspect gp.parquet --row 3 --vtu row.vtu")
     assert "other cells" in run(folder, "evaluate --model gp.arrow --data test.parquet --out no.parquet", 1)
+
+
+def test_train_auto_learns_shared_cells_from_the_parameters_and_from_runs_on_other_meshes(folder):
+    run(folder, "train-auto --data same.parquet --coarse train.parquet --n 8 --output stress --out auto.arrow")
+    run(folder, "predict --model auto.arrow --data new.csv --out auto.vtu")
+    points, fields = read_vtu(folder / "auto.vtu")
+    np.testing.assert_allclose(points[:, 0].max(), 100, rtol=1e-3)
+    np.testing.assert_allclose(fields["stress"], stress(points, 100, 1.5), rtol=2e-3)
+
+
+def test_an_experiment_follows_its_mesh_files(tmp_path):
+    home = tmp_path / "[a] b"
+    home.mkdir()
+    for row in range(12):
+        write_beam(home / f"run-{row}.vtk", 3, 80 + row, 1)
+    training = {"width": 8, "layers": 1, "steps": 5}
+    model = {"kind": "fnm", "inputs": ["beam"], "outputs": ["stress"], "training": training}
+    groups = {"a": {"mesh": {"beam": "run-*.vtk"}}}
+    experiment = {"problem": "imported", "groups": groups, "models": {"FNM": model}, "sizes": [8], "seeds": [1]}
+    (home / "experiment.yaml").write_text(json.dumps(experiment))
+    for rows in 12, 13:
+        command = ["make", "--old-file=build", "pipeline", f"EXP={home}"]
+        subprocess.run(command, cwd=BIN.parent, capture_output=True, check=True)
+        assert len(pd.read_parquet(home / "runs/data/a_all.parquet")) == rows
+        write_beam(home / "run-12.vtk", 4, 99, 1)
+    assert (home / "runs/report/report.html").exists()
 
 
 @pytest.mark.parametrize(
@@ -208,6 +237,7 @@ def test_a_gaussian_process_predicts_shape_and_field_where_the_cells_are_shared(
         ("predict --model 1.arrow --data test.parquet --out no.vtu", "a VTU file holds one"),
         ("predict --model 1.arrow --data test.parquet --out no.npy", "cannot hold"),
         ("predict --model 1.arrow --data new.csv --out no.parquet", "new.csv: it is no VTU"),
+        ("train-auto --data train.parquet --input z --coarse same.parquet --output stress --out no.arrow", "share the"),
         ("train-fnm --data train.parquet --input z --output beam --out no.arrow", "train-baseline"),
         ("train-baseline --kind gp --data train.parquet --input z --output stress --out no.arrow", "other cells"),
     ],

@@ -69,8 +69,7 @@ def test_the_planner_knows_exactly_the_flags_of_import_data(folder):
     experiment.write_text(experiment.read_text().replace('"vector"', '"typo"'))
     known = run(folder, "plan", "--experiment", ".", succeeds=False).split("the keys here are: ")[1].strip().split(", ")
     flags = re.findall(r"^ {6}--([a-z-]+)", run(folder, "import-data", "--help"), re.MULTILINE)
-    # A plan cannot follow the files that a pattern of --mesh matches.
-    assert set(known) == set(flags) - {"out", "threads", "version", "mesh"}
+    assert set(known) == set(flags) - {"out", "threads", "version"}
 
 
 @pytest.mark.parametrize("stage", ["propagate", "optimize", "calibrate"])

@@ -74,7 +74,7 @@ func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) 
 	extension := extensionOf(job.Out)
 	isArray := extension == ".npy" || extension == ".npz"
 	isFlat := (isArray || extension == ".csv") && sharedMesh(r.models) != nil // its fields have a fixed size
-	r.writesMeshes = r.hasFieldOnMesh() && !isFlat
+	r.writesMeshes, r.needsAll = r.hasFieldOnMesh() && !isFlat, extension == ".vtu"
 	if extension != ".npy" {
 		r.useStoredBars(cmp.Or(job.Coverage, DefaultCoverage))
 	}
@@ -103,7 +103,7 @@ func (r *runner) deliver(ctx context.Context, data *artifacts.Dataset, job Job) 
 		return err
 	}
 	if extension == ".vtu" {
-		return exportVTU(job.Out, out, data.Path)
+		return exportVTU(job.Out, out)
 	}
 	return export(ctx, job.Out, out)
 }

@@ -66,6 +66,9 @@ func (j Job) openMeshFile(
 	ctx context.Context, models *surrogate.Ensemble, needed []quantity.Quantity,
 ) (*artifacts.Dataset, error) {
 	content, err := meshfile.Read(j.Data)
+	if err != nil && !isMeshFile(j.Data) {
+		return nil, fmt.Errorf("%w; give one mesh file, or a data set from import-data --mesh", err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +78,10 @@ func (j Job) openMeshFile(
 		for i, q := range columns {
 			columns[i] = shared.Restore(q)
 		}
+	}
+	if !slices.ContainsFunc(columns, quantity.Quantity.IsOnMesh) {
+		return nil, fmt.Errorf("%s: the model predicts on its own mesh, from parameters alone; give those as --data",
+			j.Data)
 	}
 	if content.Mesh.Dim > points.Channels() {
 		return nil, fmt.Errorf("%s: the mesh is in 3D, and the model's are in 2D, with z = 0", j.Data)

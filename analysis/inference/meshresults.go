@@ -3,7 +3,6 @@ package inference
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
@@ -80,8 +79,8 @@ func (r *runner) addMesh(h *artifacts.Header, data *artifacts.Dataset) (position
 	return positions, err
 }
 
-// exportVTU writes a data set of one prediction, for the named source, as a VTU file.
-func exportVTU(path, out, source string) error {
+// exportVTU writes a data set of one prediction as a VTU file.
+func exportVTU(path, out string) error {
 	predictions, err := artifacts.OpenWithMeshes(path)
 	if err != nil {
 		return err
@@ -96,9 +95,6 @@ func exportVTU(path, out, source string) error {
 	b, err := predictions.Read(quantity.Names(quantities), nil)
 	if err != nil {
 		return err
-	}
-	if b.Failures[0] != "" {
-		return fmt.Errorf("%s: %s", source, b.Failures[0])
 	}
 	on, err := quantity.MeshIn(quantities, b.Samples(0))
 	if err != nil {

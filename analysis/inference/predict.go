@@ -3,6 +3,7 @@ package inference
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/sirupsen/logrus"
@@ -57,6 +58,12 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 	uncertain, fraction := quantity.NewSamples(r.uncertainties()), make([]float64, 1)
 	stored := quantity.NewSamples(r.storedColumns())
 	outside, unusable := rangeWatch{}, 0
+	add := func(row artifacts.Row) error {
+		if row.Failure != "" && r.needsAll {
+			return fmt.Errorf("%s: %s", data.Path, row.Failure)
+		}
+		return w.Append(row)
+	}
 	err = r.stream(ctx, data, nil, nil, func(s sample) error {
 		advance(1)
 		reports.add(s)
@@ -64,7 +71,7 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 		row := artifacts.Row{ID: s.id(), Failure: cmp.Or(s.earlierFailure(), s.Failure), Values: all}
 		row = names.Apply(row, s.position())
 		if s.prediction == nil {
-			return w.Append(row)
+			return add(row)
 		}
 		if s.Problem != nil {
 			row.Failure = s.Problem.Error()
@@ -94,7 +101,7 @@ func (r *runner) writePredictions(ctx context.Context, data *artifacts.Dataset, 
 		excess := r.Excess(s.loaded)
 		outside.add(excess, func() string { return names.Describe(row, s.position()) })
 		fraction[0], values[len(values)-len(stored)-1] = excess.Fraction, fraction
-		return w.Append(row)
+		return add(row)
 	})
 	if err != nil {
 		return err

@@ -20,6 +20,8 @@ type runner struct {
 	stored    []storedBars
 	// deviates says that predictions come with standard deviations, and writesMeshes that they are stored with meshes.
 	deviates, writesMeshes bool
+	// needsAll says that the output has no place for a row that failed.
+	needsAll bool
 	// busy is the time spent predicting, and predicted the number of rows.
 	busy      time.Duration
 	predicted int

@@ -43,7 +43,7 @@ func roundTicks(lo, hi float64) []plot.Tick {
 	first := math.Ceil(lo/step - 1e-9)
 	for i := 0.0; i < 8 && first+i <= hi/step+1e-9; i++ {
 		value := (first + i) * step
-		label := strconv.FormatFloat(value, 'g', max(digits, 5), 64)
+		label := strconv.FormatFloat(value, 'g', max(digits, 6), 64)
 		ticks = append(ticks, plot.Tick{Value: min(max(value, lo), hi), Label: label})
 	}
 	return ticks

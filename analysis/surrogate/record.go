@@ -92,7 +92,7 @@ func recordDeviation(members []*graph.Node, spread *graph.Node) *graph.Node {
 	return rootOfSquares(members, 1/float64(len(members))).Max(spread)
 }
 
-// recordBars returns the standard deviation of a result and the bounds of a vector, unless another has one of their names.
+// recordBars returns the standard deviation of a result and the bounds of a vector, unless one of their names is taken.
 func (s *Surrogate) recordBars(result int, value graph.Port, deviation *graph.Node, coverage float64) []graph.Port {
 	scales, half := s.Scales(result), deviation.Times(graph.Row(s.Multiples(result, coverage)))
 	bars := []graph.Port{

@@ -167,6 +167,15 @@ func TestAModelOfCoarseMeshes(t *testing.T) {
 			}
 		}
 	})
+	t.Run("flags another shape in the same box", func(t *testing.T) {
+		wedge := rectangle(4, -0.6, 0.9)
+		for x := range slices.Chunk(wedge.Points, 2) {
+			x[1] *= 1 - 0.3*(x[0]+0.6)/1.5
+		}
+		if got := p.Excess(Sample{Mesh: wedge}); !strings.HasPrefix(got.Name, "the mean") {
+			t.Errorf("the wedge is %v", got)
+		}
+	})
 	t.Run("refuses another kind of mesh", func(t *testing.T) {
 		_, err := p.Predict(Sample{Mesh: &mesh.Mesh{Dim: 2, Points: on.Points}})
 		if _, ok := errors.AsType[Refusal](err); !ok {

@@ -3,14 +3,25 @@ package meshmodel
 import (
 	"math"
 	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/fnm/support"
 )
 
 // The traits of a sample are the numbers by which its mesh and its fields are compared with those of the training rows.
 // They come in pairs of one unit: the least and the greatest of each coordinate and of each channel of a field. Then
-// follow the measures of the domain and of its boundary.
+// follow the moments, which tell how the domain lies in its own box, and the measures of it and of its boundary.
 const measureTraits = 2
+
+// moments lists the products of coordinates whose means change if a part is turned or mirrored within its box.
+func moments(dim int) []string {
+	if dim == 2 {
+		return []string{"x", "y", "xy"}
+	}
+	return []string{"x", "y", "z", "xy", "yz", "xz"}
+}
 
 func (m *Model) traitNames() (names []string) {
 	name := m.Mesh[0].Name
@@ -21,6 +32,10 @@ func (m *Model) traitNames() (names []string) {
 		for c := 0; c < q.Channels() && q.IsOnMesh(); c++ {
 			names = append(names, "the least "+q.ChannelName(c), "the greatest "+q.ChannelName(c))
 		}
+	}
+	for _, moment := range moments(m.Mesh[0].Channels()) {
+		names = append(names, "the mean "+strings.Join(strings.Split(moment, ""), "·")+" of "+name+
+			", with its own box running from -1 to 1,")
 	}
 	measures := []string{"count", "length", "area", "volume"}
 	dim := m.frame.CellDim & 3
@@ -47,13 +62,26 @@ func (m *Model) traitsOf(s Sample, sites sampling) (traits []float64) {
 			addRanges(g.atSites(q.On.Per, s.Inputs[i]), q.Channels())
 		}
 	}
+	var box frame
+	box.Low, box.High = s.Mesh.Bounds()
 	var domain, boundary float64
-	for _, group := range sites {
+	products := moments(s.Mesh.Dim)
+	means := make([]float64, len(products))
+	for _, group := range sites[:atCentres] {
 		for _, site := range group {
 			domain, boundary = domain+site.domain, boundary+site.boundary
+			for k, product := range products {
+				term := site.domain
+				for _, axis := range product {
+					a := int(axis - 'x')
+					term *= box.place(a, s.Mesh.Points[site.index*s.Mesh.Dim+a])
+				}
+				means[k] += term
+			}
 		}
 	}
-	return append(traits, domain, boundary)
+	floats.Scale(1/domain, means)
+	return append(append(traits, means...), domain, boundary)
 }
 
 // traitRanges holds the range of each trait over a model's rows.
@@ -107,8 +135,11 @@ func (m *Model) margins(trait int) (length, slack float64) {
 	const remeshing = 0.03 // of a measure, or of the whole range of a coordinate or a channel
 	r := m.traits
 	least, greatest, whole := r.Least[trait], r.Greatest[trait], r.Greatest[trait]
-	if trait < len(r.Least)-measureTraits {
+	switch measures := len(r.Least) - measureTraits; {
+	case trait < measures-len(moments(m.Mesh[0].Channels())):
 		whole = r.Greatest[trait|1] - r.Least[trait&^1]
+	case trait < measures:
+		whole = 1
 	}
 	tail := 2 / math.Log(float64(m.Training.Rows+1)) // a few rows miss more of the tails
 	noise := max(remeshing*whole, 1e-6*math.Abs(greatest))

@@ -37,14 +37,14 @@ func TestAWindowSelectsTheElementsOfItsView(t *testing.T) {
 			3).Slice('j', 2, 3),
 		x.Regroup("ij", compute.Dims("p", 30)).Slice('p', 7, 20), x.Regroup("j", compute.Dims("uv", 2, 3)).At('v', 1),
 	} {
-		w, err := windowOf(view)
+		w, err := windowOf(view, 'b')
 		if err != nil || !slices.Equal(w.elements(), gather(nil, positions[view.Offset:], view.Shape)) {
 			t.Errorf("the window %+v selects other elements than %v (error: %v)", w, view, err)
 		}
 	}
 	for _, view := range []compute.Tensor{x.At('b', 0), x.Slice('b', 0, 4),
 		x.Regroup("bi", compute.Dims("b", 5*recordedBatch))} {
-		if _, err := windowOf(view); err == nil {
+		if _, err := windowOf(view, 'b'); err == nil {
 			t.Errorf("%v has a window, though it depends on the size of the batch", view)
 		}
 	}

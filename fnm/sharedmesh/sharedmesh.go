@@ -44,6 +44,24 @@ func Find(data *artifacts.Dataset, names []string) (*Mesh, error) {
 	return &Mesh{first, name, !data.IsShared(name)}, nil
 }
 
+// Suits reports whether a model of the inputs alone can predict on the named mesh of some data sets: it is no input,
+// and its points correspond from row to row, since they stay put or have the same cells.
+func Suits(name string, inputs []string, files []*artifacts.Dataset) bool {
+	first, err := Find(files[0], []string{name})
+	if err != nil || slices.Contains(inputs, name) {
+		return false
+	}
+	return !slices.ContainsFunc(files, func(data *artifacts.Dataset) bool {
+		own, _ := Find(data, []string{name})
+		parts, _ := data.MeshColumns(name)
+		if len(parts) > 1 {
+			parts = parts[1:]
+		}
+		return own == nil || !data.IsShared(parts...) || !first.SameCells(own.Mesh) ||
+			!first.Moves && (own.Moves || !first.Equal(own.Mesh))
+	})
+}
+
 // Parts describes the mesh, as [quantity.MeshQuantities] does.
 func (m *Mesh) Parts() []quantity.Quantity {
 	return quantity.MeshQuantities(m.Name, m.Dim, m.NumCells() > 0)
@@ -52,17 +70,25 @@ func (m *Mesh) Parts() []quantity.Quantity {
 // axisName returns that of the scattered axis which stands for the points or the cells.
 func (m *Mesh) axisName(part quantity.MeshPart) string { return fmt.Sprint(m.Name, ".", part, "s") }
 
-func (m *Mesh) axis(part quantity.MeshPart) quantity.Axis {
-	places, weights := m.Points, m.Weights()
+// positions returns those of the points, or of the cells' centres.
+func (m *Mesh) positions(part quantity.MeshPart) []float64 {
 	if part == quantity.PerCell {
-		places, weights = m.ToCells(m.Points, m.Dim), m.Measures()
+		return m.ToCells(m.Points, m.Dim)
+	}
+	return m.Points
+}
+
+func (m *Mesh) axis(part quantity.MeshPart) quantity.Axis {
+	weigh := m.Weights
+	if part == quantity.PerCell {
+		weigh = m.Measures
 	}
 	positions := map[string][]float64{}
-	for i, x := range places {
+	for i, x := range m.positions(part) {
 		direction := "xyz"[i%m.Dim:][:1]
 		positions[direction] = append(positions[direction], x)
 	}
-	axis := quantity.ScatteredAxis(m.axisName(part), positions, weights)
+	axis := quantity.ScatteredAxis(m.axisName(part), positions, weigh())
 	axis.EstimatedWeights = m.Moves || m.CellDim() == 0
 	return axis
 }
@@ -80,13 +106,24 @@ func (m *Mesh) Restore(q quantity.Quantity) quantity.Quantity {
 // Flatten returns a copy of the data set in which the mesh and its fields lie on scattered points. The copy is a
 // nameless file in the folder, under the path of the original. The caller must Close it.
 func (m *Mesh) Flatten(ctx context.Context, data *artifacts.Dataset, folder string) (*artifacts.Dataset, error) {
+	return m.flatten(ctx, data, folder, nil)
+}
+
+// Interpolate is Flatten for a data set on other meshes of the same part, such as those of a cheaper solver.
+func (m *Mesh) Interpolate(ctx context.Context, data *artifacts.Dataset, folder string) (*artifacts.Dataset, error) {
+	return m.flatten(ctx, data, folder, &transfer{to: m})
+}
+
+func (m *Mesh) flatten(
+	ctx context.Context, data *artifacts.Dataset, folder string, others *transfer,
+) (*artifacts.Dataset, error) {
 	scratch, err := os.MkdirTemp(cmp.Or(folder, "."), ".scratch")
 	if err != nil {
 		return nil, err
 	}
 	path := filepath.Join(scratch, "flat.parquet")
 	var flat *artifacts.Dataset
-	if err = m.writeFlat(ctx, data, path); err == nil {
+	if err = m.writeFlat(ctx, data, path, others); err == nil {
 		flat, err = artifacts.Open(path)
 	}
 	if err := cmp.Or(err, os.RemoveAll(scratch)); err != nil {
@@ -115,20 +152,35 @@ func (m *Mesh) flatHeader(data *artifacts.Dataset) (h artifacts.Header, names []
 		h.Columns, names = append(h.Columns, c), append(names, c.Name)
 	}
 	h.Observables = slices.DeleteFunc(slices.Clone(h.Observables), func(o quantity.Observable) bool {
-		needsPlaces := o.Kind == quantity.Point || o.Kind == quantity.Integral && m.Moves
-		return needsPlaces && data.MeshOf(o.Fields...) != ""
+		return m.needsCells(data, o)
 	})
 	return h, names
 }
 
-func (m *Mesh) writeFlat(ctx context.Context, data *artifacts.Dataset, path string) error {
+// needsCells reports whether an observable of the data is one that scattered points cannot give.
+func (m *Mesh) needsCells(data *artifacts.Dataset, o quantity.Observable) bool {
+	return (o.Kind == quantity.Point || o.Kind == quantity.Integral && m.Moves) && data.MeshOf(o.Fields...) != ""
+}
+
+// Learned returns the columns of those observables of some outputs that a model must learn, since it cannot compute
+// them.
+func (m *Mesh) Learned(data *artifacts.Dataset, outputs []string) (columns []string) {
+	for _, o := range data.Observables {
+		if m.needsCells(data, o) && slices.Contains(outputs, o.Fields[0]) && data.Has(o.Column) {
+			columns = append(columns, o.Column)
+		}
+	}
+	return columns
+}
+
+func (m *Mesh) writeFlat(ctx context.Context, data *artifacts.Dataset, path string, others *transfer) error {
 	parts, errParts := data.MeshColumns(m.Name)
 	rowNames, err := data.RowNames()
 	if err := cmp.Or(errParts, err); err != nil {
 		return err
 	}
-	stored, _ := data.Column(m.Name)
 	header, names := m.flatHeader(data)
+	stored, _ := data.Quantities(slices.Concat(parts, names)...)
 	header.Columns = rowNames.Extend(header.Columns)
 	w, err := artifacts.Create(path, header)
 	if err != nil {
@@ -139,7 +191,7 @@ func (m *Mesh) writeFlat(ctx context.Context, data *artifacts.Dataset, path stri
 		for i, position := range b.Rows {
 			row, values := artifacts.Row{ID: b.IDs[i], Failure: b.Failures[i]}, b.Samples(i)
 			if row.Failure == "" {
-				if err := m.check(stored.Channels(), values[:len(parts)]); err != nil {
+				if err := m.fit(stored, values, others); err != nil {
 					return fmt.Errorf("%s: the mesh of the row with id %d %w", data.Path, row.ID, err)
 				}
 			}
@@ -161,15 +213,26 @@ func (m *Mesh) writeFlat(ctx context.Context, data *artifacts.Dataset, path stri
 	return w.Commit()
 }
 
-// check returns an error unless the samples are those of the mesh, with its points moved only if they may be.
-func (m *Mesh) check(dim int, samples [][]float64) error {
-	other, err := quantity.MeshFromSamples(dim, samples)
+// fit returns an error unless a row has the mesh, with its points moved only if they may be. Given a transfer, it
+// instead replaces the fields of a row on any other mesh.
+func (m *Mesh) fit(columns []quantity.Quantity, row [][]float64, others *transfer) error {
+	other, err := quantity.MeshIn(columns, row)
+	if err == nil && others != nil {
+		err = other.Validate()
+	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("is malformed: %w", err)
+	case m.Equal(other) || m.Moves && m.SameCells(other):
+	case others != nil && other.Dim == m.Dim && other.CellDim() == m.CellDim():
+		for i, q := range columns {
+			if q.IsOnMesh() && !q.IsConnectivity() && len(row[i]) > 0 {
+				row[i] = others.apply(other, q, row[i])
+			}
+		}
 	case !m.SameCells(other):
 		return fmt.Errorf("has other cells than the first training row, and %s", advice)
-	case !m.Moves && !m.Equal(other):
+	default:
 		return fmt.Errorf("has other points than the first training row, and %s", advice)
 	}
 	return nil

@@ -1,19 +1,23 @@
 package planner
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
+	"fnmflow/artifacts/importer/meshfile"
 )
 
 // The flags of import-data, by the form of their values.
 var (
-	importFiles    = []string{"field", "vector", "coordinates", "weights"}
+	importFiles    = []string{"mesh", "field", "vector", "coordinates", "weights"}
 	importSettings = []string{
 		"columns", "header", "delimiter", "decimal", "sample-axis", "shape", "channel-axis", "axes", "labels",
 		"key", "missing", "extent", "periodic", "observable",
@@ -40,18 +44,21 @@ func (r *reader) imported(g group) source {
 	add := func(args ...string) { im.importer.Args = append(im.importer.Args, args...) }
 	for _, flag := range importFiles {
 		for name, node := range r.Named(g.settings[flag], importNamePattern, importNameRule) {
+			if flag == "mesh" && r.importMeshFiles(&im, name, node) {
+				continue
+			}
 			location := r.userFile(r.Text(node))
 			add("--"+flag, name+"="+location)
 			if file := r.importedFile(node, location); !slices.Contains(im.importer.Sources, file) {
 				im.importer.Sources = append(im.importer.Sources, file)
 			}
-			if flag == "field" || flag == "vector" {
+			if flag != "coordinates" && flag != "weights" {
 				im.names = append(im.names, name)
 			}
 		}
 	}
 	if im.names == nil {
-		r.Fail(g.node, "the group %q has neither the setting field nor vector", g.label)
+		r.Fail(g.node, "the group %q has none of the settings field, vector and mesh", g.label)
 	}
 	for _, flag := range importSettings {
 		switch node := g.settings[flag]; {
@@ -74,6 +81,44 @@ func (r *reader) imported(g group) source {
 	}
 	return im
 }
+
+// importMeshFiles adds the files that a pattern matches, or the one mesh file that it names, and reports whether there
+// are any. The columns are the mesh, and the arrays in the first file that can be read.
+func (r *reader) importMeshFiles(im *imported, name string, pattern *yaml.Node) bool {
+	location := r.userFile(r.Text(pattern))
+	onDisk := r.OnDisk(location)
+	if _, err := os.Stat(onDisk); err != nil { // a pattern, in which the names of the folders must stay as they are
+		location = under(globEscaper.Replace(r.Place.Folder), r.Text(pattern))
+		onDisk = under(globEscaper.Replace(r.Root), location)
+	}
+	files := importer.FindMeshFiles(onDisk)
+	if files == nil {
+		return false
+	}
+	im.importer.Args, im.names = append(im.importer.Args, "--mesh", name+"="+location), append(im.names, name)
+	for _, file := range files {
+		if relative, err := filepath.Rel(r.Root, file); err == nil && !filepath.IsAbs(location) {
+			file = relative
+		}
+		im.importer.Sources = append(im.importer.Sources, file)
+	}
+	var first error
+	for _, file := range files {
+		content, err := meshfile.Read(file)
+		if err != nil {
+			first = cmp.Or(first, err)
+			continue
+		}
+		for _, field := range content.Fields {
+			im.names = append(im.names, field.Name)
+		}
+		return true
+	}
+	r.Fail(pattern, "%v", first)
+	return true
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
 // importedFile returns the FILE of FILE[:KEY], which must exist.
 func (r *reader) importedFile(n *yaml.Node, location string) string {

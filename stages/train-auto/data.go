@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"fnmflow/artifacts/importer/formats"
 	"fnmflow/artifacts/importer/table"
 	"fnmflow/fnm"
+	"fnmflow/fnm/sharedmesh"
 	"fnmflow/internal/durable"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
@@ -70,13 +72,16 @@ func (r reader) open(
 	if err := s.Validate(); err != nil {
 		return data, cli.Usagef("%v", err)
 	}
-	if mesh := data[0].MeshOf(slices.Concat(s.Inputs, s.Outputs)...); mesh != "" && s.Coarse != nil {
-		return data, fmt.Errorf("%s: lies on the mesh %q, where --coarse does not work; give all runs as --data, "+
-			"with --allow-other-solver", paths[0], mesh)
-	} else if mesh != "" {
-		logrus.Info("on a mesh, the only candidate is a Fourier Neural Mapping")
-		s.Kind, s.Options = fnm.Fourier, nil
+	mesh := data[0].MeshOf(slices.Concat(s.Inputs, s.Outputs)...)
+	if mesh == "" || sharedmesh.Suits(mesh, s.Inputs, data) {
+		return data, nil
 	}
+	if s.Coarse != nil {
+		return data, fmt.Errorf("%s: --coarse needs fine runs that share the cells of %q, and do not have it as an "+
+			"input; give all runs as --data, with --allow-other-solver", paths[0], mesh)
+	}
+	logrus.Infof("the model takes the mesh %q of each run, so the only candidate is a Fourier Neural Mapping", mesh)
+	s.Kind, s.Options = fnm.Fourier, nil
 	return data, nil
 }
 
@@ -124,16 +129,20 @@ func namesOf(inputs []importer.Input) (names []string) {
 }
 
 // parametersOf returns the columns that the priors draw. Without priors, it returns all numbers but the outputs, the
-// observables and the keys.
+// observables, the keys and what lies on meshes, where solvers write all their results. If that leaves nothing, it
+// returns the mesh.
 func parametersOf(data *artifacts.Dataset, outputs []string) (names []string) {
 	for _, c := range data.Columns {
 		isDrawn := slices.ContainsFunc(data.Priors, func(p quantity.Prior) bool { return p.Column == c.Name })
 		gives := func(o quantity.Observable) bool { return o.Column == c.Name }
 		isObserved := slices.ContainsFunc(data.Observables, gives)
-		isValue := c.Type != artifacts.Text && !c.Note && !c.Optional && !artifacts.IsKeyName(c.Name)
+		isValue := c.Type != artifacts.Text && !c.Note && !c.Optional && !artifacts.IsKeyName(c.Name) && !c.IsOnMesh()
 		if !slices.Contains(outputs, c.Name) && (isDrawn || data.Priors == nil && isValue && !isObserved) {
 			names = append(names, c.Name)
 		}
+	}
+	if at := slices.IndexFunc(data.Columns, artifacts.Column.IsMesh); names == nil && at >= 0 {
+		return []string{cmp.Or(data.MeshOf(outputs...), data.Columns[at].Name)}
 	}
 	return names
 }
