@@ -51,9 +51,10 @@ var (
 	}
 	// Where is x where y is above 0, and elsewhere 0, whatever x is.
 	Where = &Function{
-		Name:   "where",
-		At:     where,
-		slopes: func(_, y, _ float64) (float64, float64) { return where(1, y), 0 },
+		Name:     "where",
+		At:       where,
+		slopes:   func(_, y, _ float64) (float64, float64) { return where(1, y), 0 },
+		onSlices: whereTo,
 	}
 
 	Exp   = unary("exp", math.Exp, func(_, z float64) float64 { return z })
@@ -78,6 +79,13 @@ func where(x, y float64) float64 {
 		return x
 	}
 	return 0
+}
+
+func whereTo(z, x, y []float64) []float64 {
+	for i := range z {
+		z[i] = where(x[i], y[i])
+	}
+	return z
 }
 
 func slopesOfMax(x, y, _ float64) (float64, float64) {
