@@ -86,7 +86,7 @@ test-arm:
 test-gpu: ON_DEVICE = $(if $(DEVICE),FNMFLOW_TEST_DEVICE=$(DEVICE),$(WITHOUT_A_CARD))
 test-gpu: build $(call installed,$(INTEROP_PYTHON)) $(if $(DEVICE),,.tools/gpu.installed)
 	$(ON_DEVICE) go test -count 1 ./internal/compute/gpu ./fnm/fourier ./fnm/projection ./fnm/baseline
-	$(ON_DEVICE) go test -count 1 -run Device ./fnm
+	$(ON_DEVICE) go test -count 1 -run Device ./fnm ./fnm/meshmodel
 	$(ON_DEVICE) $(INTEROP_PYTHON) -m pytest interop/test_device.py
 
 lint: .tools/lint.installed $(call installed,$(TORCH_PYTHON))

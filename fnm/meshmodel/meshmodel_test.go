@@ -198,11 +198,8 @@ func TestFieldsAndParametersLeadToAVector(t *testing.T) {
 	}
 }
 
-func TestThreadsStreamingAndResumingChangeNoByte(t *testing.T) {
-	data, s := rectangles(t, 20), small(30, "plate load", "u flux work")
-	_, want := trained(t, data, s)
-
-	s.Threads, s.Jobs, s.Scratch = 3, math.MaxInt32, t.TempDir() // a share of the memory holds no row
+// resumed returns the file of a model whose training was stopped on its way.
+func resumed(t *testing.T, data *artifacts.Dataset, s fnm.Settings) []byte {
 	output := filepath.Join(t.TempDir(), "model.arrow")
 	key := func() (string, error) { return "job", nil }
 	ctx, cancel := context.WithCancel(t.Context())
@@ -220,8 +217,20 @@ func TestThreadsStreamingAndResumingChangeNoByte(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Checkpoint = artifacts.NewCheckpoint(output, key)
-	if _, got := trained(t, data, s); !bytes.Equal(got, want) || reports != 31 {
-		t.Errorf("the model differs, or its %d steps were not resumed", reports)
+	_, file := trained(t, data, s)
+	if reports != s.Steps+1 {
+		t.Errorf("the training was not resumed: it reported %d times", reports)
+	}
+	return file
+}
+
+func TestThreadsStreamingAndResumingChangeNoByte(t *testing.T) {
+	data, s := rectangles(t, 20), small(30, "plate load", "u flux work")
+	_, want := trained(t, data, s)
+
+	s.Threads, s.Jobs, s.Scratch = 3, math.MaxInt32, t.TempDir() // a share of the memory holds no row
+	if !bytes.Equal(resumed(t, data, s), want) {
+		t.Error("the model differs")
 	}
 }
 
