@@ -2,9 +2,9 @@
 package umbridge
 
 import (
-	"context"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -86,70 +86,67 @@ func (m *Model) supports(name, feature string) bool {
 	return false
 }
 
-// A method computes an answer from a surrogate that holds the request's input.
-type method func(*Model, *surrogate.Surrogate, *request) (answer any, err error)
+// A method appends an output to dst, as JSON, from a surrogate that holds the request's input.
+type method func(m *Model, dst []byte, s *surrogate.Surrogate, r *request) ([]byte, error)
 
 // run waits for an idle surrogate, and applies a method to it.
-func (m *Model) run(ctx context.Context, f method, r *request) (any, error) {
-	if len(r.Input) != len(m.Inputs) {
+func (m *Model) run(dst []byte, f method, r *request) ([]byte, error) {
+	if len(r.input) != len(m.Inputs) {
 		return nil, invalidInput.errorf("input has %d vectors, and the model takes %d: %s",
-			len(r.Input), len(m.Inputs), quantity.Describe(m.Inputs))
+			len(r.input), len(m.Inputs), quantity.Describe(m.Inputs))
 	}
-	given := make([][]float64, len(r.Input))
-	for i, values := range r.Input {
+	for i, values := range r.input {
 		if err := checkSize("input", values, m.Inputs[i]); err != nil {
 			return nil, err
 		}
-		given[i] = values
 	}
-	s, err := m.acquire(ctx)
+	s, err := m.acquire(timeLimit)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { m.idle <- s }()
-	s.Load(given)
-	return f(m, s, r)
+	s.Load(r.input)
+	return f(m, dst, s, r)
 }
 
-func (m *Model) acquire(ctx context.Context) (*surrogate.Surrogate, error) {
+func (m *Model) acquire(limit time.Duration) (*surrogate.Surrogate, error) {
 	select {
 	case s := <-m.idle:
 		return s, nil
 	default:
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
 	select {
 	case s := <-m.idle:
 		return s, nil
-	case <-ctx.Done():
-		return nil, busy.errorf("the request waited %v for its turn; send fewer at once", timeLimit)
+	case <-time.After(limit):
+		return nil, busy.errorf("the request waited %v for its turn; send fewer at once", limit)
 	}
 }
 
-func (m *Model) evaluate(s *surrogate.Surrogate, r *request) (any, error) {
+func (m *Model) evaluate(dst []byte, s *surrogate.Surrogate, r *request) ([]byte, error) {
 	predict := s.Predict
-	if r.Name == Checked {
+	if r.name == Checked {
 		predict = func() (*surrogate.Prediction, error) { return s.PredictWithDeviations(false) }
 	}
 	p, err := usable(predict())
 	if err != nil {
 		return nil, err
 	}
-	output := slices.Clone(p.Values)
-	if r.Name == Checked {
+	output := slices.Clip(p.Values)
+	if r.name == Checked {
 		for _, result := range m.deviating {
 			output = append(output, p.Deviations[result])
 		}
 		output = append(output, []float64{min(s.Excess(0).Fraction, math.MaxFloat64)}) // JSON has no infinity
 	}
+	dst = append(dst, '[')
 	for i, values := range output {
 		if bad := artifacts.FirstNotFinite(values); bad >= 0 {
-			return nil, invalidOutput.errorf("the predicted %s holds %v", m.Outputs[r.Name][i].Name, values[bad])
+			return nil, invalidOutput.errorf("the predicted %s holds %v", m.Outputs[r.name][i].Name, values[bad])
 		}
-		output[i] = slices.Clone(values) // the next request reuses their memory
+		dst = append(appendVector(dst, values), ',')
 	}
-	return answer[[][]float64]{output}, nil
+	return append(dst[:len(dst)-1], ']'), nil
 }
 
 // usable returns the prediction for one row, or why it has failed.
@@ -163,25 +160,25 @@ func usable(p *surrogate.Prediction, err error) (*surrogate.Prediction, error) {
 	return p, p.Outcomes[0].Problem
 }
 
-func (m *Model) gradient(s *surrogate.Surrogate, r *request) (any, error) {
+func (m *Model) gradient(dst []byte, s *surrogate.Surrogate, r *request) ([]byte, error) {
 	if err := m.checkIndices(r); err != nil {
 		return nil, err
 	}
-	if err := checkSize("sens", r.Sens, m.Outputs[Forward][*r.OutWrt]); err != nil {
+	if err := checkSize("sens", r.sens, m.Outputs[Forward][r.outWrt]); err != nil {
 		return nil, err
 	}
-	gradient, err := m.pullBack(s, r, r.Sens)
-	return answer[[]float64]{gradient}, err
+	gradient, err := m.pullBack(s, r, r.sens)
+	return appendVector(dst, gradient), err
 }
 
-func (m *Model) applyJacobian(s *surrogate.Surrogate, r *request) (any, error) {
+func (m *Model) applyJacobian(dst []byte, s *surrogate.Surrogate, r *request) ([]byte, error) {
 	if err := m.checkIndices(r); err != nil {
 		return nil, err
 	}
-	if err := checkSize("vec", r.Vec, m.Inputs[*r.InWrt]); err != nil {
+	if err := checkSize("vec", r.vec, m.Inputs[r.inWrt]); err != nil {
 		return nil, err
 	}
-	product := make([]float64, m.Outputs[Forward][*r.OutWrt].Size())
+	product := make([]float64, m.Outputs[Forward][r.outWrt].Size())
 	for i := range product {
 		unit := make([]float64, len(product))
 		unit[i] = 1
@@ -189,18 +186,21 @@ func (m *Model) applyJacobian(s *surrogate.Surrogate, r *request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		product[i] = floats.Dot(row, r.Vec)
+		product[i] = floats.Dot(row, r.vec)
 	}
-	return answer[[]float64]{product}, nil
+	if artifacts.FirstNotFinite(product) >= 0 {
+		return nil, invalidOutput.errorf("the product with vec is too large to hold")
+	}
+	return appendVector(dst, product), nil
 }
 
 // pullBack returns sensᵀ·∂output/∂input, for the output and the input that the request names.
 func (m *Model) pullBack(s *surrogate.Surrogate, r *request, sens []float64) ([]float64, error) {
 	dGiven, dResults := quantity.NewSamples(m.Inputs), quantity.NewSamples(m.Outputs[Forward])
-	dResults[*r.OutWrt] = sens
+	dResults[r.outWrt] = sens
 	failed, err := s.AddGradient(dGiven, dResults)
-	if err != nil || !failed[0] && artifacts.FirstNotFinite(dGiven[*r.InWrt]) < 0 {
-		return dGiven[*r.InWrt], err
+	if err != nil || !failed[0] && artifacts.FirstNotFinite(dGiven[r.inWrt]) < 0 {
+		return dGiven[r.inWrt], err
 	}
 	if _, err := usable(s.Predict()); err != nil {
 		return nil, err
@@ -209,16 +209,16 @@ func (m *Model) pullBack(s *surrogate.Surrogate, r *request, sens []float64) ([]
 }
 
 func (m *Model) checkIndices(r *request) error {
-	if r.InWrt == nil || *r.InWrt < 0 || *r.InWrt >= len(m.Inputs) {
+	if r.inWrt < 0 || r.inWrt >= len(m.Inputs) {
 		return invalidInput.errorf("inWrt must count from 0 among the inputs: %s", quantity.Describe(m.Inputs))
 	}
-	if outputs := m.Outputs[Forward]; r.OutWrt == nil || *r.OutWrt < 0 || *r.OutWrt >= len(outputs) {
+	if outputs := m.Outputs[Forward]; r.outWrt < 0 || r.outWrt >= len(outputs) {
 		return invalidInput.errorf("outWrt must count from 0 among the outputs: %s", quantity.Describe(outputs))
 	}
 	return nil
 }
 
-func checkSize(field string, values vector, q quantity.Quantity) error {
+func checkSize(field string, values []float64, q quantity.Quantity) error {
 	if len(values) != q.Size() {
 		return invalidInput.errorf("%s has %d values for %s, which has %d", field, len(values), q.Name, q.Size())
 	}

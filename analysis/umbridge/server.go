@@ -3,14 +3,16 @@ package umbridge
 import (
 	"context"
 	"errors"
+	"io"
+	"log"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/valyala/fasthttp"
 	"golang.org/x/net/netutil"
 )
 
@@ -21,6 +23,7 @@ const (
 	stopLimit = time.Second
 	// A request may have spareBytes, and bytesPerValue for each number that it can need.
 	spareBytes, bytesPerValue = 64 << 10, 64
+	maxHeaderBytes            = 16 << 10
 	// maxConnections bounds the memory of all requests together. Further clients wait to be accepted.
 	maxConnections = 4096
 )
@@ -36,12 +39,21 @@ type Server struct {
 
 // Serve answers on a TCP listener until ctx ends, and then lets the requests under way finish.
 func (s Server) Serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{
-		Handler:     s.handler(listener.Addr().(*net.TCPAddr).IP.IsLoopback()),
-		ReadTimeout: timeLimit, WriteTimeout: 3 * timeLimit, IdleTimeout: 10 * timeLimit, MaxHeaderBytes: spareBytes,
+	maxBytes := spareBytes
+	for _, size := range sizes(slices.Concat(s.Model.Inputs, s.Model.Inputs, s.Model.Outputs[Forward])) {
+		maxBytes += bytesPerValue * size // of input, vec and sens
+	}
+	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	server := &fasthttp.Server{ // net/http takes several times as long for a request as a small model does
+		Handler:      func(c *fasthttp.RequestCtx) { s.handle(c, loopback) },
+		ErrorHandler: func(c *fasthttp.RequestCtx, err error) { refuseUnread(c, err, maxBytes) },
+		ReadTimeout:  timeLimit, WriteTimeout: timeLimit, IdleTimeout: 10 * timeLimit,
+		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: maxBytes,
+		DisablePreParseMultipartForm: true, NoDefaultServerHeader: true, CloseOnShutdown: true,
+		Logger: log.New(io.Discard, "", 0), // it would tell only of what clients do wrong
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(netutil.LimitListener(listener, maxConnections)) }()
+	go func() { failed <- server.Serve(netutil.LimitListener(direct(ctx, listener), maxConnections)) }()
 	select {
 	case err := <-failed:
 		return err
@@ -49,33 +61,58 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
 	defer cancel()
-	if err := server.Shutdown(finishing); !errors.Is(err, context.DeadlineExceeded) {
-		return err
+	err := server.ShutdownWithContext(finishing)
+	_ = listener.Close() // in case the server had yet to take it
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil
 	}
-	return server.Close()
+	return err
 }
 
-func (s Server) handler(loopback bool) http.HandlerFunc {
-	maxBytes := int64(spareBytes)
-	for _, size := range sizes(slices.Concat(s.Model.Inputs, s.Model.Inputs, s.Model.Outputs[Forward])) {
-		maxBytes += bytesPerValue * int64(size) // of input, vec and sens
-	}
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := s.checkSite(r, loopback); err != nil {
-			reply(w, nil, err)
-		} else if r.URL.Path == "/" {
-			s.showPage(w)
-		} else {
-			answer, err := s.Model.respond(w, r, maxBytes)
-			reply(w, answer, err)
+func (s Server) handle(c *fasthttp.RequestCtx, loopback bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			refuse(c, invalidOutput.errorf("the server failed on this request: %v", cause))
 		}
+	}()
+	if err := s.checkSite(&c.Request, loopback); err != nil {
+		refuse(c, err)
+		return
 	}
+	if string(c.Path()) == "/" {
+		s.showPage(c)
+		return
+	}
+	body, err := s.Model.respond(c.Response.SwapBody(nil)[:0], c)
+	if err != nil {
+		refuse(c, err)
+		return
+	}
+	c.SetContentType(jsonType)
+	c.Response.SwapBody(body)
+}
+
+// refuseUnread answers a request that could not be read to its end. It then drops what more comes for a moment, since
+// closing on unread bytes would reset the connection before the client has the answer.
+func refuseUnread(c *fasthttp.RequestCtx, err error, maxBytes int) {
+	if errors.Is(err, fasthttp.ErrBodyTooLarge) {
+		refuse(c, tooLarge.errorf("the request has over %d bytes, which is more than this model can need", maxBytes))
+	} else {
+		refuse(c, invalidInput.errorf("the request cannot be read as HTTP: %.100v", err))
+	}
+	c.SetConnectionClose()
+	connection := c.Conn()
+	defer connection.Close()
+	_ = connection.SetDeadline(time.Now().Add(stopLimit)) // a client that has left needs no answer
+	_, _ = c.Response.WriteTo(connection)
+	_, _ = io.Copy(io.Discard, connection)
 }
 
 // checkSite keeps out the pages of other sites, which a browser would let call this machine: directly, which shows in
 // the Origin, or by a name of their own that they point here, which shows in the Host.
-func (s Server) checkSite(r *http.Request, loopback bool) error {
-	host := (&url.URL{Host: r.Host}).Hostname()
+func (s Server) checkSite(r *fasthttp.Request, loopback bool) error {
+	own := string(r.Host())
+	host := (&url.URL{Host: own}).Hostname()
 	isHost := func(name string) bool { return strings.EqualFold(name, host) }
 	if !isHost("localhost") && !slices.ContainsFunc(s.Names, isHost) {
 		// Beyond loopback, a router or a container may give the machine any address.
@@ -84,20 +121,21 @@ func (s Server) checkSite(r *http.Request, loopback bool) error {
 				host)
 		}
 	}
-	for _, origin := range r.Header["Origin"] {
-		if _, site, _ := strings.Cut(origin, "://"); !strings.EqualFold(site, r.Host) {
+	for _, origin := range r.Header.PeekAll("Origin") {
+		if _, site, _ := strings.Cut(string(origin), "://"); !strings.EqualFold(site, own) {
 			return forbidden.errorf("the request comes from a page of another site, %.80q", origin)
 		}
 	}
 	return nil
 }
 
-func (s Server) showPage(w http.ResponseWriter) {
+func (s Server) showPage(c *fasthttp.RequestCtx) {
 	page, err := s.Page()
 	if err != nil {
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		page = []byte("This UM-Bridge server is running, and has no page to show.\n" + err.Error() + "\n")
+		c.SetBodyString("This UM-Bridge server is running, and has no page to show.\n" + err.Error() + "\n")
+		return
 	}
-	w.Header().Set("X-Frame-Options", "DENY")
-	_, _ = w.Write(page) // a client that has left needs no answer
+	c.SetContentType("text/html; charset=utf-8")
+	c.Response.Header.Set("X-Frame-Options", "DENY")
+	c.Response.SetBodyRaw(page)
 }

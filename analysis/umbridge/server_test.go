@@ -9,13 +9,13 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/valyala/fasthttp"
 	"gonum.org/v1/gonum/floats"
 
 	"fnmflow/analysis/surrogate"
@@ -31,6 +31,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+var page = "<!DOCTYPE html>" + strings.Repeat("0123456789", 1<<20)
+
 type object = map[string]any
 
 // A client talks to a server of its own, on loopback.
@@ -45,7 +47,7 @@ type client struct {
 func start(tb testing.TB, kind string) client {
 	e := must(surrogate.Load([]string{"../../fnm/testdata/v1/" + kind + ".arrow"}, false))
 	server := Server{Model: must(Open(e, 2)), Names: []string{"models.example"}}
-	server.Page = func() ([]byte, error) { return []byte("<!DOCTYPE html>"), nil }
+	server.Page = func() ([]byte, error) { return []byte(page), nil }
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, cancel := context.WithCancel(tb.Context())
 	stopped := make(chan error)
@@ -82,7 +84,7 @@ func (c client) send(path, body string, headers ...string) (status int, text str
 
 func call[T any](c client, path string, request object) T {
 	status, text := c.send(path, string(must(json.Marshal(request))))
-	var a answer[T]
+	var a struct{ Output T }
 	if err := json.Unmarshal([]byte(text), &a); err != nil || status != http.StatusOK {
 		c.Fatalf("%s gives %d %s", path, status, text)
 	}
@@ -130,7 +132,6 @@ func TestAnswersAreThePredictorsForEveryKind(t *testing.T) {
 func TestTheServerDescribesItself(t *testing.T) {
 	c := start(t, "mlp")
 	for _, test := range [][3]string{
-		{"/", "", "<!DOCTYPE html>"},
 		{"/Info", "", `{"models":["forward","checked"],"protocolVersion":1.0}`},
 		{"/InputSizes", `{"name":"forward"}`, fmt.Sprintf(`{"inputSizes":[%d]}`, c.model.Inputs[0].Size())},
 		{"/ModelInfo", `{"name":"forward"}`,
@@ -191,6 +192,9 @@ func TestBadRequestsGetTheProtocolsErrors(t *testing.T) {
 		{"/ModelInfo", `{}`, "400 ModelNotFound"},
 		{"/Evaluate", `{"name":"forward"`, "400 InvalidInput"},
 		{"/Evaluate", `[1]`, "400 InvalidInput"},
+		{"/Evaluate", with(input) + "{}", "400 InvalidInput"},
+		{"/Evaluate", with(input) + "x", "400 InvalidInput"},
+		{"/Evaluate", with(input + `,"config":` + strings.Repeat("[", 50000)), "400 InvalidInput"},
 		{"/Evaluate", with("[]"), "400 InvalidInput"},
 		{"/Evaluate", with("[[]]"), "400 InvalidInput"},
 		{"/Evaluate", with("[null]"), "400 InvalidInput"},
@@ -202,10 +206,11 @@ func TestBadRequestsGetTheProtocolsErrors(t *testing.T) {
 		{"/Evaluate", first(`"1"`), "400 InvalidInput"},
 		{"/Evaluate", first("1e999"), "400 InvalidInput"},
 		{"/Evaluate", first("1e300"), "500 InvalidOutput"},
-		{"/Evaluate", first(strings.Repeat(" ", 2*spareBytes) + "1"), "413 InvalidInput"},
+		{"/Evaluate", first(strings.Repeat(" ", 200*spareBytes) + "1"), "413 InvalidInput"},
 		{"/Gradient", with(input + `,"sens":[1]`), "400 InvalidInput"},
 		{"/Gradient", with(input + `,"inWrt":0,"outWrt":0,"sens":[]`), "400 InvalidInput"},
 		{"/Gradient", with(input + `,"inWrt":-1,"outWrt":0`), "400 InvalidInput"},
+		{"/Gradient", with(input + `,"inWrt":0.5,"outWrt":0`), "400 InvalidInput"},
 		{"/ApplyJacobian", with(input + `,"inWrt":0,"outWrt":9`), "400 InvalidInput"},
 		{"/ApplyJacobian", with(input + `,"inWrt":0,"outWrt":0`), "400 InvalidInput"},
 		{"/ApplyHessian", with(input), "400 UnsupportedFeature"},
@@ -236,15 +241,31 @@ func TestOtherSitesAreRefused(t *testing.T) {
 	} {
 		for _, path := range []string{"/", "/Info"} {
 			if status, text := c.send(path, "", test.header, test.value); status != test.want {
-				t.Errorf("%s with %s %s gives %d %s", path, test.header, test.value, status, text)
+				t.Errorf("%s with %s %s gives %d %.200s", path, test.header, test.value, status, text)
 			}
 		}
 	}
 	for host, allowed := range map[string]bool{"192.0.2.1": true, "other.example": false} {
-		err := Server{}.checkSite(httptest.NewRequest("GET", "http://"+host, nil), false)
+		var r fasthttp.Request
+		r.SetHost(host)
+		err := Server{}.checkSite(&r, false)
 		if allowed != (err == nil) {
 			t.Errorf("beyond loopback, the host %s gives %v", host, err)
 		}
+	}
+}
+
+// The page is larger than a socket's buffer, and the request comes in chunks.
+func TestLongMessagesArriveWhole(t *testing.T) {
+	c := start(t, "mean")
+	if _, text := c.send("/", ""); text != page {
+		t.Errorf("the page has %d bytes, want %d", len(text), len(page))
+	}
+	body := io.MultiReader(strings.NewReader(strings.Repeat(" ", spareBytes/2)), strings.NewReader(`{"name":"forward"}`))
+	response := must(c.Post(c.url+"/InputSizes", "multipart/form-data; boundary=x", body))
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		t.Errorf("a request in chunks gives %s", response.Status)
 	}
 }
 
@@ -267,10 +288,8 @@ func TestAStoppingServerFinishesItsRequests(t *testing.T) {
 	}
 }
 
-func TestARequestStopsWaitingWhenItsClientLeaves(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	_, err := (&Model{}).acquire(ctx)
+func TestARequestDoesNotWaitForever(t *testing.T) {
+	_, err := (&Model{}).acquire(0)
 	if f, _ := errors.AsType[failure](err); f.status != http.StatusServiceUnavailable {
 		t.Errorf("with no idle surrogate, got %v", err)
 	}
