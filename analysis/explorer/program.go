@@ -76,8 +76,8 @@ var (
 		graph.Join: "join", graph.Positive: "positive", graph.External: "external",
 	}
 	functions = []*graph.Function{
-		graph.Add, graph.Subtract, graph.Multiply, graph.Divide, graph.Max, graph.Where,
-		graph.Exp, graph.Log, graph.Sqrt, graph.Sinh, graph.Asinh, graph.Sin, graph.Atan,
+		graph.Add, graph.Subtract, graph.Multiply, graph.Divide, graph.Max, graph.Min, graph.Where, graph.Unless,
+		graph.Abs, graph.Exp, graph.Log, graph.Sqrt, graph.Sinh, graph.Asinh, graph.Sin, graph.Atan,
 	}
 	operationKinds = map[compute.Kind]string{compute.Product: "product", compute.GELU: "gelu"}
 )

@@ -17,7 +17,7 @@ type Function struct {
 	onSlices func(z, x, y []float64) []float64
 }
 
-// The functions. Max gives NaN if either value is.
+// The functions. Max and Min give NaN if either value is.
 var (
 	Add = &Function{
 		Name:     "add",
@@ -49,6 +49,11 @@ var (
 		slopes:   slopesOfMax,
 		onSlices: maxTo,
 	}
+	Min = &Function{
+		Name:   "min",
+		At:     func(x, y float64) float64 { return min(x, y) },
+		slopes: func(x, y, z float64) (float64, float64) { return slopesOfMax(-x, -y, -z) },
+	}
 	// Where is x where y is above 0, and elsewhere 0, whatever x is.
 	Where = &Function{
 		Name:     "where",
@@ -56,7 +61,14 @@ var (
 		slopes:   func(_, y, _ float64) (float64, float64) { return where(1, y), 0 },
 		onSlices: whereTo,
 	}
+	// Unless is 0 where y is above 0, whatever x is, and elsewhere x.
+	Unless = &Function{
+		Name:   "unless",
+		At:     func(x, y float64) float64 { return where(x, 1-where(1, y)) },
+		slopes: func(_, y, _ float64) (float64, float64) { return 1 - where(1, y), 0 },
+	}
 
+	Abs   = unary("abs", math.Abs, func(x, _ float64) float64 { return math.Copysign(1, x) })
 	Exp   = unary("exp", math.Exp, func(_, z float64) float64 { return z })
 	Log   = unary("log", math.Log, func(x, _ float64) float64 { return 1 / x })
 	Sqrt  = unary("sqrt", math.Sqrt, func(_, z float64) float64 { return 0.5 / z })

@@ -136,16 +136,16 @@ func (x *Node) Scaled(factor float64) *Node { return x.Times(Number(factor)) }
 func (x *Node) Max(y *Node) *Node { return x.Apply(Max, y) }
 
 // Min returns the lesser of x and y.
-func (x *Node) Min(y *Node) *Node { return x.Scaled(-1).Max(y.Scaled(-1)).Scaled(-1) }
+func (x *Node) Min(y *Node) *Node { return x.Apply(Min, y) }
 
 // Abs returns |x|.
-func (x *Node) Abs() *Node { return x.Max(x.Scaled(-1)) }
+func (x *Node) Abs() *Node { return x.Apply(Abs) }
 
 // Where returns x where y is above 0, and elsewhere 0.
 func (x *Node) Where(y *Node) *Node { return x.Apply(Where, y) }
 
 // Unless returns 0 where y is above 0, and elsewhere x.
-func (x *Node) Unless(y *Node) *Node { return x.Where(Number(1).Minus(Number(1).Where(y))) }
+func (x *Node) Unless(y *Node) *Node { return x.Apply(Unless, y) }
 
 // Sum returns the sum over all points and channels.
 func (x *Node) Sum() *Node { return x.Reduce(Sum, 1, 1) }

@@ -23,12 +23,14 @@ func TestShapesAndChannels(t *testing.T) {
 		x.Pick(1).Sum(),
 		x.Reduce(Sum, 2, 1), x.Reduce(Sum, 1, 3), x.Reduce(Largest, 2, 1), x.Reduce(Largest, 1, 3),
 		x.Dot(Array([]float64{1, 0, 0, 1, 10, 0}, 2)), x.Take([]int{5, 0}, 1), x.Where(x.Minus(Number(4))),
+		x.Unless(x.Minus(Number(4))), x.Min(Number(2)), x.Minus(Number(4)).Abs(),
 	}
 	got, err := Compile([]*Node{x}, outputs).Run([][]float64{{1, 2, 3, 4, 5, 6}})
 	want := [][]float64{
 		{100, 2, 30, 400, 5, 60}, {0, 1, 2, 0, 1, 2}, {7},
 		{6, 15}, {5, 7, 9}, {3, 6}, {4, 5, 6},
 		{31, 2, 64, 5}, {6, 1}, {0, 0, 0, 0, 5, 6},
+		{1, 2, 3, 4, 0, 0}, {1, 2, 2, 2, 2, 2}, {3, 2, 1, 0, 1, 2},
 	}
 	if err != nil || !slices.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("got %v, want %v (error: %v)", got, want, err)
@@ -54,7 +56,7 @@ func randomNode(random *rand.Rand, nodes []*Node) *Node {
 		x.Plus(y), x.Minus(y.Pick(1)), x.Times(y.Sum().Apply(Asinh)), x.Over(aboveOne), x.Apply(Max, y.Pick(2, 0, 1)),
 		x.Over(x.Times(x).Plus(aboveOne)).Apply(Exp), aboveOne.IfPositive(nil).Apply(Log), x.Apply(Asinh).Apply(Sinh),
 		x.Replace([]int{2, 0}, func(x *Node) *Node { return x.Times(y.Pick(0)) }),
-		x.Where(y), x.Unless(y.Pick(0)).Min(aboveOne.Apply(Sqrt)), x.Minus(y.Reduce(Sum, 4, 1)),
+		x.Abs(), x.Where(y), x.Unless(y.Pick(0)).Min(aboveOne.Apply(Sqrt)), x.Minus(y.Reduce(Sum, 4, 1)),
 		x.Plus(y.Reduce(Sum, 1, 3)), x.Times(y.Reduce(Largest, 1, 3)), x.Times(y.Reduce(Largest, 4, 1)),
 		x.Reshape(2).Dot(Array([]float64{1, -2, 0.5, 0.3}, 2)).Reshape(3), x.Times(y.Take([]int{7, 7, 0}, 3)),
 		x.Through(quantity.Interpolating(line, finer), 7).Apply(Asinh).Through(quantity.Filtering(finer, line), 4),

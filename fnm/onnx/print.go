@@ -25,6 +25,7 @@ type printer struct {
 // operators names the functions that runtimes have in double precision, with NaN for NaN.
 var operators = map[*graph.Function]string{
 	graph.Add: "Add", graph.Subtract: "Sub", graph.Multiply: "Mul", graph.Divide: "Div",
+	graph.Max: "Max", graph.Min: "Min", graph.Abs: "Abs",
 	graph.Exp: "Exp", graph.Log: "Log", graph.Sqrt: "Sqrt", graph.Sin: "Sin",
 }
 
@@ -123,8 +124,8 @@ func (p printer) function(f *graph.Function, operands []tensor) (tensor, error) 
 		return apply(operator, x, operands[1:]...), nil
 	}
 	switch f {
-	case graph.Max:
-		return apply("Where", apply("Less", x, operands[1]), operands[1], x), nil
+	case graph.Unless:
+		return apply("Where", apply("Greater", operands[1], p.number(0)), p.number(0), x), nil
 	case graph.Where:
 		return apply("Where", apply("Greater", operands[1], p.number(0)), x, p.number(0)), nil
 	case graph.Atan: // onnxruntime has it in float32 only, and a step of Newton's method gives the other digits
