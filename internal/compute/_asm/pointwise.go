@@ -43,10 +43,16 @@ func multiply(u arithmetic) func() {
 }
 
 // On |x| ≤ geluRange, Φ(x) = ½ + x·P(x²)/Q(x²) to 6e-7 and GELU′(x) = ½ + x·R(x²)/Q(x²) to 3e-6: a joint minimax fit,
-// so that one division serves both. Beyond the range both are constant to that accuracy.
+// so that one division serves both. Beyond the range both are constant to that accuracy. The forward pass has a P and
+// a Q of its own, which hold Φ to rounding, so that predictions agree with those of other devices and of exports.
 const geluRange = 5.3
 
 var (
+	forwardP = []float32{
+		3.989422321e-01, 3.322385997e-02, 4.646083340e-03, 1.633719949e-04, 6.408603440e-06, 2.386730458e-08,
+	}
+	forwardQ = []float32{1, 2.499457002e-01, 2.830499783e-02, 1.853476046e-03, 7.237956743e-05, 1.234087790e-06}
+
 	geluP = []float32{
 		3.989401259e-01, 5.311466965e-02, 6.560266309e-03, 4.224894689e-04, 1.407078511e-05, 5.353726133e-08,
 	}
@@ -73,10 +79,11 @@ func polynomial(u arithmetic, coefficients []float32) func(t value) value {
 
 func gelu(u arithmetic, backward bool) func() {
 	low, high, half := u.constant(-geluRange), u.constant(geluRange), u.constant(0.5)
-	p, q := polynomial(u, geluP), polynomial(u, geluQ)
-	var r func(value) value
+	var p, q, r func(value) value
 	if backward {
-		r = polynomial(u, geluR)
+		p, q, r = polynomial(u, geluP), polynomial(u, geluQ), polynomial(u, geluR)
+	} else {
+		p, q = polynomial(u, forwardP), polynomial(u, forwardQ)
 	}
 	return func() {
 		x := u.atLeast(u.load(compute.A), low)

@@ -33,7 +33,7 @@ func TestGELUAndItsSlopeMatchTheFormula(t *testing.T) {
 				g.Set(slope, gradient, compute.One)
 			})
 			device.Program(&g).Run()
-			expectClose(t, "GELU", device.Values(y), wantY, 5e-6)
+			expectClose(t, "GELU", device.Values(y), wantY, 1.5e-6)
 			expectClose(t, "slope", device.Values(slope), wantSlope, 5e-6)
 		}
 	})
