@@ -91,13 +91,16 @@ type array struct {
 	known  []float32
 }
 
-func constant[T float32 | float64](u *unit, element string, values []T) *array {
+func constant[T float32 | float64](f *function, element string, values []T) *array {
 	a, name := &array{element: element}, ""
 	a.name = func() string {
 		if name == "" {
-			name = u.define(fmt.Sprintf("%s NAME[%d] ALIGNED = %s", element, len(values)+lanes, initialiser(values)))
+			name = f.define(fmt.Sprintf("%s NAME[%d] ALIGNED = %s", element, len(values)+lanes, initialiser(values)))
 		}
 		return name
+	}
+	if len(values) >= leastPacked {
+		a = packed(f, element, values)
 	}
 	if !slices.ContainsFunc(values, func(value T) bool { return value != values[0] }) {
 		a.number = "(" + element + ")" + literal(values[0])

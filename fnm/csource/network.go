@@ -91,7 +91,7 @@ func (p *printer) callBackward(n *graph.Node) error {
 func (n *network) array(t compute.Tensor) *array {
 	if n.arrays[t.Buffer] == nil {
 		if values, ok := n.Known[t.Buffer]; ok {
-			n.arrays[t.Buffer] = constant(n.unit, single, values)
+			n.arrays[t.Buffer] = constant(n.function, single, values)
 		} else {
 			n.arrays[t.Buffer] = n.temporary(single, t.Buffer.Shape.Len())
 		}

@@ -77,7 +77,7 @@ func (p *printer) forward(inputs, results []*graph.Node) error {
 		switch {
 		case n.Kind == graph.Input || n.Kind == graph.Repeat || isInner:
 		case n.Kind == graph.Constant:
-			p.values[n] = constant(p.unit, double, n.Values)
+			p.values[n] = constant(p.function, double, n.Values)
 		case n.IsReshape():
 			p.values[n] = p.values[n.Operands[0]]
 		default:

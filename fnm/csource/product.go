@@ -211,7 +211,7 @@ func (f *function) rearranged(p product, along int) product {
 		for at := range copying.From(first) {
 			values = append(values, old.known[at[right]])
 		}
-		p.arrays[right] = constant(f.unit, single, values)
+		p.arrays[right] = constant(f, single, values)
 		return p
 	}
 	p.arrays[right] = f.temporary(old.element, size)
