@@ -116,7 +116,7 @@ func (n *network) run(ops []compute.Op) error {
 		case op.Kind == compute.GELU && isWhole:
 			n.line("gelu(%s, %s, %d);", n.pointer(z), n.pointer(x), z.Len())
 		case op.Kind == compute.GELUBackward && isWhole: // its second result serves only the gradient of a weight
-			n.line("gelu_gradient(%s, %s, %s, %d);", n.pointer(z), n.pointer(x), n.pointer(y), z.Len())
+			n.line("gelu_backward(%s, %s, %s, %d);", n.pointer(z), n.pointer(x), n.pointer(y), z.Len())
 		default:
 			return fmt.Errorf("operation %d on %v has no translation", op.Kind, z)
 		}

@@ -86,6 +86,42 @@ func newList(name, array string, ports []graph.Port) list {
 	return l
 }
 
+// Legend returns a line for each quantity of the list and each of its labels, with indices that count from base.
+func (l list) Legend(index string, base int) (lines []string) {
+	for _, p := range l.Ports {
+		place := func(c int) string { return l.Array + fmt.Sprintf(index, base+p.First+c) }
+		if p.Size() == 1 {
+			lines = append(lines, place(0)+": "+remark(p.Name)+p.details(0))
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s %v", place(0), remark(p.Name), p.Shape()))
+		for c := range p.Labels {
+			lines = append(lines, "  "+place(c)+" "+remark(p.ChannelNames[c])+p.details(c))
+		}
+	}
+	return lines
+}
+
+// details gives the unit and the range of a channel, where it has them.
+func (p port) details(c int) (text string) {
+	if p.Unit(c) != "" {
+		text = " in " + remark(p.Unit(c))
+	}
+	if p.Least != nil && !p.IsField() {
+		text += fmt.Sprintf(", from %.10g to %.10g", p.Least[c], p.Greatest[c])
+	}
+	return text
+}
+
+// remark returns a text in quotes that people can read, and that cannot end a line or a comment, or start a trigraph.
+func remark(text string) string {
+	quoted := fmt.Sprintf("%.60q", text)
+	for _, pair := range []string{"*/", "/*", "??", "??"} { // twice, for a run of question marks
+		quoted = strings.ReplaceAll(quoted, pair, pair[:1]+" "+pair[1:])
+	}
+	return quoted
+}
+
 // Print returns the files of a model, whose public names start with a [Prefix].
 func Print(m graph.Model, prefix string, gradient bool) (Files, error) {
 	values, errors, outside := Arrays(m)

@@ -1,6 +1,7 @@
 package csource
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,6 +16,16 @@ func TestAnyTextStaysText(t *testing.T) {
 		literal := quote(text)
 		if got, err := strconv.Unquote(literal); err != nil || got != text || strings.ContainsAny(literal, "*?\n") {
 			t.Errorf("%q became %s", text, literal)
+		}
+	})
+}
+
+func TestAnyTextStaysInItsComment(t *testing.T) {
+	ends := regexp.MustCompile(`\*/|/\*|\?\?|[\n\r]|\\$`)
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("*/?\\\n\ré"))).Draw(t, "text")
+		if got := remark(text); ends.MatchString(got) {
+			t.Errorf("%q became %s", text, got)
 		}
 	})
 }
