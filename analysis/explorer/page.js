@@ -63,7 +63,7 @@ function addControl(p, index) {
   const ends = [p.low, p.high].map(end => element("small", {}, format(end, (p.high - p.low) / 100, 3)));
   row.append(box, slider, ...ends);
   return () => {
-    box.value = p.value;
+    box.value = format(p.value, 0, 15);
     slider.value = shareOf(p, p.value);
     slider.ariaValueText = p.value;
     row.classList.toggle("beyond", isBeyond(p));
@@ -78,12 +78,17 @@ function set(p, value) {
   frame ||= requestAnimationFrame(redraw);
 }
 
+// reset goes to the middle of the sliders, or to a training run if only that is near the data.
 function reset() {
   for (const series of [...scalars, ...fields]) series.range = EMPTY;
-  for (const p of parameters) {
+  const middle = parameters.map(p => valueAt(p, shareOf(p, p.start)));
+  const run = digits => parameters.map(p => Number(format(p.typical, (p.high - p.low) / 10 ** digits, digits)));
+  const isNear = point => (predict(point), engine.values[outside][0] === 0);
+  const start = [middle, run(3), run(7)].find(isNear) ?? middle;
+  parameters.forEach((p, i) => {
     p.isStale = true;
-    set(p, valueAt(p, shareOf(p, p.start)));
-  }
+    set(p, start[i]);
+  });
 }
 
 // Figures
@@ -119,9 +124,15 @@ function addCard(view, channel) {
   const scalar = {name: view.channels[channel], read: () => read(view, [channel])};
   const kind = "lower" in view.roles ? `${format(100 * coverage)}% bar: ` : "Models' spread: ";
   scalar.show = () => {
-    const {values: [value], lower, upper} = scalar.now, change = lower && (upper[0] - lower[0]) / 5;
+    // The digits show how far the sliders can move the number, and none is much finer than its error bar.
+    const {values: [value], lower, upper} = scalar.now, [low, high] = shownRange(scalar);
+    const width = lower ? upper[0] - lower[0] : 0, change = Math.max(width / 5, (high - low) / 1000);
     number.textContent = format(value, change);
-    note.textContent = lower ? `${kind}${format(lower[0], change, 3)} to ${format(upper[0], change, 3)}` : "";
+    number.style.setProperty("--letters", number.textContent.length);
+    if (!lower) return;
+    const ends = `${format(lower[0], change, 3)} to ${format(upper[0], change, 3)}`;
+    const isNarrow = change > width / 5 && width < Math.abs(value) / 20;
+    note.textContent = kind + (isNarrow ? `±${format(width / 2, Infinity, 2)}` : ends);
   };
   const draw = canvas => {
     const {values, lower = values, upper = values} = scalar.now;
@@ -224,12 +235,14 @@ function redraw() {
   if (isFar) sign = `⚠ Far from the data: do not trust these results. ${cause}`;
   if (hasFailed) sign = "✕ The model has no prediction for this setting.";
   if (byId("sign").textContent !== sign) byId("sign").textContent = sign;
-  for (const series of [...scalars, ...fields]) {
-    series.now = series.read();
-    series.show?.();
-  }
-  for (const canvas of inSight) canvas.draw();
+  for (const series of [...scalars, ...fields]) series.now = series.read();
+  showResults();
   timer ||= setTimeout(continueSweeps);
+}
+
+function showResults() {
+  for (const scalar of scalars) scalar.show?.();
+  for (const canvas of inSight) canvas.draw();
 }
 
 // sweep computes every scalar along a parameter, and pauses after each prediction.
@@ -267,7 +280,7 @@ function continueSweeps() {
     }
     if (sweeping.next().done) [sweeping, hasNews] = [null, true];
   }
-  if (hasNews) for (const canvas of inSight) canvas.draw();
+  if (hasNews) showResults();
 }
 
 const swept = parameters.filter(p => p.low < p.high);

@@ -14,6 +14,7 @@ import (
 func identity(q quantity.Quantity, priors ...quantity.Prior) graph.Model {
 	inputs := graph.Ports([]quantity.Quantity{q}, graph.Inputs([]quantity.Quantity{q}))
 	inputs[0].Least, inputs[0].Greatest = make([]float64, q.Size()), make([]float64, q.Size())
+	inputs[0].Typical, inputs[0].Whole = inputs[0].Least, make([]bool, q.Size())
 	y := inputs[0]
 	y.Name = "y"
 	return graph.Model{Inputs: inputs, Results: []graph.Port{y, graph.OutsidePort(graph.Number(0))}, Priors: priors}
@@ -48,13 +49,14 @@ func TestEachKindOfParameterGetsItsControl(t *testing.T) {
 			Labels: []string{"load", "metal=tin", "metal=zinc", "ribs", "rate"}, Units: []string{"kN"},
 		},
 		Least: []float64{1, 0, 0, 2, 1}, Greatest: []float64{3, 1, 1, 6, 1e4},
+		Typical: []float64{0, 0, 1, 0, 0}, Whole: []bool{false, true, true, false, true},
 	}
 	priors := []quantity.Prior{
 		{Kind: quantity.Uniform, Column: "design", Dim: 3}, {Kind: quantity.Integer, Column: "design", Dim: 1},
 	}
 	want := []parameter{
 		{Name: "load [kN]", Low: 1, High: 3, Start: 2, Scale: "linear"},
-		{Name: "metal", At: 1, High: 1, Scale: "whole", Choices: []string{"tin", "zinc"}},
+		{Name: "metal", At: 1, High: 1, Typical: 1, Scale: "whole", Choices: []string{"tin", "zinc"}},
 		{Name: "ribs", At: 3, Low: 2, High: 6, Start: 4, Scale: "whole"},
 		{Name: "rate", At: 4, Low: 1, High: 1e4, Start: 100, Scale: "log"},
 	}

@@ -5,12 +5,17 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"fnmflow/fnm/graph"
 	"fnmflow/quantity"
 )
 
 // maxParameters is more than anyone can steer by hand, and keeps the page quick to open.
 const maxParameters = 1000
+
+// sliderSteps is the number of steps of a slider in page.js.
+const sliderSteps = 200
 
 // A parameter is a slider for value At of an input node, or a menu whose Choices are one-hot from there on.
 type parameter struct {
@@ -20,7 +25,8 @@ type parameter struct {
 	Low     float64  `json:"low"`
 	High    float64  `json:"high"`
 	Start   float64  `json:"start"`
-	Scale   string   `json:"scale"` // "linear", "log" or "whole"
+	Typical float64  `json:"typical"` // in a training run, for when the Start of all is far from the data
+	Scale   string   `json:"scale"`   // "linear", "log" or "whole"
 	Choices []string `json:"choices,omitempty"`
 }
 
@@ -60,10 +66,12 @@ func coefficients(p quantity.Prior) graph.Port {
 	if p.IsBounded() {
 		low, high = p.Low, p.High
 	}
-	q := p.Quantity()
+	q, typical := p.Quantity(), make([]float64, p.Dim)
+	p.Draw(typical, 1, 0)
 	return graph.Port{
 		Quantity: q, Node: graph.Inputs([]quantity.Quantity{q})[0],
 		Least: slices.Repeat([]float64{low}, p.Dim), Greatest: slices.Repeat([]float64{high}, p.Dim),
+		Typical: typical, Whole: make([]bool, p.Dim),
 	}
 }
 
@@ -107,19 +115,20 @@ func parametersOf(input graph.Port, node int, priors []quantity.Prior) (paramete
 			if at == choice.First {
 				menu := parameter{Name: choice.Name, Node: node, At: at, Scale: "whole", Choices: choice.Values}
 				menu.High = float64(len(choice.Values) - 1)
+				menu.Typical = float64(floats.MaxIdx(input.Typical[at:][:len(choice.Values)]))
 				parameters = append(parameters, menu)
 			}
 			continue
 		}
 		p := parameter{
 			Name: input.WithUnit(input.ChannelName(at), at), Node: node, At: at,
-			Low: input.Least[at], High: input.Greatest[at], Scale: "linear",
+			Low: input.Least[at], High: input.Greatest[at], Typical: input.Typical[at], Scale: "linear",
 		}
 		p.Start = p.Low/2 + p.High/2
 		switch {
 		case starts != nil:
 			p.Start = starts[at]
-		case at < len(isWhole) && isWhole[at]:
+		case at < len(isWhole) && isWhole[at], input.Whole[at] && p.High-p.Low <= sliderSteps:
 			p.Scale = "whole"
 		case p.Low > 0 && p.High >= 100*p.Low:
 			p.Scale, p.Start = "log", math.Sqrt(p.Low)*math.Sqrt(p.High)

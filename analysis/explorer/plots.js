@@ -2,12 +2,13 @@
 
 const BLUE = "#0072b2", PALE_BLUE = "#0072b233", ORANGE = "#b3400a", GREY = "#566372", LIGHT_GREY = "#e3e8ee";
 
-// format writes a number with the digits that show a change of the given size, and with at least so many.
-function format(value, change = Infinity, least = 4) {
+// format writes a number with the digits that show a change of the given size, and with at least so many. It has an
+// exponent if a number of the given size needs one.
+function format(value, change = Infinity, least = 4, size = Math.abs(value)) {
   if (!Number.isFinite(value)) return "–";
   const needed = Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(change || Infinity)) + 1;
-  const rounded = Number(value.toPrecision(Math.min(Math.max(needed, least), 15))), size = Math.abs(rounded);
-  return size >= 1e7 || size > 0 && size < 1e-3 ? rounded.toExponential().replace("+", "") : String(rounded);
+  const rounded = Number(value.toPrecision(Math.min(Math.max(needed, least), 17)));
+  return rounded && (size >= 1e7 || size < 1e-3) ? rounded.toExponential().replace("+", "") : String(rounded);
 }
 
 // widened returns the range that also holds the finite values of some lists.
@@ -26,14 +27,15 @@ const EMPTY = [Infinity, -Infinity];
 // A scale maps a range to the pixels from start to end, and has about so many round ticks.
 function scale([low, high], start, end, count, isLog = false) {
   if (!(low <= high)) [low, high] = [0, 1];
-  const least = 1e-9 * Math.abs(low) || 1e-300;
+  const least = 1e-12 * Math.abs(low) || 1e-300;
   if (high - low < least) [low, high] = [low - (Math.abs(low) / 100 || 1), high + (Math.abs(low) / 100 || 1)];
   const warp = isLog ? Math.log10 : value => value, from = warp(low), length = warp(high) - from;
   const rough = length / count, power = 10 ** Math.floor(Math.log10(rough));
   const step = isLog ? Math.ceil(rough) : power * [1, 2, 5, 10].find(factor => factor * power * 1.4 >= rough);
-  const ticks = [];
+  const ticks = [], size = Math.max(-low, high);
   for (let n = Math.ceil(from / step - 1e-9); n * step <= from + length * (1 + 1e-9); n++) {
-    ticks.push(isLog ? [10 ** (n * step), format(10 ** (n * step))] : [n * step, format(n * step, step, 1)]);
+    const value = isLog ? 10 ** (n * step) : n * step;
+    ticks.push([value, isLog ? format(value) : format(value, step, 1, size)]);
   }
   return Object.assign(value => start + (warp(value) - from) / length * (end - start), {ticks, start, end});
 }
@@ -81,9 +83,10 @@ function drawTicks(g, x, y, xName) {
   let free = -Infinity;
   for (const [value, text] of x.ticks) {
     const half = g.measureText(text).width / 2;
-    if (x(value) - half < free) continue;
-    label(g, text, x(value), y.start + 11, "center");
-    free = x(value) + half + 4;
+    const centre = Math.min(Math.max(x(value), half), g.canvas.clientWidth - half);
+    if (centre - half < free) continue;
+    label(g, text, centre, y.start + 11, "center");
+    free = centre + half + 4;
   }
   if (xName) label(g, xName, (x.start + x.end) / 2, y.start + 26, "center");
 }

@@ -208,7 +208,7 @@ func (c *Chain) recordConstants(at int, y *graph.Node) *graph.Node {
 	return y.Times(graph.Array(varies, y.Channels)).Plus(graph.Array(values, y.Channels))
 }
 
-// widenRanges makes those of the given ports hold the member's.
+// widenRanges makes those of the given ports hold the member's, and describes its rows there.
 func (c *Chain) widenRanges(given []graph.Port) {
 	for input := range c.Inputs {
 		p := &given[c.Reads[input]]
@@ -218,6 +218,7 @@ func (c *Chain) widenRanges(given []graph.Port) {
 		}
 		p.Least, p.Greatest = least, greatest
 	}
+	c.describeRows(given)
 }
 
 // recordPool is poolValues.

@@ -69,7 +69,7 @@ func describe(m graph.Model) (description, error) {
 				return d, fmt.Errorf("two variables of the unit would be called %q; rename one column", v.Name)
 			}
 			if i < len(m.Inputs) {
-				v.Least, v.Greatest, v.Start = p.Least[at], p.Greatest[at], p.Least[at]/2+p.Greatest[at]/2
+				v.Least, v.Greatest, v.Start = p.Least[at], p.Greatest[at], p.Typical[at]
 				d.Inputs++
 			} else {
 				d.Unknowns = append(d.Unknowns, len(d.Variables)+1)

@@ -25,6 +25,10 @@ type Port struct {
 	Of   string `json:"of,omitempty"`
 	// Least and Greatest hold what training saw of each value of an input.
 	Least, Greatest []float64 `json:"-"`
+	// Typical holds those of a central training row, or the middle of their ranges if the model keeps no rows.
+	Typical []float64 `json:"-"`
+	// Whole marks the values that were an integer in every row that it keeps.
+	Whole []bool `json:"-"`
 }
 
 // A Role is the meaning of a result. One that describes a Value adds "_" and itself to that value's name.
