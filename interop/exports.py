@@ -14,13 +14,14 @@ TOLERANCE = 1e-5
 ROWS = 45
 
 # Each case is a stage, its flags (for each member of an ensemble), a data set, the inputs and the outputs.
+# A network takes more steps where a short training leaves it far from the data, whose spread sets the tolerance.
 CASES = {
     "F2F": ("train-fnm", "", "advdiff", "velocity", "state"),
     "F2V": ("train-fnm", "", "advdiff", "velocity", "moments"),
     "V2F": ("train-fnm", "", "advdiff", "z", "state"),
     "V2V": ("train-fnm", "", "advdiff", "z", "moments"),
     "F2F, paper": ("train-fnm", "--recipe paper", "advdiff", "velocity", "state"),
-    "V2F, paper": ("train-fnm", "--recipe paper", "advdiff", "z", "state"),
+    "V2F, paper": ("train-fnm", "--recipe paper --steps 200", "advdiff", "z", "state"),
     "2D to 1D": ("train-fnm", "", "advdiff", "state", "velocity"),
     "mixed": ("train-fnm", "", "advdiff", "z velocity", "state moments"),
     "homogeneous F2F": ("train-fnm", "", "cell", "coefficient", "corrector"),
@@ -30,8 +31,8 @@ CASES = {
     "MLP": ("train-baseline", "--kind mlp", "advdiff", "z velocity", "state moments"),
     "MLP, far from zero": ("train-baseline", "--kind mlp", "plain", "offset", "scalar"),
     "MLP of logarithms": ("train-baseline", "--kind mlp", "decades", "rates", "level"),
-    "MLP over decades": ("train-baseline", "--kind mlp", "plain", "signed", "spans"),
-    "trend": ("train-projection", "", "plain", "scalar load", "wave"),
+    "MLP over decades": ("train-baseline", "--kind mlp --steps 2000", "plain", "signed", "spans"),
+    "trend": ("train-projection", "--steps 200", "wave", "design", "wave"),
     "homogeneous MLP": ("train-baseline", "--kind mlp", "cell", "coefficient", "effective"),
     "polynomial": ("train-projection", "", "advdiff", "z velocity", "state moments"),
     "polynomial, fixed weight": ("train-projection", "--weight fixed", "cell", "coefficient", "corrector"),
@@ -42,9 +43,6 @@ CASES = {
     "mean": ("train-baseline", "--kind mean --n 9", "advdiff", "z", "state"),
     "ensemble": ("train-baseline", "--kind gp --n 25; --kind mlp", "plain", "offset", "scalar"),
 }
-# These networks give values of many times the data's spread, whose rounding in single precision then exceeds
-# TOLERANCE of that spread. They are held to TOLERANCE of the values.
-OUTGROW_SPREAD = {"V2F, paper", "MLP over decades", "trend"}
 
 
 @functools.cache
@@ -66,9 +64,12 @@ def data(base: Path) -> Path:
     signed = np.sinh(10 * rng.uniform(-1, 1, ROWS))
     load = 10 ** rng.uniform(0, 4, ROWS)
     exact = np.c_[offset[:, 0] * offset[:, 1] ** 2, np.abs(offset[:, 0]) + np.log(load)]
+    wave = load[:, None] ** 2 * np.sin(np.linspace(0, 5, 9) + 0.1 * offset[:, :1])  # a trend needs a field
+    np.savez(folder / "wave.npz", design=np.c_[offset[:, 0] + 4, load], wave=wave)
+    arrays = [f"--vector=design={folder}/wave.npz:design", f"--field=wave={folder}/wave.npz:wave"]
+    run("import-data", *arrays, "--out", folder / "wave.parquet")
     columns = {
         "load": load,
-        "wave": tensor_column(load[:, None] ** 2 * np.sin(np.linspace(0, 5, 9) + 0.1 * offset[:, :1])),
         "signed": signed,
         "spans": np.c_[3 * signed, -np.exp(np.arcsinh(signed)), 11 + np.arcsinh(signed)].tolist(),
         "volume": tensor_column(volume),
@@ -94,7 +95,6 @@ class Trained:
     models: list[str]  # the flags that name them
     rows: Path
     predicted: Path
-    outgrows_spread: bool
 
     def check(self, name: str, got: np.ndarray) -> None:
         """Compares the first rows of an exported result with predict's."""
@@ -108,7 +108,7 @@ class Trained:
         while value not in pq.read_schema(self.rows).names:
             value = value[: value.rindex("_")]
         spread, sizes = np.linalg.norm(read(self.rows, value).std(axis=0)), np.linalg.norm(want[:rows], axis=1)
-        assert np.all(errors <= TOLERANCE * (np.maximum(spread, sizes) if self.outgrows_spread else spread)), name
+        assert np.all(errors <= TOLERANCE * spread), f"{name} is off by {errors.max() / spread:.2g} of its spread"
         if value == name:
             assert np.all(errors <= TOLERANCE * sizes), name
             # A short training leaves the mean to do most of the work, so also compare with what the model adds.
@@ -127,4 +127,4 @@ def train(case: str, base: Path) -> Trained:
         )
         models.append(f"--model={folder}/{member}.arrow")
     run("predict", *models, "--data", rows, "--out", folder / "predicted.parquet")
-    return Trained(models, rows, folder / "predicted.parquet", case in OUTGROW_SPREAD)
+    return Trained(models, rows, folder / "predicted.parquet")

@@ -22,6 +22,7 @@ FLAGS = {
     "trend": SANITIZED,
     "GP": f"{SANITIZED} -march=native",
     "GP of fields": SANITIZED,
+    "GP over decades": SANITIZED,
     "auto": SANITIZED,
     "mean": SANITIZED,
     "ensemble": "-O2",
@@ -80,7 +81,7 @@ def build(models, flags, folder):
     run("export-c", *models, "--out", folder / "model.c")
     (folder / "driver.c").write_text(DRIVER)
     call(*STRICT, *flags.split(), "model.c", "driver.c", "-lm", "-o", "driver", folder=folder)
-    places = re.findall(r'^ +([xye]) \+ (\d+): "(.*)"', (folder / "model.h").read_text(), re.MULTILINE)
+    places = re.findall(r'^ +([xye])\[(\d+)\]: "(.*?)"', (folder / "model.h").read_text(), re.MULTILINE)
     return {array: {name: int(first) for own, first, name in places if own == array} for array in "xye"}
 
 
@@ -93,10 +94,11 @@ def drive(x, dy, folder):
 def test_c_agrees_with_predict_and_has_its_gradient(case, tmp_path, tmp_path_factory):
     trained = train(case, tmp_path_factory.getbasetemp())
     places = build(trained.models, FLAGS[case], tmp_path)
-    x = np.hstack([read(trained.rows, name) for name in places["x"]])
+    rows = 4 if case == "homogeneous F2F" else ROWS  # unpacking its weights is slow under the sanitizers
+    x = np.hstack([read(trained.rows, name) for name in places["x"]])[:rows]
     spreads = np.hstack([read(trained.predicted, name).std(axis=0) for name in places["y"]])
     rng = np.random.default_rng(1)
-    dy = rng.normal(size=(ROWS, len(spreads))) / np.maximum(spreads, spreads.mean() / 10 + 1e-9)
+    dy = rng.normal(size=(rows, len(spreads))) / np.maximum(spreads, spreads.mean() / 10 + 1e-9)
     outside, y, dx, e = drive(x, dy, tmp_path)
     trained.check("outside_range", outside)
     for values, own in (y, places["y"]), (e, places["e"]):
@@ -108,6 +110,21 @@ def test_c_agrees_with_predict_and_has_its_gradient(case, tmp_path, tmp_path_fac
     want = np.sum(dy * (ahead - behind), axis=1) / 2
     assert np.linalg.norm(np.sum(dx * step, axis=1) - want) <= 0.01 * np.linalg.norm(want)
     assert np.isnan(drive(x[:1] * np.nan, dy[:1], tmp_path)[0])
+
+
+def test_a_large_constant_is_packed_and_keeps_every_bit(tmp_path):
+    """The mean of a field is one such constant, of doubles. The Fourier models above have some of floats."""
+    rows = np.random.default_rng(1).normal(size=(2, 363, 363)) * [[[1]], [[1e3]]]
+    np.save(tmp_path / "field.npy", rows)
+    np.save(tmp_path / "x.npy", [[0.0], [1.0]])
+    data, model = tmp_path / "data.parquet", tmp_path / "model.arrow"
+    run("import-data", f"--vector=x={tmp_path}/x.npy", f"--field=u={tmp_path}/field.npy", "--out", data)
+    run("train-baseline", "--kind=mean", "--data", data, "--input=x", "--output=u", "--out", model)
+    run("predict", "--model", model, "--data", data, "--out", tmp_path / "predicted.parquet")
+    build(["--model", model], SANITIZED, tmp_path)
+    assert (tmp_path / "model.c").stat().st_size < 25 * rows[0].size
+    y = drive(np.zeros((1, 1)), np.zeros((1, rows[0].size)), tmp_path)[1]
+    np.testing.assert_allclose(y, read(tmp_path / "predicted.parquet", "u")[:1], rtol=1e-7)
 
 
 # Names that would end a string, a comment or an attribute.
@@ -158,6 +175,7 @@ def test_fmpy_accepts_the_unit_and_agrees(beam):
         (LABELS[1], "N<m"),
     ]
     signal = np.array([(0, 1.4, 1.6), (1, 5, 1), (9, 5, 1)], [("time", float)] + [(v.name, float) for v in inputs])
+    assert fmpy.simulate_fmu(unit, stop_time=1, output_interval=1)["outside_range"][0] == 0
     messages = []
     result = fmpy.simulate_fmu(
         unit, input=signal, stop_time=2, output_interval=1, logger=lambda *message: messages.append(message[-1])

@@ -19,8 +19,6 @@ SHOWN = [
     for case, (*_, data, inputs, _) in exports.CASES.items()
     if data != "cell" and set(inputs.split()).isdisjoint({"state", "volume"})
 ]
-# The page runs a network in double precision, and predict in single. These moments magnify the difference 25 times.
-ROUNDED = ("F2F, paper", "moments")
 RESULTS = """%s.map(point => {
   predict(point);
   const nodes = {outside_range: outside};
@@ -41,7 +39,7 @@ def browser(tmp_path_factory):
 
 
 @pytest.mark.parametrize("case", SHOWN)
-def test_a_page_agrees_with_predict(case, browser, tmp_path, tmp_path_factory, request):
+def test_a_page_agrees_with_predict(case, browser, tmp_path, tmp_path_factory):
     trained = exports.train(case, tmp_path_factory.getbasetemp())
     run(tmp_path, "export-page", *trained.models, "--out", "page.html")
     inputs = dict.fromkeys(exports.CASES[case][3].replace("velocity", "z").split())
@@ -50,9 +48,7 @@ def test_a_page_agrees_with_predict(case, browser, tmp_path, tmp_path_factory, r
     rows = browser.run(RESULTS % points.tolist())
     browser.open("about:blank")  # which ends its sweeps
     assert set(exports.CASES[case][4].split()) <= set(rows[0]) <= set(pq.read_schema(trained.predicted).names)
-    for name in sorted(rows[0], key=lambda name: (case, name) == ROUNDED):
-        if (case, name) == ROUNDED:
-            request.applymarker(pytest.mark.xfail(reason="predict's own rounding is about the tolerance"))
+    for name in rows[0]:
         trained.check(name, np.array([row[name] for row in rows]))
 
 
@@ -106,6 +102,24 @@ def test_the_controls_change_what_is_shown(beam, browser):
     browser.run("byId('reset').click()")
     browser.settle()
     assert (text("output"), text("#sign")[0]) == (first, "✓")
+
+
+def test_awkward_numbers_show_their_changes_and_the_start_is_near_the_data(browser, tmp_path):
+    rng = np.random.default_rng(1)
+    runs = pd.DataFrame(rng.dirichlet([4, 4, 4], 60), columns=["tin", "zinc", "lead"])
+    runs["ribs"], runs["pitch"] = rng.integers(2, 7, 60), 1e6 + rng.uniform(-1, 1, 60)
+    runs["tone"] = runs.pitch + 0.1 * runs.tin * runs.ribs
+    runs.to_csv(tmp_path / "runs.csv", index=False)
+    run(tmp_path, "train-auto", "--data=runs.csv", "--input=1-5", "--output=tone", "--out=model.arrow")
+    run(tmp_path, "export-page", "--model=model.arrow", "--no-error-bars", "--out=page.html")
+    browser.open((tmp_path / "page.html").as_uri(), width=320)
+    browser.run("new Promise(done => setInterval(() => swept.some(p => p.isStale) || done(), 20))")
+    assert "Near the runs" in browser.run("byId('sign').textContent")
+    assert browser.run("byId('parameter-3').step") == "1"
+    tin, _, _, ribs, pitch = browser.run("[0, 1, 2, 3, 4].map(i => byId(`parameter-${i}`).valueAsNumber)")
+    shown = float(browser.run("document.querySelector('output').textContent"))
+    assert shown == pytest.approx(pitch + 0.1 * tin * ribs, abs=0.005, rel=0)
+    assert browser.run("[...document.querySelectorAll('figure, input')].every(e => e.scrollWidth <= e.clientWidth)")
 
 
 def test_the_server_agrees_with_predict_shows_the_page_and_stops(browser, tmp_path_factory):
