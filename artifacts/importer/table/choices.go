@@ -1,6 +1,9 @@
 package table
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -9,29 +12,9 @@ import (
 	"strings"
 	"unicode"
 
-	"fnmflow/artifacts/importer/array"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
-
-// A choice is a column of text. While the rows are read, its number is a position among the values.
-type choice struct {
-	values []string
-	// isOpen lets the table add to the values.
-	isOpen bool
-}
-
-// findChoices marks the chosen columns that hold choices.
-func (p *parser) findChoices() {
-	p.choices = make([]*choice, len(p.positions))
-	for i, at := range p.positions {
-		if i < len(p.options.Choices) && p.options.Choices[i] != nil {
-			p.choices[i] = &choice{values: p.options.Choices[i]}
-		} else if p.options.FindChoices && p.names != nil && p.names[at] != "" && p.holdsChoice(at) {
-			p.choices[i] = &choice{isOpen: true}
-		}
-	}
-}
 
 func (p *parser) holdsChoice(at int) bool {
 	var cells []string
@@ -40,7 +23,7 @@ func (p *parser) holdsChoice(at int) bool {
 			cells = append(cells, r.cell(at))
 		}
 	}
-	return at != p.status && AreChoices(cells)
+	return at != p.status && p.name(at) != "" && AreChoices(cells)
 }
 
 // AreChoices reports whether the cells of a column are words that repeat. Numbers with a slip among them are not, nor
@@ -67,12 +50,8 @@ func mayBeChoice(cell string) bool {
 	return isNone || isWord(cell) && !failure.MatchString(cell)
 }
 
-// cellValue reads a cell of the ith chosen column. Letter case does not tell two choices apart.
-func (p *parser) cellValue(i int, text string) (float64, error) {
-	c := p.choices[i]
-	if c == nil {
-		return p.number(text)
-	}
+// choice reads a cell of a choice. Letter case does not tell two values apart.
+func (p *parser) choice(c *column, text string) (float64, error) {
 	at := slices.IndexFunc(c.values, func(value string) bool { return strings.EqualFold(value, text) })
 	if number, ok := anyNumber(text); at < 0 && ok { // a spreadsheet may have made 4.70 of 4.7
 		at = slices.IndexFunc(c.values, func(value string) bool {
@@ -98,65 +77,35 @@ func (p *parser) cellValue(i int, text string) (float64, error) {
 	return float64(len(c.values) - 1), nil
 }
 
-// withOneHots returns the table with a column for each value of each choice. Those that it found go in order.
-func (p *parser) withOneHots(files *array.Files, read *array.Array) (*array.Array, error) {
-	if !slices.ContainsFunc(p.choices, func(c *choice) bool { return c != nil }) {
-		return read, nil
-	}
-	var sources []int    // the column that each new one comes from
-	var levels []float64 // and the position that makes it 1
-	var labels, names []string
-	for i, c := range p.choices {
-		name := p.header.cell(p.positions[i])
-		if c == nil {
-			sources, levels, labels = append(sources, i), append(levels, 0), append(labels, name)
-			continue
+// order lists the positions of a choice's values as the user gave them, or else in the order of the alphabet.
+func (c column) order() []int {
+	return lists.Order(c.values, func(a, b string) int {
+		if !c.isOpen {
+			return 0
 		}
-		h := quantity.OneHot{Name: name, Values: slices.Clone(c.values)}
-		if c.isOpen {
-			slices.SortFunc(h.Values, func(a, b string) int {
-				return strings.Compare(strings.ToLower(a), strings.ToLower(b))
-			})
-		}
-		for _, value := range h.Values {
-			sources, levels = append(sources, i), append(levels, float64(slices.Index(c.values, value)))
-		}
-		labels, names = append(labels, h.Labels()...), append(names, name)
-	}
-	data, err := files.Spool(func(w io.Writer) error { return p.writeOneHots(w, read, sources, levels) })
-	if err != nil {
-		return nil, err
-	}
-	a, err := array.Dense(data, array.Float64, []int{read.Rows(), len(sources)}, false)
-	if err != nil {
-		return nil, err
-	}
-	if read.Labels != nil {
-		a.Labels, a.Header, a.Choices = labels, labels, names
-	}
-	if read.Units != nil {
-		a.Units = lists.Pick(nil, read.Units, sources)
-	}
-	a.Keys, a.Gaps, a.Failures, a.Origin = read.Keys, read.Gaps, read.Failures, read.Origin
-	return a, nil
+		return strings.Compare(strings.ToLower(a), strings.ToLower(b))
+	})
 }
 
-func (p *parser) writeOneHots(w io.Writer, read *array.Array, sources []int, levels []float64) error {
-	var raw []byte
-	var wide []float64
-	row := make([]float64, read.RowSize())
-	for i := range read.Rows() {
-		if err := read.Read(row, i); err != nil {
-			return err
-		}
-		wide = lists.Pick(wide[:0], row, sources)
-		for j, v := range wide {
-			if p.choices[sources[j]] != nil {
-				wide[j] = 1 - min(math.Abs(v-levels[j]), 1) // which keeps NaN
+// writeOneHots copies the rows, with a column for each value of each choice.
+func (p *parser) writeOneHots(w io.Writer, rows *io.SectionReader) error {
+	levels := make([][]int, len(p.columns)) // the position that makes each new column 1
+	for i, c := range p.columns {
+		levels[i] = c.order()
+	}
+	narrow, row, wide := bufio.NewReader(rows), make([]float64, len(p.columns)), []float64{}
+	for range p.count {
+		err := binary.Read(narrow, binary.LittleEndian, row)
+		wide = wide[:0]
+		for i, v := range row {
+			if !p.columns[i].isChoice {
+				wide = append(wide, v)
+			}
+			for _, level := range levels[i] {
+				wide = append(wide, 1-min(math.Abs(v-float64(level)), 1)) // which keeps NaN
 			}
 		}
-		raw = array.Float64.AppendFloats(raw[:0], wide)
-		if _, err := w.Write(raw); err != nil {
+		if err := cmp.Or(err, binary.Write(w, binary.LittleEndian, wide)); err != nil {
 			return err
 		}
 	}

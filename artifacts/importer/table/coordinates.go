@@ -2,7 +2,6 @@ package table
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"fnmflow/quantity"
@@ -33,9 +32,15 @@ func Coordinates(header []string) (values []float64, counts bool) {
 	if before != "" && !strings.HasSuffix(before, "=") && !hasFraction { // names such as u1, u2 or T101, T205
 		return nil, false
 	}
-	counts = before == "" && after == "" && !hasFraction && slices.Contains([]float64{0, 1}, values[0])
+	return values, before == "" && after == "" && !hasFraction && areCounts(values)
+}
+
+// areCounts reports whether the values go up by one from 0 or 1.
+func areCounts(values []float64) bool {
 	for i, value := range values {
-		counts = counts && value == values[0]+float64(i)
+		if value != values[0]+float64(i) {
+			return false
+		}
 	}
-	return values, counts
+	return len(values) > 0 && (values[0] == 0 || values[0] == 1)
 }

@@ -16,6 +16,8 @@ type layout struct {
 	// header and units have a cell for each column, if they are there. Rows may start below line top.
 	header, units record
 	top           int
+	// titles holds the lines above the table, which may come again on each page.
+	titles map[string]bool
 }
 
 var (
@@ -29,7 +31,7 @@ var (
 
 // findLayout reads the lines above the block against its columns.
 func findLayout(text *lines, options Options) (l layout, err error) {
-	l.options = options
+	l.options, l.titles = options, map[string]bool{}
 	if l.block, err = findBlock(text, options); err != nil {
 		return l, err
 	}
@@ -54,6 +56,10 @@ func findLayout(text *lines, options Options) (l layout, err error) {
 	if first >= 0 {
 		l.top = l.above[first].line - 1
 	}
+	l.width = max(l.width, len(l.header.cells))
+	for _, r := range l.above {
+		l.titles[r.text] = r.line <= l.top && (r.line == l.header.line || !l.isRow(r))
+	}
 	if l.header.line == 0 {
 		return l, l.checkHeadless()
 	}
@@ -62,7 +68,6 @@ func findLayout(text *lines, options Options) (l layout, err error) {
 		return l, fmt.Errorf("has other rows of numbers above line %d; keep one table in a file, or say "+
 			"--header %[1]d to read the one below", l.header.line)
 	}
-	l.width = len(l.header.cells)
 	return l, nil
 }
 
@@ -167,7 +172,7 @@ func (l layout) isRow(r record) bool {
 		return false
 	}
 	over := l.overNumbers(r.cells)
-	if l.fits(r) && (len(r.cells) > 1 || l.isNumeric[0] && !l.isName(r.cells[0])) {
+	if l.fits(r) && len(r.cells) > 1 {
 		return slices.ContainsFunc(over, hasDigits) || !slices.ContainsFunc(over, l.isName)
 	}
 	return !l.isName(r.cells[0]) && 2*count(r.cells, l.isName) <= len(r.cells) && r.cells[0] != ""

@@ -56,10 +56,8 @@ func (l layout) mayBeHeader(r, next record) bool {
 		rises = rises && step > 0
 		isEven = isEven && math.Abs(step-first) <= 1e-3*first
 	}
-	counts := !hasFraction && len(values) > 0 && (values[0] == 0 || values[0] == 1) &&
-		isEven && values[len(values)-1]-values[0] == float64(len(values)-1)
 	areCoordinates := isEven && len(values) > 2 || len(values) >= fewestCoordinates && !slices.IsSorted(below)
-	return counts || rises && (areCoordinates || !hasFraction && overFraction)
+	return !hasFraction && areCounts(values) || rises && (areCoordinates || !hasFraction && overFraction)
 }
 
 func (l layout) numbersIn(r record) (values []float64, hasFraction bool) {

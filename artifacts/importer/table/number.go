@@ -83,11 +83,8 @@ func anyNumber(text string) (float64, bool) {
 
 // Number reads one number with no others to show its decimal mark, and so refuses 1,500.
 func Number(text string) (float64, bool) {
-	if mark := decimalMark(text); mark != 0 {
-		return parseNumber(text, mark)
-	}
-	value, ok := parseNumber(text, '.')
-	return value, ok && !strings.Contains(text, ",")
+	value, ok := anyNumber(text)
+	return value, ok && (decimalMark(text) != 0 || !strings.Contains(text, ","))
 }
 
 // isValue reports whether a cell holds a number, or says that one is missing.

@@ -7,7 +7,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -18,21 +17,16 @@ import (
 // A parser turns the lines below a table's header into rows of numbers.
 type parser struct {
 	layout
-	names     []string
-	positions []int
-	choices   []*choice // for each position, or nil
+	names   []string
+	columns []column
 	// constants holds the columns that are left out because their text never changes.
 	constants []int
 	mark      rune
-	isPercent []bool // of each position
 	// status is the column that says which runs failed, or -1. hasOK says that it calls some "ok".
 	status int
 	hasOK  bool
-	// titles holds the lines above the table, which may come again on each page.
-	titles map[string]bool
 
 	count, firstLine int
-	low, high        []float64
 	keys             []array.Key
 	gaps, passed     []int
 	failures         map[int]string
@@ -46,8 +40,7 @@ func (p *parser) parse(w io.Writer, text *lines) error {
 	var raw []byte
 	var r record
 	var doubtful string // a line that was passed over, which is right only if no row follows
-	row := make([]float64, len(p.positions))
-	p.low, p.high = slices.Repeat([]float64{math.Inf(1)}, len(row)), slices.Repeat([]float64{math.Inf(-1)}, len(row))
+	row := make([]float64, len(p.columns))
 	for blank := 0; text.has(0); text.drop(r.lines) {
 		r = text.record(r.cells, 0, p.delimiter)
 		if len(r.cells) == 0 && (p.count > 0 || r.line > max(p.header.line, p.units.line) && p.header.line > 0) {
@@ -104,7 +97,7 @@ func (p *parser) isRemark(r record) bool {
 		return false
 	}
 	if !p.isNumeric[0] { // so the line may start with a key
-		return !p.fits(r) && (r.values() == 0 && len(r.cells) != p.width || isLabelled && p.delimiter == ' ')
+		return !p.fits(r) && (r.values() == 0 || isLabelled && p.delimiter == ' ')
 	}
 	isMostlyWords := 2*r.values() < len(r.cells) || 2*r.values() == len(r.cells) && p.delimiter == ' '
 	return isMostlyWords && first != "" && (len(r.cells) != p.width || isLabelled)
@@ -120,12 +113,10 @@ func (p *parser) isSummary(r record) bool {
 	if label == nil || label[1] == "" || p.isNumeric[0] || p.rows[0].cells[0] == "" {
 		return label != nil
 	}
-	for i, at := range p.positions {
-		if value, ok := parseNumber(r.cell(at), p.mark); ok && (value < p.low[i] || value > p.high[i]) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(p.columns, func(c column) bool {
+		value, ok := parseNumber(r.cell(c.at), p.mark)
+		return ok && (value < c.low || value > c.high)
+	})
 }
 
 // mayBeRun reports whether a line that looks like a remark or a summary could stand for a run.
@@ -138,54 +129,53 @@ func (p *parser) mayBeRun(r record, isRemark bool) bool {
 	return p.options.Wanted != nil && !isMarked && !p.titles[r.text]
 }
 
-// failureIn returns why a row's status says that it failed, or "". Beside "ok", any other status does.
+// failureIn returns why a row is marked as failed, or "". Beside "ok", any other status is a mark.
 func (p *parser) failureIn(r record) string {
+	for i := 0; p.options.Missing != nil && i < len(p.columns); i++ {
+		if at := p.columns[i].at; p.isMarked(r.cell(at)) {
+			return fmt.Sprintf("column %s holds %s", p.columnName(at), r.cell(at))
+		}
+	}
 	if p.status < 0 {
 		return ""
 	}
 	status := artifacts.Failure(r.cell(p.status))
 	if p.hasOK || slices.ContainsFunc(strings.Fields(status), failure.MatchString) {
-		return status
+		return strings.Clone(status)
 	}
 	return ""
 }
 
 // add reads the chosen cells of a row. In one that is marked as failed, any that is no number is NaN.
 func (p *parser) add(dst []float64, r record) (err error) {
-	marked := slices.IndexFunc(p.positions, func(at int) bool { return p.isMarked(r.cell(at)) })
-	status := p.failureIn(r)
-	hasFailed := marked >= 0 || status != ""
+	inCell := func(at int, err error) error {
+		return fmt.Errorf("line %d, column %s holds %.40q, %w", r.line, p.columnName(at), r.cell(at), err)
+	}
+	failed := p.failureIn(r)
 	switch {
 	case r.isOpen:
 		return fmt.Errorf("line %d opens a double quote that is not closed; close it at the end of its cell", r.line)
-	case marked >= 0:
-		at := p.positions[marked]
-		p.failures[p.count] = fmt.Sprintf("column %s holds %s", p.columnName(at), r.cell(at))
-	case status != "":
-		p.failures[p.count] = strings.Clone(status)
+	case failed != "":
+		p.failures[p.count] = failed
 	case !p.fits(r):
 		return fmt.Errorf("is ragged: line %d has %d values, where the table has %d columns",
 			r.line, len(r.cells), p.width)
 	}
 	for _, at := range p.constants {
-		if r.cell(at) != p.rows[0].cell(at) && !hasFailed {
-			return fmt.Errorf("line %d, column %s holds %.40q, which is %w",
-				r.line, p.columnName(at), r.cell(at), ErrNotANumber)
+		if r.cell(at) != p.rows[0].cell(at) && failed == "" {
+			return inCell(at, fmt.Errorf("which is %w", ErrNotANumber))
 		}
 	}
-	for i, at := range p.positions {
-		cell := r.cell(at)
-		if p.isPercent[i] { // so 15% is 15 of the column's unit
-			cell = strings.TrimSpace(strings.TrimSuffix(cell, "%"))
-		}
-		dst[i], err = p.cellValue(i, cell)
+	for i := range p.columns {
+		c := &p.columns[i]
+		dst[i], err = p.value(c, r.cell(c.at))
 		switch {
-		case err != nil && !hasFailed:
-			return fmt.Errorf("line %d, column %s holds %.40q, %w", r.line, p.columnName(at), r.cell(at), err)
+		case err != nil && failed == "":
+			return inCell(c.at, err)
 		case err != nil:
 			dst[i] = math.NaN()
-		case dst[i] < p.low[i] || dst[i] > p.high[i]:
-			p.low[i], p.high[i] = min(p.low[i], dst[i]), max(p.high[i], dst[i])
+		case dst[i] < c.low || dst[i] > c.high:
+			c.low, c.high = min(c.low, dst[i]), max(c.high, dst[i])
 		}
 	}
 	for i := range p.keys {
@@ -200,7 +190,13 @@ func (p *parser) add(dst []float64, r record) (err error) {
 	return nil
 }
 
-func (p *parser) number(text string) (float64, error) {
+func (p *parser) value(c *column, text string) (float64, error) {
+	if c.isPercent { // so 15% is 15 of the column's unit
+		text = strings.TrimSpace(strings.TrimSuffix(text, "%"))
+	}
+	if c.isChoice {
+		return p.choice(c, text)
+	}
 	if p.mark == 0 && strings.ContainsAny(text, ".,") && hasDigits(text) {
 		usual, name, other := '.', "point", "comma"
 		if p.delimiter == ';' {
@@ -223,11 +219,4 @@ func (p *parser) number(text string) (float64, error) {
 		return 0, fmt.Errorf("which is %w", ErrNotFinite)
 	}
 	return value, nil
-}
-
-func (p *parser) columnName(at int) string {
-	if p.names != nil && p.names[at] != "" {
-		return fmt.Sprintf("%.40q", p.names[at])
-	}
-	return strconv.Itoa(at + 1)
 }

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"unicode"
 
-	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
@@ -76,93 +73,44 @@ func Read(files *array.Files, stream io.Reader, options Options) (*array.Array, 
 	if err != nil {
 		return nil, err
 	}
-	p := parser{layout: l, mark: options.Decimal, titles: map[string]bool{}, failures: map[int]string{}}
+	p := parser{layout: l, mark: options.Decimal, status: -1, failures: map[int]string{}}
 	if err := p.chooseColumns(); err != nil {
 		return nil, err
-	}
-	p.findChoices()
-	for _, r := range l.above {
-		p.titles[r.text] = r.line <= l.top && (r.line == l.header.line || !l.isRow(r))
-	}
-	for _, r := range l.rows {
-		for i := 0; p.mark == 0 && i < len(p.positions); i++ {
-			if p.choices[i] == nil {
-				p.mark = decimalMark(r.cell(p.positions[i]))
-			}
-		}
-	}
-	for _, at := range p.positions {
-		_, unit := quantity.SplitUnit(l.header.cell(at))
-		p.isPercent = append(p.isPercent, unit == "%" || l.units.cell(at) == "%")
 	}
 	values, err := files.Spool(func(w io.Writer) error { return p.parse(w, text) })
 	if err != nil {
 		return nil, err
 	}
-	a, err := array.Dense(values, array.Float64, []int{p.count, len(p.positions)}, false)
+	if slices.ContainsFunc(p.columns, func(c column) bool { return c.isChoice }) {
+		if values, err = files.Spool(func(w io.Writer) error { return p.writeOneHots(w, values) }); err != nil {
+			return nil, err
+		}
+	}
+	var labels, units, choices []string
+	for _, c := range p.columns {
+		own := []string{l.header.cell(c.at)}
+		if c.isChoice {
+			choices = append(choices, own[0])
+			own = quantity.OneHot{Name: own[0], Values: lists.Pick(nil, c.values, c.order())}.Labels()
+		}
+		labels = append(labels, own...)
+		units = append(units, slices.Repeat([]string{l.units.cell(c.at)}, len(own))...)
+	}
+	a, err := array.Dense(values, array.Float64, []int{p.count, len(labels)}, false)
 	if err != nil {
 		return nil, err
 	}
 	if l.header.line > 0 {
-		a.Header = lists.Pick(nil, l.header.cells, p.positions)
+		a.Header = labels
 	}
 	if p.names != nil {
-		a.Labels = a.Header
+		a.Labels, a.Choices = labels, choices
 	}
-	for i := 0; l.units.cells != nil && i < len(p.positions); i++ {
-		a.Units = append(a.Units, l.units.cell(p.positions[i]))
+	if l.units.cells != nil {
+		a.Units = units
 	}
 	a.Keys, a.Gaps, a.Failures, a.Origin = p.keys, p.gaps, p.failures, p.String()
-	return p.withOneHots(files, a)
-}
-
-// chooseColumns finds the keys and the values. Unless the user chooses, it leaves out the columns that tell nothing.
-func (p *parser) chooseColumns() (err error) {
-	if slices.ContainsFunc(p.header.cells, isWord) {
-		p.names = p.header.cells
-	}
-	p.findStatus()
-	p.keys, err = p.options.Keys(p.names, p.width, func(at int) bool {
-		return slices.ContainsFunc(p.rows, func(r record) bool { return artifacts.IsFraction(r.cell(at)) })
-	})
-	if err != nil {
-		return err
-	}
-	if p.positions, err = p.options.Values(p.names, p.width, p.keys); err != nil || p.options.Choose != nil {
-		return err
-	}
-	p.positions = slices.DeleteFunc(p.positions, func(at int) bool {
-		if at == p.status {
-			return true
-		}
-		text := p.rows[0].cell(at)
-		isMargin := text == "" && p.header.cell(at) == ""
-		isTag := len(p.rows) > 1 && p.isName(text) && unicode.IsLetter([]rune(text)[0])
-		differs := func(r record) bool { return r.cell(at) != text && !summary.MatchString(r.label()) }
-		if (isMargin || isTag) && !slices.ContainsFunc(p.rows, differs) {
-			p.constants = append(p.constants, at)
-			return true
-		}
-		return false
-	})
-	if len(p.positions) == 0 {
-		return errors.New("has no column of numbers besides its keys")
-	}
-	if p.header.line > 0 && p.header.cells[0] == "" && slices.Contains(p.positions, 0) {
-		return fmt.Errorf("column 1 has no name, like the index that pandas writes; choose the columns, as in "+
-			"--columns 2-%d", p.width)
-	}
-	return nil
-}
-
-// findStatus looks for a column of words called status, in a table of runs.
-func (p *parser) findStatus() {
-	p.status = slices.IndexFunc(p.names, func(name string) bool { return strings.EqualFold(name, "status") })
-	if p.status < 0 || !p.options.FindKeys || p.status < len(p.isNumeric) && p.isNumeric[p.status] {
-		p.status = -1
-		return
-	}
-	p.hasOK = slices.ContainsFunc(p.rows, func(r record) bool { return strings.EqualFold(r.cell(p.status), "ok") })
+	return a, nil
 }
 
 // String tells the user how the table was understood.

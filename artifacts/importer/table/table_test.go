@@ -319,12 +319,13 @@ func FuzzRead(f *testing.F) {
 		f.Add(c.text[:min(len(c.text), 500)], c.options.Header)
 	}
 	f.Fuzz(func(t *testing.T, text string, header int) {
-		a, values, err := read(t, text, Options{Header: max(header, NoHeader), FindKeys: len(text)%2 == 0})
+		options := Options{Header: max(header, NoHeader), FindKeys: len(text)%2 == 0, FindChoices: len(text)%3 == 0}
+		a, values, err := read(t, text, options)
 		switch {
 		case err != nil && strings.Contains(err.Error(), "\n"):
 			t.Errorf("the error has several lines: %v", err)
 		case err != nil:
-		case len(values) > len(text) || a.Labels != nil && len(a.Labels) != a.RowSize():
+		case len(values) > len(text) && a.Choices == nil || a.Labels != nil && len(a.Labels) != a.RowSize():
 			t.Errorf("shape %v with the labels %q", a.Shape, a.Labels)
 		case slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v - v) }):
 			t.Errorf("values = %v", values)
