@@ -130,6 +130,9 @@ func arrowLeaf(field arrow.Field, values arrow.Array) (l leaf, err error) {
 		if list.IsNull(row) || start == end {
 			return l, errors.New("starts with a null or an empty list")
 		}
+		if end > int64(list.ListValues().Len()) { // which would be allocated for each row
+			return l, errors.New("is damaged: a list is longer than all its values")
+		}
 		l.nesting, values, row = append(l.nesting, int(end-start)), list.ListValues(), int(start)
 	}
 	if categories, ok := values.(*array.Dictionary); ok && len(l.nesting) == 0 {

@@ -60,6 +60,15 @@ func TestAnArrowStreamReadsOrIsRefusedWithinBounds(t *testing.T) {
 	}
 }
 
+func TestAnArrowListLongerThanItsValuesIsRefused(t *testing.T) {
+	kind := arrow.FixedSizeListOf(1<<24, arrow.Null)
+	data := array.NewData(kind, 1, []*memory.Buffer{nil}, []arrow.ArrayData{array.NewNull(2).Data()}, 0, 0)
+	_, err := arrowLeaf(arrow.Field{Name: "u", Type: kind}, array.NewFixedSizeListData(data))
+	if !strings.Contains(fmt.Sprint(err), "is damaged") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func FuzzArrow(f *testing.F) {
 	content, err := os.ReadFile("importer/formats/testdata/views.arrow")
 	if err != nil {
@@ -93,7 +102,9 @@ func readFrame(path string) (rows string, err error) {
 	}
 	err = frame.Cells(frame.Columns, func(cells []string) error { return note(cells) })
 	if err == nil && len(frame.Columns) > 0 && frame.Columns[0].IsArray() && frame.Columns[0].Unreadable == "" {
-		err = frame.Arrays(frame.Columns[0], func(values []float64) error { return note(values) })
+		err = frame.Arrays(frame.Columns[0], func(values []float64) error {
+			return note(values[:min(len(values), 100)])
+		})
 	}
 	return rows, err
 }
