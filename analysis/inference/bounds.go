@@ -25,10 +25,11 @@ func (r *runner) uncertainties() (columns []quantity.Quantity) {
 
 // suffixed returns a copy of q for each suffix. Its labels end alike, so that they can head a table's columns.
 func suffixed(q quantity.Quantity, suffixes ...string) (columns []quantity.Quantity) {
+	isFieldInTime := (q.IsField() || q.IsOnMesh()) && q.Times() > 1 // whose labels must stay times
 	for _, suffix := range suffixes {
 		column := q
 		column.Name, column.Labels = q.Name+suffix, slices.Clone(q.Labels)
-		for i := range column.Labels {
+		for i := 0; i < len(column.Labels) && !isFieldInTime; i++ {
 			column.Labels[i] += suffix
 		}
 		columns = append(columns, column)

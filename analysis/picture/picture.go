@@ -15,7 +15,7 @@ import (
 func Sample(w io.Writer, quantities []quantity.Quantity, values [][]float64) error {
 	var panels []Panel
 	for i, q := range quantities {
-		for _, v := range views(q, values[i]) {
+		for _, v := range snapshots(q, values[i]) {
 			if v.isPlane() {
 				panels = append(panels, colourMap(v, sequentialScale(v.values)))
 			} else {

@@ -76,13 +76,13 @@ type meshView struct {
 }
 
 func meshViews(q quantity.Quantity, values []float64) []meshView {
-	result := make([]meshView, min(q.Channels(), maxChannels))
-	for c := range result {
+	var result []meshView
+	for _, c := range shownChannels(q) {
 		channel := make([]float64, len(values)/q.Channels())
 		for i := range channel {
 			channel[i] = values[i*q.Channels()+c]
 		}
-		result[c] = meshView{channelName(q, c), q.On.Per == quantity.PerCell, channel}
+		result = append(result, meshView{channelName(q, c), q.On.Per == quantity.PerCell, channel})
 	}
 	return result
 }

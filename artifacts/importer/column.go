@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,6 +33,10 @@ type column struct {
 	array  *array.Array
 	// strides holds, for each axis and then for the channels, the step within a row of the array.
 	strides []int
+	// layout, unless nil, holds the lengths that go with the strides.
+	layout []int
+	// files holds one for each row, if their names may serve as a key.
+	files []string
 	// header holds the coordinates that a field's table has in its header.
 	header []float64
 	// keys holds those of the array's that are in use.
@@ -47,6 +52,29 @@ type column struct {
 	first           int
 }
 
+func (im *Import) openColumn(ctx context.Context, input *Input, grids map[string]Grid) (*column, error) {
+	input.Source.Table.AllowNaN = im.allowNaN
+	switch {
+	case input.Along != nil:
+		return im.openAlong(ctx, input, grids)
+	case input.Files != nil:
+		return nil, fmt.Errorf("%s: stands for a file of each run, which needs --along %s=COLUMN",
+			input.Source, input.Name)
+	}
+	return openColumn(im.files, *input)
+}
+
+func adviseOnCell(err error) error {
+	switch {
+	case errors.Is(err, table.ErrNotANumber):
+		return fmt.Errorf("%w; correct it, choose other columns with --columns, or if it marks a failed "+
+			"run name it with --missing", err)
+	case errors.Is(err, table.ErrNotFinite):
+		return fmt.Errorf("%w; %s", err, adviceOnNaN)
+	}
+	return err
+}
+
 func openColumn(files *array.Files, input Input) (*column, error) {
 	source, unchosen := input.Source, input.Source.Table.Choose != nil
 	source.Table.FindKeys = input.SampleAxis == 0
@@ -59,18 +87,20 @@ func openColumn(files *array.Files, input Input) (*column, error) {
 	}
 	a, err := source.Open(files)
 	switch {
-	case errors.Is(err, table.ErrNotANumber):
-		return nil, fmt.Errorf("%w; correct it, choose other columns with --columns, or if it marks a failed "+
-			"run name it with --missing", err)
-	case errors.Is(err, table.ErrNotFinite):
-		return nil, fmt.Errorf("%w; %s", err, adviceOnNaN)
 	case err != nil:
-		return nil, err
+		return nil, adviseOnCell(err)
 	case unchosen:
 		return nil, fmt.Errorf("%s: is an array, and --columns chooses from tables only; give it to a table as "+
 			"--columns NAME=LIST", source)
 	}
+	return newColumn(a, input)
+}
+
+func newColumn(a *array.Array, input Input) (*column, error) {
 	c := &column{Column: artifacts.Column{Type: artifacts.Float64}, source: input.Source, array: a}
+	if !input.Keyless {
+		c.files = input.Files
+	}
 	if input.IsField && a.FitsFloat32 {
 		c.Type = artifacts.Float32
 	}
@@ -133,7 +163,7 @@ func (c *column) describe(input Input) error {
 		c.strides = array.Strides(c.gridShape())
 	default:
 		a.StatesGrid = false
-		if err := c.describeField(shape, input.channelAxis(shape)); err != nil {
+		if err := c.describeField(shape, input.channelAxis(shape), len(input.Axes)); err != nil {
 			return err
 		}
 		if units := slices.Compact(unitsOf(a)); len(units) == 1 { // all of a field's points have one unit
@@ -165,8 +195,9 @@ func unitsOf(a *array.Array) []string {
 	return units
 }
 
-// describeField makes an evenly spaced axis of each dimension but that of the channels, and those of length 1.
-func (c *column) describeField(shape []int, channelAxis int) error {
+// describeField makes an evenly spaced axis of each dimension but that of the channels, and those of length 1. If
+// so many are named, time may come before the most that a grid has.
+func (c *column) describeField(shape []int, channelAxis, named int) error {
 	channels, err := dimension("channel-axis", channelAxis, 1+len(shape))
 	if err != nil {
 		return err
@@ -186,9 +217,9 @@ func (c *column) describeField(shape []int, channelAxis int) error {
 	switch {
 	case len(c.Axes) == 0:
 		return fmt.Errorf("has samples of shape %v, which leaves no axis for a field; import it with --vector", shape)
-	case len(c.Axes) > maxAxes:
+	case len(c.Axes) > maxAxes && (named != len(c.Axes) || named > maxAxes+1):
 		return fmt.Errorf("has samples of shape %v, and a field has at most %d axes; name its channels with "+
-			"--channel-axis", shape, maxAxes)
+			"--channel-axis, or if time comes first say --axes t,x,y,z", shape, maxAxes)
 	}
 	return nil
 }
@@ -213,7 +244,12 @@ func (c *column) rename(input Input) error {
 }
 
 // gridShape returns the length of each axis, and then the number of channels.
-func (c *column) gridShape() []int { return append(c.Shape()[:len(c.Axes)], c.Channels()) }
+func (c *column) gridShape() []int {
+	if c.layout != nil {
+		return c.layout
+	}
+	return append(c.Shape()[:len(c.Axes)], c.Channels())
+}
 
 // stored returns a row of the array, which is valid until the next call.
 func (c *column) stored(row int) ([]float64, error) {
@@ -238,7 +274,7 @@ func (c *column) stored(row int) ([]float64, error) {
 // sample returns a row as the quantity lays it out. It is valid until the next call.
 func (c *column) sample(row int) ([]float64, error) {
 	values, err := c.stored(row)
-	inOrder := len(values) == c.Size() && c.strides[len(c.Axes)] == 1
+	inOrder := len(values) == c.Size() && c.strides[len(c.Axes)] == 1 && c.layout == nil
 	if err != nil || inOrder {
 		return values, err
 	}

@@ -18,13 +18,16 @@ import (
 
 // A Grid says where the points of an axis lie.
 type Grid struct {
-	// Extent, if set, holds the two ends.
+	// Extent, if set, holds the two ends. Points, unless 0, is the number of points from one to the other.
 	Extent      []float64
+	Points      int
 	Periodicity Periodicity
 	// Coordinates, if it has a path, is a list of increasing numbers, or scattered points as [points][directions].
 	Coordinates formats.Source
 	// Weights, if it has a path, holds the quadrature weight of each point.
 	Weights formats.Source
+	// steps holds the coordinates that the runs were interpolated to.
+	steps []float64
 }
 
 // placeAxes pairs the axes that have no names, and gives each its grid from the flags or from a table's header.
@@ -110,7 +113,8 @@ func (g Grid) read(files *array.Files, name string) (axis quantity.Axis, err err
 			return axis, err
 		}
 	}
-	if g.Coordinates.Path == "" {
+	if g.Coordinates.Path == "" || g.steps != nil {
+		axis.Coordinates = g.steps
 		return axis, nil
 	}
 	values, a, err := readWhole(files, g.Coordinates)
@@ -162,7 +166,7 @@ func scattered(name string, values []float64, directions int, weights []float64)
 // place returns the axis of one field on the grid. Its errors are worded to follow the axis.
 func (g Grid) place(axis, stated quantity.Axis) (quantity.Axis, error) {
 	n, isPeriodic := axis.Len(), g.Periodicity != NotPeriodic
-	for _, given := range []int{stated.Len(), len(stated.Quadrature)} {
+	for _, given := range []int{stated.Len(), len(stated.Quadrature), g.Points} {
 		if given > 0 && given != n {
 			return axis, fmt.Errorf("has %d points, but its coordinates or weights have %d; if it is another axis, "+
 				"name it with --axes", n, given)

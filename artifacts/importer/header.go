@@ -12,18 +12,22 @@ import (
 )
 
 // headerCoordinates returns the places of a table's columns if its header gives them, and whether it only counts.
-// Those that are evenly spaced but for their rounding are made exactly so.
 func headerCoordinates(header []string) (coordinates []float64, counts bool) {
-	const rounding = 0.01 // of a step
 	coordinates, counts = table.Coordinates(header)
 	if coordinates == nil || counts {
 		return nil, counts
 	}
+	return evenIfRounded(coordinates), false
+}
+
+// evenIfRounded makes coordinates that are evenly spaced but for their rounding exactly so.
+func evenIfRounded(coordinates []float64) []float64 {
+	const rounding = 0.01 // of a step
 	even := quantity.UniformAxis("", len(coordinates), coordinates[0], coordinates[len(coordinates)-1]).Coordinates
 	if floats.Distance(coordinates, even, math.Inf(1)) <= rounding*(even[1]-even[0]) {
-		return even, false
+		return even
 	}
-	return coordinates, false
+	return coordinates
 }
 
 // readHeader notes the coordinates in the header of a field's table, unless the flags in g take their place.

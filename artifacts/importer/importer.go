@@ -37,11 +37,15 @@ type Input struct {
 	AllTrue bool
 	// Keyless pairs the rows of a table with the others by position, whatever its keys.
 	Keyless bool
-	// IsMesh marks a mesh: that of each of the MeshFiles or, without any, the points in the array. A field lies on a
-	// mesh if that names its one axis.
-	IsMesh    bool
-	MeshFiles []string
-	mesh      string // that the array lies on
+	// Along names the columns or arrays with each run's own steps along a field's first axes. For a mesh, whose files
+	// hold their times, it names that axis.
+	Along []string
+	// Files lists those that Source stands for, if each holds one run or one of its steps.
+	Files []string
+	// IsMesh marks a mesh: that in the Files or, without any, the points in the array. A field lies on a mesh if that
+	// names its last axis.
+	IsMesh bool
+	mesh   string // that the array lies on
 }
 
 // A Request says what to import.
@@ -63,6 +67,7 @@ type Import struct {
 	Rows   int
 
 	files         *array.Files
+	steps         commonSteps
 	columns       []*column
 	meshes        []*meshFiles
 	key           artifacts.Key
@@ -79,7 +84,7 @@ type observer struct {
 
 // Open reads what the files say about their arrays. The caller must Close the result.
 func Open(ctx context.Context, r Request) (*Import, error) {
-	im := &Import{files: array.NewFiles(ctx), allowNaN: r.AllowNaN}
+	im := &Import{files: array.NewFiles(ctx), steps: commonSteps{}, allowNaN: r.AllowNaN}
 	if err := im.understand(ctx, r); err != nil {
 		im.Close()
 		return nil, err
@@ -94,14 +99,14 @@ func (im *Import) understand(ctx context.Context, r Request) error {
 	if err := im.openMeshes(ctx, &r); err != nil {
 		return err
 	}
-	for _, input := range r.Inputs {
-		input.Source.Table.AllowNaN = r.AllowNaN
-		c, err := openColumn(im.files, input)
+	for i := range r.Inputs {
+		c, err := im.openColumn(ctx, &r.Inputs[i], r.Grids)
 		if err != nil {
 			return err
 		}
 		im.columns = append(im.columns, c)
 	}
+	r.Grids = im.steps.place(r.Grids, im.columns)
 	var err error
 	if im.Rows, im.key, err = alignRows(im.aligned(), r.AllowNaN); err != nil {
 		return err
@@ -113,7 +118,12 @@ func (im *Import) understand(ctx context.Context, r Request) error {
 		return err
 	}
 	var quantities []quantity.Quantity
-	for _, c := range im.columns {
+	for i, c := range im.columns {
+		if len(c.Axes) > maxAxes || len(c.Axes) > 1 && r.Inputs[i].mesh != "" {
+			if err := c.foldTimes(); err != nil {
+				return err
+			}
+		}
 		quantities = append(quantities, c.Quantity)
 		im.Header.Columns = append(im.Header.Columns, c.Column)
 	}

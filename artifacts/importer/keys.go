@@ -50,7 +50,8 @@ func (c *column) chooseKeys(none bool) error {
 				"if it is a value", c.source, key.Name, flagFor("key", c.Name, key.Name), c.Name, c.array.RowSize())
 		case key.Evidence == array.Named && key.IsSure() && key.Column >= 0 && key.Repeat() >= 0:
 			return fmt.Errorf("%s: column %.40q is named like a key, but has %.40q twice; list the values with "+
-				"--columns, with or without it", c.source, key.Name, key.Values[key.Repeat()])
+				"--columns, with or without it, or give a --field its column of times with --along",
+				c.source, key.Name, key.Values[key.Repeat()])
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 )
 
 // openMeshes takes the meshes that are no array of samples out of the request, and opens them. An array on a mesh is
-// read as a field with one axis, of the mesh's name, until placeOnMeshes.
+// read as a field whose last axis has the mesh's name, until placeOnMeshes.
 func (im *Import) openMeshes(ctx context.Context, r *Request) error {
 	var names []string
 	for _, input := range r.Inputs {
@@ -25,7 +25,7 @@ func (im *Import) openMeshes(ctx context.Context, r *Request) error {
 	}
 	var arrays []Input
 	for _, input := range r.Inputs {
-		f, err := im.openMesh(ctx, input, r.AllowNaN)
+		f, err := im.openMesh(ctx, input, r.Grids)
 		if err != nil {
 			return err
 		}
@@ -36,8 +36,8 @@ func (im *Import) openMeshes(ctx context.Context, r *Request) error {
 		if input.IsMesh {
 			input.IsField, input.Axes, input.AllTrue = true, []string{input.Name}, true
 		}
-		if len(input.Axes) == 1 && slices.Contains(names, input.Axes[0]) {
-			input.mesh = input.Axes[0]
+		if n := len(input.Axes); (n == 1 || n == 2) && slices.Contains(names, input.Axes[n-1]) {
+			input.mesh = input.Axes[n-1]
 		}
 		if _, isPlaced := r.Grids[input.mesh]; isPlaced {
 			return fmt.Errorf("the mesh %s takes no --extent, --periodic, --coordinates or --weights", input.mesh)
@@ -49,9 +49,9 @@ func (im *Import) openMeshes(ctx context.Context, r *Request) error {
 }
 
 // openMesh returns nil unless the input is mesh files, or one array [points, 2 or 3] that all samples share.
-func (im *Import) openMesh(ctx context.Context, input Input, allowBad bool) (*meshFiles, error) {
-	if input.MeshFiles != nil {
-		return openMeshFiles(ctx, input, allowBad)
+func (im *Import) openMesh(ctx context.Context, input Input, grids map[string]Grid) (*meshFiles, error) {
+	if input.IsMesh && input.Files != nil {
+		return im.openMeshFiles(ctx, input, grids)
 	}
 	if !input.IsMesh || input.Shape != nil {
 		return nil, nil
@@ -75,13 +75,12 @@ func (im *Import) openMesh(ctx context.Context, input Input, allowBad bool) (*me
 		content:   &meshfile.Content{Mesh: m},
 	}
 	f.Name = input.Name
-	f.declare(f.summaries[0])
-	return f, nil
+	return f, f.declare(f.summaries[0])
 }
 
-// channelAxis returns the dimension of a field's channels. On a mesh, a second dimension can be nothing else.
+// channelAxis returns the dimension of a field's channels. On a mesh, one after its axes can be nothing else.
 func (input Input) channelAxis(shape []int) int {
-	if input.mesh != "" && input.ChannelAxis == 0 && len(squeezed(shape)) == 2 {
+	if input.mesh != "" && input.ChannelAxis == 0 && len(squeezed(shape)) == len(input.Axes)+1 {
 		return Last
 	}
 	return input.ChannelAxis
@@ -99,13 +98,15 @@ func (im *Import) aligned() []*column {
 	}
 	for _, f := range im.meshes {
 		f.isShared = len(f.paths) == 1 && samples > 1 && !f.isPattern
-		if f.isShared {
-			continue
+		if !f.isShared {
+			columns = append(columns, f.column)
 		}
-		if !f.isKeyless && len(f.paths) > 1 {
-			f.chooseKey(columns)
+	}
+	for i, c := range columns {
+		if len(c.files) > 1 {
+			isNotYetNamed := func(other *column) bool { return other.files != nil && other.keys == nil }
+			c.chooseKey(slices.DeleteFunc(slices.Concat(columns[:i], columns[i+1:]), isNotYetNamed))
 		}
-		columns = append(columns, f.column)
 	}
 	return columns
 }

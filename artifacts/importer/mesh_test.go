@@ -47,7 +47,7 @@ func TestEachMeshMeetsItsRow(t *testing.T) {
 	} {
 		must(os.WriteFile("runs.csv", []byte(table), 0o600))
 		im, err := Open(t.Context(), Request{AllowNaN: true, Inputs: []Input{
-			{Name: "shell", IsMesh: true, MeshFiles: FindMeshFiles("*.vtu"), Source: formats.Source{Path: "*.vtu"}},
+			{Name: "shell", IsMesh: true, Files: FindMeshFiles("*.vtu"), Source: formats.Source{Path: "*.vtu"}},
 			{Name: "z", Source: formats.Source{Path: "runs.csv"}},
 		}})
 		must(err)

@@ -30,9 +30,14 @@ type meshFiles struct {
 	columns   []artifacts.Column
 	dim       int
 	fields    []mesh.Field // without values
-	// isPattern says that the paths are those that a pattern matched, and isKeyless that their names are to be ignored.
-	isPattern, isKeyless bool
-	isShared             bool
+	// isPattern says that the paths are those that a pattern matched.
+	isPattern, isShared bool
+	mayFail             bool
+	// times has a name if the runs' steps are read. steps then holds the files of each path, and inTime the fields that
+	// change.
+	times  quantity.Axis
+	steps  map[string][]string
+	inTime map[string]bool
 	// content is the last that was read, from the file at this position.
 	content  *meshfile.Content
 	position int
@@ -50,6 +55,9 @@ type meshSummary struct {
 type fieldSummary struct {
 	mesh.Field  // without values
 	fitsFloat32 bool
+	// times holds those of its steps, if they are read, and changes says that the values do.
+	times   []float64
+	changes bool
 }
 
 func (f fieldSummary) String() string {
@@ -59,13 +67,21 @@ func (f fieldSummary) String() string {
 	return fmt.Sprintf("%v with the components %s", f.Field, strings.Join(f.Labels, ", "))
 }
 
-func openMeshFiles(ctx context.Context, input Input, allowBad bool) (*meshFiles, error) {
-	f := &meshFiles{paths: input.MeshFiles, summaries: make([]meshSummary, len(input.MeshFiles))}
+func (im *Import) openMeshFiles(ctx context.Context, input Input, grids map[string]Grid) (*meshFiles, error) {
+	f := &meshFiles{paths: input.Files, isPattern: input.Source.Path != input.Files[0]}
+	if input.Along != nil {
+		f.times.Name = input.Along[0]
+		f.paths, f.steps = meshfile.GroupSteps(input.Files)
+	}
+	f.summaries = make([]meshSummary, len(f.paths))
 	f.column = &column{source: input.Source, array: &array.Array{Shape: []int{len(f.paths)}}, missing: input.Missing}
-	f.Name, f.isPattern, f.isKeyless = input.Name, input.Source.Path != f.paths[0], input.Keyless
+	f.Name = input.Name
+	if !input.Keyless {
+		f.files = f.paths
+	}
 	readers := make([]struct{}, min(runtime.GOMAXPROCS(0), maxMeshReaders))
 	err := jobs.Share(ctx, readers, len(f.paths), func(_ struct{}, i int) error {
-		f.summaries[i] = summariseMesh(f.paths[i], input.Source.Table.Choose)
+		f.summaries[i] = f.summarise(i, input.Source.Table.Choose)
 		return nil
 	})
 	if err != nil {
@@ -82,16 +98,22 @@ func openMeshFiles(ctx context.Context, input Input, allowBad bool) (*meshFiles,
 	for i := range f.summaries {
 		s := &f.summaries[i]
 		s.err = cmp.Or(s.err, f.compare(i, reference))
-		if s.err != nil && (!allowBad || i == reference) {
+		if s.err != nil && (!im.allowNaN || i == reference) {
 			return nil, s.err
 		}
 	}
-	f.declare(f.summaries[reference])
-	return f, nil
+	if input.Along != nil {
+		if err := f.chooseTimes(im, grids[f.times.Name]); err != nil {
+			return nil, err
+		}
+	}
+	f.mayFail = im.allowNaN
+	return f, f.declare(f.summaries[reference])
 }
 
-func summariseMesh(path string, choose func(names []string, width int) ([]int, error)) meshSummary {
-	c, err := meshfile.Read(path)
+func (f *meshFiles) summarise(position int, choose func(names []string, width int) ([]int, error)) meshSummary {
+	path := f.paths[position]
+	c, err := f.read(position)
 	if err != nil {
 		return meshSummary{err: err}
 	}
@@ -113,14 +135,19 @@ func summariseMesh(path string, choose func(names []string, width int) ([]int, e
 		c.Fields = lists.Pick(nil, c.Fields, chosen)
 	}
 	for _, field := range c.Fields {
+		var own fieldSummary
+		entries := len(field.Values) / field.Channels
+		if h, ok := c.Histories[field.Name]; ok {
+			field.Values, own.times, own.changes = h.Values, h.Distinct(0), changes(h)
+		}
 		if at := artifacts.FirstNotFinite(field.Values); at >= 0 {
 			return meshSummary{err: fmt.Errorf("%s: %v has %v at entry %d; %s",
-				path, field, field.Values[at], at/field.Channels, adviceOnNaN)}
+				path, field, field.Values[at], at/field.Channels%entries, adviceOnNaN)}
 		}
 		isInexact := func(v float64) bool { return float64(float32(v)) != v }
-		fitsFloat32 := !slices.ContainsFunc(field.Values, isInexact)
-		field.Values = nil
-		s.fields = append(s.fields, fieldSummary{field, fitsFloat32})
+		own.Field, own.fitsFloat32 = field, !slices.ContainsFunc(field.Values, isInexact)
+		own.Values = nil
+		s.fields = append(s.fields, own)
 	}
 	return s
 }
@@ -165,7 +192,7 @@ func (f *meshFiles) counts() (points, cells []int) {
 }
 
 // declare chooses the columns: in 2D if every mesh is flat, and in single precision where that loses nothing.
-func (f *meshFiles) declare(reference meshSummary) {
+func (f *meshFiles) declare(reference meshSummary) (err error) {
 	usable := f.usable()
 	for _, s := range usable {
 		f.dim = max(f.dim, s.dim)
@@ -176,9 +203,15 @@ func (f *meshFiles) declare(reference meshSummary) {
 		if slices.ContainsFunc(usable, func(s meshSummary) bool { return !s.fields[s.index(field.Name)].fitsFloat32 }) {
 			c.Type = artifacts.Float64
 		}
+		if f.inTime[c.Name] {
+			if c.Quantity, err = f.inTimeAs(c.Quantity).WithTimesAsChannels(); err != nil {
+				return fmt.Errorf("%s: %w with --extent %s=LOW:HIGH:POINTS", f.source, err, f.times.Name)
+			}
+		}
 		f.columns = append(f.columns, c)
 		f.fields = append(f.fields, field.Field)
 	}
+	return nil
 }
 
 // samples returns a value for each of the columns, or why the sample has failed.
@@ -196,7 +229,7 @@ func (f *meshFiles) samples(sample int) (values [][]float64, failure string, err
 	}
 	if f.content == nil || f.position != position {
 		f.position = position
-		f.content, err = meshfile.Read(f.paths[position])
+		f.content, err = f.read(position)
 		if err != nil {
 			return nil, "", err
 		}
@@ -208,12 +241,17 @@ func (f *meshFiles) samples(sample int) (values [][]float64, failure string, err
 	}
 	values = quantity.MeshSamples(m)
 	for _, want := range f.fields {
-		field := f.content.Field(want.Name)
-		if field == nil {
+		if f.content.Field(want.Name) == nil {
 			return nil, "", fmt.Errorf("%s: it has changed since the import began", f.paths[position])
 		}
-		values = append(values, field.Values)
-		failure = cmp.Or(failure, CodeFailure(quantity.FieldOn(f.Name, want), field.Values, f.missing))
+		sample, marked, err := f.valuesOf(quantity.FieldOn(f.Name, want))
+		if err != nil && !f.mayFail {
+			return nil, "", err
+		}
+		if err != nil {
+			marked, _, _ = strings.Cut(err.Error(), "; ")
+		}
+		values, failure = append(values, sample), cmp.Or(failure, marked)
 	}
 	return values, failure, nil
 }
@@ -228,9 +266,13 @@ func (f *meshFiles) describe(add func(format string, args ...any)) {
 	}
 	add("%s: mesh of %s in %dD, with %s points and %s cells",
 		f.Name, domainNames[usable[0].cellDim], f.dim, rangeText(points), rangeText(cells))
-	if len(f.paths) == 1 {
+	switch {
+	case len(f.paths) == 1:
 		add("  from %s: %s", f.paths[0], usable[0].format)
-	} else {
+	case f.times.Name != "":
+		add("  from %d runs, %s to %s: %s", len(f.paths), f.paths[0], f.paths[len(f.paths)-1], usable[0].format)
+		add("  interpolated along %s: %s", f.times.Name, describeAxis(f.times))
+	default:
 		add("  from %d files, %s to %s: %s", len(f.paths), f.paths[0], f.paths[len(f.paths)-1], usable[0].format)
 	}
 	switch {

@@ -14,13 +14,20 @@ import (
 	"fnmflow/artifacts/importer/meshfile"
 )
 
-// FindMeshFiles returns the files that a pattern matches, in natural order, or the mesh file that it names. It returns
-// none for anything else, such as the file of an array.
+// FindFiles returns the files that a pattern matches, in natural order, or none if it is the path of one.
+func FindFiles(pattern string) []string {
+	if _, err := os.Stat(pattern); err == nil {
+		return nil
+	}
+	paths, _ := filepath.Glob(pattern) // a bad pattern matches nothing
+	slices.SortFunc(paths, compareNaturally)
+	return paths
+}
+
+// FindMeshFiles is FindFiles, but also returns the file of a mesh, as opposed to that of an array.
 func FindMeshFiles(pattern string) []string {
 	if _, err := os.Stat(pattern); err != nil {
-		paths, _ := filepath.Glob(pattern) // a bad pattern matches nothing
-		slices.SortFunc(paths, compareNaturally)
-		return paths
+		return FindFiles(pattern)
 	}
 	files := array.NewFiles(context.Background())
 	defer files.Close()
@@ -90,9 +97,9 @@ func differingParts(paths []string) (names []string) {
 
 // chooseKey names the files as the key of a table does, if one names any, so that they are joined on it. Where no table
 // has a key, the files' own names are to name the rows.
-func (f *meshFiles) chooseKey(others []*column) {
+func (c *column) chooseKey(others []*column) {
 	var own []array.Key
-	for _, names := range spellings(f.paths) {
+	for _, names := range spellings(c.files) {
 		key := array.Key{Key: artifacts.Key{Name: "file", Values: names}, Column: -1, Evidence: array.Named}
 		if key.Repeat() < 0 {
 			own = append(own, key)
@@ -100,14 +107,14 @@ func (f *meshFiles) chooseKey(others []*column) {
 	}
 	var partner *array.Key
 	hasKeys, most := false, 0
-	for _, c := range others {
-		for i, theirs := range c.keys {
+	for _, other := range others {
+		for i, theirs := range other.keys {
 			hasKeys = hasKeys || theirs.IsSure() || !theirs.IsValue
 			for _, key := range own {
 				rows := match(keyList{key}, keyList{theirs}).rows
 				if found := len(slices.DeleteFunc(rows, func(row int) bool { return row == absent })); found > most {
 					key.Name = theirs.Name
-					most, f.keys, partner = found, []array.Key{key}, &c.keys[i]
+					most, c.keys, partner = found, []array.Key{key}, &other.keys[i]
 				}
 			}
 		}
@@ -115,8 +122,8 @@ func (f *meshFiles) chooseKey(others []*column) {
 	if partner != nil && !partner.IsValue { // a column that names the files is a key, whatever it is called
 		partner.Evidence = max(partner.Evidence, array.Named)
 	}
-	if !hasKeys && f.keys == nil {
-		at := slices.IndexFunc(own, func(key array.Key) bool { return key.Values[0] == filepath.Base(f.paths[0]) })
-		f.keys = []array.Key{own[max(at, 0)]}
+	if !hasKeys && c.keys == nil {
+		at := slices.IndexFunc(own, func(key array.Key) bool { return key.Values[0] == filepath.Base(c.files[0]) })
+		c.keys = []array.Key{own[max(at, 0)]}
 	}
 }

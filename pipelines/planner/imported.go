@@ -20,7 +20,7 @@ var (
 	importFiles    = []string{"mesh", "field", "vector", "coordinates", "weights"}
 	importSettings = []string{
 		"columns", "header", "delimiter", "decimal", "sample-axis", "shape", "channel-axis", "axes", "labels",
-		"key", "missing", "extent", "periodic", "observable",
+		"along", "key", "missing", "extent", "periodic", "observable",
 	}
 	importSwitches = []string{"shift-invariant", "allow-nan"}
 )
@@ -44,16 +44,25 @@ func (r *reader) imported(g group) source {
 	add := func(args ...string) { im.importer.Args = append(im.importer.Args, args...) }
 	for _, flag := range importFiles {
 		for name, node := range r.Named(g.settings[flag], importNamePattern, importNameRule) {
-			if flag == "mesh" && r.importMeshFiles(&im, name, node) {
-				continue
+			location, files := r.matchedFiles(flag, node)
+			if files == nil {
+				location = r.userFile(r.Text(node))
+				if file := r.importedFile(node, location); !slices.Contains(im.importer.Sources, file) {
+					im.importer.Sources = append(im.importer.Sources, file)
+				}
 			}
-			location := r.userFile(r.Text(node))
 			add("--"+flag, name+"="+location)
-			if file := r.importedFile(node, location); !slices.Contains(im.importer.Sources, file) {
+			for _, file := range meshfile.WithMembers(files) {
+				if relative, err := filepath.Rel(r.Root, file); err == nil && !filepath.IsAbs(location) {
+					file = relative
+				}
 				im.importer.Sources = append(im.importer.Sources, file)
 			}
 			if flag != "coordinates" && flag != "weights" {
 				im.names = append(im.names, name)
+			}
+			if flag == "mesh" {
+				im.names = append(im.names, r.arraysIn(files, node)...)
 			}
 		}
 	}
@@ -82,26 +91,27 @@ func (r *reader) imported(g group) source {
 	return im
 }
 
-// importMeshFiles adds the files that a pattern matches, or the one mesh file that it names, and reports whether there
-// are any. The columns are the mesh, and the arrays in the first file that can be read.
-func (r *reader) importMeshFiles(im *imported, name string, pattern *yaml.Node) bool {
-	location := r.userFile(r.Text(pattern))
+// matchedFiles returns the files that the pattern of a mesh or a field matches, or the one mesh file that it names.
+func (r *reader) matchedFiles(flag string, pattern *yaml.Node) (location string, files []string) {
+	location = r.userFile(r.Text(pattern))
 	onDisk := r.OnDisk(location)
 	if _, err := os.Stat(onDisk); err != nil { // a pattern, in which the names of the folders must stay as they are
 		location = under(globEscaper.Replace(r.Place.Folder), r.Text(pattern))
 		onDisk = under(globEscaper.Replace(r.Root), location)
 	}
-	files := importer.FindMeshFiles(onDisk)
-	if files == nil {
-		return false
-	}
-	im.importer.Args, im.names = append(im.importer.Args, "--mesh", name+"="+location), append(im.names, name)
-	for _, file := range files {
-		if relative, err := filepath.Rel(r.Root, file); err == nil && !filepath.IsAbs(location) {
-			file = relative
+	switch flag {
+	case "mesh":
+		files = importer.FindMeshFiles(onDisk)
+	case "field":
+		if path, key, _ := strings.Cut(r.Text(pattern), ":"); strings.ContainsAny(path, "*?[") {
+			files = importer.FindFiles(strings.TrimSuffix(onDisk, ":"+key))
 		}
-		im.importer.Sources = append(im.importer.Sources, file)
 	}
+	return location, files
+}
+
+// arraysIn names the arrays in the first mesh file that can be read.
+func (r *reader) arraysIn(files []string, pattern *yaml.Node) (names []string) {
 	var first error
 	for _, file := range files {
 		content, err := meshfile.Read(file)
@@ -110,12 +120,14 @@ func (r *reader) importMeshFiles(im *imported, name string, pattern *yaml.Node) 
 			continue
 		}
 		for _, field := range content.Fields {
-			im.names = append(im.names, field.Name)
+			names = append(names, field.Name)
 		}
-		return true
+		return names
 	}
-	r.Fail(pattern, "%v", first)
-	return true
+	if first != nil {
+		r.Fail(pattern, "%v", first)
+	}
+	return nil
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)

@@ -16,7 +16,8 @@ import (
 // MaxValues is the largest number of values in one sample of a declared quantity.
 const MaxValues = 1 << 24
 
-const maxAxes = 3
+// MaxAxes is the most that a grid has.
+const MaxAxes = 3
 
 // A name also serves as a file's name and as a placeholder in a command.
 var namePattern = regexp.MustCompile(`^[\pL_][\pL\pM\pN_-]{0,63}$`)
@@ -46,11 +47,14 @@ func named(r *strictyaml.Reader, n *yaml.Node) iter.Seq2[string, *yaml.Node] {
 }
 
 // Axes reads a grid, such as {x: {points: 65, from: 0, to: 2}, y: {coordinates: [0, 0.1, 1], period: 2}}.
-func Axes(r *strictyaml.Reader, n *yaml.Node) (axes []quantity.Axis) {
+func Axes(r *strictyaml.Reader, n *yaml.Node) []quantity.Axis { return AxesUpTo(r, n, MaxAxes) }
+
+// AxesUpTo is Axes with another limit.
+func AxesUpTo(r *strictyaml.Reader, n *yaml.Node, most int) (axes []quantity.Axis) {
 	points := 1
 	for name, node := range named(r, n) {
-		if len(axes) == maxAxes {
-			r.Fail(node, "a field has up to %d axes", maxAxes)
+		if len(axes) == most {
+			r.Fail(node, "a field has up to %d axes", most)
 		}
 		a := axis(r, name, node, MaxValues/points)
 		if r.Failed() {

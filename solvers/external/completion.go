@@ -60,11 +60,13 @@ func (c *completion) took() time.Duration {
 func (c *completion) noteResults(folder string, outputs []output) {
 	c.Results = map[string]string{}
 	for _, o := range outputs {
-		if c.Results[o.file] != "" {
-			continue
-		}
-		if hash := resultFingerprint(folder, o.file); hash != "" {
-			c.Results[o.file] = hash
+		for _, file := range o.files(folder) {
+			if c.Results[file] != "" {
+				continue
+			}
+			if hash := resultFingerprint(folder, file); hash != "" {
+				c.Results[file] = hash
+			}
 		}
 	}
 }

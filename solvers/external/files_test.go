@@ -28,6 +28,7 @@ func sample(t *testing.T, name string) string {
 const (
 	grid   = "axes: {x: {points: 2}, y: {points: 3}}"
 	series = "along: t, axes: {time: {points: 3, to: 2}}"
+	plane  = "axes: {t: {points: 2}, x: {points: 2}}"
 )
 
 func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
@@ -87,6 +88,17 @@ func TestResultsAreReadOrRefusedWithTheCause(t *testing.T) {
 		{series, `{"t": [0, 2], "u": [0, 4, 5]}`, "has 3 rows of u and 2 of t"},
 		{"file: r, " + series, "t,u\n0,0\n1.9,1\n", "t runs from 0 to 1.9, and u needs 0 to 2"},
 		{"file: r, " + series, "t,u\n0,0\n3,1\n2,1\n", "t falls from 3 to 2 in row 3"},
+		{"missing: [-1], " + series, `{"t": [0, 0.5, 1.5, 2], "u": [1, -1, 3, 4]}`, "u is -1"},
+		{"along: t, " + plane, `{"t": [0, 2], "u": [[0, 2], [4, 8]]}`, "[0 2 2 5]"},
+		{"along: [t, x], " + plane, `{"t": [0, 1], "x": [0, 0.5, 2], "u": [[0, 1, 4], [0, 2, 8]]}`, "[0 2 0 4]"},
+		{"along: [t, x], " + plane, `{"t": [0, 1], "x": [0, 1, 2], "u": [[0, 0], [1, 2], [4, 8]]}`, "the shape [2 3]"},
+		{"file: r, along: [t, x], " + plane, "x,t,u\n1,2,8\n0,0,0\n1,0,2\n0,2,4\n", "[0 2 2 5]"},
+		{"file: r, along: t, " + plane, "t,x,u\n0,0,0\n0,1,2\n2,0,4\n2,1,8\n", "if it is a long table"},
+		{"file: r, along: [t, x], " + plane, "t,x,u\n0,0,0\n0,1,2\n2,0,4\n", "its 2 of t by 2 of x needs 4"},
+		{"file: r, along: [t, x], " + plane, "t,x,u\n0,0,0\n0,1,2\n2,0,4\n2,0,8\n", "t and x in rows 3 and 4"},
+		{"file: r, " + series, "t,u\n0,1\n0,2\n0,3\n2,4\n2,5\n2,6\n", "has several rows at each t"},
+		{"along: t, axes: {t: &a {points: 2}, x: *a, y: *a, z: *a}", `{"t": [0, 2], "u": [[0, 1, 2, 3, 4, 5, 6, 7], ` +
+			`[20, 21, 22, 23, 24, 25, 26, 27]]}`, "[0 10 1 11 2 12 3 13 4 14 5 15 6 16 7 17]"},
 		{"file: r.npy", "\x93NUMPY\x01\x00", "r.npy: is cut off"},
 	} {
 		s, folder := withOutput(t, c.output), t.TempDir()

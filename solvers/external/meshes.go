@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,24 +19,62 @@ import (
 
 // A meshReader reads the outputs on meshes of one run, each mesh before its parts and fields.
 type meshReader struct {
-	files  map[string]*meshfile.Content // by path
-	meshes map[string]*mesh.Mesh        // by name
-	parts  map[string][]float64         // by name
+	outputs []output
+	files   map[string]*meshfile.Content // by the output's file
+	meshes  map[string]*mesh.Mesh        // by name
+	parts   map[string][]float64         // by name
 }
 
-func newMeshReader() meshReader {
-	return meshReader{map[string]*meshfile.Content{}, map[string]*mesh.Mesh{}, map[string][]float64{}}
+func newMeshReader(outputs []output) meshReader {
+	return meshReader{outputs, map[string]*meshfile.Content{}, map[string]*mesh.Mesh{}, map[string][]float64{}}
 }
 
-func (r meshReader) read(o output, path string) ([]float64, error) {
-	if r.files[path] == nil {
-		content, err := meshfile.Read(path)
-		if err != nil {
-			return nil, errors.Unwrap(err) // without the path
-		}
-		r.files[path] = content
+// paths returns that of the output's file, or on a mesh those that it matches as a pattern.
+func (o output) paths(folder string) (paths []string) {
+	matches, _ := fs.Glob(os.DirFS(folder), o.file) // a bad pattern matches nothing
+	if matches == nil || !o.IsOnMesh() {
+		matches = []string{o.file}
 	}
-	content := r.files[path]
+	for _, file := range matches {
+		paths = append(paths, filepath.Join(folder, file))
+	}
+	return paths
+}
+
+// files returns the names in folder of all that the output is read from.
+func (o output) files(folder string) (files []string) {
+	if !o.IsOnMesh() {
+		return []string{o.file}
+	}
+	for _, path := range meshfile.WithMembers(o.paths(folder)) {
+		if file, err := filepath.Rel(folder, path); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (r meshReader) content(o output, folder string) (*meshfile.Content, error) {
+	if content := r.files[o.file]; content != nil {
+		return content, nil
+	}
+	paths := o.paths(folder)
+	for _, path := range paths {
+		if err := checkFile(path); err != nil {
+			return nil, err
+		}
+	}
+	inTime := slices.ContainsFunc(r.outputs, func(other output) bool { return other.file == o.file && other.IsField() })
+	content, err := meshfile.ReadRun(paths[0], paths, inTime)
+	r.files[o.file] = content
+	return content, errors.Unwrap(err) // without the path
+}
+
+func (r meshReader) read(o output, folder string) ([]float64, error) {
+	content, err := r.content(o, folder)
+	if err != nil {
+		return nil, err
+	}
 	switch m := content.Mesh; {
 	case o.IsMesh() && m.Dim > o.Channels():
 		return nil, fmt.Errorf("has points off the plane z = 0, where %s is declared as 2D", o.Name)
@@ -90,11 +131,17 @@ func (o output) fieldIn(content *meshfile.Content) ([]float64, error) {
 		return nil, fmt.Errorf("has %d components of %q, where %s declares %d; give it a size or columns",
 			len(chosen), name, o.Name, o.Channels())
 	}
-	values := make([]float64, 0, len(field.Values)/field.Channels*len(chosen))
-	for entry := range slices.Chunk(field.Values, field.Channels) {
-		for _, channel := range chosen {
-			values = append(values, entry[channel])
+	pick := func(all []float64) (values []float64) {
+		for entry := range slices.Chunk(all, field.Channels) {
+			for _, channel := range chosen {
+				values = append(values, entry[channel])
+			}
 		}
+		return values
 	}
-	return values, nil
+	if !o.IsField() {
+		return pick(field.Values), nil
+	}
+	values, err := content.AtTimes(field.Name, o.Axes[0])
+	return pick(values), cmp.Or(err, o.checkCodes(pick(content.Histories[field.Name].Values)))
 }

@@ -59,3 +59,39 @@ func TestMeshesAreReadOrRefusedWithTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestASeriesOfMeshFilesIsAFieldInTime(t *testing.T) {
+	const entries = `<DataSet timestep="4" file="s10.vtk"/><DataSet timestep="0" file="s2.vtk"/>`
+	collection := `<VTKFile type="Collection"><Collection>` + entries + `</Collection></VTKFile>`
+	for _, c := range []struct{ file, times, from, to, want string }{
+		{"all.pvd", "to: 4", "", "", "[7 8 9]]"},
+		{"s*.vtk", "from: 2, to: 10", "", "", "[7 8 9]]"},
+		{"s*.vtk", "from: 2, to: 6", "POINTS", "FIELD f 1\nTIME 1 1 double\n6\nPOINTS", "[7 8 9]]"},
+		{"s*.vtk", "from: 2, to: 6", "", "", "hold no time and are numbered 2 to 10"},
+		{"all.pvd", "to: 5", "", "", "all.pvd: the time runs from 0 to 4, and p needs 0 to 5"},
+		{"all.pvd", "to: 4", "3 0 1 2", "3 1 2 0", "all.pvd: s10.vtk: it has other cells than the first step"},
+		{"all.pvd", "to: 4", "2 0 0 0 1", "3 0 0 0 1", "[[0 0 2 0 0 1] "},
+		{"all.pvd", "to: 4", "7 8 9\n", "", "all.pvd: s10.vtk: it is cut off"},
+		{"all.pvd", "to: 4", "s10", "s11", "all.pvd: s11.vtk: no such file"},
+		{"all.pvd", "to: 4", `"4"`, `"0" part="1"`, "its steps have several parts"},
+		{"t*.vtk", "to: 4", "", "", "t*.vtk: was not written"},
+	} {
+		s, err := readSolver(t, fmt.Sprintf("{command: [sh], time-limit: 1, outputs: {m: {mesh: 2D, file: %s}, "+
+			"p: {on: m, per: cell, axes: {t: {points: 3, %s}}}}}", c.file, c.times))
+		must(t, err)
+		folder, later := t.TempDir(), strings.Replace(triangle, "default\n7", "default\n9", 1)
+		must(t, os.WriteFile(filepath.Join(folder, "s2.vtk"), []byte(triangle), 0o666))
+		for name, text := range map[string]string{"s10.vtk": later, "all.pvd": collection} {
+			must(t, os.WriteFile(filepath.Join(folder, name), []byte(strings.Replace(text, c.from, c.to, 1)), 0o666))
+		}
+		dst := quantity.NewSamples(s.Outputs())
+		err = s.readResults(dst, folder)
+		got := fmt.Sprint(dst)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, c.want) || strings.Contains(got, folder) {
+			t.Errorf("%v: got %s", c, got)
+		}
+	}
+}

@@ -3,8 +3,10 @@ package external
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -15,7 +17,7 @@ import (
 
 const defaultResultFile = "results.json"
 
-// An output is a quantity and where a run leaves it.
+// An output is a quantity and where a run leaves it. On a mesh, it may have one axis: time.
 type output struct {
 	quantity.Quantity
 	file string
@@ -25,8 +27,8 @@ type output struct {
 	pattern *regexp.Regexp
 	// last, unless 0, makes it the mean of so many last rows.
 	last int
-	// along names the column that places the rows on the axis.
-	along string
+	// along names the columns or arrays that hold the run's own steps along the first axes.
+	along []string
 	// missing lists the numbers that mark a failed run. Any other that looks like one is an error, unless allTrue.
 	missing []float64
 	allTrue bool
@@ -43,10 +45,30 @@ func (s *Solver) addOutput(r *strictyaml.Reader, name string, n *yaml.Node) {
 	default:
 		added = []output{readArrayOutput(r, name, n)}
 	}
-	if slices.Contains(s.Files, added[0].file) {
+	if _, err := added[0].stored(); err != nil {
+		r.Fail(n, "%v", err)
+	}
+	isResult := func(file string) bool {
+		matches, _ := filepath.Match(added[0].file, file) // a bad pattern matches nothing
+		return file == added[0].file || matches && added[0].IsOnMesh()
+	}
+	if slices.ContainsFunc(s.Files, isResult) {
 		r.Fail(n, "%s is among the files, so an old copy could pass for a result; remove it there", added[0].file)
 	}
 	s.outputs = append(s.outputs, added...)
+}
+
+// hasTimesAsChannels reports whether the first axis is a time for which the data set has no room.
+func (o output) hasTimesAsChannels() bool {
+	return o.IsField() && o.IsOnMesh() || len(o.Axes) > declare.MaxAxes
+}
+
+// stored describes the output's column.
+func (o output) stored() (quantity.Quantity, error) {
+	if o.hasTimesAsChannels() {
+		return o.WithTimesAsChannels()
+	}
+	return o.Quantity, nil
 }
 
 var valueKeys = []string{"file", "key", "columns", "size", "missing"}
@@ -69,9 +91,13 @@ func (o *output) readValues(r *strictyaml.Reader, keys map[string]*yaml.Node, de
 func readArrayOutput(r *strictyaml.Reader, name string, n *yaml.Node) output {
 	keys := r.Record(n, nil, slices.Concat(valueKeys, []string{"axes", "last", "pattern", "along", "mesh", "on"})...)
 	o := output{
-		Quantity: quantity.Quantity{Name: name, Axes: declare.Axes(r, keys["axes"])},
+		Quantity: quantity.Quantity{Name: name, Axes: declare.AxesUpTo(r, keys["axes"], 1+declare.MaxAxes)},
 		last:     r.Integer(keys["last"], 1),
-		along:    r.Text(keys["along"]),
+	}
+	if along := keys["along"]; along != nil && along.Kind == yaml.SequenceNode {
+		o.along = strictyaml.List(r, along, r.Text)
+	} else if along != nil {
+		o.along = []string{r.Text(along)}
 	}
 	if keys["pattern"] == nil {
 		o.readValues(r, keys, defaultResultFile)
@@ -82,9 +108,8 @@ func readArrayOutput(r *strictyaml.Reader, name string, n *yaml.Node) output {
 	switch {
 	case o.Size() > declare.MaxValues:
 		r.Fail(n, "%q has %d values, and the limit is %d", name, o.Size(), declare.MaxValues)
-	case o.along != "" && (len(o.Axes) == 0 || o.last > 0):
-		r.Fail(keys["along"], "along needs axes, the first of which it is interpolated to, and goes with no "+
-			"last or pattern")
+	case o.along != nil && (len(o.Axes) < len(o.along) || o.last > 0):
+		r.Fail(keys["along"], "along needs axes, one for each of its columns, and goes with no last or pattern")
 	}
 	return o
 }
@@ -126,9 +151,12 @@ func readMeshOutputs(r *strictyaml.Reader, name string, n *yaml.Node) (parts []o
 }
 
 func (s *Solver) readFieldOnMesh(r *strictyaml.Reader, name string, n *yaml.Node) output {
-	keys := r.Record(n, []string{"on"}, slices.Concat(valueKeys, []string{"per"})...)
+	keys := r.Record(n, []string{"on"}, slices.Concat(valueKeys, []string{"per", "axes"})...)
 	per := r.OneOf(keys["per"], []string{string(quantity.PerPoint), string(quantity.PerCell)})
-	o := output{Quantity: quantity.Quantity{Name: name}}
+	o := output{Quantity: quantity.Quantity{Name: name, Axes: declare.Axes(r, keys["axes"])}}
+	if len(o.Axes) > 1 {
+		r.Fail(keys["axes"], "a field on a mesh may have one axis, its time")
+	}
 	o.On = quantity.Placement{Mesh: r.Text(keys["on"]), Per: cmp.Or(quantity.MeshPart(per), quantity.PerPoint)}
 	parts, err := quantity.FindMesh(append(s.Outputs(), o.Quantity), o.On.Mesh)
 	if err != nil {
@@ -151,8 +179,8 @@ func (o output) place() (place []string) {
 	if o.last > 0 {
 		place = append(place, fmt.Sprint("last ", o.last))
 	}
-	if o.along != "" {
-		place = append(place, "along "+o.along)
+	if o.along != nil {
+		place = append(place, "along "+strings.Join(o.along, ", "))
 	}
 	return place
 }

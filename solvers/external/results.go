@@ -47,31 +47,43 @@ type codeFailure struct{ error }
 // readResults fills dst with the finite values of each output, and replaces the entries of those on meshes. Its errors
 // do not name folder, as they become statuses.
 func (s *Solver) readResults(dst [][]float64, folder string) (err error) {
-	meshes := newMeshReader()
+	meshes := newMeshReader(s.outputs)
 	for i, o := range s.outputs {
-		path := filepath.Join(folder, o.file)
-		switch err = checkFile(path); {
-		case err != nil:
-		case o.IsOnMesh():
-			dst[i], err = meshes.read(o, path)
-		case o.along != "":
-			err = o.readAlong(dst[i], path)
-		case o.last > 0:
-			err = o.readLast(dst[i], path)
-		default:
-			err = o.readInto(path, func(shape []int) ([]float64, error) { return dst[i], o.checkShape(shape) })
+		if o.IsOnMesh() {
+			dst[i], err = meshes.read(o, folder)
+		} else {
+			err = o.read(dst[i], filepath.Join(folder, o.file))
 		}
 		if err := cmp.Or(err, o.checkValues(dst[i])); err != nil {
 			return fmt.Errorf("%s: %w", o.file, err)
 		}
+		if o.hasTimesAsChannels() {
+			copy(dst[i], o.TimesToChannels(dst[i]))
+		}
 	}
 	return nil
+}
+
+func (o output) read(dst []float64, path string) error {
+	switch err := checkFile(path); {
+	case err != nil:
+		return err
+	case o.along != nil:
+		return o.readAlong(dst, path)
+	case o.last > 0:
+		return o.readLast(dst, path)
+	}
+	return o.readInto(path, func(shape []int) ([]float64, error) { return dst, o.checkShape(shape) })
 }
 
 func (o output) checkValues(values []float64) error {
 	if at := artifacts.FirstNotFinite(values); at >= 0 {
 		return fmt.Errorf("%s has NaN or Inf at position %d", o.Name, at)
 	}
+	return o.checkCodes(values)
+}
+
+func (o output) checkCodes(values []float64) error {
 	if failure := importer.CodeFailure(o.Quantity, values, o.missing); failure != "" {
 		return codeFailure{errors.New(failure)}
 	}
@@ -148,11 +160,17 @@ func (o output) checkShape(shape []int) error {
 	size, err := array.Size(shape)
 	splitsBlock := func(stride int) bool { return !slices.Contains(blocks, stride) }
 	if err != nil || size != o.Size() || slices.ContainsFunc(array.Strides(shape), splitsBlock) {
-		want := fmt.Sprint("the shape ", o.Shape())
-		if o.Size() == 1 {
-			want = "one number; give it a size or axes, or last"
-		}
-		return fmt.Errorf("%s has the shape %v, where the solver file declares %s", o.Name, shape, want)
+		return o.shapeError(shape)
 	}
 	return nil
+}
+
+func (o output) shapeError(shape []int) error {
+	want := fmt.Sprint("the shape ", o.Shape())
+	if o.Size() == 1 {
+		want = "one number; give it a size or axes, or last"
+	} else if len(o.along) > 0 && len(o.along) < len(o.Axes) {
+		want += "; if it is a long table, list a column for each axis under along"
+	}
+	return fmt.Errorf("%s has the shape %v, where the solver file declares %s", o.Name, shape, want)
 }

@@ -1,6 +1,7 @@
 package external
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer/array"
 	"fnmflow/artifacts/importer/table"
+	"fnmflow/quantity"
 )
 
 // readRows reads a result of any number of rows, each of width values.
@@ -50,63 +51,49 @@ func (o output) readLast(dst []float64, path string) error {
 	return nil
 }
 
-// readAlong interpolates the rows linearly, from the run's own steps to the first axis.
+// readAlong interpolates linearly, from the run's own steps to the first axes.
 func (o output) readAlong(dst []float64, path string) error {
-	axis := o.Axes[0]
-	width := len(dst) / axis.Len()
-	values, err := o.readRows(path, width)
+	own, width := o, len(dst)
+	own.Axes = slices.Clone(o.Axes)
+	steps := make([][]float64, len(o.along))
+	for d, name := range o.along {
+		column := output{key: name}
+		if o.columns != nil {
+			column = output{key: o.key, columns: []string{name}}
+		}
+		column.Name = name
+		var err error
+		if steps[d], err = column.readRows(path, 1); err != nil {
+			return err
+		}
+		own.Axes[d], width = quantity.Axis{Coordinates: steps[d]}, width/o.Axes[d].Len()
+	}
+	var values []float64
+	var shape []int
+	err := o.readInto(path, func(found []int) ([]float64, error) {
+		size, err := array.Size(found)
+		if err != nil || size > maxResultBytes/8 || size%width != 0 {
+			return nil, own.shapeError(found)
+		}
+		values, shape = make([]float64, size), found
+		return values, nil
+	})
 	if err != nil {
 		return err
 	}
-	column := output{key: o.along}
-	if o.columns != nil {
-		column = output{key: o.key, columns: []string{o.along}}
+	history, err := quantity.NewHistory(o.Name, o.along, steps, values, width)
+	switch {
+	case err == nil && len(values) == own.Size(): // as opposed to a long table
+		err = own.checkShape(shape)
+	case err != nil && len(values) == len(steps[0])*o.Channels() && width > o.Channels():
+		err = own.shapeError(shape)
 	}
-	column.Name = o.along
-	steps, err := column.readRows(path, 1)
-	if err != nil {
+	if err := cmp.Or(err, o.checkCodes(values)); err != nil { // which interpolation would blur
 		return err
 	}
-	if len(steps)*width != len(values) {
-		return fmt.Errorf("has %d rows of %s and %d of %s", len(values)/width, o.Name, len(steps), o.along)
-	}
-	if err := o.checkSteps(steps); err != nil {
-		return err
-	}
-	row := func(i int) []float64 { return values[i*width:][:width] }
-	before := 0 // of several rows at one step, as around an event, the last counts
-	for i, t := range axis.Coordinates {
-		for before+1 < len(steps) && steps[before+1] <= t {
-			before++
-		}
-		out := dst[i*width:][:width]
-		copy(out, row(before))
-		if before+1 < len(steps) && t > steps[before] {
-			share := (t - steps[before]) / (steps[before+1] - steps[before])
-			floats.Scale(1-share, out)
-			floats.AddScaled(out, share, row(before+1))
-		}
-	}
-	return nil
-}
-
-// checkSteps returns an error unless the steps rise and span the first axis, but for rounding in print.
-func (o output) checkSteps(steps []float64) error {
-	if at := artifacts.FirstNotFinite(steps); at >= 0 {
-		return fmt.Errorf("%s is %v in row %d", o.along, steps[at], at+1)
-	}
-	for i := 1; i < len(steps); i++ {
-		if steps[i] < steps[i-1] {
-			return fmt.Errorf("%s falls from %g to %g in row %d", o.along, steps[i-1], steps[i], i+1)
-		}
-	}
-	axis := o.Axes[0]
-	from, to := axis.Start(), axis.Coordinates[axis.Len()-1]
-	first, last, slack := steps[0], steps[len(steps)-1], 1e-5*(to-from)
-	if first > from+slack || last < to-slack {
-		return fmt.Errorf("%s runs from %g to %g, and %s needs %g to %g", o.along, first, last, o.Name, from, to)
-	}
-	return nil
+	values, err = history.On(o.Name, o.Axes)
+	copy(dst, values)
+	return err
 }
 
 // These match the text before and after a part of a longer number.

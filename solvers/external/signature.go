@@ -21,8 +21,10 @@ func (s *Solver) reading(extraction uint64) string {
 	text := fmt.Append(nil, extraction)
 	for _, o := range s.outputs {
 		text = fmt.Appendf(text, " %v %q %q %v", o.Quantity, o.file, o.place(), o.missing)
-		if o.along != "" {
-			text = fmt.Append(text, o.Axes[0].Start(), o.Axes[0].Length())
+		for d, axis := range o.Axes {
+			if d < len(o.along) || o.IsOnMesh() {
+				text = fmt.Append(text, axis.Start(), axis.Length())
+			}
 		}
 	}
 	return fmt.Sprintf("%016x", xxh3.Hash(text))

@@ -75,7 +75,7 @@ func Read(path string) (*Solver, error) {
 func (s *Solver) Outputs() []quantity.Quantity {
 	quantities := make([]quantity.Quantity, len(s.outputs))
 	for i, o := range s.outputs {
-		quantities[i] = o.Quantity
+		quantities[i], _ = o.stored() // addOutput has checked it
 	}
 	return quantities
 }

@@ -13,6 +13,7 @@ import (
 	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/formats"
+	"fnmflow/artifacts/importer/meshfile"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 	"fnmflow/stages/internal/cli"
@@ -22,7 +23,9 @@ import (
 type file struct {
 	flag, name string
 	source     formats.Source
-	meshFiles  []string
+	// matches holds the files that a pattern stands for, and inputs counts them with those that they list.
+	matches []string
+	inputs  int
 }
 
 // flags holds the command line until all of it is known, as a setting may come before the file that it is about.
@@ -53,6 +56,8 @@ var inputSettings = append(tableSettings(), []inputSetting{
 		true, setChannelAxis},
 	{"axes", "`[NAME=]LIST` of names for a field's axes (default x1,x2,x3); fields share the axes of one name",
 		true, setAxes},
+	{"along", "`[NAME=]LIST` of the columns or arrays that hold each run's own times, or steps along a field's " +
+		"first axes; for mesh files, a name for their time", true, setAlong},
 	{"labels", "`[NAME=]LIST` of names for the channels (default: a table's header)", false, setLabels},
 }...)
 
@@ -66,7 +71,7 @@ func declareFlags(stage *cli.Stage) *flags {
 	for _, s := range inputSettings {
 		setting(s.flag, s.usage)
 	}
-	setting("extent", "`AXIS=LOW:HIGH` are the ends of an axis (default 0:1)")
+	setting("extent", "`AXIS=LOW:HIGH[:POINTS]` are the ends of an axis (default 0:1), and the points for --along")
 	setting("periodic",
 		"`AXES[=closed|open]` wrap around; closed says that the arrays repeat their first point at the end")
 	f.shiftInvariant = stage.Flags.Bool("shift-invariant", false,
@@ -92,15 +97,20 @@ func (f *flags) declareFile(flag, usage string) {
 			return fmt.Errorf("%s is given twice", name)
 		}
 		source := formats.ParseSource(location)
-		var meshFiles []string
-		if flag == "mesh" {
-			meshFiles = importer.FindMeshFiles(location)
+		var matches []string
+		switch flag {
+		case "mesh":
+			if matches = importer.FindMeshFiles(location); matches != nil {
+				source = formats.Source{Path: location}
+			}
+		case "field":
+			matches = importer.FindFiles(source.Path)
 		}
 		paths := []string{source.Path}
-		if meshFiles != nil {
-			source, paths = formats.Source{Path: location}, meshFiles
+		if matches != nil {
+			paths = meshfile.WithMembers(matches)
 		}
-		f.files = append(f.files, file{flag, name, source, meshFiles})
+		f.files = append(f.files, file{flag, name, source, matches, len(paths)})
 		for _, path := range paths {
 			f.stage.NamedInput(flag+" "+name, path)
 		}
@@ -114,7 +124,7 @@ func (f *flags) provenance() (artifacts.Provenance, error) {
 	for _, file := range f.files {
 		p.Settings[file.flag+" "+file.name] = file.source.Key
 		if err == nil {
-			combineHashes(p.Inputs, file.flag+" "+file.name, len(file.meshFiles))
+			combineHashes(p.Inputs, file.flag+" "+file.name, file.inputs)
 		}
 	}
 	maps.DeleteFunc(p.Settings, func(_, value string) bool { return value == "" })
@@ -165,7 +175,7 @@ func (f *flags) request() (importer.Request, error) {
 	inputs := make([]importer.Input, len(f.files))
 	for i, file := range f.files {
 		inputs[i] = importer.Input{Name: file.name, IsField: file.flag == "field", Source: file.source}
-		inputs[i].IsMesh, inputs[i].MeshFiles = file.flag == "mesh", file.meshFiles
+		inputs[i].IsMesh, inputs[i].Files = file.flag == "mesh", file.matches
 	}
 	for _, s := range inputSettings {
 		if err := f.each(s.flag, func(value string) error { return s.apply(inputs, value) }); err != nil {
@@ -210,7 +220,8 @@ func (s inputSetting) apply(inputs []importer.Input, text string) error {
 	for i := range inputs {
 		input := &inputs[i]
 		names = append(names, input.Name)
-		if isNamed && input.Name == name || !isNamed && (input.IsField || !s.fieldsOnly) {
+		suits := input.IsField || !s.fieldsOnly || s.flag == "along" && input.Files != nil
+		if isNamed && input.Name == name || !isNamed && suits {
 			if err := s.set(input, value); err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fnmflow/artifacts"
 	"fnmflow/artifacts/importer"
 	"fnmflow/artifacts/importer/table"
 	"fnmflow/stages/internal/cli"
@@ -93,6 +94,19 @@ func setAxes(input *importer.Input, value string) (err error) {
 	return err
 }
 
+func setAlong(input *importer.Input, value string) (err error) {
+	input.Along, err = parseList(value)
+	switch {
+	case input.IsMesh && input.Files == nil:
+		return fmt.Errorf("%s matches no mesh file", input.Source)
+	case !input.IsField && !input.IsMesh:
+		return errNoField
+	case input.IsMesh && len(input.Along) > 1:
+		return errors.New("a mesh takes one name, for its time")
+	}
+	return err
+}
+
 func setLabels(input *importer.Input, value string) (err error) {
 	input.Labels, err = parseList(value)
 	return err
@@ -101,13 +115,18 @@ func setLabels(input *importer.Input, value string) (err error) {
 func setExtent(grids map[string]importer.Grid, value string) error {
 	name, ends, _ := strings.Cut(value, "=")
 	first, last, _ := strings.Cut(ends, ":")
+	last, count, hasCount := strings.Cut(last, ":")
+	points, _ := strconv.Atoi(count)
+	if hasCount && (points < 2 || points > artifacts.MaxSampleValues) {
+		return fmt.Errorf("the number of points must be from 2 to %d", artifacts.MaxSampleValues)
+	}
 	low, errLow := strconv.ParseFloat(first, 64)
 	high, errHigh := strconv.ParseFloat(last, 64)
 	if errLow != nil || errHigh != nil || !(low < high) || math.IsInf(high-low, 0) {
 		return errors.New("it must read AXIS=LOW:HIGH, with LOW below HIGH")
 	}
 	grid := grids[name]
-	grid.Extent = []float64{low, high}
+	grid.Extent, grid.Points = []float64{low, high}, points
 	grids[name] = grid
 	return nil
 }

@@ -238,8 +238,14 @@ func layoutText(q quantity.Quantity) string {
 		}
 		parts = append(parts, fmt.Sprintf(format, axis.Name, axis.Start(), axis.Start()+axis.Length()))
 	}
+	perTime := q.Channels() / q.Times()
 	for c := range max(len(q.Labels), len(q.Units)) {
-		parts = append(parts, q.WithUnit(q.ChannelName(c), c))
+		switch {
+		case c < perTime || c >= q.Channels()-perTime:
+			parts = append(parts, q.WithUnit(q.ChannelName(c), c))
+		case c == perTime: // for the times between the first and the last
+			parts = append(parts, "…")
+		}
 	}
 	return strings.Join(parts, ", ")
 }

@@ -52,7 +52,7 @@ func readFRD(c *Content, data []byte) error {
 		case starts("3C"):
 			f.elements(f.startBlock(header))
 		case starts("100C"):
-			f.results(f.startBlock(header))
+			f.results(f.startBlock(header), timeIn(columns(header, 12, 24)))
 		case !starts("1") && len(header) > 0: // which starts a remark or a parameter
 			f.unexpected(string(header), "the start of a block")
 		}
@@ -169,7 +169,7 @@ func (f *frdFile) elements(count int) {
 	})
 }
 
-func (f *frdFile) results(count int) {
+func (f *frdFile) results(count int, time float64) {
 	f.nextLine("-4")
 	field := mesh.Field{Name: string(columns(f.rest, 2, 10))}
 	for range min(f.wholeIn(columns(f.rest, 10, 15)), maxChannels+1) {
@@ -182,7 +182,7 @@ func (f *frdFile) results(count int) {
 	if field.Channels == 1 {
 		field.Labels = nil
 	}
-	index := f.startField(field, f.blocks)
+	index := f.startField(field, f.blocks, time)
 	values := make([]float64, field.Channels)
 	f.records(count, values, func(tag int) { f.giveAt(index, tag, values) })
 }

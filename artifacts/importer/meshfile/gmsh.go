@@ -207,7 +207,7 @@ func (f *gmshFile) field(section string) {
 	name := strings.Trim(append(header[0], "")[0], `"`)
 	field := mesh.Field{Name: cmp.Or(name, fmt.Sprint("array_", len(f.Fields))), Channels: whole(1)}
 	field.OnCells = section == "ElementData"
-	index := f.startField(field, whole(0))
+	index := f.startField(field, whole(0), timeIn([]byte(append(header[1], "")[0])))
 	for left := f.count(whole(2), 4); left > 0 && f.err == nil; left-- {
 		tag := f.integer(int32Type)
 		if section == "ElementNodeData" {

@@ -161,7 +161,7 @@ func legacyNumbers[T float64 | int32](f *legacyFile, n int, t numberType) []T {
 	return numbers[T](&f.scanner, n, t)
 }
 
-// array reads an array. One before POINT_DATA and CELL_DATA belongs to the whole file, and is not kept.
+// array reads an array. One before POINT_DATA and CELL_DATA belongs to the whole file, and may be its time.
 func (f *legacyFile) array(name string, channels, entries int, kind string) {
 	f.check(mesh.CheckSize(0, entries, 0))
 	f.check(checkRoom(f.piece.fields, name, entries, channels))
@@ -188,6 +188,8 @@ func (f *legacyFile) array(name string, channels, entries int, kind string) {
 	field.Labels = f.metadata(channels)
 	if f.entries >= 0 {
 		f.piece.addField(field)
+	} else if slices.Contains(timeArrays, name) {
+		f.content.time = field.Values
 	}
 }
 

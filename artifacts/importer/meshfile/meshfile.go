@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
 )
 
@@ -38,39 +39,54 @@ type Content struct {
 	Fields []mesh.Field
 	// Notes says what was left out.
 	Notes []string
+	// Histories holds each field at all its steps, by name, if [ReadRun] was asked for them.
+	Histories map[string]quantity.History
+
+	// time holds the one that a VTK file may state.
+	time []float64
+	// inTime has the steps kept in past, which goes with Fields, and kept counts their values.
+	inTime bool
+	past   []past
+	kept   int
+	// isCounted says that the times are whole numbers in the names of files, and so may only count the steps.
+	isCounted bool
 }
+
+const lastStepNote = "it has several steps, of which each field takes its last"
 
 // Read reads a file. An error starts with the path.
-func Read(path string) (*Content, error) {
-	content, err := read(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
+func Read(path string) (*Content, error) { return ReadRun(path, []string{path}, false) }
+
+func read(path string, inTime bool) (*Content, error) {
+	data, err := readBytes(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	return content, nil
+	return decodeSteps(data, inTime)
 }
 
-func read(path string) (*Content, error) {
+// readBytes leaves the path out of its errors.
+func readBytes(path string) (data []byte, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, errors.New("it is a folder, a pipe or a device, not a file")
+		err = errors.New("it is a folder, a pipe or a device, not a file")
 	case info.Size() > maxBytes:
-		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", info.Size(), int64(maxBytes))
+		err = fmt.Errorf("it has %d bytes, and the limit is %d", info.Size(), int64(maxBytes))
+	default:
+		data, err = os.ReadFile(path)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
-	return Decode(data)
+	return data, err
 }
 
 // Decode reads the bytes of a file.
-func Decode(data []byte) (*Content, error) {
+func Decode(data []byte) (*Content, error) { return decodeSteps(data, false) }
+
+func decodeSteps(data []byte, inTime bool) (*Content, error) {
 	if len(data) == 0 {
 		return nil, errors.New("it is empty")
 	}
@@ -79,7 +95,7 @@ func Decode(data []byte) (*Content, error) {
 	if decode == nil {
 		return nil, errUnknownFormat
 	}
-	content := &Content{Format: format, Mesh: &mesh.Mesh{Dim: 3}}
+	content := &Content{Format: format, Mesh: &mesh.Mesh{Dim: 3}, inTime: inTime}
 	err := decode(content, data)
 	if errors.Is(err, errCutOff) && !bytes.Contains(data, []byte("\n")) && bytes.Count(data, []byte("\r")) > 1 {
 		return nil, errors.New("its lines end in CR alone; save it with LF or CRLF")
@@ -99,7 +115,10 @@ func Decode(data []byte) (*Content, error) {
 	if err := content.separateNames(); err != nil {
 		return nil, err
 	}
-	return content, nil
+	for i := len(content.past); inTime && i < len(content.Fields); i++ { // of a format that has one step
+		content.past = append(content.past, past{[]float64{0}, content.Fields[i].Values})
+	}
+	return content, content.finishHistories()
 }
 
 // withoutBOM decodes text that has a byte order mark. Any other file is spared the copy.

@@ -239,6 +239,15 @@ func gmshData(section, name string, step int, rows ...string) string {
 	return fmt.Sprintf(layout, section, name, step, len(rows), strings.Join(rows, "\n"))
 }
 
+func TestGmshStepsAreAHistory(t *testing.T) {
+	later := strings.Replace(gmshData("ElementData", "k", 1, "5 3", "6 6"), "0.0", "2.0", 1)
+	text := gmshSquare + gmshData("NodeData", "part", 0, "1 1") + gmshData("ElementData", "k", 0, "5 1", "6 2") + later
+	c, err := decodeSteps([]byte(text), true)
+	if got := fmt.Sprint(c.Histories, err); got != "map[k:{[the time] [[0 2]] [0 1 2 0 3 6]}] <nil>" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestGmshData(t *testing.T) {
 	c := decode(t, []byte(gmshSquare+
 		gmshData("ElementData", "k 1", 0, "1 9", "5 9", "6 9")+
@@ -315,7 +324,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte(vtu([3]string{square, "0 1 2", p}, [3]string{square, "0 2 3", p})))
 	f.Add([]byte(gmshSquare + gmshData("ElementNodeData", "s", 0, "5 3 1 2 3", "6 3 3 5 7")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c, err := Decode(data)
+		c, err := decodeSteps(data, len(data)%2 == 0)
 		if err != nil {
 			if strings.Contains(err.Error(), "\n") {
 				t.Errorf("the error has several lines: %v", err)

@@ -3,6 +3,7 @@ package meshfile
 import (
 	"slices"
 
+	"fnmflow/internal/lists"
 	"fnmflow/quantity/mesh"
 )
 
@@ -60,6 +61,7 @@ type taggedFile struct {
 
 type fieldState struct {
 	step  int
+	time  float64
 	given []int32 // how many values have been added up at each point or cell
 }
 
@@ -101,9 +103,9 @@ func (f *taggedFile) addCell(tag int, t foreignType, nodeTags []int) {
 	f.cells.add(tag, m.NumCells()-1)
 }
 
-// startField returns the index of a field, ready for the values of a step, or −1 after an error. The values of another
-// step are dropped.
-func (f *taggedFile) startField(field mesh.Field, step int) int {
+// startField returns the index of a field, ready for the values of a step, or −1 after an error. The values of
+// another step are dropped, or go to its history.
+func (f *taggedFile) startField(field mesh.Field, step int, time float64) int {
 	count := f.Mesh.NumPoints()
 	if field.OnCells {
 		count = f.Mesh.NumCells()
@@ -118,11 +120,15 @@ func (f *taggedFile) startField(field mesh.Field, step int) int {
 	case i < 0:
 		field.Values = make([]float64, count*field.Channels)
 		f.Fields = append(f.Fields, field)
-		f.states = append(f.states, fieldState{step, make([]int32, count)})
+		f.states = append(f.states, fieldState{step, time, make([]int32, count)})
 		return len(f.Fields) - 1
 	case f.states[i].step != step:
-		f.note("it has several steps, of which each field takes its last")
-		f.states[i].step = step
+		if !f.inTime {
+			f.note(lastStepNote)
+		} else if f.endStep(i) {
+			f.check(f.keep(i, f.states[i].time))
+		}
+		f.states[i].step, f.states[i].time = step, time
 		clear(f.states[i].given)
 	}
 	return i
@@ -156,37 +162,42 @@ func (f *taggedFile) giveAt(field, tag int, values []float64) {
 	f.give(field, place, values)
 }
 
-// finish leaves out the fields that do not cover the domain. Outside it, where there is no weight, a gap becomes 0.
+// endStep reports whether a field covers the domain. Outside it, where there is no weight, a gap becomes 0.
+func (f *taggedFile) endStep(i int) bool {
+	m, dim, field, given := f.Mesh, f.Mesh.CellDim(), f.Fields[i], f.states[i].given
+	lacks := func(place int32) bool { return given[place] == 0 }
+	covers := dim > 0 || !slices.Contains(given, 0)
+	for c := 0; c < m.NumCells() && covers; c++ {
+		places := m.Cell(c)
+		if field.OnCells {
+			places = []int32{int32(c)}
+		}
+		covers = m.Types[c].Dim() < dim || !slices.ContainsFunc(places, lacks)
+	}
+	for place := range int32(len(given)) {
+		if lacks(place) {
+			clear(field.Values[int(place)*field.Channels:][:field.Channels])
+		}
+	}
+	return covers
+}
+
+// finish leaves out the fields that do not cover the domain.
 func (f *taggedFile) finish() error {
-	if f.err != nil {
-		return f.err
+	var whole []int
+	for i := 0; i < len(f.Fields) && f.err == nil; i++ {
+		if f.endStep(i) {
+			f.check(f.keep(i, f.states[i].time))
+			whole = append(whole, i)
+		} else {
+			f.note("%q is left out, since it covers only a part of the mesh", f.Fields[i].Name)
+		}
 	}
-	m, dim := f.Mesh, f.Mesh.CellDim()
-	var whole []mesh.Field
-	for i, field := range f.Fields {
-		given := f.states[i].given
-		lacks := func(place int32) bool { return given[place] == 0 }
-		covers := dim > 0 || !slices.Contains(given, 0)
-		for c := 0; c < m.NumCells() && covers; c++ {
-			places := m.Cell(c)
-			if field.OnCells {
-				places = []int32{int32(c)}
-			}
-			covers = m.Types[c].Dim() < dim || !slices.ContainsFunc(places, lacks)
-		}
-		if !covers {
-			f.note("%q is left out, since it covers only a part of the mesh", field.Name)
-			continue
-		}
-		for place := range int32(len(given)) {
-			if lacks(place) {
-				clear(field.Values[int(place)*field.Channels:][:field.Channels])
-			}
-		}
-		whole = append(whole, field)
+	f.Fields = lists.Pick(nil, f.Fields, whole)
+	if f.inTime && f.err == nil {
+		f.past = lists.Pick(nil, f.past, whole)
 	}
-	f.Fields = whole
-	return nil
+	return f.err
 }
 
 // elementType looks up a program's number for a type.

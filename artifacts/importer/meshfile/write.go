@@ -10,11 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"fnmflow/quantity"
 	"fnmflow/quantity/mesh"
 )
 
 // WriteVTU writes a mesh and its fields as VTK's XML, with the numbers in base64 and in double precision. A mesh
-// without cells gets a vertex for each point, so that ParaView shows it.
+// without cells gets a vertex for each point, so that ParaView shows it. A field in time is an array for each time.
 func WriteVTU(w io.Writer, m *mesh.Mesh, fields []mesh.Field) error {
 	for _, f := range fields {
 		count := m.NumPoints()
@@ -99,10 +100,13 @@ func appendFaces(stream []int64, nodes []int32) []int64 {
 
 func writeFields(out io.Writer, tag string, fields []mesh.Field, onCells bool) {
 	fmt.Fprintf(out, "<%s>\n", tag)
+	var arrays []mesh.Field
 	for _, f := range fields {
-		if f.OnCells != onCells {
-			continue
+		if f.OnCells == onCells {
+			arrays = append(arrays, quantity.SplitTimes(f)...)
 		}
+	}
+	for _, f := range arrays {
 		var attributes strings.Builder
 		fmt.Fprintf(&attributes, `type="Float64" Name="%s" NumberOfComponents="%d"`, escape(f.Name), f.Channels)
 		for k, label := range f.Labels {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -138,6 +139,11 @@ func readXML(c *Content, data []byte) error {
 	f, err := newXMLFile(root)
 	if err != nil {
 		return err
+	}
+	for _, e := range root.child(kind).child("FieldData").children {
+		if slices.Contains(timeArrays, e.attribute("Name")) {
+			c.time, _ = decodeArray[float64](f, e, 1) // it may be text, such as a date
+		}
 	}
 	var pieces []*piece
 	for _, e := range root.child(kind).children {
