@@ -67,8 +67,8 @@ func (s *Scope) Define(definition string) (*Formula, error) {
 	}
 	f, err := s.newFormula(name, v)
 	if err == nil {
-		v.Quantity = f.Output
-		s.addValue(v)
+		v.Quantity, v.node = f.Output, f.node
+		s.addValue(s.withTimesAsAxis(v))
 	}
 	return f, err
 }
@@ -83,11 +83,16 @@ func (s *Scope) Parse(text string) (*Formula, error) {
 }
 
 func (s *Scope) newFormula(name string, v value) (*Formula, error) {
-	f := &Formula{Output: v.Quantity, node: v.node}
-	f.Output.Name, f.Output.Labels, f.Output.Choices = name, nil, nil
-	for _, label := range v.Labels {
-		f.Output.Labels = append(f.Output.Labels, name+"."+label)
+	labels := v.Labels
+	v.Name, v.Labels, v.Choices = name, nil, nil
+	for _, label := range labels {
+		v.Labels = append(v.Labels, name+"."+label)
 	}
+	v, err := s.asStored(v)
+	if err != nil {
+		return nil, err
+	}
+	f := &Formula{Output: v.Quantity, node: v.node}
 	for _, c := range v.reads {
 		if !slices.Contains(f.inputs, s.inputs[c.quantity]) {
 			f.inputs = append(f.inputs, s.inputs[c.quantity])

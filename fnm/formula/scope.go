@@ -18,6 +18,8 @@ import (
 type Scope struct {
 	quantities []quantity.Quantity
 	inputs     []*graph.Node
+	// unfolded describes the values whose channels hold times, with those as an axis.
+	unfolded []quantity.Quantity
 	// meanings has those of each name, in lower case. longest is the length of the longest name.
 	meanings map[string][]meaning
 	longest  int
@@ -59,8 +61,9 @@ func NewScope(quantities []quantity.Quantity) *Scope {
 			v.reads = append(v.reads, reading{len(s.inputs), c})
 		}
 		s.quantities, s.inputs = append(s.quantities, q), append(s.inputs, v.node)
+		v = s.withTimesAsAxis(v)
 		s.addValue(v)
-		for _, axis := range q.Axes {
+		for _, axis := range v.Axes {
 			if !slices.ContainsFunc(axes, axis.Equal) {
 				axes = append(axes, axis)
 				s.addCoordinates(axis)
@@ -166,7 +169,7 @@ func (s *Scope) spanning(a, b value) ([]quantity.Axis, error) {
 		return func(axis quantity.Axis) bool { return slices.ContainsFunc(axes, axis.Equal) }
 	}
 	both := append(slices.Clone(a.Axes), slices.DeleteFunc(slices.Clone(b.Axes), isIn(a.Axes))...)
-	for _, q := range slices.Concat([]quantity.Quantity{a.Quantity, b.Quantity}, s.quantities) {
+	for _, q := range slices.Concat([]quantity.Quantity{a.Quantity, b.Quantity}, s.quantities, s.unfolded) {
 		own := slices.DeleteFunc(slices.Clone(q.Axes), func(axis quantity.Axis) bool { return !isIn(both)(axis) })
 		if len(own) == len(both) {
 			return own, nil
