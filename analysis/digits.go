@@ -36,6 +36,14 @@ func Size(value float64, unit string) string {
 // InUnit puts a unit, which may be empty, after a number.
 func InUnit(number, unit string) string { return strings.TrimSpace(number + " " + unit) }
 
+// UnitAfter returns the unit to write after the value of something: none, if its name holds it.
+func UnitAfter(name, unit string) string {
+	if Titled(name, unit) == name {
+		return ""
+	}
+	return unit
+}
+
 // Titled puts a unit in brackets after a name, unless the name holds it already.
 func Titled(name, unit string) string {
 	return quantity.Quantity{Units: []string{unit}}.WithUnit(name, 0)

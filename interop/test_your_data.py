@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from guides import blocks, run, run_guide
+from scipy.optimize import curve_fit
 
 OUTPUTS = ["peak", "left", "right"]
 
@@ -103,6 +104,13 @@ def test_the_posterior_matches_importance_sampling(folder):
     draws = np.stack(pd.read_parquet("posterior.parquet").design)
     offset = draws.mean(axis=0) - np.average(prior, axis=0, weights=likelihood)
     assert (abs(offset) < 0.2 * draws.std(axis=0)).all()
+
+    # So many readings make the posterior that of linearised least squares.
+    x, _, readings = np.loadtxt("scan.csv", delimiter=",", skiprows=1).T
+    best, covariance = curve_fit(lambda x, *design: temperature(*design, x), x, readings, [30, 0.9, 0.4])
+    draws, deviations = np.stack(pd.read_parquet("scan.parquet").design), np.sqrt(np.diag(covariance))
+    assert (abs(draws.mean(axis=0) - best) < 0.5 * deviations).all()
+    np.testing.assert_allclose(draws.std(axis=0), deviations, rtol=0.1)
 
 
 def test_the_exported_model_predicts_the_same(folder):

@@ -3,9 +3,9 @@
 package calibration
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -48,9 +48,21 @@ type Job struct {
 // A Posterior holds the draws, one chain after another.
 type Posterior struct {
 	Summary
-	// X has a row for the parameters of each draw, and Y for the surrogate's prediction there.
+	// X has a row for the parameters of each draw, and Y for the surrogate's prediction there, without its fields.
 	X, Y      *mat.Dense
 	surrogate *response.Surrogate
+}
+
+// vectorsOf returns the positions in y of the values that belong to no field.
+func vectorsOf(s *response.Surrogate) (positions []int) {
+	first := 0
+	for _, q := range s.Observables {
+		for at := 0; !q.IsField() && at < q.Size(); at++ {
+			positions = append(positions, first+at)
+		}
+		first += q.Size()
+	}
+	return positions
 }
 
 // Len returns the number of draws.
@@ -58,11 +70,11 @@ func (p *Posterior) Len() int { return p.X.RawMatrix().Rows }
 
 // memory returns about the most bytes that a job's draws take, at any number of threads.
 func (job Job) memory() int {
-	// Each draw has w, x, y and the fitted y. Its misfit and ranks take some values more, and so does each parameter
+	// Each draw has w, x and the vectors of y. Its misfit and ranks take some values more, and so does each parameter
 	// that is being diagnosed. A window of the warm-up holds up to half its states, with their gradients, three times.
 	const once, diagnosis, window = 8, 6, 3
-	dim, width := job.Surrogate.Space.Dim(), len(job.Surrogate.Names)
-	perDraw := 2*dim + width + min(width, len(job.Measurements)) + once + diagnosis*min(dim, job.Chains)
+	dim, width := job.Surrogate.Space.Dim(), len(vectorsOf(job.Surrogate))
+	perDraw := 2*dim + width + once + diagnosis*min(dim, job.Chains)
 	return 8 * job.Chains * (job.Draws*perDraw + job.Warmup*window*(dim+once))
 }
 
@@ -77,19 +89,20 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 	if job.Advance == nil {
 		job.Advance = func(int) {}
 	}
-	fits, checks := pool(job.Measurements, s.Names)
-	p := &Posterior{Summary: Summary{Chains: job.Chains, Smooth: s.Space.Smooth, Fits: fits}, surrogate: s}
-	p.Tempered = s.Space.Discrete != nil
-	p.HeldOutRuns, _ = job.HeldOut.True.Dims()
-	l, err := newLikelihood(fits, job.HeldOut)
-	if err = cmp.Or(p.apply(checks...), err); err != nil {
+	l, err := newLikelihood(job.Measurements, job.HeldOut)
+	if err != nil {
 		return nil, err
 	}
-	var measured []int
-	for _, fit := range fits {
-		measured = append(measured, fit.at)
+	p := &Posterior{Summary: Summary{Chains: job.Chains, Smooth: s.Space.Smooth, Warnings: l.warnings}, surrogate: s}
+	p.Tempered = s.Space.Discrete != nil
+	p.HeldOutRuns, _ = job.HeldOut.True.Dims()
+	var measured []int // a model's skill at one place of a field says little, so that is judged as a whole
+	for _, m := range job.Measurements {
+		if m.Curve == "" && m.field == "" {
+			measured = append(measured, m.At...)
+		}
 	}
-	if err := s.RequireSkill(measured, &job.HeldOut); err != nil {
+	if err := s.RequireSkill(slices.Compact(slices.Sorted(slices.Values(measured))), &job.HeldOut); err != nil {
 		return nil, err
 	}
 	if column := job.HeldOut.OtherPrior; column != "" {
@@ -98,7 +111,7 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	target := mcmc.Target{Dim: s.Space.Dim(), Informed: len(fits), Smooth: s.Space.Smooth}
+	target := mcmc.Target{Dim: s.Space.Dim() + l.unknowns, Informed: len(l.measured) + l.unknowns, Smooth: s.Space.Smooth}
 	evaluators := make([]*evaluator, min(job.Threads, job.Chains))
 	for i := range evaluators {
 		model, err := s.NewMap(job.Threads / len(evaluators))

@@ -1,6 +1,7 @@
 package calibration
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -17,11 +18,11 @@ import (
 	"fnmflow/quantity"
 )
 
-type formula = responsetest.Formula
+type exact = responsetest.Formula
 
-func linear(a *mat.Dense) formula {
+func linear(a *mat.Dense) exact {
 	vector := func(v []float64) *mat.VecDense { return mat.NewVecDense(len(v), v) }
-	return formula{
+	return exact{
 		Value: func(y, x []float64) { vector(y).MulVec(a, vector(x)) },
 		Slope: func(dx, dy, _ []float64) { vector(dx).MulVec(a.T(), vector(dy)) },
 		Reach: 4,
@@ -34,10 +35,15 @@ func normal(dim int, mean, deviation float64) quantity.Prior {
 	return quantity.Prior{Kind: quantity.Normal, Column: "x", Dim: dim, Mean: mean, Std: deviation}
 }
 
+// readingOf is one of y[at].
+func readingOf(at int, value, noise float64) Measurement {
+	return Measurement{&Sensor{Name: fmt.Sprintf("y[%d]", at), At: []int{at}, Weights: []float64{1}}, value, noise}
+}
+
 // jobOf has held-out runs on which the solver is the formula, changed by solve unless that is nil. They come in pairs
 // with opposite normal numbers, so that those show no chance trend.
 func jobOf(
-	f formula, prior quantity.Prior, width int,
+	f exact, prior quantity.Prior, width int,
 	solve func(y []float64, normal func() float64), measurements ...Measurement,
 ) Job {
 	const runs = 500
@@ -75,13 +81,13 @@ func closedForm(
 	n, variance := len(readings), prior.Std*prior.Std
 	h, innovation := mat.NewDense(n, prior.Dim, nil), mat.NewVecDense(n, nil)
 	for i, m := range readings {
-		h.SetRow(i, a.RawRowView(m.Observable))
-		innovation.SetVec(i, m.Value-bias[m.Observable]-prior.Mean*floats.Sum(h.RawRowView(i)))
+		h.SetRow(i, a.RawRowView(m.At[0]))
+		innovation.SetVec(i, m.Value-bias[m.At[0]]-prior.Mean*floats.Sum(h.RawRowView(i)))
 	}
 	var s, gain, covariance mat.Dense
 	s.Mul(h, h.T())
 	s.Apply(func(i, j int, v float64) float64 {
-		v = variance*v + modelError.At(readings[i].Observable, readings[j].Observable)
+		v = variance*v + modelError.At(readings[i].At[0], readings[j].At[0])
 		if i == j {
 			v += readings[i].Noise * readings[i].Noise
 		}
@@ -136,8 +142,8 @@ var matrix = mat.NewDense(4, 3, []float64{1, 2, 0, 1, 1.9, 0.3, 5, 5, 5, 0, -1, 
 func TestLinearGaussianPosterior(t *testing.T) {
 	prior := normal(3, 1, 2)
 	for name, readings := range map[string][]Measurement{
-		"noisy":           {{0, 3, 1}, {1, 2, 2}, {3, 1, 0.5}, {2, 14, 3}},
-		"thin and subset": {{1, 2, 1e-3}, {0, 3, 1e-3}},
+		"noisy":           {readingOf(0, 3, 1), readingOf(1, 2, 2), readingOf(3, 1, 0.5), readingOf(2, 14, 3)},
+		"thin and subset": {readingOf(1, 2, 1e-3), readingOf(0, 3, 1e-3)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			mean, covariance := closedForm(matrix, prior, readings, make([]float64, 4), mat.NewSymDense(4, nil))
@@ -149,9 +155,9 @@ func TestLinearGaussianPosterior(t *testing.T) {
 // Fifty readings of y[0] leave its model error as it is, and the errors' correlation lets y[0] − y[1] be known well.
 // The solver has other slopes than the model, too.
 func TestCorrelatedModelErrorDoesNotAverageAway(t *testing.T) {
-	prior, readings := normal(3, 1, 2), []Measurement{{1, 2.5, 0.01}, {3, 1, 0.05}, {3, 1.1, 0.1}}
+	prior, readings := normal(3, 1, 2), []Measurement{readingOf(1, 2.5, 0.01), readingOf(3, 1, 0.05), readingOf(3, 1.1, 0.1)}
 	for i := range 50 {
-		readings = append(readings, Measurement{0, 3 + 0.1*math.Sin(float64(i)), 0.1})
+		readings = append(readings, readingOf(0, 3+0.1*math.Sin(float64(i)), 0.1))
 	}
 	job := jobOf(linear(matrix), prior, 4, func(y []float64, normal func() float64) {
 		shared := 0.3 * normal()
@@ -172,7 +178,7 @@ func TestCorrelatedModelErrorDoesNotAverageAway(t *testing.T) {
 }
 
 func TestThousandParametersRaiseNoFalseAlarm(t *testing.T) {
-	prior, a, readings := normal(1000, 0, 1), mat.NewDense(2, 1000, nil), []Measurement{{0, 1, 1e-3}, {1, 0.5, 1e-2}}
+	prior, a, readings := normal(1000, 0, 1), mat.NewDense(2, 1000, nil), []Measurement{readingOf(0, 1, 1e-3), readingOf(1, 0.5, 1e-2)}
 	a.Apply(func(i, j int, _ float64) float64 { return math.Cos(float64(i*j)) / float64(j+1) }, a)
 	job := jobOf(linear(a), prior, 2, nil, readings...)
 	job.Chains, job.Draws, job.Warmup = 4, 400, 150
@@ -193,14 +199,14 @@ func TestRoundingLeavesTheStepAlone(t *testing.T) {
 			y[i] = float64(float32(y[i]))
 		}
 	}
-	p := run(t, jobOf(rounded, normal(3, 0, 1), 4, nil, Measurement{0, 3, 1e-12}, Measurement{3, 1, 1e-12}))
+	p := run(t, jobOf(rounded, normal(3, 0, 1), 4, nil, readingOf(0, 3, 1e-12), readingOf(3, 1, 1e-12)))
 	if size := p.Worst().Tail; !(float64(p.Evaluations) <= 30*size) {
 		t.Errorf("%d evaluations gave %.0f effective draws", p.Evaluations, size)
 	}
 }
 
 func TestDrawsDependOnTheSeedAndNotOnThreads(t *testing.T) {
-	job := jobOf(linear(matrix), normal(3, 0, 1), 4, nil, Measurement{0, 3, 0.1})
+	job := jobOf(linear(matrix), normal(3, 0, 1), 4, nil, readingOf(0, 3, 0.1))
 	job.Draws = 200
 	one := run(t, job)
 	job.Threads = 3

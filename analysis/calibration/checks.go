@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"fnmflow/analysis"
 	"fnmflow/analysis/calibration/mcmc"
 	"fnmflow/fnm"
 )
@@ -43,45 +44,69 @@ func (p *Posterior) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-// apply returns the complaint of a check that is incredible, and warns of those that are doubtful.
-func (p *Posterior) apply(checks ...check) error {
-	for _, c := range checks {
-		switch chance := c.chance() * float64(len(checks)); {
-		case chance < incredible:
-			return errors.New(c.complaint)
-		case chance < doubtful:
-			p.warn("%s", c.complaint)
-		}
+// apply returns the complaint of a check that is incredible, and warns of one that is doubtful.
+func (p *Posterior) apply(c check) error {
+	switch chance := c.chance(); {
+	case chance < incredible:
+		return errors.New(c.complaint)
+	case chance < doubtful:
+		p.warn("%s", c.complaint)
 	}
 	return nil
 }
 
-// fitCheck tests 2Φ at a typical draw, and names the observable that is farthest off there.
-func (e *evaluator) fitCheck(w []float64, misfit float64) check {
-	e.predict(w)
-	off := make([]float64, len(e.fits))
-	for i, f := range e.fits {
-		off[i] = math.Abs(e.fitted[i]-f.Measured) / f.Uncertainty()
+// fitCheck tests rᵀS⁻¹r at a typical draw, with how unlikely the size of the model's error is. It names the reading
+// that is farthest off there.
+func (e *evaluator) fitCheck(w []float64) check {
+	e.misfit(nil, w)
+	statistic := e.squares
+	if e.growth > 0 {
+		statistic += square(max(w[len(w)-1], 0))
 	}
-	i := floats.MaxIdx(off)
-	return check{2 * misfit, len(e.fits), fmt.Sprintf(
+	var worst Fit
+	off := func(f Fit) float64 { return math.Abs(f.Predicted.Mean-f.Measured) / f.Uncertainty() }
+	for _, f := range e.fitsAt(w) {
+		if worst.Name == "" || off(f) > off(worst) {
+			worst = f
+		}
+	}
+	return check{statistic, len(e.measured), fmt.Sprintf(
 		"the model does not explain the measurements (χ² = %.3g for %d observables): "+
 			"%s is measured as %.6g and fitted as %.6g, %.3g times its noise and the model's error apart; "+
 			"check the units, the noise and the prior",
-		2*misfit, len(e.fits), e.fits[i].Name, e.fits[i].Measured, e.fitted[i], off[i])}
+		statistic, len(e.measured), worst.Name, worst.Measured, worst.Predicted.Mean, off(worst))}
 }
 
 // refuseHopeless spares the sampling if even the best of the starts is a hundred times as far off as it should be.
 func (e *evaluator) refuseHopeless(best mcmc.State) error {
-	if c := e.fitCheck(best.W, best.Misfit); e.space.Smooth && c.statistic > 1e4*float64(c.freedom) {
+	if c := e.fitCheck(best.W); e.space.Smooth && c.statistic > 1e4*float64(c.freedom) {
 		return errors.New(c.complaint)
+	}
+	return nil
+}
+
+// checkNoises refuses an estimate that dwarfs all that the parameters can do, as it then stands for a misfit.
+func (p *Posterior) checkNoises(e *evaluator) error {
+	const mostNoise, vague = 3, 10
+	for i, n := range p.Noises {
+		spread := e.noises[i].perReading(e.noises[i].spread)
+		switch {
+		case !n.Estimated:
+		case n.Low > mostNoise*spread:
+			return fmt.Errorf("the model does not explain the readings of %s: they would need a noise of %s, and it "+
+				"varies by only %s over the prior; check the units, or give the noise if it is so large",
+				n.Name, analysis.Size(n.Mean, n.Unit), analysis.Size(spread, n.Unit))
+		case n.High > vague*n.Low:
+			p.warn("the %d readings of %s say little of their noise, so the intervals rest on its prior; "+
+				"give it in a column \"noise\", or measure more", n.Readings, n.Name)
+		}
 	}
 	return nil
 }
 
 // priorCheck tests |E w|², which for a linear model is at most χ² with a degree for each observable. It catches
 // measurements that are explained only by parameters far outside the prior.
-func (p *Posterior) priorCheck(c mcmc.Chain) check {
+func (p *Posterior) priorCheck(c mcmc.Chain, components int) check {
 	shifts, squares := make([]float64, len(p.Marginals)), 0.0
 	for j := range shifts {
 		draws := mat.Col(nil, j, c.W)
@@ -90,7 +115,7 @@ func (p *Posterior) priorCheck(c mcmc.Chain) check {
 		squares += shifts[j]
 	}
 	j := floats.MaxIdx(shifts)
-	return check{max(squares, 0), min(len(p.Fits), len(shifts)), fmt.Sprintf(
+	return check{max(squares, 0), min(components, len(shifts)), fmt.Sprintf(
 		"the measurements push the parameters %.3g standard deviations into the tail of the prior, %s most, to %.6g; "+
 			"check the units and the prior",
 		math.Sqrt(squares), p.Marginals[j].Name, p.Marginals[j].Mean)}
@@ -101,9 +126,9 @@ func (p *Posterior) verify(chains []mcmc.Chain, e *evaluator, s mcmc.Settings) e
 	median := func(c mcmc.Chain) float64 { return slices.Sorted(slices.Values(c.Misfit))[len(c.Misfit)/2] }
 	best := slices.MinFunc(chains, func(a, b mcmc.Chain) int { return cmp.Compare(median(a), median(b)) })
 	typical := best.W.RawRowView(slices.Index(best.Misfit, median(best)))
-	fit := e.fitCheck(typical, median(best))
-	prior := p.priorCheck(best)
-	if err := cmp.Or(p.apply(fit), p.apply(prior), p.verifyMixing(chains, s)); err != nil {
+	fit := e.fitCheck(typical)
+	prior := p.priorCheck(best, len(e.measured))
+	if err := cmp.Or(p.checkNoises(e), p.apply(fit), p.apply(prior), p.verifyMixing(chains, s)); err != nil {
 		return err
 	}
 	if share := float64(p.Divergences) / float64(p.Len()); share > mostDivergent {
@@ -132,12 +157,12 @@ func (p *Posterior) verifyMixing(chains []mcmc.Chain, s mcmc.Settings) error {
 	switch {
 	case apart.RHat > highestRHat:
 		return fmt.Errorf("the chains have not mixed: R-hat of %s is %.3f, over %g%s; raise --warmup and --draws, "+
-			"and if the chains stay apart, the posterior has several modes: choose one with --priors, or measure more",
-			apart.Name, apart.RHat, highestRHat, p.chainMeans(apart.Name))
+			"and if the chains stay apart, the posterior has several modes: choose one with --priors, or measure more%s",
+			apart.Name, apart.RHat, highestRHat, p.chainMeans(apart.Name), p.ridge(apart.Name))
 	case size(slowest) < fewestEffective:
 		needed := float64(s.Draws) * math.Ceil(2*fewestEffective/max(size(slowest), 1))
 		return fmt.Errorf("the chains have not mixed: the effective sample size of %s is %.0f, under %d; "+
-			"try --draws %.0f", slowest.Name, size(slowest), fewestEffective, needed)
+			"try --draws %.0f%s", slowest.Name, size(slowest), fewestEffective, needed, p.ridge(slowest.Name))
 	}
 	return nil
 }
@@ -153,6 +178,18 @@ func (p *Posterior) chainMeans(name string) string {
 		means = append(means, stat.Mean(chain, nil))
 	}
 	return fmt.Sprintf(", and their means run from %.4g to %.4g", slices.Min(means), slices.Max(means))
+}
+
+// ridge names a parameter that moves in step with another. Chains are slow on such a ridge if it is thin and curved.
+func (p *Posterior) ridge(name string) string {
+	const inStep = 0.95
+	j := slices.Index(p.surrogate.Space.Names, name)
+	for other := 0; j >= 0 && other < len(p.Marginals); other++ {
+		if other != j && math.Abs(stat.Correlation(mat.Col(nil, j, p.X), mat.Col(nil, other, p.X), nil)) > inStep {
+			return fmt.Sprintf(". The measurements seem to fix only a combination of %s and %s", name, p.Marginals[other].Name)
+		}
+	}
+	return ""
 }
 
 // checkRanges warns if many draws lie where the model was not trained, and so the held-out runs do not tell its error.

@@ -18,8 +18,8 @@ func TestChoicesAndIntegersGetTheirExactProbabilities(t *testing.T) {
 	const measured, noise = 2.5, 0.01
 	gains := []float64{4, -1, 0.5}
 	values := []quantity.NamedNumber{{Name: "a", Value: 0.2}, {Name: "b", Value: 0.3}, {Name: "c", Value: 0.5}}
-	job := jobOf(identity, normal(1, 0, 3), 1, nil, Measurement{Value: measured, Noise: noise})
-	f := formula{Value: func(y, x []float64) { y[0] = gains[int(x[1])]*x[0] + x[2] }}
+	job := jobOf(identity, normal(1, 0, 3), 1, nil, readingOf(0, measured, noise))
+	f := exact{Value: func(y, x []float64) { y[0] = gains[int(x[1])]*x[0] + x[2] }}
 	job.Surrogate = f.Surrogate(job.Surrogate.Observables, normal(1, 0, 1),
 		quantity.Prior{Kind: quantity.Choice, Column: "gain", Dim: 1, Values: quantity.ListOf(values...)},
 		quantity.Prior{Kind: quantity.Integer, Column: "n", Dim: 1, High: 2})
@@ -44,7 +44,7 @@ func TestChoicesAndIntegersGetTheirExactProbabilities(t *testing.T) {
 
 func TestAMeasurementInformsACorrelatedParameter(t *testing.T) {
 	const rho, measured, noise = 0.8, 1.5, 0.5
-	job := jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{Value: measured, Noise: noise})
+	job := jobOf(identity, normal(1, 0, 1), 1, nil, readingOf(0, measured, noise))
 	first, second := normal(1, 0, 1), normal(1, 0, 1)
 	first.Column = "unseen"
 	second.Correlated = quantity.ListOf(quantity.NamedNumber{Name: "unseen", Value: 6 / math.Pi * math.Asin(rho/2)})

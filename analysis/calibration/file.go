@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"fnmflow/analysis/response"
 	"fnmflow/artifacts"
+	"fnmflow/quantity"
 )
 
 // Write saves the draws as a parameter file, with the predictions and the chain, from 1, in columns of notes.
@@ -18,13 +20,19 @@ func (p *Posterior) Write(ctx context.Context, path string, provenance artifacts
 		Notes:   []response.Note{{Name: "chain", Type: artifacts.Int64, Value: chainOf}},
 		Details: p.Summary,
 	}
-	return p.surrogate.Write(ctx, path, choice, provenance)
+	vectors := *p.surrogate
+	vectors.Observables = slices.DeleteFunc(slices.Clone(vectors.Observables), quantity.Quantity.IsField)
+	return vectors.Write(ctx, path, choice, provenance)
 }
 
 // ReadSummary returns the summary in a file that Write saved.
 func ReadSummary(data *artifacts.Dataset) (s Summary, err error) {
 	hasSummary := json.Unmarshal(data.Details, &s) == nil && len(s.Marginals) > 0 && s.Chains >= 1
-	if !hasSummary || data.Rows() == 0 || data.Rows()%s.Chains != 0 {
+	isRagged := func(c Curve) bool {
+		n := len(c.Fitted)
+		return n == 0 || len(c.Measured) != n || len(c.Deviations) != n || c.Along != "" && len(c.Places) != n
+	}
+	if !hasSummary || slices.ContainsFunc(s.Curves, isRagged) || data.Rows() == 0 || data.Rows()%s.Chains != 0 {
 		return s, fmt.Errorf("%s: lacks the summary that calibrate writes", data.Path)
 	}
 	return s, nil

@@ -13,7 +13,7 @@ func TestTheMemoryLimitCountsWhatIsHeld(t *testing.T) {
 		runtime.ReadMemStats(&m)
 		return int(m.HeapAlloc)
 	}
-	job := jobOf(identity, normal(1, 0, 1), 1, nil, Measurement{0, 0, 1})
+	job := jobOf(identity, normal(1, 0, 1), 1, nil, readingOf(0, 0, 1))
 	job.Chains, job.Draws = 2, 20_000
 	before := live()
 	p := run(t, job)

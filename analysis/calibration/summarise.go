@@ -9,6 +9,7 @@ import (
 
 	"fnmflow/analysis/calibration/mcmc"
 	"fnmflow/internal/jobs"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -29,13 +30,13 @@ func (p *Posterior) summarise(ctx context.Context, chains []mcmc.Chain, evaluato
 		p.Evaluations += c.Evaluations
 	}
 	n := len(chains) * length
-	p.X, p.Y = mat.NewDense(n, space.Dim(), nil), mat.NewDense(n, len(p.surrogate.Names), nil)
-	fitted := mat.NewDense(n, len(p.Fits), nil)
+	draw := func(i int) []float64 { return chains[i/length].W.RawRowView(i % length) }
+	vectors := vectorsOf(p.surrogate)
+	p.X, p.Y = mat.NewDense(n, space.Dim(), nil), mat.NewDense(n, max(len(vectors), 1), nil)
 	if err := jobs.Share(ctx, evaluators, n, func(e *evaluator, i int) error {
-		e.predict(chains[i/length].W.RawRowView(i % length))
+		e.predict(draw(i))
 		p.X.SetRow(i, e.x)
-		p.Y.SetRow(i, e.y)
-		fitted.SetRow(i, e.fitted)
+		lists.Pick(p.Y.RawRowView(i)[:0], e.y, vectors)
 		return nil
 	}); err != nil {
 		return err
@@ -53,6 +54,7 @@ func (p *Posterior) summarise(ctx context.Context, chains []mcmc.Chain, evaluato
 			m.Levels, m.Mixing = levelsOf(own, draws, len(chains)), diagnoser.Diagnose(latentDraws(chains, j))
 		}
 		m.Column, m.Index = space.Place(j)
+		m.Unit = space.Unit(j)
 		m.Spread, m.Prior = spreadOf(draws), spreadOf(mat.Col(nil, j, prior))
 		return nil
 	}); err != nil {
@@ -65,9 +67,14 @@ func (p *Posterior) summarise(ctx context.Context, chains []mcmc.Chain, evaluato
 			m.PriorQuantiles = append(m.PriorQuantiles, stat.Quantile(float64(i)/shares, stat.LinInterp, draws, nil))
 		}
 	}
-	for i := range p.Fits {
-		p.Fits[i].Predicted = spreadOf(mat.Col(nil, i, fitted))
+	const someDraws = 400
+	var some [][]float64
+	for i := range someDraws {
+		some = append(some, draw(i*n/someDraws))
 	}
+	p.describeNoises(evaluators[0], n, draw)
+	p.describeFits(evaluators[0], some)
+	p.explainUninformed(evaluators[0], some, prior)
 	return nil
 }
 

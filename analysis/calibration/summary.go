@@ -23,8 +23,12 @@ type Summary struct {
 	Evaluations int        `json:"evaluations"`
 	HeldOutRuns int        `json:"held_out_runs"`
 	Marginals   []Marginal `json:"parameters"`
-	Fits        []Fit      `json:"observables"`
-	Warnings    []string   `json:"warnings,omitempty"`
+	// Fits leaves out the readings of a long curve.
+	Fits   []Fit   `json:"observables"`
+	Curves []Curve `json:"curves,omitempty"`
+	// Noises has one for each measured quantity.
+	Noises   []Noise  `json:"noises,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // A Marginal is the posterior of one parameter, which the file holds at Index in Column.
@@ -32,6 +36,9 @@ type Marginal struct {
 	Name   string `json:"name"`
 	Column string `json:"column"`
 	Index  int    `json:"index"`
+	Unit   string `json:"unit,omitempty"`
+	// Uninformed is empty, or says why the posterior is about the prior.
+	Uninformed string `json:"uninformed,omitempty"`
 	Spread
 	mcmc.Mixing
 	Prior Spread `json:"prior"`
@@ -40,6 +47,9 @@ type Marginal struct {
 	// Levels are set for an integer and a choice. The spreads of a choice are those of its position.
 	Levels []Level `json:"levels,omitempty"`
 }
+
+// Title returns the name with its unit.
+func (m Marginal) Title() string { return analysis.Titled(m.Name, m.Unit) }
 
 // A Spread has the mean, the standard deviation, and the ends of the central 90%.
 type Spread struct {
@@ -52,6 +62,7 @@ type Spread struct {
 // A Fit compares an observable's measurement with the model.
 type Fit struct {
 	Name     string `json:"name"`
+	Unit     string `json:"unit,omitempty"`
 	Readings int    `json:"readings"`
 	// Measured is the weighted mean of the readings, and Noise its standard deviation.
 	Measured float64 `json:"measured"`
@@ -61,12 +72,60 @@ type Fit struct {
 	ModelError float64 `json:"model_error"`
 	// Predicted describes the model, corrected by bias and trend, over the posterior.
 	Predicted Spread `json:"predicted"`
+	// OnCurve tells that one of the summary's Curves has it too.
+	OnCurve bool `json:"on_curve,omitempty"`
 
-	at int // in y
+	sensor *Sensor
+}
+
+// A Curve compares the readings of one quantity at several places with the model.
+type Curve struct {
+	Name string `json:"name"`
+	Unit string `json:"unit,omitempty"`
+	// Along names the coordinate that Places holds. Both are empty unless just one differs between the readings.
+	Along    string    `json:"along,omitempty"`
+	Places   []float64 `json:"places,omitempty"`
+	Measured []float64 `json:"measured"`
+	// Fitted is the mean over the posterior. Deviations are those of a reading about it, noise included.
+	Fitted     []float64 `json:"fitted"`
+	Deviations []float64 `json:"deviations"`
+	// ModelError is a root mean square over the readings.
+	ModelError float64 `json:"model_error"`
+}
+
+// A Noise describes that of one reading of a quantity.
+type Noise struct {
+	Name      string `json:"name"`
+	Unit      string `json:"unit,omitempty"`
+	Estimated bool   `json:"estimated,omitempty"`
+	Spread
+	Readings int `json:"readings"`
+	// Independent is what the readings are worth, and Components the number through which they enter the likelihood.
+	Independent int `json:"independent"`
+	Components  int `json:"components"`
+}
+
+// Describe says what the noise is. It is empty if that is just as stated, for one place.
+func (n Noise) Describe() (text string) {
+	switch {
+	case n.Estimated:
+		digits := func(value float64) string { return analysis.Digits(value, n.Deviation) }
+		text = fmt.Sprintf("the %d readings of %s have a noise of %s ± %s, 90%% in [%s, %s]", n.Readings, n.Name,
+			digits(n.Mean), analysis.Size(n.Deviation, n.Unit), digits(n.Low), digits(n.High))
+	case n.Components > 1 || n.Independent < n.Readings:
+		text = fmt.Sprintf("the %d readings of %s are given a noise of %s", n.Readings, n.Name, analysis.Size(n.Mean, n.Unit))
+	}
+	if n.Independent < n.Readings {
+		text += fmt.Sprintf("; neighbours deviate alike, so they count as %d independent ones", n.Independent)
+	}
+	return text
 }
 
 // Uncertainty returns the standard deviation of the measurement about the model.
 func (f Fit) Uncertainty() float64 { return math.Hypot(f.Noise, f.ModelError) }
+
+// Deviation returns that of the measurement about the fit, over the posterior too.
+func (f Fit) Deviation() float64 { return math.Hypot(f.Uncertainty(), f.Predicted.Deviation) }
 
 // Shown is the number of parameters that are logged and drawn.
 const Shown = 8
@@ -81,12 +140,6 @@ func (s Summary) BestInformed(n int) []*Marginal {
 		best = append(best, &s.Marginals[j])
 	}
 	return best
-}
-
-// information is the Kullback-Leibler divergence from the prior, were both normal.
-func (m Marginal) information() float64 {
-	ratio, shift := m.Deviation/m.Prior.Deviation, (m.Mean-m.Prior.Mean)/m.Prior.Deviation
-	return (ratio*ratio+shift*shift-1)/2 - math.Log(ratio)
 }
 
 // Worst returns the highest R-hat and the least effective sample sizes of all parameters.
@@ -111,13 +164,39 @@ func (s Summary) Describe() string {
 		s.Chains, sampler, s.Evaluations, worst.RHat, min(worst.Bulk, worst.Tail))
 }
 
+// Remarks describes the noises and the curves, and says which parameters are not informed.
+func (s Summary) Remarks() (lines []string) {
+	for _, n := range s.Noises {
+		if text := n.Describe(); text != "" {
+			lines = append(lines, text)
+		}
+	}
+	for _, c := range s.Curves {
+		lines = append(lines, fmt.Sprintf("the model's error in %s is %s, which more readings do not average away",
+			c.Name, analysis.Size(c.ModelError, c.Unit)))
+	}
+	for _, reason := range []string{unread, insensitive, confounded, hiddenByModel, hiddenByNoise} {
+		var names []string
+		for _, m := range s.Marginals {
+			if m.Uninformed == reason {
+				names = append(names, m.Name)
+			}
+		}
+		if names != nil {
+			lines = append(lines, fmt.Sprintf("the measurements say little of %s: %s", lists.Quote(names), reason))
+		}
+	}
+	return lines
+}
+
 // Log gives the best informed parameters, the first few observables, and the warnings.
 func (s Summary) Log() {
 	logrus.Info(s.Describe())
 	for _, m := range s.BestInformed(Shown) {
 		text := func(value float64) string { return analysis.Digits(value, m.Deviation) }
-		logrus.Infof("%s = %s ± %.2g, 90%% in [%s, %s], under the prior ± %.2g",
-			m.Name, text(m.Mean), m.Deviation, text(m.Low), text(m.High), m.Prior.Deviation)
+		logrus.Infof("%s = %s ± %s, 90%% in [%s, %s], under the prior ± %s", m.Name, text(m.Mean),
+			analysis.Size(m.Deviation, analysis.UnitAfter(m.Name, m.Unit)), text(m.Low), text(m.High),
+			analysis.Size(m.Prior.Deviation, ""))
 	}
 	for _, m := range s.Marginals {
 		for _, l := range m.Levels[:min(len(m.Levels), Shown)] {
@@ -126,8 +205,12 @@ func (s Summary) Log() {
 	}
 	for _, f := range s.Fits[:min(len(s.Fits), Shown)] {
 		text := func(value float64) string { return analysis.Digits(value, f.Uncertainty()) }
-		logrus.Infof("%s: measured %s, fitted %s; noise %.2g, model error %.2g",
-			f.Name, text(f.Measured), text(f.Predicted.Mean), f.Noise, f.ModelError)
+		logrus.Infof("%s: measured %s, fitted %s; noise %s, model error %s",
+			analysis.Titled(f.Name, f.Unit), text(f.Measured), text(f.Predicted.Mean),
+			analysis.Size(f.Noise, ""), analysis.Size(f.ModelError, ""))
+	}
+	for _, line := range s.Remarks() {
+		logrus.Info(line)
 	}
 	for _, warning := range s.Warnings {
 		logrus.Warn(warning)

@@ -42,25 +42,29 @@ func (p problem) write(t testing.TB, rows int, seed uint64) string {
 	return path
 }
 
-// job trains a model, and holds out other runs.
-func (p problem) job(t testing.TB, s fnm.Settings, readings []Measurement) Job {
+func (p problem) train(t testing.TB, s fnm.Settings) *response.Surrogate {
 	data, err := artifacts.Open(p.write(t, s.Rows, 1))
 	must(t, err)
 	defer data.Close()
 	s.Seed, s.Threads = 1, 1
 	model, _, err := fnm.Train(t.Context(), data, s)
 	must(t, err)
-	path, job := filepath.Join(t.TempDir(), "model.arrow"), Job{Measurements: readings, Settings: Defaults, Threads: 1}
+	path := filepath.Join(t.TempDir(), "model.arrow")
 	must(t, model.Save(path, artifacts.Provenance{Stage: "test"}))
-	job.Surrogate, err = response.Open(response.Source{Models: []string{path}})
+	surrogate, err := response.Open(response.Source{Models: []string{path}})
 	must(t, err)
-	job.HeldOut, err = job.Surrogate.HeldOut(t.Context(), p.write(t, 200, 2), 1)
+	return surrogate
+}
+
+// job holds out other runs than those of the training.
+func (p problem) job(t testing.TB, s *response.Surrogate, readings []Measurement) Job {
+	heldOut, err := s.HeldOut(t.Context(), p.write(t, 200, 2), 1)
 	must(t, err)
-	return job
+	return Job{Surrogate: s, Measurements: readings, HeldOut: heldOut, Settings: Defaults, Threads: 1}
 }
 
 func TestLinearGaussianPosteriorThroughATrainedModel(t *testing.T) {
-	prior, readings := normal(3, 1, 2), []Measurement{{0, 3, 1}, {1, 2, 1}, {3, 1, 0.5}}
+	prior, readings := normal(3, 1, 2), []Measurement{readingOf(0, 3, 1), readingOf(1, 2, 1), readingOf(3, 1, 0.5)}
 	p := problem{
 		artifacts.Header{
 			Priors:  []quantity.Prior{prior},
@@ -72,9 +76,9 @@ func TestLinearGaussianPosteriorThroughATrainedModel(t *testing.T) {
 			return [][]float64{x, y}
 		},
 	}
-	job := p.job(t, fnm.Settings{
+	job := p.job(t, p.train(t, fnm.Settings{
 		Kind: fnm.MLP, Inputs: []string{"x"}, Outputs: []string{"y"}, Rows: 1000, Width: 32, Steps: 1500,
-	}, readings)
+	}), readings)
 	mean, covariance := closedForm(matrix, prior, readings, make([]float64, 4), mat.NewSymDense(4, nil))
 	expectMoments(t, run(t, job), mean, covariance)
 }
@@ -111,7 +115,7 @@ func gridPosterior(p problem, readings []Measurement, n int) ([]float64, *mat.Sy
 		moments := p.solve(points.RawRowView(i))[3]
 		weights[i] = 1e12 // gonum takes weights as counts
 		for _, m := range readings {
-			weights[i] *= math.Exp(-square((moments[m.Observable]-m.Value)/m.Noise) / 2)
+			weights[i] *= math.Exp(-square((moments[m.At[0]]-m.Value)/m.Noise) / 2)
 		}
 	}
 	var covariance mat.SymDense
@@ -124,7 +128,7 @@ func TestAdvectionDiffusionMatchesTheSolversGridPosterior(t *testing.T) {
 	p := advectionDiffusion(t, 17)
 	var readings []Measurement
 	for i, moment := range p.solve([]float64{0.8, -0.3})[3] { // near enough to the prior's edge to be cut off by it
-		readings = append(readings, Measurement{i, moment * (1 + 0.03*math.Cos(float64(2*i))), 0.04 * moment})
+		readings = append(readings, readingOf(i, moment*(1+0.03*math.Cos(float64(2*i))), 0.04*moment))
 	}
 	mean, covariance := gridPosterior(p, readings, 50)
 	t.Logf("the grid gives %.4f ± %.4f and %.4f ± %.4f",
@@ -137,6 +141,8 @@ func TestAdvectionDiffusionMatchesTheSolversGridPosterior(t *testing.T) {
 			Inputs: []string{"velocity"}, Outputs: []string{"state"}, Rows: 300, Width: 12, Layers: 2, Steps: 1500,
 		},
 	} {
-		t.Run(name, func(t *testing.T) { expectMoments(t, run(t, p.job(t, s, readings)), mean, covariance) })
+		t.Run(name, func(t *testing.T) {
+			expectMoments(t, run(t, p.job(t, p.train(t, s), readings)), mean, covariance)
+		})
 	}
 }

@@ -78,7 +78,7 @@ func (s *study) unreadWarning() string {
 // units returns those that the names lack, or nil.
 func (s *study) units() (units map[string]string) {
 	for v, at := range s.chosen {
-		if unit := s.Unit(at); analysis.Titled(s.nameOf(v), unit) != s.nameOf(v) {
+		if unit := analysis.UnitAfter(s.nameOf(v), s.Unit(at)); unit != "" {
 			if units == nil {
 				units = map[string]string{}
 			}

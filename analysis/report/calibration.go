@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"fnmflow/analysis"
 	"fnmflow/analysis/calibration"
@@ -35,8 +35,12 @@ func describePosterior(data *artifacts.Dataset) (finding, error) {
 		Grids:      []grid{marginalGrid(s), levelGrid(s), fitGrid(s)},
 		Paragraphs: []string{fmt.Sprintf("The posterior has %d draws. %s.", data.Rows(), s.Describe())},
 	}
-	for _, warning := range s.Warnings {
-		f.Paragraphs = append(f.Paragraphs, "Warning: "+warning+".")
+	for _, remark := range s.Remarks() {
+		f.Paragraphs = append(f.Paragraphs, strings.ToUpper(remark[:1])+remark[1:]+".")
+	}
+	f.warn(s.Warnings)
+	if err := f.addFits(s); err != nil {
+		return f, err
 	}
 	f.Grids = slices.DeleteFunc(f.Grids, func(g grid) bool { return len(g.Rows) == 0 })
 	shown := s.BestInformed(calibration.Shown)
@@ -93,7 +97,7 @@ func marginalGrid(s calibration.Summary) grid {
 	for _, m := range shown {
 		mean := analysis.Digits(m.Mean, m.Deviation)
 		interval := analysis.Digits(m.Low, m.Deviation) + " to " + analysis.Digits(m.High, m.Deviation)
-		g.Rows = append(g.Rows, cells(m.Name, mean, twoDigits(m.Deviation), interval, twoDigits(m.Prior.Deviation),
+		g.Rows = append(g.Rows, cells(m.Title(), mean, twoDigits(m.Deviation), interval, twoDigits(m.Prior.Deviation),
 			fmt.Sprintf("%.3f", m.RHat), fmt.Sprintf("%.0f", m.Bulk), fmt.Sprintf("%.0f", m.Tail)))
 	}
 	return g
@@ -125,9 +129,10 @@ func fitGrid(s calibration.Summary) grid {
 			"The predictive ± is one standard deviation, from the posterior, the noise and the error.", s.HeldOutRuns),
 	}
 	for _, f := range s.Fits {
-		deviation := math.Hypot(f.Uncertainty(), f.Predicted.Deviation)
+		deviation := f.Deviation()
 		predicted := analysis.Digits(f.Predicted.Mean, deviation) + " ± " + twoDigits(deviation)
-		row := cells(f.Name, strconv.Itoa(f.Readings), analysis.Digits(f.Measured, deviation), predicted)
+		name := analysis.Titled(f.Name, f.Unit)
+		row := cells(name, strconv.Itoa(f.Readings), analysis.Digits(f.Measured, deviation), predicted)
 		g.Rows = append(g.Rows, append(row,
 			cell{Text: twoDigits(f.Noise), Best: f.Noise >= f.ModelError},
 			cell{Text: twoDigits(f.ModelError), Best: f.Noise < f.ModelError},
@@ -136,4 +141,4 @@ func fitGrid(s calibration.Summary) grid {
 	return g
 }
 
-func twoDigits(value float64) string { return analysis.Digits(value, math.Abs(value)) }
+func twoDigits(value float64) string { return analysis.Size(value, "") }

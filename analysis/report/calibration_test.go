@@ -39,12 +39,14 @@ func TestPosteriorIsReadBackAndDescribed(t *testing.T) {
 		quantity.Parameter{Prior: quantity.Prior{Kind: quantity.Normal, Column: "x", Dim: 11, Std: 1}},
 		quantity.Parameter{Prior: quantity.Prior{Kind: quantity.Constant, Column: "chain", Dim: 1, Mean: 7}},
 		quantity.Parameter{Prior: quantity.Prior{Kind: quantity.Uniform, Column: "chain", Dim: 1, High: 10}})
+	sensor := &calibration.Sensor{Name: "y", Unit: "K", At: []int{0}, Weights: []float64{1}}
 	p, err := calibration.Run(t.Context(), calibration.Job{
 		Surrogate: &response.Surrogate{
 			Space: space, Observables: []quantity.Quantity{{Name: "y"}}, Names: []string{"y"},
 			NewMap: func(int) (response.Map, error) { return lastParameter{}, nil },
 		},
-		Measurements: []calibration.Measurement{{Value: 3, Noise: 0.25}}, Settings: calibration.Defaults, Threads: 1,
+		Measurements: []calibration.Measurement{{Sensor: sensor, Value: 3, Noise: 0.25}},
+		Settings:     calibration.Defaults, Threads: 1,
 		HeldOut: response.HeldOut{True: mat.NewDense(20, 1, nil), Predicted: mat.NewDense(20, 1, nil), OtherPrior: "x"},
 	})
 	check(err)
@@ -67,11 +69,12 @@ func TestPosteriorIsReadBackAndDescribed(t *testing.T) {
 	}
 	f, err := describePosterior(data)
 	check(err)
-	if row := f.Grids[0].Rows[11]; row[0].Text != "chain[1]" || row[4].Text != "2.9" || !f.Grids[1].Rows[0][4].Best {
+	if row := f.Grids[0].Rows[11]; row[0].Text != "chain[1]" || row[4].Text != "2.9" || !f.Grids[1].Rows[0][4].Best ||
+		f.Grids[1].Rows[0][0].Text != "y [K]" {
 		t.Errorf("got the tables %v", f.Grids)
 	}
-	if len(f.Figures) != 3 || !strings.Contains(f.Figures[0].Caption, "8 best informed of 12") ||
-		!strings.Contains(f.Paragraphs[1], "another prior") {
+	if len(f.Figures) != 4 || !strings.Contains(f.Figures[1].Caption, "8 best informed of 12") ||
+		!strings.Contains(f.Paragraphs[1], `say little of "x[0]"`) || !strings.Contains(f.Paragraphs[2], "another prior") {
 		t.Errorf("got %d figures and %q", len(f.Figures), f.Paragraphs)
 	}
 }

@@ -22,7 +22,7 @@ func drawMarginals(w io.Writer, samples []posteriorSample) error {
 	const bins = 40
 	var panels []picture.Panel
 	for _, s := range samples {
-		p := picture.NewPlot("", s.Name, "density")
+		p := picture.NewPlot("", s.Title(), "density")
 		bars, err := plotter.NewHist(plotter.Values(s.draws), bins)
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func drawPairs(w io.Writer, samples []posteriorSample) error {
 			for k := 0; k < len(x.draws); k += 1 + (len(x.draws)-1)/mostDots {
 				dots = append(dots, plotter.XY{X: x.draws[k], Y: y.draws[k]})
 			}
-			p := picture.NewPlot("", x.Name, y.Name)
+			p := picture.NewPlot("", x.Title(), y.Title())
 			p.Add(&plotter.Scatter{XYs: dots, GlyphStyle: dot})
 			panels = append(panels, picture.Fitted(p))
 		}
@@ -76,7 +76,7 @@ func drawTraces(w io.Writer, samples []posteriorSample, chains int) error {
 	const mostPoints = 200
 	var panels []picture.Panel
 	for _, s := range samples {
-		p, length := picture.NewPlot("", "draw", s.Name), len(s.draws)/chains
+		p, length := picture.NewPlot("", "draw", s.Title()), len(s.draws)/chains
 		for chain := range chains {
 			var course plotter.XYs
 			for k := 0; k < length; k += 1 + (length-1)/mostPoints {

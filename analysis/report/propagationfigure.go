@@ -87,6 +87,7 @@ func (m markers) Plot(c draw.Canvas, p *plot.Plot) {
 	style := p.X.Tick.Label
 	style.Color, style.XAlign, style.YAlign = m.line.Color, draw.XLeft, draw.YBottom
 	backing := draw.LineStyle{Color: color.White, Width: style.Font.Size} // hides the lines of other markers
+
 	var taken [2][][2]vg.Length // the stretches of each tier
 	for _, at := range m.at {
 		c.StrokeLine2(m.line, x(at), y(0), x(at), y(m.height))

@@ -13,12 +13,13 @@ import (
 
 func main() {
 	stage := cli.New("calibrate",
-		"Samples the posterior of the parameters, given measured observables. The model's own error is added to their "+
-			"noise.",
+		"Samples the posterior of the parameters, given measured values, curves or sensors on a field.\n"+
+			"The model's own error is added to their noise.",
 		"calibrate --model model.arrow --measured measured.csv --held-out test.parquet --out posterior.parquet")
 	open := surrogate.Flags(stage)
-	measured := stage.Input("measured",
-		"CSV `file` with the columns observable, value and noise (a standard deviation), and a row for each reading")
+	measured := stage.Inputs("measured",
+		"table `file` with the columns observable, value and noise (a standard deviation), or with a column for each "+
+			"quantity and for the time or place; noise that is left out is estimated; repeat it for several")
 	table := stage.TableOptions()
 	heldOut := stage.Input("held-out", "labelled data set `file` that no model saw, which gives the model's error")
 	job := calibration.Job{Settings: calibration.Defaults}
@@ -36,7 +37,8 @@ func main() {
 		if job.Surrogate, err = open(); err != nil {
 			return err
 		}
-		if job.Measurements, err = calibration.ReadMeasurements(ctx, *measured, *table, job.Surrogate); err != nil {
+		job.Measurements, job.Surrogate, err = calibration.ReadMeasurements(ctx, *measured, *table, job.Surrogate)
+		if err != nil {
 			return err
 		}
 		if job.HeldOut, err = job.Surrogate.HeldOut(ctx, *heldOut, stage.Threads()); err != nil {
