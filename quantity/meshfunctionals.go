@@ -56,7 +56,11 @@ func (o Observable) WeightsOnMesh(m *mesh.Mesh, onCells bool) ([]float64, error)
 	case o.Kind == Maximum:
 		return nil, nil
 	case o.Kind == Point:
-		return o.weightsNear(m, onCells)
+		weights, err := m.NewLocator().SharesAt(o.At, onCells)
+		if err != nil {
+			return nil, fmt.Errorf("observable %q %w", o.Column, err)
+		}
+		return weights, nil
 	case m.CellDim() == 0:
 		return nil, fmt.Errorf("observable %q integrates over points without cells, which do not tell the area or "+
 			"volume that each stands for", o.Column)
@@ -64,29 +68,4 @@ func (o Observable) WeightsOnMesh(m *mesh.Mesh, onCells bool) ([]float64, error)
 		return m.Measures(), nil
 	}
 	return m.Weights(), nil
-}
-
-// weightsNear allows for a place on a curved boundary, which straight cells may just miss.
-func (o Observable) weightsNear(m *mesh.Mesh, onCells bool) ([]float64, error) {
-	const slack = 0.02 // of the diagonal
-	if len(o.At) != m.Dim || !IsFinite(floats.Sum(o.At)) {
-		return nil, fmt.Errorf("observable %q has the point %v, but the mesh needs %d coordinates",
-			o.Column, o.At, m.Dim)
-	}
-	low, high := m.Bounds()
-	place := m.NewLocator().Locate(o.At)
-	if !(place.Distance <= slack*floats.Distance(low, high, 2)) {
-		return nil, fmt.Errorf("observable %q lies at %v, which is %.3g away from the mesh",
-			o.Column, o.At, place.Distance)
-	}
-	if onCells {
-		weights := make([]float64, m.NumCells())
-		weights[place.Cell] = 1
-		return weights, nil
-	}
-	weights := make([]float64, m.NumPoints())
-	for i, point := range place.Points {
-		weights[point] += place.Weights[i]
-	}
-	return weights, nil
 }

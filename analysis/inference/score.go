@@ -74,7 +74,7 @@ func (sc *scorer) meanOf(s sample, result int) []float64 {
 			fields = append(fields, sc.means[at])
 		}
 	}
-	mean := make([]float64, r.Size())
+	mean := make([]float64, max(r.Size(), r.Channels()))
 	if fields == nil || sc.Mesh != nil || len(fields) < len(r.Declared.Fields) || r.Observer.Apply(mean, fields...) != nil {
 		floats.AddConst(math.NaN(), mean)
 	}

@@ -2,6 +2,7 @@ package optimization
 
 import (
 	"context"
+	"slices"
 
 	"fnmflow/analysis/response"
 	"fnmflow/analysis/surrogate"
@@ -20,22 +21,30 @@ type Details struct {
 	Predictions []string            `json:"predictions"`
 	// Formulas give those observables that a solver's data set lacks.
 	Formulas surrogate.Statements `json:"formulas,omitzero"`
-	// Guard, Scale and Ranges are those of the Result.
+	// Checks, Guard, Scale and Ranges are those of the Result. The checks are the last rows.
+	Checks []Check     `json:"checks,omitempty"`
 	Guard  *Constraint `json:"guard,omitempty"`
 	Scale  float64     `json:"scale,omitempty"`
 	Ranges []Range     `json:"ranges,omitempty"`
 }
 
-// Write writes the candidates as a parameter file, with what the surrogate predicts for them in columns of notes.
+// Write writes the candidates and their checks as a parameter file, with the predictions in columns of notes.
 func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, provenance artifacts.Provenance) error {
-	choice := response.Choice{
-		Points:  len(r.Candidates),
-		Point:   func(i int) (x, y []float64) { return r.Candidates[i].X, r.Candidates[i].Y },
-		Details: Details{r.Goal, s.Observables, s.PredictionColumns(), s.Statements(), r.Guard, r.Scale, r.Ranges},
+	rows, designs := slices.Clone(r.Candidates), make([]int, len(r.Candidates))
+	for i := range designs {
+		designs[i] = i
 	}
-	objective := func(i int) float64 { return r.Goal.Value(r.Candidates[i].Y) }
+	for _, check := range r.Checks {
+		rows, designs = append(rows, Candidate{X: check.X, Y: check.Y}), append(designs, check.Candidate)
+	}
+	choice := response.Choice{
+		Points:  len(rows),
+		Point:   func(i int) (x, y []float64) { return rows[i].X, rows[i].Y },
+		Details: Details{r.Goal, s.Observables, s.PredictionColumns(), s.Statements(), r.Checks, r.Guard, r.Scale, r.Ranges},
+	}
+	objective := func(i int) float64 { return r.Goal.Value(rows[i].Y) }
 	isOptimum := func(i int) float64 {
-		if r.Candidates[i].Optimum {
+		if rows[i].Optimum {
 			return 1
 		}
 		return 0
@@ -43,6 +52,10 @@ func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, p
 	choice.Notes = []response.Note{
 		{Name: "predicted_objective", Type: artifacts.Float64, Value: objective},
 		{Name: "local_optimum", Type: artifacts.Int64, Value: isOptimum},
+	}
+	if r.Checks != nil {
+		design := func(i int) float64 { return float64(designs[i]) }
+		choice.Notes = append(choice.Notes, response.Note{Name: "candidate", Type: artifacts.Int64, Value: design})
 	}
 	return s.Write(ctx, path, choice, provenance)
 }

@@ -74,7 +74,7 @@ func Reviews(ctx context.Context, candidates, solved []*artifacts.Dataset) (revi
 }
 
 func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*artifacts.Dataset) (r Round, err error) {
-	if json.Unmarshal(candidates.Details, &r.Details) != nil || candidates.Rows() == 0 {
+	if json.Unmarshal(candidates.Details, &r.Details) != nil || candidates.Rows() <= len(r.Checks) {
 		return r, fmt.Errorf("%s: holds no candidates of %s", candidates.Path, Stage)
 	}
 	fingerprint, err := artifacts.Fingerprint(candidates.Path)
@@ -106,6 +106,7 @@ func readRound(ctx context.Context, candidates *artifacts.Dataset, solved []*art
 			return r, err
 		}
 	}
+	r.foldChecks()
 	return r, nil
 }
 
@@ -131,31 +132,19 @@ func (r Round) arranged(data *artifacts.Dataset) (*artifacts.Dataset, error) {
 func scanRuns(
 	ctx context.Context, data *artifacts.Dataset, y []quantity.Quantity, formulas surrogate.Statements, visit func(Run),
 ) error {
-	results, err := formulas.Results(data, y)
-	if err != nil {
-		return err
-	}
-	truth, err := surrogate.NewTruth(data, nil, results)
-	if err != nil {
-		return err
-	}
-	if err := data.Expect(truth.Columns...); err != nil {
-		return err
-	}
-	return data.Scan(quantity.Names(truth.Columns), nil, func(b *artifacts.Batch) error {
-		for i, row := range b.Rows {
-			values, undefined := truth.Of(b, i)
-			run := Run{Data: data, Row: row, ID: b.IDs[i], Y: slices.Concat(values...), Failure: b.Failures[i]}
-			if undefined != nil {
-				run.Failure = cmp.Or(run.Failure, undefined.Error())
-			}
-			visit(run)
+	return formulas.Scan(ctx, data, y, func(b *artifacts.Batch, i int, values []float64, undefined error) {
+		run := Run{Data: data, Row: b.Rows[i], ID: b.IDs[i], Y: values, Failure: b.Failures[i]}
+		if undefined != nil {
+			run.Failure = cmp.Or(run.Failure, undefined.Error())
 		}
-		return ctx.Err()
+		visit(run)
 	})
 }
 
 func (r *Review) addTraining(ctx context.Context, training []*artifacts.Dataset) error {
+	if r.Goal.HasRisk() {
+		return nil // one run tells no probability
+	}
 	r.Training = training
 	free := r.Goal
 	free.Constraints = nil

@@ -64,6 +64,8 @@ func (s Settings) Searches(goal Goal) int {
 type Result struct {
 	Goal       Goal
 	Candidates []Candidate
+	// Checks has one for each candidate and each constraint on a probability.
+	Checks []Check
 	// Guard, unless nil, is the search's own bound on a ratio's denominator, which held the best candidate back.
 	Guard *Constraint
 	// Reserves say how the best candidate meets each constraint.
@@ -134,6 +136,9 @@ func Search(ctx context.Context, surrogate *response.Surrogate, goal Goal, setti
 	result.Excess = s.maps[0].Excess(best)
 	result.AtEdge = s.beyondEdge(optima[0], -2*margin)
 	result.Guard = s.guardAt(optima[0], s.observables)
+	if result.Checks, err = s.safety.checks(result.Candidates); err != nil {
+		return result, err
+	}
 	result.Reserves, err = s.safety.reserves(best)
 	return result, cmp.Or(err, s.safety.checkRisks(best))
 }

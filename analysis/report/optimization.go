@@ -59,6 +59,11 @@ func describeBest(r optimization.Review) (paragraphs []string) {
 		paragraphs = append(paragraphs,
 			"No checked candidate will do: each one failed in the solver or breaks a constraint there.")
 	}
+	if r.Goal.HasRisk() {
+		paragraphs = append(paragraphs, "For a constraint on a probability, the tables give the value that is passed "+
+			"with that probability. The true one is the predicted, moved by the model's error in a run of the solver "+
+			"at the likeliest scatter that gives it.")
+	}
 	if r.Training == nil {
 		return paragraphs
 	}

@@ -43,6 +43,7 @@ func (s *Surrogate) ObserveAll(text string) ([]int, error) {
 	for _, q := range s.models.Given[len(s.sources):] {
 		s.sources = append(s.sources, surrogate.Index(s.Space.columns, q.Name))
 	}
+	s.noteReads()
 	added := surrogate.Quantities(s.models.Results[len(s.Observables):])
 	s.Observables, s.Names = append(s.Observables, added...), append(s.Names, quantity.ColumnNames(added)...)
 	return s.FindAll(added[0].Name)
@@ -50,6 +51,15 @@ func (s *Surrogate) ObserveAll(text string) ([]int, error) {
 
 // Parse returns a formula of the surrogate's models, which may be a field. It does not change y.
 func (s *Surrogate) Parse(text string) (*formula.Formula, error) { return s.models.Parse(text) }
+
+// noteReads takes what formulas read off the list of the Unread.
+func (s *Surrogate) noteReads() {
+	isRead := func(column string) bool { return slices.Contains(s.models.Statements.Reads, column) }
+	s.Unread = slices.DeleteFunc(s.Unread, isRead)
+	if len(s.Unread) == 0 {
+		s.Unread = nil
+	}
+}
 
 func (s *Surrogate) isField(name string) bool {
 	at := surrogate.Index(s.models.Outputs, strings.TrimSpace(name))

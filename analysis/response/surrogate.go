@@ -39,7 +39,7 @@ type Surrogate struct {
 	// Observables make up y, one after another. Names has a name for each value of y.
 	Observables []quantity.Quantity
 	Names       []string
-	// Unread lists the columns that vary and reach no input of some model, which so cannot show their effect.
+	// Unread lists the columns that vary and reach no formula and no input of some model, so that they show no effect.
 	Unread []string
 	// Cost estimates the arithmetic operations of one evaluation.
 	Cost int
@@ -109,6 +109,7 @@ func open(ensemble *surrogate.Ensemble, source Source) (s *Surrogate, err error)
 	}
 	s.models, s.Observables = models, surrogate.Quantities(models.Results)
 	s.Names = quantity.ColumnNames(s.Observables)
+	s.noteReads()
 	s.Limits, s.Bands = models.Limits(), bandsOf(models)
 	s.HasVariance = models.HasVariance()
 	s.NewMap = func(threads int) (Map, error) { return s.newModelMap(threads) }

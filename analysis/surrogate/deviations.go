@@ -22,7 +22,7 @@ func (c *Chain) hasResiduals(at int) bool {
 		return c.scores(at) != nil
 	}
 	lacks := func(operand int) bool { return c.steps[operand].given < 0 && c.scores(operand) == nil }
-	return !t.IsField() && !slices.ContainsFunc(t.fields, lacks)
+	return t.IsVector() && !slices.ContainsFunc(t.fields, lacks)
 }
 
 // scores returns the stored residuals of a step, in the model's order of channels, or nil.

@@ -36,7 +36,7 @@ func (s *Surrogate) Parse(text string) (*formula.Formula, error) {
 
 func (s *Surrogate) scopeOf(c *Chain) *formula.Scope {
 	if c.scope == nil {
-		c.scope = formula.NewScope(append(c.columns(), s.layout.Parameters...))
+		c.scope = formula.NewScope(append(c.columns(), s.layout.Parameters...), c.Mesh)
 	}
 	return c.scope
 }
@@ -61,7 +61,7 @@ func (s *Surrogate) addFormula(text string, isDefinition bool) (err error) {
 	}
 	reads := append(s.Statements.Reads, formulas[0].Reads()...)
 	s.Statements.Reads = slices.Compact(slices.Sorted(slices.Values(reads)))
-	if s.layout.Vectors && formulas[0].Output.IsField() {
+	if s.layout.Vectors && !formulas[0].Output.IsVector() {
 		return nil
 	}
 	for k, c := range s.Chains {
@@ -80,7 +80,7 @@ func (s *Surrogate) addFormula(text string, isDefinition bool) (err error) {
 }
 
 func (s *Surrogate) checkFormula(f, first *formula.Formula, isDefinition bool) error {
-	isWanted := !s.layout.Vectors || !f.Output.IsField()
+	isWanted := !s.layout.Vectors || f.Output.IsVector()
 	switch {
 	case isWanted && !resultOf(f).equals(resultOf(first)):
 		return fmt.Errorf("it gives %v, and with the first model %v", f.Output, first.Output)
@@ -119,15 +119,16 @@ func (c *Chain) isOperand(at int) bool {
 // reads. To first order that bounds them however the errors of those values are correlated. A field's are NaN.
 func (c *Chain) deviateFormula(at int) {
 	t := &c.steps[at]
-	if t.slopes == nil {
-		t.slopes = quantity.NewSamples(t.Operands)
+	t.slopes = lists.Resized(t.slopes, len(t.fields))
+	for k, operand := range t.fields {
+		t.slopes[k] = zeroed(t.slopes[k], c.steps[operand].size)
 	}
 	dy := make([]float64, t.size)
 	for i := range c.deviations[at] {
 		row, deviation := i/t.size, math.NaN()
 		c.sample = c.pick(c.sample, c.values, t.fields, row)
 		dy[i%t.size] = 1
-		if !t.IsField() && t.Observer.Gradient(t.slopes, dy, c.sample...) == nil {
+		if t.IsVector() && t.Observer.Gradient(t.slopes, dy, c.sample...) == nil {
 			deviation = c.spendSlopes(t, row)
 		}
 		c.deviations[at][i], dy[i%t.size] = deviation, 0
@@ -152,7 +153,7 @@ func (c *Chain) spendSlopes(t *step, row int) (sum float64) {
 func (c *Chain) formulaMultiples(t step, coverage float64) []float64 {
 	multiple := distuv.UnitNormal.Quantile((1 + coverage) / 2)
 	for k, at := range t.fields {
-		if c.steps[at].given < 0 && !c.steps[at].IsField() {
+		if c.steps[at].given < 0 && c.steps[at].IsVector() {
 			named := lists.Pick(nil, c.multiples(at, coverage), t.Formula.Operands[k].Named)
 			multiple = max(multiple, slices.Max(named))
 		}

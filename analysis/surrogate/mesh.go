@@ -35,6 +35,9 @@ func (e *Ensemble) MeshName() string { return e.Inputs[0].On.Mesh }
 func (s *Surrogate) LoadOnMesh(m *mesh.Mesh, given [][]float64) {
 	s.Mesh = m
 	for _, c := range s.Chains {
+		if c.scope != nil {
+			c.scope.MoveTo(m)
+		}
 		for i, t := range c.steps {
 			c.steps[i].size = t.SizeOn(m)
 			if observer, ok := t.Observer.(*quantity.Observer); ok {

@@ -168,6 +168,10 @@ func (c *Chain) record(given []graph.Port) (r recording, err error) {
 			continue
 		}
 		operands := lists.Pick(nil, r.steps, t.fields)
+		if t.Formula != nil && t.Formula.NeedsMesh {
+			return r, fmt.Errorf("the formula %s needs each run's own mesh, and cannot be exported; "+
+				"compute it from the exported fields", t.Name)
+		}
 		if t.Formula != nil {
 			r.steps[at] = t.Formula.Record(operands)
 			continue

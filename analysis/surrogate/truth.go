@@ -1,11 +1,15 @@
 package surrogate
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"fnmflow/artifacts"
 	"fnmflow/fnm/formula"
+	"fnmflow/fnm/sharedmesh"
+	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
 
@@ -58,6 +62,9 @@ func (t *Truth) Of(b *artifacts.Batch, row int) (results [][]float64, undefined 
 		for _, column := range t.positions[i] {
 			t.operands = append(t.operands, b.Sample(column, row))
 		}
+		if r.Formula != nil {
+			t.computed[i] = lists.Resized(t.computed[i], r.Formula.Size())
+		}
 		t.truth[i] = t.computed[i]
 		if t.computed[i] == nil {
 			t.truth[i] = t.operands[0]
@@ -68,21 +75,56 @@ func (t *Truth) Of(b *artifacts.Batch, row int) (results [][]float64, undefined 
 	return t.truth, undefined
 }
 
-// Results returns a result for each quantity: the formula of its name, on the data's own grids, or else a column.
-func (s Statements) Results(data *artifacts.Dataset, quantities []quantity.Quantity) (results []Result, err error) {
+// Scan visits each row of a data set with the values of some quantities, one after another. Each is the formula of its
+// name, on the data's own grids, or else a column.
+func (s Statements) Scan(ctx context.Context, data *artifacts.Dataset, quantities []quantity.Quantity,
+	visit func(b *artifacts.Batch, row int, values []float64, undefined error),
+) error {
+	shared, err := sharedmesh.Find(data, s.Reads)
+	if shared != nil {
+		if data, err = shared.Flatten(ctx, data, os.TempDir()); err == nil {
+			defer data.Close()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	results, err := s.results(data, shared, quantities)
+	if err != nil {
+		return err
+	}
+	truth, err := NewTruth(data, nil, results)
+	if err != nil {
+		return err
+	}
+	if err := data.Expect(truth.Columns...); err != nil {
+		return err
+	}
+	return data.Scan(quantity.Names(truth.Columns), nil, func(b *artifacts.Batch) error {
+		for row := range b.Rows {
+			values, undefined := truth.Of(b, row)
+			visit(b, row, slices.Concat(values...), undefined)
+		}
+		return ctx.Err()
+	})
+}
+
+func (s Statements) results(
+	data *artifacts.Dataset, shared *sharedmesh.Mesh, quantities []quantity.Quantity,
+) (results []Result, err error) {
 	known, err := data.Quantities(s.Reads...)
 	if err != nil {
 		return nil, err
 	}
 	for _, q := range known {
-		if q.IsOnMesh() || q.IsField() && !data.StatesGrid(q.Name) {
-			return nil, fmt.Errorf("%s: has no one grid of %s, which a formula needs", data.Path, q.Name)
+		if q.IsField() && !data.StatesGrid(q.Name) {
+			return nil, fmt.Errorf("%s: does not state the grid of %s, which a formula needs", data.Path, q.Name)
 		}
 	}
 	for _, q := range quantities {
 		results = append(results, Result{Quantity: q, Declared: quantity.Observable{Column: q.Name}})
 	}
-	scope := formula.NewScope(known)
+	scope := formula.NewScope(known, shared)
 	for i, text := range slices.Concat(s.Definitions, s.Texts) {
 		parse := scope.Parse
 		if i < len(s.Definitions) {

@@ -1,3 +1,3 @@
-# The load that the lightest design must bear.
-down: {kind: constant, value: 1800}
-out: {kind: constant, value: 0}
+# The greatest load in service, which the lightest design must bear.
+down: {kind: gumbel, mean: 1500, std: 120}
+out: {kind: normal, mean: 0, std: 120}

@@ -29,8 +29,8 @@ func (s *Scope) evaluate(text string) (value, error) {
 	}
 	for _, w := range x.words {
 		if w.kind == nameWord && len(x.words) > 1 && s.isFormulaToo(w.text) {
-			return value{}, fmt.Errorf("%q is a name and also a formula of other names; "+
-				"put the name in quotes, or blanks into the formula", w.text)
+			return value{}, fmt.Errorf("%q is %w, as a name and a formula of other names; "+
+				"put the name in quotes, or blanks into the formula", w.text, ErrAmbiguous)
 		}
 	}
 	return s.record(x)
@@ -188,5 +188,5 @@ func (e *evaluator) at(field ast.Expr, coordinates []ast.Expr) (value, error) {
 		return v, fmt.Errorf("a place in %s has the coordinates (%s); give all in order, or some as in (%s=0)",
 			v.Name, strings.Join(directions, ", "), directions[0])
 	}
-	return v.at(place)
+	return v.at(place, e.sharesAt)
 }

@@ -18,31 +18,36 @@ func (v value) reduced(kind graph.Kind) value {
 	} else if v.Channels() > 1 {
 		v.Quantity = quantity.Quantity{}
 	}
-	reduce := func(x *node, kind graph.Kind) *node { return x.Reduce(kind, 1, v.Channels()) }
-	if kind == graph.Sum {
-		v.node = reduce(v.node, kind)
-	} else {
-		v.node = reduce(v.node, kind).Plus(reduce(undefinedWith(v.node), graph.Sum))
+	x := v.node
+	v.node = x.Reduce(graph.Sum, 1, v.Channels())
+	if kind == graph.Largest {
+		v.node = x.Reduce(kind, 1, v.Channels()).Plus(undefinedWith(v.node))
 	}
 	return v
 }
 
 // extreme returns max for the sign 1, and min for −1.
 func extreme(sign float64) func(*Scope, []value) (value, error) {
+	turned := func(x *node) *node {
+		if sign > 0 {
+			return x
+		}
+		return x.Scaled(-1)
+	}
 	return func(s *Scope, arguments []value) (value, error) {
 		if len(arguments) == 1 {
 			v := arguments[0]
-			v.node = v.node.Scaled(sign)
+			v.node = turned(v.node)
 			v = v.reduced(graph.Largest)
-			v.node = v.node.Scaled(sign)
+			v.node = turned(v.node)
 			return v, nil
 		}
 		return s.pointwise(arguments, func(x []*node) *node {
-			best := x[0].Scaled(sign)
+			best := turned(x[0])
 			for _, other := range x[1:] {
-				best = best.Max(other.Scaled(sign))
+				best = best.Max(turned(other))
 			}
-			return best.Scaled(sign)
+			return turned(best)
 		})
 	}
 }
@@ -83,7 +88,7 @@ func Directions(axes []quantity.Axis) (names []string) {
 }
 
 // at interpolates a field along the directions that a place has. The result keeps the other axes.
-func (v value) at(place map[string]float64) (value, error) {
+func (v value) at(place map[string]float64, sharesAt func(quantity.Axis, []float64) ([]float64, error)) (value, error) {
 	var kept []quantity.Axis
 	starts, weights := []int{0}, []float64{1}
 	for _, axis := range v.Axes {
@@ -101,7 +106,7 @@ func (v value) at(place map[string]float64) (value, error) {
 		if len(here) < len(directions) {
 			return v, fmt.Errorf("a place among the scattered points of %s needs all of %v", v.Name, directions)
 		}
-		shares, err := axis.SharesAt(here)
+		shares, err := sharesAt(axis, here)
 		if err != nil {
 			return v, fmt.Errorf("the place in %s %w", v.Name, err)
 		}

@@ -25,11 +25,14 @@ type Formula struct {
 	Output quantity.Quantity
 	// Operands are what it reads, in the order in which its methods take their samples.
 	Operands []Operand
+	// NeedsMesh tells that it depends on each row's own mesh, which [Scope.MoveTo] gives it. It has no one record.
+	NeedsMesh bool
 
 	node    *graph.Node
 	inputs  []*graph.Node
 	program *graph.Program
 	dOutput [1][]float64
+	err     error // why it has no value on the current mesh
 }
 
 // An Operand is a quantity that a formula reads, and the channels that it names.
@@ -69,6 +72,7 @@ func (s *Scope) Define(definition string) (*Formula, error) {
 	if err == nil {
 		v.Quantity, v.node = f.Output, f.node
 		s.addValue(s.withTimesAsAxis(v))
+		s.keep(statement{f, (*Scope).Define, definition})
 	}
 	return f, err
 }
@@ -79,7 +83,11 @@ func (s *Scope) Parse(text string) (*Formula, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.newFormula(strings.TrimSpace(text), v)
+	f, err := s.newFormula(strings.TrimSpace(text), v)
+	if err == nil {
+		s.keep(statement{f, (*Scope).Parse, text})
+	}
+	return f, err
 }
 
 func (s *Scope) newFormula(name string, v value) (*Formula, error) {
@@ -107,6 +115,9 @@ func (s *Scope) newFormula(name string, v value) (*Formula, error) {
 	return f, nil
 }
 
+// Size returns the number of its values, on the current mesh if they lie on one.
+func (f *Formula) Size() int { return f.node.Size() }
+
 // Reads returns the name of each operand.
 func (f *Formula) Reads() (names []string) {
 	for _, operand := range f.Operands {
@@ -120,6 +131,9 @@ var ErrUndefined = errors.New("the formula is undefined there: a curve never cro
 	"or a value is outside the domain of a function or a division")
 
 func (f *Formula) run(samples [][]float64) ([]float64, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
 	if f.program == nil {
 		f.program = graph.Compile(f.inputs, []*graph.Node{f.node})
 	}
@@ -139,6 +153,9 @@ func (f *Formula) Apply(dst []float64, samples ...[]float64) error {
 
 // Gradient adds dyᵀ·∂formula/∂samples[i] to dSamples[i]. Where the formula is undefined it adds nothing.
 func (f *Formula) Gradient(dSamples [][]float64, dy []float64, samples ...[]float64) error {
+	if !slices.ContainsFunc(dy, func(d float64) bool { return d != 0 }) {
+		return nil
+	}
 	if _, err := f.run(samples); err != nil {
 		return err
 	}

@@ -12,8 +12,10 @@ import (
 	"pgregory.net/rapid"
 
 	"fnmflow/fnm/graph"
+	"fnmflow/fnm/sharedmesh"
 	"fnmflow/internal/expect"
 	"fnmflow/quantity"
+	"fnmflow/quantity/mesh"
 )
 
 const zeta, omega = 0.3, 20.0
@@ -40,8 +42,7 @@ func example(points int) (*Scope, map[string][]float64) {
 		labelled("odd", "rms[U]", "mass flow [kg/s]", "v(in,out)", "a-b", "mean", "2", "Δp.max"),
 		{Name: "v", Axes: []quantity.Axis{time}, Units: []string{"V"}}, stress,
 		{Name: "T", Axes: []quantity.Axis{x, time}}, {Name: "u", Axes: []quantity.Axis{cloud}},
-		{Name: "plate", On: quantity.Placement{Mesh: "plate", Per: quantity.PerPoint}},
-	})
+	}, nil)
 	sample := map[string][]float64{
 		"a": {2}, "b": {3}, "R": {100}, "r": {0.5}, "z": {1, 2, 3, 4}, "forces": {0.02, 0.7}, "peak": {5, 6},
 		"core": {0, 1}, "odd": {11, 12, 13, 14, 15, 16, 17}, "u": {10, 20, 40},
@@ -102,6 +103,7 @@ var exact = map[string]float64{
 	"stress.SXX@(0.3, 0.1)": 1.009, "SYY@(y=-0.2, x=1/4)": 0.95, "max(SYY@(y=-1))": 7, "min(max(stress))": 5,
 	"integral(SYY)": 12, "mean(SYY)": 3, "mean((SYY+y-3*x)^2 + 1)": 1, "mean(y*x*0+SYY)": 3,
 	"T@(1.5, 0.5)": 0.75, "crossing(T@(x=2), 0.5)": 0.25, "last(T@(x=1))-first(v)": 1,
+	"sum(crossing(T@(x=2)*z, 0.24))": 0.25, "settling(T@(x=1), 1, 0.13+t/2)": 0.58,
 	"u@(1,0)": 20, "integral(u)": 170, "max(u*p)": 20,
 }
 
@@ -196,8 +198,8 @@ func TestMistakes(t *testing.T) {
 		"forces.lyft": `nothing is called "forces.lyft"`,
 		"z[2][0]":     `nothing is called "z[2][0]"`,
 		"mxa(v)":      `no function is called "mxa"; there is abs, acos`,
-		"SXX*2":       `"SXX" may be peak.SXX or stress.SXX`,
-		"2*a-b":       `"a-b" is a name and also a formula`,
+		"SXX*2":       `"SXX" is ambiguous: write peak.SXX or stress.SXX`,
+		"2*a-b":       `"a-b" is ambiguous, as a name and a formula`,
 		"":            "it is empty", "a+": "ends too soon", "max(v": "ends too soon", "v@": "ends too soon",
 		"*a":             `cannot start with "*"`,
 		"a b":            `"b" cannot follow "a"`,
@@ -223,7 +225,6 @@ func TestMistakes(t *testing.T) {
 		"z+forces":       "forces has 2 values, and is combined with 4",
 		"first(T)":       "is no curve",
 		"integral(a)":    "a is no field",
-		"max(plate)":     "lies on each run's own mesh",
 		"crossing(v, T)": "does not run along v",
 		"settling(v, 1)": "write settling(curve, target, tolerance)",
 		strings.Repeat("(", MaxDepth+1) + "a" + strings.Repeat(")", MaxDepth+1): "nested more than 32 deep",
@@ -237,9 +238,55 @@ func TestMistakes(t *testing.T) {
 		t.Error(err)
 	}
 	axes := []quantity.Axis{quantity.UniformAxis("x", 1024, 0, 1), quantity.UniformAxis("y", 1024, 0, 1)}
-	large := NewScope([]quantity.Quantity{{Name: "u", Axes: axes}})
+	large := NewScope([]quantity.Quantity{{Name: "u", Axes: axes}}, nil)
 	if _, err := large.Parse(strings.Repeat("u+", 300) + "u"); err == nil {
 		t.Error("300 million values are not refused")
+	}
+}
+
+func TestAPlaceOnASharedMeshIsInterpolatedInItsCell(t *testing.T) {
+	triangle := &mesh.Mesh{Dim: 2, Points: []float64{0, 0, 1, 0, 0, 1}}
+	triangle.AddCell(mesh.Triangle, 0, 1, 2)
+	axis := quantity.ScatteredAxis("m.points", map[string][]float64{"x": {0, 1, 0}, "y": {0, 0, 1}}, []float64{1, 1, 1})
+	fields, sample := []quantity.Quantity{{Name: "T", Axes: []quantity.Axis{axis}}}, map[string][]float64{"T": {1, 3, 7}}
+	scope := NewScope(fields, &sharedmesh.Mesh{Mesh: triangle, Name: "m"})
+	if got, err := valueOf(scope, "T@(0.1,0.3)", sample); err != nil || !expect.AllNear(got, []float64{3}, 1e-12) {
+		t.Errorf("1 + 2x + 6y is %v (%v)", got, err)
+	}
+	moving := NewScope(fields, &sharedmesh.Mesh{Mesh: triangle, Name: "m", Moves: true})
+	for text, s := range map[string]*Scope{"T@(1,1)": scope, "T@(0.1,0.3)": moving, "max(x*T)": moving} {
+		if _, err := s.Parse(text); err == nil {
+			t.Errorf("%s is not refused", text)
+		}
+	}
+}
+
+// On a triangle with the corners 0, (a, 0) and (0, a), T = x + 2y has the mean a and the greatest value 2a.
+func TestFormulasFollowEachRowsOwnMesh(t *testing.T) {
+	field := quantity.Quantity{Name: "T", On: quantity.Placement{Mesh: "m", Per: quantity.PerPoint}}
+	scope := NewScope(append(quantity.MeshQuantities("m", 2, true), field, quantity.Quantity{Name: "k"}), nil)
+	rest, errRest := scope.Define("rest=T-x")
+	total, errTotal := scope.Parse("mean(T) + 10*max(rest) + 100*T@(0.5, 1)")
+	if err := errors.Join(errRest, errTotal); err != nil || rest.Output.On != field.On || !total.Output.IsVector() {
+		t.Fatalf("got %v and %v (%v)", rest, total, err)
+	}
+	for text, want := range map[string]bool{"k*max(x)": true, "max(rest)": true, "2*k": false} {
+		if f, err := scope.Parse(text); err != nil || f.NeedsMesh != want {
+			t.Errorf("%s gives %+v (%v)", text, f, err)
+		}
+	}
+	for _, a := range []float64{2, 1, 3} {
+		m := &mesh.Mesh{Dim: 2, Points: []float64{0, 0, a, 0, 0, a}}
+		m.AddCell(mesh.Triangle, 0, 1, 2)
+		scope.MoveTo(m)
+		got, sample := make([]float64, 4), []float64{0, a, 2 * a}
+		err := errors.Join(rest.Apply(got[:3], sample), total.Apply(got[3:], sample))
+		if a == 1 && (err == nil || !strings.Contains(err.Error(), "away from the mesh")) {
+			t.Errorf("a place outside the mesh gives %v (%v)", got, err)
+		}
+		if want := []float64{0, 0, 2 * a, 21*a + 250}; a > 1 && (err != nil || !expect.AllNear(got, want, 1e-10)) {
+			t.Errorf("a = %v gives %v (%v), want %v", a, got, err, want)
+		}
 	}
 }
 
@@ -288,7 +335,8 @@ func use(t interface{ Fatalf(string, ...any) }, scope *Scope, sample map[string]
 	for k := range x {
 		dx[k] = make([]float64, len(x[k]))
 	}
-	if first, second := f.Apply(y, x...), f.Gradient(dx, y, x...); !errors.Is(first, second) {
+	dy := slices.Repeat([]float64{1}, len(y))
+	if first, second := f.Apply(y, x...), f.Gradient(dx, dy, x...); !errors.Is(first, second) {
 		t.Fatalf("%s gives %v, and its gradient %v", text, first, second)
 	}
 }
@@ -321,4 +369,17 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("settling(v, last(v), r)+crossing(T@(x=1), a)")
 	f.Fuzz(func(t *testing.T, text string) { use(t, scope, sample, text) })
+}
+
+func BenchmarkCurve(b *testing.B) {
+	scope, sample := example(201)
+	for _, text := range []string{"v@0.123", "max(v)", "crossing(v, 0.9)", "settling(v, 1, 0.05)"} {
+		f, _ := scope.Parse(text)
+		x, y := samplesOf(f, sample), make([]float64, 1)
+		b.Run(text, func(b *testing.B) {
+			for b.Loop() {
+				_ = f.Apply(y, x...)
+			}
+		})
+	}
 }

@@ -2,6 +2,7 @@ package formula
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -10,9 +11,13 @@ import (
 	"unicode"
 
 	"fnmflow/fnm/graph"
+	"fnmflow/fnm/sharedmesh"
 	"fnmflow/internal/lists"
 	"fnmflow/quantity"
 )
+
+// ErrAmbiguous is the mistake that depends on what else a model gives.
+var ErrAmbiguous = errors.New("ambiguous")
 
 // A Scope holds what formulas may name.
 type Scope struct {
@@ -24,6 +29,7 @@ type Scope struct {
 	meanings map[string][]meaning
 	longest  int
 	listed   []string // for messages
+	meshScope
 }
 
 // A meaning is what a name may stand for: a value, or one of its channels.
@@ -48,9 +54,12 @@ const (
 	inOtherCase
 )
 
-// NewScope returns the scope of some quantities, of which the first of each name counts.
-func NewScope(quantities []quantity.Quantity) *Scope {
-	s := &Scope{meanings: map[string][]meaning{}}
+// NewScope returns the scope of some quantities, of which the first of each name counts. The mesh may be nil.
+func NewScope(quantities []quantity.Quantity, shared *sharedmesh.Mesh) *Scope {
+	if s := newMeshScope(quantities); s != nil {
+		return s
+	}
+	s := &Scope{meanings: map[string][]meaning{}, meshScope: meshScope{shared: shared}}
 	var axes []quantity.Axis
 	for _, q := range quantities {
 		if slices.Contains(quantity.Names(s.quantities), q.Name) {
@@ -102,6 +111,9 @@ func (s *Scope) addValue(v value) {
 }
 
 func (s *Scope) addCoordinates(axis quantity.Axis) {
+	if s.placementOf(axis).Mesh != "" && s.shared.Moves {
+		return
+	}
 	along := quantity.Quantity{Axes: []quantity.Axis{axis}}
 	positions := along.Positions()
 	for _, name := range slices.Sorted(maps.Keys(positions)) {
@@ -132,12 +144,8 @@ func (s *Scope) find(name string) (value, error) {
 	best := slices.MinFunc(meanings, func(a, b meaning) int { return cmp.Compare(rankOf(a), rankOf(b)) })
 	for _, other := range meanings {
 		if rankOf(other) == rankOf(best) && (other.of != best.of || other.channel != best.channel) {
-			return value{}, fmt.Errorf("%q may be %s or %s; write one of those", name, best, other)
+			return value{}, fmt.Errorf("%q is %w: write %s or %s", name, ErrAmbiguous, best, other)
 		}
-	}
-	if best.of.IsOnMesh() {
-		return value{}, fmt.Errorf("%s lies on each run's own mesh, and a formula needs the same points in all; "+
-			"declare its integral, maximum or value at a point with the data", name)
 	}
 	if best.channel == whole {
 		return *best.of, nil

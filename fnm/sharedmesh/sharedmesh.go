@@ -93,6 +93,19 @@ func (m *Mesh) axis(part quantity.MeshPart) quantity.Axis {
 	return axis
 }
 
+// holds reports whether a quantity is a field on the mesh's points or cells.
+func (m *Mesh) holds(q quantity.Quantity) bool {
+	return q.On.Mesh == m.Name && !q.IsConnectivity() && q.On.Per != quantity.PerNode
+}
+
+// Flat returns a field on the mesh as it lies on scattered points. Any other quantity it returns as it is.
+func (m *Mesh) Flat(q quantity.Quantity) quantity.Quantity {
+	if m.holds(q) {
+		q.Axes, q.On = []quantity.Axis{m.axis(q.On.Per)}, quantity.Placement{}
+	}
+	return q
+}
+
 // Restore returns a quantity of a flat data set as it lies on the mesh. Any other it returns as it is.
 func (m *Mesh) Restore(q quantity.Quantity) quantity.Quantity {
 	for _, part := range []quantity.MeshPart{quantity.PerPoint, quantity.PerCell} {
@@ -139,7 +152,7 @@ func (m *Mesh) flatHeader(data *artifacts.Dataset) (h artifacts.Header, names []
 	h.Columns = nil
 	axes := map[quantity.MeshPart][]quantity.Axis{}
 	for _, c := range data.Columns {
-		isField := c.On.Mesh == m.Name && !c.IsConnectivity() && c.On.Per != quantity.PerNode
+		isField := m.holds(c.Quantity)
 		if c.Type == artifacts.Text || c.Type == artifacts.Int64 || c.IsOnMesh() && !isField {
 			continue
 		}

@@ -50,7 +50,8 @@ func (r *reader) problemName(n *yaml.Node) string {
 
 // simulated data is drawn from a prior and solved.
 type simulated struct {
-	names []string
+	names     []string
+	catalogue *catalogue // nil unless the files tell it
 	// sampler and solver hold what their steps for training and for test data share.
 	sampler, solver Step
 	// design holds the arguments that spread the training samples.

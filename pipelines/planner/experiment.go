@@ -52,6 +52,8 @@ type model struct {
 	trainer         trainer
 	inputs, outputs []string
 	training        settings
+	formulas        []string // as NAME=FORMULA
+	vocabulary      vocabulary
 }
 
 // experiment reads a mapping that may also have the keys in others, which the caller reads.
@@ -166,7 +168,7 @@ func (r *reader) sizes(node *yaml.Node) []int {
 
 // models returns the model at node or, if it has a sweep, one for each value, labelled LABEL-VALUE.
 func (r *reader) models(label string, node *yaml.Node, groups []dataGroup, shared settings) []model {
-	keys := r.Record(node, []string{"kind", "inputs", "outputs"}, "training", "sweep")
+	keys := r.Record(node, []string{"kind", "inputs", "outputs"}, "training", "sweep", "formulas")
 	column := func(n *yaml.Node) (name string) {
 		for _, g := range groups {
 			name = r.OneOf(n, g.columns())
@@ -184,6 +186,7 @@ func (r *reader) models(label string, node *yaml.Node, groups []dataGroup, share
 		outputs:  strictyaml.List(r.Reader, keys["outputs"], column),
 		training: merged(shared, r.settings(keys["training"], trainer.flags)),
 	}
+	m.formulas, m.vocabulary = r.formulas(keys["formulas"], m, groups)
 	if keys["sweep"] == nil {
 		return []model{m}
 	}

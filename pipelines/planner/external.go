@@ -45,6 +45,12 @@ func (r *reader) external(g group) source {
 		return s
 	}
 	s.names = append(s.names, solver.Columns()...)
+	s.catalogue = &catalogue{quantity.NewJoint(parameters...).Columns, solver.Outputs(), solver.Observables}
+	for _, o := range solver.Observables {
+		if observer, err := o.Prepare(solver.Outputs()); err == nil {
+			s.catalogue.results = append(s.catalogue.results, observer.Output)
+		}
+	}
 	for _, file := range solver.Files {
 		folder, _ := path.Split(solverFile)
 		s.solver.Sources = append(s.solver.Sources, folder+file)

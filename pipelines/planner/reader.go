@@ -13,6 +13,8 @@ import (
 // Labels become parts of paths, commands and step names, in which "_" separates them.
 var labelPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,31}$`)
 
+var formulaName = regexp.MustCompile(`^[^=<>]*\pL[^=<>]*$`)
+
 const labelRule = "use up to 32 letters, digits and hyphens, and start with a letter or digit"
 
 // A reader reads an experiment file.

@@ -111,10 +111,10 @@ func evaluateStep(dir string, r run, model string) Step {
 	return Step{
 		Name:  "evaluate_" + r.name(),
 		Stage: "evaluate",
-		Args: []string{
+		Args: append([]string{
 			"--model", model, "--data", data, "--group", r.group, "--label", r.model.label,
 			"--metrics", metrics, "--out", errors,
-		},
+		}, formulaArgs(r.model.formulas)...),
 		Inputs:  []string{model, data},
 		Output:  errors,
 		Metrics: metrics,

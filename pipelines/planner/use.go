@@ -118,9 +118,11 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 	u := use{label: label, kind: kind, seed: 1, ownPriors: keys["priors"] != nil}
 	u.rounds = max(r.Integer(keys["rounds"], 1), 1)
 	modelLabel := func(n *yaml.Node) string { return r.OneOf(n, slices.Sorted(maps.Keys(models))) }
+	var known vocabulary
 	for _, name := range strictyaml.List(r.Reader, keys["models"], modelLabel) {
-		u.models = append(u.models, models[name])
+		u.models, known = append(u.models, models[name]), append(known, models[name].vocabulary...)
 	}
+	u.args = formulaArgs(sharedFormulas(u.models))
 	for _, name := range slices.Sorted(maps.Keys(keys)) {
 		// A value may start with a hyphen, or be that of a switch, so it is joined to its flag.
 		add := func(value string) { u.args = append(u.args, "--"+name+"="+value) }
@@ -132,9 +134,11 @@ func (r *reader) use(label string, node *yaml.Node, models map[string]model, sol
 			add(kind.flags[name](r, node))
 		case goalFlags[name] != nil && node.Kind == yaml.ScalarNode:
 			add(text(r, node))
+			r.checkNames(name, node, known)
 		case kind.lists[name] != nil:
 			for _, item := range r.Items(node) {
 				add(kind.lists[name](r, item))
+				r.checkNames(name, item, known)
 			}
 		case slices.Contains(kind.files, name):
 			file := r.existingFile(node)

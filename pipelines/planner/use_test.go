@@ -11,7 +11,7 @@ import (
 const uses = `uses:
   bars: {kind: error-bars, models: [GP], coverage: 0.80}
   again: {kind: error-bars, models: [GP]}
-  spread: {kind: propagate, models: [GP], exceed: ["peak>1", "peak<$(x)"], seed: 0}
+  spread: {kind: propagate, models: [GP], exceed: ["peak>1", "peak<max(k_z)"], seed: 0}
   other: {kind: propagate, models: [GP], priors: priors.yaml, training-ranges: true}
   best: {kind: optimize, models: [GP], maximize: peak, rounds: 2}
   fit: {kind: calibrate, models: [GP], measured: p.csv}
@@ -48,7 +48,7 @@ func TestUsesOfSolvedData(t *testing.T) {
 		"sample_a_held-out": "--priors priors.yaml --n 5 --seed 3 --out a_held-out_params",
 		"evaluate_a_bars": models + "--coverage=0.8 --held-out a_held-out --out results/a_bars " +
 			"--data a_test --group a --label bars --metrics results/a_bars.json",
-		"propagate_a_spread": models + "'--exceed=peak>1' '--exceed=peak<$(x)' --seed=0 " +
+		"propagate_a_spread": models + "'--exceed=peak>1' '--exceed=peak<max(k_z)' --seed=0 " +
 			"--held-out a_test --out results/a_spread",
 		"propagate_a_other": models + "--priors=priors.yaml --training-ranges=true --out results/a_other",
 		"solve_a_best_round1": "--params results/a_best_round1 --solver 'my solver/solver.yaml' " +
@@ -91,9 +91,35 @@ func TestBadUsesAreNamedWithTheirLine(t *testing.T) {
 		{"rounds: 2", "rounds: 51", ":15: rounds is 51 and the limit is 50"},
 		{"p.csv", "q.csv", "q.csv: no such file"},
 		{", measured: p.csv", "", "measured"},
+		{"peak>1", "peek>1", `:13: formula "peek>1": nothing is called "peek"`},
+		{"maximize: peak", "maximize: peak/(1+", `:15: formula "peak/(1+": it ends too soon`},
+		{"maximize: peak", "maximize: peak, constraint: P(peak>ξ)<0.1", `:15: formula "P(peak>ξ)<0.1": nothing is called`},
 		{"seed: 0", "coverage: 0.9", "coverage"},
 	} {
 		_, err := loadOwn(t, externalExperiment+strings.Replace(uses, c[0], c[1], 1))
 		wantError(t, err, c[2])
+	}
+}
+
+func TestAModelsFormulasReachItsTestAndItsUses(t *testing.T) {
+	with := func(formulas string) (Plan, error) {
+		text := strings.Replace(externalExperiment, "kind: gp,", "kind: gp, formulas: {"+formulas+"},", 1)
+		return loadOwn(t, text+"uses:\n  spread: {kind: propagate, models: [GP], exceed: [ratio>1]}\n")
+	}
+	p, err := with("double: 2*peak, ratio: double/ε")
+	must(t, err)
+	const formulas = "'--formula=double=2*peak' '--formula=ratio=double/ε'"
+	checkCommands(t, p, map[string]string{
+		"evaluate_a_GP_n20_s1": formulas,
+		"propagate_a_spread":   formulas + " '--exceed=ratio>1' --held-out a_test --out results/a_spread",
+	})
+	for formulas, want := range map[string]string{
+		"ratio: 2*peek": `:6: formula "2*peek": nothing is called "peek"`,
+		"ratio: " + strings.Repeat("(", 33) + "peak" + strings.Repeat(")", 33): "nested more than 32 deep",
+		"peak: 2*peak": `:6: formula "2*peak": "peak" is a name already`,
+		"a=b: peak":    `:6: "a=b" cannot name a formula`,
+	} {
+		_, err := with(formulas)
+		wantError(t, err, want)
 	}
 }

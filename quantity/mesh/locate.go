@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -86,6 +87,30 @@ func (l *Locator) Locate(x []float64) Place {
 		return best.Distance * best.Distance
 	})
 	return best
+}
+
+// SharesAt returns the share of each point, or of each cell, in a field's value at x. It allows for a place on a curved
+// boundary, which straight cells may just miss.
+func (l *Locator) SharesAt(x []float64, onCells bool) ([]float64, error) {
+	const slack = 0.02 // of the diagonal
+	if sum := floats.Sum(x); len(x) != l.view.Dim || math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return nil, fmt.Errorf("has the point %v, but the mesh needs %d coordinates", x, l.view.Dim)
+	}
+	low, high := l.view.Bounds()
+	place := l.Locate(x)
+	if !(place.Distance <= slack*floats.Distance(low, high, 2)) {
+		return nil, fmt.Errorf("lies at %v, which is %.3g away from the mesh", x, place.Distance)
+	}
+	if onCells {
+		shares := make([]float64, l.view.NumCells())
+		shares[place.Cell] = 1
+		return shares, nil
+	}
+	shares := make([]float64, l.view.NumPoints())
+	for i, point := range place.Points {
+		shares[point] += place.Weights[i]
+	}
+	return shares, nil
 }
 
 // newtonSteps bounds the search for a place in a curved cell, which takes about 4 steps.
