@@ -1,6 +1,6 @@
 """Races propose-runs against BoTorch in optimising, and against a Halton design in lowering the error.
 
-    python bench/propose_race.py [--seeds 20] [--tuning] [optimise] [explore] [exceed]
+    python bench/propose_race.py [--seeds 20] [--tuning] [--auto] [optimise] [explore] [exceed]
 
 Both sides of a race start from the same Halton runs. Times are CPU seconds for a round: training, and choosing.
 """
@@ -39,6 +39,17 @@ def front(x: Array) -> Array:
     return np.asarray(np.tanh(12 * (np.linalg.norm(x, axis=1) - 0.45)))
 
 
+def valley(x: Array) -> Array:
+    a, b, c, d, e, f = x.T
+    floor = np.sqrt(0.1 + 8 * (a - 0.3 - 0.4 * b + 0.3 * c**2) ** 2 + (d - 0.35) ** 2)
+    return np.asarray(1 + floor + 0.3 * b + 0.5 * (c - 0.6) ** 2 + 0.6 * (1 - e) ** 2 + 0.05 * np.sin(5 * f))
+
+
+def posynomial(x: Array) -> Array:
+    a, b, c, d, e, f = x.T
+    return np.asarray(40 / (a * b * c) + 4 * b * c * d + 2 * a * c + a * b * e + 3 / (d * e) + f + 20 / (e * f))
+
+
 def four_branch(x: Array) -> Array:
     a, b = x.T
     along, across = (a + b) / np.sqrt(2), a - b
@@ -47,7 +58,7 @@ def four_branch(x: Array) -> Array:
 
 def oscillator(x: Array) -> Array:
     """The margin of an undamped oscillator's displacement under a rectangular pulse."""
-    mass, stiff, soft, limit, force, duration = ([1, 1, 0.1, 0.5, 0.75, 1] + x * [0.05, 0.1, 0.01, 0.05, 0.15, 0.2]).T
+    mass, stiff, soft, limit, force, duration = ([1, 1, 0.1, 0.5, 0.66, 1] + x * [0.05, 0.1, 0.01, 0.05, 0.11, 0.2]).T
     frequency = np.sqrt((stiff + soft) / mass)
     return np.asarray(3 * limit - abs(2 * force / (mass * frequency**2) * np.sin(frequency * duration / 2)))
 
@@ -55,7 +66,7 @@ def oscillator(x: Array) -> Array:
 def cantilever(x: Array) -> Array:
     """The margin of a beam's deflection under two loads."""
     side, down, modulus = ([500, 1000, 2.9e7] + x * [100, 100, 1.45e6]).T
-    width, depth = 2.7, 3.6
+    width, depth = 2.665, 3.6
     return np.asarray(2.2535 - 4e6 / (modulus * width * depth) * np.hypot(down / depth**2, side / width**2))
 
 
@@ -68,6 +79,10 @@ LIMITS = {"four-branch": (four_branch, 2), "cantilever": (cantilever, 3), "oscil
 
 TUNING_OPTIMISED = {name: p for name, p in TUNING.items() if p.least is not None and len(p.ranges) > 1}
 TUNING_OPTIMISED["franke"] = Problem(lambda x: -franke(x), UNIT * 2, least=-1.22003257)
+TUNING_OPTIMISED["valley"] = Problem(valley, UNIT * 6, least=1.266228)
+TUNING_OPTIMISED["posynomial"] = Problem(
+    posynomial, [(0.2, 5), (0.5, 4), (1, 10), (0.1, 1), (1, 3), (2, 6)], least=32.82467
+)
 TUNING_EXPLORED = {name: TUNING[name] for name in ("franke", "piston", "hartmann-3")}
 TUNING_EXPLORED["front"] = Problem(front, UNIT * 2)
 TUNING_LIMITS = {"wave": (lambda x: 4 - x[:, 1] + np.sin(2 * x[:, 0]) - 0.1 * x[:, 2] ** 2 + 0.6, 3)}
@@ -76,8 +91,8 @@ TUNING_LIMITS = {"wave": (lambda x: 4 - x[:, 1] + np.sin(2 * x[:, 0]) - 0.1 * x[
 class Stages:
     """Trains and proposes in a folder, as a user's script would."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, trainer: list[str]) -> None:
+        self.folder, self.trainer = folder, trainer
 
     def run(self, stage: str, *arguments: object) -> None:
         command = [str(BIN / stage), "--threads=1", *map(str, arguments)]
@@ -97,7 +112,7 @@ class Stages:
         outputs = dict(zip("yc", y.T, strict=False))
         self.write("runs.parquet", x, **outputs)
         names = [f"--input={name}" for name in inputs(x)] + [f"--output={name}" for name in outputs]
-        self.run("train-baseline", "--kind=gp", "--data=runs.parquet", *names, "--out=model.arrow")
+        self.run(*self.trainer, "--data=runs.parquet", *names, "--out=model.arrow")
 
     def propose(self, priors: list[str], x: Array, y: Array, seed: int, *purpose: str) -> Array:
         self.train(x, y)
@@ -118,6 +133,14 @@ class Stages:
         self.write("points.parquet", at)
         self.run("predict", "--model=model.arrow", "--data=points.parquet", "--out=predicted.parquet")
         return self.read("predicted.parquet", ["y"])[:, 0]
+
+    def probability(self, x: Array, y: Array, seed: int) -> Array:
+        """That of y < 0 under the last priors, and the ends of its interval."""
+        self.train(x, y)
+        common = ["--model=model.arrow", "--priors=priors.yaml", f"--seed={seed}"]
+        self.run("propagate", *common, "--exceed=y<0", "--sobol=none", "--out=uq.parquet")
+        (row,) = pq.read_table(self.folder / "uq.parquet", filters=[("statistic", "=", "below")]).to_pylist()
+        return np.array([row["value"], row["low"], row["high"]])
 
 
 def inputs(x: Array) -> list[str]:
@@ -189,22 +212,32 @@ def explore(problems: dict[str, Problem], stages: Stages, seeds: Sequence[int]) 
         print(f"{title:15} NRMSE of 40 chosen runs {chosen:.2e}, of 40 Halton runs {same:.2e}, of 80 {double:.2e}")
 
 
-def exceed(limits: dict[str, tuple[Function, int]], stages: Stages, seeds: Sequence[int]) -> None:
-    """Compares the model's probability with the solver's on one importance sample, whose own error so cancels."""
+def failure_probability(function: Function, size: int) -> float:
+    """By importance sampling, to about 1%."""
     stretch = 2.0
+    at = stretch * norm.ppf(qmc.Sobol(size, seed=0).random(1 << 20))
+    weights = stretch**size * np.exp((1 / stretch**2 - 1) / 2 * (at**2).sum(axis=1))
+    return float(np.mean(weights * (function(at) < 0)))
+
+
+def exceed(limits: dict[str, tuple[Function, int]], stages: Stages, seeds: Sequence[int]) -> None:
+    def choose(_: Problem, x: Array, y: Array, seed: int) -> Array:
+        return stages.propose(["{kind: normal, mean: 0, std: 1}"] * x.shape[1], x, y, seed, "--exceed=y<0")
+
+    def estimate(problem: Problem, seed: int) -> Array:
+        wider = 2 * norm.ppf(halton(problem, 20, seed))  # than the prior, as the guide says
+        x, y, _ = loop(problem, choose, wider, 60, seed)
+        return stages.probability(x, y, seed)
+
     for title, (function, size) in limits.items():
-        problem = Problem(function, UNIT * size)
-        at = stretch * norm.ppf(halton(problem, 1 << 15, 0))
-        weights = np.exp((norm.logpdf(at) - norm.logpdf(at, scale=stretch)).sum(axis=1))
-        truth, misses = np.mean(weights * (function(at) < 0)), []
-
-        def choose(_: Problem, x: Array, y: Array, seed: int) -> Array:
-            return stages.propose(["{kind: normal, mean: 0, std: 1}"] * x.shape[1], x, y, seed, "--exceed=y<0")
-
-        for seed in seeds:
-            x, y, _ = loop(problem, choose, norm.ppf(halton(problem, 20, seed)), 60, seed)
-            misses.append(abs(np.mean(weights * (stages.predict(x, y, at) < 0)) / truth - 1))
-        print(f"{title:15} P = {truth:.1e}; 60 runs miss it by {np.median(misses):.1%}, at worst {max(misses):.1%}")
+        truth = failure_probability(function, size)
+        value, low, high = np.array([estimate(Problem(function, UNIT * size), seed) for seed in seeds]).T / truth
+        misses, covered = abs(value - 1), (low <= 1) & (high >= 1)
+        print(
+            f"{title:15} P = {truth:.1e}; 60 runs miss it by {np.median(misses):.1%}, at worst {max(misses):.1%}, "
+            f"and by over 10% in {sum(misses > 0.1)} seeds; the interval covers in {sum(covered)} of {len(seeds)}, "
+            f"and goes from {np.median(low):.2f} to {np.median(high):.2f} times P"
+        )
 
 
 def main() -> None:
@@ -213,6 +246,7 @@ def main() -> None:
     flags.add_argument("--seeds", type=int, default=20)
     flags.add_argument("--only", action="append", help="a problem to run; default: all")
     flags.add_argument("--tuning", action="store_true", help="use the problems that settings are chosen on")
+    flags.add_argument("--auto", action="store_true", help="train with train-auto, not the Gaussian process alone")
     flags.add_argument("--no-peer", action="store_true", help="leave out BoTorch")
     args = flags.parse_args()
     races, seeds = args.races or ["optimise", "explore", "exceed"], range(1, args.seeds + 1)
@@ -221,7 +255,7 @@ def main() -> None:
         return {k: v for k, v in (tuning if args.tuning else reported).items() if not args.only or k in args.only}
 
     with tempfile.TemporaryDirectory() as folder:
-        stages = Stages(Path(folder))
+        stages = Stages(Path(folder), ["train-auto"] if args.auto else ["train-baseline", "--kind=gp"])
         if "optimise" in races:
             choosers: dict[str, Chooser] = {"propose-runs": stages.optimise}
             if not args.no_peer:

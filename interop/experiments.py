@@ -22,6 +22,18 @@ seeds: [1]
 test-size: 6
 shards: 2
 """
+# The second loop meets its tolerance at once, so its steps hand on files without rows.
+LOOP = """\
+problem: advdiff
+groups: {d2: {kl-dim: 2, grid: 25}}
+models: {GP: {kind: gp, inputs: [z], outputs: [moments]}}
+sizes: [12]
+seeds: [1]
+test-size: 6
+uses:
+  least: {kind: propose-runs, models: [GP], minimize: "moments[0]", n: 2, rounds: 2}
+  enough: {kind: propose-runs, models: [GP], tolerance: 0.9}
+"""
 # With QUICK=1 the tests of Slurm and of installing run the quick experiment, unchanged.
 CUT_DOWN = None if os.environ.get("QUICK") else SMALL
 
@@ -52,3 +64,12 @@ def hashes(runs):
     files = [file for part in ("data", "shards", "models", "errors") for file in runs.glob(f"{part}/*")]
     files = [file for file in files if not file.name.endswith(".time.json")]
     return {str(file.relative_to(runs)): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+
+def check_loop(folder):
+    """Compares a finished LOOP with the same under Make."""
+    made = start(folder.parent / "made", LOOP)
+    run(made, "make")
+    assert "models/d2_least_final_GP_s1.arrow" in hashes(made / "runs")
+    assert hashes(folder / "runs") == hashes(made / "runs")
+    assert "That meets the tolerance" in (folder / "runs/report/report.html").read_text()

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 import pytest
-from experiments import AWKWARD, CUT_DOWN, SMALL, edit, hashes, start
+from experiments import AWKWARD, CUT_DOWN, LOOP, SMALL, check_loop, edit, hashes, start
 from guides import PATH, ROOT, run
 
 RESOURCES = """\
@@ -110,6 +110,12 @@ def test_a_failed_job_stops_only_what_depends_on_it(tmp_path, way):
     edit(experiment, "epochs: 7", "batch: 7")
     assert set(jobs_of(checkout, *command)) == {"train_d2_MLP_n12_s1", "evaluate_d2_MLP_n12_s1", "report"}
     assert (runs / "report/report.html").exists()
+
+
+def test_proposed_runs_go_round_in_one_submission(tmp_path):
+    folder = start(tmp_path / "study", LOOP)
+    jobs_of(folder, "make", "sbatch")
+    check_loop(folder)
 
 
 def test_submitting_again_replaces_only_outdated_jobs(tmp_path):

@@ -1,8 +1,9 @@
-"""Runs a design loop on the rod starter, whose GP reads the coefficients of a field that the solver needs."""
+"""Runs design loops. The GP of the rod starter reads the coefficients of a field that the solver needs."""
 
 import json
 
 import pyarrow.parquet as pq
+from experiments import DVC, LOOP, check_loop, make_dvc_project, start
 from guides import run
 
 
@@ -52,3 +53,10 @@ def test_proposed_runs_stop_at_the_tolerance(tmp_path):
     report = (tmp_path / "runs/report/report.html").read_text()
     assert "That meets the tolerance" in report
     assert "GP-cool" in report
+
+
+def test_proposed_runs_under_dvc(tmp_path):
+    folder = start(tmp_path / "study", LOOP)
+    make_dvc_project(folder)
+    run(folder, *DVC, "repro")
+    check_loop(folder)

@@ -19,9 +19,7 @@ func (s *localSearch) searchLevels() {
 			if slices.Contains(s.fixed, j) {
 				continue
 			}
-			for _, level := range otherLevels(s.priors[j], s.priors[j].Level(s.best.v[j])) {
-				v := slices.Clone(s.best.v)
-				v[j] = middleOf(s.priors[j], level)
+			for _, v := range s.otherLevelsOf(s.best.v, j) {
 				s.descend(v, true)
 			}
 		}
@@ -31,6 +29,23 @@ func (s *localSearch) searchLevels() {
 		}
 	}
 	s.descend(slices.Clone(s.best.v), false)
+}
+
+// OtherLevels returns the points that give one choice or integer of v another value.
+func (r *Region) OtherLevels(v []float64) (others [][]float64) {
+	for _, j := range r.space.Discrete {
+		others = append(others, r.otherLevelsOf(v, j)...)
+	}
+	return others
+}
+
+func (r *Region) otherLevelsOf(v []float64, j int) (others [][]float64) {
+	for _, level := range otherLevels(r.priors[j], r.priors[j].Level(v[j])) {
+		other := slices.Clone(v)
+		other[j] = middleOf(r.priors[j], level)
+		others = append(others, other)
+	}
+	return others
 }
 
 // otherLevels returns the other values of a choice, or the integers that are a power of 2 away.

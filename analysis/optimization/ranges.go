@@ -52,6 +52,21 @@ func (r Range) holds(values []float64) bool {
 	return true
 }
 
+// Admits reports whether x lies within the bounds of the priors that have any, and makes no choice that they rule out.
+func (r *Region) Admits(x []float64) bool {
+	for j, p := range r.priors {
+		if p.IsBounded() && !(Range{Low: []float64{p.Low}, High: []float64{p.High}}).holds(x[j:][:1]) {
+			return false
+		}
+		for i, choice := range p.Values.All {
+			if float64(i) == x[j] && choice.Value == 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // markInside sets inside for the rows of a data set that the round's search could have found. A column that the data
 // has in another form is passed over.
 func (r Round) markInside(ctx context.Context, inside []bool, data *artifacts.Dataset) error {

@@ -79,6 +79,9 @@ type Result struct {
 	Ranges []Range
 }
 
+// Len returns the number of candidates.
+func (r Result) Len() int { return len(r.Candidates) }
+
 // A Candidate is a local optimum, or else a good point near the best one.
 type Candidate struct {
 	X, Y    []float64

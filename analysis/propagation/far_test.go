@@ -45,3 +45,17 @@ func TestTheFarShareWidensIntervalsOrIsRefused(t *testing.T) {
 		t.Errorf("extrapolating, the mean is %v", mean)
 	}
 }
+
+// The data reach up to 4, and the event lies on the other side.
+func TestAFarShareRaisesOnlyTheUpperEndOfARareEvent(t *testing.T) {
+	f := responsetest.Formula{Value: func(y, x []float64) { y[0] = x[0] }, Reach: 4}
+	const p, share = 1e-4, 0.005
+	surrogate := f.Surrogate([]quantity.Quantity{{Name: "y"}}, uniform(1, 0, 4/(1-share)))
+	result, err := Run(t.Context(), surrogate, eventSettings(1<<16, response.Bound{Level: 4 * p, Below: true}))
+	if err != nil || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "sets the upper end") {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if row := Rows(result.Rows).Of(Below)[0]; !expect.NearRelative(row.Low, p, 0.25) || !(row.High > share) {
+		t.Errorf("got %v, want about [%g, %g]", row, p, share)
+	}
+}

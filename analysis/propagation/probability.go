@@ -33,7 +33,7 @@ func (s *study) describeEvents(ctx context.Context, d distribution, sample error
 				return err
 			}
 		}
-		row.Estimate = row.widened(s.far.unknown).within(0, 1)
+		s.allowForFarShare(&row)
 		s.Rows = append(s.Rows, row)
 		if s.Runs != nil {
 			s.correctProbability(row, sampled, t)
@@ -60,6 +60,19 @@ func (s *study) refineRare(ctx context.Context, row *Row, t Threshold, failed fl
 			"where the model guesses; solve runs there", 100*rare.far, row.Event()))
 	}
 	return nil
+}
+
+// allowForFarShare widens a probability by the part of the prior that is far from the data.
+func (s *study) allowForFarShare(row *Row) {
+	wide := row.widened(s.far.unknown).within(0, 1)
+	if row.Note == NoteRare { // its lower end leaves out the far part of the event already
+		wide.Low = row.Low
+		if s.far.unknown > row.High {
+			s.farEvents = append(s.farEvents, fmt.Sprintf("up to %.2g of the prior lies far from the training data, "+
+				"which sets the upper end for %s; train on runs that spread wider", s.far.unknown, row.Event()))
+		}
+	}
+	row.Estimate = wide
 }
 
 // allowForErrorIn widens a probability by what the scenarios change.

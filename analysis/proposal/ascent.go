@@ -57,7 +57,7 @@ func (a *ascent) next(ctx context.Context) (*point, error) {
 	}
 	err := jobs.Share(ctx, a.maps, len(ends), func(m response.Map, i int) error {
 		c := climb{ascent: a, surrogate: m, best: ends[i], least: a.cost(ends[i]), moved: a.influential()}
-		optimization.Descend(&c, slices.Clone(ends[i].v), a.steps(len(c.moved)))
+		c.run()
 		ends[i] = c.best
 		return c.err
 	})
@@ -109,6 +109,22 @@ type climb struct {
 	best      *point
 	least     float64
 	err       error
+}
+
+// run descends, and does so again for as long as another value of a choice or an integer gains.
+func (c *climb) run() {
+	const mostRounds = 4
+	for range mostRounds {
+		optimization.Descend(c, slices.Clone(c.best.v), c.steps(len(c.moved)))
+		var others []*point
+		for _, v := range c.region.OtherLevels(c.best.v) {
+			others = append(others, c.pointAt(v))
+		}
+		reached := c.least
+		if others == nil || !(slices.Min(c.costs(others...)) < reached) {
+			return
+		}
+	}
 }
 
 func (c *climb) costs(points ...*point) []float64 {

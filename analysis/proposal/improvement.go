@@ -18,11 +18,13 @@ type improvement struct {
 	constraints []optimization.Constraint
 	// denominators has the median of each objective's, or 0, and widths the interquartile range of its cost.
 	denominators, widths, reference []float64
-	// feasible are the runs that meet the constraints, by their predictions.
+	// feasible are the runs that meet the constraints and the bounds of the search.
 	feasible []*point
 	front    front
 	// local is nil unless there is one objective, and runs to fit it to.
 	local *localModel
+	// localLeads tells that three of every four runs follow it, and not just one.
+	localLeads bool
 }
 
 func newImprovement(s *survey) *improvement {
@@ -39,16 +41,19 @@ func newImprovement(s *survey) *improvement {
 	if len(s.solved) == 0 { // the model does not record them
 		m.feasible = m.thatAreFeasible(s.pool)
 	}
+	if len(m.objectives) == 1 {
+		m.local = s.newLocalModel(m.feasible)
+	}
 	m.setReference()
 	m.setFront()
-	if len(m.objectives) == 1 && len(s.solved) > 0 && len(m.feasible) > 0 {
-		m.local = newLocalModel(s.solved, m.feasible[0], func(p *point) float64 { return s.Goal.Costs(p.mean)[0] })
-	}
 	return m
 }
 
 func (m *improvement) thatAreFeasible(points []*point) []*point {
-	return slices.DeleteFunc(slices.Clone(points), func(p *point) bool { return m.logFeasible(p, 0) < math.Log(0.5) })
+	bounds := optimization.Goal{Constraints: m.constraints}
+	return slices.DeleteFunc(slices.Clone(points), func(p *point) bool {
+		return bounds.Broken(p.result) != nil || !m.region.Admits(p.x)
+	})
 }
 
 // logFeasible returns the logarithm of the chance that the constraints hold.
@@ -104,6 +109,9 @@ func (m *improvement) setFront() {
 
 // bestRuns returns those on the front, or else the one that is likeliest to be feasible.
 func (m *improvement) bestRuns() []*point {
+	if m.local != nil {
+		return append([]*point{m.local.centre}, m.feasible...)
+	}
 	if len(m.feasible) > 0 || len(m.solved) == 0 {
 		return m.feasible
 	}
@@ -137,13 +145,33 @@ func (m *improvement) gain(p *point, k int, level float64) (mean, deviation floa
 	return mean, math.Hypot(level*p.deviation[d], p.deviation[n]) / math.Abs(m.denominators[k])
 }
 
-// logMerit changes with the number of runs. Three of every four follow the local model, if there is one, and the fourth
-// the surrogate. Each heeds only a part of the standard deviation, since with all of it a few dozen runs never come
-// back from the corners to refine the best.
+// chooseLeader takes the local model, unless the surrogate is far surer near the best runs, as it is with a coarse
+// solver or many rows behind it.
+func (m *improvement) chooseLeader(nearBest []*point) {
+	const farSurer = 0.5
+	if m.local == nil {
+		return
+	}
+	ratios := collect(nearBest, func(p *point) float64 { return m.costDeviation(p) / m.local.costDeviation(p) })
+	ratios = slices.DeleteFunc(ratios, math.IsNaN)
+	m.localLeads = len(ratios) == 0 || lists.Median(ratios) > farSurer
+}
+
+// costDeviation returns the surrogate's standard deviation of the first objective, in its own units.
+func (m *improvement) costDeviation(p *point) float64 {
+	o := m.objectives[0]
+	if d := o.Denominator; d != nil {
+		return math.Hypot(p.deviation[o.Numerator.At], o.Value(p.mean)*p.deviation[d.At]) / math.Abs(p.mean[d.At])
+	}
+	return p.deviation[o.Numerator.At]
+}
+
+// logMerit changes with the number of runs. Most turns heed only a part of the standard deviation, since with all of it
+// a few dozen runs never come back from the corners to refine the best.
 func (m *improvement) logMerit(p *point, share float64) float64 {
-	parts := [...]float64{0.3, 0.5, 0.7, 0.6}
+	parts := [...]float64{0.3, 0.7, 1, 0.6}
 	turn := len(m.taken) % len(parts)
-	if m.local != nil && turn < len(parts)-1 {
+	if m.local != nil && (turn < len(parts)-1) == m.localLeads {
 		mean, deviation := m.local.gain(p)
 		return logExcess(mean, parts[turn]*deviation) + m.logFeasible(p, share)
 	}

@@ -17,9 +17,10 @@ type process struct {
 	// rates has the inverse of the length scale of each coordinate.
 	rates []float64
 	noise float64
-	// factor has the rows of L, where L·Lᵀ = K + noise·I. The surrogate was trained on the first known points.
-	points, factor [][]float64
-	known          int
+	// The factor is that of K + noise·I at the points. The surrogate was trained on the first known ones.
+	cholesky
+	points [][]float64
+	known  int
 	// values has, for each output, what it is at those points, without its mean and spread.
 	values [][]float64
 }
@@ -30,16 +31,8 @@ func (g *process) correlation(a, b []float64) float64 {
 		d := rate * (a[j] - b[j])
 		squares += d * d
 	}
-	t := math.Sqrt(5 * squares)
-	return (1 + t + t*t/3) * math.Exp(-t)
-}
-
-// solve overwrites b with L⁻¹·b, and returns it. It may be shorter than the points.
-func (g *process) solve(b []float64) []float64 {
-	for i := range b {
-		b[i] = (b[i] - floats.Dot(g.factor[i][:i], b[:i])) / g.factor[i][i]
-	}
-	return b
+	value, _ := matern(squares)
+	return value
 }
 
 // whiten returns w = L⁻¹·k, for the correlations k of z. The posterior covariance of a and b is k(a, b) − w_a·w_b.
@@ -58,7 +51,7 @@ func variance(w []float64) float64 { return max(1-floats.Dot(w, w), 0) }
 func (g *process) add(z []float64) {
 	w := g.whiten(z)
 	g.points = append(g.points, z)
-	g.factor = append(g.factor, append(w, math.Sqrt(variance(w)+g.noise)))
+	g.extend(w, variance(w)+g.noise)
 }
 
 // shareLeft returns the share of the surrogate's variance at z that a run there could still remove, once all the
@@ -75,10 +68,7 @@ func (g *process) likelihood() (variance, logarithm float64) {
 		w := g.solve(slices.Clone(y))
 		variance += floats.Dot(w, w) / n / float64(len(g.values))
 	}
-	for i := range g.known {
-		logarithm -= math.Log(g.factor[i][i])
-	}
-	return variance, logarithm - n/2*math.Log(variance)
+	return variance, -g.halfLogDeterminant(g.known) - n/2*math.Log(variance)
 }
 
 // surprises returns the squared error of predicting each known point from the others, over its variance. With
@@ -89,10 +79,7 @@ func (g *process) surprises() []float64 {
 		whitened = append(whitened, g.solve(slices.Clone(y)))
 	}
 	squares := make([]float64, g.known)
-	for i := range squares {
-		column := make([]float64, g.known)
-		column[i] = 1
-		g.solve(column)
+	for i, column := range g.inverseColumns(g.known) {
 		for _, w := range whitened {
 			squares[i] += squared(floats.Dot(column, w)) / floats.Dot(column, column)
 		}
@@ -101,7 +88,7 @@ func (g *process) surprises() []float64 {
 }
 
 // fitProcess takes the proportions of the length scales from the surrogate's slopes, and their size from the
-// likelihood of its predictions at the runs. The noise is its variance there.
+// likelihood of the results of the runs. The noise is its variance there.
 func (s *survey) fitProcess(ctx context.Context) error {
 	const leastRuns, leastNoise, longest = 4, 1e-9, 9
 	rates, err := s.sensitivities(ctx)
@@ -141,8 +128,9 @@ func (s *survey) standardised(runs []*point) (values [][]float64, noise float64)
 	for _, at := range s.positions {
 		y, squares := make([]float64, len(runs)), make([]float64, len(runs))
 		for i, run := range runs {
-			mean, deviation := s.normal(run, at)
-			y[i], squares[i] = mean, deviation*deviation
+			_, deviation := s.normal(run, at)
+			y[i], _ = s.onScale(run.result[at], at)
+			squares[i] = deviation * deviation
 		}
 		if mean, spread := stat.PopMeanStdDev(y, nil); spread > 1e-12*math.Abs(mean) {
 			floats.AddConst(-mean, y)

@@ -2,7 +2,8 @@
 // the greatest improvement of a goal, or settle where a limit is passed.
 //
 // It needs only a prediction and its standard deviation, so any model serves. What one run of a batch makes known
-// about another comes from a Gaussian process of its own, which is fitted to the surrogate.
+// about another comes from a Gaussian process of its own, which is fitted to the surrogate. A single objective gets a
+// second one, of the runs around the best.
 package proposal
 
 import (
@@ -90,6 +91,9 @@ type Batch struct {
 	Ranges []optimization.Range
 }
 
+// Len returns the number of runs.
+func (b Batch) Len() int { return len(b.X) }
+
 // A strategy chooses runs one at a time.
 type strategy interface {
 	// next returns the most useful run, or nil if no point will do.
@@ -151,7 +155,11 @@ func (s *survey) newStrategy(ctx context.Context) (strategy, error) {
 	case s.Goal != nil:
 		criterion := newImprovement(s)
 		nearBest, err := s.around(ctx, criterion.bestRuns())
-		return &ascent{survey: s, criterion: criterion, groups: [][]*point{slices.Clone(s.pool), nearBest}}, err
+		if err != nil {
+			return nil, err
+		}
+		criterion.chooseLeader(nearBest)
+		return &ascent{survey: s, criterion: criterion, groups: [][]*point{slices.Clone(s.pool), nearBest}}, nil
 	case s.Limits != nil:
 		return &ascent{survey: s, criterion: newContour(s), groups: [][]*point{slices.Clone(s.pool)}}, nil
 	}

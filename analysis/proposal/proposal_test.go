@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -60,6 +61,31 @@ func TestExpectedGainOfAFrontAgainstSampling(t *testing.T) {
 	}
 }
 
+func TestGradientOfTheWarpedProcess(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, dim := range []int{1, 3, 11} {
+		g := &warpedProcess{}
+		for range 15 {
+			u := make([]float64, dim)
+			for j := range u {
+				u[j] = random.Float64() - 0.5
+			}
+			g.inputs, g.costs = append(g.inputs, u), append(g.costs, 2*random.Float64())
+		}
+		settings := g.usualSettings()
+		for k := range settings {
+			settings[k] += 0.1 * random.NormFloat64()
+		}
+		settings[noiseSetting] = 0.7
+		got := make([]float64, len(settings))
+		g.Gradient(got, settings)
+		want := fd.Gradient(nil, g.Value, settings, &fd.Settings{Formula: fd.Central})
+		if !expect.AllNear(got, want, 1e-4*floats.Norm(want, 2)) {
+			t.Errorf("%d coordinates: got %v, want %v", dim, got, want)
+		}
+	}
+}
+
 // bowl has a = ‖x − (1, 1)‖² and b = x₀ + x₁, with a constant error as a network has.
 func bowl(prior quantity.Prior) *response.Surrogate {
 	prior.Column, prior.Dim = "x", 2
@@ -70,11 +96,13 @@ func bowl(prior quantity.Prior) *response.Surrogate {
 
 var square = quantity.Prior{Kind: quantity.Uniform, Low: -2, High: 2}
 
+func gridPoint(i int) []float64 { return []float64{float64(i%4) - 1.5, float64(i/4) - 1.5} }
+
 // choose has runs on a grid, of which those fail whose first parameter exceeds a limit.
 func choose(t *testing.T, s *response.Surrogate, p Purpose, settings Settings, limit float64) Batch {
 	t.Helper()
 	for i := range 16 {
-		x := []float64{float64(i%4) - 1.5, float64(i/4) - 1.5}
+		x := gridPoint(i)
 		if x[0] > limit {
 			settings.Runs.Failed = append(settings.Runs.Failed, x)
 		} else {
@@ -106,6 +134,19 @@ func TestRunsSeekAConstrainedOptimum(t *testing.T) {
 	}
 	if again := choose(t, s, p, Settings{N: 4, Threads: 3}, 9); !reflect.DeepEqual(again.X, b.X) {
 		t.Errorf("three threads give %v, and one %v", again.X, b.X)
+	}
+}
+
+// The model has its least at (1, 1), and the solver at (−0.4, 0.3).
+func TestRunsBelieveTheSolverOverTheModel(t *testing.T) {
+	s, least := bowl(square), []float64{-0.4, 0.3}
+	var runs response.Runs
+	for i := range 16 {
+		runs.Results = append(runs.Results, []float64{squared(floats.Distance(gridPoint(i), least, 2)), math.NaN()})
+	}
+	b := choose(t, s, goalOf(t, s, optimization.Wish{Minimize: []string{"a"}}), Settings{N: 4, Runs: runs}, 9)
+	if !slices.ContainsFunc(b.X, func(x []float64) bool { return expect.AllNear(x, least, 0.1) }) {
+		t.Errorf("the runs are %v", b.X)
 	}
 }
 

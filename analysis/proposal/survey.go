@@ -26,6 +26,8 @@ type point struct {
 	v, x, z []float64
 	// mean and deviation are those of the observables. They are NaN where the surrogate has no prediction.
 	mean, deviation []float64
+	// result is what the solver gave at a run, as far as that is known, and otherwise the mean.
+	result []float64
 	// weight is the share of the prior that a point of the pool stands for.
 	weight float64
 	// fails tells that the model knows the solver to fail there.
@@ -33,6 +35,16 @@ type point struct {
 }
 
 func (p *point) isPredicted() bool { return artifacts.FirstNotFinite(p.mean) < 0 }
+
+// setResult keeps the mean for each value that is NaN.
+func (p *point) setResult(y []float64) {
+	p.result = slices.Clone(p.mean)
+	for at, value := range y {
+		if quantity.IsFinite(value) {
+			p.result[at] = value
+		}
+	}
+}
 
 // A survey is what all strategies know: the surrogate over a pool of points, and the runs so far.
 type survey struct {
@@ -93,6 +105,9 @@ func (s *survey) fill(ctx context.Context) error {
 	if err := s.predictAll(ctx, slices.Concat(s.pool, s.taken, s.running)); err != nil {
 		return err
 	}
+	for i, result := range s.Runs.Results {
+		s.solved[i].setResult(result)
+	}
 	hasNone := func(p *point) bool { return !p.isPredicted() }
 	s.pool, s.solved = slices.DeleteFunc(s.pool, hasNone), slices.DeleteFunc(s.solved, hasNone)
 	if len(s.pool) == 0 {
@@ -121,7 +136,8 @@ func signIfRelative(points []*point, at int) float64 {
 	sign := math.Copysign(1, points[0].mean[at])
 	absolute := collect(points, func(p *point) float64 { return math.Log(p.deviation[at]) })
 	relative := collect(points, func(p *point) float64 { return math.Log(sign * p.deviation[at] / p.mean[at]) })
-	if stat.Variance(relative, nil) < stat.Variance(absolute, nil) {
+	isOther := func(p *point) bool { return !(sign*p.result[at] > 0) }
+	if !slices.ContainsFunc(points, isOther) && stat.Variance(relative, nil) < stat.Variance(absolute, nil) {
 		return sign
 	}
 	return 0
@@ -179,6 +195,7 @@ func (s *survey) predict(m response.Map, points []*point) error {
 	}
 	for i, p := range points {
 		p.mean, p.deviation = means[i*width:][:width], deviations[i*width:][:width]
+		p.result = p.mean
 		p.z = make([]float64, len(p.x))
 		for j, scale := range s.scales {
 			p.z[j] = scale.apply(p.x[j])
@@ -186,34 +203,6 @@ func (s *survey) predict(m response.Map, points []*point) error {
 		p.fails = len(s.failed) > 0 && m.Excess(p.x).Cause == support.SolverFailed
 	}
 	return nil
-}
-
-// A scale measures a parameter in interquartile ranges of its prior, of the logarithm if that is the more symmetric.
-type scale struct {
-	logarithmic bool
-	unit        float64
-}
-
-func scalesOf(pool []*point) []scale {
-	scales := make([]scale, len(pool[0].x))
-	for j := range scales {
-		values := collect(pool, func(p *point) float64 { return p.x[j] })
-		slices.Sort(values)
-		least, greatest := values[0], values[len(values)-1]
-		low, middle, high := values[len(values)/4], values[len(values)/2], values[3*len(values)/4]
-		s := scale{unit: 1}
-		s.logarithmic = least > 0 && high > 1.5*low && middle < (math.Sqrt(low*high)+(low+high)/2)/2
-		s.unit = cmp.Or(s.apply(high)-s.apply(low), s.apply(greatest)-s.apply(least), 1)
-		scales[j] = s
-	}
-	return scales
-}
-
-func (s scale) apply(x float64) float64 {
-	if s.logarithmic {
-		x = math.Log(max(x, math.SmallestNonzeroFloat32))
-	}
-	return x / s.unit
 }
 
 // logWorth returns the logarithm of the factor on a point's merit for its being new and likely to be solved.

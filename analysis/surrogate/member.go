@@ -105,15 +105,6 @@ func (m *Member) Range(input int) (least, greatest []float64) {
 	return quantity.Arrange(order, least), quantity.Arrange(order, greatest)
 }
 
-// Vectors is that of the model's support.
-func (m *Member) Vectors() (solved, failed [][][]float64) {
-	solved, failed = m.Support().Vectors()
-	for _, row := range slices.Concat(solved, failed) {
-		m.inputs.fromModel.apply(row)
-	}
-	return solved, failed
-}
-
 // Mean is [fnm.Model.Mean].
 func (m *Member) Mean(outputs []quantity.Quantity) [][]float64 {
 	return m.outputs.fromModel.apply(m.Model.Mean(outputs))

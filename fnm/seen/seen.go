@@ -26,6 +26,7 @@ type Rows struct {
 	draws     []float64 // hashes of the parameters that drew their fields, sorted
 	rounded   *recall.Index
 	support   *support.Support
+	runs      []artifacts.Array
 }
 
 // drawsArray is the name of the draws in a model file.
@@ -85,6 +86,9 @@ func (r *Rows) Remember(
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := r.recordRuns(ctx, rows.Selection, t); err != nil {
+		return nil, nil, err
+	}
 	r.rounded.Finish()
 	r.support = survey.Support(rows.Rows() - failed)
 	training, validation = rows.Split(r.Hashes)
@@ -137,7 +141,7 @@ func (r *Rows) Arrays() []artifacts.Array {
 	if r.support == nil {
 		return nil
 	}
-	arrays := append(r.support.Arrays(), r.rounded.Array())
+	arrays := append(slices.Concat(r.support.Arrays(), r.runs), r.rounded.Array())
 	if r.draws != nil {
 		arrays = append(arrays, artifacts.Array{Name: drawsArray, Shape: []int{len(r.draws)}, Float64: r.draws})
 	}
@@ -147,6 +151,7 @@ func (r *Rows) Arrays() []artifacts.Array {
 // Read undoes Arrays, for a model of so many rows. A file of the first release has only the ranges in its units.
 func (r *Rows) Read(arrays model.Arrays, u *units.Units, rows int) (err error) {
 	r.draws = arrays[drawsArray].Float64
+	r.readRuns(arrays)
 	if r.rounded, err = recall.Open(inputSizes(u), arrays); err != nil {
 		return err
 	}

@@ -17,7 +17,6 @@ const (
 	curvesArray    = "support.curves"
 	solvedArray    = "support.solved"
 	failedArray    = "support.failed"
-	allFailedArray = "support.all_failed"
 	radiusArray    = "support.radius"
 	// shapeArray is followed by the number of an input. It has the probes, their means, and the whitening.
 	shapeArray = "support.shape"
@@ -67,7 +66,6 @@ func (s *Support) Arrays() (arrays []artifacts.Array) {
 	add(radiusArray, 1, []float64{s.radius})
 	addTree(solvedArray, s.solved)
 	addTree(failedArray, s.failed)
-	addTree(allFailedArray, s.allFailed)
 	for _, p := range s.shapes {
 		var probes []float64
 		for _, at := range p.probes {
@@ -111,7 +109,6 @@ func Open(inputs []quantity.Quantity, arrays map[string]artifacts.Array) (*Suppo
 		s.slabs = append(s.slabs, slab{v[slabWidth:], v[0], v[1], v[2], Cause(v[3])})
 	}
 	s.solved, s.failed = newTree(rows(solvedArray, s.values)), newTree(rows(failedArray, s.values))
-	s.allFailed = newTree(rows(allFailedArray, s.values))
 	for input, q := range inputs {
 		if array, stored := arrays[fmt.Sprint(shapeArray, input+1)]; stored {
 			fits = s.addShape(input, array.Float64) && fits

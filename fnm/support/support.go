@@ -30,7 +30,6 @@ type Support struct {
 	roughnesses []roughness
 	// solved and failed are rows in the coordinates of place. A sample within radius of a solved one is near it.
 	solved, failed  tree
-	allFailed       tree // failed has only those that mark a region
 	radius          float64
 	origins, scales []float64
 	warped          []int // the vector values that are logarithmic

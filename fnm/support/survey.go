@@ -152,7 +152,6 @@ func (s *Survey) Support(solvedInAll int) *Support {
 	failed := s.failed.rows
 	s.failed.random.Shuffle(len(failed), func(i, j int) { failed[i], failed[j] = failed[j], failed[i] })
 	failed = failed[:min(len(failed), s.failed.offered*len(solved)/solvedInAll)]
-	support.allFailed = support.newTree(failed)
 	if len(failed) > 0 && support.solved.points != nil {
 		support.fitFailedRegions(failed, support.fitFailures(solved, failed))
 	}

@@ -5,13 +5,10 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"time"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/analysis/optimization"
-	"fnmflow/artifacts"
-	"fnmflow/internal/lists"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/goal"
 	"fnmflow/stages/internal/surrogate"
@@ -70,26 +67,14 @@ func main() {
 		settings.Starts = cmp.Or(settings.Starts, optimization.DefaultStarts(s.Space, wanted))
 		settings.Threads = stage.Threads()
 		settings.Advance = stage.Progress("searching", settings.Starts*settings.Searches(wanted))
-		provenance, err := stage.Provenance()
-		if err != nil {
-			return err
+		result, err := goal.Save(ctx, stage, s, *out, func() (optimization.Result, error) {
+			return optimization.Search(ctx, s, wanted, settings)
+		})
+		if err == nil {
+			logMargins(result.Reserves, settings.Margin)
+			logResult(result, settings.Candidates, *out)
 		}
-		start := time.Now()
-		result, err := optimization.Search(ctx, s, wanted, settings)
-		if err != nil {
-			return err
-		}
-		work := time.Since(start)
-		if err := result.Write(ctx, *out, s, provenance); err != nil {
-			return err
-		}
-		if s.Unread != nil {
-			logrus.Warnf("a model does not read %s, so the search cannot weigh the effect of that",
-				lists.Quote(s.Unread))
-		}
-		logMargins(result.Reserves, settings.Margin)
-		logResult(result, settings.Candidates, *out)
-		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: len(result.Candidates)})
+		return err
 	})
 }
 

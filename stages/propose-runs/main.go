@@ -5,15 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/sirupsen/logrus"
 
 	"fnmflow/analysis/optimization"
 	"fnmflow/analysis/proposal"
 	"fnmflow/analysis/response"
-	"fnmflow/artifacts"
-	"fnmflow/internal/lists"
 	"fnmflow/stages/internal/cli"
 	"fnmflow/stages/internal/goal"
 	"fnmflow/stages/internal/surrogate"
@@ -29,7 +26,7 @@ func main() {
 	exceed := stage.Flags.StringArray("exceed", nil,
 		"`event` whose probability is wanted, as 'NAME>VALUE' or 'NAME<VALUE'; repeat it for several")
 	data := stage.OptionalInputs("data",
-		"data set `file` of the runs so far, if the model reads fields or over 64 values; repeat it for several")
+		"data set `file` of the runs so far, if the model has too many to record; repeat it for several")
 	running := stage.OptionalInputs("running", "parameter `file` of runs in progress; repeat it for several")
 	var settings proposal.Settings
 	stage.Flags.IntVar(&settings.N, "n", 4, "number of runs to write")
@@ -55,29 +52,17 @@ func main() {
 		if err != nil {
 			return cli.Usagef("%w", err)
 		}
-		provenance, err := stage.Provenance()
-		if err != nil {
-			return err
-		}
 		if err := readRuns(ctx, &settings, s, *data, *running); err != nil {
 			return err
 		}
 		settings.Threads = stage.Threads()
-		start := time.Now()
-		batch, err := proposal.Choose(ctx, s, purpose, settings)
-		if err != nil {
-			return err
+		batch, err := goal.Save(ctx, stage, s, *out, func() (proposal.Batch, error) {
+			return proposal.Choose(ctx, s, purpose, settings)
+		})
+		if err == nil {
+			logBatch(batch, settings.N, *out)
 		}
-		work := time.Since(start)
-		if err := batch.Write(ctx, *out, s, provenance); err != nil {
-			return err
-		}
-		if s.Unread != nil {
-			logrus.Warnf("a model does not read %s, so the search cannot weigh the effect of that",
-				lists.Quote(s.Unread))
-		}
-		logBatch(batch, settings.N, *out)
-		return stage.WriteTiming(*out, artifacts.Timing{WorkSeconds: work.Seconds(), Rows: len(batch.X)})
+		return err
 	})
 }
 
@@ -102,11 +87,12 @@ func readRuns(ctx context.Context, to *proposal.Settings, s *response.Surrogate,
 		return err
 	}
 	to.Running = slices.Concat(inProgress.Solved, inProgress.Failed)
-	if len(data) > 0 {
-		to.Runs, err = s.ReadRuns(ctx, data)
+	given, err := s.ReadRuns(ctx, data)
+	if err != nil {
 		return err
 	}
-	if to.Runs = s.RecordedRuns(); to.Runs.Solved == nil {
+	to.Runs = s.RecordedRuns().Join(given)
+	if to.Runs.Solved == nil {
 		logrus.Warn("the model does not record the parameters of its runs; " +
 			"give them with --data, so that the new ones keep away from them and from failures")
 	}
