@@ -23,8 +23,8 @@ def kriging(kernel: str, x: Array, y: Array, new: Array, noisy: bool) -> Array:
     return np.asarray(model.predict_values(new)).ravel()
 
 
-def co_kriging(kernel: str, x: Array, y: Array, coarse_x: Array, coarse_y: Array, new: Array) -> Array:
-    model = MFK(corr=kernel, n_start=2, print_global=False)
+def co_kriging(x: Array, y: Array, coarse_x: Array, coarse_y: Array, new: Array) -> Array:
+    model = MFK(n_start=2, print_global=False)
     model.set_training_values(coarse_x, coarse_y, name=0)
     model.set_training_values(x, y)
     model.train()
@@ -64,4 +64,3 @@ PEERS: dict[str, list[Callable[[Array, Array, Array, bool], Array]]] = {
     "scikit-learn": [partial(process, np.inf), partial(process, 2.5)],
     "openturns": [partial(chaos, 1.0), partial(chaos, 0.6)],
 }
-CO_KRIGING = [partial(co_kriging, "squar_exp")]

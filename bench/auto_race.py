@@ -3,14 +3,15 @@
 import argparse
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+import functools
 from pathlib import Path
 from statistics import geometric_mean, mean
 
 import numpy as np
 import tables
-from auto_peers import CO_KRIGING, PEERS
+from auto_peers import PEERS, co_kriging
 from problems import PROBLEMS, TUNING, Array
 from processes import stage
 from scipy.stats import qmc
@@ -20,7 +21,7 @@ ALL = PROBLEMS | TUNING
 RACED = ["absorber", "branin", "ishigami", "hartmann-6", "borehole", "noisy-friedman", "welch"]
 # The fine and the coarse runs of each problem with two solvers.
 TWO_SOLVERS = {"absorber": (40, 200), "currin": (12, 60), "park": (12, 60), "borehole": (12, 60)}
-TUNING_TWO_SOLVERS = {"forrester": (5, 15), "piston": (15, 70)}
+TUNING_TWO_SOLVERS = {"forrester": (5, 15), "piston": (15, 70), "oscillator": (40, 200)}
 TEST_ROWS = 1000
 
 
@@ -39,7 +40,7 @@ class Outcome:
     cpu_seconds: float
 
 
-@cache
+@functools.cache
 def design(name: str, rows: int, seed: int, coarse: bool = False) -> Runs:
     """A Latin hypercube."""
     problem, random = ALL[name], np.random.default_rng([seed, coarse])
@@ -49,7 +50,7 @@ def design(name: str, rows: int, seed: int, coarse: bool = False) -> Runs:
     return Runs(x, problem.run(problem.place(x), random))
 
 
-@cache
+@functools.cache
 def test_runs(name: str) -> Runs:
     """Without noise."""
     problem = ALL[name]
@@ -99,31 +100,46 @@ def summary(name: str, outcomes: list[Outcome]) -> Row:
     }
 
 
-def peer_errors(name: str, rows: int, seeds: range) -> dict[str, float]:
-    designs, new, noisy = [design(name, rows, seed) for seed in seeds], test_runs(name).x, ALL[name].noise > 0
+def peer_error(cache: Path, label: str, name: str, fit: Callable[..., Array], *arguments: object) -> float:
+    """The peers take most of the time, so each result is kept in a file."""
+    path = cache / f"{name}.{label}"
+    if not path.exists():
+        path.write_text(str(error_of(name, fit(*arguments))))
+    return float(path.read_text())
+
+
+def peer_errors(cache: Path, name: str, rows: int, seeds: range) -> dict[str, float]:
+    def error(peer: str, setting: int, seed: int) -> float:
+        runs, fit, label = design(name, rows, seed), PEERS[peer][setting], f"{rows}.{seed}.{peer}-{setting}"
+        return peer_error(cache, label, name, fit, runs.x, runs.y, test_runs(name).x, ALL[name].noise > 0)
+
     return {
-        peer: min(geometric_mean(error_of(name, fit(d.x, d.y, new, noisy)) for d in designs) for fit in settings)
+        peer: min(geometric_mean(error(peer, setting, seed) for seed in seeds) for setting in range(len(settings)))
         for peer, settings in PEERS.items()
     }
 
 
-def co_kriging_error(name: str, pairs: list[tuple[Runs, Runs]]) -> float:
-    new = test_runs(name).x
-    return min(geometric_mean(error_of(name, fit(a.x, a.y, b.x, b.y, new)) for a, b in pairs) for fit in CO_KRIGING)
+def co_kriging_error(cache: Path, name: str, rows: tuple[int, int], seeds: range) -> float:
+    def error(seed: int) -> float:
+        fine, coarse = design(name, rows[0], seed), design(name, rows[1], seed, coarse=True)
+        label = f"{rows[0]}+{rows[1]}.{seed}.smt"
+        return peer_error(cache, label, name, co_kriging, fine.x, fine.y, coarse.x, coarse.y, test_runs(name).x)
+
+    return geometric_mean(map(error, seeds))
 
 
-def race(scratch: Path, name: str, rows: int, seeds: range, peer_seeds: range) -> Row:
+def race(scratch: Path, cache: Path, name: str, rows: int, seeds: range, peer_seeds: range) -> Row:
     """The ratio is over the seeds that the peers have run too."""
     print(f"bench: {name}", file=sys.stderr)
     outcomes = [ours(scratch, name, design(name, rows, seed)) for seed in seeds]
     row = summary(name, outcomes)
     if peer_seeds:
-        own, peers = geometric_mean(o.error for o in outcomes[: len(peer_seeds)]), peer_errors(name, rows, peer_seeds)
+        own, peers = geometric_mean(o.error for o in outcomes[: len(peer_seeds)]), peer_errors(cache, name, rows, peer_seeds)
         row |= {"ours_on_their_seeds": own, **peers, "best_peer_over_ours": min(peers.values()) / own}
     return row
 
 
-def race_two_solvers(scratch: Path, name: str, rows: tuple[int, int], seeds: range, peer_seeds: range) -> Row:
+def race_two_solvers(scratch: Path, cache: Path, name: str, rows: tuple[int, int], seeds: range, peer_seeds: range) -> Row:
     """The useless solver is the coarse one with its results shuffled."""
     print(f"bench: {name}, two solvers", file=sys.stderr)
     pairs = [(design(name, rows[0], seed), design(name, rows[1], seed, coarse=True)) for seed in seeds]
@@ -137,7 +153,7 @@ def race_two_solvers(scratch: Path, name: str, rows: tuple[int, int], seeds: ran
     }
     if peer_seeds:
         row["ours_on_their_seeds"] = geometric_mean(o.error for o in outcomes[: len(peer_seeds)])
-        row["smt"] = co_kriging_error(name, pairs[: len(peer_seeds)])
+        row["smt"] = co_kriging_error(cache, name, rows, peer_seeds)
     return row
 
 
@@ -148,16 +164,19 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--peer-seeds", type=int, default=20, help="the peers run on the first so many")
     parser.add_argument("--tuning", action="store_true", help="run the problems that settings are chosen on")
+    parser.add_argument("--peer-cache", type=Path, help="a folder that keeps the peers' errors for the next race")
     args = parser.parse_args()
     seeds = range(1, args.seeds + 1)
     both = seeds, seeds[: args.peer_seeds]
     single, double = (list(TUNING), TUNING_TWO_SOLVERS) if args.tuning else (RACED, TWO_SOLVERS)
     results = {}
     with tempfile.TemporaryDirectory() as folder:
+        folders = Path(folder), args.peer_cache or Path(folder)
+        folders[1].mkdir(parents=True, exist_ok=True)
         if "auto" in args.sections:
-            results["auto"] = [race(Path(folder), name, args.rows, *both) for name in single]
+            results["auto"] = [race(*folders, name, args.rows, *both) for name in single]
         if "coarse" in args.sections:
-            results["coarse"] = [race_two_solvers(Path(folder), name, rows, *both) for name, rows in double.items()]
+            results["coarse"] = [race_two_solvers(*folders, name, rows, *both) for name, rows in double.items()]
     tables.publish("auto", results)
 
 

@@ -176,13 +176,34 @@ def sobol(x: Array) -> Array:
 def dette(x: Array) -> Array:
     """The curved function of Dette and Pepelyshev, of 8 inputs."""
     a, b, c = x.T[:3]
-    sums = np.log(1 + np.cumsum(x[:, 2:], axis=1)[:, 1:]) @ np.arange(4, 9)
+    sums = np.log(1 + np.cumsum(x[:, 2:], axis=1)[:, 1:6]) @ np.arange(4, 9)
     curved = 4 * (a - 2 + 8 * b - 8 * b**2) ** 2 + (3 - 4 * b) ** 2 + 16 * np.sqrt(c + 1) * (2 * c - 1) ** 2
     return np.asarray(curved + sums)
 
 
 def rosenbrock(x: Array) -> Array:
     return np.asarray((100 * (x[:, 1:] - x[:, :-1] ** 2) ** 2 + (1 - x[:, :-1]) ** 2).sum(axis=1))
+
+
+def arm(x: Array) -> Array:
+    """The reach of a robot's arm of three segments, from their angles and lengths."""
+    return np.asarray(abs((x[:, 3:] * np.exp(1j * np.cumsum(x[:, :3], axis=1))).sum(axis=1)))
+
+
+def waves(x: Array) -> Array:
+    """Nearly a sum, of the first four inputs."""
+    a, b, c, d = x.T[:4]
+    return np.asarray(np.sin(7 * a) + 2 * np.exp(-4 * b) * (1 + c) + np.cos(4 * c) + d)
+
+
+def oscillator(x: Array, stiffness: float = 1) -> Array:
+    """The RMS force in the spring of a secondary system under white noise, after Der Kiureghian and De Stefano."""
+    mass, spring, primary, secondary, base = x.T
+    first, second, damping = np.sqrt(stiffness * base), np.sqrt(spring / mass), (primary + secondary) / 2
+    mean = (first + second) / 2
+    coupling = primary * secondary * (4 * damping**2 + ((first - second) / mean) ** 2) + mass * damping**2
+    power = (primary * first**3 + secondary * second**3) * first / (secondary * second**3 * mean**4)
+    return np.asarray(spring * np.sqrt(primary * secondary * power / coupling))
 
 
 UNIT = [(0.0, 1.0)]
@@ -199,6 +220,7 @@ BOREHOLE = [
 ]
 PISTON = [(30, 60), (0.005, 0.02), (0.002, 0.01), (1000, 5000), (9e4, 11e4), (290, 296), (340, 360)]
 CIRCUIT = [(50, 150), (25, 70), (0.5, 3), (1.2, 2.5), (0.25, 1.2), (50, 300)]
+OSCILLATOR = [(0.02, 0.04), (0.01, 0.08), (0.02, 0.3), (0.02, 0.3), (0.7, 1.4)]
 
 PROBLEMS = {
     "absorber": Problem(absorber, ABSORBER, least=0.20198065, coarse=lambda x: absorber(x, elements=2)),
@@ -223,4 +245,9 @@ TUNING = {
     "noisy-circuit": Problem(circuit, CIRCUIT, noise=0.2),
     "piston": Problem(piston, PISTON, coarse=lambda x: piston(x * [1, 1.2, 1, 0.7, 1, 1, 1])),
     "dette": Problem(dette, UNIT * 8),
+    "noisy-dette": Problem(dette, UNIT * 12, noise=4),
+    "arm": Problem(arm, [(0, np.pi)] * 3 + UNIT * 3),
+    "waves": Problem(waves, UNIT * 4),
+    "noisy-waves": Problem(waves, UNIT * 9, noise=0.2),
+    "oscillator": Problem(oscillator, OSCILLATOR, coarse=lambda x: oscillator(x, stiffness=1.1)),
 }

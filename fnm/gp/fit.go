@@ -96,7 +96,7 @@ func Fit(ctx context.Context, data train.Data, o Options) (all, training *Proces
 	for i, r := range l.results {
 		p.Groups[i] = forms[i][r.Form]
 		p.Groups[i].Kernel, p.Groups[i].Variances = r.Kernel, r.Variances
-		p.Groups[i].Folds, p.folds = len(r.Folds)/len(usual), append(p.folds, r.Folds)
+		p.Groups[i].Folds, p.folds = len(r.Folds)/len(r.logarithms()), append(p.folds, r.Folds)
 	}
 	return p.on(x, l.results, 0), p.on(x.RowRange(0, known), l.results, 1), nil
 }
@@ -112,7 +112,7 @@ func (p Process) on(x dense.Matrix, results []result, side int) *Process {
 
 // factorizeSurely raises the noise if it has to. A kernel was tuned on some of the points, and more can lie closer.
 func (k *Kernel) factorizeSurely(ctx context.Context, x dense.Matrix) (dense.Cholesky, error) {
-	memory, z := dense.New(x.Rows, x.Rows), newCloud(x.Rows, x.Columns).place(x, k.Lengths)
+	memory, z := dense.New(x.Rows, x.Rows), newCloud(x.Rows, x.Columns).place(x, *k)
 	for {
 		if factor, ok := k.factorize(ctx, memory, z); ok || ctx.Err() != nil {
 			return factor, ctx.Err()

@@ -53,7 +53,7 @@ func tuneFolds(ctx context.Context, g Group, x, y dense.Matrix, usual []float64)
 // foldKernels returns those of a group.
 func (p *Process) foldKernels(group int) (kernels []Kernel) {
 	g := p.Groups[group]
-	for logarithms := range slices.Chunk(p.folds[group], len(g.Lengths)+1) {
+	for logarithms := range slices.Chunk(p.folds[group], len(g.logarithms())) {
 		kernels = append(kernels, g.with(g.Family, logarithms).Kernel)
 	}
 	return kernels

@@ -35,11 +35,18 @@ func textbookCovariance(k Kernel, x dense.Matrix) *mat.SymDense {
 	for i := range x.Rows {
 		for j := range i {
 			difference := floats.SubTo(make([]float64, x.Columns), x.Row(i), x.Row(j))
+			for c, b := range k.Bends {
+				difference[c] += b * (math.Hypot(math.Sqrt(3), x.At(i, c)) - math.Hypot(math.Sqrt(3), x.At(j, c)))
+			}
 			floats.Div(difference, k.Lengths)
-			r := floats.Norm(difference, 2)
+			r, product := floats.Norm(difference, 2), 1.0
+			for c, w := range k.Shares {
+				product *= 1 - w + w*math.Exp(-difference[c]*difference[c]/2)
+			}
 			c.SetSym(i, j, map[string]float64{
 				SquaredExponential: math.Exp(-r * r / 2),
 				Matern:             (1 + math.Sqrt(5)*r + 5*r*r/3) * math.Exp(-math.Sqrt(5)*r),
+				ANOVA:              product,
 			}[k.Family])
 		}
 		c.SetSym(i, i, 1+k.Noise)
@@ -52,7 +59,10 @@ func TestCostIsTheNormalDensityAtItsBestVariance(t *testing.T) {
 	l := newLikelihood(uniform(n, 3))
 	l.y = uniform(n, 1)
 	for _, family := range families {
-		k := Kernel{family, []float64{0.5, 1, 2}, 0.1}
+		k := Kernel{Family: family, Lengths: []float64{0.5, 1, 2}, Noise: 0.1}
+		if family == ANOVA {
+			k.Shares, k.Bends = []float64{0.1, 0.5, 1}, []float64{0.3, -0.9, 0}
+		}
 		c, y := textbookCovariance(k, l.x), mat.NewVecDense(n, l.y.Flat())
 		var alpha mat.VecDense
 		if err := alpha.SolveVec(c, y); err != nil {
@@ -68,15 +78,18 @@ func TestCostIsTheNormalDensityAtItsBestVariance(t *testing.T) {
 }
 
 func TestGradientMatchesCentralDifferences(t *testing.T) {
-	l, at := newLikelihood(uniform(130, 3)), []float64{-0.5, 0, 1, -2}
-	l.y = uniform(130, 2)
+	x := uniform(130, 3)
+	l := newTuner(x, uniform(130, 2), 130, usualLogarithms(x, []int{3}))
 	for _, family := range families {
+		at := append([]float64{-0.5, 0, 1, -2, 1.5, -3, 0.2}[:len(l.centre(family))], 0.4, -2, 0)
+		bent := Group{Kernel: Kernel{Bends: make([]float64, 3)}}
 		cost := func(logarithms []float64) float64 {
-			return l.cost(t.Context(), Group{}.with(family, logarithms).Kernel)
+			return l.rate(t.Context(), bent.with(family, logarithms)).cost
 		}
 		want, got := fd.Gradient(nil, cost, at, &fd.Settings{Formula: fd.Central}), make([]float64, len(at))
 		cost(at)
 		l.gradient(got)
+		l.prior(family, got, at)
 		if !floats.EqualApprox(got, want, 1e-6) {
 			t.Errorf("%s: gradient = %v, want %v", family, got, want)
 		}
@@ -173,6 +186,23 @@ func TestEachOutputGetsItsOwnLengthsNoiseAndForm(t *testing.T) {
 	}
 }
 
+func TestABendFollowsAWaveThatShortens(t *testing.T) {
+	f := func(x []float64) []float64 { return []float64{math.Sin(3*math.Exp(x[0])) * (2 + x[1])} }
+	all, _ := fitted(t, dataOf(60, quantity.Quantity{Name: "y"}, f), 1)
+	if k := all.Groups[0].Kernel; k.Bends == nil || !(k.Bends[0] > 0.3) {
+		t.Errorf("the kernel is %+v, and should stretch the upper end of the first input", k)
+	}
+}
+
+func TestFewRowsSettleASumOfWaves(t *testing.T) {
+	f := func(x []float64) []float64 { return []float64{math.Sin(5*x[0]) + math.Cos(4*x[1]) + math.Sin(3*x[2])} }
+	all, _ := fitted(t, dataOf(40, quantity.Quantity{Name: "y"}, f), 1)
+	fresh := dataOf(200, quantity.Quantity{Name: "y"}, f)
+	if e := errorsOf(all, fresh, fresh.Training)[0]; !(e < 0.02) {
+		t.Errorf("the error is %.2g with %+v, want under 0.02", e, all.Groups[0].Kernel)
+	}
+}
+
 func waves(rows int) train.Data {
 	axis := quantity.UniformAxis("t", 31, 0, 1)
 	return dataOf(rows, quantity.Quantity{Name: "u", Axes: []quantity.Axis{axis}}, func(x []float64) (u []float64) {
@@ -239,8 +269,10 @@ func TestNewRefusesALayoutThatDoesNotFit(t *testing.T) {
 		"ranks":  func(l *Layout) { l.InputRanks[0] = 2 },
 		"groups": func(l *Layout) { l.Groups = nil }, "family": func(l *Layout) { l.Groups[0].Family = "cubic" },
 		"size": func(l *Layout) { l.Groups[0].Size = 2 }, "lengths": func(l *Layout) { l.Groups[0].Lengths[0] = 0 },
+		"bends":  func(l *Layout) { l.Groups[0].Bends = []float64{2} },
+		"shares": func(l *Layout) { l.Groups[0].Family = ANOVA },
 	} {
-		layout := Layout{5, []int{1}, []int{1}, []Group{{Size: 1, Kernel: Kernel{Matern, []float64{1}, 0}}}}
+		layout := Layout{5, []int{1}, []int{1}, []Group{{Size: 1, Kernel: Kernel{Family: Matern, Lengths: []float64{1}, Noise: 0}}}}
 		damage(&layout)
 		if _, err := New(layout, vector, vector); (err == nil) != (name == "") {
 			t.Errorf("damage to %q gives the error %v", name, err)

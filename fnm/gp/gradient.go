@@ -61,7 +61,7 @@ func (p *Predictor) gradientBlock(w *workspace, dInputs, dOutputs [][]float32, f
 //	dx += Σ_i c_i·(z_i − z)/ℓ,   where c_i = −k′(s_i)·(weight_i·dy).
 func (p *Predictor) posteriorGradient(w *workspace, group int, dx, dy, x dense.Matrix) {
 	g := p.Groups[group]
-	z, dz := w.z.place(x, g.Lengths), w.dz.RowRange(0, x.Rows)
+	z, dz := w.z.place(x, g.Kernel), w.dz.RowRange(0, x.Rows)
 	for row := range x.Rows {
 		clear(dz.Row(row))
 	}
@@ -70,8 +70,15 @@ func (p *Predictor) posteriorGradient(w *workspace, group int, dx, dy, x dense.M
 		c := w.correlations.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
 		dk := w.dk.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
 		points := p.clouds[group].part(lo, hi)
-		declines[g.Family].between(c, z, points, w.scratch)
 		dense.Product(dk, dy, p.pointWeights[group].ColumnRange(lo, hi))
+		if g.Family == ANOVA {
+			for row := range x.Rows {
+				floats.Scale(-1, dk.Row(row))
+				g.anovaSlopes(dz.Row(row), dk.Row(row), z.rows.Row(row), points, w.scratch)
+			}
+			continue
+		}
+		declines[g.Family].between(c, z, points, w.scratch)
 		for row := range x.Rows {
 			floats.Mul(c.Row(row), dk.Row(row))
 			floats.AddScaled(dz.Row(row), floats.Sum(c.Row(row)), z.rows.Row(row))
@@ -80,6 +87,7 @@ func (p *Predictor) posteriorGradient(w *workspace, group int, dx, dy, x dense.M
 	}
 	for row := range x.Rows {
 		floats.Div(dz.Row(row), g.Lengths)
+		g.bendGradient(dz.Row(row), x.Row(row))
 		floats.Sub(dx.Row(row), dz.Row(row))
 	}
 }

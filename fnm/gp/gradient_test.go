@@ -13,9 +13,11 @@ import (
 // randomProcess has each family of kernel with and without a floor, and more than a block of points.
 func randomProcess(t *testing.T, rng *rand.Rand) *Process {
 	lengths := []float64{0.5, 1, 2}
-	smooth, rough := Kernel{SquaredExponential, lengths, 0}, Kernel{Matern, lengths, 0}
+	smooth, rough := Kernel{Family: SquaredExponential, Lengths: lengths}, Kernel{Family: Matern, Lengths: lengths}
+	anova := Kernel{Family: ANOVA, Lengths: lengths, Shares: []float64{0.1, 0.5, 1}}
+	anova.Bends, rough.Bends = []float64{0.5, -0.9, 0}, []float64{-0.5, 0.2, 1}
 	p, err := New(Layout{Rows: blockPoints + 9, InputRanks: []int{3}, OutputRanks: []int{6}, Groups: []Group{
-		{Size: 1, Kernel: smooth, Floor: new(-1.0)}, {Size: 2, Kernel: smooth},
+		{Size: 1, Kernel: smooth, Floor: new(-1.0)}, {Size: 1, Kernel: smooth}, {Size: 1, Kernel: anova},
 		{Size: 1, Kernel: rough, Floor: new(0.5)}, {Size: 2, Kernel: rough},
 	}}, []quantity.Quantity{{Components: []int{3}}}, []quantity.Quantity{{Components: []int{6}}})
 	if err != nil {

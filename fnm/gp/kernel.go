@@ -12,9 +12,13 @@ import (
 const (
 	SquaredExponential = "squared-exponential" // exp(−r²/2)
 	Matern             = "matern-5/2"          // (1 + √5·r + 5r²/3)·exp(−√5·r)
+	ANOVA              = "anova"               // no function of r: see anova.go
 )
 
-var families = []string{SquaredExponential, Matern}
+var (
+	radialFamilies = []string{SquaredExponential, Matern}
+	families       = []string{SquaredExponential, Matern, ANOVA}
+)
 
 // A Kernel is the correlation between the values at two points.
 type Kernel struct {
@@ -23,9 +27,13 @@ type Kernel struct {
 	Lengths []float64 `json:"lengths"`
 	// Noise is the variance of an observation's error over that of the process.
 	Noise float64 `json:"noise"`
+	// Shares has, for the ANOVA family, the part of the variance that depends on each coordinate.
+	Shares []float64 `json:"shares,omitempty"`
+	// Bends, if set, warps each coordinate: see bend.go.
+	Bends []float64 `json:"bends,omitempty"`
 }
 
-// A cloud is some points z = x/ℓ.
+// A cloud is some points z = x/ℓ, after any bend.
 type cloud struct {
 	rows, columns dense.Matrix // a point in each
 	halfSquares   []float64    // |z|²/2
@@ -35,11 +43,14 @@ func newCloud(points, dimension int) cloud {
 	return cloud{dense.New(points, dimension), dense.New(dimension, points), make([]float64, points)}
 }
 
-// place fills c with the rows of x, in units of the lengths, and returns it.
-func (c cloud) place(x dense.Matrix, lengths []float64) cloud {
+// place fills c with the rows of x, as a kernel sees them, and returns it.
+func (c cloud) place(x dense.Matrix, k Kernel) cloud {
 	c = c.part(0, x.Rows)
 	for i := range x.Rows {
-		z := floats.DivTo(c.rows.Row(i), x.Row(i), lengths)
+		z := c.rows.Row(i)
+		copy(z, x.Row(i))
+		k.bend(z)
+		floats.Div(z, k.Lengths)
 		c.halfSquares[i] = floats.Dot(z, z) / 2
 	}
 	c.columns.Copy(c.rows.T())
@@ -91,14 +102,31 @@ func (f profile) between(dst dense.Matrix, a, b cloud, scratch []float64) {
 	}
 }
 
+// newScratch returns what the kernel needs beside so many points.
+func (k Kernel) newScratch(points int) []float64 {
+	return make([]float64, points*max(len(k.Shares), 1))
+}
+
+// between sets dst[i, j] to the correlation of point i of a and point j of b.
+func (k Kernel) between(dst dense.Matrix, a, b cloud, scratch []float64) {
+	if k.Family == ANOVA {
+		k.anovaBetween(dst, a, b, scratch)
+		return
+	}
+	correlations[k.Family].between(dst, a, b, scratch)
+}
+
 // factorize returns the factor of K + noise·I for the points, which it keeps in memory.
 func (k Kernel) factorize(ctx context.Context, memory dense.Matrix, z cloud) (dense.Cholesky, bool) {
 	n := memory.Rows
-	scratch := make([]float64, n)
-	for lo := 0; lo < n && ctx.Err() == nil; lo += dense.Band {
-		hi := min(lo+dense.Band, n)
+	scratch, height := k.newScratch(n), dense.Band
+	if k.Family == ANOVA {
+		height = 1 // it has no product to gain from a band
+	}
+	for lo := 0; lo < n && ctx.Err() == nil; lo += height {
+		hi := min(lo+height, n)
 		band := memory.RowRange(lo, hi).ColumnRange(lo, n)
-		correlations[k.Family].between(band, z.part(lo, hi), z.part(lo, n), scratch)
+		k.between(band, z.part(lo, hi), z.part(lo, n), scratch)
 	}
 	for i := range n {
 		memory.Row(i)[i] = 1 + k.nugget(n)

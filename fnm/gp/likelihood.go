@@ -38,7 +38,7 @@ func newLikelihood(x dense.Matrix) *likelihood {
 func (l *likelihood) cost(ctx context.Context, k Kernel) float64 {
 	var ok bool
 	l.kernel = k
-	if l.factor, ok = k.factorize(ctx, l.covariance, l.z.place(l.x, k.Lengths)); !ok {
+	if l.factor, ok = k.factorize(ctx, l.covariance, l.z.place(l.x, k)); !ok {
 		return math.Inf(1)
 	}
 	l.alpha = l.factor.Solve(l.y.Clone())
@@ -59,34 +59,60 @@ func (l *likelihood) cost(ctx context.Context, k Kernel) float64 {
 	return cost
 }
 
-// gradient writes that of the latest cost, which must be finite, in the logarithms of the lengths and of the noise.
-// With W = C⁻¹ − α·αᵀ and H = −W·dk/ds element by element, they are
-//
-//	Σ_{j<i} H_ij·(z_i − z_j)²   and   ½·noise·tr W.
+// gradient writes that of the latest cost, which must be finite, in the kernel's logarithms. With W = C⁻¹ − α·αᵀ,
+// it is Σ_{j<i} W_ij·∂k_ij, and ½·noise·tr W for the noise.
 func (l *likelihood) gradient(dst []float64) {
-	n, d := l.x.Rows, l.x.Columns
+	n, d, k := l.x.Rows, l.x.Columns, l.kernel
 	l.factor.Invert(l.inverse)
-	alphaT, hz := l.alpha.T().Clone(), dense.New(n, d)
-	sums, scratch := make([]float64, n), make([]float64, n) // of H, along row i and down column i
-	clear(dst)
+	alphaT := l.alpha.T().Clone()
 	for lo := 0; lo < n; lo += dense.Band {
 		hi := min(lo+dense.Band, n)
-		w, h := l.inverse.RowRange(lo, hi).ColumnRange(0, hi), l.band.RowRange(0, hi-lo).ColumnRange(0, hi)
+		w := l.inverse.RowRange(lo, hi).ColumnRange(0, hi)
 		dense.SubtractProduct(w, l.alpha.RowRange(lo, hi), alphaT.ColumnRange(0, hi))
+	}
+	clear(dst)
+	for i := range n {
+		dst[d] += k.Noise * l.inverse.At(i, i) / 2
+	}
+	var dz dense.Matrix
+	if k.Family == ANOVA {
+		dz = k.anovaGradient(dst[d+1:], l.inverse, l.z)
+	} else {
+		dz = l.radialGradient(l.inverse)
+	}
+	dBends := dst[len(dst)-len(k.Bends):]
+	for i := range n {
+		for c, z := range l.z.rows.Row(i) {
+			dst[c] -= dz.At(i, c) * z
+		}
+		for c, b := range k.Bends {
+			shape, _ := bendShape(l.x.At(i, c))
+			dBends[c] += dz.At(i, c) * shape / k.Lengths[c] * (1 - b*b) / 2
+		}
+	}
+}
+
+// radialGradient returns that in each point, Σ_j H_ij·(z_j − z_i), where H = −W·dk/ds element by element.
+func (l *likelihood) radialGradient(w dense.Matrix) dense.Matrix {
+	n, z, dz := l.x.Rows, l.z.rows, dense.New(l.x.Rows, l.x.Columns)
+	sums, scratch := make([]float64, n), make([]float64, n) // of H, along row i and down column i
+	for lo := 0; lo < n; lo += dense.Band {
+		hi := min(lo+dense.Band, n)
+		h := l.band.RowRange(0, hi-lo).ColumnRange(0, hi)
 		declines[l.kernel.Family].between(h, l.z.part(lo, hi), l.z.part(0, hi), scratch)
 		for i := lo; i < hi; i++ {
 			row := h.Row(i - lo)
-			floats.Mul(row[:i], w.Row(i - lo)[:i])
+			floats.Mul(row[:i], w.Row(i)[:i])
 			clear(row[i:])
 			sums[i] += floats.Sum(row)
 			floats.Add(sums[:hi], row)
-			dst[d] += l.kernel.Noise * w.At(i-lo, i) / 2
 		}
-		dense.Product(hz.RowRange(lo, hi), h, l.z.rows.RowRange(0, hi))
+		dense.SubtractProduct(dz.RowRange(lo, hi), h, z.RowRange(0, hi))
+		dense.SubtractProduct(dz.RowRange(0, hi), h.T(), z.RowRange(lo, hi))
 	}
-	for i := range n {
-		for k, z := range l.z.rows.Row(i) {
-			dst[k] += z * (z*sums[i] - 2*hz.At(i, k))
-		}
+	for i, sum := range sums {
+		floats.AddScaled(dz.Row(i), sum, z.Row(i))
+		floats.Scale(-1, dz.Row(i))
 	}
+	return dz
 }

@@ -34,7 +34,8 @@ type workspace struct {
 func (p *Process) NewPredictor(threads int) *Predictor {
 	r, dimension, scratch := &Predictor{Process: p, bases: basesOf(p.outputs)}, total(p.InputRanks), blockPoints
 	for _, g := range p.Groups {
-		r.clouds = append(r.clouds, newCloud(p.Rows, dimension).place(p.coordinates(), g.Lengths))
+		r.clouds = append(r.clouds, newCloud(p.Rows, dimension).place(p.coordinates(), g.Kernel))
+		scratch = max(scratch, blockPoints*len(g.Shares))
 	}
 	for _, f := range p.inputs {
 		scratch = max(scratch, blockRows*f.size)
@@ -109,14 +110,14 @@ func (p *Predictor) posteriorMean(w *workspace, group int, y, x dense.Matrix) {
 
 // weigh sets each row of y to Σ_i k(x, point_i)·weight_i.
 func (w *workspace) weigh(y, x dense.Matrix, kernel Kernel, points cloud, weights dense.Matrix) {
-	z := w.z.place(x, kernel.Lengths)
+	z := w.z.place(x, kernel)
 	for row := range y.Rows {
 		clear(y.Row(row))
 	}
 	for lo := 0; lo < weights.Rows; lo += blockPoints {
 		hi := min(lo+blockPoints, weights.Rows)
 		k := w.correlations.RowRange(0, x.Rows).ColumnRange(0, hi-lo)
-		correlations[kernel.Family].between(k, z, points.part(lo, hi), w.scratch)
+		kernel.between(k, z, points.part(lo, hi), w.scratch)
 		dense.SubtractProduct(y, k, weights.RowRange(lo, hi))
 	}
 	for row := range y.Rows {

@@ -38,7 +38,7 @@ type Process struct {
 	inputs, outputs []frame
 	points          []float64   // [Rows][input coordinates]
 	means, weights  [][]float64 // of each group: [Size] and [Rows][Size]
-	folds           [][]float64 // of each group: the logarithms of each fold's lengths and noise
+	folds           [][]float64 // of each group: the logarithms of each fold's kernel
 	posterior       *posterior
 }
 
@@ -62,11 +62,11 @@ func New(layout Layout, inputs, outputs []quantity.Quantity) (*Process, error) {
 		lengthsFit := len(g.Lengths) == dimension && (dimension == 0 || floats.Min(g.Lengths) > 0)
 		foldsFit := g.Folds == 0 || g.Folds > 0 && g.Folds <= mostFolds && p.Rows <= fewRows
 		sizeFits := g.Size >= 1 && g.Size <= left && (!p.HasVariance() || len(g.Variances) == g.Size)
-		if !slices.Contains(families, g.Family) || !lengthsFit || !foldsFit || !sizeFits {
+		if !slices.Contains(families, g.Family) || !lengthsFit || !g.sharesFit() || !g.bendsFit() || !foldsFit || !sizeFits {
 			return nil, fmt.Errorf("kernel %d has an unknown family, or its size or lengths do not fit the model", i+1)
 		}
 		left -= g.Size
-		p.folds = append(p.folds, make([]float64, g.Folds*(dimension+1)))
+		p.folds = append(p.folds, make([]float64, g.Folds*len(g.logarithms())))
 		p.means, p.weights = append(p.means, make([]float64, g.Size)), append(p.weights, make([]float64, p.Rows*g.Size))
 	}
 	if left > 0 {
@@ -121,7 +121,7 @@ func (p *Process) Arrays() (arrays []artifacts.Array) {
 	for i, g := range p.Groups {
 		add(fmt.Sprint("kernel", i+1, ".mean"), p.means[i], g.Size)
 		add(fmt.Sprint("kernel", i+1, ".weights"), p.weights[i], p.Rows, g.Size)
-		add(fmt.Sprint("kernel", i+1, ".folds"), p.folds[i], g.Folds, len(g.Lengths)+1)
+		add(fmt.Sprint("kernel", i+1, ".folds"), p.folds[i], g.Folds, len(g.logarithms()))
 	}
 	return arrays
 }

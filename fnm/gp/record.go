@@ -131,10 +131,17 @@ func (r *recording) correlate(k Kernel) *graph.Node {
 	if r.x == nil {
 		return graph.Row(make([]float64, r.Rows)).Apply(graph.Exp)
 	}
-	points := newCloud(r.Rows, r.x.Channels).place(dense.Over(r.points, r.Rows, r.x.Channels), k.Lengths)
-	scaled := r.x.Over(graph.Row(floats.MulTo(make([]float64, len(k.Lengths)), k.Lengths, k.Lengths)))
-	own := scaled.Times(r.x).Sum().Scaled(0.5)
-	exponent := scaled.Dot(r.columns).Minus(graph.Row(points.halfSquares)).Minus(own)
+	x, columns, bent := r.x, r.columns, k.bent(r.Process.coordinates())
+	if k.Bends != nil {
+		x, columns = k.recordBend(x), constantOf(bent.T())
+	}
+	if k.Family == ANOVA {
+		return k.recordANOVA(x, bent)
+	}
+	points := newCloud(r.Rows, r.x.Channels).place(r.Process.coordinates(), k)
+	scaled := x.Over(graph.Row(floats.MulTo(make([]float64, len(k.Lengths)), k.Lengths, k.Lengths)))
+	own := scaled.Times(x).Sum().Scaled(0.5)
+	exponent := scaled.Dot(columns).Minus(graph.Row(points.halfSquares)).Minus(own)
 	if k.Family == SquaredExponential {
 		return exponent.Apply(graph.Exp)
 	}
@@ -142,6 +149,17 @@ func (r *recording) correlate(k Kernel) *graph.Node {
 	t := exponent.Scaled(-10).Max(graph.Number(leastSquare)).Apply(graph.Sqrt)
 	one := graph.Number(1)
 	return t.Scaled(1.0 / 3).Plus(one).Times(t).Plus(one).Times(t.Scaled(-1).Apply(graph.Exp))
+}
+
+// recordANOVA is anovaBetween.
+func (k Kernel) recordANOVA(x *graph.Node, points dense.Matrix) *graph.Node {
+	product := graph.Number(1)
+	for c, w := range k.Shares {
+		gaps := graph.Row(points.ColumnRange(c, c+1).Flat()).Minus(x.Slice(c, c+1))
+		decays := gaps.Times(gaps).Scaled(-0.5 / (k.Lengths[c] * k.Lengths[c])).Apply(graph.Exp)
+		product = decays.Scaled(w).Plus(graph.Number(1 - w)).Times(product)
+	}
+	return product
 }
 
 // byOutput joins the nodes of the groups, and cuts them into those of the outputs.

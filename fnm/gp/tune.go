@@ -64,9 +64,9 @@ func logGaps(x dense.Matrix) []float64 {
 // tune returns the best of the forms of a group, with the best family, lengths and noise.
 func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64) Group {
 	first, last := newTuner(x, y, fewRows, usual), newTuner(x, y, mostTuningRows, usual)
-	none := candidate{forms[0].with(families[0], usual), math.Inf(1)}
+	none := candidate{forms[0].with(SquaredExponential, usual), math.Inf(1)}
 	best := none
-	for _, family := range families {
+	for _, family := range radialFamilies {
 		start := none
 		for _, form := range forms {
 			start = start.orBetter(first.improve(ctx, form.with(family, usual), 60))
@@ -81,7 +81,38 @@ func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64
 			best = best.orBetter(last.improve(ctx, short.Group, 60))
 		}
 	}
+	if isSmall(x) {
+		best = last.enriched(ctx, best, forms)
+	}
 	return last.lengthened(ctx, best).Group
+}
+
+// isSmall reports whether the points are few enough for richer kernels to pay. The ANOVA kernel takes an exponential
+// for each coordinate of each pair.
+func isSmall(x dense.Matrix) bool {
+	const mostCoordinates, mostWork = 32, 1 << 19
+	return x.Columns > 0 && x.Columns <= mostCoordinates && x.Rows*x.Rows*x.Columns <= mostWork
+}
+
+// enriched returns the best of a radial kernel and the ANOVA kernel, with bends if they gain more than so many further
+// numbers do by chance.
+func (t tuner) enriched(ctx context.Context, best candidate, forms []Group) candidate {
+	const bendPrice = 0.7 // of each
+	d := t.x.Columns
+	if d > 1 {
+		halves := best.with(ANOVA, append(best.logarithms(), make([]float64, d)...))
+		best = best.orBetter(t.improve(ctx, halves, 60))
+		for _, form := range forms {
+			best = best.orBetter(t.improve(ctx, t.start(form, ANOVA), 60))
+		}
+	}
+	straight := best.Group
+	straight.Bends = make([]float64, d)
+	bent := t.improve(ctx, straight, 60)
+	if bent.cost < best.cost-bendPrice*float64(d) {
+		return bent
+	}
+	return best
 }
 
 // lengthened stretches each length that is near its coordinate's gap, for as long as that lowers the cost. The rows of
@@ -102,7 +133,7 @@ func (t tuner) lengthened(ctx context.Context, best candidate) candidate {
 
 // retune returns the best kernel of g's form and family, found from g's own and from the usual one.
 func (t tuner) retune(ctx context.Context, g Group) candidate {
-	return t.improve(ctx, g, 30).orBetter(t.improve(ctx, g.with(g.Family, t.usual), 60))
+	return t.improve(ctx, g, 30).orBetter(t.improve(ctx, t.start(g, g.Family), 60))
 }
 
 // explains reports whether the candidate predicts a typical row from the others to a small part of the spread.
@@ -144,49 +175,47 @@ func (t tuner) rate(ctx context.Context, g Group) candidate {
 	var jacobian float64
 	t.y, _, jacobian = g.targets(t.values)
 	logarithms := g.logarithms()
-	return candidate{g, t.cost(ctx, g.Kernel) + jacobian + t.prior(make([]float64, len(logarithms)), logarithms)}
+	prior := t.prior(g.Family, make([]float64, len(logarithms)), logarithms)
+	return candidate{g, t.cost(ctx, g.Kernel) + jacobian + prior}
 }
 
-// with returns g with the kernel that has the given logarithms of the lengths and then of the noise.
+// with returns g with the kernel that has the given logarithms, which include bends if g has any.
 func (g Group) with(family string, logarithms []float64) Group {
 	values := slices.Clone(logarithms)
 	for i := range values {
 		values[i] = math.Exp(values[i])
 	}
+	bends := values[len(values)-len(g.Bends):]
+	values = values[:len(values)-len(bends)]
 	d := len(values) - 1
-	g.Kernel = Kernel{family, values[:d], values[d]}
+	if family == ANOVA {
+		d /= 2
+	}
+	g.Kernel = Kernel{Family: family, Lengths: values[:d], Noise: values[d]}
+	for _, odds := range values[d+1:] {
+		g.Shares = append(g.Shares, 1/(1+1/odds))
+	}
+	for _, ratio := range bends {
+		g.Bends = append(g.Bends, 1-2/(1+ratio))
+	}
 	return g
 }
 
+// logarithms returns those of the lengths, of the noise, of the odds of any shares, and of the ratio between the
+// slopes at the two ends of any bends.
 func (k Kernel) logarithms() []float64 {
+	const tiny = 0x1p-53
 	values := append(slices.Clone(k.Lengths), k.Noise)
+	for _, w := range k.Shares {
+		values = append(values, w/max(1-w, tiny))
+	}
+	for _, b := range k.Bends {
+		values = append(values, max(1+b, tiny)/max(1-b, tiny))
+	}
 	for i := range values {
 		values[i] = math.Log(values[i])
 	}
 	return values
-}
-
-// prior returns −log of a wide normal density on the logarithms, and adds its gradient to slope. It keeps lengths that
-// the data say little about from running off. It also keeps each above its coordinate's gap: under a shorter one, the
-// levels of a sweep would say nothing about what lies between them, and no row could show that to be wrong.
-func (t tuner) prior(slope, logarithms []float64) (cost float64) {
-	const lengthSpread, noiseSpread = 3, 10
-	for i, value := range logarithms {
-		variance := float64(lengthSpread * lengthSpread)
-		if i == len(logarithms)-1 {
-			variance = noiseSpread * noiseSpread
-		}
-		distance := value - t.usual[i]
-		cost += distance * distance / (2 * variance)
-		slope[i] += distance / variance
-	}
-	stiffness := 10 * float64(t.x.Rows)
-	for k, shortest := range t.shortest {
-		shortfall := max(shortest-logarithms[k], 0)
-		cost += stiffness * shortfall * shortfall / 2
-		slope[k] -= stiffness * shortfall
-	}
-	return cost
 }
 
 // improve returns the best kernel that some steps of L-BFGS find from that of start.
@@ -198,7 +227,7 @@ func (t tuner) improve(ctx context.Context, start Group, steps int) candidate {
 	cost := func(logarithms []float64) float64 {
 		if !floats.Equal(logarithms, at) {
 			at, latest.Group = slices.Clone(logarithms), start.with(start.Family, logarithms)
-			latest.cost = t.cost(ctx, latest.Kernel) + jacobian + t.prior(make([]float64, len(at)), at)
+			latest.cost = t.cost(ctx, latest.Kernel) + jacobian + t.prior(start.Family, make([]float64, len(at)), at)
 			best = best.orBetter(latest)
 		}
 		return latest.cost
@@ -207,7 +236,7 @@ func (t tuner) improve(ctx context.Context, start Group, steps int) candidate {
 		clear(slope)
 		if cost(logarithms) < math.Inf(1) {
 			t.gradient(slope)
-			t.prior(slope, logarithms)
+			t.prior(start.Family, slope, logarithms)
 		}
 	}
 	status := func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() }

@@ -41,8 +41,8 @@ func (p *Process) coordinates() dense.Matrix {
 // centredTargets returns what a group was fitted to: (K + noise·I)·weights.
 func (p *Process) centredTargets(group int) dense.Matrix {
 	g, x := p.Groups[group], p.coordinates()
-	covariance, z := dense.New(p.Rows, p.Rows), newCloud(x.Rows, x.Columns).place(x, g.Lengths)
-	correlations[g.Family].between(covariance, z, z, make([]float64, p.Rows))
+	covariance, z := dense.New(p.Rows, p.Rows), newCloud(x.Rows, x.Columns).place(x, g.Kernel)
+	g.between(covariance, z, z, g.newScratch(p.Rows))
 	for i := range p.Rows {
 		covariance.Row(i)[i] = 1 + g.nugget(p.Rows)
 	}
@@ -58,7 +58,7 @@ func (p *Process) preparePosterior() {
 			targets := p.centredTargets(i)
 			for _, k := range p.foldKernels(i) {
 				own, _ := k.factorizeSurely(ctx, x)
-				points := newCloud(x.Rows, x.Columns).place(x, k.Lengths)
+				points := newCloud(x.Rows, x.Columns).place(x, k)
 				folds = append(folds, fold{k, points, own.Solve(targets.Clone())})
 			}
 		}
@@ -117,7 +117,7 @@ func (p *Predictor) deviationBlock(w *workspace, deviations [][]float32, first, 
 func (p *Predictor) posteriorVariance(w *workspace, group int, dst, x dense.Matrix) {
 	g, known := p.Groups[group], min(p.Rows, mostVarianceRows)
 	k := w.correlations.RowRange(0, x.Rows).ColumnRange(0, known)
-	correlations[g.Family].between(k, w.z.place(x, g.Lengths), p.clouds[group].part(0, known), w.scratch)
+	g.between(k, w.z.place(x, g.Kernel), p.clouds[group].part(0, known), w.scratch)
 	whitened := p.posterior.factors[group].Whiten(w.whitened.RowRange(0, known).ColumnRange(0, x.Rows).Copy(k.T()))
 	explained := w.scratch[:x.Rows]
 	clear(explained)

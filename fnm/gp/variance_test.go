@@ -63,7 +63,7 @@ func TestVarianceIsTheTextbooksPlusTheFoldsDisagreement(t *testing.T) {
 
 func TestLeavingOutMatchesAFitWithoutTheRowAndItsRepeat(t *testing.T) {
 	const n = 20
-	x, y, k := uniform(n, 2), uniform(n, 1), Kernel{Matern, []float64{0.5, 1}, 0.1}
+	x, y, k := uniform(n, 2), uniform(n, 1), Kernel{Family: Matern, Lengths: []float64{0.5, 1}, Noise: 0.1}
 	copy(x.Row(n-1), x.Row(n-2))
 	residuals, variances := k.leaveOut(t.Context(), x, y, repeatsOf(x))
 	mean, variance := textbookPosterior(t, k, x.RowRange(0, n-1), y.Flat()[:n-2])
