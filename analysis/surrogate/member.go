@@ -105,6 +105,15 @@ func (m *Member) Range(input int) (least, greatest []float64) {
 	return quantity.Arrange(order, least), quantity.Arrange(order, greatest)
 }
 
+// Vectors is that of the model's support.
+func (m *Member) Vectors() [][][]float64 {
+	rows := m.Support().Vectors()
+	for _, row := range rows {
+		m.inputs.fromModel.apply(row)
+	}
+	return rows
+}
+
 // Mean is [fnm.Model.Mean].
 func (m *Member) Mean(outputs []quantity.Quantity) [][]float64 {
 	return m.outputs.fromModel.apply(m.Model.Mean(outputs))

@@ -12,7 +12,7 @@ import (
 
 // describeRows sets the Typical values of the member's inputs among the given ports, and which of them are Whole.
 func (c *Chain) describeRows(given []graph.Port) {
-	rows, _ := c.Vectors()
+	rows := c.Vectors()
 	central := centralRow(rows)
 	for input := range c.Inputs {
 		p := &given[c.Reads[input]]
