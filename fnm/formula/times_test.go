@@ -20,7 +20,7 @@ func TestTimesInChannelsAreAnAxis(t *testing.T) {
 		t.Fatal(errField, errCurve)
 	}
 	rates := quantity.Quantity{Name: "p", Components: []int{2}, Labels: []string{"a=1", "b=3"}}
-	scope := NewScope([]quantity.Quantity{field, curve, rates})
+	scope := NewScope([]quantity.Quantity{field, curve, rates}, nil)
 	// q = (x·t, x − t), as [points][times][components].
 	sample := map[string][]float64{"q": {0, 2, 2, 1, 8, -2, 0, 5, 5, 4, 20, 1}, "peak": {0, 3, 12}, "p": {1, 2}}
 	twice, err := scope.Define("twice=2*qx")
