@@ -73,7 +73,7 @@ func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64
 		}
 		own := last.improve(ctx, start.Group, 30)
 		best = best.orBetter(own)
-		if own.cost == math.Inf(1) || last.explains(best) {
+		if own.cost == math.Inf(1) || last.explains(best, 1e-3) {
 			continue
 		}
 		// From long lengths, the search may settle on calling an oscillation noise.
@@ -81,7 +81,8 @@ func tune(ctx context.Context, forms []Group, x, y dense.Matrix, usual []float64
 			best = best.orBetter(last.improve(ctx, short.Group, 60))
 		}
 	}
-	if isSmall(x) {
+	// Once a kernel is this exact, the costs of others differ by rounding.
+	if isSmall(x) && !last.explains(best, 1e-4) {
 		best = last.enriched(ctx, best, forms)
 	}
 	return last.lengthened(ctx, best).Group
@@ -136,9 +137,8 @@ func (t tuner) retune(ctx context.Context, g Group) candidate {
 	return t.improve(ctx, g, 30).orBetter(t.improve(ctx, t.start(g, g.Family), 60))
 }
 
-// explains reports whether the candidate predicts a typical row from the others to a small part of the spread.
-func (t tuner) explains(c candidate) bool {
-	const part = 1e-3
+// explains reports whether the candidate predicts a typical row from the others to a part of the spread.
+func (t tuner) explains(c candidate, part float64) bool {
 	y, _, cost := c.targets(t.values) // the cost becomes that of pure noise
 	n := float64(y.Rows)
 	for column := range y.Columns {
