@@ -1,11 +1,11 @@
 """Races train-auto against SMT, scikit-learn and OpenTURNS on few runs. An error is the RMSE over the spread."""
 
 import argparse
+import functools
 import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-import functools
 from pathlib import Path
 from statistics import geometric_mean, mean
 
@@ -134,12 +134,15 @@ def race(scratch: Path, cache: Path, name: str, rows: int, seeds: range, peer_se
     outcomes = [ours(scratch, name, design(name, rows, seed)) for seed in seeds]
     row = summary(name, outcomes)
     if peer_seeds:
-        own, peers = geometric_mean(o.error for o in outcomes[: len(peer_seeds)]), peer_errors(cache, name, rows, peer_seeds)
+        own = geometric_mean(o.error for o in outcomes[: len(peer_seeds)])
+        peers = peer_errors(cache, name, rows, peer_seeds)
         row |= {"ours_on_their_seeds": own, **peers, "best_peer_over_ours": min(peers.values()) / own}
     return row
 
 
-def race_two_solvers(scratch: Path, cache: Path, name: str, rows: tuple[int, int], seeds: range, peer_seeds: range) -> Row:
+def race_two_solvers(
+    scratch: Path, cache: Path, name: str, rows: tuple[int, int], seeds: range, peer_seeds: range
+) -> Row:
     """The useless solver is the coarse one with its results shuffled."""
     print(f"bench: {name}, two solvers", file=sys.stderr)
     pairs = [(design(name, rows[0], seed), design(name, rows[1], seed, coarse=True)) for seed in seeds]

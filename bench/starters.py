@@ -55,7 +55,8 @@ def circuit(folder: Path) -> bool:
 
     for name in ("fastest_round1", "fit"):
         path = folder / f"runs/results/filter_{name}.parquet"
-        exists = np.all(np.sort(column(path, "core")) == [0, 1], axis=1) & np.isin(column(path, "capacitors"), [3, 4, 5])
+        exists = np.all(np.sort(column(path, "core")) == [0, 1], axis=1)
+        exists &= np.isin(column(path, "capacitors"), [3, 4, 5])
         exists &= np.all([column(path, part) > 0 for part in "RLC"], axis=0)
         print(f"{name}: {exists.sum()} of {len(exists)} circuits exist")
         passed.append(exists.all())
@@ -78,7 +79,8 @@ def failure_probability(stress_down: Array, stress_out: Array) -> tuple[float, f
 
 
 def bracket(folder: Path) -> bool:
-    best = re.search(r"best checked candidate is id (\d+) of round (\d+)", (folder / "runs/report/report.html").read_text())
+    report = (folder / "runs/report/report.html").read_text()
+    best = re.search(r"best checked candidate is id (\d+) of round (\d+)", report)
     if best is None:
         sys.exit("the report has no candidate that passed its check")
     row = pq.read_table(folder / f"runs/data/bracket_lightest_round{best[2]}.parquet").to_pylist()[int(best[1])]
