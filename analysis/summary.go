@@ -41,7 +41,8 @@ func checkComparable(runs []Run) error {
 	for i, b := range runs[1:] {
 		switch a := runs[i]; {
 		case a.Key == b.Key:
-			return fmt.Errorf("model %v is given twice; tell two models apart with evaluate's --label or --group", a.Key)
+			return fmt.Errorf("model %v is given twice; tell two models apart with evaluate's --label or --group",
+				a.Key)
 		case a.Group == b.Group && a.TestData != b.TestData:
 			return fmt.Errorf("models %v and %v were scored on different test data; "+
 				"give each test set its own --group in evaluate", a.Key, b.Key)

@@ -111,7 +111,9 @@ func Run(ctx context.Context, job Job) (*Posterior, error) {
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	target := mcmc.Target{Dim: s.Space.Dim() + l.unknowns, Informed: len(l.measured) + l.unknowns, Smooth: s.Space.Smooth}
+	target := mcmc.Target{
+		Dim: s.Space.Dim() + l.unknowns, Informed: len(l.measured) + l.unknowns, Smooth: s.Space.Smooth,
+	}
 	evaluators := make([]*evaluator, min(job.Threads, job.Chains))
 	for i := range evaluators {
 		model, err := s.NewMap(job.Threads / len(evaluators))

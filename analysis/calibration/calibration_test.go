@@ -155,7 +155,8 @@ func TestLinearGaussianPosterior(t *testing.T) {
 // Fifty readings of y[0] leave its model error as it is, and the errors' correlation lets y[0] − y[1] be known well.
 // The solver has other slopes than the model, too.
 func TestCorrelatedModelErrorDoesNotAverageAway(t *testing.T) {
-	prior, readings := normal(3, 1, 2), []Measurement{readingOf(1, 2.5, 0.01), readingOf(3, 1, 0.05), readingOf(3, 1.1, 0.1)}
+	prior := normal(3, 1, 2)
+	readings := []Measurement{readingOf(1, 2.5, 0.01), readingOf(3, 1, 0.05), readingOf(3, 1.1, 0.1)}
 	for i := range 50 {
 		readings = append(readings, readingOf(0, 3+0.1*math.Sin(float64(i)), 0.1))
 	}
@@ -178,7 +179,8 @@ func TestCorrelatedModelErrorDoesNotAverageAway(t *testing.T) {
 }
 
 func TestThousandParametersRaiseNoFalseAlarm(t *testing.T) {
-	prior, a, readings := normal(1000, 0, 1), mat.NewDense(2, 1000, nil), []Measurement{readingOf(0, 1, 1e-3), readingOf(1, 0.5, 1e-2)}
+	prior, a := normal(1000, 0, 1), mat.NewDense(2, 1000, nil)
+	readings := []Measurement{readingOf(0, 1, 1e-3), readingOf(1, 0.5, 1e-2)}
 	a.Apply(func(i, j int, _ float64) float64 { return math.Cos(float64(i*j)) / float64(j+1) }, a)
 	job := jobOf(linear(a), prior, 2, nil, readings...)
 	job.Chains, job.Draws, job.Warmup = 4, 400, 150

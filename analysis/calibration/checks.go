@@ -157,7 +157,8 @@ func (p *Posterior) verifyMixing(chains []mcmc.Chain, s mcmc.Settings) error {
 	switch {
 	case apart.RHat > highestRHat:
 		return fmt.Errorf("the chains have not mixed: R-hat of %s is %.3f, over %g%s; raise --warmup and --draws, "+
-			"and if the chains stay apart, the posterior has several modes: choose one with --priors, or measure more%s",
+			"and if the chains stay apart, the posterior has several modes: "+
+			"choose one with --priors, or measure more%s",
 			apart.Name, apart.RHat, highestRHat, p.chainMeans(apart.Name), p.ridge(apart.Name))
 	case size(slowest) < fewestEffective:
 		needed := float64(s.Draws) * math.Ceil(2*fewestEffective/max(size(slowest), 1))
@@ -186,7 +187,8 @@ func (p *Posterior) ridge(name string) string {
 	j := slices.Index(p.surrogate.Space.Names, name)
 	for other := 0; j >= 0 && other < len(p.Marginals); other++ {
 		if other != j && math.Abs(stat.Correlation(mat.Col(nil, j, p.X), mat.Col(nil, other, p.X), nil)) > inStep {
-			return fmt.Sprintf(". The measurements seem to fix only a combination of %s and %s", name, p.Marginals[other].Name)
+			return fmt.Sprintf(". The measurements seem to fix only a combination of %s and %s",
+				name, p.Marginals[other].Name)
 		}
 	}
 	return ""

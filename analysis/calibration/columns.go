@@ -121,7 +121,8 @@ func (t *sheet) chooseOnlyCurve() error {
 		t.notes = append(t.notes, fmt.Sprintf("took %q for %s", t.names[pair[1]], fields[0].Name))
 		return nil
 	}
-	return fmt.Errorf("has no column \"observable\", nor one that the model predicts; it has %s, and the model gives %s",
+	return fmt.Errorf("has no column \"observable\", nor one that the model predicts; "+
+		"it has %s, and the model gives %s",
 		lists.Quote(t.names), lists.Quote(slices.Concat(quantity.Names(fields), t.Names)))
 }
 

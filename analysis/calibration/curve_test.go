@@ -243,9 +243,11 @@ func TestGradientOfTheUnknowns(t *testing.T) {
 	if l.unknowns != 3 {
 		t.Fatalf("%d unknowns, want two noises and the size of the model's error", l.unknowns)
 	}
-	e, w, got := l.newEvaluator(t.Context(), nil, job.Surrogate, model), []float64{0.4, -0.2, 0.3, -1, 0.8}, [5]float64{}
+	e := l.newEvaluator(t.Context(), nil, job.Surrogate, model)
+	w, got := []float64{0.4, -0.2, 0.3, -1, 0.8}, [5]float64{}
 	e.misfit(got[:], w)
-	want := fd.Gradient(nil, func(w []float64) float64 { return e.misfit(nil, w) }, w, &fd.Settings{Formula: fd.Central})
+	misfit := func(w []float64) float64 { return e.misfit(nil, w) }
+	want := fd.Gradient(nil, misfit, w, &fd.Settings{Formula: fd.Central})
 	for j := range w {
 		if !expect.Near(got[j], want[j], 1e-5*(1+math.Abs(want[j]))) {
 			t.Errorf("the gradient is %v, want %v", got, want)
@@ -303,7 +305,8 @@ func TestUninformedParametersGetTheirReasons(t *testing.T) {
 	job := jobOf(linear(a), normal(7, 0, 1), 4, func(y []float64, normal func() float64) { y[3] += 2.5 * normal() },
 		readingOf(0, 0, 0.1), readingOf(1, 0, 0.1), readingOf(2, 0, 5), readingOf(3, 0, 0.1))
 	for j, m := range run(t, job).Marginals {
-		if want := []string{"", confounded, "", "", hiddenByNoise, hiddenByModel, insensitive}[j]; m.Uninformed != want {
+		want := []string{"", confounded, "", "", hiddenByNoise, hiddenByModel, insensitive}[j]
+		if m.Uninformed != want {
 			t.Errorf("%s: got %q, want %q", m.Name, m.Uninformed, want)
 		}
 	}

@@ -156,7 +156,8 @@ func (t *sheet) measurementsOf(c column) (all []Measurement, err error) {
 		return nil, fmt.Errorf("%d of the %d readings of %s cannot be used; check the unit of their coordinates. On %w",
 			len(outside), total, c.formula, outside[0])
 	case outside != nil:
-		logrus.Warnf("%s: left out %d of the %d readings of %s. On %v", t.path, len(outside), total, c.formula, outside[0])
+		logrus.Warnf("%s: left out %d of the %d readings of %s. On %v",
+			t.path, len(outside), total, c.formula, outside[0])
 	}
 	return all, nil
 }
@@ -177,7 +178,8 @@ func (t *sheet) measurementOf(c column, r row) (m Measurement, err error) {
 	}
 	for _, at := range []int{c.value, c.noise} {
 		if at != absent && !quantity.UnitsAgree(t.units[at], m.Unit) {
-			return m, fmt.Errorf("%q is in %q here, and in %q in the model; convert it", t.names[at], t.units[at], m.Unit)
+			return m, fmt.Errorf("%q is in %q here, and in %q in the model; convert it",
+				t.names[at], t.units[at], m.Unit)
 		}
 	}
 	if m.Unit == "" {
@@ -198,7 +200,8 @@ func (t *sheet) sensorOf(c column, r row) (*Sensor, error) {
 	for i, at := range c.coordinates {
 		direction, unit := quantity.SplitUnit(c.directions[i])
 		if !quantity.UnitsAgree(t.units[at], unit) {
-			return nil, fmt.Errorf("%q is in %q here, and in %q in the model; convert it", t.names[at], t.units[at], unit)
+			return nil, fmt.Errorf("%q is in %q here, and in %q in the model; convert it",
+				t.names[at], t.units[at], unit)
 		}
 		if !quantity.IsFinite(t.cell(r, at)) {
 			return nil, fmt.Errorf("%q holds no finite number", t.names[at])

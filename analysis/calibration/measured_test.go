@@ -31,7 +31,8 @@ func ramp(t *testing.T) (problem, *response.Surrogate) {
 			return [][]float64{x, y}
 		},
 	}
-	return p, p.train(t, fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"x"}, Outputs: []string{"v"}, Rows: 30})
+	settings := fnm.Settings{Kind: fnm.GaussianProcess, Inputs: []string{"x"}, Outputs: []string{"v"}, Rows: 30}
+	return p, p.train(t, settings)
 }
 
 func read(t *testing.T, s *response.Surrogate, texts ...string) ([]Measurement, *response.Surrogate, error) {

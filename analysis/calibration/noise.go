@@ -33,7 +33,8 @@ func noiseOf(s *series) (n noise, warning string, err error) {
 	excess := math.Sqrt(s.scatter / s.freedom)
 	own := max(math.Sqrt(s.scatter)-math.Sqrt(s.unexplained), 0)
 	chance := distuv.ChiSquared{K: s.freedom}.Survival(min(own*own, 1e100))
-	complaint := fmt.Sprintf("the %d readings of %s scatter %.3g times as much as their noise", s.count(), s.name, excess)
+	complaint := fmt.Sprintf("the %d readings of %s scatter %.3g times as much as their noise",
+		s.count(), s.name, excess)
 	switch {
 	case chance < incredible && excess > mostExcess:
 		return n, "", fmt.Errorf("%s; check their units, and that the noise is that of one reading, "+

@@ -54,7 +54,8 @@ func seriesOf(measurements []Measurement) (all []*series) {
 		return m.At[0]
 	}
 	measurements = slices.SortedFunc(slices.Values(measurements), func(a, b Measurement) int {
-		return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a.Curve, b.Curve), slices.Compare(a.Place, b.Place),
+		return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a.Curve, b.Curve),
+			slices.Compare(a.Place, b.Place),
 			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Noise, b.Noise), cmp.Compare(a.Value, b.Value))
 	})
 	for len(measurements) > 0 {
@@ -234,7 +235,8 @@ func reduceAll(all []*series, h response.HeldOut) (components int, err error) {
 	const mostComponents = 100
 	left := max(min(runs/3, runs-spareRuns, mostComponents), len(all))
 	shortestFirst := slices.Clone(all)
-	slices.SortStableFunc(shortestFirst, func(a, b *series) int { return cmp.Compare(len(a.readings), len(b.readings)) })
+	byLength := func(a, b *series) int { return cmp.Compare(len(a.readings), len(b.readings)) }
+	slices.SortStableFunc(shortestFirst, byLength)
 	for i, s := range shortestFirst {
 		if err := s.reduce(h, left/(len(all)-i)); err != nil {
 			return 0, err

@@ -113,7 +113,8 @@ func (n Noise) Describe() (text string) {
 		text = fmt.Sprintf("the %d readings of %s have a noise of %s ± %s, 90%% in [%s, %s]", n.Readings, n.Name,
 			digits(n.Mean), analysis.Size(n.Deviation, n.Unit), digits(n.Low), digits(n.High))
 	case n.Components > 1 || n.Independent < n.Readings:
-		text = fmt.Sprintf("the %d readings of %s are given a noise of %s", n.Readings, n.Name, analysis.Size(n.Mean, n.Unit))
+		text = fmt.Sprintf("the %d readings of %s are given a noise of %s",
+			n.Readings, n.Name, analysis.Size(n.Mean, n.Unit))
 	}
 	if n.Independent < n.Readings {
 		text += fmt.Sprintf("; neighbours deviate alike, so they count as %d independent ones", n.Independent)

@@ -72,7 +72,7 @@ func readRow(data *artifacts.Dataset, models *surrogate.Ensemble, id *int64) (
 	if err := cmp.Or(errParts, errRow, err); err != nil {
 		return nil, nil, err
 	}
-	names := append(parts, quantity.Names(models.Inputs)...)
+	names := slices.Concat(parts, quantity.Names(models.Inputs))
 	b, err := arranged.Read(names, []int{position})
 	if err != nil {
 		return nil, nil, err

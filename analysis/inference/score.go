@@ -75,7 +75,8 @@ func (sc *scorer) meanOf(s sample, result int) []float64 {
 		}
 	}
 	mean := make([]float64, max(r.Size(), r.Channels()))
-	if fields == nil || sc.Mesh != nil || len(fields) < len(r.Declared.Fields) || r.Observer.Apply(mean, fields...) != nil {
+	if fields == nil || sc.Mesh != nil || len(fields) < len(r.Declared.Fields) ||
+		r.Observer.Apply(mean, fields...) != nil {
 		floats.AddConst(math.NaN(), mean)
 	}
 	return mean

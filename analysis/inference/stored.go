@@ -28,7 +28,8 @@ func (r *runner) useStoredBars(coverage float64) {
 		taken[name] = true
 	}
 	for i, q := range results {
-		if !q.IsVector() && !(r.writesMeshes && r.isFieldOnMesh(q)) || !r.HasResiduals(i) {
+		isWritten := q.IsVector() || r.writesMeshes && r.isFieldOnMesh(q)
+		if !isWritten || !r.HasResiduals(i) {
 			continue
 		}
 		b := storedBars{result: i, scales: r.Scales(i), columns: suffixed(q, "_std")}

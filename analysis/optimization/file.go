@@ -30,17 +30,19 @@ type Details struct {
 
 // Write writes the candidates and their checks as a parameter file, with the predictions in columns of notes.
 func (r Result) Write(ctx context.Context, path string, s *response.Surrogate, provenance artifacts.Provenance) error {
-	rows, designs := slices.Clone(r.Candidates), make([]int, len(r.Candidates))
-	for i := range designs {
-		designs[i] = i
+	rows, designs := slices.Clone(r.Candidates), []int{}
+	for i := range rows {
+		designs = append(designs, i)
 	}
 	for _, check := range r.Checks {
 		rows, designs = append(rows, Candidate{X: check.X, Y: check.Y}), append(designs, check.Candidate)
 	}
 	choice := response.Choice{
-		Points:  len(rows),
-		Point:   func(i int) (x, y []float64) { return rows[i].X, rows[i].Y },
-		Details: Details{r.Goal, s.Observables, s.PredictionColumns(), s.Statements(), r.Checks, r.Guard, r.Scale, r.Ranges},
+		Points: len(rows),
+		Point:  func(i int) (x, y []float64) { return rows[i].X, rows[i].Y },
+		Details: Details{
+			r.Goal, s.Observables, s.PredictionColumns(), s.Statements(), r.Checks, r.Guard, r.Scale, r.Ranges,
+		},
 	}
 	objective := func(i int) float64 { return r.Goal.Value(rows[i].Y) }
 	isOptimum := func(i int) float64 {

@@ -26,9 +26,9 @@ func (e Estimate) through(increasing func(float64) float64) Estimate {
 	return Estimate{increasing(e.Value), increasing(e.Low), increasing(e.High)}
 }
 
-// within moves the estimate into the range that the truth is known to lie in.
-func (e Estimate) within(least, greatest float64) Estimate {
-	return e.through(func(v float64) float64 { return min(max(v, least), greatest) })
+// asShare moves the estimate into the range from 0 to 1.
+func (e Estimate) asShare() Estimate {
+	return e.through(func(v float64) float64 { return min(max(v, 0), 1) })
 }
 
 // A confidence is the probability that an interval holds the truth.

@@ -79,7 +79,7 @@ func RunMaps(ctx context.Context, surrogate *response.Surrogate, settings Settin
 	if err != nil {
 		return nil, err
 	}
-	if pairs := sums.total[sumCount]; pairs == 0 || float64(s.failed.Load()) > s.MostFailed*float64(s.evaluations.Load()) {
+	if sums.total[sumCount] == 0 || float64(s.failed.Load()) > s.MostFailed*float64(s.evaluations.Load()) {
 		return nil, fmt.Errorf("the model fails in %d of %d evaluations, and maps of the rest would be biased; "+
 			"narrow the prior, or accept that with --max-failed", s.failed.Load(), s.evaluations.Load())
 	}
@@ -190,7 +190,7 @@ func (m *Maps) describe(s *study, j jackknife, scalings []scaling, errors []floa
 					first, total := indicesOf(sums)
 					return [...]float64{first, total}[k]
 				})
-				indices[v], margin[v] = e.within(0, 1).Value, min(e.Margin(), 1)
+				indices[v], margin[v] = e.asShare().Value, min(e.Margin(), 1)
 				if deviations[v] <= errors[v] {
 					indices[v], margin[v] = math.NaN(), math.NaN()
 				}

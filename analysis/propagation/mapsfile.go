@@ -105,7 +105,8 @@ func ReadMaps(path string) (*Maps, error) {
 	statistics, errStatistics := data.Texts(mapLabels[0])
 	parameters, errParameters := data.Texts(mapLabels[1])
 	m.Mesh, err = sharedmesh.Find(data, names)
-	if err := cmp.Or(err, errRows, errStatistics, errParameters, json.Unmarshal(data.Details, &m.MapSummary)); err != nil {
+	errSummary := json.Unmarshal(data.Details, &m.MapSummary)
+	if err := cmp.Or(err, errRows, errStatistics, errParameters, errSummary); err != nil {
 		return nil, err
 	}
 	for i, statistic := range statistics {

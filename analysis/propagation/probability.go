@@ -64,7 +64,7 @@ func (s *study) refineRare(ctx context.Context, row *Row, t Threshold, failed fl
 
 // allowForFarShare widens a probability by the part of the prior that is far from the data.
 func (s *study) allowForFarShare(row *Row) {
-	wide := row.widened(s.far.unknown).within(0, 1)
+	wide := row.widened(s.far.unknown).asShare()
 	if row.Note == NoteRare { // its lower end leaves out the far part of the event already
 		wide.Low = row.Low
 		if s.far.unknown > row.High {
@@ -117,7 +117,7 @@ func (s *study) correctProbability(row Row, sampled Estimate, t Threshold) {
 		Value: p,
 		Low:   p - math.Hypot(below(sampled), math.Hypot(below(gained), above(lost))),
 		High:  p + math.Hypot(above(sampled), math.Hypot(above(gained), below(lost))),
-	}.within(0, 1)
+	}.asShare()
 	row.Statistic, row.Samples, row.Note = Corrected+row.Statistic, runs, ""
 	if tooManyFailed(s.Runs) {
 		row.Estimate, row.Note = undefined, NoteUnsolved

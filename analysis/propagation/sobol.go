@@ -149,7 +149,7 @@ func (s *study) describeIndices(j jackknife, d distribution, v int) {
 			e := j.estimate(at, at+sobolSums, func(sums []float64) float64 {
 				first, total := indicesOf(sums)
 				return [...]float64{first, total}[k]
-			}).within(0, 1)
+			}).asShare()
 			e.Low, e.High = e.Low*(1-unseen), e.High+unseen*(1-e.High)
 			e.Low, e.High = e.Low*(1-far), e.High+far*(1-e.High)
 			row := Row{s.nameOf(v), statistic, group.Name, math.NaN(), e, int(j.total[at+sumCount]), ""}

@@ -74,7 +74,8 @@ func TestPosteriorIsReadBackAndDescribed(t *testing.T) {
 		t.Errorf("got the tables %v", f.Grids)
 	}
 	if len(f.Figures) != 4 || !strings.Contains(f.Figures[1].Caption, "8 best informed of 12") ||
-		!strings.Contains(f.Paragraphs[1], `say little of "x[0]"`) || !strings.Contains(f.Paragraphs[2], "another prior") {
+		!strings.Contains(f.Paragraphs[1], `say little of "x[0]"`) ||
+		!strings.Contains(f.Paragraphs[2], "another prior") {
 		t.Errorf("got %d figures and %q", len(f.Figures), f.Paragraphs)
 	}
 }

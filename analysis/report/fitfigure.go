@@ -19,7 +19,8 @@ import (
 func (f *finding) addFits(s calibration.Summary) error {
 	const mostCurves, mostReadings = 12, 30
 	if curves := s.Curves[:min(len(s.Curves), mostCurves)]; len(curves) > 0 {
-		caption := "The readings and the fit. The band holds the noise, the model's error and the posterior's spread. " +
+		caption := "The readings and the fit. " +
+			"The band holds the noise, the model's error and the posterior's spread. " +
 			"A pattern in what is left is something that the simulation lacks."
 		if err := f.addFigure(caption, func(w io.Writer) error { return drawFittedCurves(w, curves) }); err != nil {
 			return err

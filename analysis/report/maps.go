@@ -61,7 +61,8 @@ func wholeIndexGrid(m *propagation.Maps, c propagation.Channel) grid {
 			c.Margin, 100*m.Confidence),
 	}
 	for _, i := range c.Leading(shownParameters) {
-		g.Rows = append(g.Rows, cells(m.Parameters[i], fmt.Sprintf("%.2f", c.First[i]), fmt.Sprintf("%.2f", c.Total[i])))
+		first, total := fmt.Sprintf("%.2f", c.First[i]), fmt.Sprintf("%.2f", c.Total[i])
+		g.Rows = append(g.Rows, cells(m.Parameters[i], first, total))
 	}
 	return g
 }

@@ -36,7 +36,8 @@ func TestFormulasOfAFieldAndOfParameters(t *testing.T) {
 		return []float64{math.Ln2 / p[1], p[0] * math.Exp(-0.21*p[1]), p[1] - p[0]*p[0]}
 	}
 	for members := 1; members <= 2; members++ {
-		s := must(Open(Source{Models: models[:members], Formulas: []string{"share=v/p[0]", "half [s]=crossing(share,.5)"}}))
+		formulas := []string{"share=v/p[0]", "half [s]=crossing(share,.5)"}
+		s := must(Open(Source{Models: models[:members], Formulas: formulas}))
 		for _, text := range []string{"half", "v@0.21", "p[1] - p[0]^2", " v@0.21"} {
 			must(s.Observe(text))
 		}

@@ -59,7 +59,7 @@ func (s *Surrogate) addFormula(text string, isDefinition bool) (err error) {
 			return fmt.Errorf("formula %.80q: %w", text, err)
 		}
 	}
-	reads := append(s.Statements.Reads, formulas[0].Reads()...)
+	reads := slices.Concat(s.Statements.Reads, formulas[0].Reads())
 	s.Statements.Reads = slices.Compact(slices.Sorted(slices.Values(reads)))
 	if s.layout.Vectors && !formulas[0].Output.IsVector() {
 		return nil
@@ -85,7 +85,8 @@ func (s *Surrogate) checkFormula(f, first *formula.Formula, isDefinition bool) e
 	case isWanted && !resultOf(f).equals(resultOf(first)):
 		return fmt.Errorf("it gives %v, and with the first model %v", f.Output, first.Output)
 	case !isWanted && !isDefinition:
-		return fmt.Errorf("it is the field %v, and a number is needed, such as its max, its mean or its value @ a place",
+		return fmt.Errorf("it is the field %v, and a number is needed, "+
+			"such as its max, its mean or its value @ a place",
 			f.Output)
 	}
 	return nil

@@ -141,7 +141,7 @@ func (s *Surrogate) add(m *Member, l Layout) error {
 	}
 	if s.noResults != nil {
 		s.Results = nil
-		return nil
+		return nil //nolint:nilerr // only a use that needs numbers fails, with that error
 	}
 	if len(s.Chains) == 1 {
 		s.Results = own

@@ -261,7 +261,8 @@ func TestLongMessagesArriveWhole(t *testing.T) {
 	if _, text := c.send("/", ""); text != page {
 		t.Errorf("the page has %d bytes, want %d", len(text), len(page))
 	}
-	body := io.MultiReader(strings.NewReader(strings.Repeat(" ", spareBytes/2)), strings.NewReader(`{"name":"forward"}`))
+	spaces := strings.NewReader(strings.Repeat(" ", spareBytes/2))
+	body := io.MultiReader(spaces, strings.NewReader(`{"name":"forward"}`))
 	response := must(c.Post(c.url+"/InputSizes", "multipart/form-data; boundary=x", body))
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

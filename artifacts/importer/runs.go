@@ -215,7 +215,8 @@ func (s stepped) run(bounds []int, lead int) (r run, err error) {
 		lengths = append(lengths, len(steps[d]))
 	}
 	r.shape = a.Shape[1:]
-	if shape := squeezed(a.Shape[lead:]); !s.isTable {
+	if !s.isTable {
+		shape := squeezed(a.Shape[lead:])
 		if len(shape) < len(lengths) || !slices.Equal(shape[:len(lengths)], lengths) {
 			return r, fmt.Errorf("has the shape %v, which must start with its numbers of steps, %v", shape, lengths)
 		}

@@ -248,7 +248,8 @@ func TestAPlaceOnASharedMeshIsInterpolatedInItsCell(t *testing.T) {
 	triangle := &mesh.Mesh{Dim: 2, Points: []float64{0, 0, 1, 0, 0, 1}}
 	triangle.AddCell(mesh.Triangle, 0, 1, 2)
 	axis := quantity.ScatteredAxis("m.points", map[string][]float64{"x": {0, 1, 0}, "y": {0, 0, 1}}, []float64{1, 1, 1})
-	fields, sample := []quantity.Quantity{{Name: "T", Axes: []quantity.Axis{axis}}}, map[string][]float64{"T": {1, 3, 7}}
+	fields := []quantity.Quantity{{Name: "T", Axes: []quantity.Axis{axis}}}
+	sample := map[string][]float64{"T": {1, 3, 7}}
 	scope := NewScope(fields, &sharedmesh.Mesh{Mesh: triangle, Name: "m"})
 	if got, err := valueOf(scope, "T@(0.1,0.3)", sample); err != nil || !expect.AllNear(got, []float64{3}, 1e-12) {
 		t.Errorf("1 + 2x + 6y is %v (%v)", got, err)
@@ -284,7 +285,7 @@ func TestFormulasFollowEachRowsOwnMesh(t *testing.T) {
 		if a == 1 && (err == nil || !strings.Contains(err.Error(), "away from the mesh")) {
 			t.Errorf("a place outside the mesh gives %v (%v)", got, err)
 		}
-		if want := []float64{0, 0, 2 * a, 21*a + 250}; a > 1 && (err != nil || !expect.AllNear(got, want, 1e-10)) {
+		if want := []float64{0, 0, 2 * a, 21*a + 250}; !(a <= 1) && (err != nil || !expect.AllNear(got, want, 1e-10)) {
 			t.Errorf("a = %v gives %v (%v), want %v", a, got, err, want)
 		}
 	}

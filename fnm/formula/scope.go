@@ -157,7 +157,7 @@ func (s *Scope) find(name string) (value, error) {
 func (m meaning) String() string {
 	switch {
 	case m.rank == ofCoordinate:
-		return "the coordinate on " + m.of.Quantity.String()
+		return "the coordinate on " + m.of.String()
 	case m.channel == whole:
 		return m.of.Name
 	case len(m.of.Labels) == 0:

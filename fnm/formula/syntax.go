@@ -155,7 +155,8 @@ func (x *syntax) translate() string {
 
 // wordAt returns the word that was translated at a position.
 func (x *syntax) wordAt(position token.Pos) word {
-	after, _ := slices.BinarySearchFunc(x.words, position+1, func(w word, p token.Pos) int { return int(w.position - p) })
+	offset := func(w word, p token.Pos) int { return int(w.position - p) }
+	after, _ := slices.BinarySearchFunc(x.words, position+1, offset)
 	return x.words[max(after-1, 0)]
 }
 

@@ -24,7 +24,8 @@ func number(x float64) value { return value{node: graph.Number(x)} }
 // constantOf returns the value of a node that is one number, whatever the sample.
 func constantOf(n *graph.Node) (x float64, isConstant bool) {
 	results := []*graph.Node{n}
-	if n.Size() > 1 || slices.ContainsFunc(graph.Order(results), func(n *graph.Node) bool { return n.Kind == graph.Input }) {
+	isInput := func(n *graph.Node) bool { return n.Kind == graph.Input }
+	if n.Size() > 1 || slices.ContainsFunc(graph.Order(results), isInput) {
 		return 0, false
 	}
 	values, _ := graph.Compile(nil, results).Run(nil)
@@ -55,7 +56,8 @@ func (s *Scope) pointwise(values []value, f func([]*graph.Node) *graph.Node) (re
 		case result.Channels() == 1:
 			result.Components, result.Labels = v.Components, v.Labels
 		case v.Channels() != result.Channels():
-			return result, fmt.Errorf("%s has %d values, and is combined with %d", v.Name, v.Channels(), result.Channels())
+			return result, fmt.Errorf("%s has %d values, and is combined with %d",
+				v.Name, v.Channels(), result.Channels())
 		case !slices.Equal(v.Labels, result.Labels):
 			if order, _ := quantity.OrderOf(v.Labels, result.Labels); order != nil {
 				return result, fmt.Errorf("%s has its labels in another order than what it is combined with; "+

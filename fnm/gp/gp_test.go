@@ -81,7 +81,7 @@ func TestGradientMatchesCentralDifferences(t *testing.T) {
 	x := uniform(130, 3)
 	l := newTuner(x, uniform(130, 2), 130, usualLogarithms(x, []int{3}))
 	for _, family := range families {
-		at := append([]float64{-0.5, 0, 1, -2, 1.5, -3, 0.2}[:len(l.centre(family))], 0.4, -2, 0)
+		at := slices.Concat([]float64{-0.5, 0, 1, -2, 1.5, -3, 0.2}[:len(l.centre(family))], []float64{0.4, -2, 0})
 		bent := Group{Kernel: Kernel{Bends: make([]float64, 3)}}
 		cost := func(logarithms []float64) float64 {
 			return l.rate(t.Context(), bent.with(family, logarithms)).cost
@@ -272,7 +272,8 @@ func TestNewRefusesALayoutThatDoesNotFit(t *testing.T) {
 		"bends":  func(l *Layout) { l.Groups[0].Bends = []float64{2} },
 		"shares": func(l *Layout) { l.Groups[0].Family = ANOVA },
 	} {
-		layout := Layout{5, []int{1}, []int{1}, []Group{{Size: 1, Kernel: Kernel{Family: Matern, Lengths: []float64{1}, Noise: 0}}}}
+		kernel := Kernel{Family: Matern, Lengths: []float64{1}}
+		layout := Layout{5, []int{1}, []int{1}, []Group{{Size: 1, Kernel: kernel}}}
 		damage(&layout)
 		if _, err := New(layout, vector, vector); (err == nil) != (name == "") {
 			t.Errorf("damage to %q gives the error %v", name, err)

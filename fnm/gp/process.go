@@ -62,7 +62,8 @@ func New(layout Layout, inputs, outputs []quantity.Quantity) (*Process, error) {
 		lengthsFit := len(g.Lengths) == dimension && (dimension == 0 || floats.Min(g.Lengths) > 0)
 		foldsFit := g.Folds == 0 || g.Folds > 0 && g.Folds <= mostFolds && p.Rows <= fewRows
 		sizeFits := g.Size >= 1 && g.Size <= left && (!p.HasVariance() || len(g.Variances) == g.Size)
-		if !slices.Contains(families, g.Family) || !lengthsFit || !g.sharesFit() || !g.bendsFit() || !foldsFit || !sizeFits {
+		kernelFits := slices.Contains(families, g.Family) && lengthsFit && g.sharesFit() && g.bendsFit()
+		if !kernelFits || !foldsFit || !sizeFits {
 			return nil, fmt.Errorf("kernel %d has an unknown family, or its size or lengths do not fit the model", i+1)
 		}
 		left -= g.Size

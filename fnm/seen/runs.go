@@ -49,7 +49,7 @@ func (r *Rows) recordRuns(ctx context.Context, rows trainset.Selection, t model.
 	room := mostRunValues
 	admit := func(candidates []string) {
 		for _, name := range candidates {
-			q, missing := rows.Files.Quantities(name)
+			q, missing := rows.Quantities(name)
 			if missing == nil && !q[0].IsField() && rows.Len()*q[0].Size() <= room && !slices.Contains(names, name) {
 				names, room = append(names, name), room-rows.Len()*q[0].Size()
 			}

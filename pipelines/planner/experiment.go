@@ -108,7 +108,8 @@ func (r *reader) experiment(root *yaml.Node, others ...string) experiment {
 		r.Fail(keys["shards"], "the groups have %d shards in all and the limit is %d", shards, maxRuns)
 	}
 	if runs := e.count(); runs > maxRuns {
-		r.Fail(keys["seeds"], "groups, models, sizes and seeds make %d trainings and the limit is %d; split the experiment",
+		r.Fail(keys["seeds"],
+			"groups, models, sizes and seeds make %d trainings and the limit is %d; split the experiment",
 			runs, maxRuns)
 	}
 	return e

@@ -93,7 +93,8 @@ func sharedFormulas(models []model) (shared []string) {
 		if i == 0 {
 			shared = slices.Clone(m.formulas)
 		}
-		shared = slices.DeleteFunc(shared, func(definition string) bool { return !slices.Contains(m.formulas, definition) })
+		isLacking := func(definition string) bool { return !slices.Contains(m.formulas, definition) }
+		shared = slices.DeleteFunc(shared, isLacking)
 	}
 	return shared
 }

@@ -83,7 +83,8 @@ func TestUsersOwnDataAndSolversArePlanned(t *testing.T) {
 func TestAnImportFollowsTheFilesThatAFieldMatches(t *testing.T) {
 	p, err := loadOwn(t, strings.Replace(importedExperiment, "u.npz:key", "*.npz:key", 1))
 	must(t, err)
-	if s := p.Steps[0]; !strings.Contains(s.Command(), "'u=*.npz:key'") || strings.Join(s.Sources, " ") != "u.npz p.csv" {
+	s := p.Steps[0]
+	if !strings.Contains(s.Command(), "'u=*.npz:key'") || strings.Join(s.Sources, " ") != "u.npz p.csv" {
 		t.Errorf("got %s from %q", s.Command(), s.Sources)
 	}
 }

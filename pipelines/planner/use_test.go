@@ -93,7 +93,10 @@ func TestBadUsesAreNamedWithTheirLine(t *testing.T) {
 		{", measured: p.csv", "", "measured"},
 		{"peak>1", "peek>1", `:13: formula "peek>1": nothing is called "peek"`},
 		{"maximize: peak", "maximize: peak/(1+", `:15: formula "peak/(1+": it ends too soon`},
-		{"maximize: peak", "maximize: peak, constraint: P(peak>ξ)<0.1", `:15: formula "P(peak>ξ)<0.1": nothing is called`},
+		{
+			"maximize: peak", "maximize: peak, constraint: P(peak>ξ)<0.1",
+			`:15: formula "P(peak>ξ)<0.1": nothing is called`,
+		},
 		{"seed: 0", "coverage: 0.9", "coverage"},
 	} {
 		_, err := loadOwn(t, externalExperiment+strings.Replace(uses, c[0], c[1], 1))

@@ -20,7 +20,8 @@ type Models struct {
 // Declare adds those flags to a stage.
 func Declare(stage *cli.Stage) Models {
 	return Models{
-		paths:    stage.Inputs("model", "model `file`; repeat it for an ensemble, which predicts their mean and spread"),
+		paths: stage.Inputs("model",
+			"model `file`; repeat it for an ensemble, which predicts their mean and spread"),
 		bars:     stage.StoredErrorBars(),
 		formulas: stage.Formulas(),
 		noBars: stage.Flags.Bool("no-error-bars", false,
