@@ -79,5 +79,5 @@ def test_the_planner_knows_exactly_the_flags_of_a_use(folder, stage):
     experiment.write_text(json.dumps(json.loads(experiment.read_text()) | uses))
     known = run(folder, "plan", "--experiment", ".", succeeds=False).split("the keys here are: ")[1].strip().split(", ")
     flags = re.findall(r"^ {6}--([a-z-]+)", run(folder, stage, "--help"), re.MULTILINE)
-    not_settings = {"model", "held-out", "out", "threads", "version", "allow-other-solver"}
+    not_settings = {"model", "formula", "held-out", "out", "threads", "version", "allow-other-solver"}
     assert set(known) - {"kind", "models"} == set(flags) - not_settings

@@ -44,13 +44,16 @@ def test_the_bracket_goes_from_templates_to_a_picture(tmp_path):
         beam = row.down / (8 * row.leg) + moment * (x - row.leg / 2) / (8 * row.leg**3 / 12)
         far = (y > 65) & (y < 80)
         assert np.abs(stress[far, 1] - beam[far]).max() < 0.05 * np.abs(beam[far]).max()
-        np.testing.assert_array_equal(row.peak, stress.max(axis=0))
+        xx, yy, xy = stress.T
+        mises = np.sqrt(xx**2 - xx * yy + yy**2 + 3 * xy**2)
+        assert np.sqrt(2 * 210000 * row.peak) == pytest.approx(mises.max(), rel=0.03)
         assert row.deflection < 0
 
     assert json.loads((folder / "runs/errors/bracket_FNM_n20_s1.json").read_text())["field_error"] < 0.3
     report = (folder / "runs/report/report.html").read_text()
     assert "Solver ÷ model" in report
     assert "the least volume" in report
+    assert "P(usage &gt; 1)" in report
     assert (folder / "stress.png").exists()
 
 
@@ -70,16 +73,19 @@ def test_the_circuit_goes_from_a_template_to_a_calibration(tmp_path):
     text = experiment.read_text().replace("[200]", "[60]").replace("test-size: 100", "test-size: 30")
     experiment.write_text(text.replace("overshoot>20]", "overshoot>20], n: 4096, sobol: none"))
     run(tmp_path, "make")
+    formulas = "--formula=overshoot=100 * (max(v) - 1)", "--formula=settling=settling(v, 1, 0.05)"
+    model, test = "--model=runs/models/filter_GP_n60_s1.arrow", "runs/data/filter_test.parquet"
+    run(tmp_path, "predict", model, f"--data={test}", *formulas, "--out=predicted.parquet")
 
-    data = pq.read_table(tmp_path / "runs/data/filter_test.parquet").to_pandas()
+    data = pq.read_table(tmp_path / test).to_pandas()
     data["core"] = [["air", "ferrite"][np.argmax(core)] for core in data.core]
     assert (set(data.status), set(data.core), set(data.capacitors)) == ({"ok"}, {"air", "ferrite"}, {3, 4, 5})
     times = np.linspace(0, 0.002, 1001)
-    for row in data.itertuples():
-        exact = step_response(row, times)
-        np.testing.assert_allclose(row.v, exact[::10], atol=1e-3)
-        assert row.overshoot == pytest.approx(100 * (exact.max() - 1), abs=0.05)
-        assert row.settling == pytest.approx(times[abs(exact - 1) > 0.05][-1], abs=5e-6)
+    exact = np.array([step_response(row, times) for row in data.itertuples()])
+    np.testing.assert_allclose(np.stack(data.v), exact[:, ::5], atol=1e-3)
+    predicted = pq.read_table(tmp_path / "predicted.parquet").to_pandas()
+    assert np.median(abs(predicted.overshoot - 100 * (exact.max(axis=1) - 1))) < 0.05
+    assert np.median(abs(predicted.settling - [times[abs(v - 1) > 0.05][-1] for v in exact])) < 5e-6
     assert json.loads((tmp_path / "runs/errors/filter_GP_n60_s1.json").read_text())["field_error"] < 0.01
     fit = pq.read_table(tmp_path / "runs/results/filter_fit.parquet").to_pandas()
     assert np.median(fit.L * fit.C * fit.capacitors) == pytest.approx(0.0104 * 2.6e-7 * 4, rel=0.1)
