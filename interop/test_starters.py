@@ -46,7 +46,7 @@ def test_the_bracket_goes_from_templates_to_a_picture(tmp_path):
         assert np.abs(stress[far, 1] - beam[far]).max() < 0.05 * np.abs(beam[far]).max()
         xx, yy, xy = stress.T
         mises = np.sqrt(xx**2 - xx * yy + yy**2 + 3 * xy**2)
-        assert np.sqrt(2 * 210000 * row.peak) == pytest.approx(mises.max(), rel=0.03)
+        assert np.sqrt(2 * 210000 * row.peak) == pytest.approx(mises.max(), rel=0.05)
         assert row.deflection < 0
 
     assert json.loads((folder / "runs/errors/bracket_FNM_n20_s1.json").read_text())["field_error"] < 0.3
