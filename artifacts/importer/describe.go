@@ -57,6 +57,9 @@ func (im *Import) String() string {
 	for _, f := range im.meshes {
 		f.describe(add)
 	}
+	for _, s := range im.Header.Symmetries {
+		add("declared symmetric under %s", s.Name)
+	}
 	if im.Header.ShiftInvariant {
 		add("declared invariant under shifts along the periodic axes")
 	}

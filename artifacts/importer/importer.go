@@ -5,6 +5,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -56,6 +57,8 @@ type Request struct {
 	// Observables are computed, and stored as further columns.
 	Observables    []quantity.Observable
 	ShiftInvariant bool
+	// Symmetries are as [quantity.ParseSymmetry] reads them.
+	Symmetries []string
 	// AllowNaN keeps a sample with NaN or Inf as a failed row. Otherwise it is an error.
 	AllowNaN bool
 }
@@ -140,7 +143,27 @@ func (im *Import) understand(ctx context.Context, r Request) error {
 		im.Header.Columns = append(im.Header.Columns, artifacts.ColumnsOf(prepared.Output)...)
 	}
 	im.Header.Observables, im.Header.ShiftInvariant = r.Observables, r.ShiftInvariant
-	return im.placeOnMeshes(r.Inputs)
+	if err := im.placeOnMeshes(r.Inputs); err != nil {
+		return err
+	}
+	return im.declareSymmetries(r.Symmetries, quantities)
+}
+
+// declareSymmetries leaves out the observables, which a symmetry may change in ways that no matrix gives.
+func (im *Import) declareSymmetries(texts []string, quantities []quantity.Quantity) error {
+	isMesh := func(c artifacts.Column) bool { return c.IsOnMesh() }
+	if texts != nil && slices.ContainsFunc(im.Header.Columns, isMesh) {
+		return errors.New("--symmetry is for grids; a model on meshes finds their mirrors itself")
+	}
+	for _, text := range texts {
+		s, err := quantity.ParseSymmetry(text, quantities)
+		if err != nil {
+			return fmt.Errorf("--symmetry %s: %w", text, err)
+		}
+		im.Header.Symmetries = append(im.Header.Symmetries, s)
+	}
+	slices.SortFunc(im.Header.Symmetries, func(a, b quantity.Symmetry) int { return cmp.Compare(a.Name, b.Name) })
+	return nil
 }
 
 // Write streams the samples to a data set at path, calling advance with each, and returns the number that failed.

@@ -76,6 +76,8 @@ func declareFlags(stage *cli.Stage) *flags {
 		"`AXES[=closed|open]` wrap around; closed says that the arrays repeat their first point at the end")
 	f.shiftInvariant = stage.Flags.Bool("shift-invariant", false,
 		"shifting the input fields along the periodic axes shifts the output fields and leaves the output vectors")
+	setting("symmetry", "`LIST` of changes that turn any run into another true run, as in x=-x,u=-u or x=y,y=x; "+
+		"repeat it for several")
 	f.declareFile("coordinates",
 		"`AXIS=FILE[:KEY]` holds increasing coordinates, or scattered points as [points, directions]")
 	f.declareFile("weights", "`AXIS=FILE[:KEY]` holds the length, area or volume that each point stands for")
@@ -171,6 +173,7 @@ func nameIn(setting string) string {
 
 func (f *flags) request() (importer.Request, error) {
 	r := importer.Request{Grids: map[string]importer.Grid{}, ShiftInvariant: *f.shiftInvariant, AllowNaN: *f.allowNaN}
+	r.Symmetries = *f.settings["symmetry"]
 	// The files of axes take the settings of tables too, so until then they pass for inputs.
 	inputs := make([]importer.Input, len(f.files))
 	for i, file := range f.files {
