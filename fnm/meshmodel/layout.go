@@ -107,9 +107,8 @@ func put(column []float32, slot int, channels []float64) {
 
 // featureSigns returns the factor on each feature of a site in an image: on its position, its shape and its fields.
 func (m *Model) featureSigns(seen image) []float64 {
-	directions, one := m.directions(seen), []float64{1}
-	shape := slices.Concat(one, one, directions, one, directions, one) // as [mesh.Mesh.Inputs] has its normals
-	signs := slices.Concat(directions, shape[:mesh.InputChannels(len(directions), m.frame.CellDim)])
+	directions := m.directions(seen)
+	signs := slices.Concat(directions, mesh.InputSigns(directions, m.frame.CellDim))
 	for i, q := range m.Inputs {
 		if q.IsOnMesh() {
 			signs = append(signs, m.signs(seen, i)...)

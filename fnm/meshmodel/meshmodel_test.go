@@ -58,17 +58,26 @@ func rectangles(t *testing.T, rows int) *artifacts.Dataset {
 		quantity.FieldOn("plate", mesh.Field{Name: "u", Channels: 1}),
 		quantity.FieldOn("plate", mesh.Field{Name: "flux", Channels: 2, OnCells: true}),
 		quantity.Quantity{Name: "load"}, quantity.Quantity{Name: "work"})
-	path := filepath.Join(t.TempDir(), "rectangles.parquet")
-	w := must(artifacts.Create(path, artifacts.Header{
+	header := artifacts.Header{
 		Columns:     artifacts.ExactColumnsOf(columns...),
 		Observables: []quantity.Observable{{Kind: quantity.Integral, Column: "total", Fields: []string{"u"}}},
-	}))
-	random := rand.New(rand.NewPCG(1, 2))
-	for id := range rows {
-		left, right, load := -0.5-random.Float64()/2, 0.5+random.Float64()/2, 1+random.Float64()
+	}
+	return written(t, header, rows, func(id int, left, right, load float64) [][]float64 {
 		m := rectangle(3+id%3, left, right)
 		u, flux := solve(m)
-		values := append(quantity.MeshSamples(m), u, flux, []float64{load}, []float64{load * (right - left)})
+		return append(quantity.MeshSamples(m), u, flux, []float64{load}, []float64{load * (right - left)})
+	})
+}
+
+// written returns a data set of rows with random ends and loads.
+func written(
+	t *testing.T, header artifacts.Header, rows int, row func(id int, left, right, load float64) [][]float64,
+) *artifacts.Dataset {
+	path := filepath.Join(t.TempDir(), "rows.parquet")
+	w := must(artifacts.Create(path, header))
+	random := rand.New(rand.NewPCG(1, 2))
+	for id := range rows {
+		values := row(id, -0.5-random.Float64()/2, 0.5+random.Float64()/2, 1+random.Float64())
 		if err := w.Append(artifacts.Row{ID: int64(id), Values: values}); err != nil {
 			t.Fatal(err)
 		}
@@ -182,6 +191,28 @@ func TestAModelOfCoarseMeshes(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestAModelOfPointsAloneFlagsAnotherSpacing(t *testing.T) {
+	columns := append(quantity.MeshQuantities("nodes", 2, false),
+		quantity.FieldOn("nodes", mesh.Field{Name: "u", Channels: 1}))
+	cloud := func(n int, left, right float64) *mesh.Mesh {
+		return &mesh.Mesh{Dim: 2, Points: rectangle(n, left, right).Points}
+	}
+	data := written(t, artifacts.Header{Columns: artifacts.ExactColumnsOf(columns...)}, 60,
+		func(_ int, left, right, _ float64) [][]float64 {
+			u, _ := solve(rectangle(5, left, right))
+			return [][]float64{cloud(5, left, right).Points, u}
+		})
+	p, _ := trained(t, data, small(1000, "nodes", "u"))
+	alike, finer := Sample{Mesh: cloud(5, -0.6, 0.9)}, Sample{Mesh: cloud(12, -0.6, 0.9)}
+	u, _ := solve(rectangle(5, -0.6, 0.9))
+	if e := relativeError(must(p.Predict(alike))[0], u); !(e < 0.03) || p.Excess(alike).Fraction != 0 {
+		t.Errorf("the error is %.3g, and the points are %v", e, p.Excess(alike))
+	}
+	if got := p.Excess(finer); !strings.Contains(got.Name, "around a typical point") {
+		t.Errorf("finer points are %v", got)
+	}
 }
 
 func TestFieldsAndParametersLeadToAVector(t *testing.T) {

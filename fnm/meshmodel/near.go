@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"fnmflow/fnm/support"
 )
@@ -13,7 +14,8 @@ import (
 // The traits of a sample are the numbers by which its mesh and its fields are compared with those of the training rows.
 // They come in pairs of one unit: the least and the greatest of each coordinate and of each channel of a field. Then
 // follow the moments, which tell how the domain lies in its own box, and the measures of it and of its boundary.
-const measureTraits = 2
+// The last is the measure around a typical point, for points alone: their model also learns from how they are spaced.
+const measureTraits = 3
 
 // moments lists the products of coordinates whose means change if a part is turned or mirrored within its box.
 func moments(dim int) []string {
@@ -42,7 +44,8 @@ func (m *Model) traitNames() (names []string) {
 	if dim == 0 {
 		dim = m.Mesh[0].Channels()
 	}
-	return append(names, "the "+measures[dim]+" of "+name, "the "+measures[dim-1]+" of the boundary of "+name)
+	return append(names, "the "+measures[dim]+" of "+name, "the "+measures[dim-1]+" of the boundary of "+name,
+		"the "+measures[dim]+" around a typical point of "+name)
 }
 
 func (m *Model) traitsOf(s Sample, sites sampling) (traits []float64) {
@@ -81,7 +84,25 @@ func (m *Model) traitsOf(s Sample, sites sampling) (traits []float64) {
 		}
 	}
 	floats.Scale(1/domain, means)
-	return append(append(traits, means...), domain, boundary)
+	typical := 0.0
+	if m.frame.CellDim == 0 {
+		typical = typicalWeight(sites[inside])
+	}
+	return append(append(traits, means...), domain, boundary, typical)
+}
+
+// typicalWeight is the geometric mean of those that are not 0, which changes with the grading as with the number.
+func typicalWeight(sites []site) float64 {
+	var weights []float64
+	for _, s := range sites {
+		if s.domain > 0 {
+			weights = append(weights, s.domain)
+		}
+	}
+	if weights == nil {
+		return 0
+	}
+	return stat.GeometricMean(weights, nil)
 }
 
 // traitRanges holds the range of each trait over a model's rows.

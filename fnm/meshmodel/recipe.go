@@ -33,11 +33,11 @@ func rowRecipe(s model.Settings, rows int) units.Recipe {
 // recipe returns the layers and the training that did best on validation data, with what the settings choose.
 func recipe(f frame, s model.Settings) (fourier.OnPoints, network.Recipe) {
 	r := network.DefaultRecipe(model.Task{})
-	r.Layers, r.Batch, r.Steps = 6, 3, stepsWithin(5e12)
+	r.Layers, r.Batch, r.Steps = 6, 3, stepsWithin(1e13)
 	r.LearningRate, r.Beta1, r.Beta2 = 0.01, 0.9, 0.99
 	modes := 4
 	if f.CellDim == 0 { // points alone leave the network to find their boundary
-		modes, r.Steps = 5, stepsWithin(5e13)
+		modes, r.Layers, r.Steps = 5, 8, stepsWithin(1.1e14)
 	}
 	r, modes = r.With(s), model.Get(s, "modes", modes)
 
@@ -50,8 +50,8 @@ func recipe(f frame, s model.Settings) (fourier.OnPoints, network.Recipe) {
 	return layers, r
 }
 
-// stepsWithin returns the rule of 300 epochs, unless that exceeds a budget of arithmetic, of which one core does 5e12
-// in a minute or two. It never gives less than 10 epochs, or 3000 steps.
+// stepsWithin returns the rule of 300 epochs, unless that exceeds a budget of arithmetic, of which one core does 1e13
+// in about two minutes. It never gives less than 10 epochs, or 3000 steps.
 func stepsWithin(budget int) func(rows, batch, flops int) int {
 	return func(rows, batch, flops int) int { return max(3000, 10*rows/batch, min(300*rows/batch, budget/flops)) }
 }

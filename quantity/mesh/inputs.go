@@ -1,6 +1,9 @@
 package mesh
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The scales of the inputs, as shares of the size of the geometry.
 const (
@@ -10,14 +13,24 @@ const (
 )
 
 // InputChannels returns the number of values that [Mesh.Inputs] gives each point of a mesh with that Dim and CellDim.
-func InputChannels(dim, cellDim int) int {
+func InputChannels(dim, cellDim int) int { return len(InputSigns(make([]float64, dim), cellDim)) }
+
+// InputSigns returns the factor on each of those values when each coordinate is multiplied by its direction, 1 or −1.
+func InputSigns(directions []float64, cellDim int) []float64 {
+	one := []float64{1}
 	switch cellDim {
 	case 0:
-		return 0
-	case dim - 1:
-		return 2*dim + 4
+		signs := slices.Clone(directions)
+		for i, first := range directions {
+			for _, second := range directions[i:] {
+				signs = append(signs, first*second)
+			}
+		}
+		return signs
+	case len(directions) - 1:
+		return slices.Concat(one, one, directions, one, directions, one)
 	}
-	return dim + 3
+	return slices.Concat(one, one, directions, one)
 }
 
 // Inputs describes the geometry at each point to a network, as [points][InputChannels] values of order 1. The size is
@@ -28,13 +41,13 @@ func InputChannels(dim, cellDim int) int {
 //
 // They are 0 if there is no boundary. A surface in 3D or a line in 2D adds its own n and asinh(0.2 size·κ): on the
 // outside if it is closed, and else on the side that the numbering of most of its cells gives. Where several places are
-// equally near, their values are averaged.
+// equally near, their values are averaged. Points without cells have the [Mesh.gapInputs].
 func (m *Mesh) Inputs(size float64) []float64 {
+	if m.CellDim() == 0 {
+		return m.gapInputs()
+	}
 	channels := InputChannels(m.Dim, m.CellDim())
 	inputs := make([]float64, m.NumPoints()*channels)
-	if channels == 0 {
-		return inputs
-	}
 	write := func(dst []float64, b bend, factor float64) {
 		normal := b.normal.times(factor).array()
 		copy(dst, normal[:m.Dim])

@@ -232,6 +232,7 @@ func TestRenumberingChangesNothing(t *testing.T) {
 			for name, result := range map[string]func(*Mesh) []float64{
 				"weights":  (*Mesh).Weights,
 				"cloud":    (*Mesh).cloudWeights,
+				"gaps":     (*Mesh).gapInputs,
 				"boundary": func(m *Mesh) []float64 { return m.Boundary().Weights() },
 				"inputs":   func(m *Mesh) []float64 { return m.Inputs(10) },
 			} {
@@ -241,6 +242,47 @@ func TestRenumberingChangesNothing(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestInputsFollowAMirror(t *testing.T) {
+	forEachType(t, func(t *testing.T, kind Type, dim int) {
+		full := block(kind, 3, dim, wobble)
+		for _, m := range []*Mesh{full, {Dim: dim, Points: slices.Clone(full.Points)}} {
+			if m.CellDim() == dim-1 {
+				continue // a mirror turns an open surface over
+			}
+			want, directions := m.Inputs(10), []float64{1, -1, 1}[:dim]
+			for row := range slices.Chunk(want, InputChannels(dim, m.CellDim())) {
+				floats.Mul(row, InputSigns(directions, m.CellDim()))
+			}
+			for x := range slices.Chunk(m.Points, dim) {
+				floats.Mul(x, directions)
+			}
+			if difference := expect.MaxDifference(m.Inputs(10), want); !(difference < 1e-11) {
+				t.Errorf("with cells in %dD they differ by %.2g", m.CellDim(), difference)
+			}
+		}
+	})
+}
+
+func TestGapsShowTheEdgeAndTheGrading(t *testing.T) {
+	// In a lattice with steps of 1 and 2, r = min(1/|cos θ|, 2/|sin θ|).
+	lattice, want := &Mesh{Dim: 2}, 0.0
+	for p := range 15 * 15 {
+		lattice.Points = append(lattice.Points, float64(p/15), float64(2*(p%15)))
+	}
+	const angles = 1000
+	for k := range angles {
+		sin, cos := math.Sincos(2 * math.Pi * float64(k) / angles)
+		want -= 10 * math.Log(max(math.Abs(cos), math.Abs(sin)/2)) * (cos*cos - 0.5) / angles
+	}
+	rows := slices.Collect(slices.Chunk(lattice.Inputs(1), InputChannels(2, 0)))
+	if got := rows[7*15+7]; !expect.AllNear(got, []float64{0, 0, want, 0, -want}, 0.03) {
+		t.Errorf("the middle has %v, want ±%v along the axes", got, want)
+	}
+	if left, top := rows[7], rows[7*15+14]; !(left[0] < -0.3 && top[1] > 0.3) {
+		t.Errorf("the left edge has %v and the top %v, which do not point outwards", left, top)
+	}
 }
 
 func TestPointsWithoutCells(t *testing.T) {
