@@ -24,34 +24,26 @@ def scores(model: Path, test: Path, cores: int) -> dict[str, float]:
 
 
 def accuracy_rows(scratch: Path, cores: int) -> list[Row]:
-    train, _ = solve(scratch, "advdiff", 1000, seed=1, cores=cores)
+    """Both recipes run to their end on 100 rows. The default then runs again, only as long as the paper's error takes."""
+    train, _ = solve(scratch, "advdiff", 100, seed=1, cores=cores)
     test, _ = solve(scratch, "advdiff", TEST_ROWS, seed=2, cores=cores)
-    rows: list[Row] = []
 
-    def add(name: str, n: int, recipe: str, time_limit: float | None = None) -> float:
-        print(f"bench: {name}, N = {n}, recipe {recipe}", file=sys.stderr)
+    def seconds_and_error(name: str, **flags: object) -> tuple[float, float]:
+        print(f"bench: {name}, {flags}", file=sys.stderr)
         model, (source, target) = scratch / "model.arrow", MODELS[name]
-        limit = {"time_limit": time_limit} if time_limit else {}
-        trained = stage(
-            "train-fnm", model, cores, env=None, data=train, input=source, output=target, n=n, recipe=recipe, **limit
-        )
-        rows.append(
-            {
-                "model": name,
-                "N": n,
-                "recipe": recipe + (", in the same time" if time_limit else ""),
-                "wall_s": trained.wall_seconds,
-                "cpu_s": trained.timing["cpu_seconds"],
-                "error_in_moments": f"{scores(model, test, cores)['qoi_error']:.2e}",
-            }
-        )
-        return trained.wall_seconds
+        trained = stage("train-fnm", model, cores, None, data=train, input=source, output=target, **flags)
+        return trained.wall_seconds, scores(model, test, cores)["qoi_error"]
 
-    add("F2F", 100, "default")
-    add("F2F", 100, "paper")
+    rows: list[Row] = []
     for name in MODELS:
-        # A time limit keeps a margin, so the paper's recipe is given a tenth more.
-        add(name, 1000, "paper", 1.1 * add(name, 1000, "default"))
+        row: Row = {"model": name}
+        errors = {}
+        for recipe in ("paper", "default"):
+            row[f"{recipe}_s"], errors[recipe] = seconds_and_error(name, recipe=recipe)
+            row[f"{recipe}_error"] = f"{errors[recipe]:.2e}"
+        shorter = (seconds_and_error(name, steps=steps) for steps in (100, 200, 400, 800, 1600, 3000))
+        row["default_to_equal_error_s"] = next((s for s, error in shorter if error <= errors["paper"]), "never")
+        rows.append(row)
     return rows
 
 

@@ -15,12 +15,11 @@ warnings.simplefilter("ignore")
 torch.set_num_threads(1)
 
 
-def choose(problem: Problem, x: Array, y: Array, seed: int, batch: int) -> Array:
-    """A positive objective without noise goes in as its logarithm, which helps. A second column must be <= 0."""
+def choose(problem: Problem, x: Array, y: Array, seed: int, batch: int, takes_logarithm: bool) -> Array:
+    """A second column must be <= 0."""
     torch.manual_seed(1000 * seed + len(x))
     low, high = np.array(problem.ranges, dtype=float).T
     unit, values = torch.tensor((x - low) / (high - low)), torch.tensor(y)
-    takes_logarithm = not problem.noise and not problem.constraint and (problem.least or 0) > 0
     values[:, 0] = -(values[:, 0].log() if takes_logarithm else values[:, 0])
     model = SingleTaskGP(unit, values)
     fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))

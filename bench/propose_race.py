@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -183,11 +184,23 @@ def gap(problem: Problem, choose: Chooser, seed: int) -> tuple[float, float]:
     return max((best - problem.least) / (abs(problem.least) or 1), 1e-5), seconds
 
 
-def optimise(problems: dict[str, Problem], choosers: dict[str, Chooser], seeds: Sequence[int]) -> None:
+def botorch_choosers(problem: Problem) -> list[Chooser]:
+    """A positive objective without noise may also go in as its logarithm."""
+    from botorch_peer import choose  # only here, as --no-peer needs no PyTorch
+
+    is_positive = not problem.noise and not problem.constraint and (problem.least or 0) > 0
+    return [partial(choose, batch=BATCH, takes_logarithm=takes) for takes in sorted({False, is_positive})]
+
+
+def optimise(
+    problems: dict[str, Problem], choosers: dict[str, Callable[[Problem], list[Chooser]]], seeds: Sequence[int]
+) -> None:
+    """Each side counts with the best of its choosers."""
     medians: dict[str, list[Array]] = {name: [] for name in choosers}
     for title, problem in problems.items():
-        for name, choose in choosers.items():
-            results = np.array([gap(problem, choose, seed) for seed in seeds])
+        for name, own in choosers.items():
+            tried = (np.array([gap(problem, choose, seed) for seed in seeds]) for choose in own(problem))
+            results = min(tried, key=lambda results: float(np.median(results[:, 0])))
             medians[name].append(np.median(results, axis=0))
             median, seconds = medians[name][-1]
             print(f"{title:15} {name:12} gap {median:.2e}, worst {results[:, 0].max():.2e}, {seconds:.2f} s a round")
@@ -257,11 +270,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         stages = Stages(Path(folder), ["train-auto"] if args.auto else ["train-baseline", "--kind=gp"])
         if "optimise" in races:
-            choosers: dict[str, Chooser] = {"propose-runs": stages.optimise}
+            choosers: dict[str, Callable[[Problem], list[Chooser]]] = {"propose-runs": lambda _: [stages.optimise]}
             if not args.no_peer:
-                from botorch_peer import choose  # only here, as --no-peer needs no PyTorch
-
-                choosers["BoTorch"] = lambda problem, x, y, seed: choose(problem, x, y, seed, BATCH)
+                choosers["BoTorch"] = botorch_choosers
             optimise(selected(OPTIMISED, TUNING_OPTIMISED), choosers, seeds)
         if "explore" in races:
             explore(selected(EXPLORED, TUNING_EXPLORED), stages, seeds)

@@ -66,6 +66,7 @@ func (t *training) challenge(ctx context.Context, files []*artifacts.Dataset) (*
 		logrus.Warnf("that kind is left out: %v", err)
 	case errorOf(rival) < errorOf(own):
 		rival.Training.Methods = slices.Repeat([]string{rival.Name() + " network"}, len(own.Training.Methods))
+		rival.Training.Suspects = own.Training.Suspects
 		return rival, nil
 	}
 	return own, nil

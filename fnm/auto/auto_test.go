@@ -89,6 +89,14 @@ func smooth(a, b float64) []float64 { return []float64{2 + math.Sin(3*a)*math.Ex
 
 func wavy(a, b float64) []float64 { return []float64{math.Sin(9*a) * math.Cos(5*b)} }
 
+func TestTheFourierNetworkReplacesTheBlendOfManyRowsAtAKink(t *testing.T) {
+	f := solver(func(a, b float64) []float64 { return []float64{1 + math.Abs(a-b*b)} })
+	m := trained(t, runs(t, 0, 330, f.row))
+	if method, e := m.Training.Methods[0], errorOf(m, f); method != "V2V network" || !(e < 0.01) {
+		t.Errorf("the model is %q, with the error %.2g", method, e)
+	}
+}
+
 func TestEachOutputGetsItsOwnModelWhichIsSavedRecordedAndDerived(t *testing.T) {
 	f := solver(func(a, b float64) []float64 { return append(smooth(a, b), a*a*a-2*a*b) })
 	path := filepath.Join(t.TempDir(), "model.arrow")

@@ -26,12 +26,14 @@ var Family = model.Family{
 	CoarseRows: mostProcessRows, Plan: plan, Open: open, Rival: rival,
 }
 
-// rival is the Fourier network, for enough fields on grids. It stays out of the blend, to run on any grid.
+// rival is the Fourier network, for enough vectors or fields on grids. It stays out of the blend, to run on any grid.
 func rival(t model.Task, rows int) (kind string, trial map[string]string) {
-	const leastRows, steps = 100, "300"
-	all := slices.Concat(t.Inputs, t.Outputs)
-	hasField := slices.ContainsFunc(all, quantity.Quantity.IsField)
-	if !hasField || slices.ContainsFunc(all, quantity.Quantity.IsScattered) || rows < leastRows {
+	const steps = "300"
+	all, leastRows := slices.Concat(t.Inputs, t.Outputs), fewRows+1
+	if slices.ContainsFunc(all, quantity.Quantity.IsField) {
+		leastRows = 100
+	}
+	if slices.ContainsFunc(all, quantity.Quantity.IsScattered) || rows < leastRows {
 		return "", nil
 	}
 	return fourier.Family.Kind, map[string]string{"steps": steps}
