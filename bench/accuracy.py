@@ -24,7 +24,7 @@ def scores(model: Path, test: Path, cores: int) -> dict[str, float]:
 
 
 def accuracy_rows(scratch: Path, cores: int) -> list[Row]:
-    """Both recipes run to their end on 100 rows. The default then runs again, only as long as the paper's error takes."""
+    """Both recipes run to their end on 100 rows. The default then runs just long enough for the paper's error."""
     train, _ = solve(scratch, "advdiff", 100, seed=1, cores=cores)
     test, _ = solve(scratch, "advdiff", TEST_ROWS, seed=2, cores=cores)
 

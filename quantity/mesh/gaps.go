@@ -76,7 +76,8 @@ func compass(dim int) (directions []vector, weights []float64) {
 			for z := -reach[2]; z <= reach[2]; z++ {
 				if max(x, -x, y, -y, z, -z) == reach[0] {
 					v := vector{float64(x), float64(y), float64(z)}
-					directions, weights = append(directions, v.unit()), append(weights, math.Pow(v.norm(), -float64(dim)))
+					directions = append(directions, v.unit())
+					weights = append(weights, math.Pow(v.norm(), -float64(dim)))
 				}
 			}
 		}
