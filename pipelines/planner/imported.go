@@ -20,7 +20,7 @@ var (
 	importFiles    = []string{"mesh", "field", "vector", "coordinates", "weights"}
 	importSettings = []string{
 		"columns", "header", "delimiter", "decimal", "sample-axis", "shape", "channel-axis", "axes", "labels",
-		"along", "key", "missing", "extent", "periodic", "observable",
+		"along", "key", "missing", "extent", "periodic", "observable", "symmetry",
 	}
 	importSwitches = []string{"shift-invariant", "allow-nan"}
 )
@@ -74,6 +74,10 @@ func (r *reader) imported(g group) source {
 		case node == nil:
 		case node.Kind == yaml.ScalarNode && flag != "observable":
 			add("--"+flag, r.Text(node))
+		case flag == "symmetry": // named, as YAML would cut the items of a list at their commas
+			for _, value := range r.Named(node, importNamePattern, importNameRule) {
+				add("--"+flag, r.Text(value))
+			}
 		default:
 			for name, value := range r.Named(node, importNamePattern, importNameRule) {
 				add("--"+flag, name+"="+r.Text(value))
